@@ -1,0 +1,1 @@
+"""Memory for coding agents, kept as Markdown in a git repository."""

@@ -1,0 +1,160 @@
+"""The nouns: a chat note and its turns, a memory and its sources. docs/format.md says how they are stored."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+Kind = Literal["preference", "decision", "lesson", "fact", "next"]
+Scope = Literal["project", "global"]
+Speaker = Literal["user", "agent"]
+Evidence = Literal["", "proven", "confirmed", "failed"]
+StepKind = Literal["say", "run", "edit", "call", "todos"]
+Outcome = Literal["unknown", "ok", "failed", "interrupted"]
+
+KINDS: tuple[Kind, ...] = ("preference", "decision", "lesson", "fact")
+MAX_STATEMENT = 400
+# Below this a memory can be listed and searched, but is not in the rules file.
+RULES_CONFIDENCE = 0.7
+
+
+def digest(*parts: str, length: int = 12) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:length]
+
+
+def stamp(moment: datetime | None = None) -> str:
+    """A time as it is stored: UTC and of fixed width, so that times sort as text."""
+    return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+@dataclass
+class Step:
+    """One thing that the agent did.
+
+    kind   text                                       detail
+    say    its prose, as Markdown
+    run    the command                                the few lines of output that matter
+    edit   the path, relative to the repository
+    call   the MCP tool's name                        its input and result, shortened
+    todos  the whole list: `[status] item` per line
+    """
+
+    kind: StepKind
+    text: str
+    detail: str = ""
+    outcome: Outcome = "unknown"
+    exit_code: int | None = None
+
+
+@dataclass
+class Turn:
+    """A prompt and all that the agent did in answer. Without a prompt, work whose prompt was not seen."""
+
+    key: str
+    prompt: str
+    steps: list[Step] = field(default_factory=list)
+    said: str = ""
+    ended: str = ""  # completed, aborted or error; empty when not known
+    hidden: str = ""  # why the agent is no longer offered it: reverted, withdrawn or deleted
+    branch: str = ""
+    commit: str = ""
+    generation: str = ""  # digest of the host's id for the prompt
+    events: list[str] = field(default_factory=list)  # digests of the hook events already counted
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def reply(self) -> str:
+        return "\n\n".join(step.text for step in self.steps if step.kind == "say")
+
+
+@dataclass
+class Note:
+    chat: str
+    host: str = ""
+    title: str = ""
+    summary: str = ""
+    next_step: str = ""
+    closed_steps: list[str] = field(default_factory=list)  # digests of next steps that were done or undone
+    turns: list[Turn] = field(default_factory=list)
+    path: str = ""
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def visible_turns(self) -> list[Turn]:
+        return [turn for turn in self.turns if not turn.hidden]
+
+    @property
+    def started(self) -> str:
+        return min((turn.said for turn in self.turns if turn.said), default="")
+
+    def close_next_step(self) -> None:
+        if self.next_step:
+            self.closed_steps = sorted({*self.closed_steps, digest(self.next_step)})
+            self.next_step = ""
+
+
+@dataclass
+class Source:
+    """A passage that states a memory."""
+
+    id: str
+    speaker: str = "user"
+    said: str = ""
+    chat: str = ""
+    turn: str = ""
+    host: str = ""
+    branch: str = ""
+    commit: str = ""
+    paths: list[str] = field(default_factory=list)
+    undone: str = ""
+    quote: str = ""
+    extra: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Memory:
+    id: str
+    kind: Kind
+    text: str
+    by: str = "user"  # user, rules, model, agent or import
+    confidence: float = 1.0
+    evidence: str = ""
+    pinned: bool = False
+    edited: bool = False
+    reviewed: bool = False
+    supersedes: list[str] = field(default_factory=list)
+    disputes: list[str] = field(default_factory=list)
+    undone: str = ""  # why it no longer holds; docs/format.md lists the reasons
+    sources: list[Source] = field(default_factory=list)
+    path: str = ""  # where it lives while it holds
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def standing_sources(self) -> list[Source]:
+        return [source for source in self.sources if not source.undone]
+
+    @property
+    def last_said(self) -> str:
+        return max((source.said for source in self.standing_sources), default="")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a distiller proposes to remember."""
+
+    kind: Kind
+    text: str  # makes sense alone; at most MAX_STATEMENT characters
+    turn: str  # key of the turn that holds the quote
+    speaker: Speaker
+    quote: str  # verbatim from that turn; with the turn, it is the finding's identity
+    confidence: float
+    scope: Scope = "project"
+    evidence: Evidence = ""  # lessons: proven by a passing run, confirmed by the user, or a dead end
+    paths: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Summary:
+    title: str  # one line, at most 80 characters
+    summary: str  # what was asked and how it ended, in a sentence or two
+    next_step: str  # empty when the work was finished
