@@ -1,0 +1,39 @@
+"""Questions put to real git, which reads every kind of code repository (pygit2 cannot open reftable)."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from gitmem.errors import GitmemError
+
+# The rest (GIT_DIR, GIT_INDEX_FILE, GIT_NAMESPACE and their kin) would aim git at another repository.
+_HARMLESS = ("GIT_SSH", "GIT_SSL_", "GIT_CONFIG_", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_PROXY_", "GIT_HTTP_")
+_ALSO_HARMLESS = ("GIT_ALLOW_PROTOCOL", "GIT_PAGER", "GIT_EDITOR", "GIT_PYTHON_", "GIT_TERMINAL_PROMPT")
+
+
+def inherited_variables() -> list[str]:
+    """The variables that no git started by gitmem may see."""
+    return [
+        name
+        for name in os.environ
+        if name.startswith("GIT_") and not name.startswith(_HARMLESS + _ALSO_HARMLESS)
+    ]
+
+
+def ask(folder: Path, *args: str, timeout: float = 60) -> str | None:
+    """What git prints in `folder`, or None if it fails."""
+    dropped = inherited_variables()
+    environment = {name: value for name, value in os.environ.items() if name not in dropped}
+    try:
+        done = subprocess.run(
+            ["git", "--no-optional-locks", "-C", str(folder), *args],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=timeout,
+        )
+    except FileNotFoundError:
+        raise GitmemError("git is not on PATH. Install git, then try again.") from None
+    except subprocess.TimeoutExpired:
+        raise GitmemError(f"`git {args[0]}` did not answer in {folder}. Check that disk.") from None
+    return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None

@@ -1,0 +1,1 @@
+"""Cursor: its hook payloads, transcripts, settings and rules file."""

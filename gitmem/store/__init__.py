@@ -1,0 +1,1 @@
+"""Markdown, git objects and commits. Knows nothing of editors or distilling."""
