@@ -1,0 +1,144 @@
+"""Keeps a file that gitmem generates in a workspace out of the user's code repository."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from gitmem import ignore_file
+from gitmem.errors import GitmemError
+from gitmem.git import ask
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a file stands in its repository."""
+
+    folder: Path  # The nearest one above the file that exists, so that git can run there.
+    from_folder: str
+    from_top: str
+    exclude: Path
+
+
+class GeneratedFile:
+    """Make one for each operation: it remembers what git said."""
+
+    def __init__(self, workspace: Path, relative: str) -> None:
+        self.workspace = workspace
+        self.path = workspace / relative
+        self._steps = [workspace / step for step in (Path(relative), *Path(relative).parents[:-1])]
+
+    def link(self) -> Path | None:
+        """The symlink, if any, between the workspace and the file."""
+        return next((step for step in reversed(self._steps) if is_link(step)), None)
+
+    def is_tracked(self, name: str | None = None) -> bool:
+        """Asks about the file, or about its sibling of that name. One deleted from disk counts."""
+        if not (place := self._place):
+            return False
+        wanted = Path(place.from_folder).with_name(name or self.path.name).as_posix()
+        # On a disk that ignores case, another spelling is the same file.
+        listed = ask(place.folder, "ls-files", "--", f":(literal,icase){wanted}")
+        if listed is None:
+            raise _unreadable(place.folder)
+        return bool(listed)
+
+    def is_hidden(self) -> bool:
+        """Whether git ignores the file and its temporary twin. The user's `!` rules can outrank ours."""
+        if not (place := self._place):
+            return True
+        names = [place.from_folder, _temporary(place.from_folder, "0")]
+        return all(ask(place.folder, "check-ignore", "-q", "--", f"./{name}") is not None for name in names)
+
+    def exclude(self) -> None:
+        """Lists the file in info/exclude where that can be done. `is_hidden` has the last word."""
+        if (place := self._place) and not is_link(place.exclude):
+            with suppress(OSError):
+                ignore_file.add(place.exclude, patterns(place.from_top))
+
+    def unexclude(self) -> bool:
+        place = self._place
+        if not place or is_link(place.exclude) or _another_worktree_has(place):
+            return False
+        return ignore_file.remove(place.exclude, patterns(place.from_top))
+
+    def remove_empty_folders(self) -> None:
+        for folder in self._steps[1:]:
+            # An empty folder may stand for a submodule that is not checked out.
+            if folder.is_dir() and not any(folder.iterdir()) and not _is_submodule(folder):
+                with suppress(OSError):
+                    folder.rmdir()
+
+    @cached_property
+    def _place(self) -> _Place | None:
+        # Asked from as far down as possible, since `.cursor` may be a repository of its own.
+        folder = next(above for above in self.path.parents if above.is_dir())
+        # The first answer keeps a leading space in the prefix from being stripped.
+        answer = ask(folder, "rev-parse", "--is-inside-work-tree", "--show-prefix")
+        if answer is None and _looks_like_checkout(folder):
+            raise _unreadable(folder)
+        inside, _, prefix = (answer or "").partition("\n")
+        if inside != "true":
+            return None
+        exclude = ask(folder, "rev-parse", "--git-path", "info/exclude")
+        if exclude is None:
+            raise _unreadable(folder)
+        relative = self.path.relative_to(folder).as_posix()
+        return _Place(folder, relative, prefix + relative, Path(os.path.normpath(folder.resolve() / exclude)))
+
+
+def patterns(relative: str) -> list[str]:
+    """Ignore patterns for a file and for what `write_atomically` puts beside it."""
+    escaped = "/" + ignore_file.literal(relative)
+    return [escaped, _temporary(escaped, "*")]
+
+
+def is_link(path: Path) -> bool:
+    # The second test finds Windows junctions, which are not symlinks.
+    return path.is_symlink() or (os.name == "nt" and path.resolve() != path.parent.resolve() / path.name)
+
+
+@contextmanager
+def explaining_disk_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GitmemError(
+            f"{path} cannot be changed ({error.strerror}). Make {path.parent} a folder that you can write to."
+        ) from None
+
+
+def _temporary(path: str, middle: str) -> str:
+    folder, slash, name = path.rpartition("/")
+    return f"{folder}{slash}.{name}.{middle}.tmp"
+
+
+def _another_worktree_has(place: _Place) -> bool:
+    """Worktrees share one info/exclude."""
+    ours = (place.folder / place.from_folder).resolve()
+    listed = ask(place.exclude.parent.parent, "worktree", "list", "--porcelain") or ""
+    tops = [line.removeprefix("worktree ") for line in listed.split("\n") if line.startswith("worktree ")]
+    # For a submodule, that list names the git folder in place of the main worktree.
+    if main := ask(place.exclude.parent.parent, "config", "core.worktree"):
+        tops.append(str(place.exclude.parent.parent / main))
+    copies = (Path(top, place.from_top) for top in tops)
+    return any(copy.is_file() and copy.resolve() != ours for copy in copies)
+
+
+def _is_submodule(folder: Path) -> bool:
+    entry = ask(folder.parent, "ls-files", "--stage", "--", f":(literal){folder.name}")
+    return (entry or "").startswith("160000")
+
+
+def _looks_like_checkout(folder: Path) -> bool:
+    marks = (above / ".git" for above in (folder.resolve(), *folder.resolve().parents))
+    return any(os.path.isfile(mark) or os.path.isfile(mark / "HEAD") for mark in marks)
+
+
+def _unreadable(folder: Path) -> GitmemError:
+    return GitmemError(
+        f"git cannot read the repository at {folder}, so gitmem cannot keep its files out of it. "
+        "Run `git status` there and fix what it reports."
+    )
