@@ -8,9 +8,9 @@ from typing import Any
 from gitmem.hosts.jsonc_syntax import Item, Node, after_comments
 
 # Uninstalling has to tell an empty list or a file that we made from the user's own. Editors reject unknown
-# keys and strict parsers reject comments, so the mark is a space: before the colon of a key that we add, and
-# after the opening brace of a root. If a formatter drops it, an empty container is left, which is harmless.
-_OUR_COLON = " : "
+# keys and strict parsers reject comments, so the mark is spacing that no formatter writes: around the colon of
+# a key that we add, and after the opening brace of a root. If it is lost, an empty container is left behind.
+_OUR_COLON = " :  "
 _OUR_ROOT = re.compile(r"\{ \r?\n")
 
 
@@ -33,7 +33,7 @@ class _Layout:
 
 
 def is_our_key(text: str, item: Item) -> bool:
-    return isinstance(item.key, str) and text.startswith(_OUR_COLON, item.key_end)
+    return text[item.key_end : item.node.start] == _OUR_COLON
 
 
 def is_our_root(text: str, root: Node) -> bool:
