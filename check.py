@@ -1,0 +1,47 @@
+"""Runs the tests in .venv, which it first makes or brings up to date.
+
+usage: python3 check.py [arguments for pytest]
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from install import CHECKOUT, install_packages, make_environment, program, require_tools
+
+
+def fingerprint(checkout: Path) -> str:
+    # The path counts too: an editable install points at it.
+    inputs = [(checkout / name).read_bytes() for name in ("requirements.lock", "pyproject.toml")]
+    return hashlib.sha256(b"\0".join([os.fsencode(checkout), *inputs])).hexdigest()
+
+
+def prepare(checkout: Path) -> Path:
+    environment = checkout / ".venv"
+    make_environment(environment)
+    stamp, wanted = environment / "installed.sha256", fingerprint(checkout)
+    if stamp.exists() and stamp.read_text() == wanted:
+        return environment
+    print(f"Installing the locked packages into {environment} ...", flush=True)
+    stamp.unlink(missing_ok=True)
+    install_packages(environment, "--require-hashes", "-r", checkout / "requirements.lock")
+    install_packages(environment, "--no-deps", "-e", checkout)
+    stamp.write_text(wanted)
+    return environment
+
+
+def main(arguments: list[str]) -> int:
+    require_tools()
+    python = program(prepare(CHECKOUT), "python")
+    return subprocess.run([python, "-m", "pytest", "-n", "auto", *arguments], cwd=CHECKOUT).returncode
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)
