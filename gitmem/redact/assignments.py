@@ -1,0 +1,216 @@
+"""Values given to a secret's name: env, JSON, YAML, TOML, XML, code, flags and tables."""
+
+import re
+from collections.abc import Iterator
+
+from gitmem.redact import values
+from gitmem.redact.literals import Literal, is_secret, literal_at, quoted_at
+from gitmem.redact.names import Holds, Name, secret_names
+from gitmem.redact.text import Span, Text
+
+_CLOSE = r"""(?:\\{0,7}["'`]|&quot;)?\]?\*{0,2}"""
+_ASSIGN = re.compile(
+    _CLOSE
+    + r"""(?:(?:\??:[ ]?|[ ])(?:&?(?:'static[ ])?str(?:ing)?|bytes|secretstr|(?:optional|final)\[str\]
+        |str[ ]\|[ ]none)(?=[ ]?=)|\[[0-9]*\])?
+        [ \t]{0,40}(?P<sign>:=|=>|[!=]==?(?=[ ]?["'])|[?+]?=|:(?!:|//)|：|%3d|<-)(?:\*\*(?=[ ]))?[ \t]{0,40}""",
+    re.X,
+)
+# Other ways to pair a name with a value; each ends where the value starts.
+_PAIRED = re.compile(
+    r"""\\?["']?[ ]{1,9}(?:value|content|default)=                         # <add key="Password" value=
+      | \\?["']?,?\s{1,40}\\?["']?(?:value|default)\\?["']?[ ]?[:=][ ]*    # name: DB_PASSWORD, value:
+      | ["']?[ ]\{\s{1,40}(?:\w{1,20}[ ]{1,20}=[^\n]{1,100}\s{1,20}){0,3}?default[ ]{1,20}=[ ]
+      | ["']?[\])]?[ ]?(?:\|\||\?\?|\?:|or)[ ]?(?=["'])                    # env.PASSWORD ||
+      | \((?=\\?["'])                                                      # setPassword(
+      | ["']\]?\)\.(?:fill|type|send_?keys)\(""",
+    re.X,
+)
+_SECOND_ARGUMENT = re.compile(r"""["'],[ ]?(?:default=)?(?=["'])""")
+_SETTER = re.compile(r"""(?:env|get|set|put|define|fetch|add|fill|type|config|header)\w*\(["'][#\w]?$""")
+_ELEMENT = re.compile(
+    r"""(?:["']|[ ][^<>\n]{1,100})?>(?:</key>\s{0,40}<string>|\s{0,40}<value>)?\s{0,40}
+        (?:<!\[cdata\[(.{1,4000}?)\]\]>|([^<>\n]{1,4000}+)\s{0,40}</)""",
+    re.X,
+)
+_CELL = re.compile(r"[`*]{0,3}[ ]{0,40}[|│][ ]{0,40}(?=\S{1,400}[ ]{0,80}[|│])")
+_SPACE = re.compile(r"""["']?[ \t]{1,40}(?![-=:|<>&;])|["'],[ ]?(?=["'])""")
+_DIRECTIVE = re.compile(
+    r"(?:^\s*(?:env|arg)|\bsetx?|\bsetenv|set -[a-z]+|#define|\blogin \S+|\bconfig(?:ure)?(?: --\w+)?) $"
+)
+_LINE_END = re.compile(r"[ \t;]{0,40}(?:\r?\n|$|#)")
+_BLOCK = re.compile(r"(?:[|>][+-]?)?[ ]{0,9}\r?\n([ \t]{1,80})(?![ \t]|[\w.-]{1,60}:\s)(?:- )?")
+_ITEM = re.compile(r"""\s{0,80},?\s{0,80}(?=["'])""")
+_REST_OF_LINE = re.compile(r"(?:[ ][^\s#=:|&;<>`\"(){}\\]{1,40}){1,23}+(?=[ ]{0,40}(?:\r?\n|$|#))")
+_NOT_A_FLAG = re.compile(r"--?(?:no|ask|show|prompt|with|use|reset|skip)-")
+
+
+def find(text: Text) -> Iterator[Span]:
+    done = 0
+    for name in secret_names(text):
+        if name.end > done:
+            for span in _values_of(text, name):
+                done = max(done, span[1])
+                yield span
+
+
+def _values_of(text: Text, name: Name) -> Iterator[Span]:
+    if sign := _ASSIGN.match(text.lower, name.end):
+        yield from _assigned(text, name, sign)
+    elif (value := _paired(text, name)) and is_secret(value, _kind(text, name, value), code=False):
+        yield value.span
+
+
+def _kind(text: Text, name: Name, value: Literal) -> Holds:
+    """Some names mean less, or more, than they seem to once the value is known."""
+    word = name.text.lower()
+    if name.holds == Holds.MAYBE:
+        is_id = values.UUID.search(value.text) or (values.HEX.fullmatch(value.text) and len(value.text) == 40)
+        if name.text.isupper() and word.endswith("_key"):
+            return Holds.LIKELY
+        return Holds.NOTHING if is_id and not word.endswith(("_key", "-key")) else Holds.MAYBE
+    if word.endswith(("pin", "otp", "code")) and value.text.isdigit():
+        return Holds.PASSWORD
+    if word == "pass" and text.raw[name.end : name.end + 1] == ":" and not value.quoted:
+        return Holds.MAYBE if name.text.isupper() else Holds.LIKELY  # a test's verdict, or "second pass:"
+    return name.holds
+
+
+def _assigned(text: Text, name: Name, sign: re.Match[str]) -> Iterator[Span]:
+    position = sign.end()
+    if _is_closing_quote(text, name, sign) or text.lower.endswith("${", 0, name.start):
+        yield from _shell_default(text, name, position)
+    elif block := _BLOCK.match(text.raw, position):
+        yield from _block(text, name, block)
+    elif text.raw.startswith("[", position) and _ITEM.match(text.raw, position + 1):
+        yield from _items(text, name, position + 1)
+    elif (
+        sign["sign"] == "="
+        and sign[0].startswith("= ")
+        and name.text.isupper()
+        and _is_assignment(text, position)
+    ):
+        return
+    elif value := literal_at(text.raw, position):
+        yield from _single(text, name, value, tight=sign[0] == "=")
+
+
+def _is_assignment(text: Text, position: int) -> bool:
+    return bool(re.match(r"[A-Z_]+=", text.raw[position : position + 60]))
+
+
+def _is_closing_quote(text: Text, name: Name, sign: re.Match[str]) -> bool:
+    """`input("Password: ")`: the quote after the sign ends the string that the name is in."""
+    quote = text.raw[sign.end() : sign.end() + 1]
+    if quote not in ("'", '"', "`") or quote in sign[0]:
+        return False
+    if re.match(r"[\s),;]|$", text.raw[sign.end() + 1 : sign.end() + 2]):
+        return text.before(name.start, 200).count(quote) % 2 == 1
+    return False
+
+
+def _shell_default(text: Text, name: Name, position: int) -> Iterator[Span]:
+    if match := re.compile(r"[-=]?([^\s{}?$+\"'`]{1,400})\}").match(text.raw, position):
+        value = Literal(match.start(1), match.end(1), match[1], True)
+        if is_secret(value, name.holds):
+            yield value.span
+
+
+def _single(text: Text, name: Name, value: Literal, *, tight: bool) -> Iterator[Span]:
+    before = text.before(name.start, 60)
+    opens_line = not before.removeprefix("export").strip(" \t-+")
+    ends_line = bool(_LINE_END.match(text.raw, value.end)) and text.raw[value.end : value.end + 1] != ";"
+    setting = (
+        (name.text.isupper() and (tight or ends_line) and not re.fullmatch(r"[A-Z_]+", value.text))
+        or (tight and (name.text.startswith("-") or "." in name.text or before.endswith((";", "?", "&"))))
+        or (
+            opens_line and ends_line and name.holds == Holds.PASSWORD and _is_plain_setting(text, name, value)
+        )
+    )
+    if value.text == name.text and not value.quoted and not (ends_line and setting):
+        return  # password=password
+    kind = _kind(text, name, value)
+    rest = None if value.quoted or kind != Holds.PASSWORD else _REST_OF_LINE.match(text.raw, value.end)
+    if rest and opens_line and _is_phrase(value.text + rest[0]):
+        yield value.start, rest.end()
+    elif is_secret(value, kind, code=not setting) and (setting or not _opens_sentence(text, value)):
+        yield value.span
+
+
+def _is_plain_setting(text: Text, name: Name, value: Literal) -> bool:
+    """`password: my_db_pass` in YAML, as against a field's type."""
+    return (
+        text.raw.startswith(": ", name.end)
+        and bool(re.fullmatch(r"[a-z][a-z_]+", value.text))
+        and not values.is_vocabulary(value.text)
+    )
+
+
+def _is_phrase(line: str) -> bool:
+    words = line.split()
+    described = sum(map(values.is_vocabulary, words))
+    plain = all(word.isalnum() for word in words) and line.isascii() and not values.is_vocabulary(words[0])
+    return plain and len(words) >= 3 and described <= len(words) / 4
+
+
+def _opens_sentence(text: Text, value: Literal) -> bool:
+    """`Password: users choose it`."""
+    if (
+        value.quoted
+        or not re.fullmatch(r"[^\W\d_]+(?:[-/][^\W\d_]+)?", value.text)
+        or values.is_random(value.text)
+    ):
+        return False
+    if not value.text.isascii() and not value.text.islower():
+        return True
+    goes_on = re.match(r" [^\W\d_]+(?![\w:=])", text.raw[value.end : value.end + 30])
+    return bool(goes_on) and text.raw[value.start - 1] != "="
+
+
+def _block(text: Text, name: Name, block: re.Match[str]) -> Iterator[Span]:
+    """A value on the lines below its name."""
+    if block[0][0] in "|>" and name.holds >= Holds.TOKEN:
+        lines = re.compile(rf"[^\r\n]*+(?:\r?\n{block[1]}[^\r\n]*+)*+").match(text.raw, block.end())
+        if lines and not values.is_stand_in(lines[0]):
+            yield lines.span()
+    elif (value := literal_at(text.raw, block.end())) and is_secret(value, min(name.holds, Holds.LIKELY)):
+        yield value.span
+
+
+def _items(text: Text, name: Name, position: int) -> Iterator[Span]:
+    while (gap := _ITEM.match(text.raw, position)) and (value := quoted_at(text.raw, gap.end())):
+        if is_secret(value, min(name.holds, Holds.LIKELY)):
+            yield value.span
+        position = value.end + 1
+
+
+def _paired(text: Text, name: Name) -> Literal | None:
+    """The value of a name that no sign follows."""
+    if gap := _PAIRED.match(text.lower, name.end):
+        value = literal_at(text.raw, gap.end())
+        is_lookup = gap[0] == "(" and not re.search(r"(?:^|\.)(?:set|with)|\.password$", name.text.lower())
+        return None if is_lookup and value and not values.is_password_like(value.text) else value
+    if (element := _ELEMENT.match(text.lower, name.end)) and re.search(
+        r"<[^/>]*$", text.before(name.start, 60)
+    ):
+        start, end = element.span(element.lastindex or 0)
+        return Literal(start, end, text.raw[start:end], True)
+    if (gap := _SECOND_ARGUMENT.match(text.raw, name.end)) and _SETTER.search(text.before(name.start, 30)):
+        return quoted_at(text.raw, gap.end())
+    if gap := _CELL.match(text.raw, name.end) or _SPACE.match(text.raw, name.end):
+        return _spaced(text, name, gap.end())
+    return None
+
+
+def _spaced(text: Text, name: Name, position: int) -> Literal | None:
+    """`--password x`, `ENV TOKEN x`, `requirepass x` or a table's row."""
+    if not (value := literal_at(text.raw, position)):
+        return None
+    if name.text.startswith("-") and not _NOT_A_FLAG.match(name.text):
+        described = values.is_vocabulary(value.text) or value.text in ("flag", "argument", "parameter")
+        return value if value.quoted or not described else None
+    before = text.before(name.start, 60)
+    if name.text in ("requirepass", "masterauth") or _DIRECTIVE.search(before):
+        return None if values.is_vocabulary(value.text) or not value.text.isascii() else value
+    is_field = "_" in name.text or not before.strip(" \t|│`*")
+    return value if is_field and values.is_password_like(value.text) else None

@@ -1,0 +1,114 @@
+"""Reads the value that follows a name, and says whether it is a secret."""
+
+import re
+from typing import NamedTuple
+
+from gitmem.redact import values
+from gitmem.redact.names import Holds, holds
+from gitmem.redact.text import Span
+from gitmem.redact.words import CODE, GRAMMAR
+
+CJK = "\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef"
+
+_QUOTED = re.compile(
+    r"""(?:[bfru@$NL]|Secret(?:Str|String)?\(|String::from\(|\[\]byte\(|Some\()?
+        (?: \"\"\"(.{1,4000}?)\"\"\" | '''(.{1,4000}?)''' | "((?:[^"\\\n]|\\.){0,8000}+)"
+          | '((?:[^'\\\n]|\\.|''(?=\w)){0,8000}+)' | `([^`\n]{1,8000}+)` | \\{1,7}["']([^\n]{0,2000}?)\\{1,7}["']
+          | &quot;([^\n]{0,400}?)&quot; | [“‘«„「『]\ ?([^\n]{1,200}?)\ ?[”’»“」』] )""",
+    re.X | re.S,
+)
+# Ends at a space, an escaped line break, a closing tag, or the next `name=` of a list.
+_BARE = re.compile(
+    r"""\\*["'`]?((?:\$\{\{[^}\n]{0,200}\}\}|\\\ |(?!\\[nr"]|</|<br|["'`](?![A-Za-z0-9])|[&;,][\w.-]{1,40}=
+        |;\w{1,20}\ \w{1,20}=|,["'])[^\s，。；、）])++)""",
+    re.X,
+)
+_DEFAULT = re.compile(r"\$\{[\w.]+:[-=]?([^{}?$][^{}]*)\}")
+_IDENTIFIER = re.compile(r"[&*:]?[A-Za-z_][A-Za-z_]*[0-9]?[!?]?")
+
+
+class Literal(NamedTuple):
+    start: int
+    end: int
+    text: str
+    quoted: bool
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+
+def quoted_at(text: str, position: int) -> Literal | None:
+    if not (match := _QUOTED.match(text, position)):
+        return None
+    group = match.lastindex or 0
+    return Literal(match.start(group), match.end(group), match[group], True)
+
+
+def literal_at(text: str, position: int) -> Literal | None:
+    literal = quoted_at(text, position)
+    if not literal and (match := _BARE.match(text, position)):
+        value = without_closers(match[1])
+        literal = Literal(match.start(1), match.start(1) + len(value), value, False)
+    if literal and (default := _DEFAULT.fullmatch(literal.text)):
+        return Literal(literal.start + default.start(1), literal.start + default.end(1), default[1], True)
+    return literal
+
+
+def without_closers(value: str) -> str:
+    """Drops the punctuation of the sentence or the code around a value."""
+    closers = ",;.:\\" + "".join(close for open_, close in ("()", "[]", "{}") if open_ not in value)
+    return value.rstrip(closers)
+
+
+def is_secret(value: Literal, kind: Holds, *, code: bool = True) -> bool:
+    """`code`: a bare word here may be a variable, as it may not in an env file or on a command line."""
+    text = value.text
+    if values.is_stand_in(text) or (not value.quoted and _is_syntax(text, code)):
+        return False
+    if kind == Holds.PASSWORD:
+        return not _is_description(value)
+    if values.is_path(text):
+        return False
+    if kind == Holds.MAYBE:
+        return len(text) >= 16 and values.is_generated(text)
+    if values.is_generated(text) or values.is_password_like(text):
+        return True
+    return kind == Holds.TOKEN and _is_plain_token(value, code)
+
+
+def _is_syntax(text: str, code: bool) -> bool:
+    if text.lower().rstrip("?![]") in CODE or (text[0] in "{[(" and not values.is_password_like(text)):
+        return True
+    if not code:
+        return text.startswith(("os.", "process.", "settings.", "config.", "self.")) or (
+            "(" in text and values.is_code(text) and not re.search(r"[0-9]", text)
+        )
+    if _IDENTIFIER.fullmatch(text) and not values.is_random(text):
+        return bool(holds(text) or re.search(r"_|[a-z][A-Z][a-z]+[!?]?$", text)) or values.is_vocabulary(text)
+    return values.is_code(text) or values.is_term(text)
+
+
+def _is_description(value: Literal) -> bool:
+    """A label, a message or a file, under a name such as `password`."""
+    words = value.text.lower().split()
+    if len(words) > 1:
+        return any(holds(word) == Holds.PASSWORD for word in words) and (
+            value.text[0].isupper() and not re.search(r"[0-9]\w", value.text)
+        )
+    if value.text in ("Password", "string") or (not value.quoted and value.text.lower() in GRAMMAR):
+        return True
+    if value.text.isdigit():
+        return len(value.text) < 4
+    return value.text.startswith(("/", "./", "~/", "http")) and values.is_path(value.text)
+
+
+def _is_plain_token(value: Literal, code: bool) -> bool:
+    text = value.text
+    if text.isdigit():
+        return len(text) >= 6
+    if " " in text or not text.isascii() or values.is_term(text) or values.is_vocabulary(text):
+        return False
+    if re.fullmatch(r"[A-Z]+(?:_[A-Z0-9]+)+", text):
+        return False
+    return len(text) >= (4 if not code else 8 if value.quoted else 12)

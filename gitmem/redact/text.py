@@ -1,0 +1,56 @@
+"""Text under a scan, and the spans found in it."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+MASK = "[secret]"
+PRIVATE = "[private]"
+
+Span = tuple[int, int]
+
+
+def fold(text: str) -> str:
+    """Lower case with every character at its old offset: only the dotted I would grow."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+class Text:
+    """Rules look for cues in `lower`, which is much faster than a pattern that ignores case."""
+
+    def __init__(self, raw: str) -> None:
+        self.raw = raw
+        self.lower = fold(raw)
+
+    def before(self, position: int, width: int) -> str:
+        """What precedes on the same line, in lower case. The bound keeps a scan linear."""
+        return self.lower[max(0, position - width) : position].rpartition("\n")[2]
+
+
+def places(text: str, cue: str) -> Iterator[int]:
+    position = text.find(cue)
+    while position >= 0:
+        yield position
+        position = text.find(cue, position + len(cue))
+
+
+def last_group(match: re.Match[str]) -> Span:
+    """The span of whichever alternative matched."""
+    return match.span(match.lastindex or 0)
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    result: list[Span] = []
+    for start, end in sorted(spans):
+        if result and start <= result[-1][1]:
+            result[-1] = (result[-1][0], max(end, result[-1][1]))
+        elif start < end:
+            result.append((start, end))
+    return result
+
+
+def replaced(text: str, spans: Iterable[Span], mark: str = MASK) -> str:
+    parts, position = [], 0
+    for start, end in merged(spans):
+        parts += [text[position:start], mark]
+        position = end
+    return "".join([*parts, text[position:]])

@@ -1,0 +1,111 @@
+"""Secrets that need no name: a provider's prefix, a JWT, or a long random string."""
+
+import re
+from collections.abc import Iterator
+
+from gitmem.redact import values
+from gitmem.redact.text import Span, Text
+from gitmem.redact.words import word_set
+
+_RUN = re.compile(r"[A-Za-z0-9_+/=~.-]{18,}")
+_PROMISING = re.compile(r"[0-9]|[A-Za-z]{20}|[A-Z][a-z]?[A-Z]|gh._|k_|xox")
+_PART = re.compile(r"[^=]+(?:=+$)?")
+_PREFIXED = re.compile(
+    r"""(?<![A-Za-z0-9])(?:
+        (?:A[KS]IA|ABIA|ACCA)[A-Z0-9]{16}\b | LTAI[A-Za-z0-9]{12,} | AKID[A-Za-z0-9]{28,} | AIza[\w-]{30,}
+      | SK[0-9a-f]{32}\b | dapi[0-9a-f]{32}[\w-]* | AGE-SECRET-KEY-1\w{20,} | [0-9a-f]{32}-us[0-9]{1,2}\b
+      | eyJ[\w-]{8,}+(?:\.[\w-]*+){1,4}(?<!\.) | pat[A-Za-z0-9]{14}\.[0-9a-f]{40,} | [0-9a-f]{32}\.[A-Za-z0-9]{16}\b
+      | (?:gh[pousr]_|xox[a-z]-|[sr]k_(?:live|test)_)(?P<body>[A-Za-z0-9-]{10,}+\w*+)
+      | (?:SG|ya29|hv[sbr]|dp\.[a-z]{2,5}|sl|sk|dt0c01)\.(?P<dotted>[\w-]{12,}+(?:\.[\w-]{6,}+){0,3})
+      | (?:sk|github_pat|gl(?:pat|ptt|rt|dt|sa|c|oas|cbt)|xapp|whsec|npm|pypi|hf|gsk|xai|pplx|r8|do[opr]_v1|sbp
+          |shp(?:at|ss|ca|pa)|sq0[a-z]{3}|sb_secret|lin_api|ntn|nfp|pul|rubygems|PMAK|NR(?:AK|II|JS)|GOCSPX|HRKU
+          |dckr_pat|tskey|lsv2|sntry[su]|xkeysib|xsmtpsib|tvly|nvapi|pcsk|ph[xs]|sq[apu]|sgp|figd|CFPAT
+          |pscale_[a-z]{2,5})[_-](?P<issued>[\w-]{14,}+=*)
+      | (?:r[ek]|ak|fc|rnd|[a-z]{0,12}(?:key|token|tok|secret|api|pat)|[a-z]{1,12}_(?:live|sk))[_-]
+          (?P<tail>[\w-]{14,}+=*)
+    )""",
+    re.X | re.A,
+)
+_SEGMENT = re.compile(r"[\w+-]{24,}=*", re.A)
+# Random, and public: the ids of API objects.
+_ID_PREFIXES = word_set("""
+    toolu call msg req resp run thread asst file chatcmpl org proj prj dpl team user usr cus sub price prod pi
+    ch evt acct in pm si seti txn id trace span job task session ses srv app ws fc rs
+""")
+_PUBLIC_START = re.compile(
+    r"sha(?:1|256|384|512)-|AAAA[BCE][23]|Qm[1-9A-Za-z]{44}$|_Z[NSTK]|pk_(?:live|test)_"
+)
+_PUBLIC_BEFORE = re.compile(
+    r"""(?:(?:\b|_)id|[a-z]id|sha\d*|\bh1|hash|digest|integrity|checksum|etag|fingerprint|nonce|cursor|address
+        |public.?key|revision|commit)(?:[ ]is)?[\s"'`:=*\\]{1,6}$|base64,$""",
+    re.X,
+)
+_PUBLIC_PLACE = re.compile(
+    r"(?:docs|drive)\.google\.com/|youtu|vercel\.com/|figma\.com/|/folders/|/nix/store|\.pnpm/|/_next/|notion\.s"
+)
+
+
+def find(text: Text) -> Iterator[Span]:
+    for run in _RUN.finditer(text.raw):
+        word, start = run[0], run.start()
+        if not _PROMISING.search(word):
+            continue
+        if text.raw[start - 1 : start + 1] in ("\\n", "\\t", "\\r"):
+            word, start = word[1:], start + 1
+        if (
+            word.startswith("AA")
+            and len(word) >= 34
+            and (bot := re.search(r"[0-9]{6,}:$", text.before(start, 14)))
+        ):
+            yield start - len(bot[0]), start + len(word.rstrip("."))  # Telegram
+        for match in _PREFIXED.finditer(word):
+            if _is_issued(match):
+                yield start + match.start(), start + match.end()
+        if not _PUBLIC_PLACE.search(word):
+            for part in _PART.finditer(word.rstrip(".")):
+                yield from _random(text, part[0], start + part.start())
+
+
+def _is_issued(match: re.Match[str]) -> bool:
+    if body := match["body"]:
+        return not values.is_stand_in(body) and not body.lower().startswith("your")
+    if tail := match["issued"] or match["dotted"]:
+        is_unbroken = re.search(r"[A-Za-z0-9]{20}", tail) or len(re.findall(r"[a-z][A-Z0-9]", tail)) >= 4
+        return bool(is_unbroken or values.is_generated(tail)) and not values.is_stand_in(match[0])
+    return not match["tail"] or values.is_generated(match["tail"])
+
+
+def _random(text: Text, word: str, start: int) -> Iterator[Span]:
+    if len(word) < 20 or _PUBLIC_START.match(word):
+        return
+    if (
+        _is_token(word)
+        and not values.is_path(word)
+        and not re.search(r"^/*[a-z0-9.-]+\.[a-z]+/|^(?:/[a-z]+){2}", word)
+    ):
+        spans = [(start, start + len(word))]
+    else:
+        spans = [
+            (start + part.start(), start + part.end())
+            for part in _SEGMENT.finditer(word)
+            if _is_token(part[0])
+        ]
+    for span in spans:
+        if not _PUBLIC_BEFORE.search(text.before(span[0], 24)) or "valid" in text.before(span[0], 10):
+            yield span
+
+
+def _is_token(word: str) -> bool:
+    prefix, _, rest = word.replace("-", "_").partition("_")
+    if rest and prefix in _ID_PREFIXES and len(rest) <= 32:
+        return False
+    longest = max(re.findall(r"[A-Za-z0-9]+", word), key=len, default="")
+    if len(longest) >= 24 and values.is_random(longest):
+        return True
+    if (
+        len(longest) >= 32
+        and not re.search(r"[0-9a-fA-F]{24}", longest)
+        and len(re.findall(r"[0-9]+", longest)) >= 4
+    ):
+        return longest.islower() or longest.isupper()
+    return len(longest) >= 10 and values.is_random(word) and (len(word) >= 24 or word == longest)

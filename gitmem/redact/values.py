@@ -1,0 +1,137 @@
+"""What a value looks like: random, a stand-in, code, or something a person would choose as a password."""
+
+import re
+
+from gitmem.redact.text import MASK, PRIVATE
+from gitmem.redact.words import CODE, GRAMMAR, ORDINARY, PREDICATES
+
+UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+HEX = re.compile(r"(?:0x)?[0-9a-fA-F]+")
+PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_WORDS = re.compile(r"[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}|[AEIOU][a-z]{2,}")
+_DIGEST = re.compile(r"(?<![A-Za-z0-9])(?:[0-9a-f]{4,}+|[0-9A-F]{4,}+)(?![A-Za-z0-9])")
+_LONGEST_STAND_IN = 300
+
+_REFERENCE = re.compile(
+    r"""\$(?:[A-Z_][A-Z0-9_]*+|[a-z_]++[0-9]?|[a-z]++(?:[A-Z][a-z]++)++|(?:[A-Z][a-z]++)++|[0-9])
+          (?:(?:[.:/\[]|->).*)?
+      | \$[({].* | \{\{.* | \#\{.* | \{[\w.\[\]'"()]*\} | <%.* | %\w+% | %(?:\(\w+\))?[sdvq] | @[a-z_]+
+      | <[^<>]*>? | \[[A-Za-z _-]*\] | (?:op|vault|secretsmanager|ssm)://.* | arn:aws.* | env[:(].*
+      | (?:process\.env|import\.meta|os\.environ|secrets\.|var\.).*""",
+    re.X,
+)
+_PLACEHOLDER = re.compile(
+    r"""[\W_]* | (?:[a-z0-9]{1,8}[_-]){0,3}(?:x{3}[x_.-]*+|[*•…]++) | [\w-]{0,20}(?:\.\.\.|…)
+      | (?:[a-z]+[_-]){0,3}(?:your|insert|replace|enter|paste|tu|votre|dein)[_ -][a-z0-9_ .-]*
+      | your[a-z]+ | [a-z_ -]*[_ -](?:here|placeholder) | (?:你的|您的|ваш|あなたの).*""",
+    re.X,
+)
+_EXPRESSION = re.compile(
+    r"""[&*!]?[A-Za-z_$][A-Za-z_$]*+[0-9]{0,3}(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+
+        (?:!?\((?:$|[)'"\[{]|[\w.$]++(?:$|[(),=\[]))|\[(?:$|['"]|[\w.]++[\],\[])|<[A-Za-z]++[<>,]).*""",
+    re.X,
+)
+_ATTRIBUTE = re.compile(r"[&*]?[A-Za-z_$][A-Za-z_$]*+[0-9]?(?:(?:\??\.|::|->)[A-Za-z_$]++[0-9]?)++[!?]?")
+_PATH = re.compile(
+    r"""(?:~|\.{1,2}|[A-Za-z]:)[/\\][\w./\\ @-]* | /[a-z._][a-z0-9._-]*+(?:/[\w.:{}\[\]-]*+)*+
+      | \.[a-z][a-z.]* | [a-z][a-z0-9+]*://.* | [a-z_@][a-z0-9_.-]*+(?:/[a-z0-9_.-]*+)++
+      | [\w./\\-]*\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|cs|php|sh|md|txt|json|ya?ml|toml|ini|conf|cfg|env|xml
+        |html|css|vue|sql|pem|key|crt|pub|p12|jks|log|local|properties|com|org|net|io|dev)(?::[\d:-]+)?""",
+    re.X,
+)
+# Names of algorithms, versions and quantities: digits do not make them passwords.
+_TERM = re.compile(
+    r"""(?:sha|md|aes|rsa|[hrep]s|utf|base|argon|pbkdf|oauth|ed|ecdsa|x|pkcs|tls|ssl|ipv|http|h|rfc|iso|cve|u?int
+        |float|win|wpa|s|ec|k|i|l|e|b|auth|log|sqlite|python|py|node|es|vue|php|java|gpt|psycopg|boto|fido|neo
+        |hmac-sha|scram-sha|chacha|secp|ntlmv|mysql|postgres|pg|web|utf8mb|arm|amd|p|ts|error|ora)
+        [-_.]?[0-9][0-9.]{0,5}[a-z]{0,2}[0-9]?(?:[-_/][a-z0-9]{1,10}){0,3}
+      | v?[0-9]++(?:[.:,/-][0-9]++)++[a-z%+]{0,2} | [0-9]{1,4}\+?-?[a-z]{1,2} | [0-9]++\+?(?:-[a-z]++)++
+      | [0-9]+(?:bits?|chars?|days?|hours?|mins?|bytes?) | 1password | \#[0-9]+ | [0-9]{4}-[0-9t:.z+-]+""",
+    re.X,
+)
+_INFLECTED = re.compile(r"[a-z-]{2,}(?:ed|ing|ly|[ai]ble|ive|less|ful|ous|tions?|ments?|ity|ness|ical)")
+
+
+def is_random(value: str) -> bool:
+    """Mixed case that reads as no words. Hashes and UUIDs, which have one case, do not count."""
+    value = _DIGEST.sub("", value[:400])
+    upper, lower = sum(map(str.isupper, value)), sum(map(str.islower, value))
+    size = upper + lower + sum(map(str.isdigit, value))
+    if size < 12 or min(upper, lower) < size / 9:
+        return False
+    wordy = sum(map(len, _WORDS.findall(value))) / size
+    piece_length = size / len(PIECE.findall(value) or " ")
+    return (wordy < 0.62 and piece_length < 2.8) or (wordy < 0.35 and piece_length < 3.4)
+
+
+def is_generated(value: str) -> bool:
+    """Made by a machine, in any alphabet: so also a hash or a UUID."""
+    if len(value) < 12 or " " in value:
+        return False
+    if is_random(value) or UUID.search(value):
+        return True
+    return any(_mixes_digits(part) for part in re.findall(r"[A-Za-z0-9]{12,}", value[:400]))
+
+
+def _mixes_digits(part: str) -> bool:
+    if HEX.fullmatch(part):
+        return len(part) >= 16 or not part.isdigit()
+    return len(re.findall(r"[0-9]+", part)) >= (3 if _WORDS.search(part) and not part.islower() else 2)
+
+
+def is_stand_in(value: str) -> bool:
+    """A mask, a variable or a placeholder."""
+    if value.startswith((MASK, PRIVATE)) and not re.search(r"\w", value[len(MASK) :].removeprefix("]")[:1]):
+        return True
+    if len(value) > _LONGEST_STAND_IN:
+        return False
+    return bool(_REFERENCE.fullmatch(value) or _PLACEHOLDER.fullmatch(value.lower()))
+
+
+def is_code(value: str) -> bool:
+    """A call, a subscript or an attribute."""
+    if not (_EXPRESSION.fullmatch(value) or _ATTRIBUTE.fullmatch(value)):
+        return False
+    return not is_random(re.split(r"[(\[<]", value, maxsplit=1)[0])
+
+
+def is_path(value: str) -> bool:
+    return len(value) < _LONGEST_STAND_IN and bool(_PATH.fullmatch(value)) and not is_random(value)
+
+
+def is_term(value: str) -> bool:
+    return bool(_TERM.fullmatch(value.lower()))
+
+
+def is_vocabulary(word: str) -> bool:
+    """A word that describes a password, rather than being one."""
+    word = word.lower()
+    return word in CODE or word in GRAMMAR or word in PREDICATES or bool(_INFLECTED.fullmatch(word[:40]))
+
+
+def is_password_like(value: str) -> bool:
+    """Letters with digits or symbols, unlike any word, name or path."""
+    if len(value) < 6 or not re.search(r"[A-Za-z]", value) or re.search(r"\s", value):
+        return False
+    if is_stand_in(value) or is_code(value) or is_path(value) or is_term(value) or value.startswith("--"):
+        return False
+    if re.fullmatch(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++(?:=.*)?", value):
+        return False
+    return bool(
+        re.search(r"[0-9]|[A-Za-z][!@#$%^&*+~?][A-Za-z!@#$%^&*]|[A-Za-z][#$%^&@]$", value)
+    ) or is_random(value)
+
+
+def is_distinctive(value: str) -> bool:
+    """Unlikely to occur in a chat except as a repeat of the secret."""
+    lower = value.lower()
+    if len(value) < 6 or lower in ORDINARY or is_stand_in(value) or is_term(value) or len(set(value)) < 3:
+        return False
+    if value.isascii() and value.isalpha():
+        return len(value) >= 9 and not is_vocabulary(value)
+    if re.fullmatch(r"[a-z]+[ _-][a-z]+", lower[:60]):
+        return len(value) >= 10 and not all(
+            word in ORDINARY or word in ("test", "key", "token", "api", "access") or is_vocabulary(word)
+            for word in re.split(r"[ _-]", lower)
+        )
+    return True

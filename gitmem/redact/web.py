@@ -1,0 +1,130 @@
+"""Credentials in URLs, connection strings and HTTP headers."""
+
+import re
+from collections.abc import Iterator
+
+from gitmem.redact import values
+from gitmem.redact.text import Span, Text, last_group, places
+
+# A password may hold any sign, even @ or /, so it runs to the last @ that a host follows.
+_USER_INFO = re.compile(
+    r""":(?:\\?/){2}([^\s:/"'<>\[]{0,200}+):((?:(?!://)[^\s"`]){1,400})@(?=[\w\[$<{%/(])"""
+)
+_USER_ALONE = re.compile(r"://([\w.%~+=-]{12,400})(?::(?:x-oauth-basic)?)?@")
+_PORT_AND_PATH = re.compile(r"[0-9]{1,5}(?:[/?,)]|\\/)|\$\{?\w+\}?/")
+_FIRST_HOST = re.compile(r"@(?:[\w-]+(?:\.[\w-]+)+|[\w-]+:[0-9]+|localhost)[/?',)]")
+_NO_SCHEME = re.compile(
+    r"""(?:^|[\s"'`=])[\w.-]+:([^\s"'`/]+)@(?:(?:tcp|unix)\(|[a-z0-9-]+(?:\.[a-z0-9-]+)*(?::[0-9]+|\.[a-z0-9]+))
+      | (?:thin:|sqlplus[ ])\w+/([^\s@]+)@""",
+    re.X,
+)
+_URL = re.compile(r"\.[a-z]{2,9}(?::[0-9]{2,5})?/\S{12,}")
+_WEBHOOK = re.compile(
+    r"""(?:hooks\.slack\.com/[a-z]+/|discord(?:app)?\.com/api/(?:v[0-9]+/)?webhooks/|office\.com/webhook(?:b2)?/
+      |hooks\.zapier\.com/hooks/catch/|/bot/v2/hook/|hook\.(?:[a-z0-9]+\.)?make\.com/|hc-ping\.com/|/with/key/
+      |/integrations/deploy/|/build_hooks/|\.infura\.io/(?:ws/)?v3/|\.alchemy(?:api)?\.[a-z]+/v2/|quiknode\.pro/
+      |telegram\.org/(?:file/)?bot)([\w/@:-]{12,})
+      | /(?:web)?hooks?/(?:[\w-]{1,30}/){0,2}?([\w-]{20,})""",
+    re.X | re.A,
+)
+_QUERY = re.compile(
+    r"[?&;](?:amp;)?(?:sig|(?:x-[a-z]+-)?signature|x-[a-z]+-credential|key|code|ticket|appid|sas|ak|sk|hmac)="
+    r"([\w%+/=.~-]{12,})",
+    re.A,
+)
+_AUTHORIZATION = re.compile(
+    r"""authorization\\?["'`]?\]?[ ]?[:=,][ ]{0,9}(?:f?\\?["'`])?
+        (?:(?:digest|oauth|aws4-hmac-sha256)[ ](\w+=(?:[^\n'"]|(?<==)"[^"\n]{0,400}")+)
+          |[a-z][\w-]{1,20}[ ]{1,9}([\w+/=.~:|%!@#$-]{4,}))""",
+    re.X | re.A,
+)
+_SCHEME = re.compile(r"b(?:earer|asic)(?:[ ]{1,9}|%20)([\w+/=.~|%-]{8,})", re.A)
+_COOKIES = re.compile(r"""cookie(?:s?\\?["']?\]?[ ]?[:=,][ ]{0,9}|(?<=--cookie)[ =])(?:\\?["'`])?""")
+_CURL_COOKIES = re.compile(r""" -b \$?["']?""")
+_COOKIE = re.compile(r"""([\w.$%\[\]-]{1,100})=("[^\s;"]+"|[^\s;"'`\\]*+)(?:;[ ]?)?""")
+_COOKIE_ATTRIBUTES = ("path", "domain", "expires", "max-age", "samesite", "priority")
+
+
+def find(text: Text) -> Iterator[Span]:
+    if "@" in text.raw:
+        yield from _user_info(text)
+        yield from _without_scheme(text)
+    if "/" in text.raw or "=" in text.raw:
+        yield from _secret_urls(text)
+        yield from _cookies(text)
+    yield from _authorization(text)
+
+
+def _user_info(text: Text) -> Iterator[Span]:
+    for match in _USER_INFO.finditer(text.raw):
+        host = _FIRST_HOST.search(match[2])
+        password = match[2][: host.start()] if host else match[2]
+        if not _PORT_AND_PATH.match(password) and not _is_stand_in(password):
+            yield match.start(2), match.start(2) + len(password)
+        if len(match[1]) >= 20 and values.is_generated(match[1]):
+            yield match.span(1)
+    for match in _USER_ALONE.finditer(text.raw):
+        if values.is_generated(match[1]):
+            yield match.span(1)
+
+
+def _is_stand_in(password: str) -> bool:
+    return values.is_stand_in(password) and not re.fullmatch(r"[\W_]*[!#%^&][\W_]*", password)
+
+
+def _without_scheme(text: Text) -> Iterator[Span]:
+    done = 0
+    for at in places(text.raw, "@"):
+        if at < done:
+            continue
+        done = at + 40
+        match = _NO_SCHEME.search(text.raw, max(0, at - 100), at + 140)
+        if match and not re.search(r"mailto:|npm:|sip:|\w:\w+@(?:v?[0-9]+\.[0-9]+(?:\.\w+)?)$", match[0]):
+            password = match[match.lastindex or 0]
+            if values.is_password_like(password) or (match[0][-1] in "(@" and not _is_stand_in(password)):
+                yield last_group(match)
+
+
+def _secret_urls(text: Text) -> Iterator[Span]:
+    for match in _QUERY.finditer(text.lower):
+        if values.is_generated(text.raw[match.start(1) : match.end(1)]):
+            yield match.span(1)
+    for url in _URL.finditer(text.lower):
+        for match in _WEBHOOK.finditer(text.lower, max(0, url.start() - 30), url.end()):
+            start, end = last_group(match)
+            if values.is_generated(text.raw[start:end]) or re.search(r"[1-9]", match[1] or ""):
+                yield start, end
+
+
+def _authorization(text: Text) -> Iterator[Span]:
+    for match in _AUTHORIZATION.finditer(text.lower):
+        start, end = last_group(match)
+        value = text.raw[start:end].rstrip(".:")
+        named = re.search(r"(?:bearer|basic|token) +$", text.before(start, 16)) and len(value) >= 8
+        if match[1] or _is_credential(value) or (named and _is_literal(value)):
+            yield start, start + len(value)
+    for match in _SCHEME.finditer(text.lower):
+        value = text.raw[match.start(1) : match.end(1)].rstrip(".")
+        if _is_credential(value) and (match[0][1] == "e" or values.is_random(value) or value.endswith("=")):
+            yield match.start(1), match.start(1) + len(value)
+
+
+def _is_credential(value: str) -> bool:
+    return values.is_password_like(value) or (values.is_generated(value) and not values.is_stand_in(value))
+
+
+def _is_literal(value: str) -> bool:
+    is_name = re.fullmatch(r"[A-Z_]+|(?:[a-z]+_?)?(?:[Tt]oken|[Kk]ey)|credentials", value)
+    return not (is_name or values.is_stand_in(value) or values.is_vocabulary(value) or values.is_code(value))
+
+
+def _cookies(text: Text) -> Iterator[Span]:
+    for pattern in (_COOKIES, _CURL_COOKIES):
+        position = 0
+        while header := pattern.search(text.lower, position):
+            position = header.end()
+            while cookie := _COOKIE.match(text.raw, position):
+                position = cookie.end()
+                is_attribute = cookie[1].lower() in _COOKIE_ATTRIBUTES
+                if not is_attribute and len(cookie[2]) >= 6 and not values.is_stand_in(cookie[2]):
+                    yield cookie.span(2)
