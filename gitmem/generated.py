@@ -23,16 +23,22 @@ class _Place:
 
 
 class GeneratedFile:
-    """Make one for each operation: it remembers what git said."""
+    """Hidden through info/exclude and a .gitignore beside it: `npm pack` reads only the latter.
+
+    Make one for each operation, since it remembers what git said.
+    """
 
     def __init__(self, workspace: Path, relative: str) -> None:
         self.workspace = workspace
         self.path = workspace / relative
         self._steps = [workspace / step for step in (Path(relative), *Path(relative).parents[:-1])]
+        self._gitignore = self.path.with_name(".gitignore")
+        self._in_our_gitignore = ["/.gitignore", *patterns(self.path.name)]
+        self._in_their_gitignore = patterns(self.path.name)[:1]
 
     def link(self) -> Path | None:
         """The symlink, if any, between the workspace and the file."""
-        return next((step for step in reversed(self._steps) if is_link(step)), None)
+        return next((step for step in reversed(self._steps) if _is_link(step)), None)
 
     def is_tracked(self, name: str | None = None) -> bool:
         """Asks about the file, or about its sibling of that name. One deleted from disk counts."""
@@ -45,24 +51,35 @@ class GeneratedFile:
             raise _unreadable(place.folder)
         return bool(listed)
 
-    def is_hidden(self) -> bool:
-        """Whether git ignores the file and its temporary twin. The user's `!` rules can outrank ours."""
-        if not (place := self._place):
-            return True
-        names = [place.from_folder, _temporary(place.from_folder, "0")]
-        return all(ask(place.folder, "check-ignore", "-q", "--", f"./{name}") is not None for name in names)
+    def is_surely_hidden(self) -> bool:
+        """Starts no git: a .gitignore of our own outranks every other rule."""
+        return ignore_file.holds(self._gitignore, self._in_our_gitignore)
 
-    def exclude(self) -> None:
-        """Lists the file in info/exclude where that can be done. `is_hidden` has the last word."""
-        if (place := self._place) and not is_link(place.exclude):
-            with suppress(OSError):
+    def hide(self) -> bool:
+        """Call before writing. False if git would still show the file, because of the user's `!` rules."""
+        # One at a time, so that a workspace deleted meanwhile does not come back.
+        for folder in reversed(self._steps[1:]):
+            folder.mkdir(exist_ok=True)
+        if (place := self._place) and not _is_link(place.exclude):
+            with suppress(OSError):  # With a read-only .git, the .gitignore may still do.
                 ignore_file.add(place.exclude, patterns(place.from_top))
+        if self._may_edit_gitignore():
+            ours = not self._gitignore.exists() or self.is_surely_hidden()
+            ignore_file.add(self._gitignore, self._in_our_gitignore if ours else self._in_their_gitignore)
+        return self._is_ignored()
 
-    def unexclude(self) -> bool:
-        place = self._place
-        if not place or is_link(place.exclude) or _another_worktree_has(place):
-            return False
-        return ignore_file.remove(place.exclude, patterns(place.from_top))
+    def unhide(self) -> bool:
+        """Whether there were any lines to take back."""
+        # A write that was killed leaves its temporary file, which is about to lose its cover.
+        for leftover in self.path.parent.glob(_temporary(self.path.name, "*")):
+            leftover.unlink()
+        removed = False
+        if self._may_edit_gitignore():
+            removed |= ignore_file.remove(self._gitignore, self._in_our_gitignore)
+            removed |= ignore_file.remove(self._gitignore, self._in_their_gitignore)
+        if (place := self._place) and not _is_link(place.exclude) and not _another_worktree_has(place):
+            removed |= ignore_file.remove(place.exclude, patterns(place.from_top))
+        return removed
 
     def remove_empty_folders(self) -> None:
         for folder in self._steps[1:]:
@@ -70,6 +87,15 @@ class GeneratedFile:
             if folder.is_dir() and not any(folder.iterdir()) and not _is_submodule(folder):
                 with suppress(OSError):
                     folder.rmdir()
+
+    def _may_edit_gitignore(self) -> bool:
+        return not _is_link(self._gitignore) and not self.is_tracked(self._gitignore.name)
+
+    def _is_ignored(self) -> bool:
+        if not (place := self._place):
+            return True
+        names = [place.from_folder, _temporary(place.from_folder, "0")]
+        return all(ask(place.folder, "check-ignore", "-q", "--", f"./{name}") is not None for name in names)
 
     @cached_property
     def _place(self) -> _Place | None:
@@ -95,7 +121,7 @@ def patterns(relative: str) -> list[str]:
     return [escaped, _temporary(escaped, "*")]
 
 
-def is_link(path: Path) -> bool:
+def _is_link(path: Path) -> bool:
     # The second test finds Windows junctions, which are not symlinks.
     return path.is_symlink() or (os.name == "nt" and path.resolve() != path.parent.resolve() / path.name)
 

@@ -19,15 +19,16 @@ def repo(tmp_path):
 def generate(workspace):
     file = GeneratedFile(workspace, NAME)
     assert not file.is_tracked()
-    file.exclude()
-    assert file.is_hidden()
+    assert file.hide()
+    # Leaves info/exclude to do the job alone, as beside a tracked .gitignore.
+    file.path.with_name(".gitignore").unlink()
     put(file.path, "made")
 
 
 def withdraw(workspace):
     file = GeneratedFile(workspace, NAME)
     file.path.unlink()
-    file.unexclude()
+    file.unhide()
     file.remove_empty_folders()
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from gitmem.hosts.jsonc_syntax import Item, Node, after_comments
 
 # Uninstalling has to tell an empty list or a file that we made from the user's own. Editors reject unknown
-# keys and strict parsers reject comments, so the mark is spacing that no formatter writes: around the colon of
-# a key that we add, and after the opening brace of a root. If it is lost, an empty container is left behind.
+# keys and strict parsers reject comments, so the mark is spacing that no formatter writes: around the colon
+# of a key that we add, and after the opening brace of a root. If it is lost, an empty container stays behind.
 _OUR_COLON = " :  "
 _OUR_ROOT = re.compile(r"\{ \r?\n")
 

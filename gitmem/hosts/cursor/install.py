@@ -47,7 +47,7 @@ def uninstall(workspace: Path | None = None) -> list[str]:
     changed = settings.save()
     if local and not local.link():
         with explaining_disk_errors(local.path):
-            if local.unexclude() or changed:
+            if local.unhide() or changed:
                 local.remove_empty_folders()
     if not changed:
         return []
@@ -120,9 +120,10 @@ def _refuse_unless_private(file: GeneratedFile, next_step: str) -> None:
 
 
 def _hide(file: GeneratedFile) -> None:
-    file.exclude()
-    if not file.is_hidden():
-        file.unexclude()
-        raise GitmemError(
-            f"This repository's ignore rules would show {file.path} in `git status`. {_INSTALL_GLOBALLY}"
-        )
+    with explaining_disk_errors(file.path):
+        if file.hide():
+            return
+        file.unhide()
+    raise GitmemError(
+        f"This repository's ignore rules would show {file.path} in `git status`. {_INSTALL_GLOBALLY}"
+    )

@@ -113,6 +113,7 @@ def test_a_project_install_leaves_no_trace_in_git(store, repo):
     assert registered(repo).keys() == MANIFEST.keys()
     assert registered() == {}
     assert status(repo) == ""
+    assert "/hooks.json" in (repo / ".cursor/.gitignore").read_text().splitlines()
     uninstall(repo)
     assert snapshot(repo) == before
 
@@ -126,7 +127,7 @@ def test_the_users_untracked_file_stays_visible(store, repo):
     assert snapshot(repo) == before
 
 
-@pytest.mark.parametrize(("name", "text"), [(HOOKS_PATH, THEIRS), (".gitignore", "!.cursor/**\n")])
+@pytest.mark.parametrize(("name", "text"), [(HOOKS_PATH, THEIRS), (".cursor/.gitignore", "!*.json\n")])
 def test_a_project_install_that_git_would_show_is_refused(store, repo, name, text):
     commit(repo, name, text)
     before = snapshot(repo)
