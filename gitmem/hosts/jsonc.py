@@ -64,7 +64,7 @@ class Settings:
         if parent is None:
             self._load(edits.add_root(self._text if self._exists else None, key, value))
         else:
-            self._load(edits.add(self._text, parent, key, value))
+            self._load(edits.add(self._text, parent, self._item(above) if above else None, key, value))
 
     def append(self, keys: Keys, value: Any) -> None:
         """Adds to the end of a list, making it if need be."""
@@ -73,7 +73,7 @@ class Settings:
             self.set(keys, [value])
         else:
             self._expect(node, list, keys)
-            self._load(edits.add(self._text, node, None, value))
+            self._load(edits.add(self._text, node, self._item(keys), None, value))
 
     def remove(self, keys: Keys) -> None:
         """Removes a value, and with it whatever we made to hold it that is then empty, the file included."""

@@ -59,10 +59,10 @@ def remove_root(text: str, root: Node) -> str | None:
     return re.sub(r"\r?\n\Z", "", before) if before else None
 
 
-def add(text: str, container: Node, key: str | None, value: Any) -> str:
-    """Adds a last item, laid out like the one before it."""
+def add(text: str, container: Node, holder: Item | None, key: str | None, value: Any) -> str:
+    """Adds a last item, laid out like the one before it or else like `holder`, the container's own item."""
     if not container.items:
-        return _add_first(text, container, key, value)
+        return _add_first(text, container, holder, key, value)
     layout, last = _Layout.of(text), container.items[-1]
     indent = _indent(text, last.start) if _starts_line(text, last.start) else None
     item = layout.render(key, value, indent)
@@ -74,8 +74,10 @@ def add(text: str, container: Node, key: str | None, value: Any) -> str:
     return f"{text[:end]}{before}{text[end:at]}{layout.newline}{indent}{item}{after}{text[at:]}"
 
 
-def _add_first(text: str, container: Node, key: str | None, value: Any) -> str:
+def _add_first(text: str, container: Node, holder: Item | None, key: str | None, value: Any) -> str:
     layout, outer = _Layout.of(text), _indent(text, container.start)
+    if holder and not _starts_line(text, holder.start) and is_bare(text, container):
+        return text[: container.start + 1] + layout.render(key, value, None) + text[container.start + 1 :]
     inner = outer + layout.step
     closing = layout.newline + outer if is_bare(text, container) else ""
     at = after_comments(text, container.start + 1)
@@ -98,7 +100,7 @@ def remove(text: str, container: Node, item: Item) -> str:
         after = text[item.node.end : item.comma] + text[item.comma + 1 :]
     elif previous_comma is not None:
         before = text[:previous_comma] + text[gap:cut]
-    if len(container.items) == 1 and cut == gap and after.lstrip().startswith(("]", "}")):
+    if cut == container.start + 1 and _starts_line(text, item.start) and after.lstrip()[0] in "]}":
         return before + re.sub(rf"\A\r?\n{_indent(text, container.start)}", "", after)
     if _ends_in_line_comment(text, gap, cut) and not after.startswith(("\r", "\n")):
         return before + text[cut : item.start] + after.lstrip(" \t")

@@ -4,7 +4,7 @@ import stat
 import time
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from gitmem.errors import GitmemError
@@ -67,6 +67,7 @@ def edit(file, action, *args):
 
 @seeded
 @given(documents(), VALUES)
+@example(({"mcpServers": {}, "list": []}, b'{"mcpServers":{ },"list":[]}'), None)
 def test_adding_then_removing_restores_the_bytes(file, document, added):
     value, original = document
     file.write_bytes(original)
