@@ -8,12 +8,13 @@ from gitmem.redact.literals import Literal, is_secret, literal_at, quoted_at
 from gitmem.redact.names import Holds, Name, secret_names
 from gitmem.redact.text import Span, Text
 
-_CLOSE = r"""(?:\\{0,7}["'`]|&quot;)?\]?\*{0,2}"""
+_CLOSE = r"""(?:\x1b\[[0-9;]{0,12}[mk]){0,4}(?:\\{0,7}["'`]|&quot;)?\]?\*{0,2}"""
 _ASSIGN = re.compile(
     _CLOSE
     + r"""(?:(?:\??:[ ]?|[ ])(?:&?(?:'static[ ])?str(?:ing)?|bytes|secretstr|(?:optional|final)\[str\]
         |str[ ]\|[ ]none)(?=[ ]?=)|\[[0-9]*\])?
-        [ \t]{0,40}(?P<sign>:=|=>|[!=]==?(?=[ ]?["'])|[?+]?=|:(?!:|//)|：|%3d|<-)(?:\*\*(?=[ ]))?[ \t]{0,40}""",
+        [ \t]{0,40}(?P<sign>:=|=>|[!=]==?(?=[ ]?["'])|[?+]?=|:(?!:|//)|：|%3d|<-)
+        (?:\*\*(?=[ ]))?[ \t]{0,40}""",
     re.X,
 )
 # Other ways to pair a name with a value; each ends where the value starts.
@@ -127,11 +128,11 @@ def _single(text: Text, name: Name, value: Literal, *, tight: bool) -> Iterator[
             opens_line and ends_line and name.holds == Holds.PASSWORD and _is_plain_setting(text, name, value)
         )
     )
-    if value.text == name.text and not value.quoted and not (ends_line and setting):
+    if value.text == name.text and not value.quoted and not ends_line:
         return  # password=password
     kind = _kind(text, name, value)
     rest = None if value.quoted or kind != Holds.PASSWORD else _REST_OF_LINE.match(text.raw, value.end)
-    if rest and opens_line and _is_phrase(value.text + rest[0]):
+    if rest and opens_line and values.is_passphrase(value.text + rest[0]):
         yield value.start, rest.end()
     elif is_secret(value, kind, code=not setting) and (setting or not _opens_sentence(text, value)):
         yield value.span
@@ -144,13 +145,6 @@ def _is_plain_setting(text: Text, name: Name, value: Literal) -> bool:
         and bool(re.fullmatch(r"[a-z][a-z_]+", value.text))
         and not values.is_vocabulary(value.text)
     )
-
-
-def _is_phrase(line: str) -> bool:
-    words = line.split()
-    described = sum(map(values.is_vocabulary, words))
-    plain = all(word.isalnum() for word in words) and line.isascii() and not values.is_vocabulary(words[0])
-    return plain and len(words) >= 3 and described <= len(words) / 4
 
 
 def _opens_sentence(text: Text, value: Literal) -> bool:

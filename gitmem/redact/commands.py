@@ -6,7 +6,7 @@ from functools import cache
 
 from gitmem.redact.literals import is_secret, literal_at
 from gitmem.redact.names import Holds
-from gitmem.redact.text import Span, Text
+from gitmem.redact.text import Span, Text, any_of, uncrowded
 
 # The rest of one command, through quotes and continued lines.
 _ARGS = r"""(?:"[^"\n]{0,400}"|'[^'\n]{0,400}'|\\\r?\n|[^\n|;&`"']){0,300}?"""
@@ -34,6 +34,9 @@ _PLACES = {
     "htpasswd": rf" -[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*(?:\S*[./]\S* )?{_WORD} ",
     "rabbitmqctl": rf" (?:add_user|change_password) {_WORD} ",
     "wpa_passphrase": rf" {_WORD} ",
+    "net.user": rf" {_WORD} (?![/*])(?=\S*[0-9!]|\S+ /)",
+    "alias.set": rf" {_WORD} https?:\S+ {_WORD} ",
+    "bcrypt.hash bcrypt.compare hashpw hashpassword hash_password password_hash": r"(?:Sync)?\((?=b?[\"'])",
     "/user:": r"\S{1,100} (?!/)",
     "gh.secret": rf" set {_ARGS}\s(?:-b|--body)[ =]",
     "put-secret create-secret put-parameter keyvault": rf"{_ARGS}\s--(?:value|secret-string)[ =]",
@@ -44,15 +47,17 @@ _PLACES = {
     ),
     "auth=( auth.=.(": rf"{_STRING}, ?(?=[\"'])",
     "getconnection( mysqli( mysqli_connect( pdo(": rf"[^,\n]{{1,200}}, ?{_STRING}, ?(?=[\"'])",
-    "jwt.sign( jwt.verify( jwt.encode( jwt.decode( createhmac(": r"(?:\{[^}\n]{0,200}\}|[^,\n]{1,80}), ?(?=[\"'])",
+    "jwt.sign( jwt.verify( jwt.encode( jwt.decode( createhmac(": (
+        r"(?:\{[^}\n]{0,200}\}|[^,\n]{1,80}), ?(?=[\"'])"
+    ),
 }
 # A dot in a cue stands for a space, unless it is part of a call.
 _CUES = {
-    cue if cue.startswith((".", "jwt")) else cue.replace(".", " "): place
+    cue if cue.startswith((".", "jwt", "bcrypt")) else cue.replace(".", " "): place
     for cues, place in _PLACES.items()
     for cue in cues.split()
 }
-_CUE = re.compile("|".join(map(re.escape, sorted(_CUES, key=len, reverse=True))))
+_CUE = any_of(map(re.escape, sorted(_CUES, key=len, reverse=True)))
 _PIPED = re.compile(
     r"""\|[ ]{0,9}(?:sudo[ ]-S|(?:sudo[ ])?(?:chpasswd|passwd)|[^\n|]{0,200}?
         (?:--password-stdin|--with-token|secret[ ](?:put|set|create)|env[ ]add))""",
@@ -71,7 +76,7 @@ def _compiled(place: str) -> re.Pattern[str]:
 
 def find(text: Text) -> Iterator[Span]:
     done = 0
-    for cue in _CUE.finditer(text.lower):
+    for cue in uncrowded(_CUE.finditer(text.lower)):
         if cue.start() >= done and (place := _compiled(_CUES[cue[0]]).match(text.raw, cue.end())):
             for span in _value(text, place):
                 done = span[1]
@@ -96,5 +101,5 @@ def _piped(text: Text) -> Iterator[Span]:
         if echo := _ECHO.search(text.raw, max(0, pipe.start() - 300), pipe.start()):
             for start, end in _value(text, echo):
                 user = text.raw.find(":", start, end) + 1 if "chpasswd" in pipe[0] else 0
-                if text.raw[user or start : end].strip("$") == text.raw[user or start : end] or not user:
+                if not text.raw.startswith("$", user or start):
                     yield user or start, end

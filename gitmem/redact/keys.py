@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from gitmem.redact.text import Span, Text
 
 _MARKER = re.compile(
-    r"(BEGIN|END) [A-Z0-9 ]{0,30}(?:PRIVATE|SECRET|Static) (?:KEY|key)(?: BLOCK| V1)? ?-*|(Private-Lines): [0-9]+"
+    r"(BEGIN|END) [A-Z0-9 ]{0,30}(?:PRIVATE|SECRET|Static) (?:KEY|key)(?: BLOCK| V1)? ?-*"
+    r"|(Private-Lines): [0-9]+"
 )
 # What can stand between two lines of a body: breaks, escapes, quotes, diff signs and line numbers.
 _GAP = r"""(?:[\s"'`,>|#*:→-]|\\{1,4}[nr"]?|\+(?=\s)|[0-9]{1,5}(?=[\s|:→]))"""
 _HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment|Private-MAC):[^\n\\]{0,100}"
 _LINE = re.compile(rf"(?:{_HEADER}|{_GAP}){{0,200}}+((?:[A-Za-z0-9+/=]|\\/)++)")
 _LINE_END = re.compile(r"""\r?\n|\\|["'`]|$|\s{0,9}-----|\.\.\.|…""")
-_LINE_BEFORE = re.compile(r"""(?:[\s"'`,>|#*:→-]|[nr]?\\{1,4}){0,200}+((?:/\\|(?![nr]\\)[A-Za-z0-9+/=])++)""")
+_LINE_BEFORE = re.compile(
+    r"""(?:[\s"'`,>|#*:→-]|[nr]?\\{1,4}|\+(?=\s)|(?<=[|:→\t])[0-9]{1,5}(?=\s)){0,200}+((?:/\\|(?![nr]\\)[A-Za-z0-9+/=])++)"""
+)
 _FULL_LINE = 16
 
 
@@ -61,6 +64,6 @@ def _body_before(text: str, floor: int, end: int) -> Span | None:
         position = line.end()
     if not lines or lines[-1][1] - lines[0][0] < _FULL_LINE:
         return None
-    if line and line.end() == len(backwards) and not floor:
+    if line and line.end() == len(backwards) and not floor and text[len(line[1])] in "\r\n\\":
         lines.append(line.span(1))
     return end - lines[-1][1], end - lines[0][0]

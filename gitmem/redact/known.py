@@ -21,8 +21,8 @@ _JOINED_AFTER = re.compile(r"(?<=[a-z0-9])[a-z0-9]")
 class KnownValues:
     """Letter case is ignored.
 
-    A fingerprint is `w` for a word or `p` for a phrase, the length, eight bits from the first characters, and a
-    keyed hash. The eight bits spare hashing the text at every offset.
+    A fingerprint is `w` for a word or `p` for a phrase, the length, eight bits from the first characters,
+    and a keyed hash. The eight bits spare hashing the text at every offset.
     """
 
     def __init__(self, salt: str, fingerprints: Iterable[str]) -> None:

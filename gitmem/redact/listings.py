@@ -72,8 +72,8 @@ def _leading_paths(line: str) -> Iterator[str]:
     revision = line.find(":") + 1
     for separator, _ in zip(_SEPARATOR.finditer(line), range(8), strict=False):
         path = line[: separator.start()]
-        if separator[0] == "-" and not re.search(r"[:=]|-[0-9]+-", line[separator.start() :]):
-            continue  # more likely a part of a file's name
+        if separator[0] == "-" and not re.search(r"[./]", path):
+            continue  # more likely a hyphen
         for candidate in {path, path[revision:]}:
             if candidate and not re.search(r"[=\"(]|^\s| .* .* ", candidate):
                 yield candidate

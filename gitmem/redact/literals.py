@@ -8,12 +8,14 @@ from gitmem.redact.names import Holds, holds
 from gitmem.redact.text import Span
 from gitmem.redact.words import CODE, GRAMMAR
 
-CJK = "\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef"
+# Scripts that put spaces around a value; CJK text runs right up to it. (Ranges of CJK compile slowly.)
+SPACED = "\x00-\u052f\u2010-\u2027\u2192"
 
 _QUOTED = re.compile(
     r"""(?:[bfru@$NL]|Secret(?:Str|String)?\(|String::from\(|\[\]byte\(|Some\()?
         (?: \"\"\"(.{1,4000}?)\"\"\" | '''(.{1,4000}?)''' | "((?:[^"\\\n]|\\.){0,8000}+)"
-          | '((?:[^'\\\n]|\\.|''(?=\w)){0,8000}+)' | `([^`\n]{1,8000}+)` | \\{1,7}["']([^\n]{0,2000}?)\\{1,7}["']
+          | '((?:[^'\\\n]|\\.|''(?=\w)){0,8000}+)' | `([^`\n]{1,8000}+)`
+      | \\{1,7}["']([^\n]{0,2000}?)\\{1,7}["']
           | &quot;([^\n]{0,400}?)&quot; | [“‘«„「『]\ ?([^\n]{1,200}?)\ ?[”’»“」』] )""",
     re.X | re.S,
 )
@@ -24,6 +26,7 @@ _BARE = re.compile(
     re.X,
 )
 _DEFAULT = re.compile(r"\$\{[\w.]+:[-=]?([^{}?$][^{}]*)\}")
+_LONGEST_CODE = 300
 _IDENTIFIER = re.compile(r"[&*:]?[A-Za-z_][A-Za-z_]*[0-9]?[!?]?")
 
 
@@ -64,25 +67,32 @@ def without_closers(value: str) -> str:
 def is_secret(value: Literal, kind: Holds, *, code: bool = True) -> bool:
     """`code`: a bare word here may be a variable, as it may not in an env file or on a command line."""
     text = value.text
-    if values.is_stand_in(text) or (not value.quoted and _is_syntax(text, code)):
+    if not value.quoted and len(text) > _LONGEST_CODE:
+        return True  # and so it is not read again for each name in it
+    if not kind or values.is_stand_in(text) or (not value.quoted and _is_syntax(text, code)):
         return False
     if kind == Holds.PASSWORD:
         return not _is_description(value)
-    if values.is_path(text):
+    if values.is_path(text) and (code or not re.fullmatch(r"\w+/[\w-]+", text)):  # not user/password
         return False
     if kind == Holds.MAYBE:
         return len(text) >= 16 and values.is_generated(text)
-    if values.is_generated(text) or values.is_password_like(text):
+    if values.is_generated(text) or values.is_password_like(text) or values.is_odd(text):
         return True
     return kind == Holds.TOKEN and _is_plain_token(value, code)
 
 
 def _is_syntax(text: str, code: bool) -> bool:
-    if text.lower().rstrip("?![]") in CODE or (text[0] in "{[(" and not values.is_password_like(text)):
+    if text.lower().rstrip("?![]") in CODE or (
+        text[0] in "{[(" and not values.is_password_like(text.lstrip("{[("))
+    ):
         return True
     if not code:
-        return text.startswith(("os.", "process.", "settings.", "config.", "self.")) or (
-            "(" in text and values.is_code(text) and not re.search(r"[0-9]", text)
+        is_constant = re.fullmatch(r"[A-Za-z_.]+\.[A-Z_]{4,}", text)
+        return (
+            bool(is_constant)
+            or text.startswith(("os.", "process.", "settings.", "config.", "self."))
+            or ("(" in text and values.is_code(text) and not re.search(r"[0-9]", text))
         )
     if _IDENTIFIER.fullmatch(text) and not values.is_random(text):
         return bool(holds(text) or re.search(r"_|[a-z][A-Z][a-z]+[!?]?$", text)) or values.is_vocabulary(text)

@@ -55,11 +55,12 @@ _OPEN_KEYS = word_set("""
     public pub primary foreign sort partition cache idempotency row object unique lookup index query host gpg
     translation s3 dedupe dedup routing lock page next continuation max min num total count eos bos pad unk
 """)
+_PAT_ISSUERS = word_set("github gh gitlab git azure devops ado docker")
 _SECRET_CODES = word_set("auth authorization access recovery backup verification security otp mfa fa pin")
 # After the secret word, these change nothing...
 _QUALIFIERS = word_set("""
-    prod production dev development staging stage test local live value val string str text plain plaintext raw
-    base b hex new old current default primary secondary confirm confirmation data v wo a
+    prod production dev development staging stage test local live value val string str text plain
+    plaintext raw base b hex new old current default primary secondary confirm confirmation data v wo a
 """)
 # ...and these make it the name of something about the secret.
 _ABOUT = word_set("""
@@ -67,6 +68,7 @@ _ABOUT = word_set("""
     prefix suffix pattern regex policy ttl expiry expires expiration timeout at time env var ref arn version
     algorithm alg method mode provider enabled required stdin error message format usage index address host
     port user username email domain fingerprint commit sha revision rev ring store location class placeholder
+    encoding
 """)
 
 
@@ -79,7 +81,7 @@ def holds(name: str) -> Holds:
     words = words_of(name)
     while len(words) > 1 and words[-1] in _QUALIFIERS:
         words.pop()
-    if not words or name in ("PWD", "OLDPWD", "PASS:", "NOPASSWD"):
+    if not words or name in ("PWD", "OLDPWD", "NOPASSWD"):
         return Holds.NOTHING
     if last := _word_holds(words[-1], words[-2] if len(words) > 1 else ""):
         return last
@@ -98,9 +100,11 @@ def _word_holds(word: str, previous: str) -> Holds:
         return Holds.TOKEN
     if previous in _OPEN_KEYS:
         return Holds.NOTHING
+    if word == "pat" and previous and previous not in _PAT_ISSUERS:
+        return Holds.MAYBE  # a pattern, more often than a personal access token
     if _TOKEN.fullmatch(word) or (word in ("code", "codes") and previous in _SECRET_CODES):
         return Holds.TOKEN
-    return Holds.MAYBE if word in _MAYBE or word.endswith(("sessid", "sessionid")) else Holds.NOTHING
+    return Holds.MAYBE if word in _MAYBE or word.endswith(("sessid", "sessionid", "key")) else Holds.NOTHING
 
 
 def secret_names(text: Text) -> Iterator[Name]:

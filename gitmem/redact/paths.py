@@ -15,23 +15,24 @@ from urllib.parse import unquote
 from pathspec import GitIgnoreSpec
 
 from gitmem.redact import listings, shell
+from gitmem.redact.words import word_set
 
 IGNORE_FILES = (".gitmemignore", ".cursorignore")
 
 # By the file's own name, so that a virtual environment in a folder `.env` is not one of them.
-_NAMES = """
-    .env .env.* .env-* .env_* .env~ *.env .envrc .flaskenv .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks
-    *.keystore *.kdbx *.keytab *.ovpn id_rsa* id_dsa* id_ecdsa* id_ed25519* .npmrc .yarnrc.yml .pypirc .netrc
-    _netrc .pgpass pgpass.conf .my.cnf .htpasswd .git-credentials .dockercfg .s3cfg .boto .vault-token
-    .vault_pass* .terraformrc *.tfvars *.tfvars.json *.tfstate *.tfstate.* kubeconfig *.kubeconfig .secrets
-    credentials.json credentials.toml credentials.y*ml *credentials.json secrets.json secrets.toml secrets.y*ml
-    secret.y*ml client_secret*.json service?account*.json serviceaccount*.json *adminsdk*.json auth.json
-    local.settings.json key.properties .*_history
-""".split()
+_NAMES = word_set("""
+    .env .env.* .env-* .env_* .env~ *.env .envrc .flaskenv .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.ppk
+    *.jks *.keystore *.kdbx *.keytab *.ovpn id_rsa* id_dsa* id_ecdsa* id_ed25519* .npmrc .yarnrc.yml
+    .pypirc .netrc _netrc .pgpass pgpass.conf .my.cnf .htpasswd .git-credentials .dockercfg .s3cfg .boto
+    .vault-token .vault_pass* .terraformrc *.tfvars *.tfvars.json *.tfstate *.tfstate.* kubeconfig
+    *.kubeconfig .secrets credentials.json credentials.toml credentials.y*ml *credentials.json
+    secrets.json secrets.toml secrets.y*ml secret.y*ml client_secret*.json service?account*.json
+    serviceaccount*.json *adminsdk*.json auth.json local.settings.json key.properties .*_history
+""")
 _NOT_SECRET = re.compile(
     r".*[._-](?:example|sample|template|dist|pub|d\.ts)$|(?:process|meta|c|deno|bun|this)\.env$"
 )
-_NAME = re.compile("|".join(map(fnmatch.translate, _NAMES)))
+_NAME = re.compile("|".join(map(fnmatch.translate, sorted(_NAMES))))
 _PLACES = re.compile(
     r"""(?:^|/)(?:\.(?:aws|ssh|gnupg|azure|secrets|password-store)(?:/|$)|\.kube/config|\.docker/config\.json
       |\.config/(?:gcloud/|gh/hosts|rclone/|sops/)|\.(?:gem|cargo)/credentials|\.m2/settings\.xml|huggingface/token
@@ -89,16 +90,15 @@ class PrivatePaths:
         name = posixpath.basename(path)
         if (_NAME.match(name) or _PLACES.search(path)) and not _NOT_SECRET.match(name):
             return True
-        # Outside the root, only patterns that are not anchored to it can apply.
-        inside = "outside/" + path.lstrip("/") if path.startswith(("/", "../")) else path
+        inside = self._outside(path) if path.startswith(("/", "../")) else path
         return path != "." and any(self._is_ignored(spec, inside) for spec in self._specs)
 
+    def _outside(self, path: str) -> str:
+        """A spelling that anchored patterns miss. A pattern `tmp/` does not mean a folder above the root."""
+        above = {folder for prefix in self._prefixes for folder in prefix.split("/")}
+        return "/".join(["outside", *(part for part in path.split("/") if part not in above)])
+
     def _is_ignored(self, spec: GitIgnoreSpec, path: str) -> bool:
-        if path.startswith("outside/") and spec.match_file(path.rpartition("/")[0] + "/"):
-            folders = next(iter(self._prefixes)).split("/")
-            path = "/".join(
-                part for part in path.split("/") if part not in folders
-            )  # a `tmp/` above the root
         return spec.match_file(path) or (spec.match_file(path + "/") and os.path.isdir(self._root / path))
 
     def _relative(self, path: str) -> str:

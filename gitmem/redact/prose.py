@@ -2,53 +2,40 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from gitmem.redact import values
-from gitmem.redact.literals import CJK, Literal, quoted_at, without_closers
+from gitmem.redact.literals import SPACED, Literal, quoted_at, without_closers
 from gitmem.redact.names import Holds, holds
-from gitmem.redact.text import MASK, Span, Text
-from gitmem.redact.words import GRAMMAR, word_set
+from gitmem.redact.text import MASK, Span, Text, any_of, uncrowded
+from gitmem.redact.words import word_set
 
-_CUE = re.compile(
-    r"p(?:ass(?:w(?:or[dt]|d|rod|ord)|[ -]?phrase|code|\b)|wd?\b|in\b|asword)|kennwort|contrase[ñn]a|clave\b|senha"
-    r"|mot de passe|mdp\b|wachtwoord|hasło|парол[а-я]{1,3}|密[码碼]|口令|パスワード|暗証番号|合言葉|비밀번호"
-    r"|secret(?!\])|token|key|cred(?:s\b|en[tc]ia)|schlüssel|jeton|clé|chave|segredo|ключ|токен|секрет"
-    r"|密[钥鑰]|秘钥|令牌|トークン|キー|シークレット|log(?:in|(?:ged|ging)? ?in)\b|sign(?:ed)?[ -]?in\b"
-    r"|authenticate|zugangsdaten|identifiants|логин|账号|ログイン|mnemonic|(?:seed|recovery) (?:phrase|words|codes?)"
-)
-_KEY_CUES = (
-    "tok",
-    "key",
-    "schl",
-    "jeton",
-    "clé",
-    "chave",
-    "ключ",
-    "токен",
-    "密钥",
-    "密鑰",
-    "秘钥",
-    "令牌",
-    "トー",
-    "キー",
-)
-_LOGIN_CUES = ("log", "sign", "auth", "cred", "zugang", "identif", "логин", "账号", "ログ")
+_CUES = word_set(r"""
+    passw(?:or[dt]|d|rod|ord) pass[\s-]?phrase passcode pass\b pwd?\b pin\b pasword kennwort
+    contrase[ñn]a clave\b senha mot\sde\spasse mdp\b wachtwoord hasło парол[а-я]{1,3} 密[码碼] 口令
+    パスワード 暗証番号 合言葉 비밀번호 secret(?!\]) token key schlüssel jeton clé chave segredo ключ
+    токен секрет 密[钥鑰] 秘钥 令牌 トークン キー シークレット cred(?:s\b|en[tc]ia)
+    log(?:ged|ging)?\s?in\b sign(?:ed)?[\s-]?in\b account authenticate zugangsdaten identifiants логин
+    账号 ログイン mnemonic seed\s(?:phrase|words) recovery\s(?:phrase|codes?)
+""")
+_CUE = any_of(sorted(_CUES, key=lambda cue: (-len(cue), cue)))
+_KEY_CUES = tuple(word_set("tok key schl jeton clé chave ключ токен 密钥 密鑰 秘钥 令牌 トー キー"))
+_LOGIN_CUES = ("log", "sign", "auth", "cred", "acc", "zugang", "identif", "логин", "账号", "ログ")
 _SECRET_CUES = ("secret", "segredo", "секрет", "シーク")
 
 # Words that introduce a value.
 _LINKS = word_set("""
-    is was are be to as = : ： -> => → - — – 's ’s now remains becomes es era será por ist lautet war auf est sera
-    c'est é para pra это на будет
+    is was are be to as = : ： -> => → - — – 's ’s now remains becomes es era será por ist lautet war auf
+    est sera c'est é para pra это на будет
 """)
 _COPULAS = word_set("is was 's ’s : ： = es ist lautet est c'est é это — -")
+_LOGIN_LINKS = word_set("with and using : are is mit con avec")
 _FILLERS = word_set("just still now simply literally actually currently always ahora jetzt maintenant agora")
 _NOT_VALUES_AFTER = word_set("""
     commit sha hash in at branch ticket issue pr id version line file see since revision rev user username
     table column function class method test bucket host server cluster
 """)
-_TOKEN = re.compile(
-    rf"""[ \t]*+(?:([{CJK}\uac00-\ud7af]+?|[:=]|['’]s\b)|([^\s{CJK}\uac00-\ud7af]{{1,400}}))"""
-)
+_TOKEN = re.compile(rf"[ \t\xa0\u202f\u3000]*+([^{SPACED}]|[:=]|['’]s\b|(?:(?!\s)[{SPACED}]){{1,400}})")
 _CJK_LINK = re.compile(r"(?:[是为為：はを成]|는|은)[ ]?$")
 _CLAUSE_END = re.compile(
     r"""[ \t]*(?:$|[\r\n.,;!)，。"]|\\n|\(|(?:and|but|for|on|if|so|y|und|et|e)\b|です|[—-] )"""
@@ -59,43 +46,67 @@ _LINK_BEFORE = re.compile(
 )
 _BEFORE = re.compile(r"(?<![!-'*-~])([!-'*-~]{4,200}+) ??" + _LINK_BEFORE.pattern)
 _PAIR = re.compile(r"""[`"']?[\w.@+-]{2,60}[`"']?(?:[ ]?/[ ]?|:)(?!/)""")
-_WORD_LIST = re.compile(
-    r"""(?:[ ](?:is|are|was)|[:=]){1,2}\s{0,9}["'`]?((?:[a-z]{3,8}[ ,]{1,2}){11,23}[a-z]{3,8})\b"""
+_PHRASE = re.compile(
+    r"""(?:[ ](?:is|are|was)|:){1,2}\s{1,9}((?:[a-z]{3,12}[ ,]{1,2}){3,23}[a-z]{3,12})(?=[.\r\n]|$)"""
 )
+_GOES_ON = re.compile(r"[a-z0-9_(\[/]|[.-][a-z]")
+_ANOTHER = re.compile(r"[\"'`]?,? (?:to|not|or|and now) ")
+_QUALIFIED = re.compile(
+    r"pass(?:word|phrase) \(?(?:for|of|on|to) |(?:contraseña|senha|passe) [dp]"
+    r"|passwort (?:für|vo)|пароль |密[码碼]"
+)
+_IN_SENTENCE = re.compile(r"[^\x00-\x7f]|\b(?:the|my|is|our|and|with|mot|la|minha|mi|das|mein) ")
 _NOT_A_PASSWORD = re.compile(
-    r"[\w.+-]+@[\w-]+\.[a-z.]+|[\w.-]+[:=].*|.*\]\(.*|[a-z]+(?:_[a-z]+[0-9]*){2,}|@.*/.*"
+    r"[\w.+-]+@[\w-]+\.[a-z.]+|[\w.-]+[:=].*|.*\]\(.*|[a-z]+(?:_[a-z]+[0-9]*){2,}|@.*/.*|.*\\[nx].*"
 )
 # All but a password has a digit, a sign or odd capitals, and most sentences have none.
 _MARKED = re.compile(r"[0-9!@#$%^&+]|[A-Z][a-z]?[A-Z][a-z]{1,3}[A-Z]")
 _MOST_WORDS = 14
 
 
+class _Place(NamedTuple):
+    """Where a word stands after its cue."""
+
+    previous: str
+    distance: int
+    linked: bool
+
+    @property
+    def is_near(self) -> bool:
+        return self.linked or self.distance == 0
+
+
 def find(text: Text) -> Iterator[Span]:
-    for cue in _CUE.finditer(text.lower):
+    for cue in uncrowded(_CUE.finditer(text.lower)):
         end = cue.end() + text.lower.startswith("s", cue.end())
-        if _is_inside_word(text, cue, end):
-            continue
-        word = cue[0]
-        if word.startswith(("mnemonic", "seed", "recovery")) and (words := _WORD_LIST.match(text.raw, end)):
-            if sum(map(GRAMMAR.__contains__, words[1].split())) < 3:
-                yield words.span(1)
-        elif word.startswith(_LOGIN_CUES):
-            if _MARKED.search(text.raw, end, end + 160):
-                yield from _login(text, end)
-        else:
-            kind = _kind(text, cue)
-            if kind == Holds.PASSWORD or _MARKED.search(text.raw, end, end + 160):
-                yield from _after(text, end, kind, word)
-            yield from _before(text, cue.start(), kind)
+        if not _is_code(text, cue, end):
+            yield from _around(text, cue, end)
 
 
-def _is_inside_word(text: Text, cue: re.Match[str], end: int) -> bool:
+def _around(text: Text, cue: re.Match[str], end: int) -> Iterator[Span]:
+    word = cue[0]
+    phrase = word.startswith(("mnemonic", "seed", "recovery", "pass")) and _PHRASE.match(text.raw, end)
+    if phrase and values.is_passphrase(phrase[1].replace(",", " ")):
+        yield phrase.span(1)
+    is_marked = _MARKED.search(text.raw, end, end + 120)
+    if word.startswith(_LOGIN_CUES):
+        yield from _login(text, end, pairs_only=word == "account") if is_marked else ()
+    elif kind := _kind(text, cue):
+        yield from _after(text, end, kind, word) if is_marked or kind == Holds.PASSWORD else ()
+        yield from _before(text, cue.start(), kind)
+
+
+def _is_code(text: Text, cue: re.Match[str], end: int) -> bool:
+    """Part of a longer word, a path or an assignment, which other rules read better."""
     if not cue[0][0].isascii():
         return False
-    before, after = text.lower[cue.start() - 1 : cue.start()], text.lower[end : end + 2]
-    if re.match(r"[a-z0-9_(\[/]|[.-][a-z]", after) and not cue[0].startswith("cred"):
+    if _GOES_ON.match(text.lower, end) and not cue[0].startswith("cred"):
         return True
-    return before in ("/", "$", "<", "{") or (before.isascii() and before.isalpha() and len(cue[0]) < 5)
+    before = text.lower[cue.start() - 1 : cue.start()]
+    if before in ("/", "$", "<", "{") or (before.isascii() and before.isalpha() and len(cue[0]) < 5):
+        return True
+    is_assigned = text.raw.startswith((" = ", "="), end)
+    return is_assigned and bool(re.search(r"[._,(;?&-] ?$|^\s*$", text.before(cue.start(), 20)))
 
 
 def _kind(text: Text, cue: re.Match[str]) -> Holds:
@@ -106,9 +117,9 @@ def _kind(text: Text, cue: re.Match[str]) -> Holds:
             return Holds.NOTHING
         return Holds.TOKEN if word != "key" or holds(name) == Holds.TOKEN else Holds.MAYBE
     if word == "pass":  # mostly the verb
-        named = re.search(
-            r"(?:\b(?:the|my|db|admin|root|wifi|with|and|user \S+)|[,/]) ?$", text.before(cue.start(), 40)
-        )
+        if re.search(r"\b(?:my|db|admin|root|wifi) $", text.before(cue.start(), 8)):
+            return Holds.PASSWORD
+        named = re.search(r"(?:\b(?:the|with|and|user \S+)|[,/]) ?$", text.before(cue.start(), 40))
         return Holds.LIKELY if named else Holds.NOTHING
     return Holds.LIKELY if word.startswith((*_SECRET_CUES, "pin", "recovery", "seed")) else Holds.PASSWORD
 
@@ -131,7 +142,7 @@ def _words(text: Text, position: int) -> Iterator[Literal]:
         if last.endswith(":") and len(last) > 1:
             last = ":"
             yield Literal(position - 1, position, last, False)
-        if last.endswith((".", "。", "|")) and not last.endswith(".."):
+        if last.endswith((".", "。", "|")) and not last.endswith("..") and last != ".":
             return
 
 
@@ -147,69 +158,70 @@ def _trimmed(word: str, start: int) -> Literal:
 
 
 def _after(text: Text, position: int, kind: Holds, cue: str) -> Iterator[Span]:
-    if not kind:
-        return
     previous, distance, linked = "", 0, False
     for word in _words(text, position):
-        if word.text.startswith(MASK):
-            return
         lower = word.text.lower()
-        if lower in _LINKS or lower in _FILLERS or _CJK_LINK.search(lower) or not lower:
-            linked = linked or (bool(lower) and lower not in _FILLERS)
-            previous = previous if lower in _FILLERS or not lower else lower
+        if lower.startswith(MASK) and not _ANOTHER.match(text.raw, word.end):
+            return
+        if not lower or lower in _FILLERS:
             continue
-        if previous not in _NOT_VALUES_AFTER and _is_value(text, word, kind, cue, previous, distance, linked):
+        if lower in _LINKS or (not lower.isascii() and _CJK_LINK.search(lower)):
+            previous, linked = lower, True
+            continue
+        if previous not in _NOT_VALUES_AFTER and _is_value(
+            text, word, kind, cue, _Place(previous, distance, linked)
+        ):
             yield word.span
-            if not re.match(r"[\"'`]?,? (?:to|not|or|and now) ", text.raw[word.end : word.end + 12]):
+            if not _ANOTHER.match(text.raw, word.end):
                 return
-        previous, linked = lower, False
-        distance += 1
+        previous, distance, linked = lower, distance + 1, False
 
 
-def _is_value(
-    text: Text, word: Literal, kind: Holds, cue: str, previous: str, distance: int, linked: bool
-) -> bool:
+def _is_value(text: Text, word: Literal, kind: Holds, cue: str, place: _Place) -> bool:
     value = word.text
-    if len(value) < 4 or values.is_stand_in(value):
+    if len(value) < 4 or (not place.is_near and value.isalpha() and value.islower() and not word.quoted):
         return False
-    if _looks_secret(value, kind, near=linked or distance == 0):
+    if values.is_stand_in(value):
+        return False
+    is_last = word.quoted or bool(_CLAUSE_END.match(text.raw, word.end))
+    if _looks_secret(value, kind, near=place.is_near, last=is_last and place.distance <= 4):
         return not _names_hash(text, word)
-    if value.isdigit():
-        is_code = kind == Holds.PASSWORD or cue == "pin"
-        return (
-            is_code and (linked or distance == 0) and distance <= 6 and _ends_clause(text, word, cue == "pin")
-        )
+    if value.rstrip("!").isdigit():
+        is_code = cue in ("pin", "pass") or (kind == Holds.PASSWORD and (is_last or len(value) >= 6))
+        return is_code and place.is_near and place.distance <= 6
     if kind != Holds.PASSWORD or values.is_path(value) or values.is_code(value) or values.is_term(value):
         return False
     if word.quoted:
-        return _is_quoted_password(text, word, linked, distance)
-    told = (
-        previous in _COPULAS or bool(_CJK_LINK.search(previous)) or (previous == "to" and _is_set(text, word))
-    )
-    return (
-        (linked and told) or (distance == 0 and not cue.isascii() and cue[0] > "z")
-    ) and _is_plain_password(text, word, distance)
+        return _is_quoted_password(text, word, place.linked, place.distance)
+    return is_last and _is_told(text, word, cue, place) and _is_plain_password(text, word, place.distance)
 
 
-def _looks_secret(value: str, kind: Holds, *, near: bool) -> bool:
+def _is_told(text: Text, word: Literal, cue: str, place: _Place) -> bool:
+    """The sentence says that this very word is the password."""
+    if place.previous in _COPULAS or _CJK_LINK.search(place.previous):
+        return place.linked and place.previous != "="
+    before = text.before(word.start, 60)
+    if place.previous == "to":
+        return bool(re.search(r"\b(?:(?:re)?set|changed?|updated?)\b", before))
+    named_user = re.search(r"\b(?:user(?:name)?|as|login):? \S+ (?:and |with )?(?:the )?password $", before)
+    return place.distance == 0 and (cue[0] > "z" or bool(named_user))
+
+
+def _looks_secret(value: str, kind: Holds, *, near: bool, last: bool = False) -> bool:
+    """`near`: right after the cue, or a word such as "is". `last`: at the end of a clause."""
     if _NOT_A_PASSWORD.fullmatch(value) and not values.is_random(value):
         return False
-    is_id = bool(values.HEX.fullmatch(value) or values.UUID.fullmatch(value))
     if kind == Holds.MAYBE:
-        return (
-            near
-            and len(value) >= 16
-            and values.is_generated(value)
-            and values.is_password_like(value)
-            and not values.UUID.search(value)
-        )
-    if is_id and not near:
+        is_long = len(value) >= 16 and not values.UUID.search(value)
+        return near and is_long and values.is_generated(value) and values.is_password_like(value)
+    if not near and (values.HEX.fullmatch(value) or values.UUID.fullmatch(value)):
         return kind >= Holds.TOKEN and len(value) in (32, 48) and not value.isdigit()
     if not values.is_password_like(value):
-        return False
+        return near and values.is_odd(value) and not values.is_code(value)
     if kind == Holds.PASSWORD:
-        return near or not re.fullmatch(r"[a-z0-9]+(?:[-_.][a-z0-9]+)+", value) or values.is_generated(value)
-    return (near and len(value) >= 8) or (len(value) >= 16 and values.is_random(value))
+        is_slug = re.fullmatch(r"[a-z0-9]+(?:[-_.][a-z0-9]+)+", value)
+        return near or last or not is_slug or values.is_generated(value)
+    return (near and len(value) >= 7) or (len(value) >= 16 and values.is_random(value))
 
 
 def _names_hash(text: Text, word: Literal) -> bool:
@@ -218,14 +230,6 @@ def _names_hash(text: Text, word: Literal) -> bool:
     return bool(
         re.search(r"commit|\bsha|\bhash|\bids?\b|fingerprint|\bfix|\brevert", text.before(word.start, 40))
     )
-
-
-def _ends_clause(text: Text, word: Literal, regardless: bool = False) -> bool:
-    return regardless or word.quoted or bool(_CLAUSE_END.match(text.raw, word.end))
-
-
-def _is_set(text: Text, word: Literal) -> bool:
-    return bool(re.search(r"\b(?:(?:re)?set|changed?|updated?)\b", text.before(word.start, 60)))
 
 
 def _is_quoted_password(text: Text, word: Literal, linked: bool, distance: int) -> bool:
@@ -243,15 +247,16 @@ def _is_quoted_password(text: Text, word: Literal, linked: bool, distance: int) 
 
 def _is_plain_password(text: Text, word: Literal, distance: int) -> bool:
     """`the password is swordfish`, as against `the password is wrong`."""
-    value = word.text
-    if not re.fullmatch(r"[A-Za-z]+(?:[-_.][A-Za-z]+)*!?", value) or values.is_vocabulary(value.rstrip("!")):
+    value = word.text.rstrip("!")
+    if not re.fullmatch(r"[A-Za-z]+(?:[-_.][A-Za-z]+)*", value) or values.is_vocabulary(value):
         return False
-    if distance and not re.search(
-        r"(?:password|passphrase) (?:for|of|on|to) |(?:contraseña|senha|passe) (?:d|p)|passwort (?:für|vo)|пароль ",
-        text.before(word.start, 70),
-    ):
+    if distance and not _QUALIFIED.search(text.before(word.start, 70)):
         return False
-    return text.raw[word.start - 2 : word.start] != ": " and _ends_clause(text, word) and not holds(value[1:])
+    is_after_label = text.raw.endswith(": ", 0, word.start) and not distance and value.isalpha()
+    is_field = text.raw[word.end : word.end + 1] in tuple(",;)") or not _IN_SENTENCE.search(
+        text.before(word.start, 40)
+    )
+    return not (is_after_label and is_field) and not re.search(r"(?i).pass|.token|.secret", value)
 
 
 def _before(text: Text, position: int, kind: Holds) -> Iterator[Span]:
@@ -262,13 +267,13 @@ def _before(text: Text, position: int, kind: Holds) -> Iterator[Span]:
         return
     word = quoted_at(text.raw, match.start(1)) or _trimmed(match[1], match.start(1))
     is_named = word.quoted and kind == Holds.PASSWORD and " as " in match[0] and word.text.isalpha()
-    if (is_named or _looks_secret(word.text, kind, near=" for " not in match[0])) and not _names_hash(
-        text, word
-    ):
+    if (
+        is_named or _looks_secret(word.text, kind, near=" for " not in match[0], last=True)
+    ) and not _names_hash(text, word):
         yield word.span
 
 
-def _login(text: Text, position: int) -> Iterator[Span]:
+def _login(text: Text, position: int, *, pairs_only: bool) -> Iterator[Span]:
     """`log in with admin / X`, `sign in as bob with X`."""
     previous = ""
     for word in _words(text, position):
@@ -277,7 +282,7 @@ def _login(text: Text, position: int) -> Iterator[Span]:
             value = _trimmed(word.text[pair.end() :], word.start + pair.end())
         if value.text.startswith(MASK):
             return
-        introduced = pair or previous in ("/", "with", "and", "using", ":", "are", "is", "mit", "con", "avec")
+        introduced = pair or previous == "/" or (previous in _LOGIN_LINKS and not pairs_only)
         if (
             introduced
             and not values.is_path(word.text if "." in value.text else "")

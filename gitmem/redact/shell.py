@@ -14,16 +14,18 @@ _ASSIGNMENT = re.compile(r"\w+=")
 _WRAPPERS = word_set("sudo doas time nohup command builtin exec xargs watch nice then do else if ! { npx wsl")
 # These run a command that is given as their last arguments, or as a string.
 _RUNNERS = word_set("""
-    sh bash zsh dash fish pwsh powershell cmd ssh su eval docker podman docker-compose kubectl oc heroku railway
-    fly flyctl uv poetry pipenv doppler op dotenv direnv aws-vault timeout sudo
+    sh bash zsh dash fish pwsh powershell cmd ssh su eval docker podman docker-compose kubectl oc heroku
+    railway fly flyctl uv poetry pipenv doppler op dotenv direnv aws-vault timeout sudo
 """)
 _PRINTERS = word_set("echo printf print write-host write-output")
 _DUMP = re.compile(
-    r"""(?:env|set|export|declare|typeset)(?:[ ]-[px0]+)*$ | (?:declare|typeset)[ ]-p | printenv | set[ ][a-z_]+$
-      | (?:gci|gi|dir|ls|get-childitem|get-item|gc|get-content)[ ](?:-\w+[ ])?env: | get-secret | launchctl[ ]getenv
+    r"""(?:env|set|export|declare|typeset)(?:[ ]-[px0]+)*$ | (?:declare|typeset)[ ]-p | printenv
+      | set[ ][a-z_]+$
+      | (?:gci|gi|dir|ls|get-childitem|get-item|gc|get-content)[ ](?:-\w+[ ])?env: | get-secret
+      | launchctl[ ]getenv
       | gh[ ]auth[ ](?:token|status.*[ ](?:-t|--show-token)) | glab[ ]auth[ ]status.*[ ](?:-t|--show-token)
-      | (?:kubectl|oc|k)[ ](?:.*[ ])?(?:(?:get|describe|edit)[ ](?:.*[ ,])?secrets?\b|config[ ]view|create[ ]token
-          |whoami[ ]-t)
+      | (?:kubectl|oc|k)[ ](?:.*[ ])?(?:(?:get|describe|edit)[ ](?:.*[ ,])?secrets?\b|config[ ]view
+          |create[ ]token|whoami[ ]-t)
       | (?:docker|podman)[ ](?:.*[ ])?inspect\b | (?:docker|podman)[ -]compose[ ](?:.*[ ])?config\b
       | aws[ ].*(?:get-secret-value|get-parameter|get-login|get-session-token|assume-role|export-credentials
           |create-access-key|configure[ ]get|get-token|get-authorization-token|get-function-configuration)
@@ -31,19 +33,24 @@ _DUMP = re.compile(
       | az[ ].*(?:get-access-token|secret[ ]show|keys[ ]list|credential[ ](?:show|reset)|create-for-rbac
           |appsettings[ ]list|show-connection-string)
       | vault[ ](?:read|kv[ ]get|token|login|print|operator[ ]init) | op[ ](?:read|item[ ]get|inject|signin)
-      | (?:pass|gopass)[ ]\w | bw[ ](?:get|list|unlock|export) | secret-tool[ ](?:lookup|search) | keyring[ ]get
+      | (?:pass|gopass)[ ]\w | bw[ ](?:get|list|unlock|export) | secret-tool[ ](?:lookup|search)
+      | keyring[ ]get
       | security[ ](?:find-\w+-password|dump-keychain) | git[ ]credential | (?:docker|git)-credential-
-      | heroku[ ](?:config|auth:token|\w+:credentials) | railway[ ]variables | (?:doppler|infisical)[ ](?:secrets|export)
-      | (?:vercel|netlify)[ ]env[ :](?:ls|list|get|pull) | fly(?:ctl)?[ ](?:auth[ ]token|tokens) | supabase[ ]status
+      | heroku[ ](?:config|auth:token|\w+:credentials) | railway[ ]variables
+      | (?:doppler|infisical)[ ](?:secrets|export)
+      | (?:vercel|netlify)[ ]env[ :](?:ls|list|get|pull) | fly(?:ctl)?[ ](?:auth[ ]token|tokens)
+      | supabase[ ]status
       | (?:terraform|tofu)[ ](?:output|show|state[ ](?:pull|show)) | pulumi[ ].*--show-secrets | helm[ ]get[ ]
       | sops[ ](?:.*[ ])?(?:-d|--decrypt|decrypt)\b | (?:gpg|age)[ ].*(?:--export-secret|--decrypt|-d\b)
       | ansible-vault[ ](?:view|decrypt) | rails[ ]credentials | dotnet[ ]user-secrets[ ]list | npm[ ]token
       | (?:npm|pnpm|yarn|pip|git)[ ]config[ ].*(?:token|auth|password) | direnv[ ](?:export|dump)
-      | systemctl[ ]show-environment | ps[ ](?:aux)?e(?:ww)?\b | openssl[ ](?:rand|genrsa|genpkey) | wg[ ]genkey""",
+      | systemctl[ ]show-environment | ps[ ](?:aux)?e(?:ww)?\b | openssl[ ](?:rand|genrsa|genpkey)
+      | wg[ ]genkey""",
     re.X,
 )
 _DUMP_IN_CODE = re.compile(
-    r"""(?:print|log|dir|dumps|stringify|dict|entries|table)\((?:os\.environ|process\.env)\s?[),] | os\.environ\.items
+    r"""(?:print|log|dir|dumps|stringify|dict|entries|table)\((?:os\.environ|process\.env)\s?[),]
+      | os\.environ\.items
       | -p[ ]["']?process\.env(?![.\w]) | getenvironmentvariables | /proc/[^/\s]{1,20}/environ""",
     re.X,
 )

@@ -14,18 +14,24 @@ _PREFIXED = re.compile(
     r"""(?<![A-Za-z0-9])(?:
         (?:A[KS]IA|ABIA|ACCA)[A-Z0-9]{16}\b | LTAI[A-Za-z0-9]{12,} | AKID[A-Za-z0-9]{28,} | AIza[\w-]{30,}
       | SK[0-9a-f]{32}\b | dapi[0-9a-f]{32}[\w-]* | AGE-SECRET-KEY-1\w{20,} | [0-9a-f]{32}-us[0-9]{1,2}\b
-      | eyJ[\w-]{8,}+(?:\.[\w-]*+){1,4}(?<!\.) | pat[A-Za-z0-9]{14}\.[0-9a-f]{40,} | [0-9a-f]{32}\.[A-Za-z0-9]{16}\b
+      | eyJ[\w-]{8,}+(?:\.[\w-]*+){1,4}(?<!\.) | pat[A-Za-z0-9]{14}\.[0-9a-f]{40,}
+      | [0-9a-f]{32}\.[A-Za-z0-9]{16}\b
       | (?:gh[pousr]_|xox[a-z]-|[sr]k_(?:live|test)_)(?P<body>[A-Za-z0-9-]{10,}+\w*+)
       | (?:SG|ya29|hv[sbr]|dp\.[a-z]{2,5}|sl|sk|dt0c01)\.(?P<dotted>[\w-]{12,}+(?:\.[\w-]{6,}+){0,3})
-      | (?:sk|github_pat|gl(?:pat|ptt|rt|dt|sa|c|oas|cbt)|xapp|whsec|npm|pypi|hf|gsk|xai|pplx|r8|do[opr]_v1|sbp
+      | (?:sk|github_pat|gl(?:pat|ptt|rt|dt|sa|c|oas|cbt)|xapp|whsec|npm|pypi|hf|gsk|xai|pplx|r8|sbp
           |shp(?:at|ss|ca|pa)|sq0[a-z]{3}|sb_secret|lin_api|ntn|nfp|pul|rubygems|PMAK|NR(?:AK|II|JS)|GOCSPX|HRKU
           |dckr_pat|tskey|lsv2|sntry[su]|xkeysib|xsmtpsib|tvly|nvapi|pcsk|ph[xs]|sq[apu]|sgp|figd|CFPAT
-          |pscale_[a-z]{2,5})[_-](?P<issued>[\w-]{14,}+=*)
+          |do[opr]_v1|pscale_[a-z]{2,5})[_-](?P<issued>[\w-]{14,}+=*)
       | (?:r[ek]|ak|fc|rnd|[a-z]{0,12}(?:key|token|tok|secret|api|pat)|[a-z]{1,12}_(?:live|sk))[_-]
           (?P<tail>[\w-]{14,}+=*)
     )""",
     re.X | re.A,
 )
+# A label and more hex than an id has, unless the label says that it is a hash.
+_PREFIXED_HEX = re.compile(
+    r"(?!.*(?:sha|hash|commit|digest|rev|cache|te?mp|build|backup|branch|blob|tree))(?:[a-z]{2,12}_){1,3}[0-9a-f]{40,}"
+)
+_ESCAPED_REST = re.compile(r"(?:%(?:2[BF]|3D)[A-Za-z0-9]{0,200}){1,50}")
 _SEGMENT = re.compile(r"[\w+-]{24,}=*", re.A)
 # Random, and public: the ids of API objects.
 _ID_PREFIXES = word_set("""
@@ -63,7 +69,9 @@ def find(text: Text) -> Iterator[Span]:
                 yield start + match.start(), start + match.end()
         if not _PUBLIC_PLACE.search(word):
             for part in _PART.finditer(word.rstrip(".")):
-                yield from _random(text, part[0], start + part.start())
+                for first, last in _random(text, part[0], start + part.start()):
+                    rest = _ESCAPED_REST.match(text.raw, last)
+                    yield first, rest.end() if rest else last
 
 
 def _is_issued(match: re.Match[str]) -> bool:
@@ -72,7 +80,8 @@ def _is_issued(match: re.Match[str]) -> bool:
     if tail := match["issued"] or match["dotted"]:
         is_unbroken = re.search(r"[A-Za-z0-9]{20}", tail) or len(re.findall(r"[a-z][A-Z0-9]", tail)) >= 4
         return bool(is_unbroken or values.is_generated(tail)) and not values.is_stand_in(match[0])
-    return not match["tail"] or values.is_generated(match["tail"])
+    tail = match["tail"]
+    return not tail or (values.is_generated(tail) and not match[0].startswith("fc_"))
 
 
 def _random(text: Text, word: str, start: int) -> Iterator[Span]:
@@ -100,12 +109,18 @@ def _is_token(word: str) -> bool:
     if rest and prefix in _ID_PREFIXES and len(rest) <= 32:
         return False
     longest = max(re.findall(r"[A-Za-z0-9]+", word), key=len, default="")
+    if values.HEX.fullmatch(longest) and len(longest) >= 24:
+        return bool(_PREFIXED_HEX.fullmatch(word))
     if len(longest) >= 24 and values.is_random(longest):
         return True
-    if (
-        len(longest) >= 32
-        and not re.search(r"[0-9a-fA-F]{24}", longest)
-        and len(re.findall(r"[0-9]+", longest)) >= 4
-    ):
-        return longest.islower() or longest.isupper()
+    if len(longest) >= 28 and _is_scrambled(longest):
+        return True
     return len(longest) >= 10 and values.is_random(word) and (len(word) >= 24 or word == longest)
+
+
+def _is_scrambled(word: str) -> bool:
+    """Digits strewn among letters that are mostly of one case, and no hash with a label on it."""
+    upper, lower = sum(map(str.isupper, word)), sum(map(str.islower, word))
+    if min(upper, lower) > 4 or re.search(r"[0-9a-fA-F]{32}(?![0-9a-fA-F]*[g-z][A-Z0-9])", word[:200]):
+        return False
+    return len(re.findall(r"[0-9]+", word)) >= 4 and len(set(word)) >= 14

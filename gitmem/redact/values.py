@@ -15,7 +15,8 @@ _LONGEST_STAND_IN = 300
 _REFERENCE = re.compile(
     r"""\$(?:[A-Z_][A-Z0-9_]*+|[a-z_]++[0-9]?|[a-z]++(?:[A-Z][a-z]++)++|(?:[A-Z][a-z]++)++|[0-9])
           (?:(?:[.:/\[]|->).*)?
-      | \$[({].* | \{\{.* | \#\{.* | \{[\w.\[\]'"()]*\} | <%.* | %\w+% | %(?:\(\w+\))?[sdvq] | @[a-z_]+
+      | \$[({].* | \{\{.* | \#\{.* | \{(?![A-Za-z_]*[0-9]\w)[\w.\[\]'"()]*\} | <%.* | %\w+%
+      | (?:%(?:\(\w+\))?[sdvq]:?)+ | @[a-z_]+
       | <[^<>]*>? | \[[A-Za-z _-]*\] | (?:op|vault|secretsmanager|ssm)://.* | arn:aws.* | env[:(].*
       | (?:process\.env|import\.meta|os\.environ|secrets\.|var\.).*""",
     re.X,
@@ -27,11 +28,11 @@ _PLACEHOLDER = re.compile(
     re.X,
 )
 _EXPRESSION = re.compile(
-    r"""[&*!]?[A-Za-z_$][A-Za-z_$]*+[0-9]{0,3}(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+
-        (?:!?\((?:$|[)'"\[{]|[\w.$]++(?:$|[(),=\[]))|\[(?:$|['"]|[\w.]++[\],\[])|<[A-Za-z]++[<>,]).*""",
+    r"""[&*!]?[A-Za-z_$][A-Za-z_]*+[0-9]{0,3}(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+
+        (?:!?\((?:$|[)'"\[{]|[\w.$]++(?:$|[(),=\[]))|\[(?:$|['":-]|[\w.]++[\],\[(:])|<[A-Za-z]++[<>,]).*""",
     re.X,
 )
-_ATTRIBUTE = re.compile(r"[&*]?[A-Za-z_$][A-Za-z_$]*+[0-9]?(?:(?:\??\.|::|->)[A-Za-z_$]++[0-9]?)++[!?]?")
+_ATTRIBUTE = re.compile(r"[&*]?[A-Za-z_$][A-Za-z_]*+[0-9]?(?:(?:\??\.|::|->)[A-Za-z_$]++[0-9]?)++[!?]?")
 _PATH = re.compile(
     r"""(?:~|\.{1,2}|[A-Za-z]:)[/\\][\w./\\ @-]* | /[a-z._][a-z0-9._-]*+(?:/[\w.:{}\[\]-]*+)*+
       | \.[a-z][a-z.]* | [a-z][a-z0-9+]*://.* | [a-z_@][a-z0-9_.-]*+(?:/[a-z0-9_.-]*+)++
@@ -41,12 +42,13 @@ _PATH = re.compile(
 )
 # Names of algorithms, versions and quantities: digits do not make them passwords.
 _TERM = re.compile(
-    r"""(?:sha|md|aes|rsa|[hrep]s|utf|base|argon|pbkdf|oauth|ed|ecdsa|x|pkcs|tls|ssl|ipv|http|h|rfc|iso|cve|u?int
-        |float|win|wpa|s|ec|k|i|l|e|b|auth|log|sqlite|python|py|node|es|vue|php|java|gpt|psycopg|boto|fido|neo
-        |hmac-sha|scram-sha|chacha|secp|ntlmv|mysql|postgres|pg|web|utf8mb|arm|amd|p|ts|error|ora)
-        [-_.]?[0-9][0-9.]{0,5}[a-z]{0,2}[0-9]?(?:[-_/][a-z0-9]{1,10}){0,3}
-      | v?[0-9]++(?:[.:,/-][0-9]++)++[a-z%+]{0,2} | [0-9]{1,4}\+?-?[a-z]{1,2} | [0-9]++\+?(?:-[a-z]++)++
-      | [0-9]+(?:bits?|chars?|days?|hours?|mins?|bytes?) | 1password | \#[0-9]+ | [0-9]{4}-[0-9t:.z+-]+""",
+    r"""(?:(?:(?:hmac-|scram-)?sha|md|aes|rsa|[hrep]s|utf|base|pbkdf|ed|x|pkcs|rfc|iso|cve|secp|ts|ora)[-_]?[0-9]{1,5}
+        |(?:argon|oauth|tls|ssl|ipv|http|u?int|float|win|wpa|ec|auth|log|sqlite|python|py|node|es|vue|php|java|gpt
+          |psycopg|boto|fido|latin|chacha|ntlmv|mysql|postgres|web|utf8mb|arm|amd|p)[-_.]?[0-9]{1,2}(?:\.[0-9.]+)?
+        |s3|k8s|i18n|e2e|b2b|neo4j)(?:id|[a-z])?(?:[-_](?:[a-z]{1,10}|[a-z]{0,4}[0-9]{1,5})){0,2}
+      | v?[0-9]++(?:[.:,/-][0-9]++)++[a-z%+]{0,2} | [0-9]{1,4}\+?-?[a-z]{1,2}(?:-[0-9.]+[a-z]{1,2})?
+      | [0-9]++\+?(?:-[a-z]++)++ | [0-9]+(?:bits?|chars?|days?|hours?|mins?|bytes?) | 1password | \#[0-9]+
+      | [0-9]{4}-[0-9t:.z+-]+""",
     re.X,
 )
 _INFLECTED = re.compile(r"[a-z-]{2,}(?:ed|ing|ly|[ai]ble|ive|less|ful|ous|tions?|ments?|ity|ness|ical)")
@@ -120,6 +122,23 @@ def is_password_like(value: str) -> bool:
     return bool(
         re.search(r"[0-9]|[A-Za-z][!@#$%^&*+~?][A-Za-z!@#$%^&*]|[A-Za-z][#$%^&@]$", value)
     ) or is_random(value)
+
+
+def is_odd(value: str) -> bool:
+    """Letters alone that no one would write as a word: unpronounceable, or many words chained."""
+    if re.fullmatch(r"[a-z]{3,}(?:[-.][a-z]{3,}){3,}", value):
+        return sum(map(is_vocabulary, re.split(r"[-.]", value))) <= 1
+    return bool(
+        re.fullmatch(r"(?=.*[b-df-hj-np-tv-xz]{5})(?!.*(?:ngths|sch|pass))[A-Za-z]{8,64}", value[:65])
+    )
+
+
+def is_passphrase(line: str) -> bool:
+    """A row of words that make no sentence."""
+    words = line.split()
+    if len(words) < 4 or not line.isascii() or not all(map(str.isalnum, words)):
+        return False
+    return not GRAMMAR.intersection(line.lower().split()) and sum(map(is_vocabulary, words)) <= len(words) / 4
 
 
 def is_distinctive(value: str) -> bool:

@@ -15,7 +15,7 @@ _PORT_AND_PATH = re.compile(r"[0-9]{1,5}(?:[/?,)]|\\/)|\$\{?\w+\}?/")
 _FIRST_HOST = re.compile(r"@(?:[\w-]+(?:\.[\w-]+)+|[\w-]+:[0-9]+|localhost)[/?',)]")
 _NO_SCHEME = re.compile(
     r"""(?:^|[\s"'`=])[\w.-]+:([^\s"'`/]+)@(?:(?:tcp|unix)\(|[a-z0-9-]+(?:\.[a-z0-9-]+)*(?::[0-9]+|\.[a-z0-9]+))
-      | (?:thin:|sqlplus[ ])\w+/([^\s@]+)@""",
+      | (?:thin:|sqlplus[ ])\w+/(\S+)@""",
     re.X,
 )
 _URL = re.compile(r"\.[a-z]{2,9}(?::[0-9]{2,5})?/\S{12,}")
@@ -39,9 +39,11 @@ _AUTHORIZATION = re.compile(
     re.X | re.A,
 )
 _SCHEME = re.compile(r"b(?:earer|asic)(?:[ ]{1,9}|%20)([\w+/=.~|%-]{8,})", re.A)
-_COOKIES = re.compile(r"""cookie(?:s?\\?["']?\]?[ ]?[:=,][ ]{0,9}|(?<=--cookie)[ =])(?:\\?["'`])?""")
+_COOKIES = re.compile(
+    r"""cookie(?:s?\\?["']?\]?[ ]?(?:[:=]|,(?=[ ]?["']))[ ]{0,9}|(?<=--cookie)[ =])(?:\\?["'`])?"""
+)
 _CURL_COOKIES = re.compile(r""" -b \$?["']?""")
-_COOKIE = re.compile(r"""([\w.$%\[\]-]{1,100})=("[^\s;"]+"|[^\s;"'`\\]*+)(?:;[ ]?)?""")
+_COOKIE = re.compile(r"""([\w.$%\[\]-]{1,100})=("[^\s;"]+"|[^\s;"'`\\,)]*+)(?:;[ ]?)?""")
 _COOKIE_ATTRIBUTES = ("path", "domain", "expires", "max-age", "samesite", "priority")
 
 

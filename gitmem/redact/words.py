@@ -7,46 +7,47 @@ def word_set(text: str) -> frozenset[str]:
 
 # What code and schemas put after `password:`.
 CODE = word_set("""
-    str string int integer number bool boolean bytes byte char varchar text float any unknown object dict list
-    array optional required none null nil undefined true false yes no on off void never secretstr option buffer
-    await async new lambda function func fn typeof self this value val input data result response req res ctx
-    args config settings env var let const return yield if not mut ref some inherit include omit write read
-    enabled disabled auto default empty unset set missing present hidden masked redacted todo tbd n/a ok
-    bearer basic oauth oauth2 jwt
+    str string int integer number bool boolean bytes byte char varchar text float any unknown object
+    dict list array optional required none null nil undefined true false yes no on off void never
+    secretstr option buffer await async new lambda function func fn typeof self this value val input
+    data result response req res ctx args config settings env var let const return yield if not mut ref
+    some inherit include omit write read enabled disabled auto default empty unset set missing present
+    hidden masked redacted todo tbd n/a ok bearer basic oauth oauth2 jwt
 """)
 
 # Words that open a description rather than a value.
 GRAMMAR = word_set("""
-    a an the this that these those it its is are was were be been being has have had do does did not no and or
-    but if then else when while where which what who how why to of in on at by for from with without as into via
-    per i we you he she they my our your his her their me us them must should can cannot could may might will
-    would shall need needs use uses see get gets go check add enter leave ask click copy paste create generate
-    run store keep make try same only also just still now never always already too very so all any each every
-    some one both either more most less here there below above again yet ever once first last next please like
-    whatever something anything nothing everything min max minimum maximum don't doesn't isn't can't won't
-    el la los las un una es de del en que y o su tu mi se para por con muy más debe
-    der die das ein eine ist nicht zu im und oder muss wird sehr noch nur
-    le les une est pas du des et ou doit trop très dans votre
-    os um uma do da não muito deve sua seu em
+    a an the this that these those it its is are was were be been being has have had do does did not no
+    and or but if then else when while where which what who how why to of in on at by for from with
+    without as into via per i we you he she they my our your his her their me us them must should can
+    cannot could may might will would shall need needs use uses see get gets go check add enter leave
+    ask click copy paste create generate run store keep make try same only also just still now never
+    always already too very so all any each every some one both either more most less here there below
+    above again yet ever once first last next please like whatever something anything nothing everything
+    min max minimum maximum don't doesn't isn't can't won't el la los las un una es de del en que y o su
+    tu mi se para por con muy más debe der die das ein eine ist nicht zu im und oder muss wird sehr noch
+    nur le les une est pas du des et ou doit trop très dans votre os um uma do da não muito deve sua seu
+    em
 """)
 
 # What a sentence says about a password: "the password is wrong".
 PREDICATES = word_set("""
-    wrong right correct incorrect valid invalid weak strong short long blank safe unsafe secure insecure secret
-    private public plain plaintext cleartext clear fine good bad okay old new fresh stale gone lost sent kept
-    shown seen known unknown given taken chosen written forgotten stolen broken reset unique random different
-    identical mandatory necessary unnecessary temporary permanent sensitive important simple complex easy hard
-    ready done live up down out back part enough static dynamic constant local global available visible
-    accurate absent irrelevant obsolete case-sensitive wrapped left built held put found bound split cut real
-    fake elsewhere somewhere anywhere everywhere mine yours ours theirs free open dead alive current standard
-    common critical essential crucial vital better best worse worst configurable updated admin-only off
-    error errors field fields hash form page flow policy manager length strength login mismatch match matches
-    incorrecta correcta incorrecto correcto obligatoria obligatorio segura insegura débil fuerte corta larga
-    inválida válida requerida necesaria opcional diferente nueva errónea vacía
-    falsch richtig korrekt ungültig gültig erforderlich sicher unsicher leer abgelaufen schwach stark kurz lang
-    geheim notwendig neu gesetzt gespeichert verschlüsselt
-    obligatoire requis invalide valide faible fort court vide expiré sécurisé facultatif erroné faux bon chiffré
-    incorreta correta obrigatória fraca forte curta errada vazia necessária expirada
+    wrong right correct incorrect valid invalid weak strong short long blank safe unsafe secure insecure
+    secret private public plain plaintext cleartext clear fine good bad okay old new fresh stale gone
+    lost sent kept shown seen known unknown given taken chosen written forgotten stolen broken reset
+    unique random different identical mandatory necessary unnecessary temporary permanent sensitive
+    important simple complex easy hard ready done live up down out back part enough static dynamic
+    constant local global available visible accurate absent irrelevant obsolete case-sensitive wrapped
+    left built held put found bound split cut real fake elsewhere somewhere anywhere everywhere mine
+    yours ours theirs free open dead alive current standard common critical essential crucial vital
+    better best worse worst configurable updated admin-only off error errors field fields hash form page
+    flow policy manager length strength login mismatch match matches incorrecta correcta incorrecto
+    correcto obligatoria obligatorio segura insegura débil fuerte corta larga inválida válida requerida
+    necesaria opcional diferente nueva errónea vacía falsch richtig korrekt ungültig gültig erforderlich
+    sicher unsicher leer abgelaufen schwach stark kurz lang geheim notwendig neu gesetzt gespeichert
+    verschlüsselt obligatoire requis invalide valide faible fort court vide expiré sécurisé facultatif
+    erroné faux bon chiffré incorreta correta obrigatória fraca forte curta errada vazia necessária
+    expirada
 """)
 
 # Common as passwords or beside them, and too common as words to be masked through a whole chat.

@@ -1,0 +1,237 @@
+"""Made-up secrets in their usual surroundings, and text that only looks as if it held one."""
+
+import random
+import string
+from collections.abc import Iterator
+
+ALPHABETS = {
+    "b": string.ascii_letters + string.digits,
+    "u": string.ascii_letters + string.digits + "-_",
+    "s": string.ascii_letters + string.digits + "+/",
+    "h": "0123456789abcdef",
+    "l": string.ascii_lowercase + string.digits,
+    "A": string.ascii_uppercase + string.digits,
+    "d": string.digits,
+}
+
+# A prefix, then an alphabet and a length for each part.
+TOKENS = """
+    ghp_ b36|gho_ b36|github_pat_ b22 _ b59|glpat- u20|sk- b48|sk-proj- u120|sk-ant-api03- u95|sk- h32
+    sk-or-v1- h64|sk_live_ b24|rk_test_ b60|whsec_ b32|AKIA A16|AIza u35|ya29. u90|GOCSPX- u28|npm_ b36
+    xoxb- d12 - d12 - b24|xapp-1- A11 - d13 - h64|SG. u22 . u43|SK h32|key- h32|hf_ b34|gsk_ b52|pypi-AgEI u80
+    dop_v1_ h64|shpat_ h32|sbp_ h40|dapi h32|lin_api_ b40|ntn_ b46|hvs. u90|dckr_pat_ u27|PMAK- h24 - h34
+    NRAK- A27|AGE-SECRET-KEY-1 A58|eyJ u33 .eyJ u60 . u43|lsv2_pt_ h32 _ h10|xkeysib- h64 - b16|acme_live_ h32
+    newco_ b40| s40| b32| u43| s86 ==| d10 :AA u33| h32 -us12
+"""
+
+# With a password in the place of {}.
+PASSWORD_PLACES = r"""
+DB_PASSWORD={}
+export PGPASSWORD='{}' && psql
+$env:ADMIN_PASS = "{}"
+ENV JWT_SECRET {}
+POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-{}}
+{"user": "a", "password": "{}"}
+{\"user\": \"a\", \"clientSecret\": \"{}\"}
+db:⏎  password: {}⏎  port: 5432
+password: >-⏎  {}⏎port: 1
+- name: DB_PASSWORD⏎  value: {}
+password = "{}"
+spring.datasource.password={}
+<password>{}</password>
+<add key="SmtpPassword" value="{}" />
+const dbPassword: string = '{}';
+connect(host="db", passwd="{}")
+os.environ["API_KEY"] = "{}"
+os.getenv("SECRET_KEY", "{}")
+process.env.SESSION_SECRET || '{}'
+define('DB_PASSWORD', '{}');
+'password' => '{}',
+builder.setPassword("{}");
+requests.get(url, auth=("bob", "{}"))
+| Password | {} |
+**Password:** `{}`
+Server=db;User Id=sa;Password={};Encrypt=true
+postgres://app:{}@db.example.com:5432/app
+redis://:{}@cache:6379/0
+Driver={ODBC};Uid=a;Pwd={{}};
+jdbc:oracle:thin:scott/{}@db:1521/x
+app:{}@tcp(db:3306)/app
+jdbc:mysql://db/app?user=a&password={}&ssl=true
+db:5432:app:app:{}
+machine example.com login bob password {}
+requirepass {}
+tool --password {} --verbose
+tool --api-key={}
+mysql -u root -p{} app
+curl -s -u bob:{} https://example.com
+sshpass -p '{}' ssh host
+docker login -u bob -p {} example.com
+redis-cli -h cache -a {} ping
+sqlcmd -S db -U sa -P '{}'
+echo '{}' | sudo -S ls
+openssl pkcs12 -export -passout pass:{}
+CREATE USER bob IDENTIFIED BY '{}';
+ALTER ROLE bob WITH PASSWORD '{}';
+ConvertTo-SecureString "{}" -AsPlainText
+Cookie: theme=dark; sid={}
+the password is {}
+My password's {}, don't share it.
+The password for the staging database is {}.
+I changed the admin password to {} yesterday
+use {} as the password
+{} is the root password
+here is the password:⏎⏎```⏎{}⏎```
+log in with admin / {}
+creds are bob:{}
+user bob, pass {}
+the wifi pw is {}
+数据库密码是{}，请连接
+把密码改成 {} 吧
+пароль от базы: {}
+la contraseña del servidor es {}
+Das Passwort für den Server lautet {}.
+le mot de passe est {}
+a senha do banco é {}
+パスワードは{}です
+"""
+
+# With a generated value in the place of {}.
+TOKEN_PLACES = r"""
+Authorization: Bearer {}
+curl -H "Authorization: Token {}" example.com
+curl -H 'X-Api-Key: {}' example.com
+Set-Cookie: id={}; Path=/; HttpOnly
+https://{}@git.example.com/a/b.git
+https://example.com/file?sv=2024&sig={}
+https://example.com/a?X-Amz-Signature={}&b=1
+https://hooks.slack.com/services/T01/B02/{}
+https://chat.example.com/hooks/{}
+//registry.example.com/:_authToken={}
+MAILER_KEY={}
+AccountName=a;AccountKey={};EndpointSuffix=b
+"api_keys": ["{}"]
+my api key is {}
+here's the token for staging: {}
+密钥是{}
+"""
+
+PLAIN_PASSWORD_PLACES = r"""
+POSTGRES_PASSWORD={}
+password: {}
+{"password": "{}"}
+postgres://app:{}@db/app
+mysql -p{}
+tool --password {}
+the password is {}.
+the password for the vpn is {}
+set the password to "{}" please
+密码是{}
+пароль {}
+la contraseña es {}
+"""
+
+INNOCENT = r"""
+Fixed the token refresh in 3f2a9c1d4e5b6a7f8091a2b3c4d5e6f708192a3b.
+The password fix is commit 3f2a9c1.
+request 123e4567-e89b-42d3-a456-426614174000 failed
+{"key": "123e4567-e89b-42d3-a456-426614174000"}
+image@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08
+def login(user: str, password: str, token: str | None = None) -> Token:
+password: Optional[str] = None
+interface User { password: string; apiKey?: string }
+connect(password=password, token=self.token, api_key=settings.API_KEY)
+token = os.environ["GITHUB_TOKEN"]
+const token = await getAccessToken(user);
+password = input("Password: ")
+password: ${{ secrets.DB_PASSWORD }}
+export API_KEY=$OPENAI_API_KEY
+OPENAI_API_KEY=your-api-key-here
+API_KEY=<your key>
+curl -H "Authorization: Bearer $TOKEN" example.com
+postgres://app:${DB_PASSWORD}@db/app
+http://localhost:3000/users/@bob
+git@github.com:acme/ledger.git
+ssh://git@example.com:22/a.git
+max_tokens=100, token_count: 123456, tokens: 4096
+PASSWORD_MIN_LENGTH=12
+SSH_KEY_PATH=~/.ssh/deploy
+password_file: /run/secrets/db
+The password is hashed with argon2id before it is stored.
+The password is wrong.
+Passwords must be at least 12 characters long.
+Password: must contain a digit
+The token is valid for 3600 seconds, and signed with HS256.
+Add a password reset page to src/pages/ResetPassword2.tsx
+Use Bearer authentication, not Basic authentication.
+The key is to keep the primary key stable.
+All 42 tests pass in 3.5s
+--- PASS: TestLogin2Factor (0.00s)
+mkdir -p build && docker run -p 3306:3306 mysql
+mysql -u root -p app
+docker login --password-stdin example.com
+Pass the --token flag to log in.
+useAuthenticatedUserProfileQueryV2 calls AbstractSingletonProxyFactoryBean
+src/components/Auth/OAuth2CallbackHandler.test.tsx
+pip install scikit-learn sk-learn-compatible-estimators
+密码必须至少8位，使用bcrypt加密
+пароль хранится в базе
+La contraseña es incorrecta.
+Das Passwort ist falsch.
+Le mot de passe est obligatoire.
+"""
+
+CUES = """password token key secret is to the = : " ' \\ ` @ / :// -p mysql curl -u Bearer Cookie: , . ; |"""
+
+
+def lines(block: str) -> list[str]:
+    return [line.replace("⏎", "\n") for line in block.strip().splitlines()]
+
+
+def chars(rng: random.Random, alphabet: str, length: int) -> str:
+    return "".join(rng.choices(ALPHABETS[alphabet], k=length))
+
+
+def password(rng: random.Random) -> str:
+    word = rng.choice(["Maple", "otter", "Gravel", "tundra"])
+    return (
+        word
+        + rng.choice(["", "!", "#", "-", "_", "@"])
+        + chars(rng, "d", 2)
+        + chars(rng, "b", rng.randint(1, 6))
+    )
+
+
+def token(rng: random.Random, shape: str) -> str:
+    parts = shape.split()
+    return "".join(
+        chars(rng, p[0], int(p[1:])) if p[0] in ALPHABETS and p[1:].isdigit() else p for p in parts
+    )
+
+
+def private_key(rng: random.Random) -> list[str]:
+    first, last = (f"-----{edge} RSA PRIVATE " + "KEY-----" for edge in ("BEGIN", "END"))
+    return [first, *(chars(rng, "s", 64) for _ in range(6)), chars(rng, "s", 10) + "==", last]
+
+
+def planted(seed: int) -> Iterator[tuple[str, str, str]]:
+    """The group, a text, and the secret in it."""
+    rng = random.Random(seed)
+    for line in lines(TOKENS):
+        for shape in line.split("|"):
+            secret = token(rng, shape)
+            yield "bare tokens", f"try {secret} next", secret
+    for place in lines(PASSWORD_PLACES):
+        secret = password(rng)
+        yield "passwords", place.replace("{}", secret), secret
+    for place in lines(TOKEN_PLACES):
+        secret = chars(rng, rng.choice("hlb"), 32)
+        yield "named tokens", place.replace("{}", secret), secret
+    for place in lines(PLAIN_PASSWORD_PLACES):
+        secret = rng.choice(["marmalade", "walrus", "quartz"])
+        yield "plain words", place.replace("{}", secret), secret
+
+
+def leaks(secret: str, text: str) -> bool:
+    """Any eight characters in a row count."""
+    return any(secret[start : start + 8] in text for start in range(max(1, len(secret) - 7)))
