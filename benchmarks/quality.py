@@ -60,9 +60,9 @@ def score(chat: Path, show_errors: bool) -> Counter[str]:
         recalled = any(matches(finding.text, label) for finding in findings)
         counts.update(recalled=recalled)
         if not recalled:
-            report.append(f"  MISSED {label['text']}")
+            report.append(f"  MISSED {label['gist']}")
     if not step_is_right:
-        report.append(f"  NEXT {step!r}, wanted {wanted and wanted['text']!r}")
+        report.append(f"  NEXT {step!r}, wanted {wanted and wanted['gist']!r}")
     if show_errors:
         print("\n".join(report))
     return counts

@@ -1,0 +1,114 @@
+"""A turn as the distiller reads it: who really said what."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from gitmem.distill.extract.language import english, lower
+from gitmem.distill.extract.prose import Sentence, sentences
+from gitmem.model import Step, Turn
+
+# What is found in a turn depends on no turn further away than this.
+REACH = 6
+
+_ERROR = re.compile(
+    r"error|exception|traceback|failed|fatal|warning|denied|not found|cannot |unable to|err!|panic"
+)
+_LONG_ENOUGH_TO_COPY = 30
+_SEARCHED = 20_000
+
+
+class Exchange:
+    def __init__(self, turn: Turn, earlier: Sequence[Turn]) -> None:
+        self.turn = turn
+        self._earlier = earlier
+
+    @cached_property
+    def reply(self) -> str:
+        return self.turn.reply
+
+    @cached_property
+    def canned(self) -> bool:
+        """Whether the editor wrote the prompt."""
+        return english().cue("canned").match(lower(self.turn.prompt[:300]).lstrip(" \n<[/")) is not None
+
+    @cached_property
+    def user(self) -> list[Sentence]:
+        """The user's own sentences: nothing pasted, and nothing copied from the agent or a tool."""
+        if self.canned:
+            return []
+        return [each for each in _before_paste(sentences(self.turn.prompt)) if not self._is_copied(each)]
+
+    @cached_property
+    def agent(self) -> list[Sentence]:
+        return [each for each in sentences(self.reply) if each.form != "machine"]
+
+    @cached_property
+    def opening(self) -> list[Sentence]:
+        """How the agent first reacted; much cheaper than reading its whole reply."""
+        first = self.reply[:500].partition("\n")[0]
+        return [each for each in sentences(first) if each.form != "machine"][:3]
+
+    @cached_property
+    def runs(self) -> list[Step]:
+        return [step for step in self.turn.steps if step.kind == "run"]
+
+    @cached_property
+    def edits(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(step.text for step in self.turn.steps if step.kind == "edit"))
+
+    @cached_property
+    def reports_trouble(self) -> bool:
+        return self.user_says("trouble") or _ERROR.search(self.turn.prompt[:3000].lower()) is not None
+
+    def user_says(self, cue: str, within: int = 8) -> bool:
+        return any(sentence.has(cue) for sentence in self.user[:within])
+
+    def is_output(self, sentence: Sentence) -> bool:
+        """Whether the agent is only repeating a tool or the prompt."""
+        text = sentence.text.rstrip(".")
+        return len(text) >= _LONG_ENOUGH_TO_COPY and (
+            text in self.turn.prompt[:_SEARCHED] or any(text in step.detail for step in self.turn.steps[:200])
+        )
+
+    @cached_property
+    def _seen(self) -> str:
+        shown = (step.detail or step.text for turn in self._earlier for step in turn.steps[-40:])
+        return "\n".join(text[-_SEARCHED:] for text in shown)[-_SEARCHED:].replace("**", "")
+
+    def _is_copied(self, sentence: Sentence) -> bool:
+        return len(sentence.text) >= _LONG_ENOUGH_TO_COPY and sentence.text in self._seen
+
+
+def exchanges(turns: Sequence[Turn]) -> list[Exchange]:
+    return [Exchange(turn, turns[max(0, index - 2) : index]) for index, turn in enumerate(turns)]
+
+
+def _before_paste(found: list[Sentence]) -> list[Sentence]:
+    """Once a paste begins, only a closing line in the user's own voice is trusted."""
+    for index, sentence in enumerate(found):
+        start = _paste_start(found, index)
+        if start is not None:
+            closing = [each for each in found[start:] if each.line == found[-1].line and each.form == "plain"]
+            own = closing and closing[0].line != sentence.line and any(map(_is_personal, closing))
+            return [each for each in found[:start] + (closing if own else []) if each.form != "machine"]
+    return [each for each in found if each.form != "machine"]
+
+
+def _paste_start(found: list[Sentence], index: int) -> int | None:
+    sentence = found[index]
+    if sentence.form == "heading":
+        return None if sentence.has("rule_list") else index
+    if sentence.form == "machine":
+        is_log = all(each.form == "machine" for each in found[index : index + 2])
+        return index if is_log or _ERROR.search(sentence.words) else None
+    if sentence.has("hearsay"):
+        return index
+    ends_line = index + 1 < len(found) and found[index + 1].line != sentence.line
+    if ends_line and sentence.has("paste_intro") and not sentence.has("rule_list"):
+        return index + 1 if sentence.text.endswith((":", "：")) or sentence.has("below") else None
+    return None
+
+
+def _is_personal(sentence: Sentence) -> bool:
+    return sentence.has("personal") or sentence.text.endswith(("?", "？"))

@@ -1,0 +1,99 @@
+"""What a statement is for and against, as sets of terms."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+from gitmem.distill.extract.language import Language, detect, english
+from gitmem.distill.extract.terms import comparable, terms
+from gitmem.model import MAX_STATEMENT
+
+_SENTENCE = re.compile(r"[.!?](?:\s|$)|[。！？]")
+_CLAUSE = re.compile(r"[,;:](?:\s|$)|[，；：、()—]| - ")
+
+
+@dataclass(frozen=True)
+class Claim:
+    wanted: frozenset[str]
+    refused: frozenset[str]
+    dropped: frozenset[str]  # the part of `refused` that is said to have been in use
+    subject: frozenset[str]  # what follows "for", "in" and the like
+    is_change: bool
+    is_lesson: bool
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return self.wanted | self.refused
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """Things of which a project picks one, and words that only name what they all are."""
+
+    members: frozenset[str]
+    topic: frozenset[str]
+
+
+@cache
+def rivals(language: Language) -> list[Rivals]:
+    data = tomllib.loads((Path(__file__).parent / "rivals.toml").read_text(encoding="utf-8"))
+    return [
+        Rivals(frozenset(terms(row["members"], language)), frozenset(terms(row["topic"], english())))
+        for row in data["rivals"]
+    ]
+
+
+@lru_cache(maxsize=256)
+def claim(statement: str) -> tuple[Claim, Language]:
+    text = comparable(statement[: 2 * MAX_STATEMENT])
+    language = detect(text)
+    wanted: set[str] = set()
+    refused: set[str] = set()
+    dropped: set[str] = set()
+    subject: set[str] = set()
+    for clause in _clauses(text, language):
+        kept, against, left = _sides(clause, language)
+        wanted |= kept
+        refused |= against | left
+        dropped |= left
+        if about := language.cue("about").search(clause):
+            subject |= terms(about[0] if not language.spaced else clause[about.end() :], language)
+    is_change = language.cue("change").search(text) is not None
+    is_lesson = any(language.labels[name].lower() in text for name in ("problem", "proof", "dead_end"))
+    sets = map(frozenset, (wanted - dropped, refused - (wanted - dropped), dropped, subject))
+    return Claim(next(sets), next(sets), next(sets), next(sets), is_change, is_lesson), language
+
+
+def _clauses(text: str, language: Language) -> list[str]:
+    """The clauses that instruct. Reasons, and background beside an instruction, are left out."""
+    found = [each.strip() for each in _SENTENCE.split(text) if each.strip()]
+    cues = ("rule", "choice", "decided", "prohibition", "change", "norm", "standing")
+    instructing = [each for each in found if any(language.cue(cue).search(each) for cue in cues)]
+    clauses = []
+    for sentence in instructing or found:
+        reason = language.cue("reason").search(sentence, 1)
+        if reason and language.cue("reason_first").fullmatch(reason[0]):
+            sentence = sentence[reason.end() :] or sentence
+        elif reason:
+            sentence = sentence[: reason.start()]
+        clauses += _CLAUSE.split(sentence)
+    return clauses
+
+
+def _sides(clause: str, language: Language) -> tuple[set[str], set[str], set[str]]:
+    """Terms that the clause is for, is against, and gives up."""
+    for cue, side in (("giving_up", 2), ("negation", 1)):
+        found = language.cue(cue).search(clause)
+        if found is None:
+            continue
+        before, after = clause[: found.start()], clause[found.end() :]
+        if language.cue("negates_backward").search(found[0]):
+            before, after = after, before
+        elif turn := language.cue("in_favour").search(after):
+            before, after = f"{before} {after[turn.end() :]}", after[: turn.start()]
+        sides: tuple[set[str], set[str], set[str]] = (terms(before, language), set(), set())
+        sides[side].update(terms(after, language))
+        return sides
+    return terms(clause, language), set(), set()

@@ -1,0 +1,80 @@
+"""Languages are data: each file in languages/ names the same cues. en.toml explains them."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+_FOLDER = Path(__file__).parent / "languages"
+_WORD = re.compile(r"[^\W\d_]+")
+_REFERENCE = re.compile(r"<([a-z_]+)>")
+_NOTHING = re.compile(r"(?!)")
+
+
+class Language:
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.spaced: bool = data.get("spaced", True)
+        self.script = re.compile(data["script"]) if "script" in data else None
+        self.outranks: bool = data.get("outranks", False)
+        self.common = frozenset(data.get("common", "").split())
+        self.filler = self.common | frozenset(data.get("filler", "").split())
+        self.suffix = re.compile(f"(?<=...)(?:{data.get('suffix', '(?!)')})$")
+        self.synonyms = {word: row.split()[0] for row in data.get("synonyms", []) for word in row.split()}
+        self.rewrites: list[list[str]] = data.get("rewrites", [])
+        self.labels: dict[str, str] = data["labels"]
+        self._cues: dict[str, str] = data["cues"]
+        self._compiled: dict[str, re.Pattern[str]] = {}
+
+    def cue(self, name: str) -> re.Pattern[str]:
+        """A pattern for lower-case text. Compiled on first use, since most chats need few."""
+        if name not in self._compiled:
+            self._compiled[name] = self._compile(name) if name in self._cues else _NOTHING
+        return self._compiled[name]
+
+    def _compile(self, name: str) -> re.Pattern[str]:
+        source = self._source(name)
+        return re.compile(rf"(?<!\w){source}(?:(?!\w)|(?<!\w))" if self.spaced else source)
+
+    def _source(self, name: str) -> str:
+        alternatives = "|".join(self._cues[name].strip().splitlines())
+        return "(?:" + _REFERENCE.sub(lambda found: self._source(found[1]), alternatives) + ")"
+
+
+@cache
+def languages() -> dict[str, Language]:
+    """English comes first, and so wins ties."""
+    files = sorted(_FOLDER.glob("*.toml"), key=lambda file: (file.stem != "en", file.stem))
+    return {file.stem: Language(tomllib.loads(file.read_text(encoding="utf-8"))) for file in files}
+
+
+def english() -> Language:
+    return languages()["en"]
+
+
+@cache
+def _spoken_in() -> dict[str, list[Language]]:
+    index: dict[str, list[Language]] = {}
+    for language in languages().values():
+        for word in language.common if language.script is None else ():
+            index.setdefault(word, []).append(language)
+    return index
+
+
+def detect(lowered: str, default: Language | None = None) -> Language:
+    """By script where that tells, else by the commonest words. `default` wins ties."""
+    if not lowered.isascii():
+        found = [each for each in languages().values() if each.script and each.script.search(lowered)]
+        if found:
+            return max(found, key=lambda language: language.outranks)
+    votes = {default if default and default.script is None else english(): 0.5}
+    index = _spoken_in()
+    for word in _WORD.findall(lowered):
+        for language in index.get(word, ()):
+            votes[language] = votes.get(language, 0) + 1
+    return max(votes, key=votes.__getitem__)
+
+
+def lower(text: str) -> str:
+    """Lower case of the same length, so that offsets carry over."""
+    return text.replace("İ", "I").replace("’", "'").lower()

@@ -1,0 +1,118 @@
+"""Where the work stopped."""
+
+import re
+from collections.abc import Sequence
+
+from gitmem.distill.extract.chat import Exchange
+from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.terms import terms
+from gitmem.distill.extract.wording import is_question, is_redacted, join, shorten, state, tidy
+from gitmem.model import Turn
+
+_LIMIT = 300
+_TODO = re.compile(r"^(?:[-*] )?\[([\w -]{1,12})\] (.+)$", re.MULTILINE)
+_OPEN = ("pending", "in_progress", " ", "-")
+
+
+def next_step(chat: Sequence[Exchange], turns: Sequence[Turn]) -> str:
+    """`chat` is the end of `turns`."""
+    spoken = [each for each in chat if each.user or each.turn.steps]
+    for index in reversed(range(len(spoken))):
+        last = spoken[index]
+        if step := _announced(last.agent) or _announced(last.user if _is_farewell(last) else []):
+            return step
+        if not _is_farewell(last):
+            return _open_todos(turns, last) or _left_open(last, spoken[:index])
+    return _open_todos(turns, None)
+
+
+def request(exchange: Exchange) -> str:
+    """What the user asked for, if the prompt says so by itself."""
+    said = [each for each in exchange.user if not is_redacted(each.text) and not each.has("works")]
+    telling = [each for each in said if len(terms(each.text, each.language)) >= 2 or each.has("chore")]
+    asks = [each for each in telling if _asks(each)]
+    return join(map(_as_asked, (asks or telling)[:2]), 200)
+
+
+def _asks(sentence: Sentence) -> bool:
+    rest = sentence.without("lead")
+    return rest.opens_with("request") or rest.opens_with("verb") or rest.has("intent")
+
+
+def _as_asked(sentence: Sentence) -> str:
+    text = state(sentence)
+    return text[:-1] + "?" if text and sentence.text.endswith("?") and not _asks(sentence) else text
+
+
+def _is_farewell(exchange: Exchange) -> bool:
+    if exchange.edits or exchange.runs or len(exchange.reply) > 300 or len(exchange.turn.prompt) > 100:
+        return False
+    return bool(exchange.user) and all(
+        each.has("farewell") and not _asks(each) for each in exchange.user[-1:]
+    )
+
+
+def _announced(said: list[Sentence]) -> str:
+    """What follows the last "Next step:" or the like, unless it is a mere offer."""
+    for index in reversed(range(max(0, len(said) - 30), len(said))):
+        sentence = said[index].part(len(said[index].text) - len(said[index].text.lstrip("*")))
+        heading = sentence.form == "heading" or sentence.text.rstrip("*").endswith((":", "："))
+        cue = sentence.language.cue("next_label" if heading else "next")
+        found = cue.search(sentence.words) if heading else cue.match(sentence.without("lead").words)
+        if found is None or sentence.has("offer"):
+            continue
+        steps = _items(said[index + 1 :]) if heading else [sentence.without("lead").part(found.end())]
+        steps = [each for each in steps if each.text and not each.has("offer") and not each.has("nothing")]
+        return join((state(each, "agent_lead") for each in steps if not is_redacted(each.text)), _LIMIT)
+    return ""
+
+
+def _items(following: list[Sentence]) -> list[Sentence]:
+    firsts = list({each.line: each for each in reversed(following)}.values())[::-1]
+    items = firsts[:1]
+    for sentence in firsts[1:3]:
+        if sentence.form != "item" or items[0].form != "item":
+            break
+        items.append(sentence)
+    return [each for each in items if not is_question(each)]
+
+
+def _open_todos(turns: Sequence[Turn], last: Exchange | None) -> str:
+    lists = (
+        step.text for turn in reversed(turns[-200:]) for step in reversed(turn.steps) if step.kind == "todos"
+    )
+    written = (
+        last.reply[-6000:].rpartition("## Todo List")[2] if last and "## Todo List" in last.reply else ""
+    )
+    items = _TODO.findall(next(lists, written)[:20_000])
+    return shorten("; ".join([tidy(item) for status, item in items if status in _OPEN][:3]), _LIMIT)
+
+
+def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
+    ending = last.agent[-1:]
+    asked = request(last)
+    if not last.turn.steps:
+        return asked
+    if _was_cut_off(last):
+        doing = [state(each, "agent_lead") for each in ending if len(terms(each.text, each.language)) >= 2]
+        return join([asked or _standing_request(earlier), *doing], _LIMIT)
+    closing = [each for each in last.agent[-4:] if not is_redacted(each.text)]
+    if owed := [each for each in closing if each.has("unfinished") or each.has("handover")]:
+        return join((state(each, "agent_lead") for each in owed if not each.has("offer")), _LIMIT)
+    if any(each.has("blocked") for each in last.agent[-25:]) or any(each.has("awaiting") for each in ending):
+        return asked or _standing_request(earlier)
+    return ""
+
+
+def _standing_request(earlier: Sequence[Exchange]) -> str:
+    return next(filter(None, map(request, reversed(earlier[-4:]))), "")
+
+
+def _was_cut_off(last: Exchange) -> bool:
+    if last.turn.ended in ("aborted", "error"):
+        return True
+    if not last.agent or last.reply.rstrip().endswith("```"):
+        return False
+    ending = last.agent[-1]
+    acted_since = last.turn.ended == "completed" and last.turn.steps[-1].kind != "say"
+    return not acted_since and ending.without("agent_lead").has("narration") and not ending.has("offer")

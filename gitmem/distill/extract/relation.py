@@ -1,0 +1,102 @@
+"""Whether a new statement repeats or reverses an old one. In doubt they are unrelated, which loses nothing."""
+
+from typing import Literal
+
+from gitmem.distill.extract.claims import Claim, Rivals, claim, rivals
+from gitmem.distill.extract.language import lower
+
+Terms = frozenset[str]
+
+
+def relate(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
+    if lower(new).strip(" .。!").split() == lower(old).strip(" .。!").split():
+        return "same"
+    (said, language), (held, _) = claim(new), claim(old)
+    groups = [
+        group for group in rivals(language) if group.members & said.terms and group.members & held.terms
+    ]
+    implied = frozenset(term for group in groups for term in group.topic)
+    if _repeats(said, held, implied):
+        return "same"
+    if said.is_lesson or held.is_lesson:
+        return "unrelated"
+    reverses = _flips(said, held, implied, groups) or _changes_value(said, held) or _replaces(said, held)
+    return "reverses" if reverses or any(_picks_rival(said, held, group) for group in groups) else "unrelated"
+
+
+def _repeats(new: Claim, old: Claim, implied: Terms) -> bool:
+    """The new one adds nothing, and says most of the old."""
+    if new.wanted & old.refused and old.wanted & new.refused:
+        return False
+    if bool(new.refused) != bool(old.refused) and not (
+        new.wanted and new.wanted - implied == old.wanted - implied
+    ):
+        return False
+    if new.refused and old.refused and not new.refused & old.refused:
+        return False
+    added = new.terms - old.terms - implied - (new.refused if not old.refused else frozenset())
+    omitted = old.wanted - new.terms - implied if new.wanted else old.refused - new.terms - implied
+    shared = new.terms & old.terms
+    narrower = omitted & old.subject if new.subject else frozenset()
+    return bool(shared) and not added and 3 * len(omitted) <= len(shared) and len(narrower) <= 1
+
+
+def _same_matter(new: Claim, old: Claim, apart_from: Terms) -> bool:
+    """Whether, their choices aside, both are about one thing. A narrower new rule is only an exception."""
+    mine, theirs = new.terms - apart_from, old.terms - apart_from
+    if mine <= theirs:
+        return 2 * len(mine) >= len(theirs) or (
+            new.is_change and (bool(mine) or not old.subject - apart_from)
+        )
+    subject, old_subject = new.subject - apart_from, old.subject - apart_from
+    if subject and old_subject and subject <= old_subject:
+        return new.is_change or subject == old_subject
+    return new.is_change and bool(old_subject) and old_subject <= mine
+
+
+def _flips(new: Claim, old: Claim, implied: Terms, groups: list[Rivals]) -> bool:
+    """One is for what the other is against."""
+    flipped = (new.refused & old.wanted) | (new.wanted & old.refused)
+    if not flipped:
+        return False
+    if new.dropped and new.dropped <= old.wanted and not (new.wanted & old.wanted and not new.is_change):
+        return not (new.subject and old.subject) or bool(new.terms & old.subject) or new.subject <= implied
+    choices = frozenset(term for group in groups for term in group.members)
+    if choices and not flipped & choices:
+        return False
+    # "Never deploy on Friday" is not against "deploy with Helm": all that is refused must be what was wanted.
+    overturns = bool(new.refused) and new.refused - implied <= old.wanted | (
+        old.refused & new.refused - choices
+    )
+    allows = bool(old.refused) and old.refused - implied <= new.wanted | choices
+    if overturns and allows:
+        return True
+    if overturns and flipped - old.subject and not new.subject - old.terms - implied:
+        return new.is_change or len(old.wanted - new.terms - implied - choices) <= (1 if new.wanted else 0)
+    return allows and not new.refused and not new.terms - old.terms - implied - choices
+
+
+def _changes_value(new: Claim, old: Claim) -> bool:
+    values, old_values = (frozenset(t for t in each.wanted if t[0].isdigit()) for each in (new, old))
+    mine, theirs = new.wanted - values, old.wanted - old_values
+    if not (values - old_values and old_values - values and mine):
+        return False
+    # With two numbers each, one may be a name: "worker 1 on port 80", "worker 2 on port 81".
+    if len(values - old_values) > 1 or (values - old_values) & new.subject and values & old_values:
+        return False
+    return mine == theirs or (mine <= theirs and (new.is_change or len(mine) >= max(2, len(theirs) - 1)))
+
+
+def _replaces(new: Claim, old: Claim) -> bool:
+    """ "Switch to X for Y" against "use Z for Y", where X and Z are not known rivals."""
+    chosen, old_chosen = new.wanted - new.subject, old.wanted - old.subject
+    if not new.is_change or not new.subject or new.subject != old.subject:
+        return False
+    return 0 < len(chosen - old_chosen) <= 2 and 0 < len(old_chosen - chosen) <= 2
+
+
+def _picks_rival(new: Claim, old: Claim, group: Rivals) -> bool:
+    chosen, old_chosen = new.wanted & group.members, old.wanted & group.members
+    if not chosen or not old_chosen or chosen & old_chosen:
+        return False
+    return _same_matter(new, old, group.members | group.topic)

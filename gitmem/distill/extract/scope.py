@@ -1,0 +1,42 @@
+"""Cut what the user says of all their work out of the sentence that holds it."""
+
+from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.wording import names_something
+
+
+def is_global(sentence: Sentence) -> bool:
+    return (sentence.has("everywhere") or sentence.has("myself")) and not sentence.has("this_project")
+
+
+def clauses(sentence: Sentence) -> list[Sentence]:
+    """The sentence itself or, when part of it is about all projects, that part and the rest."""
+    language = sentence.language
+    cue = language.cue("everywhere").search(sentence.words) or language.cue("myself").search(sentence.words)
+    if cue is None:
+        return _separate_rules(sentence)
+    breaks = list(language.cue("clause_break").finditer(sentence.words.replace(";", " ")))
+    cuts = [(found.start(), found.end()) for found in breaks]
+    cuts += [(index, index + 1) for index, mark in enumerate(sentence.words) if mark in ";；"]
+    before = max((cut for cut in cuts if cut[1] <= cue.start()), default=(0, 0))
+    end = len(sentence.text)
+    after = min((cut for cut in cuts if cut[0] > cue.end() + 3), default=(end, end))
+    middle = _without_local_reason(sentence.part(before[1], after[0]))
+    return [part for part in (sentence.part(0, before[0]), middle, sentence.part(after[1])) if part.text]
+
+
+def _separate_rules(sentence: Sentence) -> list[Sentence]:
+    """Two rules in one sentence are two memories, so that one can be reversed without the other."""
+    for found in sentence.language.cue("second_rule").finditer(sentence.words):
+        first, second = sentence.part(0, found.start()), sentence.part(found.end())
+        if first.without("lead").has("rule") and not second.has("refers_back"):
+            return [first, second]
+    return [sentence]
+
+
+def _without_local_reason(clause: Sentence) -> Sentence:
+    found = clause.language.cue("reason").search(clause.words)
+    if found is None or not found.start():
+        return clause
+    rule, reason = clause.part(0, found.start()), clause.part(found.start())
+    is_local = reason.has("this_project") or reason.has("definite") or names_something(reason)
+    return rule if is_local and is_global(rule) else clause

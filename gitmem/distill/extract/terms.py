@@ -1,0 +1,40 @@
+"""The words of a text that carry its meaning, in a form that can be compared."""
+
+import re
+
+from gitmem.distill.extract.language import Language, detect, lower
+
+_TOKEN = re.compile(
+    r"\d+(?:\.\d+)*|[\u4e00-\u9fff]+|[\u30a0-\u30ff]+|[^\W\d_\u3040-\u9fff][^\W_\u3040-\u9fff]*(?:'\w+|[+#]+)?"
+)
+_IDEOGRAPHS = re.compile(r"[\u4e00-\u9fff]")
+# A lone capital inside a sentence is a name ("service A"), not an article.
+_LETTER_NAME = re.compile(r"(?<=\w )A\b")
+
+
+def comparable(text: str) -> str:
+    return lower(_LETTER_NAME.sub("α", text))
+
+
+def terms(text: str, language: Language | None = None) -> set[str]:
+    lowered = comparable(text)
+    language = language or detect(lowered)
+    if not language.spaced:
+        lowered = language.cue("particle").sub(" ", lowered)
+    found: set[str] = set()
+    for token in _TOKEN.findall(lowered):
+        if _IDEOGRAPHS.match(token):
+            found.update(token[index : index + 2] for index in range(max(1, len(token) - 1)))
+        elif (word := token.removesuffix("'s")) not in language.filler:
+            found.add(stem(word, language))
+    return found
+
+
+def stem(word: str, language: Language) -> str:
+    word = language.synonyms.get(word, word)
+    root = language.suffix.sub("", word[:60])
+    return root[:-1] if len(root) > 3 and root[-1] == root[-2] and root.isalpha() else root
+
+
+def coverage(wanted: set[str], found: set[str]) -> float:
+    return len(wanted & found) / len(wanted) if wanted else 0.0

@@ -1,0 +1,82 @@
+"""How likely it is that a sentence of the user's still matters in a month."""
+
+from dataclasses import dataclass
+
+from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.terms import terms
+from gitmem.distill.extract.wording import is_question, is_redacted, names_something
+from gitmem.model import Kind
+
+# The first cue that a sentence has gives its kind and its starting weight.
+_CUES: list[tuple[str, Kind, float]] = [
+    ("standing", "preference", 0.88),
+    ("decided", "decision", 0.88),
+    ("remember", "fact", 0.85),
+    ("everywhere", "preference", 0.85),
+    ("rule", "preference", 0.8),
+    ("choice", "decision", 0.78),
+    ("myself", "fact", 0.75),
+    ("prohibition", "preference", 0.7),
+    ("setup", "fact", 0.7),
+    ("intent", "decision", 0.52),
+    ("norm", "preference", 0.48),
+    ("contrast", "decision", 0.52),
+    ("order", "decision", 0.36),
+]
+# Said this plainly, a thing is kept whatever it is about.
+_EXPLICIT = 0.85
+_PLAIN = 0.75
+
+_SIGNS = {"reason": 0.1, "contrast": 0.1, "general": 0.08, "practice": 0.08}
+_DOUBTS = {"hedge": 0.15, "chore": 0.3, "trouble": 0.15, "cosmetic": 0.15, "pointing": 0.12}
+
+
+@dataclass(frozen=True)
+class Weight:
+    kind: Kind
+    value: float
+
+
+def weigh(sentence: Sentence, corrects: bool, listed_as_rule: bool) -> Weight | None:
+    """`corrects`: the turn corrects the agent. `listed_as_rule`: an item under words like "our rules:"."""
+    core = sentence.without("lead")
+    request = core.without("request")
+    start = ("rule", "preference", 0.8) if listed_as_rule else _starting_weight(sentence, request)
+    if start is None or _is_empty(request) or sentence.has("idiom"):
+        return None
+    cue, kind, base = start
+    value = base + sum(gain for sign, gain in _SIGNS.items() if sign != cue and request.has(sign))
+    value += 0.05 * names_something(request) + 0.08 * corrects
+    if is_question(sentence):
+        if request is core and not sentence.has("tag_question"):
+            return None
+        value -= 0.1
+    if base < _EXPLICIT:
+        value -= _doubt(request, plain=base >= _PLAIN)
+    value -= 0.4 * sentence.has("passing") + 0.25 * sentence.has("supposing")
+    if kind == "fact" and request.has("rule"):
+        kind = "preference"
+    return Weight(kind, round(min(value, 0.95 if base >= 0.7 else 0.75), 2))
+
+
+def _starting_weight(sentence: Sentence, request: Sentence) -> tuple[str, Kind, float] | None:
+    for cue, kind, base in _CUES:
+        # Some cues are themselves lead-ins; the others may be anchored to what follows one.
+        if request.has(cue) or (base >= _EXPLICIT and request is not sentence and sentence.has(cue)):
+            return cue, kind, base
+    return None
+
+
+def _doubt(sentence: Sentence, plain: bool) -> float:
+    """Doubts are about the instruction: its reason may well mention an error."""
+    reason = sentence.language.cue("reason").search(sentence.words)
+    main = sentence.part(0, reason.start()) if reason and reason.start() else sentence
+    doubts = ("hedge", "chore", "pointing") if plain else _DOUBTS
+    return sum(_DOUBTS[doubt] for doubt in doubts if main.has(doubt)) + 0.15 * main.has("for_now")
+
+
+def _is_empty(sentence: Sentence) -> bool:
+    substance = terms(sentence.text, sentence.language)
+    if is_redacted(sentence.text):
+        return len(substance) < 8 or sentence.has("credential")
+    return not substance or (len(substance) == 1 and sentence.has("pointing"))
