@@ -57,7 +57,7 @@ _QUALIFIED = re.compile(
 )
 _IN_SENTENCE = re.compile(r"[^\x00-\x7f]|\b(?:the|my|is|our|and|with|mot|la|minha|mi|das|mein) ")
 _NOT_A_PASSWORD = re.compile(
-    r"[\w.+-]+@[\w-]+\.[a-z.]+|[\w.-]+[:=].*|.*\]\(.*|[a-z]+(?:_[a-z]+[0-9]*){2,}|@.*/.*|.*\\[nx].*"
+    r"[\w.+-]+@[\w-]+\.[a-z.]+|[A-Za-z_.-]+[:=].*|.*\]\(.*|[a-z]+(?:_[a-z]+[0-9]*){2,}|@.*/.*|.*\\[nx].*"
 )
 # All but a password has a digit, a sign or odd capitals, and most sentences have none.
 _MARKED = re.compile(r"[0-9!@#$%^&+]|[A-Z][a-z]?[A-Z][a-z]{1,3}[A-Z]")
@@ -187,6 +187,8 @@ def _is_value(text: Text, word: Literal, kind: Holds, cue: str, place: _Place) -
     if _looks_secret(value, kind, near=place.is_near, last=is_last and place.distance <= 4):
         return not _names_hash(text, word)
     if value.rstrip("!").isdigit():
+        if kind == Holds.TOKEN:
+            return place.linked and len(value) >= 14  # longer than a count or a time
         is_code = cue in ("pin", "pass") or (kind == Holds.PASSWORD and (is_last or len(value) >= 6))
         return is_code and place.is_near and place.distance <= 6
     if kind != Holds.PASSWORD or values.is_path(value) or values.is_code(value) or values.is_term(value):
