@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from gitmem.distill.extract.language import english, lower
+from gitmem.distill.extract.language import Language, detect, english, lower
 from gitmem.distill.extract.prose import Sentence, sentences
+from gitmem.distill.extract.terms import terms
 from gitmem.model import Step, Turn
 
 # What is found in a turn depends on no turn further away than this.
@@ -41,7 +42,7 @@ class Exchange:
 
     @cached_property
     def agent(self) -> list[Sentence]:
-        return [each for each in sentences(self.reply) if each.form != "machine"]
+        return [each for each in sentences(self.reply, one_language=True) if each.form != "machine"]
 
     @cached_property
     def opening(self) -> list[Sentence]:
@@ -60,6 +61,32 @@ class Exchange:
     @cached_property
     def reports_trouble(self) -> bool:
         return self.user_says("trouble") or _ERROR.search(self.turn.prompt[:3000].lower()) is not None
+
+    @cached_property
+    def explains(self) -> bool:
+        """A quick test that spares reading most replies in full."""
+        return self.reply_has("explaining")
+
+    def reply_has(self, cue: str) -> bool:
+        return self._language.cue(cue).search(self._ending) is not None
+
+    @cached_property
+    def _ending(self) -> str:
+        return lower(self.reply[-6000:])
+
+    @cached_property
+    def _language(self) -> Language:
+        return detect(self._ending[-200:])
+
+    @cached_property
+    def topic(self) -> set[str]:
+        return {term for sentence in self.user[:3] for term in terms(sentence.text, sentence.language)}
+
+    @cached_property
+    def asks(self) -> bool:
+        """Whether the reply ends on questions for the user, rather than on one offer."""
+        ending = self.reply[-1200:]
+        return ending.count("?") + ending.count("？") >= 2
 
     def user_says(self, cue: str, within: int = 8) -> bool:
         return any(sentence.has(cue) for sentence in self.user[:within])
@@ -85,14 +112,16 @@ def exchanges(turns: Sequence[Turn]) -> list[Exchange]:
 
 
 def _before_paste(found: list[Sentence]) -> list[Sentence]:
-    """Once a paste begins, only a closing line in the user's own voice is trusted."""
-    for index, sentence in enumerate(found):
-        start = _paste_start(found, index)
-        if start is not None:
-            closing = [each for each in found[start:] if each.line == found[-1].line and each.form == "plain"]
-            own = closing and closing[0].line != sentence.line and any(map(_is_personal, closing))
-            return [each for each in found[:start] + (closing if own else []) if each.form != "machine"]
-    return [each for each in found if each.form != "machine"]
+    """Once a paste begins, only lines in the user's own voice are trusted."""
+    start = next(
+        (at for index in range(len(found)) if (at := _paste_start(found, index)) is not None), len(found)
+    )
+    rest = [each for each in found[start:] if each.form == "plain"]
+    own = {each.line for each in rest if _is_personal(each)}
+    if rest and found[start].form != "machine":
+        # A pasted document has a voice of its own, so there only the closing line counts.
+        own &= {found[-1].line} - {found[start].line}
+    return [each for each in found[:start] if each.form != "machine"] + [e for e in rest if e.line in own]
 
 
 def _paste_start(found: list[Sentence], index: int) -> int | None:
@@ -106,7 +135,7 @@ def _paste_start(found: list[Sentence], index: int) -> int | None:
         return index
     ends_line = index + 1 < len(found) and found[index + 1].line != sentence.line
     if ends_line and sentence.has("paste_intro") and not sentence.has("rule_list"):
-        return index + 1 if sentence.text.endswith((":", "：")) or sentence.has("below") else None
+        return index + 1 if sentence.introduces or sentence.has("below") else None
     return None
 
 

@@ -20,8 +20,10 @@ class Claim:
     refused: frozenset[str]
     dropped: frozenset[str]  # the part of `refused` that is said to have been in use
     subject: frozenset[str]  # what follows "for", "in" and the like
+    labels: tuple[str, ...]  # numbers that name a thing ("worker 2") and are no value
     is_change: bool
     is_lesson: bool
+    is_exclusive: bool  # it leaves room for one choice only: a decision, or "the branch is X"
 
     @property
     def terms(self) -> frozenset[str]:
@@ -49,21 +51,26 @@ def rivals(language: Language) -> list[Rivals]:
 def claim(statement: str) -> tuple[Claim, Language]:
     text = comparable(statement[: 2 * MAX_STATEMENT])
     language = detect(text)
-    wanted: set[str] = set()
-    refused: set[str] = set()
-    dropped: set[str] = set()
-    subject: set[str] = set()
-    for clause in _clauses(text, language):
-        kept, against, left = _sides(clause, language)
-        wanted |= kept
-        refused |= against | left
-        dropped |= left
-        if about := language.cue("about").search(clause):
-            subject |= terms(about[0] if not language.spaced else clause[about.end() :], language)
-    is_change = language.cue("change").search(text) is not None
-    is_lesson = any(language.labels[name].lower() in text for name in ("problem", "proof", "dead_end"))
-    sets = map(frozenset, (wanted - dropped, refused - (wanted - dropped), dropped, subject))
-    return Claim(next(sets), next(sets), next(sets), next(sets), is_change, is_lesson), language
+    clauses = _clauses(text, language)
+    sides = [_sides(clause, language) for clause in clauses]
+    kept, against, dropped = (frozenset(term for each in sides for term in each[side]) for side in range(3))
+    setting = language.cue("setting").match(text)
+    about = [setting[0]] if setting else [_subject(clause, language) for clause in clauses]
+    return Claim(
+        wanted=kept - dropped,
+        refused=(against - kept) | dropped,
+        dropped=dropped,
+        subject=frozenset(terms(" ".join(about), language)),
+        labels=tuple(language.cue("numbered").findall(text)),
+        is_change=language.cue("change").search(text) is not None,
+        is_lesson=any(language.labels[name].lower() in text for name in ("problem", "proof", "dead_end")),
+        is_exclusive=bool(setting or language.cue("decided").search(text)),
+    ), language
+
+
+def _subject(clause: str, language: Language) -> str:
+    about = language.cue("about").search(clause)
+    return "" if about is None else clause[about.end() :] if language.spaced else about[0]
 
 
 def _clauses(text: str, language: Language) -> list[str]:

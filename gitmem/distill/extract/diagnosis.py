@@ -13,45 +13,55 @@ _GOOD_ENOUGH = 0.5
 @dataclass(frozen=True)
 class Diagnosis:
     cause: Sentence
-    detail: Sentence | None
-    fix: Sentence | None
+    passage: list[Sentence]  # the cause, what completes it, and the fix
     weight: float
 
 
 def diagnose(exchange: Exchange) -> Diagnosis | None:
     said = exchange.agent
     # A diagnosis that the agent took back within the reply does not count.
-    start = max((index for index, each in enumerate(said) if each.has("retraction")), default=0)
+    doubted = enumerate(said if exchange.reply_has("retraction") else [])
+    start = max((index for index, each in doubted if each.has("retraction")), default=0)
     weights = [(_weight(said, index), index) for index in range(start, len(said))]
     weight, index = max(weights, default=(0.0, 0))
     if weight < _GOOD_ENOUGH or exchange.is_output(said[index]):
         return None
-    fix = find_fix(said[index + 1 :])
-    following = said[index + 1] if index + 1 < len(said) else None
-    elaborates = following and following is not fix and following.line == said[index].line
-    detail = following if following and elaborates and is_plain_claim(following) else None
-    return Diagnosis(said[index], detail, fix, weight)
+    passage = _passage(said, index)
+    topic = {term for each in passage for term in terms(each.text, each.language)}
+    fix = find_fix(said[index + 1 :], topic)
+    return Diagnosis(said[index], passage if fix is None or fix in passage else [*passage, fix], weight)
 
 
-def find_fix(said: list[Sentence]) -> Sentence | None:
-    for cue in ("fix", "changed"):
-        for index, sentence in enumerate(said):
-            labelled = cue == "fix" and index > 0 and _is_label(said[index - 1], "fix_label")
-            if (labelled or sentence.has(cue)) and is_plain_claim(sentence):
-                return sentence
-    return None
+def _passage(said: list[Sentence], index: int) -> list[Sentence]:
+    cause = said[index]
+    before = said[max(0, index - 1) : index] if cause.without("agent_lead").opens_with("refers_back") else []
+    after = [each for each in said[index + 1 : index + 2] if each.line == cause.line or cause.introduces]
+    return [*filter(is_plain_claim, before), cause, *filter(is_plain_claim, after)]
+
+
+def find_fix(said: list[Sentence], topic: set[str]) -> Sentence | None:
+    """A sentence that says it is the fix, else the reported change that has most to do with the topic."""
+    changes = []
+    for index, sentence in enumerate(said[:60]):
+        if sentence.has("fix") and is_plain_claim(sentence):
+            return sentence
+        labelled = index > 0 and _is_label(said[index - 1], "fix_label")
+        if (labelled or sentence.has("changed")) and is_plain_claim(sentence):
+            changes.append((labelled + len(topic & terms(sentence.text, sentence.language)), -index))
+    shared, index = max(changes, default=(0, 0))
+    # In a short reply the one change reported is the fix, whatever its words.
+    return said[-index] if changes and (shared or not topic or len(said) <= 6) else None
 
 
 def is_plain_claim(sentence: Sentence) -> bool:
     rest = sentence.without("agent_lead")
     if sentence.form == "heading" or is_question(sentence) or is_redacted(sentence.text):
         return False
-    introduces = sentence.text.rstrip("*").endswith((":", "："))
-    return not introduces and not rest.has("narration") and len(terms(rest.text, rest.language)) >= 3
+    return not sentence.introduces and not rest.has("narration") and len(terms(rest.text, rest.language)) >= 3
 
 
 def _is_label(sentence: Sentence, cue: str) -> bool:
-    is_heading = sentence.form == "heading" or sentence.text.rstrip("*").endswith((":", "："))
+    is_heading = sentence.form == "heading" or sentence.introduces
     return len(sentence.text) < 45 and (is_heading or len(sentence.text) < 20) and sentence.has(cue)
 
 
@@ -66,8 +76,9 @@ def _weight(said: list[Sentence], index: int) -> float:
         return 0.0
     weight += 0.1 * names_something(rest) + 0.1 * sentence.has("environment") + 0.05 * (size >= 8)
     weight += 0.05 * (sentence.has("reason") or sentence.has("mismatch"))
+    weight += 0.05 * sentence.has("verdict")
     weight -= 0.2 * sentence.has("guess") + 0.3 * sentence.has("slip")
-    return round(weight - 0.2 * sentence.text.rstrip("*").endswith((":", "：")), 2)
+    return round(weight - 0.2 * sentence.introduces, 2)
 
 
 def _cue_weight(sentence: Sentence, before: Sentence | None) -> float:

@@ -6,14 +6,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gitmem.distill.extract.chat import Exchange
-from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.wording import is_question, shorten
 from gitmem.model import Step
 
 # These fail as a way of answering, or pass whatever state the code is in.
-_NO_TEST = re.compile(
-    r"(?:grep|rg|ls|cat|find|which|echo|head|tail|sed|diff|test|cd|pwd|git (?:diff|status|log))\b"
-)
+_NO_TEST = re.compile(r"(?:grep|rg|ls|cat|find|which|echo|head|tail|sed|diff|test|cd|pwd|git|gh)\b")
 _PREFIX = re.compile(r"^(?:cd \S+ *(?:&&|;) *)+")
 _SUFFIX = re.compile(r" 2>&1$")
 _RESULT = re.compile(r"\b\d{1,6} (?:tests? )?(?:passed|passing)\b")
@@ -72,9 +69,8 @@ def still_failing(exchange: Exchange) -> Step | None:
 def verdict(exchange: Exchange, later: Sequence[Exchange]) -> Literal["confirmed", "disproved", ""]:
     """What the user, or the agent on second thoughts, said of this turn's fix."""
     answers = [each for each in later if each.user]
-    topic = _topic(exchange)
     for distance, answer in enumerate(answers):
-        related = distance == 0 or len(topic & _topic(answer)) >= 2
+        related = distance == 0 or len(exchange.topic & answer.topic) >= 2
         if related and (
             answer.user_says("persists", 3) or any(each.has("retraction") for each in answer.opening)
         ):
@@ -89,10 +85,6 @@ def _confirms(answer: Exchange) -> bool:
     return any(
         each.has("works") and not is_question(each) and not each.has("negation") for each in answer.user[:2]
     )
-
-
-def _topic(exchange: Exchange) -> set[str]:
-    return {term for sentence in exchange.user[:3] for term in terms(sentence.text, sentence.language)}
 
 
 def complaint(step: Step) -> str:

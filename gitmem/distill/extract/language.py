@@ -24,6 +24,7 @@ class Language:
         self.rewrites: list[list[str]] = data.get("rewrites", [])
         self.labels: dict[str, str] = data["labels"]
         self._cues: dict[str, str] = data["cues"]
+        self.cue_names = frozenset(self._cues)
         self._compiled: dict[str, re.Pattern[str]] = {}
 
     def cue(self, name: str) -> re.Pattern[str]:
@@ -65,6 +66,8 @@ def detect(lowered: str, default: Language | None = None) -> Language:
     """By script where that tells, else by the commonest words. `default` wins ties."""
     if not lowered.isascii():
         found = [each for each in languages().values() if each.script and each.script.search(lowered)]
+        if found and default and default.outranks and not found[0].spaced:
+            return default
         if found:
             return max(found, key=lambda language: language.outranks)
     votes = {default if default and default.script is None else english(): 0.5}

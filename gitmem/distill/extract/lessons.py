@@ -10,21 +10,22 @@ from gitmem.distill.extract.language import Language, english
 from gitmem.distill.extract.prose import Sentence
 from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.wording import MAX_QUOTE, is_redacted, join, shorten, state
-from gitmem.model import MAX_STATEMENT, Evidence, Finding
+from gitmem.model import MAX_STATEMENT, Evidence, Finding, Step
 
 # Without a passing run or the user's word, a diagnosis must be this clear to be kept at all.
 _CLEAR = 0.7
+_CLEAR_WHEN_ASKED = 0.65
 _UNPROVEN = 0.6
 
 
 def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exchange]) -> Iterator[Finding]:
     recovery = evidence.recovery(exchange, earlier)
     failed = any(run.outcome == "failed" for run in exchange.runs)
-    if not (recovery or failed or exchange.reports_trouble):
+    if not (recovery or failed or exchange.reports_trouble or exchange.explains):
         return
-    yield from _dead_end(exchange, earlier)
+    yield from _dead_end(exchange, earlier, None if recovery else evidence.still_failing(exchange))
     verdict = evidence.verdict(exchange, later)
-    if verdict == "disproved" or (exchange.edits and evidence.still_failing(exchange)):
+    if verdict == "disproved" or (exchange.edits and not recovery and evidence.still_failing(exchange)):
         return
     found = list(_fix(exchange, earlier, recovery, confirmed=verdict == "confirmed"))
     yield from found or _other_command(exchange)
@@ -33,27 +34,38 @@ def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exc
 def _fix(
     exchange: Exchange, earlier: Sequence[Exchange], recovery: evidence.Recovery | None, confirmed: bool
 ) -> Iterator[Finding]:
-    diagnosis = diagnose(exchange)
-    if diagnosis is None and (recovery or confirmed) and _symptom(exchange, earlier):
-        fix = find_fix(exchange.agent)
-        diagnosis = Diagnosis(fix, None, None, 0.5) if fix and not fix.has("slip") else None
-    if diagnosis is None or not (recovery or confirmed or diagnosis.weight >= _CLEAR):
+    diagnosis, symptom = diagnose(exchange), _symptom(exchange, earlier)
+    if diagnosis is None and (recovery or confirmed) and symptom:
+        fix = find_fix(exchange.agent, set())
+        diagnosis = Diagnosis(fix, [fix], 0.5) if fix and not fix.has("slip") else None
+    bar = _CLEAR_WHEN_ASKED if exchange.reports_trouble else _CLEAR
+    if diagnosis is None or not (recovery or confirmed or diagnosis.weight >= bar):
         return
-    cause, labels = diagnosis.cause, diagnosis.cause.language.labels
-    proof = f"{labels['proof']} {evidence.outcome(recovery.passed)}." if recovery else ""
-    parts = [state(each, "agent_lead") for each in (cause, diagnosis.detail, diagnosis.fix) if each]
-    symptom = _symptom(exchange, earlier)
-    if symptom and len(symptom) + sum(map(len, parts)) + len(proof) < MAX_STATEMENT - 20:
-        parts.insert(0, f"{labels['problem']} {symptom}")
-    text = join([join(parts, MAX_STATEMENT - len(proof) - 1), proof])
     shown: Evidence = "proven" if recovery else "confirmed" if confirmed else ""
     confidence = 0.9 if recovery else 0.78 if confirmed else _UNPROVEN
-    yield _lesson(exchange, text, cause.text, confidence, shown)
+    text = _fix_text(diagnosis, symptom, recovery)
+    yield _lesson(exchange, text, diagnosis.cause.text, confidence, shown)
 
 
-def _dead_end(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Finding]:
+def _fix_text(diagnosis: Diagnosis, symptom: str, recovery: evidence.Recovery | None) -> str:
+    labels = diagnosis.cause.language.labels
+    proof = f"{labels['proof']} {evidence.outcome(recovery.passed)}." if recovery else ""
+    parts = [state(each, "agent_lead").removeprefix(f"{labels['problem']} ") for each in diagnosis.passage]
+    room = MAX_STATEMENT - len(proof) - 1
+    if len(parts) > 2 and len(" ".join(parts)) > room:
+        # The fix matters more than a second sentence about the cause.
+        parts = [parts[0], parts[-1]] if diagnosis.passage[0] is diagnosis.cause else parts
+    if symptom and len(symptom) + len(" ".join(parts)) < room - 20:
+        parts.insert(0, f"{labels['problem']} {symptom}")
+    return join([join(parts, room), proof])
+
+
+def _dead_end(exchange: Exchange, earlier: Sequence[Exchange], failing: Step | None) -> Iterator[Finding]:
+    if not (failing or exchange.reply_has("no_help")):
+        return
     said = exchange.agent
-    failing = evidence.still_failing(exchange) if exchange.edits else None
+    # A failing run condemns an edit only when the edit was meant to mend something.
+    failing = failing if exchange.edits and exchange.reports_trouble else None
     for index, sentence in enumerate(said):
         if not (sentence.has("no_help") or (failing and sentence.has("changed"))) or not is_plain_claim(
             sentence
@@ -64,13 +76,14 @@ def _dead_end(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Findi
             continue
         why = [each for each in said[index + 1 : index + 2] if each.has("reason") or each.has("no_help")]
         parts = [state(each, "agent_lead") for each in [*tried, sentence, *filter(is_plain_claim, why)]]
-        yield _warning(exchange, sentence, parts, _symptom(exchange, earlier))
+        yield _warning(exchange, sentence, parts, _symptom(exchange, earlier), failing)
         return
 
 
-def _warning(exchange: Exchange, sentence: Sentence, parts: list[str], symptom: str) -> Finding:
+def _warning(
+    exchange: Exchange, sentence: Sentence, parts: list[str], symptom: str, failing: Step | None
+) -> Finding:
     labels = sentence.language.labels
-    failing = evidence.still_failing(exchange)
     proof = f"{labels['disproof']} {evidence.outcome(failing)}." if failing else ""
     problem = f"{labels['problem']} {symptom}" if symptom else ""
     body = join([labels["dead_end"], *parts, problem], MAX_STATEMENT - len(proof) - 1)
@@ -106,17 +119,22 @@ def _symptom(exchange: Exchange, earlier: Sequence[Exchange]) -> str:
     for each in [exchange, *reversed(earlier[-3:])]:
         for sentence in each.user[:4]:
             rest = sentence.without("lead").without("request").without("repair")
-            telling = len(terms(rest.text, rest.language)) >= 3 and len(rest.text) <= 140
-            if (
-                telling
-                and sentence.has("trouble")
-                and not sentence.has("persists")
-                and not is_redacted(rest.text)
-            ):
+            if sentence.has("trouble") and not sentence.has("persists") and _is_telling(rest):
                 return state(rest)
         if not each.user_says("persists"):
             break
     return ""
+
+
+def _is_telling(symptom: Sentence) -> bool:
+    if (
+        len(symptom.text) > 140
+        or is_redacted(symptom.text)
+        or symptom.has("pointing")
+        or symptom.has("chore")
+    ):
+        return False
+    return len(terms(symptom.language.cue("vague").sub("", symptom.text.lower()), symptom.language)) >= 2
 
 
 def _lesson(exchange: Exchange, text: str, quote: str, confidence: float, shown: Evidence) -> Finding:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gitmem.distill.extract.chat import Exchange
+from gitmem.distill.extract.diagnosis import find_fix
 from gitmem.distill.extract.prose import Sentence
 from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.wording import is_question, is_redacted, join, shorten, state, tidy
@@ -19,7 +20,7 @@ def next_step(chat: Sequence[Exchange], turns: Sequence[Turn]) -> str:
     spoken = [each for each in chat if each.user or each.turn.steps]
     for index in reversed(range(len(spoken))):
         last = spoken[index]
-        if step := _announced(last.agent) or _announced(last.user if _is_farewell(last) else []):
+        if step := _announced(last.agent) or _announced([] if last.edits else last.user):
             return step
         if not _is_farewell(last):
             return _open_todos(turns, last) or _left_open(last, spoken[:index])
@@ -31,6 +32,8 @@ def request(exchange: Exchange) -> str:
     said = [each for each in exchange.user if not is_redacted(each.text) and not each.has("works")]
     telling = [each for each in said if len(terms(each.text, each.language)) >= 2 or each.has("chore")]
     asks = [each for each in telling if _asks(each)]
+    if asks and asks[0] is not telling[0] and asks[0].without("lead").without("request").has("dangling"):
+        asks.insert(0, telling[telling.index(asks[0]) - 1])
     return join(map(_as_asked, (asks or telling)[:2]), 200)
 
 
@@ -45,7 +48,7 @@ def _as_asked(sentence: Sentence) -> str:
 
 
 def _is_farewell(exchange: Exchange) -> bool:
-    if exchange.edits or exchange.runs or len(exchange.reply) > 300 or len(exchange.turn.prompt) > 100:
+    if exchange.edits or exchange.runs or len(exchange.reply) > 300 or len(exchange.turn.prompt) > 150:
         return False
     return bool(exchange.user) and all(
         each.has("farewell") and not _asks(each) for each in exchange.user[-1:]
@@ -56,14 +59,15 @@ def _announced(said: list[Sentence]) -> str:
     """What follows the last "Next step:" or the like, unless it is a mere offer."""
     for index in reversed(range(max(0, len(said) - 30), len(said))):
         sentence = said[index].part(len(said[index].text) - len(said[index].text.lstrip("*")))
-        heading = sentence.form == "heading" or sentence.text.rstrip("*").endswith((":", "："))
+        heading = sentence.form == "heading" or sentence.introduces
         cue = sentence.language.cue("next_label" if heading else "next")
         found = cue.search(sentence.words) if heading else cue.match(sentence.without("lead").words)
         if found is None or sentence.has("offer"):
             continue
         steps = _items(said[index + 1 :]) if heading else [sentence.without("lead").part(found.end())]
         steps = [each for each in steps if each.text and not each.has("offer") and not each.has("nothing")]
-        return join((state(each, "agent_lead") for each in steps if not is_redacted(each.text)), _LIMIT)
+        step = join((state(each, "agent_lead") for each in steps if not is_redacted(each.text)), _LIMIT)
+        return step[:1].upper() + step[1:] if step.partition(" ")[0].isalpha() else step
     return ""
 
 
@@ -101,7 +105,19 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
         return join((state(each, "agent_lead") for each in owed if not each.has("offer")), _LIMIT)
     if any(each.has("blocked") for each in last.agent[-25:]) or any(each.has("awaiting") for each in ending):
         return asked or _standing_request(earlier)
-    return ""
+    return _advice(last)
+
+
+def _advice(last: Exchange) -> str:
+    """A fix that the agent described for a reported problem, and did not make."""
+    if (
+        not last.reports_trouble
+        or last.edits
+        or any(each.has("done") or each.has("changed") for each in last.agent)
+    ):
+        return ""
+    fix = find_fix(last.agent, set())
+    return shorten(state(fix, "agent_lead"), _LIMIT) if fix and not fix.has("past") else ""
 
 
 def _standing_request(earlier: Sequence[Exchange]) -> str:

@@ -64,7 +64,7 @@ def _picked(answer: Sentence, offer: Exchange) -> str:
     detail = [each for each in offer.agent if each.start > option.start and each.form != "heading"][:1]
     if option.form != "heading":
         detail = [each for each in detail if each.line == option.line]
-    if body.has("chore") or len(terms(body.text, body.language)) < 2:
+    if len(terms(body.text, body.language)) < (4 if body.has("chore") else 2):
         return ""
     return join([f"{body.language.labels['chosen']} {state(body, 'agent_lead')}", *map(state, detail)])
 

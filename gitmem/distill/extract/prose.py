@@ -14,14 +14,17 @@ _HEAD, _TAIL = 5000, 5000
 _LONGEST_SENTENCE = 700
 
 # Every alternative may end at the end of the text, so none is ever tried twice.
+# It opens with a plain set of characters, which the engine can skip to quickly.
 _FOREIGN = re.compile(
-    r"""(?=[`~"<\#])(?:
-        (`{3,8}|~{3,8}|\"{3}).*?(?:\1|\Z)
-      | <gitmem-recall\b.*?(?:</gitmem-recall>|\Z)
-      | ^<(?!user_query)([a-z]{1,20}[_-][a-z_-]{1,30}|think|details|summary|pre|blockquote|document)\b
+    r"""[`~"<\#](?:
+        (?<=`)``(`{0,5}).*?(?:```\1|\Z)
+      | (?<=~)~~.*?(?:~~~|\Z)
+      | (?<=")"{2}.*?(?:"{3}|\Z)
+      | (?<=<)gitmem-recall\b.*?(?:</gitmem-recall>|\Z)
+      | (?<=^<)(?!user_query)([a-z]{1,20}[_-][a-z_-]{1,30}|think|details|summary|pre|blockquote|document)\b
         .*?(?:</\2>|\Z)
-      | \#\ Memory\ from\ gitmem.*?(?=^\#\ |\Z)
-      | ^"[^"\n]*\n[^"]*(?:"|\Z)
+      | (?<=\#)\ Memory\ from\ gitmem.*?(?=^\#\ |\Z)
+      | (?<=^")[^"\n]*\n[^"]*(?:"|\Z)
     )""",
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
@@ -43,7 +46,9 @@ _LITERAL = re.compile(
       | (?<![^\s(])'[^'\s][^']{10,300}'(?!\w)|https?://\S*[^\s.,)]""",
     re.VERBOSE,
 )
-_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\.)(?<!\s)[.!?]{1,2}[*)]{0,2}(?=\s)|[。！？　]")
+_END = re.compile(
+    r"[.!?。！？　](?:(?<=[。！？　])|(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<![.\s]\.)[!?]?[*)]{0,2}(?=\s))"
+)
 
 
 @dataclass(slots=True)
@@ -58,6 +63,10 @@ class Sentence:
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+    @property
+    def introduces(self) -> bool:
+        return self.text.rstrip("*").endswith((":", "："))
 
     def has(self, cue: str) -> bool:
         return self.language.cue(cue).search(self.words) is not None
@@ -83,17 +92,21 @@ class Sentence:
         return rest
 
 
-def sentences(message: str) -> list[Sentence]:
-    """Lines that no person wrote come back whole, with the form `machine`."""
+def sentences(message: str, one_language: bool = False) -> list[Sentence]:
+    """Lines that no person wrote come back whole, with the form `machine`.
+
+    With `one_language`, the language is told again only where the script changes.
+    """
     found: list[Sentence] = []
-    language = None
+    language = detect(message[:300].lower()) if one_language else None
     for start, line in _lines(message):
         marker = _MARKER.match(line)
         skip = marker.end() if marker else 0
         form = _form(line, skip)
         body = line[skip:]
         words = _LITERAL.sub(lambda literal: "_" * len(literal[0]), lower(body))
-        language = detect(words[:300] if form != "machine" else "", language)
+        if language is None or not (one_language and not language.script and words.isascii()):
+            language = detect(words[:300] if form != "machine" else "", language)
         whole = Sentence(body, start + skip, start, form, words, language)
         found += [whole] if form == "machine" else _split(whole)
     return found

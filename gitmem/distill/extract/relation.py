@@ -3,7 +3,7 @@
 from typing import Literal
 
 from gitmem.distill.extract.claims import Claim, Rivals, claim, rivals
-from gitmem.distill.extract.language import lower
+from gitmem.distill.extract.language import english, lower
 
 Terms = frozenset[str]
 
@@ -71,6 +71,8 @@ def _flips(new: Claim, old: Claim, implied: Terms, groups: list[Rivals]) -> bool
     allows = bool(old.refused) and old.refused - implied <= new.wanted | choices
     if overturns and allows:
         return True
+    if overturns and new.wanted & old.wanted and old.wanted <= new.terms:
+        return True
     if overturns and flipped - old.subject and not new.subject - old.terms - implied:
         return new.is_change or len(old.wanted - new.terms - implied - choices) <= (1 if new.wanted else 0)
     return allows and not new.refused and not new.terms - old.terms - implied - choices
@@ -79,10 +81,9 @@ def _flips(new: Claim, old: Claim, implied: Terms, groups: list[Rivals]) -> bool
 def _changes_value(new: Claim, old: Claim) -> bool:
     values, old_values = (frozenset(t for t in each.wanted if t[0].isdigit()) for each in (new, old))
     mine, theirs = new.wanted - values, old.wanted - old_values
-    if not (values - old_values and old_values - values and mine):
+    if new.labels != old.labels or not (values - old_values and old_values - values and mine):
         return False
-    # With two numbers each, one may be a name: "worker 1 on port 80", "worker 2 on port 81".
-    if len(values - old_values) > 1 or (values - old_values) & new.subject and values & old_values:
+    if len(values - old_values) > 1:
         return False
     return mine == theirs or (mine <= theirs and (new.is_change or len(mine) >= max(2, len(theirs) - 1)))
 
@@ -90,7 +91,7 @@ def _changes_value(new: Claim, old: Claim) -> bool:
 def _replaces(new: Claim, old: Claim) -> bool:
     """ "Switch to X for Y" against "use Z for Y", where X and Z are not known rivals."""
     chosen, old_chosen = new.wanted - new.subject, old.wanted - old.subject
-    if not new.is_change or not new.subject or new.subject != old.subject:
+    if not (new.is_change or new.is_exclusive) or not new.subject or new.subject != old.subject:
         return False
     return 0 < len(chosen - old_chosen) <= 2 and 0 < len(old_chosen - chosen) <= 2
 
@@ -99,4 +100,5 @@ def _picks_rival(new: Claim, old: Claim, group: Rivals) -> bool:
     chosen, old_chosen = new.wanted & group.members, old.wanted & group.members
     if not chosen or not old_chosen or chosen & old_chosen:
         return False
-    return _same_matter(new, old, group.members | group.topic)
+    tools = frozenset(term for each in rivals(english()) for term in each.members)
+    return _same_matter(new, old, group.members | group.topic | (tools & old.wanted - old.subject))

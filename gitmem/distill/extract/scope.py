@@ -14,14 +14,26 @@ def clauses(sentence: Sentence) -> list[Sentence]:
     cue = language.cue("everywhere").search(sentence.words) or language.cue("myself").search(sentence.words)
     if cue is None:
         return _separate_rules(sentence)
-    breaks = list(language.cue("clause_break").finditer(sentence.words.replace(";", " ")))
+    breaks = list(language.cue("clause_break").finditer(sentence.words))
     cuts = [(found.start(), found.end()) for found in breaks]
     cuts += [(index, index + 1) for index, mark in enumerate(sentence.words) if mark in ";；"]
+    if _opens_clause(sentence, cue.start(), cue.end()):
+        cuts.append((cue.start(), cue.start()))
     before = max((cut for cut in cuts if cut[1] <= cue.start()), default=(0, 0))
     end = len(sentence.text)
     after = min((cut for cut in cuts if cut[0] > cue.end() + 3), default=(end, end))
     middle = _without_local_reason(sentence.part(before[1], after[0]))
     return [part for part in (sentence.part(0, before[0]), middle, sentence.part(after[1])) if part.text]
+
+
+def _opens_clause(sentence: Sentence, start: int, end: int) -> bool:
+    """As in "..., in all my projects use uv", where the rule follows the cue."""
+    after = sentence.part(end)
+    return (
+        sentence.words[:start].rstrip().endswith((",", ":"))
+        and len(after.text) > 4
+        and not after.opens_with("reason")
+    )
 
 
 def _separate_rules(sentence: Sentence) -> list[Sentence]:

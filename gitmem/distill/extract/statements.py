@@ -6,7 +6,7 @@ from gitmem.distill.extract.chat import Exchange
 from gitmem.distill.extract.prose import Sentence
 from gitmem.distill.extract.scope import clauses, is_global
 from gitmem.distill.extract.terms import terms
-from gitmem.distill.extract.weighing import Weight, weigh
+from gitmem.distill.extract.weighing import Setting, Weight, weigh
 from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, state
 from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding
 
@@ -20,7 +20,10 @@ def statements(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Find
     if _is_resent(exchange, earlier) and len(exchange.user) <= len(earlier[-1].user):
         return
     said = [clause for sentence in exchange.user for clause in clauses(sentence)]
-    weights = _weights(said, corrects(exchange))
+    if not said:
+        return
+    answers = bool(earlier) and earlier[-1].asks
+    weights = _weights(said, Setting(exchange.user_says("objection", 1), corrects(exchange), answers))
     taken: set[int] = set()
     guesses = 0
     for index, weight in sorted(weights.items(), key=lambda item: -item[1].value):
@@ -45,18 +48,19 @@ def _is_resent(exchange: Exchange, earlier: Sequence[Exchange]) -> bool:
     return before is not None and not before.steps and before.prompt[:60] == exchange.turn.prompt[:60]
 
 
-def _weights(said: list[Sentence], correcting: bool) -> dict[int, Weight]:
+def _weights(said: list[Sentence], setting: Setting) -> dict[int, Weight]:
     weights = {}
     listing = False
     for index, sentence in enumerate(said):
         if sentence.form != "item":
-            introduces = sentence.form == "heading" or sentence.text.endswith((":", "："))
+            introduces = sentence.form == "heading" or sentence.introduces
             listing = introduces and sentence.has("rule_list")
             if listing or sentence.form == "heading":
                 continue
-        weight = weigh(sentence, correcting, listing and sentence.line != said[index - 1].line)
+        listed = listing and sentence.line != said[index - 1].line
+        weight = weigh(sentence, Setting(listed_as_rule=True) if listed else setting)
         if weight and not listing and weight.value < 0.85:
-            cost = 0.1 * (len(said) > _BRIEF) + 0.15 * sentence.text.endswith((":", "："))
+            cost = 0.1 * (len(said) > _BRIEF) + 0.15 * sentence.introduces
             weight = Weight(weight.kind, round(weight.value - cost, 2))
         if weight:
             weights[index] = weight
@@ -78,13 +82,18 @@ def _passage(said: list[Sentence], index: int, taken: set[int]) -> range:
         return range(index, index + 1)
     if fits(index + 1) and _explains(said[index + 1], core):
         last += 1
+        if fits(last + 1) and len(said[last + 1].text) < 60 and _shares_words(said[last + 1], said[last]):
+            last += 1
     if fits(index - 1) and _sets_up(said[index - 1], core):
         first -= 1
     return range(first, last + 1)
 
 
 def _can_join(other: Sentence, core: Sentence) -> bool:
-    if other.line != core.line or is_question(other) or is_redacted(other.text) or is_global(other):
+    # People who skip full stops press Enter instead.
+    gap = max(other.start - core.end, core.start - other.end)
+    near = other.line == core.line or (gap <= 2 and other.form == core.form == "plain")
+    if not near or is_question(other) or is_redacted(other.text) or is_global(other):
         return False
     rest = other.without("lead")
     return len(terms(rest.text, rest.language)) > 1 and not rest.without("request").has("chore")
@@ -98,7 +107,8 @@ def _explains(following: Sentence, core: Sentence) -> bool:
     rest = following.without("lead")
     if rest.opens_with("reason") or rest.has("refers_back") or rest.has("contrast"):
         return True
-    return _shares_words(following, core) or not rest.without("request").opens_with("verb")
+    states = following.line == core.line and not rest.without("request").opens_with("verb")
+    return states or _shares_words(following, core)
 
 
 def _sets_up(preceding: Sentence, core: Sentence) -> bool:

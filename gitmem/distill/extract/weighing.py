@@ -1,5 +1,6 @@
 """How likely it is that a sentence of the user's still matters in a month."""
 
+import re
 from dataclasses import dataclass
 
 from gitmem.distill.extract.prose import Sentence
@@ -18,11 +19,14 @@ _CUES: list[tuple[str, Kind, float]] = [
     ("myself", "fact", 0.75),
     ("prohibition", "preference", 0.7),
     ("setup", "fact", 0.7),
+    ("this_not_that", "preference", 0.62),
     ("intent", "decision", 0.52),
-    ("norm", "preference", 0.48),
+    ("norm", "decision", 0.48),
     ("contrast", "decision", 0.52),
+    ("reshape", "decision", 0.48),
     ("order", "decision", 0.36),
 ]
+_MENTIONS = re.compile(r"(?:@\S+ +)+")
 # Said this plainly, a thing is kept whatever it is about.
 _EXPLICIT = 0.85
 _PLAIN = 0.75
@@ -32,47 +36,66 @@ _DOUBTS = {"hedge": 0.15, "chore": 0.3, "trouble": 0.15, "cosmetic": 0.15, "poin
 
 
 @dataclass(frozen=True)
+class Setting:
+    """Where in the chat a sentence was said."""
+
+    objects: bool = False  # the user opens by contradicting the agent
+    corrects: bool = False  # that, or the agent concedes
+    answers: bool = False  # the agent had asked questions
+    listed_as_rule: bool = False  # an item under words like "our rules:"
+
+
+@dataclass(frozen=True)
 class Weight:
     kind: Kind
     value: float
 
 
-def weigh(sentence: Sentence, corrects: bool, listed_as_rule: bool) -> Weight | None:
-    """`corrects`: the turn corrects the agent. `listed_as_rule`: an item under words like "our rules:"."""
-    core = sentence.without("lead")
+def weigh(sentence: Sentence, setting: Setting) -> Weight | None:
+    mentions = _MENTIONS.match(sentence.text)
+    core = (sentence.part(mentions.end()) if mentions else sentence).without("lead")
     request = core.without("request")
-    start = ("rule", "preference", 0.8) if listed_as_rule else _starting_weight(sentence, request)
-    if start is None or _is_empty(request) or sentence.has("idiom"):
+    start = _starting_weight(sentence, request, setting)
+    asks = is_question(sentence) if start else False
+    if start is None or (asks and request is core and not sentence.has("tag_question")):
+        return None
+    if _is_empty(request) or sentence.has("idiom") or _only_picks(request):
         return None
     cue, kind, base = start
     value = base + sum(gain for sign, gain in _SIGNS.items() if sign != cue and request.has(sign))
-    value += 0.05 * names_something(request) + 0.08 * corrects
-    if is_question(sentence):
-        if request is core and not sentence.has("tag_question"):
-            return None
-        value -= 0.1
+    value += 0.05 * names_something(request) + 0.08 * (setting.corrects or setting.answers) - 0.1 * asks
     if base < _EXPLICIT:
         value -= _doubt(request, plain=base >= _PLAIN)
     value -= 0.4 * sentence.has("passing") + 0.25 * sentence.has("supposing")
     if kind == "fact" and request.has("rule"):
         kind = "preference"
-    return Weight(kind, round(min(value, 0.95 if base >= 0.7 else 0.75), 2))
+    return Weight(kind, round(min(value, 0.95 if base >= 0.7 else 0.75 if cue else 0.65), 2))
 
 
-def _starting_weight(sentence: Sentence, request: Sentence) -> tuple[str, Kind, float] | None:
+def _starting_weight(
+    sentence: Sentence, request: Sentence, setting: Setting
+) -> tuple[str, Kind, float] | None:
+    if setting.listed_as_rule:
+        return "rule", "preference", _EXPLICIT
     for cue, kind, base in _CUES:
         # Some cues are themselves lead-ins; the others may be anchored to what follows one.
         if request.has(cue) or (base >= _EXPLICIT and request is not sentence and sentence.has(cue)):
             return cue, kind, base
-    return None
+    return ("", "fact", 0.44) if setting.objects or setting.answers else None
 
 
 def _doubt(sentence: Sentence, plain: bool) -> float:
     """Doubts are about the instruction: its reason may well mention an error."""
     reason = sentence.language.cue("reason").search(sentence.words)
     main = sentence.part(0, reason.start()) if reason and reason.start() else sentence
-    doubts = ("hedge", "chore", "pointing") if plain else _DOUBTS
+    doubts = ("hedge", "chore", "pointing") if plain else tuple(_DOUBTS)
+    doubts = tuple(doubt for doubt in doubts if doubt != "cosmetic" or not main.has("general"))
     return sum(_DOUBTS[doubt] for doubt in doubts if main.has(doubt)) + 0.15 * main.has("for_now")
+
+
+def _only_picks(sentence: Sentence) -> bool:
+    """The words "option B" mean nothing without the turn before."""
+    return sentence.has("pick") and len(terms(sentence.text, sentence.language)) <= 3
 
 
 def _is_empty(sentence: Sentence) -> bool:

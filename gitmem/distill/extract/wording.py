@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from gitmem.distill.extract.language import Language
 from gitmem.distill.extract.prose import Sentence
 from gitmem.model import MAX_STATEMENT
 
@@ -30,10 +31,15 @@ def state(sentence: Sentence, lead: str = "lead") -> str:
     if not text:
         return ""
     # A name such as `pnpm` keeps its case.
-    first = text.split()[0].strip(",").lower()
-    if first in language.filler or language.cue("verb").fullmatch(first) or not first.isascii():
+    if language.spaced and _is_plain_word(text.split()[0].strip(","), language):
         text = text[0].upper() + text[1:]
     return text + ("." if language.spaced else "。")
+
+
+def _is_plain_word(word: str, language: Language) -> bool:
+    if word in language.filler or not word.isascii():
+        return True
+    return any(language.cue(cue).fullmatch(word) for cue in ("verb", "changed"))
 
 
 def join(statements: Iterable[str], limit: int = MAX_STATEMENT) -> str:

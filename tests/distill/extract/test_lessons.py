@@ -1,0 +1,57 @@
+import pytest
+
+from gitmem.distill.extract import find
+from tests.distill.extract.chats import chat, edit, run
+
+PROBLEM = "The thumbnail job crashes on large uploads."
+GUESS = "The problem is that the `libvips` cache is too small. I raised the cache limit in the config."
+ANSWER = "The root cause is that Pillow decodes the whole TIFF at once. I switched to tiled TIFF decoding."
+
+
+def test_a_passing_run_proves_a_fix() -> None:
+    steps = run("make test", 2), edit("thumbs.py"), run("make test", 0, "7 passed")
+    (found,) = find(chat((PROBLEM, *steps, ANSWER)))
+    assert (found.kind, found.evidence, found.paths) == ("lesson", "proven", ("thumbs.py",))
+    assert all(words in found.text for words in ("large uploads", "whole TIFF", "tiled", "7 passed"))
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [(run("make test", 2), edit(), run("make test", None)), (run("make test", 2), run("make test", 0))],
+    ids=["unknown outcome", "nothing changed"],
+)
+def test_what_is_no_proof(steps: tuple) -> None:
+    (found,) = find(chat((PROBLEM, *steps, ANSWER)))
+    assert found.evidence == ""
+    assert found.confidence < 0.7
+
+
+def test_only_the_last_diagnosis_stands() -> None:
+    turns = chat((PROBLEM, GUESS), ("still crashes", ANSWER), ("that fixed it, thanks", "Good."))
+    assert [found.turn for found in find(turns[:1])] == ["t0"]
+    (found,) = find(turns)
+    assert (found.turn, found.evidence) == ("t1", "confirmed")
+    assert found.quote == find(turns[:2])[0].quote
+
+
+def test_an_attempt_that_failed_is_a_warning() -> None:
+    (found,) = find(chat((PROBLEM, run("make test", 2), edit(), run("make test", 2), GUESS)))
+    assert found.evidence == "failed"
+    assert found.text.startswith("Dead end")
+    assert "too small" not in found.text
+
+
+def test_a_failure_in_passing_does_not_undo_a_proven_fix() -> None:
+    steps = run("make test", 2), edit(), run("make test", 0), run("git push", 1)
+    assert [found.evidence for found in find(chat((PROBLEM, *steps, ANSWER)))] == ["proven"]
+
+
+def test_a_command_that_works_here() -> None:
+    steps = run("python manage.py check", 127, "python: command not found"), run("python3 manage.py check", 0)
+    (found,) = find(chat(("Is the project healthy?", *steps, "All checks pass.")))
+    assert "`python3 manage.py check` works" in found.text
+
+
+def test_writing_a_test_first_is_no_lesson() -> None:
+    steps = edit(), run("make test", 2), edit(), run("make test", 0)
+    assert find(chat(("Add a slug to posts.", *steps, "I added the slug column and its tests."))) == []

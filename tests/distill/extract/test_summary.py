@@ -1,0 +1,73 @@
+import pytest
+
+from gitmem.distill.extract import finishes, summarize
+from gitmem.model import Summary
+from tests.distill.extract.chats import chat, edit, run, todos
+
+ASK = "ok so can you add paging to the orders list?"
+
+
+def test_an_empty_chat() -> None:
+    assert summarize([]) == Summary("", "", "")
+
+
+def test_the_title_is_the_request_cleaned() -> None:
+    summary = summarize(chat((ASK, "I added paging with a page size of 50.")))
+    assert summary.title == "Add paging to the orders list"
+    assert "page size of 50" in summary.summary
+
+
+@pytest.mark.parametrize(
+    ("turns", "step"),
+    [
+        ([(ASK, "Done.\n\nNext step: index the date column.")], "Index the date column."),
+        ([(ASK, "Done.\n\n**Next step:** index the date column.")], "Index the date column."),
+        ([(ASK, "Done.\n\n## Next steps\n1. Index dates\n2. Deploy")], "Index dates. Deploy."),
+        ([(ASK, "Next step: index dates."), ("thanks", "Any time.")], "Index dates."),
+        ([(ASK, "Next step: index dates."), ("do it", edit(), "The index is in place.")], ""),
+        ([(ASK, todos("[completed] Query", "[pending] Page links"), "The query is ready.")], "Page links"),
+        ([(ASK,)], "Add paging to the orders list."),
+        ([(ASK, "Now let me write the query:")], "Add paging to the orders list. Write the query."),
+        ([(ASK, "Paging is in. Would you like me to add sorting?")], ""),
+        ([(ASK, "Paging is in.\n\nNext step: none.")], ""),
+        ([(ASK, "Paging is in."), ("Tomorrow we need to add sorting.", "See you.")], "Add sorting."),
+    ],
+)
+def test_the_next_step(turns: list, step: str) -> None:
+    assert summarize(chat(*turns)).next_step == step
+
+
+STEP = "Finish streaming in ledger/export.py, then write the export tests."
+WORK = edit("ledger/export.py"), edit("tests/test_export.py")
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        (
+            "Carry on with the export.",
+            *WORK,
+            run("pytest", 0),
+            "Streaming is done and the export tests pass.",
+        ),
+        ("Finish the export streaming and write its tests.", *WORK, "Done."),
+        ("continue", *WORK, "The CSV export now streams rows. I added tests for it."),
+    ],
+)
+def test_later_work_finishes_a_step(turn: tuple) -> None:
+    assert finishes(STEP, chat(turn))
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        ("Rename the ledger tests.", edit("tests/test_ledger.py"), "Done."),
+        ("What is left of the export streaming and its tests?", "Streaming in ledger/export.py, then tests."),
+        ("Finish the export streaming and its tests.", *WORK, run("pytest", 1), "I added streaming."),
+        ("Finish the export streaming and its tests.", *WORK, "Streaming is done. There are no tests yet."),
+        ("Finish the export streaming and its tests.",),
+        ("Export streaming and tests can wait until later. Fix the logo.", edit("logo.svg"), "Done."),
+    ],
+)
+def test_what_does_not_finish_a_step(turn: tuple) -> None:
+    assert not finishes(STEP, chat(turn))
