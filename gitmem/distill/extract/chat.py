@@ -12,9 +12,10 @@ from gitmem.model import Step, Turn
 # What is found in a turn depends on no turn further away than this.
 REACH = 6
 
-_ERROR = re.compile(
+ERROR = re.compile(
     r"error|exception|traceback|failed|fatal|warning|denied|not found|cannot |unable to|err!|panic"
 )
+_SHELL = re.compile(r"[$%(]|PS |\w+@|\[(?!Image)")
 _LONG_ENOUGH_TO_COPY = 30
 _SEARCHED = 20_000
 
@@ -60,7 +61,7 @@ class Exchange:
 
     @cached_property
     def reports_trouble(self) -> bool:
-        return self.user_says("trouble") or _ERROR.search(self.turn.prompt[:3000].lower()) is not None
+        return self.user_says("trouble") or ERROR.search(self.turn.prompt[:3000].lower()) is not None
 
     @cached_property
     def explains(self) -> bool:
@@ -130,7 +131,7 @@ def _paste_start(found: list[Sentence], index: int) -> int | None:
         return None if sentence.has("rule_list") else index
     if sentence.form == "machine":
         is_log = all(each.form == "machine" for each in found[index : index + 2])
-        return index if is_log or _ERROR.search(sentence.words) else None
+        return index if is_log or _SHELL.match(sentence.text) or ERROR.search(sentence.words) else None
     if sentence.has("hearsay"):
         return index
     ends_line = index + 1 < len(found) and found[index + 1].line != sentence.line

@@ -36,13 +36,18 @@ class Rivals:
 
     members: frozenset[str]
     topic: frozenset[str]
+    broad: bool
 
 
 @cache
 def rivals(language: Language) -> list[Rivals]:
     data = tomllib.loads((Path(__file__).parent / "rivals.toml").read_text(encoding="utf-8"))
     return [
-        Rivals(frozenset(terms(row["members"], language)), frozenset(terms(row["topic"], english())))
+        Rivals(
+            frozenset(terms(row["members"], language)),
+            frozenset(terms(row["topic"], english())),
+            "broad" in row,
+        )
         for row in data["rivals"]
     ]
 
@@ -63,7 +68,8 @@ def claim(statement: str) -> tuple[Claim, Language]:
         subject=frozenset(terms(" ".join(about), language)),
         labels=tuple(language.cue("numbered").findall(text)),
         is_change=language.cue("change").search(text) is not None,
-        is_lesson=any(language.labels[name].lower() in text for name in ("problem", "proof", "dead_end")),
+        is_lesson=language.cue("cause").search(text) is not None
+        or any(language.labels[name].lower() in text for name in ("problem", "proof", "dead_end")),
         is_exclusive=bool(setting or language.cue("decided").search(text)),
     ), language
 

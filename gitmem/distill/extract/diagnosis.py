@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gitmem.distill.extract.chat import Exchange
 from gitmem.distill.extract.prose import Sentence
-from gitmem.distill.extract.terms import terms
+from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.wording import is_question, is_redacted, names_something
 
 _GOOD_ENOUGH = 0.5
@@ -22,7 +22,7 @@ def diagnose(exchange: Exchange) -> Diagnosis | None:
     # A diagnosis that the agent took back within the reply does not count.
     doubted = enumerate(said if exchange.reply_has("retraction") else [])
     start = max((index for index, each in doubted if each.has("retraction")), default=0)
-    weights = [(_weight(said, index), index) for index in range(start, len(said))]
+    weights = [(_weight(said, index, exchange.topic), index) for index in range(start, len(said))]
     weight, index = max(weights, default=(0.0, 0))
     if weight < _GOOD_ENOUGH or exchange.is_output(said[index]):
         return None
@@ -62,21 +62,27 @@ def is_plain_claim(sentence: Sentence) -> bool:
 
 def _is_label(sentence: Sentence, cue: str) -> bool:
     is_heading = sentence.form == "heading" or sentence.introduces
-    return len(sentence.text) < 45 and (is_heading or len(sentence.text) < 20) and sentence.has(cue)
+    return (
+        len(sentence.text) < 45
+        and (is_heading or (len(sentence.text.split()) <= 3 and sentence.text[-1].isalpha()))
+        and sentence.has(cue)
+    )
 
 
-def _weight(said: list[Sentence], index: int) -> float:
+def _weight(said: list[Sentence], index: int, symptom: set[str]) -> float:
     sentence = said[index]
     weight = _cue_weight(sentence, said[index - 1] if index else None)
     if not weight:
         return 0.0
     rest = sentence.without("agent_lead")
-    size = len(terms(rest.text, rest.language))
+    substance = terms(rest.text, rest.language)
+    size = len(substance)
     if size < 4 or is_question(sentence) or is_redacted(sentence.text) or rest.has("narration"):
         return 0.0
     weight += 0.1 * names_something(rest) + 0.1 * sentence.has("environment") + 0.05 * (size >= 8)
     weight += 0.05 * (sentence.has("reason") or sentence.has("mismatch"))
-    weight += 0.05 * sentence.has("verdict")
+    # "The problem is that" often only says the symptom back.
+    weight += 0.05 * sentence.has("verdict") - 0.15 * (coverage(substance, symptom) >= 0.4)
     weight -= 0.2 * sentence.has("guess") + 0.3 * sentence.has("slip")
     return round(weight - 0.2 * sentence.introduces, 2)
 

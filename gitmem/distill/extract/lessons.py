@@ -9,7 +9,7 @@ from gitmem.distill.extract.diagnosis import Diagnosis, diagnose, find_fix, is_p
 from gitmem.distill.extract.language import Language, english
 from gitmem.distill.extract.prose import Sentence
 from gitmem.distill.extract.terms import coverage, terms
-from gitmem.distill.extract.wording import MAX_QUOTE, is_redacted, join, shorten, state
+from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, shorten, state
 from gitmem.model import MAX_STATEMENT, Evidence, Finding, Step
 
 # Without a passing run or the user's word, a diagnosis must be this clear to be kept at all.
@@ -38,13 +38,18 @@ def _fix(
     if diagnosis is None and (recovery or confirmed) and symptom:
         fix = find_fix(exchange.agent, set())
         diagnosis = Diagnosis(fix, [fix], 0.5) if fix and not fix.has("slip") else None
-    bar = _CLEAR_WHEN_ASKED if exchange.reports_trouble else _CLEAR
-    if diagnosis is None or not (recovery or confirmed or diagnosis.weight >= bar):
+    if diagnosis is None or not (recovery or confirmed or _is_clear(diagnosis, exchange)):
         return
     shown: Evidence = "proven" if recovery else "confirmed" if confirmed else ""
     confidence = 0.9 if recovery else 0.78 if confirmed else _UNPROVEN
     text = _fix_text(diagnosis, symptom, recovery)
     yield _lesson(exchange, text, diagnosis.cause.text, confidence, shown)
+
+
+def _is_clear(diagnosis: Diagnosis, exchange: Exchange) -> bool:
+    if exchange.user_says("musing") and not exchange.edits:
+        return False
+    return diagnosis.weight >= (_CLEAR_WHEN_ASKED if exchange.reports_trouble else _CLEAR)
 
 
 def _fix_text(diagnosis: Diagnosis, symptom: str, recovery: evidence.Recovery | None) -> str:
@@ -127,6 +132,8 @@ def _symptom(exchange: Exchange, earlier: Sequence[Exchange]) -> str:
 
 
 def _is_telling(symptom: Sentence) -> bool:
+    if is_question(symptom) or symptom.opens_with("verb"):
+        return False
     if (
         len(symptom.text) > 140
         or is_redacted(symptom.text)

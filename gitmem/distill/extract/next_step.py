@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from gitmem.distill.extract.chat import Exchange
+from gitmem.distill.extract.chat import ERROR, Exchange
 from gitmem.distill.extract.diagnosis import find_fix
+from gitmem.distill.extract.language import english
 from gitmem.distill.extract.prose import Sentence
 from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.wording import is_question, is_redacted, join, shorten, state, tidy
@@ -17,7 +18,9 @@ _OPEN = ("pending", "in_progress", " ", "-")
 
 def next_step(chat: Sequence[Exchange], turns: Sequence[Turn]) -> str:
     """`chat` is the end of `turns`."""
-    spoken = [each for each in chat if each.user or each.turn.steps]
+    spoken = [
+        each for each in chat if each.user or each.turn.steps or (each.reports_trouble and not each.canned)
+    ]
     for index in reversed(range(len(spoken))):
         last = spoken[index]
         if step := _announced(last.agent) or _announced([] if last.edits else last.user):
@@ -31,27 +34,27 @@ def request(exchange: Exchange) -> str:
     """What the user asked for, if the prompt says so by itself."""
     said = [each for each in exchange.user if not is_redacted(each.text) and not each.has("works")]
     telling = [each for each in said if len(terms(each.text, each.language)) >= 2 or each.has("chore")]
-    asks = [each for each in telling if _asks(each)]
+    asks = [each for each in telling if asks_for_work(each)]
     if asks and asks[0] is not telling[0] and asks[0].without("lead").without("request").has("dangling"):
         asks.insert(0, telling[telling.index(asks[0]) - 1])
     return join(map(_as_asked, (asks or telling)[:2]), 200)
 
 
-def _asks(sentence: Sentence) -> bool:
+def asks_for_work(sentence: Sentence) -> bool:
     rest = sentence.without("lead")
     return rest.opens_with("request") or rest.opens_with("verb") or rest.has("intent")
 
 
 def _as_asked(sentence: Sentence) -> str:
     text = state(sentence)
-    return text[:-1] + "?" if text and sentence.text.endswith("?") and not _asks(sentence) else text
+    return text[:-1] + "?" if text and sentence.text.endswith("?") and not asks_for_work(sentence) else text
 
 
 def _is_farewell(exchange: Exchange) -> bool:
     if exchange.edits or exchange.runs or len(exchange.reply) > 300 or len(exchange.turn.prompt) > 150:
         return False
     return bool(exchange.user) and all(
-        each.has("farewell") and not _asks(each) for each in exchange.user[-1:]
+        each.has("farewell") and not asks_for_work(each) for each in exchange.user[-1:]
     )
 
 
@@ -96,16 +99,28 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
     ending = last.agent[-1:]
     asked = request(last)
     if not last.turn.steps:
-        return asked
+        return asked or _implied_request(last, earlier)
     if _was_cut_off(last):
-        doing = [state(each, "agent_lead") for each in ending if len(terms(each.text, each.language)) >= 2]
-        return join([asked or _standing_request(earlier), *doing], _LIMIT)
+        plans = [each for each in last.agent[-2:] if each.line == ending[0].line]
+        doing = [state(each, "agent_lead") for each in plans if len(terms(each.text, each.language)) >= 2]
+        is_clear = len(terms(" ".join(doing))) >= 5
+        return join([asked or ("" if is_clear else _standing_request(last, earlier)), *doing], _LIMIT)
     closing = [each for each in last.agent[-4:] if not is_redacted(each.text)]
     if owed := [each for each in closing if each.has("unfinished") or each.has("handover")]:
         return join((state(each, "agent_lead") for each in owed if not each.has("offer")), _LIMIT)
     if any(each.has("blocked") for each in last.agent[-25:]) or any(each.has("awaiting") for each in ending):
-        return asked or _standing_request(earlier)
+        return asked or _standing_request(last, earlier)
     return _advice(last)
+
+
+def _implied_request(last: Exchange, earlier: Sequence[Exchange]) -> str:
+    """A prompt that says nothing alone: a pasted error, or a yes to the agent's offer."""
+    if earlier and last.user_says("assent", 1):
+        offers = [each for each in earlier[-1].agent[-2:] if is_question(each)]
+        return join((state(each, "offer") for each in offers), _LIMIT)
+    errors = (line for line in last.turn.prompt[:3000].splitlines() if ERROR.search(line.lower()))
+    error = next(errors, "")
+    return shorten(f"{english().labels['problem']} {tidy(error)}", _LIMIT) if error else ""
 
 
 def _advice(last: Exchange) -> str:
@@ -120,8 +135,8 @@ def _advice(last: Exchange) -> str:
     return shorten(state(fix, "agent_lead"), _LIMIT) if fix and not fix.has("past") else ""
 
 
-def _standing_request(earlier: Sequence[Exchange]) -> str:
-    return next(filter(None, map(request, reversed(earlier[-4:]))), "")
+def _standing_request(last: Exchange, earlier: Sequence[Exchange]) -> str:
+    return _implied_request(last, earlier) or next(filter(None, map(request, reversed(earlier[-4:]))), "")
 
 
 def _was_cut_off(last: Exchange) -> bool:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gitmem.distill.extract.chat import Exchange
+from gitmem.distill.extract.diagnosis import is_plain_claim
 from gitmem.distill.extract.prose import Sentence
 from gitmem.distill.extract.statements import corrects
 from gitmem.distill.extract.terms import terms
-from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, state
-from gitmem.model import Finding
+from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, names_something, state
+from gitmem.model import Finding, Kind
 
 
 def accepted(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Finding]:
@@ -29,27 +30,40 @@ def accepted(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Findin
 
 def restated(exchange: Exchange) -> Iterator[Finding]:
     """The agent's wording counts only when it answers a correction, in words that the user used."""
-    if not exchange.user or not corrects(exchange):
+    if not exchange.user or not corrects(exchange) or exchange.user_says("musing"):
         return
-    asked = {term for sentence in exchange.user[:6] for term in terms(sentence.text, sentence.language)}
     for sentence in exchange.opening:
         rest = sentence.without("agent_lead")
-        substance = terms(rest.text, rest.language)
-        promises = sentence.has("promise")
-        if not (promises or rest.has("principle")) or len(substance) < 3 or not substance & asked:
-            continue
-        if (promises or not rest.has("narration")) and not is_redacted(rest.text) and not is_question(rest):
-            text, quote = join([state(rest)]), sentence.text[:MAX_QUOTE]
-            yield Finding("preference", text, exchange.turn.key, "agent", quote, 0.68 if promises else 0.6)
+        if confidence := _as_restatement(exchange, sentence, rest):
+            kind: Kind = "preference" if rest.has("promise") or rest.has("principle") else "fact"
+            quote = sentence.text[:MAX_QUOTE]
+            yield Finding(kind, join([state(rest)]), exchange.turn.key, "agent", quote, confidence)
             return
+
+
+def _as_restatement(exchange: Exchange, sentence: Sentence, rest: Sentence) -> float:
+    substance = terms(rest.text, rest.language)
+    shared = substance & exchange.topic
+    if not shared or is_redacted(rest.text) or is_question(rest) or exchange.is_output(rest):
+        return 0.0
+    if sentence.has("promise"):
+        return 0.68
+    if not is_plain_claim(rest) or rest.has("guess"):
+        return 0.0
+    # The agent agrees as warmly with a bug report, so a bare claim needs a name and the user's own words.
+    specific = len(shared) >= 2 and len(substance) >= 5 and names_something(rest)
+    lasting = specific and not (
+        rest.has("trouble") or rest.has("apology") or exchange.user_says("trouble", 1)
+    )
+    return 0.6 if lasting or rest.has("principle") else 0.0
 
 
 def _picked(answer: Sentence, offer: Exchange) -> str:
     pick = answer.language.cue("pick").search(answer.words)
-    label = next(filter(None, pick.groups()), None) if pick else None
-    if label is None:
+    label: str = next(filter(None, pick.groups()), "") if pick else ""
+    if not label:
         return ""
-    label = re.escape(answer.language.synonyms.get(label, label))
+    label = re.escape(answer.language.synonyms.get(label) or label)
     named = re.compile(rf"\W*(?:\w{{2,10}} ?)?(?<![a-z0-9]){label}(?: \w+)?(?: \(\w+\))?\W{{0,2}}[:：.)—–-]")
     options = [each for each in offer.agent if named.match(each.words)] or [
         each
@@ -64,7 +78,7 @@ def _picked(answer: Sentence, offer: Exchange) -> str:
     detail = [each for each in offer.agent if each.start > option.start and each.form != "heading"][:1]
     if option.form != "heading":
         detail = [each for each in detail if each.line == option.line]
-    if len(terms(body.text, body.language)) < (4 if body.has("chore") else 2):
+    if len(terms(body.text, body.language)) < 2 or (body.has("chore") and not label_end):
         return ""
     return join([f"{body.language.labels['chosen']} {state(body, 'agent_lead')}", *map(state, detail)])
 

@@ -32,10 +32,13 @@ _LINE = re.compile(r"\S[^\n]*")
 _MARKER = re.compile(r"(?:[-*+•] +|・|\d{1,2}[.)] +|\d{1,2}、|#{1,6} +)+(?:\[[ xX-]\] +)?")
 _MACHINE = re.compile(
     r"""[>|$%{}\[\]<│├└⎿+]|//|/\*|\#[^ \#]|@@|PS\ \w:|\(\S{1,40}\)\ \S*[>$]|\w+@[\w.-]+[: ]
-      | \d+→|\d{2,4}[-/:]\d\d[-/:]\d\d|at\ \S+\ ?\(|at\ \S+:\d|File\ "|E\ \ |Traceback|npm\ (?:ERR|WARN|warn|err)
-      | [\w.]{0,40}(?:Error|Exception|Warning)(?:\[\w+\])?:|(?:error|warning|fatal|hint|usage|panic|remote)(?:\[\w+\])?:
+      | \d+→|\d{2,4}[-/:]\d\d[-/:]\d\d|at\ \S+\ ?\(|at\ \S+:\d|File\ "|E[ ]{2}
+      | Traceback|npm\ (?:ERR|WARN|warn|err)
+      | [\w.]{0,40}(?:Error|Exception|Warning)(?:\[\w+\])?:
+      | (?:error|warning|fatal|hint|usage|panic|remote)(?:\[\w+\])?:
       | (?:ERROR|WARN|WARNING|INFO|DEBUG|FAIL|FAILED|FATAL|DEPRECATION)\b|\S{1,200}\.\w{1,5}:\d+
-      | (?:const|let|var)\ \w+\ ?[=:]|(?:def|func|fn|function|class)\ \w+[(:]|import\ .{1,80}from\ ['"]|[\w.]+\ ?=\ ?\S+$
+      | (?:const|let|var)\ \w+\ ?[=:]|(?:def|func|fn|function|class)\ \w+[(:]
+      | import\ .{1,80}from\ ['"]|[\w.]+\ ?=\ ?\S+$
     """,
     re.VERBOSE,
 )
@@ -47,7 +50,8 @@ _LITERAL = re.compile(
     re.VERBOSE,
 )
 _END = re.compile(
-    r"[.!?。！？　](?:(?<=[。！？　])|(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<![.\s]\.)[!?]?[*)]{0,2}(?=\s))"
+    r"[.!?。！？　](?:(?<=[。！？　])"
+    r"|(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<![.\s]\.)(?<![:,]\ \d\.)[!?]?[*)]{0,2}(?=\s))"
 )
 
 

@@ -1,4 +1,4 @@
-"""Whether a new statement repeats or reverses an old one. In doubt they are unrelated, which loses nothing."""
+"""Whether a new statement repeats or reverses an old one. In doubt, "unrelated" loses nothing."""
 
 from typing import Literal
 
@@ -59,9 +59,15 @@ def _flips(new: Claim, old: Claim, implied: Terms, groups: list[Rivals]) -> bool
     flipped = (new.refused & old.wanted) | (new.wanted & old.refused)
     if not flipped:
         return False
-    if new.dropped and new.dropped <= old.wanted and not (new.wanted & old.wanted and not new.is_change):
-        return not (new.subject and old.subject) or bool(new.terms & old.subject) or new.subject <= implied
     choices = frozenset(term for group in groups for term in group.members)
+    central = bool(new.dropped & choices) or 3 * len(new.dropped) >= len(old.wanted)
+    if (
+        central
+        and new.dropped
+        and new.dropped <= old.wanted
+        and not (new.wanted & old.wanted and not new.is_change)
+    ):
+        return not (new.subject and old.subject) or bool(new.terms & old.subject) or new.subject <= implied
     if choices and not flipped & choices:
         return False
     # "Never deploy on Friday" is not against "deploy with Helm": all that is refused must be what was wanted.
@@ -85,7 +91,9 @@ def _changes_value(new: Claim, old: Claim) -> bool:
         return False
     if len(values - old_values) > 1:
         return False
-    return mine == theirs or (mine <= theirs and (new.is_change or len(mine) >= max(2, len(theirs) - 1)))
+    return mine == theirs or (
+        mine <= theirs and len(mine) >= (len(theirs) / 2 if new.is_change else max(2, len(theirs) - 1))
+    )
 
 
 def _replaces(new: Claim, old: Claim) -> bool:
@@ -101,4 +109,7 @@ def _picks_rival(new: Claim, old: Claim, group: Rivals) -> bool:
     if not chosen or not old_chosen or chosen & old_chosen:
         return False
     tools = frozenset(term for each in rivals(english()) for term in each.members)
-    return _same_matter(new, old, group.members | group.topic | (tools & old.wanted - old.subject))
+    apart_from = group.members | group.topic | (tools & old.wanted - old.subject)
+    if group.broad and not (new.terms & old.terms) - apart_from:
+        return False
+    return _same_matter(new, old, apart_from)

@@ -1,7 +1,11 @@
-"""Cut what the user says of all their work out of the sentence that holds it."""
+"""Cut a sentence into the clauses that are remembered apart, above all what is said of every project."""
+
+import re
 
 from gitmem.distill.extract.prose import Sentence
-from gitmem.distill.extract.wording import names_something
+from gitmem.distill.extract.wording import is_question, names_something
+
+_PAUSE = re.compile(r"[,;] | [—–-] |[，；]|(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 
 
 def is_global(sentence: Sentence) -> bool:
@@ -10,6 +14,7 @@ def is_global(sentence: Sentence) -> bool:
 
 def clauses(sentence: Sentence) -> list[Sentence]:
     """The sentence itself or, when part of it is about all projects, that part and the rest."""
+    sentence = _before_question(sentence)
     language = sentence.language
     cue = language.cue("everywhere").search(sentence.words) or language.cue("myself").search(sentence.words)
     if cue is None:
@@ -24,6 +29,20 @@ def clauses(sentence: Sentence) -> list[Sentence]:
     after = min((cut for cut in cuts if cut[0] > cue.end() + 3), default=(end, end))
     middle = _without_local_reason(sentence.part(before[1], after[0]))
     return [part for part in (sentence.part(0, before[0]), middle, sentence.part(after[1])) if part.text]
+
+
+def _before_question(sentence: Sentence) -> Sentence:
+    """ "We never use X, can you take it out?" states something before it asks."""
+    if not is_question(sentence) or sentence.has("conditional"):
+        return sentence
+    start = 0
+    for end in [*(found.end() for found in _PAUSE.finditer(sentence.words)), len(sentence.text)]:
+        clause = sentence.part(start, end).without("lead")
+        if clause.has("question") or clause.opens_with("request"):
+            stated = sentence.part(0, start)
+            return stated if len(stated.without("lead").text) > 8 else sentence
+        start = end
+    return sentence
 
 
 def _opens_clause(sentence: Sentence, start: int, end: int) -> bool:

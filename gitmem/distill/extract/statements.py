@@ -14,6 +14,7 @@ _WORTH_KEEPING = 0.6
 # A long brief is full of "should" and "don't" that end with the task.
 _BRIEF = 12
 _MOST_GUESSES = 2
+_UNSURE = 0.65
 
 
 def statements(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Finding]:
@@ -60,11 +61,15 @@ def _weights(said: list[Sentence], setting: Setting) -> dict[int, Weight]:
         listed = listing and sentence.line != said[index - 1].line
         weight = weigh(sentence, Setting(listed_as_rule=True) if listed else setting)
         if weight and not listing and weight.value < 0.85:
-            cost = 0.1 * (len(said) > _BRIEF) + 0.15 * sentence.introduces
+            cost = 0.1 * (len(said) > _BRIEF) + 0.15 * (sentence.introduces and not _lists(said, index))
             weight = Weight(weight.kind, round(weight.value - cost, 2))
         if weight:
             weights[index] = weight
     return weights
+
+
+def _lists(said: list[Sentence], index: int) -> bool:
+    return any(each.form == "item" for each in said[index + 1 : index + 2])
 
 
 def _passage(said: list[Sentence], index: int, taken: set[int]) -> range:
@@ -80,6 +85,10 @@ def _passage(said: list[Sentence], index: int, taken: set[int]) -> range:
 
     if is_global(core):
         return range(index, index + 1)
+    if core.introduces:
+        while last + 1 < len(said) and said[last + 1].form == "item" and last + 1 not in taken:
+            last += 1
+        return range(first, last + 1)
     if fits(index + 1) and _explains(said[index + 1], core):
         last += 1
         if fits(last + 1) and len(said[last + 1].text) < 60 and _shares_words(said[last + 1], said[last]):
@@ -120,7 +129,7 @@ def _sets_up(preceding: Sentence, core: Sentence) -> bool:
 def _finding(exchange: Exchange, passage: list[Sentence], core: Sentence, weight: Weight) -> Finding:
     confidence = weight.value
     if passage[0] is core and core.without("lead").without("request").has("dangling"):
-        confidence = min(confidence, RULES_CONFIDENCE - 0.05)
+        confidence = min(confidence, _UNSURE)
     everywhere = is_global(core)
     return Finding(
         kind=weight.kind,

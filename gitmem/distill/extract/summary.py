@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from gitmem.distill.extract.chat import REACH, Exchange, exchanges
 from gitmem.distill.extract.diagnosis import is_plain_claim
-from gitmem.distill.extract.next_step import next_step, request
-from gitmem.distill.extract.wording import join, shorten, state
+from gitmem.distill.extract.next_step import asks_for_work, next_step, request
+from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.terms import terms
+from gitmem.distill.extract.wording import is_redacted, join, shorten, state
 from gitmem.model import Summary, Turn
 
 _TITLE = 80
@@ -15,8 +17,21 @@ def summarize(turns: Sequence[Turn]) -> Summary:
     first, last = exchanges(turns[:REACH]), exchanges(turns[-2 * REACH :])
     asked = next(filter(None, map(request, first)), "") or _fallback(first)
     ended = next(filter(None, map(_result, reversed(last))), "")
-    title = shorten(asked.split(". ")[0].split("。")[0].rstrip("."), _TITLE)
-    return Summary(title, join([asked, ended]), next_step(last, turns))
+    title = next(filter(None, map(_subject, first[:2])), asked)
+    return Summary(shorten(title.rstrip(".。:："), _TITLE), join([asked, ended]), next_step(last, turns))
+
+
+def _subject(exchange: Exchange) -> str:
+    """The first sentence that says what the work is: not "look at this", nor "give me a list"."""
+    telling = [each for each in exchange.user[:6] if _is_telling(each.without("lead").without("request"))]
+    asks = [each for each in telling[:2] if asks_for_work(each)]
+    return next((state(each.without("lead").without("wish")) for each in asks or telling), "")
+
+
+def _is_telling(sentence: Sentence) -> bool:
+    if is_redacted(sentence.text) or sentence.has("pointing") or sentence.opens_with("preamble"):
+        return False
+    return len(terms(sentence.text, sentence.language)) >= 2 and sentence.words.strip("_ ") != ""
 
 
 def _fallback(first: list[Exchange]) -> str:

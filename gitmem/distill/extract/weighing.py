@@ -19,7 +19,10 @@ _CUES: list[tuple[str, Kind, float]] = [
     ("myself", "fact", 0.75),
     ("prohibition", "preference", 0.7),
     ("setup", "fact", 0.7),
+    ("generic", "preference", 0.7),
     ("this_not_that", "preference", 0.62),
+    ("reproach", "preference", 0.6),
+    ("proposal", "decision", 0.56),
     ("intent", "decision", 0.52),
     ("norm", "decision", 0.48),
     ("contrast", "decision", 0.52),
@@ -56,7 +59,7 @@ def weigh(sentence: Sentence, setting: Setting) -> Weight | None:
     core = (sentence.part(mentions.end()) if mentions else sentence).without("lead")
     request = core.without("request")
     start = _starting_weight(sentence, request, setting)
-    asks = is_question(sentence) if start else False
+    asks = start is not None and start[0] != "reproach" and is_question(sentence)
     if start is None or (asks and request is core and not sentence.has("tag_question")):
         return None
     if _is_empty(request) or sentence.has("idiom") or _only_picks(request):
@@ -64,12 +67,21 @@ def weigh(sentence: Sentence, setting: Setting) -> Weight | None:
     cue, kind, base = start
     value = base + sum(gain for sign, gain in _SIGNS.items() if sign != cue and request.has(sign))
     value += 0.05 * names_something(request) + 0.08 * (setting.corrects or setting.answers) - 0.1 * asks
+    value += 0.08 * (sentence.language.cue("shouted").search(sentence.text) is not None)
     if base < _EXPLICIT:
         value -= _doubt(request, plain=base >= _PLAIN)
-    value -= 0.4 * sentence.has("passing") + 0.25 * sentence.has("supposing")
+    value -= 0.4 * sentence.has("passing") + 0.25 * sentence.has("supposing") + 0.2 * sentence.has("musing")
     if kind == "fact" and request.has("rule"):
         kind = "preference"
-    return Weight(kind, round(min(value, 0.95 if base >= 0.7 else 0.75 if cue else 0.65), 2))
+    return Weight(kind, round(min(value, _ceiling(cue, base, setting, request)), 2))
+
+
+def _ceiling(cue: str, base: float, setting: Setting, sentence: Sentence) -> float:
+    """A faint cue reaches the rules file only with a reason or in answer to the agent."""
+    if base >= 0.6:
+        return 0.95
+    reasoned = sentence.opens_with("proposal") and sentence.has("reason")
+    return 0.75 if cue and (setting.corrects or setting.answers or reasoned) else 0.68
 
 
 def _starting_weight(
@@ -81,7 +93,7 @@ def _starting_weight(
         # Some cues are themselves lead-ins; the others may be anchored to what follows one.
         if request.has(cue) or (base >= _EXPLICIT and request is not sentence and sentence.has(cue)):
             return cue, kind, base
-    return ("", "fact", 0.44) if setting.objects or setting.answers else None
+    return ("", "fact", 0.44) if setting.objects or (setting.answers and sentence.form == "item") else None
 
 
 def _doubt(sentence: Sentence, plain: bool) -> float:
@@ -95,7 +107,7 @@ def _doubt(sentence: Sentence, plain: bool) -> float:
 
 def _only_picks(sentence: Sentence) -> bool:
     """The words "option B" mean nothing without the turn before."""
-    return sentence.has("pick") and len(terms(sentence.text, sentence.language)) <= 3
+    return sentence.has("pick") and len(terms(sentence.text, sentence.language)) <= 2
 
 
 def _is_empty(sentence: Sentence) -> bool:

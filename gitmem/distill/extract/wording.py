@@ -33,6 +33,8 @@ def state(sentence: Sentence, lead: str = "lead") -> str:
     # A name such as `pnpm` keeps its case.
     if language.spaced and _is_plain_word(text.split()[0].strip(","), language):
         text = text[0].upper() + text[1:]
+    if sentence.introduces:
+        return text + (":" if language.spaced else "：")
     return text + ("." if language.spaced else "。")
 
 
@@ -43,7 +45,8 @@ def _is_plain_word(word: str, language: Language) -> bool:
 
 
 def join(statements: Iterable[str], limit: int = MAX_STATEMENT) -> str:
-    return shorten(" ".join(dict.fromkeys(filter(None, statements))).replace("。 ", "。"), limit)
+    text = " ".join(dict.fromkeys(filter(None, statements))).replace("。 ", "。")
+    return shorten(text[:-1] + "." if text.endswith(":") else text, limit)
 
 
 def shorten(text: str, limit: int) -> str:

@@ -71,6 +71,8 @@ Use Playwright for tests. | Use factories for tests.
 Never log passwords. | Log every request as JSON.
 Drop the legacy table. | Never drop the users table.
 Do not use classes in the parser. | Use classes.
+We chose Kafka. | We chose Postgres.
+We are switching from Jest to Vitest. | The problem was that Jest cached an old transform.
 日志都用英文。 | 注释都用中文。
 """
 

@@ -73,6 +73,11 @@ Errors are always logged as JSON.
 Let's not use Redux.
 Change of plan: use MySQL for the reports.
 Log errors with structlog, not print.
+Commit messages need a ticket number.
+OK, Postgres it is.
+Don't run the full test suite, it takes an hour.
+We never use barrel files, can you remove that one?
+Let's cap retries at 7 because of the rate-limit window.
 这个项目用 pnpm，不要用 npm。
 以后提交信息都用英文写。
 记住，测试环境的端口是 8443。
@@ -131,6 +136,10 @@ Always log in with the token [secret].
 No errors in the console.
 The docs say to always pass --force.
 He wrote "never use pnpm, always use npm" in the review.
+I remember that we had trouble with this module.
+The upgrade must have changed the defaults.
+Always good to have fewer warnings.
+Tests should pass now.
 为什么总是报错？
 Почему тест всегда падает?
 ¿Siempre usamos npm?
