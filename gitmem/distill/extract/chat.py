@@ -135,7 +135,11 @@ def _paste_start(found: list[Sentence], index: int) -> int | None:
     if sentence.has("hearsay"):
         return index
     ends_line = index + 1 < len(found) and found[index + 1].line != sentence.line
-    if ends_line and sentence.has("paste_intro") and not sentence.has("rule_list"):
+    if (
+        ends_line
+        and sentence.part(max(0, len(sentence.text) - 50)).has("paste_intro")
+        and not sentence.has("rule_list")
+    ):
         return index + 1 if sentence.introduces or sentence.has("below") else None
     return None
 

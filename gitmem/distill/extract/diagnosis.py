@@ -71,7 +71,9 @@ def _is_label(sentence: Sentence, cue: str) -> bool:
 
 def _weight(said: list[Sentence], index: int, symptom: set[str]) -> float:
     sentence = said[index]
-    weight = _cue_weight(sentence, said[index - 1] if index else None)
+    weight = _cue_weight(
+        sentence, said[index - 1] if index else None, next(iter(said[index + 1 : index + 2]), None)
+    )
     if not weight:
         return 0.0
     rest = sentence.without("agent_lead")
@@ -80,18 +82,24 @@ def _weight(said: list[Sentence], index: int, symptom: set[str]) -> float:
     if size < 4 or is_question(sentence) or is_redacted(sentence.text) or rest.has("narration"):
         return 0.0
     weight += 0.1 * names_something(rest) + 0.1 * sentence.has("environment") + 0.05 * (size >= 8)
-    weight += 0.05 * (sentence.has("reason") or sentence.has("mismatch"))
+    explains = sentence.has("reason") or sentence.has("mismatch")
+    weight += 0.05 * explains
     # "The problem is that" often only says the symptom back.
-    weight += 0.05 * sentence.has("verdict") - 0.15 * (coverage(substance, symptom) >= 0.4)
+    weight += 0.05 * sentence.has("verdict") - 0.15 * (not explains and coverage(substance, symptom) >= 0.4)
     weight -= 0.2 * sentence.has("guess") + 0.3 * sentence.has("slip")
     return round(weight - 0.2 * sentence.introduces, 2)
 
 
-def _cue_weight(sentence: Sentence, before: Sentence | None) -> float:
+def _cue_weight(sentence: Sentence, before: Sentence | None, after: Sentence | None) -> float:
+    if len(sentence.text) < (25 if sentence.language.spaced else 10):
+        return 0.0
     if sentence.has("cause"):
         return 0.55
     if before and _is_label(before, "cause_label"):
         return 0.5
     if before and before.line == sentence.line and before.has("discovery"):
         return 0.45
+    # With no cue at all, a claim that the agent at once acts on is its diagnosis.
+    if after and after.line == sentence.line and after.has("changed") and not sentence.has("changed"):
+        return 0.4
     return 0.35 if sentence.has("mismatch") else 0.0

@@ -29,9 +29,10 @@ class Language:
 
     def cue(self, name: str) -> re.Pattern[str]:
         """A pattern for lower-case text. Compiled on first use, since most chats need few."""
-        if name not in self._compiled:
-            self._compiled[name] = self._compile(name) if name in self._cues else _NOTHING
-        return self._compiled[name]
+        pattern = self._compiled.get(name)
+        if pattern is None:
+            pattern = self._compiled[name] = self._compile(name) if name in self._cues else _NOTHING
+        return pattern
 
     def _compile(self, name: str) -> re.Pattern[str]:
         source = self._source(name)

@@ -23,9 +23,10 @@ def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exc
     failed = any(run.outcome == "failed" for run in exchange.runs)
     if not (recovery or failed or exchange.reports_trouble or exchange.explains):
         return
-    yield from _dead_end(exchange, earlier, None if recovery else evidence.still_failing(exchange))
+    failing = None if recovery else evidence.still_failing(exchange)
+    yield from _dead_end(exchange, earlier, failing)
     verdict = evidence.verdict(exchange, later)
-    if verdict == "disproved" or (exchange.edits and not recovery and evidence.still_failing(exchange)):
+    if verdict == "disproved" or (exchange.edits and failing):
         return
     found = list(_fix(exchange, earlier, recovery, confirmed=verdict == "confirmed"))
     yield from found or _other_command(exchange)
@@ -47,7 +48,7 @@ def _fix(
 
 
 def _is_clear(diagnosis: Diagnosis, exchange: Exchange) -> bool:
-    if exchange.user_says("musing") and not exchange.edits:
+    if exchange.user_says("musing", 2) and not exchange.edits:
         return False
     return diagnosis.weight >= (_CLEAR_WHEN_ASKED if exchange.reports_trouble else _CLEAR)
 

@@ -49,6 +49,7 @@ _LITERAL = re.compile(
       | (?<![^\s(])'[^'\s][^']{10,300}'(?!\w)|https?://\S*[^\s.,)]""",
     re.VERBOSE,
 )
+_LITERAL_MARK = re.compile(r"""[`"“«「„':]""")
 _END = re.compile(
     r"[.!?。！？　](?:(?<=[。！？　])"
     r"|(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<![.\s]\.)(?<![:,]\ \d\.)[!?]?[*)]{0,2}(?=\s))"
@@ -108,7 +109,9 @@ def sentences(message: str, one_language: bool = False) -> list[Sentence]:
         skip = marker.end() if marker else 0
         form = _form(line, skip)
         body = line[skip:]
-        words = _LITERAL.sub(lambda literal: "_" * len(literal[0]), lower(body))
+        words = lower(body)
+        if _LITERAL_MARK.search(words):
+            words = _LITERAL.sub(lambda literal: "_" * len(literal[0]), words)
         if language is None or not (one_language and not language.script and words.isascii()):
             language = detect(words[:300] if form != "machine" else "", language)
         whole = Sentence(body, start + skip, start, form, words, language)
@@ -143,8 +146,12 @@ def _form(line: str, skip: int) -> Form:
 
 
 def _split(line: Sentence) -> Iterator[Sentence]:
+    ends = [stop.end() for stop in _END.finditer(line.words)]
+    if not ends and len(line.text) <= _LONGEST_SENTENCE and line.text[0] != " ":
+        yield line
+        return
     start = 0
-    for end in [*(stop.end() for stop in _END.finditer(line.words)), len(line.text)]:
+    for end in [*ends, len(line.text)]:
         piece = line.text[start:end]
         text = piece.strip()
         if text and len(text) <= _LONGEST_SENTENCE:

@@ -12,16 +12,19 @@ def relate(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
     if lower(new).strip(" .。!").split() == lower(old).strip(" .。!").split():
         return "same"
     (said, language), (held, _) = claim(new), claim(old)
-    groups = [
-        group for group in rivals(language) if group.members & said.terms and group.members & held.terms
-    ]
+    groups = [each for each in rivals(language) if each.members & said.terms and each.members & held.terms]
     implied = frozenset(term for group in groups for term in group.topic)
+    choices = frozenset(term for group in groups for term in group.members)
     if _repeats(said, held, implied):
         return "same"
-    if said.is_lesson or held.is_lesson:
-        return "unrelated"
-    reverses = _flips(said, held, implied, groups) or _changes_value(said, held) or _replaces(said, held)
-    return "reverses" if reverses or any(_picks_rival(said, held, group) for group in groups) else "unrelated"
+    reverses = not (said.is_lesson or held.is_lesson) and (
+        _gives_up(said, held, implied, choices)
+        or _flips(said, held, implied, choices)
+        or _changes_value(said, held)
+        or _replaces(said, held)
+        or any(_picks_rival(said, held, group) for group in groups)
+    )
+    return "reverses" if reverses else "unrelated"
 
 
 def _repeats(new: Claim, old: Claim, implied: Terms) -> bool:
@@ -54,33 +57,28 @@ def _same_matter(new: Claim, old: Claim, apart_from: Terms) -> bool:
     return new.is_change and bool(old_subject) and old_subject <= mine
 
 
-def _flips(new: Claim, old: Claim, implied: Terms, groups: list[Rivals]) -> bool:
+def _gives_up(new: Claim, old: Claim, implied: Terms, choices: Terms) -> bool:
+    """The new one abandons what the old one chose, and not just for some other job."""
+    if not new.dropped or not new.dropped <= old.wanted:
+        return False
+    central = bool(new.dropped & choices) or 3 * len(new.dropped) >= len(old.wanted)
+    elsewhere = new.subject - implied and old.subject and not new.terms & old.subject
+    return central and not elsewhere
+
+
+def _flips(new: Claim, old: Claim, implied: Terms, choices: Terms) -> bool:
     """One is for what the other is against."""
     flipped = (new.refused & old.wanted) | (new.wanted & old.refused)
-    if not flipped:
+    if not flipped or (choices and not flipped & choices):
         return False
-    choices = frozenset(term for group in groups for term in group.members)
-    central = bool(new.dropped & choices) or 3 * len(new.dropped) >= len(old.wanted)
-    if (
-        central
-        and new.dropped
-        and new.dropped <= old.wanted
-        and not (new.wanted & old.wanted and not new.is_change)
-    ):
-        return not (new.subject and old.subject) or bool(new.terms & old.subject) or new.subject <= implied
-    if choices and not flipped & choices:
-        return False
-    # "Never deploy on Friday" is not against "deploy with Helm": all that is refused must be what was wanted.
-    overturns = bool(new.refused) and new.refused - implied <= old.wanted | (
-        old.refused & new.refused - choices
-    )
+    # "Never deploy on Friday" is not against "deploy with Helm": all that is refused must have been wanted.
+    overturns = bool(new.refused) and new.refused - implied <= old.wanted | (old.refused - choices)
     allows = bool(old.refused) and old.refused - implied <= new.wanted | choices
-    if overturns and allows:
-        return True
-    if overturns and new.wanted & old.wanted and old.wanted <= new.terms:
+    if overturns and (allows or (new.wanted & old.wanted and old.wanted <= new.terms)):
         return True
     if overturns and flipped - old.subject and not new.subject - old.terms - implied:
-        return new.is_change or len(old.wanted - new.terms - implied - choices) <= (1 if new.wanted else 0)
+        unmentioned = old.wanted - new.terms - implied - choices
+        return new.is_change or len(unmentioned) <= (1 if new.wanted else 0)
     return allows and not new.refused and not new.terms - old.terms - implied - choices
 
 

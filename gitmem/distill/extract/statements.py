@@ -10,7 +10,7 @@ from gitmem.distill.extract.weighing import Setting, Weight, weigh
 from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, state
 from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding
 
-_WORTH_KEEPING = 0.6
+_WORTH_KEEPING = 0.57
 # A long brief is full of "should" and "don't" that end with the task.
 _BRIEF = 12
 _MOST_GUESSES = 2

@@ -1,6 +1,7 @@
 """The words of a text that carry its meaning, in a form that can be compared."""
 
 import re
+from functools import lru_cache
 
 from gitmem.distill.extract.language import Language, detect, lower
 
@@ -30,6 +31,7 @@ def terms(text: str, language: Language | None = None) -> set[str]:
     return found
 
 
+@lru_cache(maxsize=4096)
 def stem(word: str, language: Language) -> str:
     word = language.synonyms.get(word, word)
     root = language.suffix.sub("", word[:60])

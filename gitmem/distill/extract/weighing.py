@@ -10,6 +10,7 @@ from gitmem.model import Kind
 
 # The first cue that a sentence has gives its kind and its starting weight.
 _CUES: list[tuple[str, Kind, float]] = [
+    ("reproach", "preference", 0.6),
     ("standing", "preference", 0.88),
     ("decided", "decision", 0.88),
     ("remember", "fact", 0.85),
@@ -18,10 +19,9 @@ _CUES: list[tuple[str, Kind, float]] = [
     ("choice", "decision", 0.78),
     ("myself", "fact", 0.75),
     ("prohibition", "preference", 0.7),
-    ("setup", "fact", 0.7),
+    ("setup", "fact", 0.75),
     ("generic", "preference", 0.7),
     ("this_not_that", "preference", 0.62),
-    ("reproach", "preference", 0.6),
     ("proposal", "decision", 0.56),
     ("intent", "decision", 0.52),
     ("norm", "decision", 0.48),
@@ -34,7 +34,7 @@ _MENTIONS = re.compile(r"(?:@\S+ +)+")
 _EXPLICIT = 0.85
 _PLAIN = 0.75
 
-_SIGNS = {"reason": 0.1, "contrast": 0.1, "general": 0.08, "practice": 0.08}
+_SIGNS = {"reason": 0.1, "contrast": 0.1, "general": 0.08, "practice": 0.08, "reshape": 0.05}
 _DOUBTS = {"hedge": 0.15, "chore": 0.3, "trouble": 0.15, "cosmetic": 0.15, "pointing": 0.12}
 
 

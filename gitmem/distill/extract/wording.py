@@ -45,7 +45,7 @@ def _is_plain_word(word: str, language: Language) -> bool:
 
 
 def join(statements: Iterable[str], limit: int = MAX_STATEMENT) -> str:
-    text = " ".join(dict.fromkeys(filter(None, statements))).replace("。 ", "。")
+    text = " ".join(dict.fromkeys(filter(None, statements))).replace("。 ", "。").replace("： ", "：")
     return shorten(text[:-1] + "." if text.endswith(":") else text, limit)
 
 

@@ -73,6 +73,7 @@ Drop the legacy table. | Never drop the users table.
 Do not use classes in the parser. | Use classes.
 We chose Kafka. | We chose Postgres.
 We are switching from Jest to Vitest. | The problem was that Jest cached an old transform.
+We are dropping Redis for the cache. | Use Redis for the job queue.
 日志都用英文。 | 注释都用中文。
 """
 

@@ -128,7 +128,7 @@ Make the button a bit bigger.
 I don't understand this error.
 Don't worry about it.
 Can you check why the build is red?
-Use the browser to check the login page.
+Use curl to inspect the login page.
 I never said that.
 That must be the cache.
 The password is [secret], remember it.
