@@ -1,0 +1,127 @@
+"""config.toml: every setting, its default and what it accepts."""
+
+import difflib
+import tomllib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from gitmem.errors import GitmemError
+from gitmem.files import write_atomically
+from gitmem.home import Home
+
+
+def _whole_number(low: int, high: int) -> Callable[[object], int]:
+    def accept(value: object) -> int:
+        digits = str(value).strip()
+        if not (digits.isascii() and digits.isdigit() and len(digits) < 10 and low <= int(digits) <= high):
+            raise ValueError(f"a whole number from {low} to {high}")
+        return int(digits)
+
+    return accept
+
+
+def _one_of(*choices: str) -> Callable[[object], str]:
+    def accept(value: object) -> str:
+        if str(value).lower() not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
+        return str(value).lower()
+
+    return accept
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("text in quotes")
+    return value.strip()
+
+
+def _patterns(value: object) -> list[str]:
+    if isinstance(value, str):
+        value = tomllib.loads(f"v = {value}")["v"] if value.startswith("[") else value.split(",")
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise ValueError('a list of patterns, such as ["~/work", "github.com/acme/*"]')
+    return [item.strip() for item in value if item.strip()]
+
+
+def _setting(default: object, accept: Callable[[object], object], meaning: str) -> Any:
+    return field(default_factory=lambda: accept(default), metadata={"accept": accept, "meaning": meaning})
+
+
+@dataclass(frozen=True)
+class Config:
+    context_budget: int = _setting(1500, _whole_number(100, 25_000), "Tokens in the rules file")
+    max_sessions_in_context: int = _setting(3, _whole_number(0, 50), "Recent chats in the rules file")
+    log_level: str = _setting("info", _one_of("debug", "info", "warning", "error"), "Detail in the log")
+    remote: str = _setting("", _text, "Where memory is pushed; set by `gitmem init --remote`")
+    sync_timeout: int = _setting(25, _whole_number(1, 3600), "Seconds a silent remote is waited for")
+    local_only: list[str] = _setting([], _patterns, "Folders and remotes whose memory is never pushed")
+    ignore: list[str] = _setting([], _patterns, "Folders and remotes that are never captured")
+
+    def get(self, key: str) -> Any:
+        return getattr(self, SETTINGS[known_key(key)].name)
+
+
+SETTINGS = {setting.name: setting for setting in fields(Config)}
+
+
+def known_key(key: str) -> str:
+    spelled = key.lower().replace("-", "_")
+    if spelled in SETTINGS:
+        return spelled
+    close = difflib.get_close_matches(spelled, SETTINGS, n=1)
+    hint = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(SETTINGS)}."
+    raise GitmemError(f"There is no setting {key!r}. {hint}")
+
+
+def load(home: Home) -> Config:
+    """A mistake is an error, not a default: a misspelt `ignore` would capture what it should keep out."""
+    try:
+        pairs = [_checked(key, value) for key, value in _flattened(tomllib.loads(_read(home)))]
+    except (ValueError, GitmemError) as error:
+        raise GitmemError(f"{home.config}: {str(error).rstrip('.')}. Correct that file.") from None
+    return Config(**{SETTINGS[key].name: value for key, value in pairs})
+
+
+def save(home: Home, key: str, value: object) -> None:
+    """Change one setting, keeping the file's comments and layout."""
+    import tomlkit
+
+    key, value = _checked(key, value)
+    with home.lock("config"):
+        try:
+            document = tomlkit.parse(_read(home))
+        except ValueError as error:
+            raise GitmemError(f"{home.config}: {error}. Correct that file.") from None
+        *tables, name = key.split(".")
+        table: Any = document
+        for part in tables:
+            table = table.setdefault(_as_written(table, part), tomlkit.table())
+        table[_as_written(table, name)] = value
+        write_atomically(home.config.resolve(), tomlkit.dumps(document))
+
+
+def _as_written(table: Any, name: str) -> str:
+    return next((key for key in table if key.lower().replace("-", "_") == name), name)
+
+
+def _read(home: Home) -> str:
+    return home.config.read_text(encoding="utf-8-sig") if home.config.exists() else ""
+
+
+def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _checked(key: str, value: object) -> tuple[str, Any]:
+    key = known_key(key)
+    try:
+        return key, SETTINGS[key].metadata["accept"](value)
+    except tomllib.TOMLDecodeError:
+        raise GitmemError(f'{key} must be a list such as ["a", "b"].') from None
+    except ValueError as wanted:
+        raise GitmemError(f"{key} must be {wanted}.") from None

@@ -1,0 +1,66 @@
+"""The folder that holds everything gitmem keeps on this machine."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitmem.errors import GitmemError
+
+
+class Busy(GitmemError):
+    """Another gitmem process holds a lock."""
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        return cls(Path(os.environ.get("GITMEM_HOME") or "~/.gitmem").expanduser().absolute())
+
+    @property
+    def repository(self) -> Path:
+        return self.path / "memory.git"
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.toml"
+
+    @property
+    def spool(self) -> Path:
+        return self.path / "spool"
+
+    @property
+    def state(self) -> Path:
+        return self.path / "state"
+
+    @property
+    def cache(self) -> Path:
+        return self.path / "cache"
+
+    @property
+    def log(self) -> Path:
+        return self.path / "logs" / "gitmem.log"
+
+    def make_folders(self) -> None:
+        for folder in (self.path, self.spool, self.state, self.log.parent):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            folder.chmod(0o700)
+
+    @contextmanager
+    def lock(self, name: str, wait: float = 50) -> Iterator[None]:
+        """Held through the operating system, so a killed process leaves nothing stale. Re-entrant."""
+        import filelock
+
+        lock = filelock.FileLock(self.state / f"{name}.lock", is_singleton=True)
+        try:
+            lock.acquire(timeout=wait, poll_interval=0.02)
+        except filelock.Timeout:
+            raise Busy(f"Another gitmem process is still using {self.path}. Try again shortly.") from None
+        try:
+            yield
+        finally:
+            lock.release()

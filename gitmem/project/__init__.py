@@ -1,0 +1,1 @@
+"""Which project a folder is, and how private that project is."""

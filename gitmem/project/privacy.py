@@ -1,0 +1,46 @@
+"""Matching the `local_only` and `ignore` patterns."""
+
+import os
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal
+
+from gitmem.config import Config
+from gitmem.project.remote_url import RemoteUrl, normalised
+
+Privacy = Literal["synced", "local", "off"]
+STRICTNESS: tuple[Privacy, ...] = ("synced", "local", "off")
+
+
+def privacy_of(config: Config, names: Iterable[str]) -> Privacy:
+    """`names` are all that a project is known by: its folders, remotes and branches."""
+    names = list(names)
+    if matching(config.ignore, names):
+        return "off"
+    return "local" if matching(config.local_only, names) else "synced"
+
+
+def matching(patterns: Iterable[str], names: list[str]) -> list[str]:
+    """The patterns that cover one of the names. A pattern covers all that is below what it matches."""
+    spelled = [name.replace("\\", "/").lower() + "/" for name in names]
+    return [
+        pattern
+        for pattern in patterns
+        if any(
+            fnmatchcase(name, glob) or name.startswith(glob[:-1])
+            for glob in _globs(pattern)
+            for name in spelled
+        )
+    ]
+
+
+def _globs(pattern: str) -> list[str]:
+    if RemoteUrl.parse(pattern).scheme != "file":
+        forms = [normalised(pattern, Path())]
+    elif os.path.isabs(folder := os.path.expanduser(pattern)):
+        forms = [folder, os.path.realpath(folder)]
+    else:
+        forms = [pattern.removesuffix(".git"), "*/" + pattern.removeprefix("**/").removesuffix(".git")]
+    return [re.sub(r"(/\*+)?/*$", "", form.replace("\\", "/").lower(), count=1) + "/*" for form in forms]

@@ -1,0 +1,58 @@
+"""The two files that describe a branch: FORMAT.md and project.md."""
+
+from dataclasses import dataclass, field
+
+from gitmem.errors import FormatError, GitmemError
+from gitmem.store import frontmatter
+from gitmem.store.layout import FORMAT_FILE, PROJECT_FILE
+from gitmem.store.repo import Repo
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Format:
+    version: int = FORMAT_VERSION
+    epoch: int = 0
+
+    def render(self) -> bytes:
+        body = "This branch is gitmem memory. Edit or delete any memory, but leave this file as it is."
+        return frontmatter.join({"format": self.version, "epoch": self.epoch}, body)
+
+
+@dataclass
+class ProjectFile:
+    name: str
+    aliases: list[str]
+    extra: frontmatter.Fields = field(default_factory=dict)
+
+    def render(self) -> bytes:
+        body = "The aliases say which code repositories and folders are this project."
+        return frontmatter.join({"name": self.name, "aliases": sorted(self.aliases)} | self.extra, body)
+
+
+def read_format(repo: Repo, commit: str | None) -> Format | None:
+    """None where gitmem has not written."""
+    try:
+        fields, _ = frontmatter.split(repo.read(commit, FORMAT_FILE) or b"")
+        return Format(int(frontmatter.take(fields, "format")), int(frontmatter.take(fields, "epoch") or 0))
+    except (FormatError, TypeError, ValueError, OverflowError):
+        return None
+
+
+def check_writable(repo: Repo, branch: str, commit: str | None) -> None:
+    found = read_format(repo, commit)
+    if found and found.version > FORMAT_VERSION:
+        raise GitmemError(
+            f"{branch} is in format {found.version}, and this gitmem writes format {FORMAT_VERSION}. "
+            "Upgrade gitmem; nothing is written to that branch until then."
+        )
+
+
+def read_project(repo: Repo, commit: str | None) -> ProjectFile | None:
+    try:
+        fields, _ = frontmatter.split(repo.read(commit, PROJECT_FILE) or b"")
+    except FormatError:
+        return None
+    name, aliases = frontmatter.take_text(fields, "name"), frontmatter.take_list(fields, "aliases")
+    return ProjectFile(name, aliases, fields) if name or aliases else None

@@ -1,0 +1,214 @@
+"""What the branch heads hold, parsed once and kept in cache/, so that no operation reads every file."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gitmem.errors import FormatError
+from gitmem.model import RULES_CONFIDENCE, Memory, Note
+from gitmem.redact import redact
+from gitmem.store import layout, memory_file, note_file, records
+from gitmem.store.cache import Cache
+from gitmem.store.note_file import Heading
+from gitmem.store.repo import Repo
+from gitmem.store.standing import Link, links_of, statuses, superseded
+from gitmem.text import one_line, words
+
+_SCHEMA = """
+CREATE TABLE heads (branch TEXT PRIMARY KEY, head TEXT);
+CREATE TABLE files (branch TEXT, path TEXT, type TEXT, key TEXT, blob TEXT, fault TEXT,
+    PRIMARY KEY (branch, path));
+CREATE INDEX files_by_key ON files (branch, key);
+CREATE TABLE memories (branch TEXT, path TEXT, id TEXT, kind TEXT, text TEXT, by TEXT, confidence REAL,
+    evidence TEXT, pinned INT, reviewed INT, said TEXT, strength INT, chat TEXT, undone TEXT, words TEXT,
+    PRIMARY KEY (branch, path));
+CREATE TABLE links (branch TEXT, path TEXT, id TEXT, type TEXT, target TEXT, turn TEXT);
+CREATE INDEX links_by_path ON links (branch, path);
+CREATE TABLE sources (branch TEXT, path TEXT, id TEXT, chat TEXT, turn TEXT, quote TEXT, undone TEXT);
+CREATE INDEX sources_by_path ON sources (branch, path);
+CREATE INDEX sources_by_chat ON sources (branch, chat);
+CREATE TABLE chats (branch TEXT, path TEXT, chat TEXT, title TEXT, summary TEXT, next_step TEXT,
+    started TEXT, updated TEXT, code_branch TEXT, PRIMARY KEY (branch, path));
+CREATE INDEX chats_by_time ON chats (branch, updated);
+"""
+_TABLES = ("files", "memories", "links", "sources", "chats")
+_ENTRY = "branch, path, id, kind, text, by, confidence, evidence, pinned, reviewed, said, strength, chat"
+
+
+class Entry(NamedTuple):
+    """A memory as lists and rankings need it."""
+
+    branch: str
+    path: str
+    id: str
+    kind: str
+    text: str
+    by: str
+    confidence: float
+    evidence: str
+    pinned: bool
+    reviewed: bool
+    said: str
+    strength: int  # the number of turns that said it
+    chat: str
+    status: str
+
+    @property
+    def scope(self) -> str:
+        return "global" if self.branch == layout.GLOBAL else "project"
+
+    @property
+    def unsure(self) -> bool:
+        """Too doubtful for the rules file."""
+        return self.confidence < RULES_CONFIDENCE and not self.pinned
+
+    @property
+    def holds(self) -> bool:
+        return self.status in ("active", "disputed")
+
+
+class Passage(NamedTuple):
+    memory: str
+    turn: str
+    quote: str
+    undone: str
+
+
+class Catalog:
+    def __init__(self, repo: Repo, file: Path | None, head_of: Callable[[str], str | None]) -> None:
+        self._repo = repo
+        self._head_of = head_of
+        self._cache = Cache(file, _SCHEMA)
+
+    def entries(self, branch: str) -> list[Entry]:
+        return self._entries(branch, "kind != 'next'")
+
+    def pinned_steps(self, branch: str) -> list[Entry]:
+        return [entry for entry in self._entries(branch, "kind = 'next' ORDER BY said DESC") if entry.holds]
+
+    def with_id(self, branch: str, prefix: str) -> list[Entry]:
+        return self._entries(branch, "substr(id, 1, ?) = ?", len(prefix), prefix)
+
+    def sharing_words(self, branch: str, text: str, limit: int = 40) -> list[Entry]:
+        """The memories that hold and have the most in common with `text`. Longer words count for more."""
+        wanted = sorted({word[:6] for word in words(text)}, key=lambda word: (-len(word), word))[:40]
+        shared = "+".join(f"{len(word.encode())} * (instr(words, ?) > 0)" for word in wanted) or "0"
+        clause = f"undone = '' AND kind != 'next' ORDER BY {shared} DESC, said DESC LIMIT {limit * 2}"
+        entries = self._entries(branch, clause, *(f" {word}" for word in wanted))
+        return [entry for entry in entries if entry.holds][:limit]
+
+    def count_holding(self, branch: str) -> int:
+        standing = {
+            row[0] for row in self._rows(branch, "id FROM memories", "undone = '' AND kind != 'next'")
+        }
+        return len(standing - superseded(self.links(branch)))
+
+    def count_chats(self, branch: str) -> int:
+        return int(self._rows(branch, "count(*) FROM chats", "updated != ''")[0][0])
+
+    def links(self, branch: str) -> list[Link]:
+        return [Link(*row) for row in self._rows(branch, "id, type, target, turn FROM links")]
+
+    def passages(self, branch: str, chat: str) -> list[Passage]:
+        """Every passage of a chat that a memory cites or once cited."""
+        rows = self._rows(branch, "id, turn, quote, undone FROM sources", "chat = ?", chat)
+        return [Passage(*row) for row in rows]
+
+    def chats(self, branch: str, limit: int = -1) -> list[Heading]:
+        """Most recently active first."""
+        return self._chats(branch, f"1 ORDER BY updated DESC, chat LIMIT {limit}")
+
+    def open_steps(self, branch: str, limit: int = -1) -> list[Heading]:
+        return self._chats(branch, f"next_step != '' AND updated != '' ORDER BY updated DESC LIMIT {limit}")
+
+    def faults(self, branch: str) -> list[tuple[str, str]]:
+        """The files that could not be read, and why."""
+        return self._rows(branch, "path, fault FROM files", "fault != ''")
+
+    def files(self, branch: str, key: layout.Key) -> dict[str, str]:
+        return dict(self._rows(branch, "path, blob FROM files", "type = ? AND key = ?", *key))
+
+    def memory(self, branch: str, memory_id: str) -> Memory | None:
+        record = records.read(self._repo, self.files(branch, ("memory", memory_id)))
+        return record if isinstance(record, Memory) else None
+
+    def note(self, branch: str, chat: str) -> Note | None:
+        record = records.read(self._repo, self.files(branch, ("note", layout.note_key(chat))))
+        return record if isinstance(record, Note) else None
+
+    def _chats(self, branch: str, clause: str) -> list[Heading]:
+        columns = "chat, title, summary, next_step, started, updated, code_branch FROM chats"
+        return [Heading(*row) for row in self._rows(branch, columns, clause)]
+
+    def _entries(self, branch: str, clause: str, *values: object) -> list[Entry]:
+        rows = self._rows(branch, f"{_ENTRY}, undone FROM memories", clause, *values)
+        undone = {row[0] for row in self._rows(branch, "id FROM memories", "undone != ''")}
+        derived = statuses(self.links(branch), undone)
+        return [
+            Entry._make((*row[:-1], "forgotten" if row[2] in undone else derived.get(row[2], "active")))
+            for row in rows
+        ]
+
+    def _rows(self, branch: str, columns: str, clause: str = "1", *values: object) -> list[Any]:
+        def query(db: sqlite3.Connection) -> list[Any]:
+            self._follow(db, branch)
+            return db.execute(f"SELECT {columns} WHERE branch = ? AND {clause}", (branch, *values)).fetchall()
+
+        return self._cache.use(query)
+
+    def _follow(self, db: sqlite3.Connection, branch: str) -> None:
+        def known() -> str | None:
+            return next(
+                (row[0] for row in db.execute("SELECT head FROM heads WHERE branch = ?", (branch,))), None
+            )
+
+        if known() == self._head_of(branch):
+            return
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            old, head = known(), self._head_of(branch)
+            if old is not None and old not in self._repo.git:
+                old = None
+                for table in _TABLES:
+                    db.execute(f"DELETE FROM {table} WHERE branch = ?", (branch,))
+            for path, _, blob in self._repo.diff(old, head):
+                for table in _TABLES if old else ():
+                    db.execute(f"DELETE FROM {table} WHERE branch = ? AND path = ?", (branch, path))
+                for table, row in self._describe(path, blob) if blob else ():
+                    db.execute(f"INSERT INTO {table} VALUES (?, ?{', ?' * len(row)})", (branch, path, *row))
+            db.execute("REPLACE INTO heads VALUES (?, ?)", (branch, head))
+
+    def _describe(self, path: str, blob: str) -> Iterable[tuple[str, Sequence[object]]]:
+        key = layout.key_of(path)
+        if key is None:
+            return []
+        try:
+            data = self._repo.blob(blob)
+            if key[0] == "note":
+                rows = [("chats", astuple(note_file.parse_heading(key[1], data)))]
+            else:
+                rows = _memory_rows(memory_file.parse(path, key[1], data))
+        except FormatError as fault:
+            return [("files", (*key, blob, str(fault)))]
+        return [("files", (*key, blob, "")), *rows]
+
+
+def _memory_rows(memory: Memory) -> list[tuple[str, tuple[Any, ...]]]:
+    text = one_line(redact(memory.text))  # a file written by hand has not been through capture
+    standing = memory.standing_sources or memory.sources
+    row = (
+        *(memory.id, memory.kind, text, memory.by, memory.confidence, memory.evidence),
+        *(memory.pinned, memory.reviewed, max((source.said for source in standing), default="")),
+        len({(source.chat, source.turn or source.id) for source in standing}),
+        next((source.chat for source in standing if source.chat), ""),
+        memory.undone,
+        " " + " ".join(words(text)),
+    )
+    rows: list[tuple[str, tuple[Any, ...]]] = [("memories", row)]
+    rows += [("links", link) for link in links_of(memory)]
+    for source in memory.sources:
+        undone = source.undone or memory.undone
+        rows.append(("sources", (memory.id, source.chat, source.turn, source.quote, undone)))
+    return rows

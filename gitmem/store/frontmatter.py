@@ -1,0 +1,101 @@
+"""YAML front matter, read forgivingly and written in one form."""
+
+import re
+from datetime import UTC, date, datetime
+from typing import Any
+
+import yaml
+
+from gitmem.errors import FormatError
+from gitmem.model import stamp
+from gitmem.text import one_line, printable
+
+MAX_BYTES = 1 << 20
+MAX_NESTING = 20
+_FRONT = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+
+Fields = dict[str, Any]
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def split(data: bytes) -> tuple[Fields, str]:
+    try:
+        text = printable(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise FormatError("it is not UTF-8 text") from None
+    if match := _FRONT.match(text):
+        return _load(match[1]), text[match.end() :]
+    if text.lstrip().startswith("---\n"):
+        raise FormatError("its front matter has no closing ---")
+    return {}, text
+
+
+def join(fields: Fields, body: str) -> bytes:
+    front = yaml.dump(
+        fields, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=False, width=9999
+    )
+    return f"---\n{front}---\n\n{body.strip()}\n".encode()
+
+
+def present(**fields: Any) -> Fields:
+    """The fields that have a value: defaults are not written."""
+    return {key: value for key, value in fields.items() if value}
+
+
+def take(fields: Fields, name: str) -> Any:
+    """Remove a field, in whatever letter case it was written. What remains at the end is unknown, and kept."""
+    if name in fields:
+        return fields.pop(name)
+    return next((fields.pop(key) for key in list(fields) if str(key).lower() == name), None)
+
+
+def take_text(fields: Fields, name: str) -> str:
+    value = take(fields, name)
+    return "" if value is None or value is False else one_line(printable(str(value)))
+
+
+def take_flag(fields: Fields, name: str) -> bool:
+    return take_text(fields, name).lower() in ("true", "yes", "1")
+
+
+def take_list(fields: Fields, name: str) -> list[str]:
+    value = take(fields, name) or []
+    return [one_line(printable(str(item))) for item in (value if isinstance(value, list) else [value])]
+
+
+def take_time(fields: Fields, name: str) -> str:
+    value = take(fields, name)
+    if not value:
+        return ""
+    try:
+        moment = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else str(value))
+        return stamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except (ValueError, OverflowError):
+        raise FormatError(f"`{name}` is not a time such as 2026-12-01T09:15:00Z") from None
+
+
+def _load(front: str) -> Fields:
+    if len(front) > MAX_BYTES:
+        raise FormatError("its front matter is larger than 1 MB")
+    try:
+        _check_shape(front)
+        fields = yaml.load(front, Loader=yaml.CSafeLoader)
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        cause = getattr(error, "problem", None) or "a value is out of range"
+        raise FormatError(f"its front matter is not YAML: {cause}") from None
+    if not isinstance(fields, dict | None):
+        raise FormatError("its front matter is not a list of `name: value` lines")
+    return fields or {}
+
+
+def _check_shape(front: str) -> None:
+    """Aliases can expand without bound, and deep nesting overflows the C parser's stack."""
+    depth = 0
+    for event in yaml.parse(front, Loader=yaml.CSafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_NESTING or isinstance(event, yaml.AliasEvent):
+            raise FormatError(f"its front matter uses aliases, or nests deeper than {MAX_NESTING}")

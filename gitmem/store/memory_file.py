@@ -1,0 +1,105 @@
+"""A memory as Markdown: front matter, the statement, then the words that it came from."""
+
+import re
+from typing import Any
+
+from gitmem.errors import FormatError
+from gitmem.model import Memory, Source, digest
+from gitmem.store import frontmatter, layout
+from gitmem.store.frontmatter import present, take, take_flag, take_list, take_text, take_time
+
+MAX_BYTES = 1 << 20
+_SOURCE_LINE = re.compile(r"^<!-- source (\w+) -->[ \t]*$", re.MULTILINE)
+_REASONS = ("forgotten", "deleted", "moved", "reverted", "withdrawn", "retracted")
+
+
+def render(memory: Memory) -> bytes:
+    fields = {"id": memory.id, "kind": memory.kind, "by": memory.by, "confidence": memory.confidence}
+    fields |= present(
+        evidence=memory.evidence,
+        pinned=memory.pinned,
+        edited=memory.edited,
+        reviewed=memory.reviewed,
+        undone=memory.undone,
+        supersedes=memory.supersedes,
+        disputes=memory.disputes,
+        sources=[_source_fields(source) for source in memory.sources],
+    )
+    statement = re.sub(r"^(?=\\*<!-- source )", r"\\", memory.text, flags=re.MULTILINE)
+    quotes = [f"<!-- source {s.id} -->\n{quoted(s.quote)}" for s in memory.sources if s.quote]
+    return frontmatter.join(fields | memory.extra, "\n\n".join([statement, *quotes]))
+
+
+def parse(path: str, memory_id: str, data: bytes) -> Memory:
+    if len(data) > MAX_BYTES:
+        raise FormatError("it is larger than 1 MB")
+    fields, body = frontmatter.split(data)
+    statement, *rest = _SOURCE_LINE.split(body)
+    quotes = dict(zip(rest[::2], map(unquoted, rest[1::2]), strict=True))
+    take(fields, "id")  # the file's name decides, so that a copy used as a template is a new memory
+    named_kind = take_text(fields, "kind").lower().removesuffix("s")
+    undone = take_text(fields, "undone").lower() or ("forgotten" if path != layout.live_path(path) else "")
+    sources = take(fields, "sources") or []
+    if not isinstance(sources, list) or not all(isinstance(source, dict) for source in sources):
+        raise FormatError("`sources` is not a list of sources")
+    memory = Memory(
+        id=memory_id,
+        kind=next((kind for kind in layout.FOLDERS if kind == named_kind), layout.kind_of_folder(path)),
+        text=re.sub(r"^\\(?=\\*<!-- source )", "", statement.strip(), flags=re.MULTILINE),
+        by=take_text(fields, "by").lower() or "user",
+        confidence=_confidence(take(fields, "confidence")),
+        evidence=take_text(fields, "evidence").lower(),
+        pinned=take_flag(fields, "pinned"),
+        edited=take_flag(fields, "edited"),
+        reviewed=take_flag(fields, "reviewed"),
+        supersedes=take_list(fields, "supersedes"),
+        disputes=take_list(fields, "disputes"),
+        undone=undone if not undone or undone in _REASONS else "forgotten",
+        sources=[_source(source, quotes) for source in sources],
+        path=layout.live_path(path),
+        extra=fields,
+    )
+    if not memory.text and not memory.undone:
+        raise FormatError("it has no statement")
+    return memory
+
+
+def quoted(text: str) -> str:
+    return "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
+
+
+def unquoted(block: str) -> str:
+    return "\n".join(line[1:].removeprefix(" ") for line in block.split("\n") if line.startswith(">"))
+
+
+def _confidence(value: Any) -> float:
+    try:
+        confidence = 1.0 if value is None else float(value)
+    except (TypeError, ValueError, OverflowError):
+        confidence = -1
+    if not 0 <= confidence <= 1:
+        raise FormatError("`confidence` is not a number from 0 to 1")
+    return confidence
+
+
+def _source_fields(source: Source) -> frontmatter.Fields:
+    known = {name: value for name, value in vars(source).items() if name not in ("quote", "extra")}
+    return present(**known) | source.extra
+
+
+def _source(fields: frontmatter.Fields, quotes: dict[str, str]) -> Source:
+    source_id = take_text(fields, "id") or digest(repr(fields))
+    return Source(
+        id=source_id,
+        speaker=take_text(fields, "speaker").lower() or "user",
+        said=take_time(fields, "said"),
+        chat=take_text(fields, "chat"),
+        turn=take_text(fields, "turn"),
+        host=take_text(fields, "host"),
+        branch=take_text(fields, "branch"),
+        commit=take_text(fields, "commit"),
+        paths=take_list(fields, "paths"),
+        undone=take_text(fields, "undone").lower(),
+        quote=quotes.get(source_id, ""),
+        extra=fields,
+    )

@@ -1,0 +1,133 @@
+"""Three-way merging of one memory or note, field by field. No clock decides anything.
+
+Syncing merges two machines' work with it; reverting merges a commit's reverse with what came after.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import fields, replace
+from typing import Any, TypeVar
+
+from gitmem.model import Memory, Note, Source, Turn, digest
+from gitmem.store import layout
+from gitmem.store.standing import DELIBERATE, settle
+
+T = TypeVar("T", Memory, Note, Source, Turn)
+Tie = Callable[[Any, Any], Any]
+_AUTHORITY = ("rules", "import", "agent", "model", "user")
+_SETS = ("supersedes", "disputes", "closed_steps", "paths")
+
+
+def fuller(one: Any, other: Any) -> Any:
+    """Settles a tie the same way on every machine."""
+    if isinstance(one, float) and isinstance(other, float):
+        return max(one, other)
+    return max(one, other, key=lambda value: (len(repr(value)), repr(value)))
+
+
+def keep_ours(ours: Any, theirs: Any) -> Any:
+    return ours
+
+
+def pick(base: Any, ours: Any, theirs: Any, tie: Tie = fuller) -> Any:
+    if theirs in (ours, base):
+        return ours
+    return theirs if ours == base else tie(ours, theirs)
+
+
+def merge_sets(base: Iterable[str], ours: Iterable[str], theirs: Iterable[str]) -> list[str]:
+    ours, theirs = set(ours), set(theirs)
+    return sorted((ours & theirs) | (ours | theirs).difference(base))
+
+
+def merge_memory(base: Memory | None, ours: Memory, theirs: Memory, tie: Tie = fuller) -> Memory:
+    base = base or Memory(ours.id, ours.kind, "", by="", confidence=-1.0)
+    merged = _merge_fields(base, ours, theirs, tie)
+    merged.path = pick(base.path, ours.path, theirs.path, min)
+    if base.undone not in (ours.undone, theirs.undone):
+        merged.undone = max(ours.undone, theirs.undone, key=lambda why: (why in DELIBERATE, why))
+    keyed = [{source.id: source for source in memory.sources} for memory in (base, ours, theirs)]
+    sources = _merge_keyed(keyed[0], keyed[1], keyed[2], _blank_source, tie)
+    merged.sources = sorted(sources, key=lambda source: (source.id != ours.id, source.said, source.id))
+    settle(merged)
+    return merged
+
+
+def merge_rival_memories(base: Memory | None, ours: Memory, theirs: Memory) -> list[Memory]:
+    """As merge_memory, but when both sides reworded the statement, the other wording stays, disputing it."""
+    merged = merge_memory(base, ours, theirs)
+    if ours.text == theirs.text or (base and base.text in (ours.text, theirs.text)):
+        return [merged]
+    loser, winner = sorted(
+        (ours, theirs), key=lambda memory: (memory.edited, _authority(memory), memory.text)
+    )
+    merged.text, merged.by, merged.kind = winner.text, winner.by, winner.kind
+    if merged.undone or not (base or loser.edited or loser.by == "user"):
+        return [merged]  # forgetting wins, and two distillers' wordings of one passage are no dispute
+    rival = replace(loser, id=digest(ours.id, loser.text), disputes=[ours.id], supersedes=merged.supersedes)
+    rival.path = layout.new_path(rival)
+    return [merged, rival]
+
+
+def merge_note(base: Note | None, ours: Note, theirs: Note, tie: Tie = fuller) -> Note:
+    base = base or Note(ours.chat)
+    further = max(ours, theirs, key=lambda note: (len(note.turns), note.next_step, note.summary))
+    ahead: Tie = lambda one, other: one if further is ours else other  # noqa: E731
+    merged = _merge_fields(base, ours, theirs, ahead if tie is fuller else tie)
+    merged.path = pick(base.path, ours.path, theirs.path, min)
+    keyed = [{turn.key: turn for turn in note.turns} for note in (base, ours, theirs)]
+    merged.turns = _merge_keyed(keyed[0], keyed[1], keyed[2], _blank_turn, tie)
+    if len(merged.turns) > len(further.turns):
+        merged.turns.sort(key=lambda turn: turn.said)
+    else:
+        order = {turn.key: at for at, turn in enumerate(further.turns)}
+        merged.turns.sort(key=lambda turn: order.get(turn.key, len(order)))
+    merged.turns = [emptied(turn) if turn.hidden == "deleted" else turn for turn in merged.turns]
+    if digest(merged.next_step) in merged.closed_steps:
+        merged.next_step = ""
+    return merged
+
+
+def emptied(turn: Turn) -> Turn:
+    """All that is left of a deleted turn: enough to know it again."""
+    return replace(turn, prompt="", steps=[], hidden="deleted")
+
+
+def _authority(memory: Memory) -> int:
+    return _AUTHORITY.index(memory.by) if memory.by in _AUTHORITY else 0
+
+
+def _blank_source(key: str) -> Source:
+    return Source(key, speaker="")
+
+
+def _blank_turn(key: str) -> Turn:
+    return Turn(key, "")
+
+
+def _merge_keyed(
+    base: dict[str, T], ours: dict[str, T], theirs: dict[str, T], blank: Callable[[str], T], tie: Tie
+) -> list[T]:
+    """By union: nothing leaves these lists, it is only marked."""
+    return [
+        _merge_fields(base.get(key) or blank(key), ours[key], theirs[key], tie)
+        if key in ours and key in theirs
+        else item
+        for key, item in (ours | theirs).items()
+    ]
+
+
+def _merge_fields(base: T, ours: T, theirs: T, tie: Tie) -> T:
+    merged = replace(ours)
+    if ours == theirs:
+        return merged
+    for name in (field.name for field in fields(ours) if field.name not in ("sources", "turns")):
+        was, mine, yours = (getattr(side, name) for side in (base, ours, theirs))
+        if name in _SETS:
+            value: Any = merge_sets(was, mine, yours)
+        elif name == "extra":
+            picked = {key: pick(was.get(key), mine.get(key), yours.get(key), tie) for key in mine | yours}
+            value = {key: value for key, value in picked.items() if value is not None}
+        else:
+            value = pick(was, mine, yours, tie)
+        setattr(merged, name, value)
+    return merged

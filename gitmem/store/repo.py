@@ -1,0 +1,220 @@
+"""The bare memory repository: files in, commits out, with no work tree."""
+
+import os
+import platform
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import pygit2
+from pygit2.enums import FileMode, RepositoryOpenFlag, SortMode
+
+from gitmem.errors import FormatError, GitmemError
+from gitmem.model import stamp
+from gitmem.text import one_line, printable
+
+MAX_FILE_BYTES = 64 << 20
+MAX_DEPTH = 8
+_FILE_MODES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
+
+Changes = Mapping[str, bytes | None]
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    parents: list[str]
+    time: str
+    author: str
+    subject: str
+    trailers: dict[str, str]
+
+    @property
+    def parent(self) -> str | None:
+        return self.parents[0] if self.parents else None
+
+    @property
+    def action(self) -> str:
+        """The operation that made it; empty when a person made it with git."""
+        return self.trailers.get("Action", "")
+
+
+class Repo:
+    def __init__(self, path: Path) -> None:
+        _isolate_libgit2()
+        self.path = path
+        try:
+            self.git = pygit2.Repository(str(path), RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.BARE)
+        except pygit2.GitError as error:
+            raise GitmemError(f"{path} is damaged ({error}). Move it away and run `gitmem init`.") from None
+
+    @classmethod
+    def create(cls, path: Path) -> "Repo":
+        _isolate_libgit2()
+        aside = path.with_suffix(".new")
+        shutil.rmtree(aside, ignore_errors=True)
+        pygit2.init_repository(str(aside), bare=True, initial_head="main").free()
+        aside.rename(path)
+        return cls(path)
+
+    def heads(self, prefix: str = "refs/heads/") -> dict[str, str]:
+        return {
+            ref.name.removeprefix(prefix): str(ref.target)
+            for ref in self.git.references.iterator()
+            if ref.name.startswith(prefix) and isinstance(ref.target, pygit2.Oid)
+        }
+
+    def head(self, branch: str) -> str | None:
+        ref = self.git.references.get(f"refs/heads/{branch}")
+        return str(ref.target) if ref else None
+
+    def move(self, branch: str, old: str | None, new: str) -> None:
+        """Publish `new`, but only if the branch is still at `old`. The caller holds the store's lock."""
+        name = f"refs/heads/{branch}"
+        (self.path / f"{name}.lock").unlink(missing_ok=True)  # only a killed process can have left it
+        with self.git.transaction() as transaction:
+            transaction.lock_ref(name)
+            if self.head(branch) != old:
+                raise GitmemError(f"{branch} changed meanwhile, and nothing was written. Try again.")
+            transaction.set_target(name, new)
+
+    def read(self, commit: str | None, path: str) -> bytes | None:
+        tree = self._tree(commit)
+        if tree is None or path not in tree:
+            return None
+        entry = tree[path]
+        return self.blob(str(entry.id)) if entry.filemode in _FILE_MODES else None
+
+    def blob(self, blob: str) -> bytes:
+        if self.git.odb.read_header(blob)[1] > MAX_FILE_BYTES:
+            raise FormatError(f"it is larger than {MAX_FILE_BYTES >> 20} MB")
+        return self.git[blob].read_raw()
+
+    def diff(self, old: str | None, new: str | None) -> Iterator[tuple[str, str | None, str | None]]:
+        """Path, old blob and new blob of each plain file that differs. Equal folders are not entered."""
+        return _diff(self._tree(old), self._tree(new), "")
+
+    def patch(self, old: str | None, new: str | None) -> str:
+        before, after = self._tree(old), self._tree(new)
+        if before is not None and after is not None:
+            diff = before.diff_to_tree(after)
+        elif (only := after if before is None else before) is not None:
+            diff = only.diff_to_tree(swap=before is None)
+        else:
+            return ""
+        diff.find_similar()
+        return printable(diff.patch or "")
+
+    def write(self, parents: Sequence[str], changes: Changes, message: str) -> str:
+        """A commit of `changes` on the first parent's files. No branch moves."""
+        tree = self._changed_tree(self._tree(parents[0]) if parents else None, changes)
+        signature = pygit2.Signature("gitmem", "gitmem@localhost")
+        tree = tree or self.git.TreeBuilder().write()
+        return str(self.git.create_commit(None, signature, signature, message, tree, list(parents)))
+
+    def commit(self, revision: str) -> Commit:
+        return _describe(self.git.revparse_single(revision).peel(pygit2.Commit))
+
+    def history(self, head: str | None, since: str | None = None) -> Iterator[Commit]:
+        """Newest first, and lazily: libgit2's sorted walks read the whole history before the first answer."""
+        if head and since:
+            walker = self.git.walk(head, SortMode.TOPOLOGICAL | SortMode.TIME)
+            walker.hide(since)
+            yield from map(_describe, walker)
+        elif head:
+            frontier, seen = [self.commit(head)], {head}
+            while frontier:
+                newest = max(frontier, key=lambda commit: commit.time)
+                frontier.remove(newest)
+                yield newest
+                frontier += [self.commit(parent) for parent in newest.parents if parent not in seen]
+                seen.update(newest.parents)
+
+    def merge_base(self, one: str | None, other: str | None) -> str | None:
+        base = self.git.merge_base(one, other) if one and other else None
+        return str(base) if base else None
+
+    def contains(self, head: str | None, commit: str) -> bool:
+        return head is not None and (head == commit or self.git.descendant_of(head, commit))
+
+    def _tree(self, commit: str | None) -> pygit2.Tree | None:
+        return self.git[commit].peel(pygit2.Tree) if commit else None
+
+    def _changed_tree(self, tree: pygit2.Tree | None, changes: Changes) -> pygit2.Oid | None:
+        builder = self.git.TreeBuilder() if tree is None else self.git.TreeBuilder(tree)
+        folders: dict[str, dict[str, bytes | None]] = defaultdict(dict)
+        for path, content in changes.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                folders[name][rest] = content
+            elif content is not None:
+                builder.insert(name, self.git.create_blob(content), FileMode.BLOB)
+            elif builder.get(name) is not None:
+                builder.remove(name)
+        for name, inner in folders.items():
+            entry = tree[name] if tree is not None and name in tree else None
+            if changed := self._changed_tree(entry if isinstance(entry, pygit2.Tree) else None, inner):
+                builder.insert(name, changed, FileMode.TREE)
+            elif isinstance(entry, pygit2.Tree):
+                builder.remove(name)
+        return builder.write() if len(builder) else None
+
+
+def message(subject: str, action: str, *, body: Sequence[str] = (), chat: str = "") -> str:
+    """Every part is put on one line, so that stored text cannot pose as a trailer."""
+    trailers = {"Action": action, "Chat": chat, "Machine": platform.node(), "Time": stamp()}
+    parts = [
+        one_line(subject),
+        "\n".join(f"- {one_line(line)}" for line in body),
+        "\n".join(f"{key}: {one_line(value)}" for key, value in trailers.items() if value),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _isolate_libgit2() -> None:
+    """The user's git settings have no say here, and a commit is on disk before the spool lets go."""
+    pygit2.settings.enable_fsync_gitdir(True)
+    pygit2.settings.cache_max_size(32 << 20)
+    for level in ("SYSTEM", "XDG", "GLOBAL"):
+        pygit2.settings.search_path[pygit2.enums.ConfigLevel[level]] = os.devnull
+
+
+def _describe(commit: pygit2.Commit) -> Commit:
+    text = printable(commit.raw_message.decode(errors="replace")).strip()
+    last_paragraph = text.rpartition("\n\n")[2].splitlines() if "\n\n" in text else []
+    trailers = {key: value for key, _, value in (line.partition(": ") for line in last_paragraph)}
+    time = stamp(datetime.fromtimestamp(min(max(commit.commit_time, 86_400), 2**33)))
+    if trailers.get("Time", "")[:16] == time[:16]:  # git's own clock has no fractions of a second
+        time = trailers["Time"]
+    author = trailers.get("Machine") or printable(commit.author.raw_name.decode(errors="replace"))
+    parents = [str(parent) for parent in commit.parent_ids]
+    return Commit(str(commit.id), parents, time, author, text.partition("\n")[0], trailers)
+
+
+def _entries(tree: pygit2.Tree | None) -> dict[str, pygit2.Object]:
+    named = (((entry.raw_name or b"").decode(errors="replace"), entry) for entry in tree or ())
+    return {name: entry for name, entry in named if _is_plain(name)}
+
+
+def _is_plain(name: str) -> bool:
+    odd = name.rstrip(". ").lower() in ("", ".git", "git~1") or any(mark in name for mark in "/\\\ufffd")
+    return name.isprintable() and not odd
+
+
+def _diff(
+    old: pygit2.Tree | None, new: pygit2.Tree | None, folder: str
+) -> Iterator[tuple[str, str | None, str | None]]:
+    before, after = _entries(old), _entries(new)
+    for name in sorted(before.keys() | after.keys()):
+        was, now = before.get(name), after.get(name)
+        if was is not None and now is not None and was.id == now.id and was.filemode == now.filemode:
+            continue
+        trees = [entry if isinstance(entry, pygit2.Tree) else None for entry in (was, now)]
+        if any(tree is not None for tree in trees) and folder.count("/") < MAX_DEPTH:
+            yield from _diff(trees[0], trees[1], f"{folder}{name}/")
+        blobs = [str(e.id) if e is not None and e.filemode in _FILE_MODES else None for e in (was, now)]
+        if blobs[0] != blobs[1]:
+            yield folder + name, blobs[0], blobs[1]

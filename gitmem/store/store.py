@@ -1,0 +1,124 @@
+"""The open store, and the draft through which every change becomes a commit."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+
+from gitmem import config
+from gitmem.errors import GitmemError
+from gitmem.files import shipped
+from gitmem.home import Home
+from gitmem.model import Memory
+from gitmem.store import layout, records
+from gitmem.store.branch_files import Format, ProjectFile, check_writable, read_format, read_project
+from gitmem.store.catalog import Catalog
+from gitmem.store.repo import Repo, message
+from gitmem.store.standing import settle
+
+
+class Store:
+    def __init__(self, home: Home) -> None:
+        if not home.repository.exists():
+            raise GitmemError(f"There is no memory in {home.path} yet. Run `gitmem init`.")
+        self.home = home
+        self.repo = Repo(home.repository)
+        self.catalog = Catalog(self.repo, home.cache / "catalog.db", self.repo.head)
+
+    @classmethod
+    def create(cls, home: Home) -> "Store":
+        """Open the store, making an empty one if there is none."""
+        home.make_folders()
+        with home.lock("store"):
+            if not home.repository.exists():
+                Repo.create(home.repository)
+        return cls(home)
+
+    @cached_property
+    def config(self) -> config.Config:
+        return config.load(self.home)
+
+    def configure(self, key: str, value: object) -> None:
+        config.save(self.home, key, value)
+        vars(self).pop("config", None)
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Held by whoever moves a branch or writes state, and never across the network."""
+        return self.home.lock("store")
+
+    def start_global_branch(self) -> None:
+        with self.lock():
+            if read_format(self.repo, self.repo.head(layout.GLOBAL)) is None:
+                Draft(self, layout.GLOBAL).commit("Start gitmem memory", "start", even_if_empty=True)
+
+
+class Draft:
+    """Changes to one branch, gathered in memory. The caller holds the store's lock."""
+
+    def __init__(self, store: Store, branch: str, project: ProjectFile | None = None) -> None:
+        self.store = store
+        self.branch = branch
+        self._project = project
+        self._base = store.repo.head(branch)
+        self._records: dict[layout.Key, records.Record] = {}
+
+    @property
+    def memories(self) -> list[Memory]:
+        return [record for record in self._records.values() if isinstance(record, Memory)]
+
+    def memory(self, memory_id: str) -> Memory | None:
+        drafted = self._records.get(("memory", memory_id))
+        return drafted if isinstance(drafted, Memory) else self.store.catalog.memory(self.branch, memory_id)
+
+    def put(self, record: records.Record) -> None:
+        record.path = record.path or layout.new_path(record)
+        if isinstance(record, Memory):
+            settle(record)
+        key = layout.key_of(record.path)
+        assert key, record.path
+        self._records[key] = record
+
+    def commit(
+        self,
+        subject: str,
+        action: str,
+        *,
+        body: Sequence[str] = (),
+        chat: str = "",
+        even_if_empty: bool = False,
+    ) -> str | None:
+        """The new commit, or None if the draft changes nothing."""
+        repo = self.store.repo
+        changes = self._changed_files()
+        if not changes and not even_if_empty:
+            return None
+        check_writable(repo, self.branch, self._base)
+        changes |= self._branch_files()
+        if not changes:
+            return None
+        parents = [self._base] if self._base else []
+        commit = repo.write(parents, changes, message(subject, action, body=body, chat=chat))
+        repo.move(self.branch, self._base, commit)
+        return commit
+
+    def _changed_files(self) -> dict[str, bytes | None]:
+        changes: dict[str, bytes | None] = {}
+        for key, record in self._records.items():
+            path, content = layout.stored_path(record), records.render(record)
+            changes |= {old: None for old in self.store.catalog.files(self.branch, key) if old != path}
+            if self.store.repo.read(self._base, path) != content:
+                changes[path] = content
+        return changes
+
+    def _branch_files(self) -> dict[str, bytes | None]:
+        repo = self.store.repo
+        files: dict[str, bytes | None] = {}
+        if read_format(repo, self._base) is None:
+            files[layout.FORMAT_FILE] = Format().render()
+        if self.branch == layout.GLOBAL and files and repo.read(self._base, "README.md") is None:
+            files["README.md"] = (shipped("templates") / "store-readme.md").read_bytes()
+        if self._project:
+            stored = read_project(repo, self._base) or ProjectFile(self._project.name, [])
+            if not set(self._project.aliases) <= set(stored.aliases):
+                stored.aliases = sorted({*stored.aliases, *self._project.aliases})
+                files[layout.PROJECT_FILE] = stored.render()
+        return files

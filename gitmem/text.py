@@ -1,0 +1,62 @@
+"""Small operations on text that storing, matching and showing all share. Standard library only."""
+
+import re
+import unicodedata
+from itertools import pairwise
+
+_TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))")
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
+)
+_LINE_BREAK = re.compile("\r\n?|[\u2028\u2029]")
+_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
+_WORD = re.compile(f"([{_UNSPACED}]+)|([^\\W_{_UNSPACED}]+)")
+
+
+def printable(text: str) -> str:
+    """Without anything that a terminal would obey or that cannot be encoded."""
+    return _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", _TERMINAL_CODES.sub("", text)))
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def shorten(text: str, limit: int) -> str:
+    """At most `limit` characters, cut between words where there are any."""
+    if len(text) <= limit:
+        return text
+    kept = text[: limit - 1]
+    space = kept.rfind(" ")
+    return (kept[:space] if space > limit * 0.6 else kept).rstrip() + "…"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words. Scripts written without spaces give each pair of neighbouring characters."""
+    found: list[str] = []
+    for unspaced, word in _WORD.findall(unicodedata.normalize("NFKC", text).casefold()):
+        if word:
+            found.append(word)
+        else:
+            found.extend(unspaced[at : at + 2] for at in range(max(len(unspaced) - 1, 1)))
+    return found
+
+
+def overlaps(one: str, other: str) -> bool:
+    """Whether two texts are largely the same passage: most word pairs of the shorter are in the longer."""
+    shorter, longer = sorted((words(one), words(other)), key=len)
+    if len(shorter) < 2:
+        return bool(shorter) and shorter == longer
+    pairs = set(pairwise(shorter))
+    return len(pairs.intersection(pairwise(longer))) >= 0.6 * len(pairs)
+
+
+def slug(text: str, limit: int) -> str:
+    """Safe in a file or branch name on every system."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    joined = "-".join(re.findall("[a-z0-9]+", plain))
+    return joined if len(joined) <= limit else joined[: limit + 1].rsplit("-", 1)[0][:limit]
