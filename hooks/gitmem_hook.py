@@ -1,0 +1,90 @@
+"""The hook that editors run: `gitmem_hook.main()` with the arguments FOLDER HOME HOST EVENT.
+
+It spools its input unparsed and, at a boundary, starts the worker. It runs under `python -I -S` on every
+tool call, so it imports next to nothing, waits for nothing and always exits 0.
+"""
+
+import os
+import sys
+import time
+
+PROMPT = "beforeSubmitPrompt"
+BOUNDARIES = ("stop", "preCompact", "sessionEnd", "sessionStart", "workspaceOpen")
+MAX_INPUT = 64 << 20
+CATCH_UP_SECONDS = 300
+PRESUMED_DEAD_SECONDS = 15
+
+
+def main() -> None:
+    home, host, event = [*sys.argv[2:], "", "", ""][:3]
+    try:
+        _capture(home, host, event)
+    except BaseException as error:
+        _report(home, event, error)
+    try:
+        os.write(1, b'{"continue": true}' if event == PROMPT else b"{}")
+    finally:
+        os._exit(0)
+
+
+def _capture(home: str, host: str, event: str) -> None:
+    payload = sys.stdin.buffer.read(MAX_INPUT)
+    while sys.stdin.buffer.read(1 << 20):  # the editor's write must not fail
+        pass
+    state = os.path.join(home, "state")
+    paused = os.path.exists(os.path.join(state, "paused"))
+    if paused and event != PROMPT and event not in BOUNDARIES:
+        return
+    # While paused, the worker takes only a turn's key, to keep that turn out of later transcript reads.
+    _spool(home, f"{host}.{event}.paused" if paused else f"{host}.{event}", payload)
+    if paused or _worker_is_due(state, event):
+        _reach_package()
+        from gitmem.background import start_worker
+
+        start_worker(home)
+
+
+def _spool(home: str, label: str, payload: bytes) -> None:
+    spool = os.path.join(home, "spool")
+    if not os.path.isdir(spool):
+        for folder in (home, spool):
+            os.makedirs(folder, 0o700, exist_ok=True)
+    name = f"{time.time_ns():020d}-{os.getpid()}.{label}"
+    aside = os.path.join(spool, "." + name)
+    with open(aside, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        file.write(os.fsencode(os.environ.get("CURSOR_PROJECT_DIR", "")) + b"\0")
+        file.write(payload)
+    os.replace(aside, os.path.join(spool, name))
+
+
+def _worker_is_due(state: str, event: str) -> bool:
+    if event in BOUNDARIES:
+        return True
+    unfinished = _age(os.path.join(state, "working")) or _age(os.path.join(state, "syncing"))
+    if event != PROMPT:
+        return unfinished is not None and unfinished > PRESUMED_DEAD_SECONDS
+    caught_up = _age(os.path.join(state, "caught-up"))
+    return unfinished is not None or caught_up is None or caught_up > CATCH_UP_SECONDS
+
+
+def _age(path: str) -> float | None:
+    try:
+        return abs(time.time() - os.stat(path).st_mtime)
+    except OSError:
+        return None
+
+
+def _reach_package() -> None:
+    """-S hides site-packages. This folder is inside the package in a wheel, and beside it in a checkout."""
+    above = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    sys.path.append(os.path.dirname(above) if os.path.exists(os.path.join(above, "__init__.py")) else above)
+
+
+def _report(home: str, event: str, error: BaseException) -> None:
+    """Leave word for `gitmem status`. It is in the name, since a full disk may still take an empty file."""
+    cause = getattr(error, "strerror", None) or type(error).__name__
+    try:
+        with open(os.path.join(home, "state", f"hook-failed.{event}.{cause}"), "wb"):
+            pass
+    except (OSError, ValueError):
+        pass

@@ -1,0 +1,194 @@
+"""Bringing one chat's notes up to date with its new events and its transcript."""
+
+from collections import Counter
+from dataclasses import replace
+
+from gitmem.capture import pause
+from gitmem.capture.ledger import Ledger
+from gitmem.capture.scrub import Scrubber, relative_to
+from gitmem.capture.steps import add_from_hook, add_from_transcript
+from gitmem.capture.timeline import News, Timeline
+from gitmem.distill.chat import Distilled, distill_chat
+from gitmem.hosts.events import Activity, Event
+from gitmem.model import Note, Step, Turn
+from gitmem.project.checkout import Checkout
+from gitmem.project.privacy import STRICTNESS
+from gitmem.project.projects import UNFILED, Project, Projects
+from gitmem.redact import Redactor, redact
+from gitmem.text import one_line, printable, shorten
+
+
+def chat_id(given: str) -> str:
+    """As it is stored. An imported file's name may be anything."""
+    return shorten(one_line(redact(printable(given))), 200)
+
+
+class Chat:
+    """The caller holds the store's lock from here to `commit`."""
+
+    def __init__(
+        self, projects: Projects, chat: str, host: str, ledger: Ledger, roots: list[Project]
+    ) -> None:
+        self._projects = projects
+        self._store = projects.store
+        self._chat = chat
+        self._ledger = ledger
+        self._roots = roots or [UNFILED]
+        self._privacy = {project.branch: projects.privacy(project) for project in self._roots}
+        self._all_ignored = set(self._privacy.values()) == {"off"}
+        self._notes = {
+            branch: self._store.catalog.note(branch, chat) or Note(chat, host) for branch in self._privacy
+        }
+        self._homes = {turn.key: branch for branch, note in self._notes.items() for turn in note.turns}
+        self._timeline = Timeline(chat, self._known_turns(), ledger)
+        checkouts = [project.checkout for project in roots if project.checkout]
+        self._scrubber = Scrubber(Redactor(ledger.salt, ledger.secrets), checkouts)
+        self._heard_before = set(ledger.read)
+        self._positions: dict[str, tuple[str, str]] = {}
+
+    def add_event(self, event: Event, delivery: str, paused: bool) -> None:
+        if event.email:
+            self._scrubber.redactor.add(event.email)
+        self._timeline.add_event(event, delivery, withhold=paused or self._all_ignored)
+
+    def add_transcript(self, heard: list[Activity], undated: str, paused: bool = False) -> None:
+        pauses = pause.intervals(self._store.home)
+        self._timeline.add_transcript(
+            heard,
+            undated,
+            lambda activity: paused or self._all_ignored or pause.may_cover(pauses, activity.said),
+        )
+
+    def commit(self) -> list[Distilled]:
+        timeline, redactor = self._timeline, self._scrubber.redactor
+        placed = self._place_turns()
+        for turn, _ in placed:
+            for activity in timeline.news[turn.key].activities:
+                self._scrubber.learn(activity)
+        changed = {turn.key for turn, project in placed if self._absorb(turn, project)}
+        changed.update(turn.key for turn in timeline.withdrawn)
+        if set(redactor.fingerprints) != set(self._ledger.secrets):
+            changed.update(turn.key for turn in timeline.turns if _mask(turn, redactor))
+        live = any(news.hooks for news in timeline.news.values())
+        results = []
+        for project in {project.branch: project for project in self._roots}.values():
+            note = self._notes[project.branch]
+            turns = [turn for turn in timeline.turns if self._homes.get(turn.key) == project.branch]
+            note.turns = [turn for turn in turns if turn.prompt or turn.steps or turn.hidden]
+            if any(turn.key in changed for turn in note.turns):
+                shared = self._privacy[project.branch] == "synced" or project == UNFILED
+                results.append(
+                    distill_chat(self._store, project, note, changed, live=live, may_be_global=shared)
+                )
+        self._ledger.secrets = redactor.fingerprints
+        self._ledger.order = [turn.key for turn in timeline.turns]
+        self._ledger.save(self._store.home, self._chat)
+        return results
+
+    def _known_turns(self) -> list[Turn]:
+        turns = {turn.key: turn for note in self._notes.values() for turn in note.turns}
+        for key, generation in self._ledger.sealed.items():
+            turns.setdefault(key, Turn(key, "", generation=generation))
+        if turns.keys() <= set(self._ledger.order):
+            return [turns[key] for key in self._ledger.order if key in turns]
+        order = [key for key in self._ledger.order if key in turns]  # another machine has added to the note
+        return [turns[key] for key in (dict.fromkeys([*order, *turns]) if self._ledger.sealed else turns)]
+
+    def _place_turns(self) -> list[tuple[Turn, Project]]:
+        """The turns that have news, each with its project. One that touches an ignored project is sealed."""
+        placed = []
+        by_branch = {project.branch: project for project in reversed(self._roots)}
+        previous = None
+        for turn in self._timeline.turns:
+            project = by_branch.get(self._homes.get(turn.key, ""))
+            if news := self._timeline.news.get(turn.key):
+                touched = self._touched(news)
+                strictest = self._strictest(touched or [project or previous or self._strictest(self._roots)])
+                stays = project and self._privacy[strictest.branch] == self._privacy[project.branch]
+                if self._privacy[strictest.branch] == "off" or (project and not stays and touched):
+                    self._ledger.sealed[turn.key] = turn.generation
+                else:
+                    project = project or strictest
+                    self._homes[turn.key] = project.branch
+                    placed.append((turn, project))
+                project = project or strictest
+            previous = project or previous
+        return placed
+
+    def _touched(self, news: News) -> list[Project]:
+        """Most touched first; an edit outweighs any reading."""
+        if len(self._roots) == 1:
+            return []
+        weights: Counter[int] = Counter()
+        innermost = sorted(
+            enumerate(self._roots), key=lambda root: -len(str(root[1].checkout and root[1].checkout.top))
+        )
+        for activity in news.activities:
+            named = [(path, 1) for path in activity.paths]
+            named += [(step.text, 100) for step in activity.steps if step.kind == "edit"]
+            for step in activity.steps:
+                named += [(word.strip("'\";"), 1) for word in step.text.split()[:50] if step.kind == "run"]
+            for path, weight in named:
+                owners = (at for at, root in innermost if root.checkout and relative_to(path, root.checkout))
+                if (owner := next(owners, None)) is not None:
+                    weights[owner] += weight
+        return [self._roots[at] for at, _ in weights.most_common()]
+
+    def _strictest(self, projects: list[Project]) -> Project:
+        return max(projects, key=lambda project: STRICTNESS.index(self._privacy[project.branch]))
+
+    def _absorb(self, turn: Turn, project: Project) -> bool:
+        """True if the turn is new or has changed."""
+        news, checkout = self._timeline.news[turn.key], project.checkout
+        before = replace(turn, steps=[replace(step) for step in turn.steps])
+        wary = any(map(self._scrubber.touches_private, news.activities)) or turn.extra.get("private", False)
+        if wary:
+            turn.extra["private"] = True
+        if news.hooks and checkout and not turn.commit and not turn.prompt:
+            turn.branch, turn.commit = self._position(checkout)
+        for activity in news.hooks:
+            turn.prompt = turn.prompt or self._scrubber.prompt(activity.prompt, checkout)
+            turn.ended = activity.ended or turn.ended
+            for step in self._steps(activity, turn, checkout, wary):
+                add_from_hook(turn.steps, step, turn.key in self._heard_before)
+        if heard := news.transcript:
+            turn.prompt = self._scrubber.prompt(heard.prompt, checkout) or turn.prompt
+            turn.ended = turn.ended or heard.ended
+            add_from_transcript(turn.steps, self._steps(heard, turn, checkout, wary))
+        return turn != before or any(activity.steps for activity in news.hooks)
+
+    def _steps(self, activity: Activity, turn: Turn, checkout: Checkout | None, wary: bool) -> list[Step]:
+        steps = []
+        todos = None
+        for raw in activity.steps:
+            if raw.kind == "todos":
+                step = todos = self._scrubber.todos(raw, todos or self._todos(turn), checkout)
+            else:
+                step = self._scrubber.step(raw, activity, checkout, wary)
+            if step:
+                steps.append(step)
+        return steps
+
+    def _todos(self, turn: Turn) -> Step | None:
+        """The to-do list as it stood at this turn."""
+        turns = self._timeline.turns
+        end = next(at for at in range(len(turns) - 1, -1, -1) if turns[at] is turn) + 1
+        return next(
+            (s for t in reversed(turns[:end]) for s in t.steps if s.kind == "todos" and not t.hidden), None
+        )
+
+    def _position(self, checkout: Checkout) -> tuple[str, str]:
+        place = str(checkout.top)
+        if place not in self._positions:
+            branch, commit = checkout.position()
+            self._positions[place] = (self._scrubber.redactor.scrub(printable(branch)), commit[:12])
+        return self._positions[place]
+
+
+def _mask(turn: Turn, redactor: Redactor) -> bool:
+    """Hide newly found secrets in what was stored before they were known. True if there were any."""
+    before = [turn.prompt, *(text for step in turn.steps for text in (step.text, step.detail))]
+    turn.prompt = redactor.mask_known(turn.prompt)
+    for step in turn.steps:
+        step.text, step.detail = redactor.mask_known(step.text), redactor.mask_known(step.detail)
+    return before != [turn.prompt, *(text for step in turn.steps for text in (step.text, step.detail))]

@@ -1,0 +1,136 @@
+"""Emptying the spool. An event leaves it only after its commit exists, or when it is set aside."""
+
+from collections import defaultdict
+from itertools import groupby
+from pathlib import Path
+
+import pygit2
+
+from gitmem import health
+from gitmem.capture import set_aside, spool
+from gitmem.capture.chat import Chat, chat_id
+from gitmem.capture.ledger import Ledger
+from gitmem.capture.spool import Spooled
+from gitmem.distill.chat import Distilled
+from gitmem.errors import FormatError, GitmemError
+from gitmem.health import log
+from gitmem.hosts.cursor import payloads, transcript
+from gitmem.hosts.events import Event
+from gitmem.project.projects import Project, Projects
+from gitmem.recall.workspaces import Workspaces
+
+BATCH_BYTES = 20 << 20
+
+
+class Drain:
+    """The caller holds the store's lock."""
+
+    def __init__(self, projects: Projects, workspaces: Workspaces) -> None:
+        self.distilled: list[Distilled] = []
+        self.failures: list[str] = []
+        self._projects = projects
+        self._home = projects.store.home
+        self._workspaces = workspaces
+        self._roots: dict[Path, Project | None] = {}
+
+    def run(self, everything: bool) -> None:
+        spool.sweep(self._home)
+        waiting = spool.waiting(self._home)
+        for chat, events in self._by_chat(waiting if everything else spool.due(waiting), everything).items():
+            try:
+                for _, alike in groupby(events, key=lambda event: event.paused):
+                    for batch in _batches(list(alike)):
+                        self._take_or_set_aside(chat, batch)
+            except (GitmemError, OSError, pygit2.GitError) as error:  # not the events' fault: they wait
+                self.failures.append(str(error))
+        if self.failures:
+            health.report(self._home, "capture", self.failures[0])
+        else:
+            health.clear(self._home, "capture")
+
+    def _by_chat(self, events: list[Spooled], everything: bool) -> dict[str, list[Spooled]]:
+        chats: dict[str, list[Spooled]] = defaultdict(list)
+        undecided: dict[str, int] = {}  # with several roots, a turn's project is known only once it is over
+        for spooled in events:
+            try:
+                event = _parse(spooled)
+            except FormatError as fault:
+                set_aside.put(self._home, spooled, str(fault))
+                continue
+            if event.kind in ("open", "unused"):
+                self._projects_at(event.roots if event.kind == "open" else [])
+                spooled.path.unlink()
+                continue
+            chat = chat_id(event.chat)
+            if event.kind == "end" or spooled.paused or spool.is_abandoned(spooled):
+                undecided.pop(chat, None)
+            elif event.kind == "prompt" and len(event.roots) > 1 and not everything:
+                undecided[chat] = len(chats[chat])
+            chats[chat].append(spooled)
+        return {chat: events[: undecided.get(chat)] for chat, events in chats.items()}
+
+    def _take_or_set_aside(self, chat: str, batch: list[Spooled]) -> None:
+        try:
+            self._take(chat, batch)
+        except (GitmemError, OSError, pygit2.GitError):
+            raise
+        except Exception as bug:
+            log.exception("Could not process %d events", len(batch))
+            if len(batch) == 1:
+                set_aside.put(self._home, batch[0], f"gitmem failed with {type(bug).__name__}; see the log")
+            for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]) if len(batch) > 1 else ():
+                self._take_or_set_aside(chat, half)
+
+    def _take(self, chat_name: str, batch: list[Spooled]) -> None:
+        events = [(spooled, _parse(spooled)) for spooled in batch]
+        ledger = Ledger.load(self._home, chat_name)
+        roots = [str(root) for _, event in events for root in event.roots]
+        ledger.roots = list(dict.fromkeys(roots)) or ledger.roots
+        projects = self._projects_at([Path(root) for root in ledger.roots])
+        chat = Chat(self._projects, chat_name, batch[0].host, ledger, projects)
+        for spooled, event in events:
+            event.activity.said = spooled.time
+            chat.add_event(event, spooled.path.name, spooled.paused)
+            ledger.transcript = str(event.transcript or ledger.transcript)
+        if any(event.kind in ("end", "compact") for _, event in events):
+            self._read_transcript(chat, ledger.transcript or transcript.locate(chat_name), batch[-1])
+        self.distilled += chat.commit()
+        for spooled in batch:
+            spooled.path.unlink()
+
+    def _read_transcript(self, chat: Chat, path: str | Path | None, last: Spooled) -> None:
+        try:
+            heard = transcript.read(Path(path)).turns if path else []
+        except (FormatError, OSError, ValueError) as fault:  # the hooks alone still make a note
+            log.info("No transcript at %s: %s", path, fault)
+            return
+        chat.add_transcript(heard, last.time, last.paused)
+
+    def _projects_at(self, roots: list[Path]) -> list[Project]:
+        for root in roots:
+            if root not in self._roots:
+                project = self._projects.at(root)
+                self._roots[root] = project and self._projects.register(project)
+                self._workspaces.add(self._roots[root])
+        return [project for root in roots if (project := self._roots[root])]
+
+
+def _parse(spooled: Spooled) -> Event:
+    folder, payload = spooled.read()
+    try:
+        return payloads.parse(spooled.event, payload, folder)
+    except RecursionError:
+        raise FormatError("it is nested too deeply") from None
+
+
+def _batches(events: list[Spooled]) -> list[list[Spooled]]:
+    """So that a backlog is never all in memory."""
+    batches: list[list[Spooled]] = [[]]
+    size = 0
+    for spooled in events:
+        if size > BATCH_BYTES:
+            batches.append([])
+            size = 0
+        batches[-1].append(spooled)
+        size += spooled.path.stat().st_size
+    return batches

@@ -1,0 +1,36 @@
+"""What this machine must know about a chat and cannot put in its note. It holds no words of the chat."""
+
+import os
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+
+from gitmem.files import read_state, write_state
+from gitmem.home import Home
+from gitmem.model import digest
+
+
+@dataclass
+class Ledger:
+    salt: str = field(default_factory=lambda: os.urandom(16).hex())
+    secrets: list[str] = field(default_factory=list)  # fingerprints of the values found secret so far
+    roots: list[str] = field(default_factory=list)
+    transcript: str = ""
+    order: list[str] = field(
+        default_factory=list
+    )  # the turns' keys, which may be in several notes or in none
+    sealed: dict[str, str] = field(default_factory=dict)  # key: generation, of turns made while paused
+    stems: dict[str, str] = field(default_factory=dict)  # digest of a transcript's prompt: its key's stem
+    read: dict[str, str] = field(default_factory=dict)  # key: digest of that turn as the transcript had it
+    compacted: str = ""  # the key of the last turn that compaction may have dropped
+
+    @classmethod
+    def load(cls, home: Home, chat: str) -> "Ledger":
+        state = read_state(_path(home, chat))
+        return cls(**{known.name: state[known.name] for known in fields(cls) if known.name in state})
+
+    def save(self, home: Home, chat: str) -> None:
+        write_state(_path(home, chat), asdict(self))
+
+
+def _path(home: Home, chat: str) -> Path:
+    return home.state / "chats" / f"{digest(chat, length=20)}.json"

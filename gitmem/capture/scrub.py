@@ -1,0 +1,138 @@
+"""From raw activity to what a note may hold: redacted first, and only then shortened."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from gitmem.capture import excerpts
+from gitmem.hosts.events import Activity
+from gitmem.hosts.json_values import list_in, object_in, text_in
+from gitmem.model import Step
+from gitmem.project.checkout import Checkout
+from gitmem.redact import Redactor
+from gitmem.redact.paths import PrivatePaths
+from gitmem.text import one_line, printable, shorten
+
+PRIVATE = "[private]"
+_WRITES = re.compile(r"[>\n]|<<|\b(?:sed|tee|echo|printf|awk|perl|grep|rg|Set-Content|Add-Content)\b")
+
+
+class Scrubber:
+    """For one chat."""
+
+    def __init__(self, redactor: Redactor, checkouts: list[Checkout]) -> None:
+        self.redactor = redactor
+        self._checkouts = checkouts
+        folders = {folder for checkout in checkouts for folder in (checkout.folder, checkout.top)}
+        self._private = [PrivatePaths(folder) for folder in folders or [Path.home()]]
+
+    def learn(self, activity: Activity) -> None:
+        """Called on everything before anything is scrubbed, so that a value is masked where it came earlier."""
+        self.redactor.learn(printable(activity.prompt))
+        for step in activity.steps:
+            self.redactor.learn(printable(step.text))
+            self.redactor.learn(printable(step.detail))
+            if step.detail and self._shows_private(step, activity):
+                self.redactor.learn(f"<private>{printable(step.detail)}</private>")
+
+    def touches_private(self, activity: Activity) -> bool:
+        return any(map(self._is_private, activity.paths)) or any(
+            self._shows_private(step, activity) for step in activity.steps
+        )
+
+    def prompt(self, text: str, checkout: Checkout | None) -> str:
+        return excerpts.ends(self._text(text, checkout), excerpts.MAX_PROSE)
+
+    def step(self, step: Step, activity: Activity, checkout: Checkout | None, wary: bool) -> Step | None:
+        """`wary` says that the turn has seen a private file, which the agent may then have quoted."""
+        private = self._shows_private(step, activity)
+        if step.kind == "say":
+            prose = excerpts.without_code(self._text(step.text, checkout), keep_short=not wary)
+            return Step("say", excerpts.ends(prose, excerpts.MAX_PROSE)) if prose else None
+        if step.kind == "edit":
+            return None if private else Step("edit", shorten(one_line(self._path(step.text, checkout)), 300))
+        text = self._text(step.text, checkout)
+        if not text:
+            return None
+        if step.kind == "call":
+            detail = "" if private else excerpts.call(self._output(step.detail, checkout))
+            return replace(step, text=shorten(one_line(text), 100), detail=detail)
+        if private:
+            named = f"{text.split()[0][:40]} {PRIVATE}" if _WRITES.search(text) else excerpts.command(text)
+            return replace(step, text=named, detail="")
+        return replace(
+            step,
+            text=excerpts.command(text),
+            detail=excerpts.output(step, self._output(step.detail, checkout)),
+        )
+
+    def todos(self, step: Step, before: Step | None, checkout: Checkout | None) -> Step | None:
+        """The whole list after this update, which may name only the items that changed."""
+        update = object_in(json.loads(step.text))
+        items: dict[str, tuple[str, str]] = {}
+        if before and update.get("merge") is not False:
+            lines = (line[1:].partition("] ") for line in before.text.splitlines())
+            items = {
+                name: (line[0], line[2]) for name, line in zip(before.detail.split(), lines, strict=False)
+            }
+        for number, todo in enumerate(map(object_in, list_in(update.get("todos"))[:100])):
+            name = re.sub(r"\W+", "-", self._text(str(todo.get("id", number)), None))[:40] or str(number)
+            status, content = items.get(name, ("pending", ""))
+            content = shorten(one_line(self._text(text_in(todo, "content"), checkout)), 300) or content
+            stated = re.search("pending|in_progress|completed|cancelled", text_in(todo, "status").lower())
+            if content:
+                items[name] = (stated[0] if stated else status, content)
+        listed = "\n".join(f"[{status}] {content}" for status, content in items.values())
+        return Step("todos", listed, " ".join(items)) if items else None
+
+    def _is_private(self, path: str) -> bool:
+        return any(private.matches(path) for private in self._private)
+
+    def _shows_private(self, step: Step, activity: Activity) -> bool:
+        if step.kind == "run":
+            return any(private.exposed_by(step.text) for private in self._private)
+        if step.kind == "call":
+            return any(map(self._is_private, activity.paths))
+        return step.kind == "edit" and self._is_private(step.text)
+
+    def _output(self, output: str, checkout: Checkout | None) -> str:
+        output = printable(output)
+        for private in self._private:
+            output = private.without_private_lines(output)
+        return self._text(output, checkout)
+
+    def _text(self, text: str, checkout: Checkout | None) -> str:
+        text = self.redactor.scrub(printable(text)).strip()
+        if checkout:
+            text = _replace_folder(text, [checkout.top], "", ".")
+        return _replace_folder(text, [Path.home()], "~/", "~")
+
+    def _path(self, path: str, checkout: Checkout | None) -> str:
+        """Relative to the repository, whatever links and letter case the editor's spelling has."""
+        path = path.replace("\\", "/")
+        for owner in filter(None, [checkout, *self._checkouts]):
+            if inside := relative_to(path, owner):
+                return self._text(inside if owner == checkout else f"../{owner.top.name}/{inside}", None)
+        return self._text(path, None)
+
+
+def relative_to(path: str, checkout: Checkout) -> str:
+    """Empty when the path is elsewhere, or is relative and so says nothing of where it is."""
+    top = checkout.top.as_posix().lower() + "/"
+    path = path.replace("\\", "/")
+    real = Path(os.path.realpath(path)).as_posix() if os.path.isabs(path) and "\0" not in path else path
+    return next(
+        (spelled[len(top) :] or "." for spelled in (real, path) if f"{spelled.lower()}/".startswith(top)), ""
+    )
+
+
+def _replace_folder(text: str, folders: Iterable[Path], inside: str, itself: str) -> str:
+    """Notes and rules files are read on other machines, where this one's paths mean nothing."""
+    for spelled in {form for folder in folders for form in (str(folder), folder.as_posix())}:
+        if len(spelled) > 3 and spelled in text:
+            pattern = rf"(?<![\w.-]){re.escape(spelled)}(?:([/\\])(?=[\w.])|(?![\w-]|\.\w))"
+            text = re.sub(pattern, lambda match: inside if match[1] else itself, text)
+    return text

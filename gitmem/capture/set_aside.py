@@ -1,0 +1,43 @@
+"""Events that could not be processed: kept, redacted, where they block nothing."""
+
+import re
+from pathlib import Path
+
+from gitmem.capture.spool import Spooled
+from gitmem.files import write_atomically
+from gitmem.health import log
+from gitmem.home import Home
+from gitmem.redact import MASK, redact
+from gitmem.text import printable, shorten
+
+MOST_KEPT = 200
+# Unparsed, these cannot be checked against the ignore patterns, so they are not kept.
+_TOOL_DATA = re.compile(r'"(?:output|tool_output|tool_input|result_json|edits|command|error_message)"')
+_EMAIL = re.compile(r'("user_email"\s*:\s*"?)[^",}]*')
+_ESCAPE = re.compile(r"\\{1,8}(u[0-9a-fA-F]{4}|.)")
+
+
+def folder(home: Home) -> Path:
+    return home.state / "set-aside"
+
+
+def count(home: Home) -> int:
+    return len(list(folder(home).glob("*.txt")))
+
+
+def put(home: Home, spooled: Spooled, reason: str) -> None:
+    log.warning("Set aside a %s event: %s", spooled.event, reason)
+    payload = "" if spooled.paused else spooled.read()[1].decode(errors="replace")
+    kept = _EMAIL.sub(rf"\1{MASK}", _TOOL_DATA.split(printable(payload), maxsplit=1)[0])
+    text = shorten(redact(printable(_ESCAPE.sub(_unescape, kept))), 20_000)
+    write_atomically(
+        folder(home) / f"{spooled.path.name}.txt", f"{spooled.event}: {redact(reason)}\n\n{text}\n"
+    )
+    spooled.path.unlink()
+    for old in sorted(folder(home).glob("*.txt"))[:-MOST_KEPT]:
+        old.unlink()
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1]
+    return chr(int(code[1:], 16)) if len(code) == 5 else {"n": "\n", "r": "", "t": " "}.get(code, code)

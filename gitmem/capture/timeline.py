@@ -1,0 +1,283 @@
+"""Deciding which turn each hook event and each part of a transcript belongs to.
+
+Hooks and transcripts overlap, repeat and arrive out of order, and a transcript loses turns to compaction and
+to edited prompts. Nothing is stored here: the result is the raw material that is new for each turn.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+
+from gitmem.capture.ledger import Ledger
+from gitmem.hosts.events import Activity, Event
+from gitmem.model import Turn, digest
+from gitmem.redact import redact
+from gitmem.text import one_line, overlaps, printable
+
+MAX_ALIGNED = 1500  # aligning is quadratic at worst; past this many turns on a side, only the latest are
+
+
+@dataclass
+class News:
+    hooks: list[Activity] = field(default_factory=list)
+    transcript: Activity | None = None
+
+    @property
+    def activities(self) -> list[Activity]:
+        return [*self.hooks, *filter(None, [self.transcript])]
+
+
+def stem_of(key: str) -> str:
+    return key.partition("-")[0]
+
+
+class Timeline:
+    def __init__(self, chat: str, turns: list[Turn], ledger: Ledger) -> None:
+        self.chat = chat
+        self.turns = turns
+        self.news: dict[str, News] = defaultdict(News)
+        self.withdrawn: list[Turn] = []
+        self._ledger = ledger
+        self._keys = {turn.key for turn in turns}
+        self._occurrences: dict[str, int] = {}
+        self._counted = {event for turn in turns for event in turn.events}
+        self._current = next(
+            (turn for turn in reversed(turns) if turn.generation), turns[-1] if turns else None
+        )
+        self._previous = ""
+
+    def add_event(self, event: Event, delivery: str, withhold: bool) -> None:
+        """`delivery` is unique to this spooled copy of the event."""
+        generation = digest(event.generation, length=8) if event.generation else ""
+        repeated, self._previous = event.identity == self._previous, event.identity
+        # Without a generation, equal payloads in two turns are two events.
+        mark = (event.identity if generation else digest(delivery))[:8]
+        if mark in self._counted:
+            self._current = next(turn for turn in reversed(self.turns) if mark in turn.events)
+            return
+        if event.kind == "prompt":
+            turn: Turn | None = self._turn_for_prompt(event.activity, generation)
+        else:
+            turn = self._turn_for_work(generation, may_start=bool(event.activity.steps) and not withhold)
+        if turn is None:
+            return
+        if event.kind == "compact":
+            self._ledger.compacted = turn.key
+        if withhold and not (event.kind == "end" and turn.ended):
+            self._ledger.sealed[turn.key] = turn.generation
+        if turn.key in self._ledger.sealed or turn.hidden or repeated:
+            return
+        if event.kind == "prompt" or event.activity.steps:
+            turn.events.append(mark)
+            self._counted.add(mark)
+        turn.said = turn.said or event.activity.said
+        self.news[turn.key].hooks.append(event.activity)
+
+    def add_transcript(
+        self, heard: list[Activity], undated: str, withhold: Callable[[Activity], bool]
+    ) -> None:
+        standing = [turn for turn in self.turns if turn.hidden != "withdrawn"]
+        prompted = [turn for turn in standing if stem_of(turn.key) != self._stem("")]
+        stems = [self._heard_stem(activity) for activity in heard]
+        paired = _aligned([stem_of(turn.key) for turn in prompted], stems)
+        matched = {at: prompted[index] for at, index in paired.items()}
+        self._pair_reworded(prompted, heard, matched)
+        gone = {stem_of(turn.key) for turn in self.turns if turn.hidden == "withdrawn"}
+        fresh: dict[str, list[Turn]] = defaultdict(list)  # by the key of the turn that they follow
+        previous, in_transcript = "", []
+        for at, activity in enumerate(heard):
+            turn = matched.get(at)
+            if turn:
+                previous = turn.key
+            elif stems[at] in gone:
+                continue  # an old copy of the transcript does not bring a withdrawn turn back
+            else:
+                turn = self._new_turn(stems[at])
+                turn.said = activity.said or undated
+                fresh[previous].append(turn)
+                if withhold(activity):
+                    self._ledger.sealed[turn.key] = ""
+            in_transcript.append(turn)
+            self._hear(turn, activity)
+        self._find_withdrawn(prompted, in_transcript, heard, matched)
+        self._insert(fresh, in_transcript)
+        self._adopt_promptless(in_transcript)
+
+    def _turn_for_prompt(self, activity: Activity, generation: str) -> Turn:
+        stem = self._stem(activity.prompt)
+        current = self._current
+        if current and stem_of(current.key) == stem and current.generation == (generation or "-"):
+            return current
+        after = self.turns.index(current) + 1 if current and current.generation else 0
+        ahead = (
+            t for t in self.turns[after:] if stem_of(t.key) == stem and not t.generation and not t.hidden
+        )
+        turn = next(ahead, None)  # the transcript got there first
+        if turn is None:
+            turn = self._new_turn(stem)
+            self.turns.append(turn)
+        turn.generation = generation or "-"
+        for early in [t for t in self.turns if self._is_promptless(t) and t.generation == generation]:
+            self._fold(early, turn)
+        self._current = turn
+        return turn
+
+    def _turn_for_work(self, generation: str, may_start: bool) -> Turn | None:
+        current = self._current
+        if generation and not (current and current.generation == generation):
+            known = next((turn for turn in reversed(self.turns) if turn.generation == generation), None)
+            if known:
+                return known
+        if current and not (self._has_ended(current) and (generation or not current.generation)):
+            return current
+        if not may_start:
+            return None
+        self._current = self._new_turn(self._stem(""))
+        self._current.generation = generation
+        self.turns.append(self._current)
+        return self._current
+
+    def _has_ended(self, turn: Turn) -> bool:
+        news = self.news.get(turn.key, News())
+        return bool(turn.ended) or any(activity.ended for activity in news.hooks)
+
+    def _new_turn(self, stem: str) -> Turn:
+        occurrence = self._occurrences.get(stem, 0) + 1
+        while f"{stem}-{occurrence}" in self._keys:
+            occurrence += 1
+        self._occurrences[stem] = occurrence
+        return Turn(f"{stem}-{occurrence}", "")
+
+    def _stem(self, prompt: str) -> str:
+        """From the redacted prompt, or a key would confirm a guess at the password in it."""
+        return digest(self.chat, one_line(unicodedata.normalize("NFC", redact(printable(prompt)))), length=10)
+
+    def _heard_stem(self, activity: Activity) -> str:
+        known = digest(self._ledger.salt, activity.prompt)
+        if known not in self._ledger.stems:
+            self._ledger.stems[known] = self._stem(activity.prompt)
+        return self._ledger.stems[known]
+
+    def _hear(self, turn: Turn, activity: Activity) -> None:
+        content = (part for step in activity.steps for part in (step.kind, step.text))
+        as_read = digest(self._ledger.salt, activity.prompt, *content)
+        changed = self._ledger.read.get(turn.key) != as_read or not turn.prompt
+        self._ledger.read[turn.key] = as_read
+        if changed and not turn.hidden and turn.key not in self._ledger.sealed:
+            self.news[turn.key].transcript = activity
+
+    def _prompt_of(self, turn: Turn) -> str:
+        news = self.news.get(turn.key, News())
+        return turn.prompt or next((activity.prompt for activity in news.hooks if activity.prompt), "")
+
+    def _pair_reworded(self, known: list[Turn], heard: list[Activity], matched: dict[int, Turn]) -> None:
+        """A hook's prompt may differ from the transcript's: garbled, or with a mention or command expanded."""
+        taken = {turn.key for turn in matched.values()}
+        position = {turn.key: at for at, turn in enumerate(known)}
+        following = 0
+        for at, activity in enumerate(heard):
+            turn = matched.get(at) or (known[following] if following < len(known) else None)
+            if turn and at not in matched:
+                unconfirmed = turn.generation and turn.key not in taken and turn.key not in self._ledger.read
+                sealed = turn.key in self._ledger.sealed and (matched or at == len(heard) - 1)
+                if not (unconfirmed and (sealed or _alike(self._prompt_of(turn), activity.prompt))):
+                    continue
+                matched[at] = turn
+                self._ledger.stems[digest(self._ledger.salt, activity.prompt)] = stem_of(turn.key)
+            if turn:
+                following = position[turn.key] + 1
+
+    def _find_withdrawn(
+        self, known: list[Turn], present: list[Turn], heard: list[Activity], matched: dict[int, Turn]
+    ) -> None:
+        """A turn is withdrawn when the transcript goes on without it from the turn before.
+
+        Compaction drops a chat's beginning instead, and a transcript that lags has nothing newer.
+        """
+        keys = [turn.key for turn in known]
+        here = {turn.key for turn in present}
+        if not present or here.issuperset(keys):
+            return
+        latest = present[-1].key
+        end = keys.index(latest) if latest in keys else len(keys)
+        kept = [at for at, key in enumerate(keys[:end]) if key in here]
+        start = kept[0] if kept else end
+        if not kept and not self._ledger.compacted and len(heard) == 1 and keys[0] not in here:
+            first_prompt_edited = _alike(self._prompt_of(known[0]), heard[0].prompt)
+            live_and_new = (
+                bool(present[0].generation) and present[0].key in self.news and not present[0].prompt
+            )
+            start = 0 if first_prompt_edited or (live_and_new and keys[0] in self._ledger.read) else start
+        if self._ledger.compacted in keys:
+            start = max(start, keys.index(self._ledger.compacted) + 1)
+        for turn in known[start:end]:
+            # A prompt that a hook gave just now may simply not be in the transcript yet.
+            in_doubt = latest not in keys and turn.key not in self._ledger.read and bool(turn.generation)
+            if turn.key not in here and not in_doubt and turn.key not in self._ledger.sealed:
+                turn.hidden = "withdrawn"
+                self.withdrawn.append(turn)
+
+    def _insert(self, fresh: dict[str, list[Turn]], present: list[Turn]) -> None:
+        """New turns follow the turn that they follow in the transcript, and whatever was withdrawn after it."""
+        here = {turn.key for turn in present}
+        leading = fresh.pop("", [])
+        ordered: list[Turn] = []
+        for turn in self.turns:
+            if turn.key in here or (
+                turn.key not in self._ledger.read and turn.generation and not turn.hidden
+            ):
+                ordered += leading
+                leading = fresh.get(turn.key, [])
+            ordered.append(turn)
+        self.turns = ordered + leading
+
+    def _is_promptless(self, turn: Turn) -> bool:
+        return stem_of(turn.key) == self._stem("") and not turn.hidden
+
+    def _adopt_promptless(self, present: list[Turn]) -> None:
+        """Work whose prompt no hook reported, as in `cursor-agent -p`, joins its turn in the transcript."""
+        promptless = self._stem("")
+        unclaimed = [turn for turn in present if not turn.generation and turn.key in self.news]
+        for early in [turn for turn in self.turns if stem_of(turn.key) == promptless and not turn.hidden]:
+            done = [*early.steps, *(s for a in self.news.get(early.key, News()).hooks for s in a.steps)]
+            first = next((step.text for step in done if step.kind == "run"), None)
+            homes = [
+                t
+                for t in unclaimed
+                if any(s.text == first for a in self.news[t.key].activities for s in a.steps)
+            ]
+            if home := next(iter(homes), None) or next(reversed(unclaimed), None):
+                self._fold(early, home)
+                unclaimed.remove(home)
+
+    def _fold(self, early: Turn, into: Turn) -> None:
+        into.steps += early.steps
+        into.events += early.events
+        into.generation = into.generation or early.generation
+        into.ended = into.ended or early.ended
+        self.news[into.key].hooks += self.news.pop(early.key, News()).hooks
+        self.turns.remove(early)
+
+
+def _aligned(known: list[str], heard: list[str]) -> dict[int, int]:
+    """For each heard prompt that is known, its index there."""
+    same = next((at for at, pair in enumerate(zip(known, heard, strict=False)) if pair[0] != pair[1]), None)
+    same = min(len(known), len(heard)) if same is None else same
+    paired = {at: at for at in range(same)}
+    # Backwards, because after compaction a repeated "yes" is the latest one.
+    matcher = SequenceMatcher(None, known[same:][::-1][:MAX_ALIGNED], heard[same:][::-1][:MAX_ALIGNED], False)
+    for in_known, in_heard, size in matcher.get_matching_blocks():
+        paired |= {len(heard) - 1 - in_heard - step: len(known) - 1 - in_known - step for step in range(size)}
+    return paired
+
+
+def _alike(one: str, other: str) -> bool:
+    garbled = not (one + other).isascii() and _ascii_letters(one) == _ascii_letters(other)
+    return bool(one) and (garbled or overlaps(one, other))
+
+
+def _ascii_letters(text: str) -> str:
+    return re.sub("[^A-Za-z0-9]", "", text)

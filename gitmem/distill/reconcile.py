@@ -1,0 +1,181 @@
+"""Fitting a distiller's findings to what a branch already holds: add, confirm, supersede or take back."""
+
+from collections import defaultdict
+
+from gitmem.distill import extract
+from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding, Memory, Note, Source, digest
+from gitmem.store import layout
+from gitmem.store.catalog import Passage
+from gitmem.store.store import Draft
+from gitmem.text import one_line, overlaps, shorten, words
+
+MOST_SOURCES = 50
+MOST_COMPARED = 40
+
+
+class Reconciler:
+    def __init__(self, draft: Draft, note: Note, live: bool) -> None:
+        self.draft = draft
+        self.learned: list[Memory] = []
+        self.reworded: list[Memory] = []
+        self.confirmed: list[Memory] = []
+        self.retired: list[Memory] = []
+        self._note = note
+        self._live = live
+        self._turns = {turn.key: turn for turn in note.turns}
+        self._catalog = draft.store.catalog
+        self._cited: dict[str, list[Passage]] = defaultdict(list)
+        for passage in self._catalog.passages(draft.branch, note.chat):
+            self._cited[passage.turn].append(passage)
+        self._gone: set[str] = set()  # superseded or retired in this draft
+        self._drafted: dict[str, list[Memory]] = defaultdict(list)  # new in this draft, by word
+
+    def apply(self, findings: list[Finding], judged: set[str], elsewhere: "Reconciler") -> None:
+        """`judged` are the turns that the findings cover: what they no longer yield is taken back."""
+        quotes = {(finding.turn, finding.quote) for finding in findings}
+        matches = [(finding, self._passage_of(finding, quotes)) for finding in findings]
+        still_found = {passage for _, passage in matches}
+        for key, passages in self._cited.items():
+            turn = self._turns.get(key)
+            for cited in (passage for passage in passages if not passage.undone):
+                if turn and turn.hidden == "withdrawn":
+                    self._take_back(cited, "withdrawn")
+                elif key in judged and cited not in still_found:
+                    self._take_back(cited, "retracted")
+        for finding, passage in matches:
+            if passage and passage.undone in ("", "retracted"):
+                self._refresh(finding, passage)
+            elif not passage and not elsewhere.has_undone(finding):
+                self._add(finding)
+
+    def has_undone(self, finding: Finding) -> bool:
+        undone = (
+            passage
+            for passage in self._cited.get(finding.turn, ())
+            if passage.undone not in ("", "retracted")
+        )
+        return any(overlaps(passage.quote, finding.quote) for passage in undone)
+
+    def _passage_of(self, finding: Finding, quotes: set[tuple[str, str]]) -> Passage | None:
+        """The stored passage that this finding is about, however it is worded."""
+        cited = self._cited.get(finding.turn, [])
+        exact = next((passage for passage in cited if passage.quote == finding.quote), None)
+        unclaimed = (passage for passage in cited if (passage.turn, passage.quote) not in quotes)
+        near = [passage for passage in unclaimed if overlaps(passage.quote, finding.quote)]
+        return exact or max(near, key=lambda passage: passage.undone not in ("", "retracted"), default=None)
+
+    def _take_back(self, passage: Passage, reason: str) -> None:
+        memory = self.draft.memory(passage.memory)
+        if memory is None or (reason == "retracted" and not _is_ours_to_change(memory)):
+            return
+        for source in memory.sources:
+            if (source.chat, source.turn, source.quote) == (self._note.chat, passage.turn, passage.quote):
+                source.undone = reason
+        self.draft.put(memory)
+        if memory.undone:
+            self.retired.append(memory)
+            self._gone.add(memory.id)
+
+    def _refresh(self, finding: Finding, passage: Passage) -> None:
+        """Later turns may have told the distiller more about a passage that it had already found."""
+        memory = self.draft.memory(passage.memory)
+        sources = memory.sources if memory else []
+        source = next((s for s in sources if (s.turn, s.quote) == (passage.turn, passage.quote)), None)
+        if memory is None or source is None:
+            return
+        before = (memory.text, memory.confidence, memory.evidence, source.undone, source.quote)
+        source.undone = ""
+        if _is_ours_to_change(memory) and len(memory.sources) == 1:
+            memory.text, source.quote = _statement(finding), finding.quote
+            memory.confidence, memory.evidence = round(finding.confidence, 2), finding.evidence
+        if before != (memory.text, memory.confidence, memory.evidence, source.undone, source.quote):
+            self.draft.put(memory)
+            if passage.undone:
+                self.learned.append(memory)
+            elif before[0] != memory.text:
+                self.reworded.append(memory)
+
+    def _add(self, finding: Finding) -> None:
+        source = self._source(finding)
+        text = _statement(finding)
+        related: dict[str, list[Memory]] = defaultdict(list)
+        for memory_id, other in self._candidates(text).items():
+            relation = "same" if words(other) == words(text) else extract.relate(text, other)
+            if relation != "unrelated" and (found := self.draft.memory(memory_id)):
+                related[relation].append(found)
+        if related["same"]:
+            self._confirm(related["same"][0], finding, source)
+        elif not self.draft.memory(source.id):
+            memory = Memory(
+                source.id, finding.kind, text, "rules", round(finding.confidence, 2), finding.evidence
+            )
+            memory.sources = [source]
+            self.draft.put(memory)
+            self.learned.append(memory)
+            for reversed_memory in related["reverses"]:
+                self._order(memory, reversed_memory)
+            for word in set(words(text)):
+                self._drafted[word].append(memory)
+
+    def _candidates(self, text: str) -> dict[str, str]:
+        found = {
+            entry.id: entry.text
+            for entry in self._catalog.sharing_words(self.draft.branch, text, MOST_COMPARED)
+        }
+        rarest = sorted((self._drafted[word] for word in dict.fromkeys(words(text))), key=len)
+        drafted = {memory.id: memory.text for memories in rarest for memory in memories[-MOST_COMPARED:]}
+        found |= dict(list(drafted.items())[:MOST_COMPARED])
+        return {memory_id: other for memory_id, other in found.items() if memory_id not in self._gone}
+
+    def _confirm(self, memory: Memory, finding: Finding, source: Source) -> None:
+        if len(memory.sources) >= MOST_SOURCES or any(other.id == source.id for other in memory.sources):
+            return
+        memory.sources.append(source)
+        if finding.speaker == "user" or finding.evidence in ("proven", "confirmed"):
+            memory.confidence = max(memory.confidence, round(finding.confidence, 2))
+        self.draft.put(memory)
+        if all(memory.id != other.id for other in self.learned + self.confirmed):
+            self.confirmed.append(memory)
+
+    def _order(self, found: Memory, stored: Memory) -> None:
+        """The later statement supersedes the earlier, unless it is only a guess against something surer."""
+        new, old = (found, stored) if self._live or found.last_said >= stored.last_said else (stored, found)
+        if outranks(old, new):
+            return
+        new.supersedes = sorted({*new.supersedes, old.id, *old.supersedes})
+        self.draft.put(new)
+        self._gone.add(old.id)
+        if old is stored:
+            self.retired.append(old)
+
+    def _source(self, finding: Finding) -> Source:
+        turn = self._turns[finding.turn]
+        source = Source(
+            id=digest(self._note.chat, turn.key, finding.speaker, " ".join(words(finding.quote))),
+            speaker=finding.speaker,
+            said=turn.said,
+            chat=self._note.chat,
+            turn=turn.key,
+            host=self._note.host,
+            quote=finding.quote,
+        )
+        if self.draft.branch != layout.GLOBAL:  # global memory says nothing of the project
+            source.branch, source.commit, source.paths = turn.branch, turn.commit, sorted(finding.paths)
+        return source
+
+
+def outranks(old: Memory, new: Memory) -> bool:
+    """The agent's words never replace the user's, nor does a doubtful finding replace one in the rules file."""
+    return (_is_users(old) and not _is_users(new)) or new.confidence < RULES_CONFIDENCE <= old.confidence
+
+
+def _is_users(memory: Memory) -> bool:
+    return memory.by == "user" or memory.edited or any(s.speaker == "user" for s in memory.standing_sources)
+
+
+def _is_ours_to_change(memory: Memory) -> bool:
+    return memory.by == "rules" and not (memory.edited or memory.pinned or memory.reviewed)
+
+
+def _statement(finding: Finding) -> str:
+    return shorten(one_line(finding.text), MAX_STATEMENT)

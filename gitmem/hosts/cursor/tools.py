@@ -1,0 +1,45 @@
+"""Cursor's tool calls, which hooks and transcripts name and spell differently."""
+
+import json
+from typing import Any
+
+from gitmem.hosts.events import Activity
+from gitmem.hosts.json_values import as_text, object_in, text_in
+from gitmem.model import Step
+
+_SHELL = ("shell", "bash", "run_terminal_cmd", "run_terminal_command_v2")
+_EDIT = ("write", "strreplace", "delete", "edit", "multiedit", "editnotebook", "search_replace", "edit_file")
+_TODO = ("todowrite", "todo_write", "updatetodos")
+
+
+def add_call(activity: Activity, name: str, arguments: dict[str, Any]) -> Step | None:
+    """Record a tool call, and return its step if it is of a kind that is kept."""
+    path = text_in(arguments, "file_path", "path", "target_file", "target_notebook")
+    if place := path or text_in(arguments, "cwd", "working_directory"):
+        activity.paths.append(local_path(place))
+    step = _step(name, arguments, local_path(path))
+    if step:
+        activity.steps.append(step)
+    return step
+
+
+def local_path(path: str) -> str:
+    """Cursor spells a Windows path /c:/Users/..."""
+    return path[1:] if path[:1] == "/" and path[2:3] == ":" and path[1].isalpha() else path
+
+
+def _step(name: str, arguments: dict[str, Any], path: str) -> Step | None:
+    tool = name.lower()
+    if tool in _SHELL and (command := text_in(arguments, "command")):
+        return Step("run", command)
+    if tool in _EDIT and path:
+        return Step("edit", path, text_in(arguments, "contents", "content", "new_string"))
+    if tool in _TODO:
+        return Step("todos", json.dumps(arguments))
+    if tool == "callmcptool":
+        return Step(
+            "call", text_in(arguments, "toolName") or name, as_text(object_in(arguments.get("arguments")))
+        )
+    if tool.startswith(("mcp:", "mcp_")):
+        return Step("call", name[4:].lstrip("_"), as_text(arguments))
+    return None

@@ -1,0 +1,136 @@
+"""Cursor's JSONL transcripts."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+from typing import Any
+
+from gitmem.errors import FormatError
+from gitmem.hosts.cursor.tools import add_call
+from gitmem.hosts.events import Activity, Transcript
+from gitmem.hosts.json_values import list_in, object_in, parse_object, text_in
+from gitmem.model import Step, stamp
+
+MAX_BYTES = 200 << 20
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_TIMESTAMP = re.compile(
+    r"<timestamp>\w+, (\w{3})\w* (\d+), (\d{4}), (\d+):(\d\d)\s?([AP]M)? \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)"
+)
+_HOST_BLOCK = re.compile(r"\s*<([a-z]+(?:_[a-z]+)+|timestamp|rules)[ >]")
+# Reasoning is appended to a reply unmarked, but its summaries open with a bold "Doing something" line.
+_REASONING = re.compile(r"(?:^|\n\n)\*\*[A-Z][a-z]+ing [^*\n]{1,80}(?<!:)\*\*\n\n(?![-*\d`|])")
+_ENDINGS = {"success": "completed", "aborted": "aborted", "error": "error"}
+
+
+def locate(chat: str) -> Path | None:
+    """For events that name no transcript. The project's folder name is lossy, so look by id."""
+    projects = Path(os.environ.get("CURSOR_DATA_DIR") or Path.home() / ".cursor") / "projects"
+    if not re.fullmatch(r"[\w-]{1,100}", chat):
+        return None
+    layouts = (f"*/agent-transcripts/{chat}/{chat}.jsonl", f"*/agent-transcripts/{chat}.jsonl")
+    found = (name for layout in layouts for name in glob.iglob(layout, root_dir=projects))
+    return next((projects / name for name in found), None)
+
+
+def read(path: Path) -> Transcript:
+    if not path.is_file():
+        raise FormatError("it is not a file")
+    if path.stat().st_size > MAX_BYTES:
+        raise FormatError(f"it is larger than {MAX_BYTES >> 20} MB")
+    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+        return parse(path.stem, lines)
+
+
+def parse(chat: str, lines: Iterable[str]) -> Transcript:
+    transcript = Transcript(chat, "cursor", [])
+    interjected = False
+    for number, line in enumerate(lines, 1):
+        try:
+            row = parse_object(line) if line.strip() else {}
+        except FormatError:
+            transcript.damaged_lines.append(number)
+            continue
+        role = text_in(row, "role").lower()
+        if role == "user":
+            interjected = _add_prompt(transcript.turns, _blocks(row), interjected)
+        elif role == "assistant" and transcript.turns:
+            _add_work(transcript.turns[-1], _blocks(row))
+            interjected = False
+        elif row.get("type") == "turn_ended" and transcript.turns:
+            transcript.turns[-1].ended = _ENDINGS.get(text_in(row, "status"), "")
+    for turn in transcript.turns:
+        _drop_reasoning(turn)
+    return transcript
+
+
+def _blocks(row: dict[str, Any]) -> list[dict[str, Any]]:
+    content = object_in(row.get("message") or row).get("content")
+    return (
+        [{"type": "text", "text": content}]
+        if isinstance(content, str)
+        else [*map(object_in, list_in(content))]
+    )
+
+
+def _add_prompt(turns: list[Activity], blocks: list[dict[str, Any]], interjected: bool) -> bool:
+    """True if the row was the host's and not the user's."""
+    text = "\n".join(text_in(block, "text") for block in blocks)
+    prompt = _users_words(text)
+    if not prompt:
+        return True
+    said = _said(text.partition("<user_query>")[0])
+    last = turns[-1] if turns else None
+    if last and last.prompt == prompt and not last.ended:
+        unanswered = not last.steps or (last.steps[-1].kind != "say" and said == last.said)
+        if interjected or unanswered:  # compaction repeats the prompt, and people send one twice
+            return False
+    turns.append(Activity(prompt, said=said))
+    return False
+
+
+def _users_words(text: str) -> str:
+    _, opened, rest = text.partition("<user_query>")
+    if opened:
+        return (rest.rpartition("</user_query>")[0] or rest.removesuffix("</user_query>")).strip()
+    at = 0
+    while block := _HOST_BLOCK.match(text, at):
+        end = text.find(f"</{block[1]}>", block.end())
+        if end < 0:
+            return ""
+        at = end + len(block[1]) + 3
+    return text[at:].strip()
+
+
+def _said(text: str) -> str:
+    match = _TIMESTAMP.search(text)
+    if not match:
+        return ""
+    month, day, year, hour, minute, half, sign, hours, minutes = match.groups()
+    try:
+        offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0)) * (-1 if sign == "-" else 1)
+        clock = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
+        number = _MONTHS.index(month.lower()) + 1
+        return stamp(datetime(int(year), number, int(day), clock, int(minute), tzinfo=timezone(offset)))
+    except (ValueError, OverflowError):
+        return ""
+
+
+def _add_work(turn: Activity, blocks: list[dict[str, Any]]) -> None:
+    for block in blocks:
+        if block.get("type") == "tool_use":
+            add_call(turn, text_in(block, "name"), object_in(block.get("input")))
+        elif block.get("type") == "text" and (
+            text := text_in(block, "text").strip().removesuffix("[REDACTED]")
+        ):
+            turn.steps.append(Step("say", text.strip()))
+
+
+def _drop_reasoning(turn: Activity) -> None:
+    """The final answer is left whole: there, a bold line is a heading."""
+    for step in turn.steps[:-1]:
+        if step.kind == "say" and (reasoning := _REASONING.search(step.text)):
+            step.text = step.text[: reasoning.start()]
+    turn.steps = [step for step in turn.steps if step.text]

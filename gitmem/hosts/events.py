@@ -1,0 +1,42 @@
+"""What every editor's hooks and transcripts are turned into. Nothing here has been redacted yet."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from gitmem.model import Step
+
+
+@dataclass
+class Activity:
+    """Part or all of a turn.
+
+    Its steps are raw: a command's detail is its whole output, an edit's is the new text, and the text of
+    to-dos is JSON, `{"merge": bool, "todos": [{"id", "content", "status"}]}`.
+    """
+
+    prompt: str = ""
+    steps: list[Step] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)  # read, attached or worked in
+    said: str = ""
+    ended: str = ""
+
+
+@dataclass
+class Event:
+    kind: Literal["open", "prompt", "work", "end", "compact", "unused"]
+    chat: str = ""
+    generation: str = ""  # the host's id for the prompt, where it gives a real one
+    identity: str = ""  # equal for two deliveries of one event
+    activity: Activity = field(default_factory=Activity)
+    roots: list[Path] = field(default_factory=list)
+    transcript: Path | None = None
+    email: str = ""
+
+
+@dataclass
+class Transcript:
+    chat: str
+    host: str
+    turns: list[Activity]
+    damaged_lines: list[int] = field(default_factory=list)

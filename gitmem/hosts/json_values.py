@@ -1,0 +1,51 @@
+"""Reading JSON that an editor wrote, where any field may be absent or of another type."""
+
+import json
+from typing import Any
+
+from gitmem.errors import FormatError
+
+
+def parse_object(text: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        raise FormatError("it is cut short or is not JSON" if text.strip() else "it is empty") from None
+    if not isinstance(value, dict):
+        raise FormatError("it is not a JSON object")
+    return value
+
+
+def object_in(value: object) -> dict[str, Any]:
+    """An object, or the object that a string encodes."""
+    if isinstance(value, str):
+        try:
+            return parse_object(value)
+        except FormatError:
+            return {}
+    return value if isinstance(value, dict) else {}
+
+
+def list_in(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def text_in(fields: dict[str, Any], *names: str) -> str:
+    """The first of these fields that holds text."""
+    return next((value for name in names if isinstance(value := fields.get(name), str) and value), "")
+
+
+def as_text(value: object) -> str:
+    """Readable, with its strings unescaped, so that redaction sees them as they are."""
+    pending, parts = [value], []
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict):
+            for name, inner in reversed(item.items()):
+                nested = isinstance(inner, dict | list)
+                pending += [inner, f"{name}:"] if nested else [f"{name}: {inner}"]
+        elif isinstance(item, list):
+            pending += reversed(item)
+        elif item is not None:
+            parts.append(str(item))
+    return "\n".join(parts)
