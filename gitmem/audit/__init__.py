@@ -1,0 +1,1 @@
+"""Reading and changing memory on purpose: look up, edit, history and revert."""

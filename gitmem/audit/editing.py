@@ -1,0 +1,197 @@
+"""Remember, edit, pin and forget. Each is one commit; callers wrap them in `Core.changing`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from gitmem.errors import GitmemError
+from gitmem.model import Kind, Memory, Source, Turn, digest, stamp
+from gitmem.project.projects import Project
+from gitmem.redact import redact
+from gitmem.store import layout
+from gitmem.store.catalog import Entry
+from gitmem.store.standing import disputes
+from gitmem.store.store import Draft, Store
+from gitmem.text import one_line, printable, shorten
+
+MAX_TEXT = 2000
+
+
+def statement(text: str) -> str:
+    if len(text) > MAX_TEXT:
+        raise GitmemError(f"That is {len(text):,} characters, and a memory holds {MAX_TEXT:,}. Split it up.")
+    cleaned = one_line(redact(printable(text)))
+    if not cleaned.replace("[private]", "").replace("[secret]", "").strip():
+        raise GitmemError(
+            "There is nothing to remember: the text is empty, or wholly secret. Give a statement."
+        )
+    return cleaned
+
+
+def remember(
+    store: Store,
+    project: Project | None,
+    text: str,
+    kind: Kind | None = None,
+    files: list[Path] | None = None,
+    supersedes: list[Entry] | None = None,
+) -> Entry:
+    """In global memory when there is no project. Saying the same again strengthens the memory that has it."""
+    text = statement(text)
+    draft = project.draft(store) if project else Draft(store, layout.GLOBAL)
+    source = _spoken_now(text, project, files or [])
+    same = [entry for entry in store.catalog.sharing_words(draft.branch, text) if _is_same(entry.text, text)]
+    memory = (draft.memory(same[0].id) if same else None) or Memory(
+        source.id, kind or _likely_kind(text), text
+    )
+    memory.sources.append(source)
+    memory.kind, memory.confidence, memory.by = kind or memory.kind, 1.0, "user"
+    for old in supersedes or []:
+        if old.branch != draft.branch:
+            raise GitmemError(
+                f"{old.id[:8]} is {old.scope} memory, and only {old.scope} memory can supersede it."
+            )
+        memory.supersedes = sorted(
+            {*memory.supersedes, old.id, *_stored(draft, old).supersedes} - {memory.id}
+        )
+    return _commit(draft, memory, f"Remember {memory.kind}", "remember")
+
+
+def edit(store: Store, entry: Entry, text: str | None = None, kind: Kind | None = None) -> Entry:
+    draft = Draft(store, entry.branch)
+    memory = _standing(draft, entry)
+    text = memory.text if text is None else statement(text)
+    if text != memory.text:
+        memory.text, memory.edited, memory.confidence = text, True, 1.0
+    memory.kind = kind or memory.kind
+    return _commit(draft, memory, f"Edit {memory.kind}", "edit")
+
+
+def move(store: Store, entry: Entry, project: Project | None) -> Entry:
+    """To a project, or to global memory when there is none. It arrives before it leaves, so a crash loses nothing."""
+    origin = Draft(store, entry.branch)
+    target = project.draft(store) if project else Draft(store, layout.GLOBAL)
+    if origin.branch == target.branch:
+        return entry
+    memory = _standing(origin, entry)
+    sources = memory.sources
+    if project is None:  # global memory says nothing of the project
+        sources = [replace(source, branch="", commit="", paths=[], quote="") for source in sources]
+    moved = _commit(
+        target, replace(memory, sources=sources, supersedes=[], reviewed=True), "Move here", "move"
+    )
+    _commit(origin, replace(memory, undone="moved"), f"Move to {moved.scope} memory", "move")
+    return moved
+
+
+def pin(store: Store, entry: Entry, pinned: bool) -> Entry:
+    draft = Draft(store, entry.branch)
+    return _commit(
+        draft, replace(_standing(draft, entry), pinned=pinned), "Pin" if pinned else "Unpin", "pin"
+    )
+
+
+def keep(store: Store, entry: Entry) -> Entry:
+    """The user has read it and vouches for it."""
+    draft = Draft(store, entry.branch)
+    return _commit(draft, replace(_standing(draft, entry), reviewed=True, confidence=1.0), "Keep", "review")
+
+
+def forget(store: Store, entry: Entry) -> Entry:
+    draft = Draft(store, entry.branch)
+    memory = _stored(draft, entry)
+    if memory.undone in ("", "retracted"):
+        memory.undone = "forgotten"
+    return _commit(draft, memory, f"Forget {memory.kind}", "forget")
+
+
+def resolve(store: Store, entry: Entry) -> Entry:
+    """This side of a dispute supersedes the others."""
+    if entry.status != "disputed":
+        raise GitmemError(f"{entry.id[:8]} is {entry.status}, not disputed. `gitmem list` marks what is.")
+    draft = Draft(store, entry.branch)
+    memory = _stored(draft, entry)
+    rivals = {
+        side
+        for pair in disputes(store.catalog.links(entry.branch), set())
+        if entry.id in pair
+        for side in pair
+    }
+    for rival in filter(None, map(draft.memory, rivals - {entry.id})):
+        if entry.id in rival.supersedes:
+            draft.put(replace(rival, supersedes=[old for old in rival.supersedes if old != entry.id]))
+    memory.supersedes = sorted({*memory.supersedes, *rivals} - {entry.id})
+    return _commit(draft, memory, "Resolve for", "resolve")
+
+
+def pin_next_step(store: Store, project: Project, text: str) -> Entry:
+    text = statement(text)
+    source = _spoken_now(text, project, [])
+    earlier = [entry.id for entry in store.catalog.pinned_steps(project.branch)]
+    memory = Memory(source.id, "next", text, sources=[source], supersedes=sorted(earlier))
+    return _commit(project.draft(store), memory, "Next", "next")
+
+
+def finish_next_steps(store: Store, project: Project) -> list[str]:
+    """Close the pinned step or, if there is none, those that chats left open."""
+    draft = project.draft(store)
+    finished = []
+    for entry in store.catalog.pinned_steps(project.branch):
+        draft.put(replace(_stored(draft, entry), undone="forgotten"))
+        finished.append(entry.text)
+    for heading in [] if finished else store.catalog.open_steps(project.branch):
+        if note := store.catalog.note(project.branch, heading.chat):
+            note.close_next_step()
+            draft.put(note)
+            finished.append(heading.next_step)
+    if finished:
+        draft.commit(shorten(f"Finish: {finished[0]}", 100), "next", body=finished[1:])
+    return finished
+
+
+def _spoken_now(text: str, project: Project | None, files: list[Path]) -> Source:
+    said = stamp()
+    source = Source(digest(said, text), said=said)
+    if project and project.checkout:
+        branch, commit = project.checkout.position()
+        source.branch, source.commit = redact(branch), commit[:12]
+    for file in files:
+        top = project.checkout.top if project and project.checkout else None
+        place = file.resolve() if file.exists() or top is None else (top / file).resolve()
+        if top is None or not place.is_relative_to(top):
+            raise GitmemError(
+                f"{file} is not in this project's folder. Give a file of the project, without --global."
+            )
+        source.paths.append(place.relative_to(top).as_posix())
+    return source
+
+
+def _is_same(one: str, other: str) -> bool:
+    return one.casefold().strip(" .!。") == other.casefold().strip(" .!。")
+
+
+def _likely_kind(text: str) -> Kind:
+    from gitmem.distill import extract
+
+    return next((finding.kind for finding in extract.find([Turn("", text)])), "fact")
+
+
+def _stored(draft: Draft, entry: Entry) -> Memory:
+    memory = draft.memory(entry.id)
+    if memory is None:
+        raise GitmemError(f"{entry.id[:8]} has just been removed. `gitmem list` shows what there is.")
+    return memory
+
+
+def _standing(draft: Draft, entry: Entry) -> Memory:
+    memory = _stored(draft, entry)
+    if memory.undone:
+        raise GitmemError(
+            f"{entry.id[:8]} is {memory.undone}. `gitmem log` shows the commit to revert first."
+        )
+    return memory
+
+
+def _commit(draft: Draft, memory: Memory, verb: str, action: str) -> Entry:
+    draft.put(memory)
+    draft.commit(shorten(f"{verb}: {redact(one_line(memory.text))}", 100), action)
+    return draft.store.catalog.with_id(draft.branch, memory.id)[0]

@@ -1,0 +1,101 @@
+"""Undoing, always by a new commit that can itself be undone. Callers wrap these in `Core.changing`."""
+
+from dataclasses import replace
+
+from gitmem.audit.history import Logged
+from gitmem.distill.chat import summarize
+from gitmem.model import Memory, Note
+from gitmem.project.projects import Project
+from gitmem.store import layout, records
+from gitmem.store.merge import deleted
+from gitmem.store.merge_records import keep_ours, merge_memory, merge_note
+from gitmem.store.store import Draft, Store
+from gitmem.text import shorten
+
+
+def revert_commit(store: Store, logged: Logged) -> str | None:
+    """None when there is nothing left of it to undo."""
+    draft = Draft(store, logged.branch)
+    _reverse(draft, logged.commit.parent, logged.commit.id)
+    subject = logged.commit.subject
+    again = subject.startswith('Revert "') and subject.endswith('"')
+    return draft.commit(f"Reapply {subject[7:]}" if again else f'Revert "{shorten(subject, 90)}"', "revert")
+
+
+def revert_to(store: Store, branch: str, commit: str | None, named: str) -> str | None:
+    draft = Draft(store, branch)
+    _reverse(draft, commit, store.repo.head(branch))
+    return draft.commit(f"Revert to how things stood at {named}", "revert")
+
+
+def revert_chat(store: Store, project: Project, chat: str) -> list[Logged]:
+    """All that it taught, here and in global memory. What another chat also said stays."""
+    made = []
+    for branch in (layout.GLOBAL, project.branch):
+        draft = Draft(store, branch)
+        for memory in filter(
+            None, map(draft.memory, {p.memory for p in store.catalog.passages(branch, chat)})
+        ):
+            for source in memory.sources:
+                if source.chat == chat and source.undone in ("", "retracted"):
+                    source.undone = "reverted"
+            draft.put(memory)
+        if note := store.catalog.note(branch, chat):
+            draft.put(_hidden(note))
+        if commit := draft.commit(f"Revert all that chat {shorten(chat, 40)} taught", "revert", chat=chat):
+            made.append(Logged(branch, store.repo.commit(commit)))
+    return made
+
+
+def reset(store: Store, project: Project) -> str | None:
+    draft = Draft(store, project.branch)
+    for change in records.changes(store.repo, None, store.repo.head(project.branch)).values():
+        record = records.read(store.repo, change.after)
+        if isinstance(record, Note):
+            draft.put(_hidden(record))
+        elif record and record.undone in ("", "retracted"):
+            draft.put(replace(record, undone="forgotten"))
+    return draft.commit(f"Forget everything about {project.name}", "reset")
+
+
+def _hidden(note: Note) -> Note:
+    for turn in note.visible_turns:
+        turn.hidden = "reverted"
+    summarize(note)
+    return note
+
+
+def _reverse(draft: Draft, old: str | None, new: str | None) -> None:
+    """Merge the way back from `new` to `old` into the head. Where later work changed the same field, it stays."""
+    repo = draft.store.repo
+    for key, change in records.changes(repo, old, new).items():
+        before = records.read(repo, change.before)
+        after = records.read(repo, change.after) or (before and deleted(before))
+        current = records.read(repo, draft.store.catalog.files(draft.branch, key)) or after
+        if isinstance(after, Memory) and isinstance(current, Memory) and isinstance(before, Memory | None):
+            draft.put(merge_memory(after, current, _memory_as_before(before, after), keep_ours))
+        elif isinstance(after, Note) and isinstance(current, Note) and isinstance(before, Note | None):
+            merged = merge_note(after, current, _note_as_before(before, after), keep_ours)
+            if [turn.hidden for turn in merged.turns] != [turn.hidden for turn in current.turns]:
+                summarize(merged)
+            draft.put(merged)
+
+
+def _memory_as_before(before: Memory | None, after: Memory) -> Memory:
+    """What did not exist before is marked and not removed, so that no distill or merge brings it back."""
+    before = before or replace(after, sources=[], undone=after.undone or "reverted")
+    known = {source.id for source in before.sources}
+    added = [replace(source, undone="reverted") for source in after.sources if source.id not in known]
+    return replace(before, sources=[*before.sources, *added])
+
+
+def _note_as_before(before: Note | None, after: Note) -> Note:
+    earlier = {turn.key: turn for turn in before.turns} if before else {}
+    turns = []
+    for turn in after.turns:
+        was = earlier.get(turn.key)
+        if was and turn.hidden == "deleted":
+            turns.append(was)
+        else:
+            turns.append(replace(turn, hidden=was.hidden if was else turn.hidden or "reverted"))
+    return replace(before or after, turns=turns)

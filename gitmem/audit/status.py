@@ -1,0 +1,69 @@
+"""How things stand: what `gitmem status` reports."""
+
+from dataclasses import dataclass
+
+from gitmem import health
+from gitmem.audit import lookup
+from gitmem.capture import pause, set_aside, spool
+from gitmem.core import Core
+from gitmem.errors import GitmemError
+from gitmem.hosts.cursor import install
+from gitmem.project.projects import Project
+from gitmem.project.remote_url import without_credentials
+from gitmem.store import layout
+from gitmem.sync.sync import last_synced, transport_for, unpushed
+
+
+@dataclass
+class Status:
+    project: str | None
+    branch: str
+    head: str | None
+    pending: int
+    set_aside: int
+    paused: bool
+    memories: int
+    global_memories: int
+    chats: int
+    problems: list[str]
+    privacy: str = "synced"
+    remote: str | None = None
+    unpushed: int = 0
+    last_sync: str | None = None
+
+
+def status(core: Core, project: Project | None) -> Status:
+    store, home = core.store, core.home
+    branch = project.branch if project else layout.GLOBAL
+    found = Status(
+        project=project.name if project else None,
+        branch=branch,
+        head=store.repo.head(branch),
+        pending=len(spool.waiting(home)),
+        set_aside=set_aside.count(home),
+        paused=pause.is_paused(home),
+        memories=store.catalog.count_holding(branch) if project else 0,
+        global_memories=store.catalog.count_holding(layout.GLOBAL),
+        chats=store.catalog.count_chats(branch),
+        problems=[problem.message for problem in health.problems(home)],
+    )
+    for name in lookup.branches_of(project):
+        found.problems += [
+            f"{path} on {name} is skipped: {fault}." for path, fault in store.catalog.faults(name)
+        ]
+    try:
+        _add_settings(found, core, project)
+    except GitmemError as error:  # status is where one looks when something is wrong
+        found.problems = list(dict.fromkeys([*found.problems, str(error)]))
+    return found
+
+
+def _add_settings(found: Status, core: Core, project: Project | None) -> None:
+    found.privacy = core.projects.privacy(project) if project else "synced"
+    if transport := transport_for(core.store):
+        found.remote = without_credentials(core.store.config.remote)
+        found.unpushed = len(unpushed(core.projects, transport.known()))
+        found.last_sync = last_synced(core.store) or None
+    workspace = project.checkout.folder if project and project.checkout else None
+    if not install.registered() and not (workspace and install.registered(workspace)):
+        found.problems.append("No hooks are installed, so chats are not captured. Run `gitmem install`.")

@@ -1,0 +1,49 @@
+"""The options that commands share, and opening the store for the project they mean."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gitmem.core import Core
+from gitmem.errors import GitmemError
+from gitmem.home import Home
+from gitmem.model import KINDS, Kind
+from gitmem.project.projects import Project
+from gitmem.store.store import Store
+
+ProjectOption = Annotated[
+    str | None, typer.Option("--project", "-p", metavar="PATH|NAME", help="Instead of the current folder's.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+KindOption = Annotated[str | None, typer.Option("--kind", "-k", metavar="KIND", help=f"{', '.join(KINDS)}.")]
+MemoryId = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or its first few characters.")]
+
+
+def open_core() -> Core:
+    core = Core(Store(Home.from_environment()))
+    core.resume_abandoned_work()
+    return core
+
+
+def project_meant(core: Core, given: str | None) -> Project | None:
+    """None in the home folder, which is no project."""
+    return core.projects.named(given) if given else core.projects.around(Path.cwd())
+
+
+def project_needed(core: Core, given: str | None) -> Project:
+    if project := project_meant(core, given):
+        return project
+    raise GitmemError(
+        "This folder is no project. Run this in a project's folder, or give --project PATH|NAME."
+    )
+
+
+def kind_named(given: str | None) -> Kind | None:
+    for kind in KINDS:
+        if given and given.lower().removesuffix("s") == kind:
+            return kind
+    if given is not None:
+        raise GitmemError(f"There is no kind {given!r}. The kinds are {', '.join(KINDS)}.")
+    return None

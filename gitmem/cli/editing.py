@@ -1,0 +1,162 @@
+"""remember, edit, forget, pin, next and resolve."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gitmem.audit import editing, lookup
+from gitmem.cli import output
+from gitmem.cli.common import (
+    JsonOption,
+    KindOption,
+    MemoryId,
+    ProjectOption,
+    kind_named,
+    open_core,
+    project_meant,
+    project_needed,
+)
+from gitmem.cli.output import can_ask, memory_line, print_json, say
+from gitmem.errors import GitmemError
+from gitmem.recall.recent_work import recent_work
+from gitmem.store.catalog import Entry
+
+GlobalOption = Annotated[bool, typer.Option("--global", "-g", help="For all your projects.")]
+
+
+def _report(verb: str, entry: Entry, as_json: bool) -> None:
+    return print_json(output.as_json(entry)) if as_json else say(f"{verb} {memory_line(entry)}")
+
+
+def remember(
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    kind: KindOption = None,
+    everywhere: GlobalOption = False,
+    files: Annotated[list[Path] | None, typer.Option("--file", help="A file that it is about.")] = None,
+    supersedes: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A memory that it replaces.")
+    ] = None,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add a memory in your own words.
+
+    Example: gitmem remember "Money is stored as integer cents" --kind decision
+    """
+    core = open_core()
+    with core.changing():
+        meant = core.visit(project_meant(core, project))
+        target = None if everywhere else core.visit_for_writing(meant or project_needed(core, project))
+        replaced = [lookup.memory(core.store.catalog, meant, old) for old in supersedes or []]
+        entry = editing.remember(core.store, target, text, kind_named(kind), files, replaced)
+    _report("Remembered", entry, as_json)
+
+
+def edit(
+    name: MemoryId,
+    text: Annotated[str | None, typer.Option("--text", "-t", help="The new statement.")] = None,
+    kind: KindOption = None,
+    scope: Annotated[str | None, typer.Option(metavar="project|global", help="Move it there.")] = None,
+    everywhere: Annotated[bool, typer.Option("--global", "-g", help="The same as --scope global.")] = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change a memory's statement, kind or scope. With no option, it opens your editor."""
+    core = open_core()
+    meant = project_meant(core, project)
+    entry = lookup.memory(core.store.catalog, meant, name)
+    scope = "global" if everywhere else scope and scope.lower()
+    if scope not in (None, "project", "global"):
+        raise GitmemError(f"There is no scope {scope!r}. Give project or global.")
+    if text is None and kind is None and scope is None:
+        text = edited_in_editor(entry.text)
+    with core.changing():
+        core.visit(meant)
+        entry = editing.edit(core.store, entry, text, kind_named(kind))
+        if scope:
+            target = core.visit_for_writing(project_needed(core, project)) if scope == "project" else None
+            entry = editing.move(core.store, entry, target)
+    _report("Edited", entry, as_json)
+
+
+def edited_in_editor(text: str) -> str:
+    if not can_ask():
+        raise GitmemError("There is no terminal to open an editor in. Give the new statement with --text.")
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
+        file = Path(folder, "memory.md")
+        file.write_text(text + "\n", encoding="utf-8")
+        if subprocess.run([*shlex.split(editor, posix=os.name != "nt"), str(file)]).returncode:
+            raise GitmemError(f"{editor} ended with an error, so nothing was changed. Try --text.")
+        return file.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def forget(
+    names: Annotated[list[str], typer.Argument(metavar="ID...")],
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Retire memories for good. History keeps them, so `gitmem revert` can undo this."""
+    core = open_core()
+    with core.changing():
+        meant = core.visit(project_meant(core, project))
+        entries = [lookup.memory(core.store.catalog, meant, name) for name in names]
+        entries = [editing.forget(core.store, entry) for entry in entries]
+    if as_json:
+        return print_json([output.as_json(entry) for entry in entries])
+    return say(*(f"Forgot {memory_line(entry)}" for entry in entries))
+
+
+def pin(
+    name: MemoryId,
+    off: Annotated[bool, typer.Option("--off", help="Unpin it.")] = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Keep a memory in the rules file, ahead of all others."""
+    core = open_core()
+    with core.changing():
+        meant = core.visit(project_meant(core, project))
+        entry = editing.pin(core.store, lookup.memory(core.store.catalog, meant, name), not off)
+    _report("Unpinned" if off else "Pinned", entry, as_json)
+
+
+def resolve(name: MemoryId, project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Settle a dispute between machines in favour of this memory."""
+    core = open_core()
+    with core.changing():
+        meant = core.visit(project_meant(core, project))
+        entry = editing.resolve(core.store, lookup.memory(core.store.catalog, meant, name))
+    _report("Kept", entry, as_json)
+
+
+def next_(
+    text: Annotated[str | None, typer.Argument(metavar="[TEXT]")] = None,
+    done: Annotated[
+        bool, typer.Option("--done", help="Close the pinned step or, if none, every open one.")
+    ] = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show where work stopped, or pin the next step."""
+    core = open_core()
+    meant = project_needed(core, project)
+    if text is not None or done:
+        with core.changing():
+            meant = core.visit_for_writing(meant)
+            finished = editing.finish_next_steps(core.store, meant) if done else []
+            if text is not None:
+                editing.pin_next_step(core.store, meant, text)
+        if not as_json:
+            say(*(f"Done: {step}" for step in finished))
+    lines = recent_work(core.store.catalog, meant.branch, core.store.config.max_sessions_in_context)
+    return (
+        print_json(lines)
+        if as_json
+        else say(*lines or ['Nothing is open. Pin a step with `gitmem next "..."`.'])
+    )

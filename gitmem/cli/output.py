@@ -1,0 +1,93 @@
+"""Colour, the pager, JSON, and how a memory and a change look in a terminal."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from gitmem.store.catalog import Entry
+from gitmem.text import printable
+
+if TYPE_CHECKING:
+    from gitmem.audit.differences import Difference
+
+_CHANGES = {
+    "added": ("+", "green"),
+    "restored": ("+", "green"),
+    "changed": ("~", "cyan"),
+    "retired": ("-", "red"),
+}
+
+
+def can_ask() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def paint(text: str, colour: str) -> str:
+    """`colour` may also be dim or bold."""
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty():
+        return printable(text)
+    style: dict[str, Any] = {colour: True} if colour in ("dim", "bold") else {"fg": colour}
+    return typer.style(printable(text), **style)
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        typer.echo(line)
+
+
+def warn(line: str) -> None:
+    typer.echo(printable(line), err=True)
+
+
+def page(lines: Iterable[str]) -> None:
+    text = "\n".join(lines)
+    if not (sys.stdout.isatty() and can_ask()) or text.count("\n") < shutil.get_terminal_size().lines - 1:
+        return say(text) if text else None
+    import pydoc
+
+    os.environ.setdefault("LESS", "FRX")
+    return pydoc.pager(text + "\n")
+
+
+def print_json(value: object) -> None:
+    typer.echo(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def as_json(entry: Entry) -> dict[str, object]:
+    fields = {name: getattr(entry, name) for name in ("id", "kind", "text", "status", "scope")}
+    details = {
+        name: getattr(entry, name) for name in ("path", "branch", "by", "confidence", "evidence", "strength")
+    }
+    return (
+        fields | {"chat": entry.chat or None} | details | {"pinned": bool(entry.pinned), "said": entry.said}
+    )
+
+
+def memory_line(entry: Entry) -> str:
+    marks = [
+        "global" if entry.scope == "global" else "",
+        "pinned" if entry.pinned else "",
+        "" if entry.status == "active" else entry.status,
+        "unsure" if entry.unsure else "",
+    ]
+    noted = paint(f" ({', '.join(filter(None, marks))})", "magenta") if any(marks) else ""
+    return f"{paint(entry.id[:8], 'yellow')} {paint(f'{entry.kind:<10}', 'dim')} {entry.text}{noted}"
+
+
+def change_lines(differences: "Iterable[Difference]", indent: str = "") -> list[str]:
+    lines = []
+    for found in differences:
+        sign, colour = _CHANGES[found.change]
+        label = paint(
+            f"{sign} {found.change:<8} {'next step' if found.kind == 'next' else found.kind:<10}", colour
+        )
+        detail = paint(f" ({found.detail})", "dim") if found.detail else ""
+        lines.append(f"{indent}{label} {paint(f'{found.id[:8]:<8}', 'yellow')} {found.text}{detail}")
+        if found.before:
+            lines.append(paint(f"{indent}{'was:':>30} {found.before}", "dim"))
+    return lines

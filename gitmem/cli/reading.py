@@ -1,0 +1,136 @@
+"""list, show and chats."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from gitmem.audit import lookup
+from gitmem.audit.history import History
+from gitmem.cli import output
+from gitmem.cli.common import (
+    JsonOption,
+    KindOption,
+    ProjectOption,
+    kind_named,
+    open_core,
+    project_meant,
+    project_needed,
+)
+from gitmem.cli.history import show_commit
+from gitmem.cli.output import memory_line, page, paint, print_json, say
+from gitmem.dates import local
+from gitmem.errors import GitmemError
+from gitmem.model import KINDS, Memory, Note
+from gitmem.store.catalog import Entry
+from gitmem.store.memory_file import quoted
+
+
+def list_(
+    everything: Annotated[
+        bool, typer.Option("--all", "-a", help="Also what was superseded or forgotten.")
+    ] = False,
+    kind: KindOption = None,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List this project's memories and the global ones."""
+    core = open_core()
+    wanted = kind_named(kind)
+    entries = lookup.memories(core.store.catalog, project_meant(core, project), everything)
+    entries = [entry for entry in entries if wanted in (None, entry.kind)]
+    if as_json:
+        print_json([output.as_json(entry) for entry in entries])
+    elif entries:
+        page(memory_line(entry) for group in KINDS for entry in entries if entry.kind == group)
+    else:
+        say('No memories yet. Chat with your agent, or run `gitmem remember "..."`.')
+
+
+def show(
+    name: Annotated[str, typer.Argument(metavar="ID", help="The id of a memory, a chat or a commit.")],
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a memory with the words it came from, a chat's note, or a commit."""
+    core = open_core()
+    catalog, meant = core.store.catalog, project_meant(core, project)
+    history = History(core.store.repo, lookup.branches_of(meant))
+    if not lookup.matching_memories(catalog, meant, name):
+        if meant and lookup.matching_chats(catalog, meant, name):
+            note = catalog.note(meant.branch, lookup.chat(catalog, meant, name).chat)
+            if note is None:
+                raise GitmemError(
+                    f"The note of {name} cannot be read. Mend or delete it in a clone of your memory."
+                )
+            return print_json(asdict(note)) if as_json else page(_note_lines(note))
+        if logged := history.find(name):
+            return show_commit(core, logged, as_json)
+    entry = lookup.memory(catalog, meant, name)
+    memory = catalog.memory(entry.branch, entry.id)
+    assert memory
+    if as_json:
+        sources = [asdict(source) for source in memory.sources]
+        return print_json(output.as_json(entry) | {"supersedes": memory.supersedes, "sources": sources})
+    return page(_memory_lines(entry, memory))
+
+
+def _memory_lines(entry: Entry, memory: Memory) -> list[str]:
+    facts = {
+        "Status": f"{entry.status} ({memory.undone})"
+        if memory.undone not in ("", "forgotten")
+        else entry.status,
+        "Scope": entry.scope + (", pinned" if memory.pinned else ""),
+        "Written by": memory.by + (", then edited" if memory.edited else ""),
+        "Confidence": f"{memory.confidence:g}" + (f", {memory.evidence}" if memory.evidence else ""),
+        "Supersedes": ", ".join(old[:8] for old in memory.supersedes),
+        "File": f"{entry.branch}:{entry.path}",
+    }
+    lines = [paint(f"{entry.kind} {entry.id}", "yellow"), "", f"    {entry.text}", ""]
+    lines += [f"{label + ':':<12}{value}" for label, value in facts.items() if value]
+    for source in memory.sources:
+        where = [
+            f"in chat {source.chat}" if source.chat else "",
+            f"on {source.branch} {source.commit[:8]}".rstrip() if source.branch else "",
+            f"about {', '.join(source.paths)}" if source.paths else "",
+            f"({source.undone})" if source.undone else "",
+        ]
+        lines += [
+            "",
+            paint(
+                " ".join(filter(None, [f"Said by the {source.speaker}", local(source.said), *where])), "dim"
+            ),
+        ]
+        lines += [quoted(source.quote)] if source.quote else []
+    return lines
+
+
+def _note_lines(note: Note) -> list[str]:
+    lines = [paint(f"chat {note.chat}", "yellow"), "", f"    {note.title}", "", note.summary]
+    lines += [f"Next step: {note.next_step}"] if note.next_step else []
+    for turn in note.turns:
+        hidden = f" ({turn.hidden})" if turn.hidden else ""
+        lines += ["", paint(f"User, {local(turn.said)}{hidden}", "bold"), quoted(turn.prompt)]
+        for step in turn.steps:
+            outcome = "" if step.outcome == "unknown" else f" ({step.outcome})"
+            lines += [
+                "",
+                step.text if step.kind == "say" else paint(f"{step.kind}: {step.text}{outcome}", "cyan"),
+            ]
+            lines += [paint(step.detail, "dim")] if step.detail and step.kind != "todos" else []
+    return lines
+
+
+def chats(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """List this project's chats, latest first, with their open next steps."""
+    core = open_core()
+    found = lookup.chats(core.store.catalog, project_needed(core, project))
+    if as_json:
+        rows = [{"id": chat.chat} | asdict(chat) | {"next_step": chat.next_step or None} for chat in found]
+        return print_json(rows)
+    lines = []
+    for chat in found:
+        short = chat.chat[:8] if len(chat.chat) == 36 and chat.chat.count("-") == 4 else chat.chat
+        lines.append(f"{paint(short, 'yellow')} {paint(local(chat.started), 'dim')} {chat.title}")
+        lines += [f"{'':<8} {paint('Next:', 'cyan')} {chat.next_step}"] if chat.next_step else []
+    return page(lines or ["No chats yet. They appear here when a turn ends, or after `gitmem import`."])

@@ -1,0 +1,56 @@
+"""status."""
+
+from dataclasses import asdict
+
+from gitmem.audit.status import Status
+from gitmem.audit.status import status as gather
+from gitmem.capture import set_aside
+from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
+from gitmem.cli.output import paint, print_json, say
+from gitmem.dates import local
+from gitmem.text import count
+
+
+def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Show this project's memory, what is waiting, and anything that went wrong."""
+    core = open_core()
+    found = gather(core, project_meant(core, project))
+    if as_json:
+        return print_json(asdict(found))
+    head = f"at {found.head[:8]}" if found.head else "nothing learned yet"
+    holds = (
+        f"{count(found.memories, 'memory', 'memories')} from {count(found.chats, 'chat')}, "
+        if found.project
+        else ""
+    )
+    capture = [
+        paint("paused: run `gitmem resume`", "yellow")
+        if found.paused
+        else "off here"
+        if found.privacy == "off"
+        else "on",
+        f"{count(found.pending, 'event')} waiting" if found.pending else "nothing waiting",
+        f"{count(found.set_aside, 'event')} set aside in {set_aside.folder(core.home)}"
+        if found.set_aside
+        else "",
+    ]
+    rows = {
+        "Project": f"{found.project or 'none here'} ({found.branch}, {head})",
+        "Memory": f"{holds}{found.global_memories:,} global",
+        "Capture": "; ".join(filter(None, capture)),
+        "Sync": _sync(found),
+    }
+    say(*(f"{paint(f'{label:<8}', 'bold')} {text}" for label, text in rows.items()))
+    return say(*(f"{paint('Problem ', 'red')} {problem}" for problem in found.problems))
+
+
+def _sync(found: Status) -> str:
+    if not found.remote:
+        return "no remote; memory stays on this machine"
+    parts = [
+        found.remote,
+        f"last synced {local(found.last_sync)}" if found.last_sync else "never synced",
+        f"{count(found.unpushed, 'branch', 'branches')} to push" if found.unpushed else "",
+        "" if found.privacy == "synced" else "this project is not pushed",
+    ]
+    return "; ".join(filter(None, parts))

@@ -1,0 +1,119 @@
+"""distill, sync and import."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+from gitmem import health
+from gitmem.capture import importing, set_aside
+from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant, project_needed
+from gitmem.cli.output import can_ask, print_json, say, warn
+from gitmem.core import Core
+from gitmem.distill.chat import Distilled
+from gitmem.errors import GitmemError
+from gitmem.project.remote_url import without_credentials
+from gitmem.text import count
+
+T = TypeVar("T")
+
+
+def distill(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Do all pending work now: commit waiting chats and rewrite the rules files."""
+    core = open_core()
+    distilled = _catch_up(core, project)
+    if as_json:
+        print_json(_figures(distilled))
+    else:
+        say(_told(distilled) if distilled else "Nothing was waiting. Memory and rules files are current.")
+
+
+def sync(project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Fetch, merge and push now."""
+    core = open_core()
+    drain = core.drain()
+    core.visit(project_meant(core, project))
+    synced = core.sync(can_ask())
+    distilled = drain.distilled + _catch_up(core, project)
+    pulled, pushed = (sorted(synced.pulled), sorted(synced.pushed)) if synced else ([], [])
+    if as_json:
+        return print_json(_figures(distilled) | {"pulled": pulled, "pushed": pushed})
+    if distilled:
+        say(_told(distilled))
+    if synced is None:
+        return say(
+            "There is no remote, so memory stays on this machine. Add one with `gitmem init --remote URL`."
+        )
+    moved = [
+        f"{verb} {count(len(b), 'branch', 'branches')}"
+        for verb, b in (("pulled", pulled), ("pushed", pushed))
+        if b
+    ]
+    return say(
+        f"In step with {without_credentials(core.store.config.remote)}: {', '.join(moved) or 'nothing new'}."
+    )
+
+
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Transcripts, or folders of them.")],
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Learn from past chats. Importing one again changes nothing.
+
+    Example: gitmem import ~/.cursor/projects/home-you-shop/agent-transcripts --project ~/shop
+    """
+    core = open_core()
+    files = importing.transcripts_in(paths)
+    outcome = importing.Imported()
+    meant = core.visit_for_writing(project_needed(core, project))
+    try:
+        for file in with_progress(files, "Importing"):
+            importing.import_file(core.projects, meant, file, outcome)
+    finally:
+        core.publish()
+    for skipped in outcome.skipped:
+        warn(f"Skipped {skipped}.")
+    if not outcome.chats:
+        raise GitmemError("Nothing could be imported. Give Cursor's .jsonl transcripts.")
+    if as_json:
+        return print_json(_figures(outcome.distilled) | {"read": outcome.chats, "skipped": outcome.skipped})
+    news = _told(outcome.distilled) if outcome.distilled else "Nothing in them was new."
+    return say(f"Read {count(outcome.chats, 'chat')} into {meant.name}. {news}")
+
+
+def with_progress(items: list[T], label: str) -> Iterable[T]:
+    if len(items) < 5 or not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, label, console=Console(stderr=True), transient=True)
+
+
+def _catch_up(core: Core, project: str | None) -> list[Distilled]:
+    aside = set_aside.count(core.home)
+    with core.changing():
+        drain = core.drain()
+        core.visit(project_meant(core, project))
+    health.clear(core.home, "worker")
+    if set_aside.count(core.home) > aside:
+        warn(f"Some events could not be processed, and were set aside in {set_aside.folder(core.home)}.")
+    for problem in health.problems(core.home):
+        if problem.area.startswith("rules"):
+            warn(problem.message)
+    if drain.failures:
+        raise GitmemError(f"Some events are still waiting. {drain.failures[0]}")
+    return drain.distilled
+
+
+def _figures(distilled: list[Distilled]) -> dict[str, object]:
+    chats = {result.chat for result in distilled if result.commit}
+    return {"chats": len(chats), "learned": sum(len(result.learned) for result in distilled)}
+
+
+def _told(distilled: list[Distilled]) -> str:
+    chats, learned = {result.chat for result in distilled}, sum(len(result.learned) for result in distilled)
+    return f"Noted {count(len(chats), 'chat')} and learned {count(learned, 'memory', 'memories')}."

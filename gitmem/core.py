@@ -1,0 +1,90 @@
+"""The open store with what every operation needs around it. Each front works through one of these."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from gitmem.background import MARKERS, start_worker
+from gitmem.errors import GitmemError
+from gitmem.project.projects import Project, Projects
+from gitmem.recall.workspaces import Workspaces
+from gitmem.store.store import Store
+
+if TYPE_CHECKING:
+    from gitmem.capture.drain import Drain
+    from gitmem.sync.sync import Synced
+
+PRESUMED_DEAD_SECONDS = 2
+
+
+class Core:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.home = store.home
+        self.projects = Projects(store)
+        self.workspaces = Workspaces(self.projects)
+
+    def visit(self, project: Project | None) -> Project | None:
+        """Note that the user works in this checkout, so that it has a rules file from now on."""
+        checkout = project and project.checkout
+        if not project or not checkout or not (checkout.git_folder or self.store.repo.head(project.branch)):
+            return project  # a command run in some folder does not make it a workspace
+        with self.store.lock():
+            project = self.projects.register(project)
+            self.workspaces.add(project)
+        return project
+
+    def visit_for_writing(self, project: Project) -> Project:
+        if self.projects.privacy(project) == "off":
+            raise GitmemError(f"{project.name} is kept out of gitmem. `gitmem privacy synced` lets it in.")
+        with self.store.lock():
+            project = self.projects.register(project)
+            self.workspaces.add(project)
+        return project
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Around any change: afterwards the rules files are current, and a push is under way."""
+        with self.store.lock():
+            heads = self.store.repo.heads()
+            yield
+            if self.store.repo.heads() == heads:
+                self.refresh()
+            else:
+                self.publish()
+
+    def publish(self) -> None:
+        self.refresh()
+        if self.store.config.remote:
+            start_worker(str(self.home.path))
+
+    def refresh(self) -> None:
+        with self.store.lock():
+            self.workspaces.refresh()
+
+    def drain(self, everything: bool = True) -> "Drain":
+        from gitmem.capture.drain import Drain
+
+        with self.store.lock():
+            drain = Drain(self.projects, self.workspaces)
+            drain.run(everything)
+        return drain
+
+    def sync(self, interactive: bool = False) -> "Synced | None":
+        """None when there is no remote."""
+        from gitmem.sync.sync import sync, transport_for
+
+        transport = transport_for(self.store, interactive)
+        try:
+            return sync(self.projects, transport) if transport else None
+        finally:
+            self.refresh()  # what was pulled counts even if the push then failed
+
+    def resume_abandoned_work(self) -> None:
+        """If the editor killed the worker, start another. One too many does no harm."""
+        for marker in MARKERS:
+            with suppress(FileNotFoundError):
+                if time.time() - (self.home.state / marker).stat().st_mtime > PRESUMED_DEAD_SECONDS:
+                    return start_worker(str(self.home.path))
+        return None

@@ -1,0 +1,1 @@
+"""A stand-in for Cursor, and the chats that `gitmem demo` plays through it."""

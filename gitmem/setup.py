@@ -1,0 +1,104 @@
+"""Setting gitmem up on a machine, taking it off again, and choosing what it may see."""
+
+import os
+from pathlib import Path
+
+from gitmem import config, health
+from gitmem.capture import pause
+from gitmem.core import Core
+from gitmem.errors import GitmemError
+from gitmem.home import Home
+from gitmem.hosts.cursor import install as cursor
+from gitmem.project.privacy import Privacy, matching
+from gitmem.project.projects import Project
+from gitmem.project.remote_url import RemoteUrl
+from gitmem.store.store import Store
+from gitmem.sync.git_command import GitCommand
+from gitmem.sync.vetting import vet
+
+
+def open_or_create(home: Home, remote: str | None, allow_public: bool, interactive: bool) -> Core:
+    """A remote is vetted first, so that a refusal leaves nothing behind."""
+    settings = config.load(home)
+    if remote is not None:
+        remote = _absolute(remote.strip())
+        if remote != settings.remote:
+            vet(remote, GitCommand(settings.sync_timeout, interactive), allow_public)
+    core = Core(Store.create(home))
+    if remote or not home.config.exists():
+        core.store.configure("remote", remote or "")
+    if not core.store.config.remote:  # else the first sync brings the branch, or starts it
+        core.store.start_global_branch()
+    health.clear(home, "store")
+    return core
+
+
+def install(core: Core, workspace: Path | None) -> list[str]:
+    """For every project, or for one workspace."""
+    done = cursor.install(core.home.path, workspace)
+    core.workspaces.set_installed(True)
+    return done
+
+
+def uninstall(core: Core, everything: bool, workspace: Path | None) -> list[str]:
+    """Everything, or only the hooks of one workspace or (with None) the global ones. Memory stays."""
+    with core.store.lock():
+        folders = list(dict.fromkeys([*core.workspaces.folders(), *filter(None, [workspace])]))
+        if everything:
+            core.workspaces.set_installed(False)
+            removed = core.workspaces.forget(folders)
+            done = uninstall_hooks([*(folder for folder in folders if _has_hooks(folder)), None])
+        else:
+            done = uninstall_hooks([workspace])
+            unhooked = [] if _has_hooks(None) else [folder for folder in folders if not _has_hooks(folder)]
+            removed = core.workspaces.forget(unhooked)
+    return done + [f"Removed the rules file from {folder}." for folder in removed]
+
+
+def uninstall_hooks(workspaces: list[Path | None]) -> list[str]:
+    return [line for workspace in workspaces for line in cursor.uninstall(workspace)]
+
+
+def _has_hooks(workspace: Path | None) -> bool:
+    try:
+        return bool(cursor.registered(workspace))
+    except GitmemError:  # a file that cannot be parsed runs no hook
+        return False
+
+
+def set_paused(core: Core, paused: bool) -> None:
+    with core.store.lock():
+        try:
+            with core.changing():
+                core.drain()
+        except GitmemError as error:  # a pause must take effect whatever else is wrong
+            health.report(core.home, "worker", error)
+        finally:
+            pause.set_paused(core.home, paused)
+
+
+def set_privacy(core: Core, project: Project, wanted: Privacy) -> None:
+    """Recorded as the project's branch, which stays true when its folder moves or its remote changes."""
+    store = core.store
+    project = core.projects.register(project)
+    names = core.projects.names(project)
+    own = [name for name in names if name.startswith("project/")]
+    lists = {"ignore": store.config.ignore, "local_only": store.config.local_only}
+    lists = {key: [pattern for pattern in patterns if pattern not in own] for key, patterns in lists.items()}
+    for key in {"synced": ("ignore", "local_only"), "local": ("ignore",), "off": ()}[wanted]:
+        if covering := matching(lists[key], names):
+            raise GitmemError(
+                f"The pattern {covering[0]!r} in `{key}` covers {project.name}. Change that setting."
+            )
+    if wanted != "synced":
+        lists["ignore" if wanted == "off" else "local_only"].append(project.branch)
+    for key in sorted(lists, key=lambda key: project.branch not in lists[key]):  # never public in between
+        store.configure(key, lists[key])
+    core.workspaces.add(project)
+
+
+def _absolute(remote: str) -> str:
+    if not remote or remote.startswith("-"):
+        raise GitmemError(f"{remote!r} is not a git URL. Give the URL of an empty private repository.")
+    is_path = RemoteUrl.parse(remote).scheme == "file" and not remote.startswith("file:")
+    return os.path.abspath(os.path.expanduser(remote)) if is_path else remote

@@ -1,0 +1,115 @@
+"""Running real git against a remote, so that the user's credential helpers and ssh settings work."""
+
+import contextlib
+import os
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from gitmem.errors import GitmemError
+from gitmem.git import inherited_variables
+from gitmem.project.remote_url import without_credentials
+from gitmem.redact import redact
+from gitmem.text import printable
+
+TIME_TO_TYPE = 300
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "core.logAllRefUpdates=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "fetch.writeCommitGraph=false",
+    "fetch.recurseSubmodules=false",
+    "push.gpgSign=false",
+    "push.followTags=false",
+    "push.recurseSubmodules=no",
+    "push.pushOption=",
+    "protocol.ext.allow=never",
+)
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    ok: bool
+    output: str
+    complaint: str  # what git said was wrong, without credentials
+
+
+@dataclass(frozen=True)
+class GitCommand:
+    patience: float  # seconds without any output before git is stopped
+    interactive: bool = False
+
+    def run(self, repository: Path, *args: str, environment: Mapping[str, str] | None = None) -> Result:
+        for name in inherited_variables():
+            del os.environ[name]  # GitPython can only add to the environment
+        try:
+            import git
+        except ImportError:
+            raise GitmemError("git is not on PATH. Install git, then try again.") from None
+        options = [part for setting in _SETTINGS for part in ("-c", setting)]
+        running = git.Git(repository).execute(
+            ["git", f"--git-dir={repository}", *options, *args],
+            as_process=True,
+            env={**({} if self.interactive else _NO_PROMPTS), **(environment or {})},
+            start_new_session=not self.interactive
+            and sys.platform != "win32",  # no terminal for ssh to ask on
+        )
+        output, errors = bytearray(), bytearray()
+        readers = [_collect(running.stdout, output), _collect(running.stderr, errors)]
+        patience = TIME_TO_TYPE if self.interactive else self.patience
+        heard, since = 0, time.monotonic()
+        while running.poll() is None:
+            time.sleep(0.005)
+            if len(output) + len(errors) > heard:
+                heard, since = len(output) + len(errors), time.monotonic()
+            elif time.monotonic() - since > patience:
+                _stop(running.pid)
+                return Result(False, "", f"timed out: no answer in {patience:g} seconds")
+        for reader in readers:
+            reader.join(1)  # a shared ssh connection may keep the pipe open
+        return Result(running.returncode == 0, output.decode(errors="replace"), _complaint(errors))
+
+
+def _collect(stream: IO[bytes], into: bytearray) -> threading.Thread:
+    descriptor = os.dup(stream.fileno())
+
+    def read() -> None:
+        while chunk := os.read(descriptor, 1 << 16):
+            into.extend(chunk)
+        os.close(descriptor)
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    return reader
+
+
+def _stop(pid: int) -> None:
+    """Git's helpers (ssh, git-remote-https) would outlive it."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        for process in (*parent.children(recursive=True), parent):
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+
+
+def _complaint(errors: bytearray) -> str:
+    lines = printable(errors[-4000:].decode(errors="replace")).splitlines()
+    noise = ("hint:", "Please make sure", "and the repository", "To ", "From ")
+    said = [
+        line.strip() for line in lines if line.strip() and not line.startswith(noise) and "% (" not in line
+    ]
+    return redact(without_credentials(" ".join(said[-4:]).replace("fatal: ", ""))).rstrip(".")

@@ -1,0 +1,71 @@
+"""How commits reach a remote and come back. Merging knows only the Transport interface."""
+
+from typing import Protocol
+
+from gitmem.errors import GitmemError
+from gitmem.model import digest
+from gitmem.project.remote_url import without_credentials
+from gitmem.store.repo import Repo
+from gitmem.sync.git_command import GitCommand
+
+
+class Rejected(GitmemError):
+    """The remote did not take a push, perhaps because another machine got there first."""
+
+
+class Transport(Protocol):
+    def known(self) -> dict[str, str]:
+        """The remote's heads as last seen."""
+
+    def fetch(self) -> dict[str, str]:
+        """The remote's heads now, with their commits in the local repository."""
+
+    def push(self, heads: dict[str, str]) -> None:
+        """Never by force."""
+
+
+class GitTransport:
+    """The caller holds the sync lock."""
+
+    def __init__(self, repo: Repo, url: str, command: GitCommand) -> None:
+        self._repo = repo
+        self._url = url
+        self._command = command
+        self._shown = without_credentials(url)
+        self._tracking = f"refs/remotes/{digest(self._shown, length=8)}/"
+
+    def known(self) -> dict[str, str]:
+        return self._repo.heads(self._tracking)
+
+    def fetch(self) -> dict[str, str]:
+        for stale in [
+            *(self._repo.path / self._tracking).rglob("*.lock"),
+            self._repo.path / "packed-refs.lock",
+        ]:
+            stale.unlink(missing_ok=True)  # only a killed git can have left it
+        options = ("--progress", "--prune", "--no-tags", "--no-write-fetch-head")
+        result = self._command.run(
+            self._repo.path, "fetch", *options, "--", self._url, f"+refs/heads/*:{self._tracking}*"
+        )
+        if not result.ok:
+            raise GitmemError(
+                f"Could not fetch from {self._shown}: {result.complaint}. Memory is safe on this machine. "
+                "Check the network and your git login, then run `gitmem sync`."
+            )
+        return self.known()
+
+    def push(self, heads: dict[str, str]) -> None:
+        refspecs = [f"{commit}:refs/heads/{branch}" for branch, commit in heads.items()]
+        options = ("--progress", "--porcelain", "--no-verify")
+        result = self._command.run(self._repo.path, "push", *options, "--", self._url, *refspecs)
+        rows = [line.split("\t") for line in result.output.splitlines() if line.count("\t") == 2]
+        for flag, refspec, _ in rows:
+            branch = refspec.partition(":refs/heads/")[2]
+            if flag != "!" and branch in heads:
+                self._repo.git.references.create(self._tracking + branch, heads[branch], force=True)
+        if not result.ok:
+            failure = Rejected if any(flag == "!" for flag, _, _ in rows) else GitmemError
+            raise failure(
+                f"Could not push to {self._shown}: {result.complaint}. Memory is safe on this machine. "
+                "Check that you may write there, then run `gitmem sync`."
+            )

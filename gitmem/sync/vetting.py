@@ -1,0 +1,83 @@
+"""Whether a remote is fit to hold memory: private, and not some other repository."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from gitmem.errors import GitmemError
+from gitmem.project.remote_url import RemoteUrl, without_credentials
+from gitmem.store import layout
+from gitmem.store.branch_files import read_format, read_project
+from gitmem.store.repo import Repo
+from gitmem.sync.git_command import GitCommand
+
+_STARTER_FILE = re.compile(r"(?i)(?:readme|licen[cs]e|copying)(?:\.\w+)?|\.git(?:ignore|attributes|keep)")
+_ANONYMOUS_SETTINGS = ("http.sslCAInfo", "http.sslCAPath", "http.sslVerify", "http.sslBackend", "http.proxy")
+
+
+def vet(url: str, command: GitCommand, allow_public: bool) -> None:
+    """Looks from a scratch repository, so that nothing of a refused remote enters the store."""
+    shown = without_credentials(url)
+    with tempfile.TemporaryDirectory(prefix="gitmem-", ignore_cleanup_errors=True) as scratch:
+        probe = Repo.create(Path(scratch, "probe.git")).path
+        if not allow_public and _is_public(url, probe):
+            raise GitmemError(
+                f"Anyone can read {shown}: it answers without credentials, and memory holds your chats. "
+                "Make it private, or pass --allow-public."
+            )
+        listed = command.run(probe, "ls-remote", "--heads", "--", url)
+        names = re.findall(r"\trefs/heads/(.+)", listed.output)
+        chosen = [name for name in names if name == layout.GLOBAL] or names[:5]
+        refspecs = [f"+refs/heads/{name}:refs/heads/{name}" for name in chosen]
+        if listed.ok and refspecs:
+            listed = command.run(probe, "fetch", "--progress", "--no-tags", "--depth=1", "--", url, *refspecs)
+        if not listed.ok:
+            raise GitmemError(
+                f"Could not reach {shown}: {listed.complaint}. "
+                "Create an empty private repository there, or check the URL and your git login."
+            )
+        repo = Repo(probe)
+        heads = repo.heads()
+        if len(names) > len(chosen) and not any(read_format(repo, head) for head in heads.values()):
+            others = [name for name in names if name not in chosen and not layout.is_memory_branch(name)]
+            if others:
+                raise not_memory(url, f"a branch {others[0]}")
+        check_contents(repo, heads, url)
+
+
+def check_contents(repo: Repo, heads: dict[str, str], url: str) -> None:
+    for branch, head in heads.items():
+        if read_format(repo, head) is None and read_project(repo, head) is None:
+            for path, _, _ in repo.diff(None, head):
+                if not _STARTER_FILE.fullmatch(path):
+                    raise not_memory(url, f"{path} on {branch}")
+
+
+def not_memory(url: str, found: str) -> GitmemError:
+    return GitmemError(
+        f"{without_credentials(url)} looks like a code repository, not gitmem memory: it has {found}. "
+        "Create an empty private repository, and give that to `gitmem init --remote`."
+    )
+
+
+def _is_public(url: str, probe: Path) -> bool:
+    quiet = GitCommand(patience=8)
+
+    def rewritten(address: str) -> str:
+        return quiet.run(probe, "ls-remote", "--get-url", "--", address).output.strip() or address
+
+    remote = RemoteUrl.parse(rewritten(url))
+    if remote.scheme not in ("http", "https", "ssh"):
+        return remote.scheme == "git"  # that protocol has no login
+    twin = RemoteUrl.parse(rewritten(remote.web_address))
+    address = (twin if twin.scheme in ("http", "https") else remote).web_address
+    # With no home and no settings, git has no credential helper, .netrc, cookie or header to offer.
+    options = []
+    for name in _ANONYMOUS_SETTINGS:
+        if value := quiet.run(probe, "config", "--get-urlmatch", name, address).output.strip():
+            options += ["-c", f"{name}={value}"]
+    nowhere = dict.fromkeys(("HOME", "USERPROFILE", "XDG_CONFIG_HOME"), str(probe))
+    bare = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
+    anonymous = nowhere | bare | {"GIT_CONFIG_PARAMETERS": "", "NETRC": os.devnull}
+    return quiet.run(probe, *options, "ls-remote", "--", address, environment=anonymous).ok
