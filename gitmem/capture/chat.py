@@ -67,8 +67,10 @@ class Chat:
                 self._scrubber.learn(activity)
         changed = {turn.key for turn, project in placed if self._absorb(turn, project)}
         changed.update(turn.key for turn in timeline.withdrawn)
-        if set(redactor.fingerprints) != set(self._ledger.secrets):
-            changed.update(turn.key for turn in timeline.turns if _mask(turn, redactor))
+        new_secrets = set(redactor.fingerprints) != set(self._ledger.secrets)
+        masked = {turn.key for turn in timeline.turns if new_secrets and _mask(turn, redactor)}
+        mask = redactor.mask_known if masked else None
+        changed |= masked
         live = any(news.hooks for news in timeline.news.values())
         results = []
         for project in {project.branch: project for project in self._roots}.values():
@@ -78,7 +80,9 @@ class Chat:
             if any(turn.key in changed for turn in note.turns):
                 shared = self._privacy[project.branch] == "synced" or project == UNFILED
                 results.append(
-                    distill_chat(self._store, project, note, changed, live=live, may_be_global=shared)
+                    distill_chat(
+                        self._store, project, note, changed, live=live, may_be_global=shared, mask=mask
+                    )
                 )
         self._ledger.secrets = redactor.fingerprints
         self._ledger.order = [turn.key for turn in timeline.turns]

@@ -62,10 +62,10 @@ class Timeline:
             turn: Turn | None = self._turn_for_prompt(event.activity, generation)
         else:
             turn = self._turn_for_work(generation, may_start=bool(event.activity.steps) and not withhold)
+        if event.kind == "compact" and self.turns:
+            self._ledger.compacted = self.turns[-1].key
         if turn is None:
             return
-        if event.kind == "compact":
-            self._ledger.compacted = turn.key
         if withhold and not (event.kind == "end" and turn.ended):
             self._ledger.sealed[turn.key] = turn.generation
         if turn.key in self._ledger.sealed or turn.hidden or repeated:
@@ -127,10 +127,12 @@ class Timeline:
 
     def _turn_for_work(self, generation: str, may_start: bool) -> Turn | None:
         current = self._current
-        if generation and not (current and current.generation == generation):
-            known = next((turn for turn in reversed(self.turns) if turn.generation == generation), None)
-            if known:
-                return known
+        if generation:
+            known = (
+                turn for turn in (current, *reversed(self.turns)) if turn and turn.generation == generation
+            )
+            if turn := next(known, None):
+                return turn
         if current and not (self._has_ended(current) and (generation or not current.generation)):
             return current
         if not may_start:

@@ -41,7 +41,9 @@ def build(only: str | None = None) -> typer.Typer:
     ]
     for module, name in [row for row in table if row[1] == only] or table:
         commands = importlib.import_module(f"gitmem.cli.{module}")
-        app.command(name)(getattr(commands, name, None) or getattr(commands, f"{name}_"))
+        app.command(name, context_settings={"ignore_unknown_options": name == "config"})(
+            getattr(commands, name, None) or getattr(commands, f"{name}_")
+        )
     return app
 
 

@@ -1,5 +1,6 @@
 """From a chat note whose turns have changed to one commit on its project's branch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gitmem import health
@@ -22,7 +23,14 @@ class Distilled:
 
 
 def distill_chat(
-    store: Store, project: Project, note: Note, changed: set[str], *, live: bool, may_be_global: bool
+    store: Store,
+    project: Project,
+    note: Note,
+    changed: set[str],
+    *,
+    live: bool,
+    may_be_global: bool,
+    mask: Callable[[str], str] | None = None,
 ) -> Distilled:
     """Only turns within reach of a changed one are judged again, so a turn's cost does not grow with the chat.
 
@@ -34,6 +42,9 @@ def distill_chat(
     judged = {turn.key for turn in turns[max(first - extract.REACH, 0) :]}
     draft = project.draft(store)
     here, everywhere = Reconciler(draft, note, live), Reconciler(Draft(store, layout.GLOBAL), note, live)
+    if mask:
+        here.mask(mask)
+        everywhere.mask(mask)
     try:
         findings = (
             extract.find(turns[max(first - 2 * extract.REACH, 0) :]) if any(t.prompt for t in turns) else []

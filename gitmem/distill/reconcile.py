@@ -1,6 +1,7 @@
 """Fitting a distiller's findings to what a branch already holds: add, confirm, supersede or take back."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from gitmem.distill import extract
 from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding, Memory, Note, Source, digest
@@ -47,6 +48,21 @@ class Reconciler:
                 self._refresh(finding, passage)
             elif not passage and not elsewhere.has_undone(finding):
                 self._add(finding)
+
+    def mask(self, masked: Callable[[str], str]) -> None:
+        """Hide secrets that were found only after this chat's memories were stored."""
+        for passages in self._cited.values():
+            for at, passage in enumerate(passages):
+                memory = self.draft.memory(passage.memory)
+                if memory and (masked(memory.text), masked(passage.quote)) != (memory.text, passage.quote):
+                    memory.path = (
+                        memory.path if masked(memory.text) == memory.text else ""
+                    )  # it is in the name
+                    memory.text = masked(memory.text)
+                    for source in memory.sources:
+                        source.quote = masked(source.quote)
+                    self.draft.put(memory)
+                passages[at] = passage._replace(quote=masked(passage.quote))
 
     def has_undone(self, finding: Finding) -> bool:
         undone = (

@@ -1,0 +1,95 @@
+"""What the speed benchmarks share: a throwaway machine, invented memory, and timing."""
+
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import accumulate
+from pathlib import Path
+
+import psutil
+
+from gitmem.core import Core
+from gitmem.demo.machine import Machine
+from gitmem.model import KINDS, Memory, Source, digest
+from gitmem.store.store import Store
+
+_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+VOCABULARY = ["".join(random.Random(number).choices(_SYLLABLES, k=3)) for number in range(20_000)]
+_ZIPF = list(accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))
+
+
+def sentence(rng: random.Random, length: int) -> str:
+    """Invented words, as unevenly common as real ones."""
+    return " ".join(rng.choices(VOCABULARY, cum_weights=_ZIPF, k=length)).capitalize() + "."
+
+
+@contextmanager
+def machine_with_project() -> Iterator[tuple[Machine, Path]]:
+    with tempfile.TemporaryDirectory(prefix="gitmem-bench-", ignore_cleanup_errors=True) as scratch:
+        machine = Machine(Path(scratch))
+        project = machine.checkout("shop", "git@example.com:acme/shop.git")
+        machine.gitmem("init", cwd=project).check_returncode()
+        yield machine, project
+        machine.settle()
+
+
+def fill_with_memories(machine: Machine, folder: Path, count: int) -> None:
+    core, rng = Core(Store(machine.home)), random.Random(count)
+    project = core.projects.at(folder)
+    assert project
+    with core.changing():
+        draft = project.draft(core.store)
+        for number in range(count):
+            text, said = sentence(rng, 14), f"2026-{number % 12 + 1:02}-01T09:00:00.000Z"
+            source = Source(
+                digest(str(number)), said=said, chat=f"chat-{number // 5}", turn="a-1", quote=text
+            )
+            draft.put(Memory(source.id, KINDS[number // 12 % 4], text, "rules", 0.8, sources=[source]))
+        draft.commit("Fill", "distill")
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def against_bare_python(
+    machine: Machine,
+    command: list[str],
+    payload: bytes = b"",
+    runs: int = 40,
+    between: Callable[[], object] = str,
+) -> tuple[float, float]:
+    """The command's median seconds and its ratio to `python -c pass`, the two run in turn."""
+
+    def timed(words: list[str]) -> float:
+        between()
+        return seconds(
+            lambda: subprocess.run(
+                words, input=payload, env=machine.environment, capture_output=True, check=True
+            )
+        )
+
+    bare, ours = zip(
+        *((timed([sys.executable, "-c", "pass"]), timed(command)) for _ in range(runs)), strict=True
+    )
+    return statistics.median(ours), statistics.median(ours) / statistics.median(bare)
+
+
+def peak_megabytes(machine: Machine, folder: Path, *args: str) -> tuple[float, float]:
+    """Seconds and peak memory of one gitmem command, sampled."""
+    start, peak = time.perf_counter(), 0
+    command = [sys.executable, "-m", "gitmem", *args]
+    with psutil.Popen(command, cwd=folder, env=machine.environment, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.005)
+    if process.returncode:
+        raise RuntimeError(f"gitmem {args[0]} failed")
+    return time.perf_counter() - start, peak / 1e6

@@ -1,0 +1,73 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.in_process import Rig
+from tests.machines import UserMachine
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def temporary_home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    for name in [name for name in os.environ if name.startswith(("GIT_", "GITMEM_", "CURSOR_", "XDG_"))]:
+        monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    return home
+
+
+@pytest.fixture
+def new_machine(tmp_path):
+    made = []
+
+    def make(name):
+        made.append(UserMachine(tmp_path / name))
+        return made[-1]
+
+    yield make
+    for machine in made:
+        machine.stop_workers()
+
+
+@pytest.fixture
+def machine(new_machine):
+    """Set up, with no remote. The space in its home is on purpose."""
+    machine = new_machine("first home")
+    machine.ok("init")
+    return machine
+
+
+@pytest.fixture
+def shop(machine):
+    machine.cwd = machine.checkout("code/shop", "git@example.com:acme/shop.git")
+    return machine.cwd
+
+
+@pytest.fixture
+def remote(tmp_path):
+    path = tmp_path / "remote.git"
+    UserMachine(tmp_path / "host").git(tmp_path, "init", "--bare", "--initial-branch=main", path)
+    return path
+
+
+@pytest.fixture
+def pair(new_machine, remote):
+    """Two machines on one remote, each with the project at its own path and spelling of the URL."""
+    one, other = new_machine("laptop"), new_machine("desktop")
+    one.cwd = one.checkout("code/shop", "git@example.com:acme/shop.git")
+    other.cwd = other.checkout("src/webshop", "https://example.com/Acme/shop")
+    for machine in (one, other):
+        machine.ok("init", "--remote", remote)
+    return one, other
+
+
+@pytest.fixture
+def rig(temporary_home):
+    return Rig(temporary_home)

@@ -1,0 +1,68 @@
+"""The core on a real store without process start-up, for the many edge cases. test_hook.py runs real hooks."""
+
+import json
+import time
+
+from gitmem.audit import lookup
+from gitmem.capture import importing
+from gitmem.core import Core
+from gitmem.demo.editor import Editor
+from gitmem.store.store import Store
+from tests.machines import UserMachine
+
+
+class SpoolingEditor(Editor):
+    def __init__(self, rig, workspace, chat):
+        super().__init__({}, workspace, chat)
+        self.rig = rig
+        self.sent = []
+
+    def commands(self, event, tool=""):
+        return [event]
+
+    def run(self, event, payload):
+        self.sent.append((event, payload))
+        paused = ".paused" if (self.rig.home.state / "paused").exists() else ""
+        (self.rig.home.spool / f"{time.time_ns():020d}-1.cursor.{event}{paused}").write_bytes(b"\0" + payload)
+        time.sleep(0.001)
+        return type("Done", (), {"stdout": json.dumps({})})
+
+
+class Rig(UserMachine):
+    def __init__(self, folder, remote="git@example.com:acme/shop.git"):
+        super().__init__(folder)
+        self.core = Core(Store.create(self.home))
+        self.store = self.core.store
+        self.store.start_global_branch()
+        self.cwd = self.checkout("code/shop", remote)
+
+    @property
+    def project(self):
+        return self.core.projects.at(self.cwd)
+
+    def chat(self, workspace=None, chat=""):
+        return SpoolingEditor(self, workspace or self.cwd, chat)
+
+    def settle(self):
+        drain = self.core.drain()
+        assert drain.failures == []
+        self.core.refresh()
+
+    def take_in(self, file):
+        importing.import_file(
+            self.core.projects, self.core.visit_for_writing(self.project), file, importing.Imported()
+        )
+        self.core.refresh()
+
+    def note(self, chat, cwd=None):
+        return self.store.catalog.note(self.core.projects.at(cwd or self.cwd).branch, chat)
+
+    def entries(self, everything=False, cwd=None):
+        return lookup.memories(self.store.catalog, self.core.projects.at(cwd or self.cwd), everything)
+
+    def texts(self, cwd=None):
+        return sorted(entry.text for entry in self.entries(cwd=cwd))
+
+    def entry(self, word):
+        (found,) = (entry for entry in self.entries(everything=True) if word in entry.text)
+        return found

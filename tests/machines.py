@@ -1,0 +1,95 @@
+"""A user's machine, with the ways that tests look at it."""
+
+import contextlib
+import json
+import random
+import string
+import subprocess
+from pathlib import Path
+
+import psutil
+
+from gitmem.demo.machine import Machine
+
+DATA = Path(__file__).parent / "data"
+
+
+class UserMachine(Machine):
+    cwd = None
+
+    def ok(self, *args, cwd=None):
+        done = self.gitmem(*args, cwd=cwd or self.cwd)
+        assert done.returncode == 0, done.stderr + self.log()
+        return done.stdout
+
+    def fails(self, *args, cwd=None):
+        done = self.gitmem(*args, cwd=cwd or self.cwd)
+        assert done.returncode == 1, done.stdout + done.stderr + self.log()
+        assert "Traceback" not in done.stderr
+        return done.stderr
+
+    def json(self, *args, cwd=None):
+        return json.loads(self.ok(*args, "--json", cwd=cwd))
+
+    def texts(self, *args, cwd=None):
+        return sorted(memory["text"] for memory in self.json("list", *args, cwd=cwd))
+
+    def remember(self, text, *args, cwd=None):
+        return self.json("remember", text, *args, cwd=cwd)["id"]
+
+    def say(self, user, reply="Done.", steps=None, chat="", cwd=None):
+        editor = self.chat(cwd or self.cwd, chat)
+        editor.turn(user, reply, steps)
+        self.settle()
+        return editor
+
+    def turns(self, chat, cwd=None):
+        return self.json("show", chat, cwd=cwd)["turns"]
+
+    def heads(self):
+        return self.git(self.home.repository, "for-each-ref", "refs/heads")
+
+    def log(self):
+        return self.home.log.read_text() if self.home.log.exists() else ""
+
+    def every_byte(self):
+        """All that gitmem holds on this machine, git objects unpacked."""
+        found = objects(self.home.repository)
+        for path in self.home.path.rglob("*"):
+            with contextlib.suppress(OSError):  # a folder, or a file that an ending worker has removed
+                found += bytes(path) + path.read_bytes()
+        return found
+
+    def stop_workers(self):
+        """Those that this machine's hooks and commands started."""
+        for process in psutil.process_iter(["cmdline"]):
+            if (process.info["cmdline"] or [])[-2:] == ["gitmem.worker", str(self.home.path)]:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+
+
+def objects(repository):
+    command = ["git", "--git-dir", repository, "cat-file", "--batch-all-objects", "--batch"]
+    return subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def made_up(length, seed=0):
+    return "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=length))
+
+
+def write_transcript(path, *turns):
+    """Each turn is a prompt, then what the agent said (text) and called (name, input)."""
+    rows = []
+    for prompt, *work in turns:
+        rows.append(("user", {"type": "text", "text": f"<user_query>\n{prompt}\n</user_query>"}))
+        for item in work:
+            said = isinstance(item, str)
+            block = (
+                {"type": "text", "text": item}
+                if said
+                else {"type": "tool_use", "name": item[0], "input": item[1]}
+            )
+            rows.append(("assistant", block))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps({"role": r, "message": {"content": [b]}}) + "\n" for r, b in rows))
+    return path
