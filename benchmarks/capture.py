@@ -60,9 +60,8 @@ def distilling() -> None:
                 runs.append(peak_megabytes(machine, project, "distill"))
             medians.append(statistics.median(took for took, _ in runs))
             peak = max(megabytes for _, megabytes in runs)
-            print(
-                f"{count:,} memories: rules current {delay:.2f} s after stop; distill {medians[-1]:.2f} s, {peak:.0f} MB"
-            )
+            print(f"{count:,} memories: rules current {delay:.2f} s after stop")
+            print(f"{count:,} memories: distill {medians[-1]:.2f} s, {peak:.0f} MB")
     print(f"distill at 10,000 against 1,000: {medians[1] / medians[0]:.2f} times (target 2)")
 
 

@@ -75,6 +75,9 @@ class Note:
     summary: str = ""
     next_step: str = ""
     closed_steps: list[str] = field(default_factory=list)  # digests of next steps that were done or undone
+    kept_out: list[str] = field(
+        default_factory=list
+    )  # keys of turns made while paused or in an ignored project
     turns: list[Turn] = field(default_factory=list)
     path: str = ""
     extra: dict[str, Any] = field(default_factory=dict)

@@ -1,6 +1,8 @@
 """Setting gitmem up on a machine, taking it off again, and choosing what it may see."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from gitmem import config, health
@@ -46,17 +48,31 @@ def uninstall(core: Core, everything: bool, workspace: Path | None) -> list[str]
         folders = list(dict.fromkeys([*core.workspaces.folders(), *filter(None, [workspace])]))
         if everything:
             core.workspaces.set_installed(False)
-            removed = core.workspaces.forget(folders)
-            done = uninstall_hooks([*(folder for folder in folders if _has_hooks(folder)), None])
+            done = uninstall_hooks([None])
+            for folder in filter(_has_hooks, folders):
+                done += _or_refusal(partial(cursor.uninstall, folder))
         else:
             done = uninstall_hooks([workspace])
-            unhooked = [] if _has_hooks(None) else [folder for folder in folders if not _has_hooks(folder)]
-            removed = core.workspaces.forget(unhooked)
-    return done + [f"Removed the rules file from {folder}." for folder in removed]
+            folders = [] if _has_hooks(None) else [folder for folder in folders if not _has_hooks(folder)]
+        for folder in folders:
+            done += _or_refusal(partial(_remove_rules, core, folder))
+    return done
 
 
 def uninstall_hooks(workspaces: list[Path | None]) -> list[str]:
     return [line for workspace in workspaces for line in cursor.uninstall(workspace)]
+
+
+def _remove_rules(core: Core, folder: Path) -> list[str]:
+    return [f"Removed the rules file from {folder}."] if core.workspaces.forget(folder) else []
+
+
+def _or_refusal(removal: Callable[[], list[str]]) -> list[str]:
+    """One damaged workspace does not keep gitmem installed in the rest."""
+    try:
+        return removal()
+    except GitmemError as refusal:
+        return [str(refusal)]
 
 
 def _has_hooks(workspace: Path | None) -> bool:

@@ -31,6 +31,8 @@ def _capture(home: str, host: str, event: str) -> None:
     payload = sys.stdin.buffer.read(MAX_INPUT)
     while sys.stdin.buffer.read(1 << 20):  # the editor's write must not fail
         pass
+    if os.environ.get("GITMEM_DISTILLING"):  # this chat is gitmem's own question to an agent
+        return
     state = os.path.join(home, "state")
     paused = os.path.exists(os.path.join(state, "paused"))
     if paused and event != PROMPT and event not in BOUNDARIES:

@@ -90,7 +90,9 @@ def _of_note(before: Note | None, after: Note | None) -> list[Difference]:
     before, after = before or Note(note.chat), after or Note(note.chat)
     found = []
     if more := len(after.visible_turns) - len(before.visible_turns):
+        whole = not before.visible_turns or not after.visible_turns
         change, detail = ("added", "") if more > 0 else ("retired", " hidden")
+        change, detail = (change, detail) if whole else ("changed", detail or " more")
         title = after.title or before.title
         found.append(Difference(change, note.chat, "chat", title, detail=count(abs(more), "turn") + detail))
     if before.next_step != after.next_step:

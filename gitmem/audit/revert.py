@@ -98,4 +98,4 @@ def _note_as_before(before: Note | None, after: Note) -> Note:
             turns.append(was)
         else:
             turns.append(replace(turn, hidden=was.hidden if was else turn.hidden or "reverted"))
-    return replace(before or after, turns=turns)
+    return replace(before or after, turns=turns, kept_out=after.kept_out)

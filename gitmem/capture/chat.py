@@ -1,18 +1,17 @@
 """Bringing one chat's notes up to date with its new events and its transcript."""
 
-from collections import Counter
 from dataclasses import replace
 
 from gitmem.capture import pause
 from gitmem.capture.ledger import Ledger
-from gitmem.capture.scrub import Scrubber, relative_to
+from gitmem.capture.placement import Placement
+from gitmem.capture.scrub import Scrubber
 from gitmem.capture.steps import add_from_hook, add_from_transcript
-from gitmem.capture.timeline import News, Timeline
+from gitmem.capture.timeline import Timeline
 from gitmem.distill.chat import Distilled, distill_chat
 from gitmem.hosts.events import Activity, Event
 from gitmem.model import Note, Step, Turn
 from gitmem.project.checkout import Checkout
-from gitmem.project.privacy import STRICTNESS
 from gitmem.project.projects import UNFILED, Project, Projects
 from gitmem.redact import Redactor, redact
 from gitmem.text import one_line, printable, shorten
@@ -27,22 +26,30 @@ class Chat:
     """The caller holds the store's lock from here to `commit`."""
 
     def __init__(
-        self, projects: Projects, chat: str, host: str, ledger: Ledger, roots: list[Project]
+        self,
+        projects: Projects,
+        chat: str,
+        host: str,
+        ledger: Ledger,
+        roots: list[Project],
+        roaming: bool = False,
     ) -> None:
+        """A `roaming` chat leaves its earlier turns in the projects where they were made."""
         self._projects = projects
         self._store = projects.store
         self._chat = chat
+        self._host = host
         self._ledger = ledger
-        self._roots = roots or [UNFILED]
-        self._privacy = {project.branch: projects.privacy(project) for project in self._roots}
-        self._all_ignored = set(self._privacy.values()) == {"off"}
-        self._notes = {
-            branch: self._store.catalog.note(branch, chat) or Note(chat, host) for branch in self._privacy
-        }
-        self._homes = {turn.key: branch for branch, note in self._notes.items() for turn in note.turns}
-        self._timeline = Timeline(chat, self._known_turns(), ledger)
+        self._placement = Placement(projects, roots)
+        self._notes: dict[str, tuple[Project, Note]] = {}
+        for project in [*self._placement.roots, *map(projects.current, ledger.branches if roaming else [])]:
+            self._admit(project)
+        self._homes = {turn.key: branch for branch, (_, note) in self._notes.items() for turn in note.turns}
+        kept_out = {key for _, note in self._notes.values() for key in note.kept_out}
+        self._timeline = Timeline(chat, self._known_turns(), ledger, kept_out)
         checkouts = [project.checkout for project in roots if project.checkout]
         self._scrubber = Scrubber(Redactor(ledger.salt, ledger.secrets), checkouts)
+        self._all_ignored = self._placement.all_ignored
         self._heard_before = set(ledger.read)
         self._positions: dict[str, tuple[str, str]] = {}
 
@@ -62,9 +69,9 @@ class Chat:
     def commit(self) -> list[Distilled]:
         timeline, redactor = self._timeline, self._scrubber.redactor
         placed = self._place_turns()
-        for turn, _ in placed:
-            for activity in timeline.news[turn.key].activities:
-                self._scrubber.learn(activity)
+        self._scrubber.learn(
+            [activity for turn, _ in placed for activity in timeline.news[turn.key].activities]
+        )
         changed = {turn.key for turn, project in placed if self._absorb(turn, project)}
         changed.update(turn.key for turn in timeline.withdrawn)
         new_secrets = set(redactor.fingerprints) != set(self._ledger.secrets)
@@ -73,24 +80,25 @@ class Chat:
         changed |= masked
         live = any(news.hooks for news in timeline.news.values())
         results = []
-        for project in {project.branch: project for project in self._roots}.values():
-            note = self._notes[project.branch]
+        for project, note in self._notes.values():
             turns = [turn for turn in timeline.turns if self._homes.get(turn.key) == project.branch]
             note.turns = [turn for turn in turns if turn.prompt or turn.steps or turn.hidden]
             if any(turn.key in changed for turn in note.turns):
-                shared = self._privacy[project.branch] == "synced" or project == UNFILED
+                shared = self._placement.privacy(project) == "synced" or project == UNFILED
+                note.kept_out = sorted({*note.kept_out, *self._ledger.sealed})
                 results.append(
                     distill_chat(
                         self._store, project, note, changed, live=live, may_be_global=shared, mask=mask
                     )
                 )
+        self._ledger.branches = sorted({*self._ledger.branches, *self._homes.values()})
         self._ledger.secrets = redactor.fingerprints
         self._ledger.order = [turn.key for turn in timeline.turns]
         self._ledger.save(self._store.home, self._chat)
         return results
 
     def _known_turns(self) -> list[Turn]:
-        turns = {turn.key: turn for note in self._notes.values() for turn in note.turns}
+        turns = {turn.key: turn for _, note in self._notes.values() for turn in note.turns}
         for key, generation in self._ledger.sealed.items():
             turns.setdefault(key, Turn(key, "", generation=generation))
         if turns.keys() <= set(self._ledger.order):
@@ -98,48 +106,29 @@ class Chat:
         order = [key for key in self._ledger.order if key in turns]  # another machine has added to the note
         return [turns[key] for key in (dict.fromkeys([*order, *turns]) if self._ledger.sealed else turns)]
 
+    def _admit(self, project: Project) -> None:
+        if project.branch not in self._notes:
+            note = self._store.catalog.note(project.branch, self._chat) or Note(self._chat, self._host)
+            self._notes[project.branch] = (project, note)
+
     def _place_turns(self) -> list[tuple[Turn, Project]]:
-        """The turns that have news, each with its project. One that touches an ignored project is sealed."""
+        """The turns that have news, each with its project. One that may not be kept is sealed."""
         placed = []
-        by_branch = {project.branch: project for project in reversed(self._roots)}
         previous = None
         for turn in self._timeline.turns:
-            project = by_branch.get(self._homes.get(turn.key, ""))
+            project = self._notes[self._homes[turn.key]][0] if turn.key in self._homes else None
             if news := self._timeline.news.get(turn.key):
-                touched = self._touched(news)
-                strictest = self._strictest(touched or [project or previous or self._strictest(self._roots)])
-                stays = project and self._privacy[strictest.branch] == self._privacy[project.branch]
-                if self._privacy[strictest.branch] == "off" or (project and not stays and touched):
+                project = self._placement.place(news.activities, project, previous)
+                if project is None:
                     self._ledger.sealed[turn.key] = turn.generation
                 else:
-                    project = project or strictest
+                    if project.branch not in self._notes:
+                        project = self._projects.register(project)
+                    self._admit(project)
                     self._homes[turn.key] = project.branch
                     placed.append((turn, project))
-                project = project or strictest
             previous = project or previous
         return placed
-
-    def _touched(self, news: News) -> list[Project]:
-        """Most touched first; an edit outweighs any reading."""
-        if len(self._roots) == 1:
-            return []
-        weights: Counter[int] = Counter()
-        innermost = sorted(
-            enumerate(self._roots), key=lambda root: -len(str(root[1].checkout and root[1].checkout.top))
-        )
-        for activity in news.activities:
-            named = [(path, 1) for path in activity.paths]
-            named += [(step.text, 100) for step in activity.steps if step.kind == "edit"]
-            for step in activity.steps:
-                named += [(word.strip("'\";"), 1) for word in step.text.split()[:50] if step.kind == "run"]
-            for path, weight in named:
-                owners = (at for at, root in innermost if root.checkout and relative_to(path, root.checkout))
-                if (owner := next(owners, None)) is not None:
-                    weights[owner] += weight
-        return [self._roots[at] for at, _ in weights.most_common()]
-
-    def _strictest(self, projects: list[Project]) -> Project:
-        return max(projects, key=lambda project: STRICTNESS.index(self._privacy[project.branch]))
 
     def _absorb(self, turn: Turn, project: Project) -> bool:
         """True if the turn is new or has changed."""
@@ -150,11 +139,12 @@ class Chat:
             turn.extra["private"] = True
         if news.hooks and checkout and not turn.commit and not turn.prompt:
             turn.branch, turn.commit = self._position(checkout)
+        with_output: list[Step] = []
         for activity in news.hooks:
             turn.prompt = turn.prompt or self._scrubber.prompt(activity.prompt, checkout)
             turn.ended = activity.ended or turn.ended
             for step in self._steps(activity, turn, checkout, wary):
-                add_from_hook(turn.steps, step, turn.key in self._heard_before)
+                add_from_hook(turn.steps, step, turn.key in self._heard_before, with_output)
         if heard := news.transcript:
             turn.prompt = self._scrubber.prompt(heard.prompt, checkout) or turn.prompt
             turn.ended = turn.ended or heard.ended

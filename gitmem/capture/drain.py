@@ -1,5 +1,6 @@
 """Emptying the spool. An event leaves it only after its commit exists, or when it is set aside."""
 
+import os
 from collections import defaultdict
 from itertools import groupby
 from pathlib import Path
@@ -27,18 +28,20 @@ class Drain:
 
     def __init__(self, projects: Projects, workspaces: Workspaces) -> None:
         self.distilled: list[Distilled] = []
+        self.ended: set[str] = set()  # the chats that were closed
         self.failures: list[str] = []
         self._projects = projects
         self._home = projects.store.home
         self._workspaces = workspaces
         self._roots: dict[Path, Project | None] = {}
+        self._workspace_of: dict[Spooled, list[Path]] = {}
 
     def run(self, everything: bool) -> None:
         spool.sweep(self._home)
         waiting = spool.waiting(self._home)
         for chat, events in self._by_chat(waiting if everything else spool.due(waiting), everything).items():
             try:
-                for _, alike in groupby(events, key=lambda event: event.paused):
+                for _, alike in groupby(events, key=lambda event: (event.paused, self._workspace_of[event])):
                     for batch in _batches(list(alike)):
                         self._take_or_set_aside(chat, batch)
             except (GitmemError, OSError, pygit2.GitError) as error:  # not the events' fault: they wait
@@ -51,23 +54,34 @@ class Drain:
     def _by_chat(self, events: list[Spooled], everything: bool) -> dict[str, list[Spooled]]:
         chats: dict[str, list[Spooled]] = defaultdict(list)
         undecided: dict[str, int] = {}  # with several roots, a turn's project is known only once it is over
+        workspace: dict[str, list[Path]] = {}
         for spooled in events:
             try:
                 event = _parse(spooled)
             except FormatError as fault:
-                set_aside.put(self._home, spooled, str(fault))
+                self._set_aside(spooled, str(fault))
+                continue
+            if self._is_our_own(spooled, event):
+                spooled.path.unlink()
                 continue
             if event.kind in ("open", "unused"):
                 self._projects_at(event.roots if event.kind == "open" else [])
                 spooled.path.unlink()
                 continue
             chat = chat_id(event.chat)
+            self._workspace_of[spooled] = workspace[chat] = event.roots or workspace.get(chat, [])
             if event.kind == "end" or spooled.paused or spool.is_abandoned(spooled):
                 undecided.pop(chat, None)
             elif event.kind == "prompt" and len(event.roots) > 1 and not everything:
                 undecided[chat] = len(chats[chat])
             chats[chat].append(spooled)
         return {chat: events[: undecided.get(chat)] for chat, events in chats.items()}
+
+    def _is_our_own(self, spooled: Spooled, event: Event) -> bool:
+        """An agent that gitmem asked to distill runs the user's hooks too."""
+        scratch = Path(os.path.realpath(self._home.path / "scratch"))
+        folders = [*map(str, event.roots), *filter(None, [spooled.read()[0]])]
+        return any(Path(os.path.realpath(folder)).is_relative_to(scratch) for folder in folders)
 
     def _take_or_set_aside(self, chat: str, batch: list[Spooled]) -> None:
         try:
@@ -77,9 +91,13 @@ class Drain:
         except Exception as bug:
             log.exception("Could not process %d events", len(batch))
             if len(batch) == 1:
-                set_aside.put(self._home, batch[0], f"gitmem failed with {type(bug).__name__}; see the log")
+                self._set_aside(batch[0], f"gitmem failed with {type(bug).__name__}; see the log")
             for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]) if len(batch) > 1 else ():
                 self._take_or_set_aside(chat, half)
+
+    def _set_aside(self, spooled: Spooled, reason: str) -> None:
+        # What cannot be parsed may be from an ignored project.
+        set_aside.put(self._home, spooled, reason, keep_words=not self._projects.store.config.ignore)
 
     def _take(self, chat_name: str, batch: list[Spooled]) -> None:
         events = [(spooled, _parse(spooled)) for spooled in batch]
@@ -87,7 +105,7 @@ class Drain:
         roots = [str(root) for _, event in events for root in event.roots]
         ledger.roots = list(dict.fromkeys(roots)) or ledger.roots
         projects = self._projects_at([Path(root) for root in ledger.roots])
-        chat = Chat(self._projects, chat_name, batch[0].host, ledger, projects)
+        chat = Chat(self._projects, chat_name, batch[0].host, ledger, projects, roaming=True)
         for spooled, event in events:
             event.activity.said = spooled.time
             chat.add_event(event, spooled.path.name, spooled.paused)
@@ -95,6 +113,8 @@ class Drain:
         if any(event.kind in ("end", "compact") for _, event in events):
             self._read_transcript(chat, ledger.transcript or transcript.locate(chat_name), batch[-1])
         self.distilled += chat.commit()
+        if any(spooled.event == "sessionEnd" for spooled in batch):
+            self.ended.add(chat_name)
         for spooled in batch:
             spooled.path.unlink()
 

@@ -14,10 +14,9 @@ class Ledger:
     salt: str = field(default_factory=lambda: os.urandom(16).hex())
     secrets: list[str] = field(default_factory=list)  # fingerprints of the values found secret so far
     roots: list[str] = field(default_factory=list)
+    branches: list[str] = field(default_factory=list)  # those that have a note of it
     transcript: str = ""
-    order: list[str] = field(
-        default_factory=list
-    )  # the turns' keys, which may be in several notes or in none
+    order: list[str] = field(default_factory=list)  # the turns' keys, in whichever note, or in none
     sealed: dict[str, str] = field(default_factory=dict)  # key: generation, of turns made while paused
     stems: dict[str, str] = field(default_factory=dict)  # digest of a transcript's prompt: its key's stem
     read: dict[str, str] = field(default_factory=dict)  # key: digest of that turn as the transcript had it

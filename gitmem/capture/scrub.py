@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from gitmem.redact.paths import PrivatePaths
 from gitmem.text import one_line, printable, shorten
 
 PRIVATE = "[private]"
+MOST_LEARNED = 64_000
 _WRITES = re.compile(r"[>\n]|<<|\b(?:sed|tee|echo|printf|awk|perl|grep|rg|Set-Content|Add-Content)\b")
 
 
@@ -26,17 +29,24 @@ class Scrubber:
     def __init__(self, redactor: Redactor, checkouts: list[Checkout]) -> None:
         self.redactor = redactor
         self._checkouts = checkouts
+        self._folders: dict[str, str] = {}
         folders = {folder for checkout in checkouts for folder in (checkout.folder, checkout.top)}
         self._private = [PrivatePaths(folder) for folder in folders or [Path.home()]]
 
-    def learn(self, activity: Activity) -> None:
+    def learn(self, activities: list[Activity]) -> None:
         """Called on everything before anything is scrubbed, so that a value is masked where it came earlier."""
-        self.redactor.learn(printable(activity.prompt))
-        for step in activity.steps:
-            self.redactor.learn(printable(step.text))
-            self.redactor.learn(printable(step.detail))
-            if step.detail and self._shows_private(step, activity):
-                self.redactor.learn(f"<private>{printable(step.detail)}</private>")
+        for activity in activities:
+            self._folders |= activity.folders
+        for path in {path for activity in activities for path in activity.paths}:
+            if self._is_private(path):  # the agent has read it, and may repeat what it saw
+                self._learn_private(self._contents(path))
+        for activity in activities:
+            self.redactor.learn(printable(activity.prompt))
+            for step in activity.steps:
+                self.redactor.learn(printable(step.text))
+                self.redactor.learn(printable(step.detail))
+                if step.detail and self._shows_private(step, activity):
+                    self._learn_private(step.detail)
 
     def touches_private(self, activity: Activity) -> bool:
         return any(map(self._is_private, activity.paths)) or any(
@@ -88,12 +98,26 @@ class Scrubber:
         listed = "\n".join(f"[{status}] {content}" for status, content in items.values())
         return Step("todos", listed, " ".join(items)) if items else None
 
+    def _learn_private(self, text: str) -> None:
+        self.redactor.learn(f"<private>{printable(text)}</private>")
+
+    def _contents(self, path: str) -> str:
+        """Only to fingerprint its values. A file outside the workspace is never opened."""
+        for checkout in self._checkouts:
+            file = checkout.folder / path
+            if relative_to(str(file), checkout) and os.path.isfile(file):
+                with suppress(OSError), open(file, encoding="utf-8-sig", errors="replace") as opened:
+                    return opened.read(MOST_LEARNED)
+        return ""
+
     def _is_private(self, path: str) -> bool:
         return any(private.matches(path) for private in self._private)
 
     def _shows_private(self, step: Step, activity: Activity) -> bool:
         if step.kind == "run":
-            return any(private.exposed_by(step.text) for private in self._private)
+            folder = self._folders.get(step.text)
+            command = f"cd {shlex.quote(folder)} && {step.text}" if folder else step.text
+            return any(private.exposed_by(command) for private in self._private)
         if step.kind == "call":
             return any(map(self._is_private, activity.paths))
         return step.kind == "edit" and self._is_private(step.text)

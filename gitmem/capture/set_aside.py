@@ -13,7 +13,7 @@ from gitmem.text import printable, shorten
 MOST_KEPT = 200
 # Unparsed, these cannot be checked against the ignore patterns, so they are not kept.
 _TOOL_DATA = re.compile(r'"(?:output|tool_output|tool_input|result_json|edits|command|error_message)"')
-_EMAIL = re.compile(r'("user_email"\s*:\s*"?)[^",}]*')
+_EMAIL = re.compile(r'(?<="user_email":)[^,}]*|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+\.[\w.-]*')
 _ESCAPE = re.compile(r"\\{1,8}(u[0-9a-fA-F]{4}|.)")
 
 
@@ -25,10 +25,10 @@ def count(home: Home) -> int:
     return len(list(folder(home).glob("*.txt")))
 
 
-def put(home: Home, spooled: Spooled, reason: str) -> None:
+def put(home: Home, spooled: Spooled, reason: str, keep_words: bool) -> None:
     log.warning("Set aside a %s event: %s", spooled.event, reason)
-    payload = "" if spooled.paused else spooled.read()[1].decode(errors="replace")
-    kept = _EMAIL.sub(rf"\1{MASK}", _TOOL_DATA.split(printable(payload), maxsplit=1)[0])
+    payload = spooled.read()[1].decode(errors="replace") if keep_words and not spooled.paused else ""
+    kept = _EMAIL.sub(MASK, _TOOL_DATA.split(printable(payload), maxsplit=1)[0])
     text = shorten(redact(printable(_ESCAPE.sub(_unescape, kept))), 20_000)
     write_atomically(
         folder(home) / f"{spooled.path.name}.txt", f"{spooled.event}: {redact(reason)}\n\n{text}\n"

@@ -6,7 +6,10 @@ from gitmem.model import Step
 from gitmem.text import one_line
 
 
-def add_from_hook(steps: list[Step], step: Step, transcript_came_first: bool) -> None:
+def add_from_hook(
+    steps: list[Step], step: Step, transcript_came_first: bool, with_output: list[Step]
+) -> None:
+    """`with_output` gathers the steps whose output a hook has given, so that the next run is told apart."""
     if step.kind == "say":
         _add_reply(steps, step)
     elif step.kind == "todos":
@@ -15,7 +18,7 @@ def add_from_hook(steps: list[Step], step: Step, transcript_came_first: bool) ->
         if step not in (steps if transcript_came_first else steps[-1:]):
             steps.append(step)
     else:
-        _add_result(steps, step, transcript_came_first)
+        _add_result(steps, step, transcript_came_first, with_output)
 
 
 def add_from_transcript(steps: list[Step], heard: list[Step]) -> None:
@@ -66,16 +69,21 @@ def _add_reply(steps: list[Step], reply: Step) -> None:
         steps[:] = [*(step for step in steps if step not in parts), reply]
 
 
-def _add_result(steps: list[Step], step: Step, transcript_came_first: bool) -> None:
+def _add_result(steps: list[Step], step: Step, transcript_came_first: bool, with_output: list[Step]) -> None:
     """Two hooks report each command: one with its output, the other with its exit code."""
     start = len(steps)
     while start and (transcript_came_first or steps[start - 1].kind != "edit"):
         start -= 1
     same = [other for other in steps[start:] if _identity(other) == _identity(step)]
     unsettled = [other for other in same if other.outcome == "unknown"]
-    if step.outcome == "unknown" and same:
-        twin = next((other for other in unsettled if not other.detail), same[-1])
-        if twin.outcome != "ok":
+    if step.outcome == "unknown":
+        waiting = [other for other in same if not any(other is done for done in with_output)]
+        twin = next((other for other in waiting if other in unsettled and not other.detail), None)
+        twin = twin or (waiting[-1] if waiting else step)
+        with_output.append(twin)
+        if twin is step:
+            steps.append(step)
+        elif twin.outcome != "ok":
             twin.detail = _lines_of(step, twin)
     elif unsettled:
         twin = unsettled[0]

@@ -18,6 +18,7 @@ from gitmem.redact import redact
 from gitmem.text import one_line, overlaps, printable
 
 MAX_ALIGNED = 1500  # aligning is quadratic at worst; past this many turns on a side, only the latest are
+SHORT_PROMPT = 20  # such as "yes", which people do repeat
 
 
 @dataclass
@@ -35,12 +36,13 @@ def stem_of(key: str) -> str:
 
 
 class Timeline:
-    def __init__(self, chat: str, turns: list[Turn], ledger: Ledger) -> None:
+    def __init__(self, chat: str, turns: list[Turn], ledger: Ledger, kept_out: set[str]) -> None:
         self.chat = chat
         self.turns = turns
         self.news: dict[str, News] = defaultdict(News)
         self.withdrawn: list[Turn] = []
         self._ledger = ledger
+        self._kept_out = kept_out
         self._keys = {turn.key for turn in turns}
         self._occurrences: dict[str, int] = {}
         self._counted = {event for turn in turns for event in turn.events}
@@ -85,6 +87,7 @@ class Timeline:
         paired = _aligned([stem_of(turn.key) for turn in prompted], stems)
         matched = {at: prompted[index] for at, index in paired.items()}
         self._pair_reworded(prompted, heard, matched)
+        echoes = self._echoes(prompted, heard, stems, matched)
         gone = {stem_of(turn.key) for turn in self.turns if turn.hidden == "withdrawn"}
         fresh: dict[str, list[Turn]] = defaultdict(list)  # by the key of the turn that they follow
         previous, in_transcript = "", []
@@ -92,13 +95,15 @@ class Timeline:
             turn = matched.get(at)
             if turn:
                 previous = turn.key
+            elif at in echoes:
+                continue
             elif stems[at] in gone:
                 continue  # an old copy of the transcript does not bring a withdrawn turn back
             else:
                 turn = self._new_turn(stems[at])
                 turn.said = activity.said or undated
                 fresh[previous].append(turn)
-                if withhold(activity):
+                if withhold(activity) or turn.key in self._kept_out:
                     self._ledger.sealed[turn.key] = ""
             in_transcript.append(turn)
             self._hear(turn, activity)
@@ -191,6 +196,19 @@ class Timeline:
                 self._ledger.stems[digest(self._ledger.salt, activity.prompt)] = stem_of(turn.key)
             if turn:
                 following = position[turn.key] + 1
+
+    def _echoes(
+        self, known: list[Turn], heard: list[Activity], stems: list[str], matched: dict[int, Turn]
+    ) -> set[int]:
+        """Compaction repeats a prompt in the transcript. Had the user said it again, a hook would have told."""
+        hooked = {stem_of(turn.key) for turn in known if turn.generation}
+        return {
+            at
+            for at, stem in enumerate(stems)
+            if at not in matched
+            and stem in hooked
+            and (self._ledger.compacted or len(heard[at].prompt) > SHORT_PROMPT)
+        }
 
     def _find_withdrawn(
         self, known: list[Turn], present: list[Turn], heard: list[Activity], matched: dict[int, Turn]

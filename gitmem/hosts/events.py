@@ -18,6 +18,7 @@ class Activity:
     prompt: str = ""
     steps: list[Step] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)  # read, attached or worked in
+    folders: dict[str, str] = field(default_factory=dict)  # where a command ran, if that is known
     said: str = ""
     ended: str = ""
 

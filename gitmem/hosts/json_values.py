@@ -1,6 +1,7 @@
 """Reading JSON that an editor wrote, where any field may be absent or of another type."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from gitmem.errors import FormatError
@@ -33,6 +34,17 @@ def list_in(value: object) -> list[Any]:
 def text_in(fields: dict[str, Any], *names: str) -> str:
     """The first of these fields that holds text."""
     return next((value for name in names if isinstance(value := fields.get(name), str) and value), "")
+
+
+def texts_in(value: object) -> Iterator[str]:
+    """Every string, however deep."""
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, dict | list):
+            pending += item.values() if isinstance(item, dict) else item
 
 
 def as_text(value: object) -> str:

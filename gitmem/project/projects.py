@@ -209,9 +209,14 @@ def _identity(checkout: Checkout, seen: _Seen | None) -> tuple[str, str]:
 
 
 def _is_other_repository(known: Project, seen: _Seen, alias: str) -> bool:
-    """Two copies of a starter kit share a root commit. The second to gain a remote becomes its own project."""
-    gains_remote = alias.startswith("remote:") and not seen.alias.startswith("remote:")
-    return gains_remote and alias not in known.aliases and any(a.startswith("remote:") for a in known.aliases)
+    """Two copies of a starter kit begin as one project. The second to get a remote of its own leaves it."""
+    if not alias.startswith("remote:") or alias in known.aliases:
+        return False
+    never_had = [
+        a for a in known.aliases if a.startswith("remote:") and a.removeprefix("remote:") not in seen.names
+    ]
+    founder = known.branch.endswith(digest(seen.alias, length=8))
+    return bool(never_had) and (founder or not seen.alias.startswith("remote:"))
 
 
 def _generated_for(folder: Path, branch: str) -> bool:

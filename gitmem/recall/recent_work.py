@@ -24,8 +24,11 @@ def recent_work(catalog: Catalog, branch: str, most_chats: int) -> list[str]:
         title, step = _offered(catalog, branch, chat, replaced)
         step = "" if step in steps else step
         steps.add(step)
-        title = title.rstrip(".。") + "." if title and title[-1] not in "?!…？！" else title
-        parts = [title, step and f"Next: {step}"] if chat in chats else [step and f"Still open: {step}"]
+        title = title + "." if title[-1:].isascii() and title[-1:] not in ".?!" else title
+        topic = title and f" ({shorten(title.rstrip('.'), 50)})"
+        parts = (
+            [title, step and f"Next: {step}"] if chat in chats else [step and f"Still open{topic}: {step}"]
+        )
         if any(parts):
             lines.append(f"{chat.updated[:10]}: {' '.join(filter(None, parts))}")
     return pinned + lines

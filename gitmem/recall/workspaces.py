@@ -55,13 +55,12 @@ class Workspaces:
         if current != known:
             write_state(self._file, current)
 
-    def forget(self, folders: list[Path]) -> list[Path]:
-        """Remove their rules files. Returns the folders that had one."""
-        removed = [folder for folder in folders if remove_rules(folder)]
-        for folder in folders:
-            health.clear(self._store.home, f"rules {folder}")
+    def forget(self, folder: Path) -> bool:
+        """Remove its rules file. True if it had one."""
+        removed = remove_rules(folder)
+        health.clear(self._store.home, f"rules {folder}")
         write_state(
-            self._file, {at: entry for at, entry in read_state(self._file).items() if Path(at) not in folders}
+            self._file, {at: entry for at, entry in read_state(self._file).items() if Path(at) != folder}
         )
         return removed
 

@@ -75,7 +75,7 @@ class PrivatePaths:
 
     def exposed_by(self, command: str) -> bool:
         """Whether the command's output may hold a private file or a credential."""
-        return shell.dumps_credentials(command) or any(map(self._is_exposed, set(_paths_in(command))))
+        return shell.dumps_credentials(command) or any(map(self._is_exposed, set(paths_in(command))))
 
     def without_private_lines(self, output: str) -> str:
         return listings.without_private_lines(output, self._is_named)
@@ -132,12 +132,13 @@ class PrivatePaths:
         return []
 
 
-def _paths_in(command: str) -> Iterator[str]:
+def paths_in(command: str) -> Iterator[str]:
     """Every part of a command that could be a path, from where `cd` has led."""
     folder = ""
     for words in shell.simple_commands(command):
         if words[0].lower() in _CHANGE_FOLDER and len(words) > 1:
             folder = posixpath.join(folder, words[-1].replace("\\", "/"))[-_LONGEST_PATH:]
+            yield folder
             continue
         for index, word in enumerate(words):
             if index and words[index - 1] in ("--exclude", "--exclude-dir"):

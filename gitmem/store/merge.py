@@ -106,7 +106,13 @@ def deleted(record: Record) -> Record:
     """The marker that stands for a file deleted by hand."""
     if isinstance(record, Memory):
         return replace(record, undone=record.undone if record.undone in DELIBERATE else "deleted")
-    return Note(record.chat, record.host, turns=[emptied(turn) for turn in record.turns], path=record.path)
+    return Note(
+        record.chat,
+        record.host,
+        kept_out=record.kept_out,
+        turns=[emptied(turn) for turn in record.turns],
+        path=record.path,
+    )
 
 
 def _as_files(changed: list[Record]) -> Files:

@@ -14,7 +14,7 @@ from gitmem.store.standing import DELIBERATE, settle
 T = TypeVar("T", Memory, Note, Source, Turn)
 Tie = Callable[[Any, Any], Any]
 _AUTHORITY = ("rules", "import", "agent", "model", "user")
-_SETS = ("supersedes", "disputes", "closed_steps", "paths")
+_SETS = ("supersedes", "disputes", "closed_steps", "kept_out", "paths")
 
 
 def fuller(one: Any, other: Any) -> Any:

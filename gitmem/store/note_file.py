@@ -48,6 +48,7 @@ def render(note: Note) -> bytes:
         updated=last.said,
         branch=last.branch,
         closed_steps=note.closed_steps,
+        kept_out=note.kept_out,
     )
     parts = [f"# {note.title}".rstrip(), _escaped(note.summary), "## Next step", _escaped(note.next_step)]
     parts += ["## Turns", *map(_render_turn, note.turns)]
@@ -66,6 +67,7 @@ def parse(path: str, key: str, data: bytes) -> Note:
         summary=heading.summary,
         next_step=heading.next_step,
         closed_steps=take_list(fields, "closed_steps"),
+        kept_out=take_list(fields, "kept_out"),
         turns=[_parse_turn(*parts[at : at + 3]) for at in range(0, len(parts), 3)],
         path=layout.live_path(path),
         extra=fields,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.machines import objects, write_transcript
+from tests.machines import made_up, objects, write_transcript
 
 TABS, PNPM, MERGER = "Always use tabs in Makefiles.", "Use pnpm here, never npm.", "Never mention the merger."
 
@@ -109,3 +109,81 @@ def test_a_chat_in_the_home_folder_is_no_project(rig):
     rig.say(f"{TABS} In all my projects, use uv, never pip.", cwd=rig.folder)
     assert rig.core.projects.all() == [] and not (rig.folder / ".cursor").exists()
     assert [entry.scope for entry in rig.entries()] == ["global"]
+
+
+@pytest.mark.parametrize("command", ["cat ../web/plan.txt", "cd ../web && make", "cat ~/code/web/plan.txt"])
+@pytest.mark.parametrize("both_open", [True, False])
+def test_a_command_that_reaches_into_an_ignored_project_keeps_its_turn_out(rig, web, command, both_open):
+    rig.store.configure("ignore", ["example.com/acme/web"])
+    editor = rig.chat()
+    editor.roots += [web] * both_open
+    editor.turn(TABS, steps=[{"edit": "Makefile", "new": "x"}])
+    editor.turn("Look there.", "It is about the merger.", [{"shell": command, "output": "ok", "exit": 0}])
+    rig.settle()
+    assert rig.texts() == [TABS] and b"merger" not in rig.every_byte()
+
+
+def test_a_turn_that_names_no_file_is_as_private_as_the_strictest_root(rig, web):
+    rig.store.configure("local_only", [str(web)])
+    editor = rig.chat()
+    editor.roots.append(web)
+    editor.turn(TABS, steps=[{"edit": "Makefile", "new": "x"}])
+    editor.turn(MERGER)
+    rig.settle()
+    assert (rig.texts(), rig.texts(cwd=web)) == ([TABS], [MERGER])
+
+
+def test_an_ignored_repository_inside_the_workspace_stays_out(rig):
+    inner = rig.checkout("code/shop/vendor/client", "git@example.com:globex/client.git")
+    rig.store.configure("ignore", ["example.com/globex"])
+    rig.say(MERGER, steps=[{"edit": inner / "a.py", "new": "x"}])
+    rig.say(TABS, steps=[{"edit": "vendor/Makefile", "new": "x"}])
+    assert rig.texts() == [TABS] and b"merger" not in rig.every_byte()
+
+
+def test_a_chat_that_moves_leaves_its_earlier_turns_behind(rig, web):
+    editor = rig.say(MERGER)
+    editor.roots = [web]
+    editor.transcript = write_transcript(rig.folder / "moved.jsonl", [MERGER, "Done."], [PNPM, "Done."])
+    editor.turn(PNPM)
+    rig.settle()
+    assert (rig.texts(), rig.texts(cwd=web)) == ([MERGER], [PNPM])
+
+
+def test_a_paused_turn_stays_out_when_another_machine_imports_the_chat(pair):
+    laptop, desktop = pair
+    editor = laptop.say(TABS)
+    laptop.ok("pause")
+    editor.turn(MERGER)
+    laptop.ok("resume")
+    editor.turn(PNPM)
+    laptop.ok("sync")
+    desktop.ok("sync")
+    desktop.ok("import", write_transcript(desktop.folder / f"{editor.chat}.jsonl", [TABS], [MERGER], [PNPM]))
+    assert desktop.texts() == [TABS, PNPM]
+
+
+def test_what_cannot_be_parsed_keeps_no_words_where_a_project_is_ignored(rig):
+    rig.store.configure("ignore", ["~/code"])
+    rig.chat().run("beforeSubmitPrompt", b'{"prompt": "Never mention the merger')
+    rig.chat().send("stop")
+    rig.settle()
+    assert len(list((rig.home.state / "set-aside").iterdir())) == 1 and b"merger" not in rig.every_byte()
+
+
+def test_private_files_stay_out_by_whatever_way_they_are_reached(rig):
+    value = made_up(14)
+    (rig.cwd / ".gitmemignore").write_text("deals/\n")
+    (rig.cwd / "deals").mkdir()
+    (rig.cwd / ".env").write_text(f"TENANT={value}\n")
+    editor = rig.chat()
+    editor.prompt("Look around.")
+    editor.send("afterShellExecution", command="./report", output="the merger closes in May")
+    call = {"command": "./report", "cwd": str(rig.cwd / "deals")}
+    editor.send("postToolUse", tool_name="Shell", tool_input=call, tool_output='{"exitCode": 0}')
+    editor.step({"mcp": "read_many", "input": {"files": [{"path": "deals/a.md"}]}, "result": "merger terms"})
+    editor.send("postToolUse", tool_name="Read", tool_input={"file_path": str(rig.cwd / ".env")})
+    editor.send("afterAgentResponse", text=f"You are on {value}, it seems.")
+    rig.settle()
+    assert b"it seems" in rig.every_byte()
+    assert b"merger" not in rig.every_byte() and value.encode() not in rig.every_byte()

@@ -220,3 +220,21 @@ def test_import_skips_and_names_damage_and_reads_files_as_saved(machine, shop):
     assert "1 damaged line (line 3)" in done.stderr and "other.jsonl: it holds no Cursor chat" in done.stderr
     assert machine.texts() == [TABS, PNPM] and machine.json("chats")[0]["id"] == "Old Chat"
     assert "There is no" in machine.fails("import", "nowhere.jsonl")
+
+
+@pytest.mark.parametrize("echoed", [TABS, PNPM])
+def test_a_prompt_that_compaction_repeats_is_no_new_turn(rig, echoed):
+    editor = rig.say(TABS)
+    editor.prompt(PNPM)
+    editor.send("preCompact")
+    heard(rig, editor, [TABS, "Done."], [PNPM, "Working."], [echoed, "Done."])
+    editor.send("stop", status="completed")
+    rig.settle()
+    assert prompts(rig, editor) == [TABS, PNPM]
+
+
+def test_each_run_of_a_command_keeps_its_own_output(rig):
+    runs = [RUN | {"output": f"Error: {cause}", "exit": 1} for cause in ("first", "second")]
+    editor = rig.say("Run it until it passes.", steps=[*runs, RUN])
+    steps = [step for step in rig.note(editor.chat).turns[0].steps if step.kind == "run"]
+    assert [step.detail for step in steps] == ["Error: first", "Error: second", "12 passed"]

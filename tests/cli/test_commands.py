@@ -146,3 +146,12 @@ def test_hooks_carry_the_stores_path(new_machine):
     del machine.environment["GITMEM_HOME"]
     machine.say("Always use tabs.")
     assert "tabs" in machine.rules(machine.cwd) and not (machine.folder / ".gitmem").exists()
+
+
+def test_one_damaged_workspace_does_not_stop_an_uninstall(machine, shop):
+    other = machine.checkout("code/web")
+    for folder in (shop, other):
+        machine.remember("Deploys go through the release job.", cwd=folder)
+    (shop / ".git" / "index").write_text("damaged")
+    assert str(shop) in machine.ok("uninstall", cwd=machine.folder)
+    assert not (machine.folder / ".cursor" / "hooks.json").exists() and not (other / ".cursor").exists()

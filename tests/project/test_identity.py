@@ -96,3 +96,15 @@ def test_two_branches_found_to_be_one_project_are_joined(rig):
     rig.say("Hello.", cwd=old)
     assert len(rig.texts()) == 2 and len(rig.core.projects.all()) == 1
     assert rig.rules(old) == rig.rules(rig.cwd)
+
+
+def test_two_clones_of_a_starter_kit_part_when_each_gets_its_own_remote(rig):
+    kits = [rig.checkout(f"code/{name}", "git@example.com:kits/starter.git") for name in ("blog", "game")]
+    for kit in kits:
+        rig.say("Hello there.", cwd=kit)
+    for kit in kits:
+        rig.git(kit, "remote", "set-url", "origin", f"git@example.com:acme/{kit.name}.git")
+        rig.say(f"Never deploy the {kit.name} on Fridays.", cwd=kit)
+    assert [rig.texts(cwd=kit) for kit in kits] == [
+        [f"Never deploy the {kit.name} on Fridays."] for kit in kits
+    ]

@@ -53,6 +53,7 @@ def test_it_opens_with_the_latest_chats_and_keeps_an_older_open_step(rig):
         "footer",
         "search",
         "login",
+        "Build",
         "Stream",
     ]
     assert "stopped" not in render(rig, max_sessions_in_context=0).text

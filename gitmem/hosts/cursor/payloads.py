@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.errors import FormatError
-from gitmem.hosts.cursor.tools import add_call, local_path
+from gitmem.hosts.cursor.tools import add_call, local_path, paths_among
 from gitmem.hosts.events import Activity, Event
 from gitmem.hosts.json_values import as_text, list_in, object_in, parse_object, text_in
 from gitmem.model import Step, digest
@@ -98,9 +98,7 @@ def _mcp(event: Event, payload: Payload) -> None:
     blocks = [text_in(object_in(block), "text") for block in list_in(fields.get("content"))]
     answer = "\n".join(blocks) or as_text(fields or result)
     detail = f"{as_text(object_in(given) or given)}\n→ {answer}"
-    event.activity.paths += [
-        local_path(v) for v in object_in(given).values() if isinstance(v, str) and len(v) < 300
-    ]
+    event.activity.paths += paths_among(object_in(given))
     _worked(
         event,
         Step("call", text_in(payload, "tool_name"), detail, "failed" if fields.get("isError") else "ok"),
@@ -109,9 +107,10 @@ def _mcp(event: Event, payload: Payload) -> None:
 
 def _tool(event: Event, payload: Payload) -> Step | None:
     event.kind = "work"
-    if folder := text_in(payload, "cwd"):
-        event.activity.paths.append(local_path(folder))
-    return add_call(event.activity, text_in(payload, "tool_name"), object_in(payload.get("tool_input")))
+    arguments = object_in(payload.get("tool_input"))
+    if text_in(payload, "tool_name") == "Shell":
+        arguments = arguments | {"cwd": text_in(arguments, "cwd", "working_directory") or payload.get("cwd")}
+    return add_call(event.activity, text_in(payload, "tool_name"), arguments)
 
 
 def _tool_result(event: Event, payload: Payload) -> None:

@@ -1,12 +1,14 @@
 """Cursor's tool calls, which hooks and transcripts name and spell differently."""
 
 import json
+from itertools import islice
 from typing import Any
 
 from gitmem.hosts.events import Activity
-from gitmem.hosts.json_values import as_text, object_in, text_in
+from gitmem.hosts.json_values import as_text, object_in, text_in, texts_in
 from gitmem.model import Step
 
+MOST_ARGUMENTS = 1000
 _SHELL = ("shell", "bash", "run_terminal_cmd", "run_terminal_command_v2")
 _EDIT = ("write", "strreplace", "delete", "edit", "multiedit", "editnotebook", "search_replace", "edit_file")
 _TODO = ("todowrite", "todo_write", "updatetodos")
@@ -20,7 +22,16 @@ def add_call(activity: Activity, name: str, arguments: dict[str, Any]) -> Step |
     step = _step(name, arguments, local_path(path))
     if step:
         activity.steps.append(step)
+        if step.kind == "run" and place:
+            activity.folders[step.text] = local_path(place)
+        elif step.kind == "call":
+            activity.paths += paths_among(arguments)
     return step
+
+
+def paths_among(arguments: dict[str, Any]) -> list[str]:
+    """Any short text that an MCP tool was given may name a file."""
+    return [local_path(text) for text in islice(texts_in(arguments), MOST_ARGUMENTS) if len(text) < 300]
 
 
 def local_path(path: str) -> str:

@@ -1,0 +1,110 @@
+"""Which project a turn belongs to. When in doubt it goes to the one that is kept most private."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from gitmem.capture.scrub import relative_to
+from gitmem.hosts.events import Activity
+from gitmem.project.privacy import STRICTNESS, Privacy, privacy_of
+from gitmem.project.projects import UNFILED, Project, Projects
+from gitmem.redact.paths import paths_in
+
+EDIT_WEIGHT = 100  # an edit outweighs any reading
+MOST_PATHS_IN_COMMAND = 200
+
+
+class Placement:
+    def __init__(self, projects: Projects, roots: list[Project]) -> None:
+        self.roots = roots or [UNFILED]
+        self._projects = projects
+        self._config = projects.store.config
+        self._privacy: dict[str, Privacy] = {}
+        self._known = {root.branch: root for root in reversed(self.roots)}
+        self._innermost = sorted(
+            ((root.checkout, root) for root in roots if root.checkout),
+            key=lambda pair: -len(str(pair[0].top)),
+        )
+        self._outsiders: dict[Path, Project | None] = {}
+
+    @property
+    def all_ignored(self) -> bool:
+        return all(self.privacy(root) == "off" for root in self.roots)
+
+    def privacy(self, project: Project) -> Privacy:
+        if project.branch not in self._privacy:
+            self._privacy[project.branch] = self._projects.privacy(project)
+        return self._privacy[project.branch]
+
+    def place(
+        self, activities: list[Activity], home: Project | None, previous: Project | None
+    ) -> Project | None:
+        """`home` has the turn's beginning, and `previous` the turn before. None keeps the turn out."""
+        touched = self._touched(activities)
+        if home:
+            strictest = self._strictest([home, *touched])
+            return home if strictest is home and self.privacy(home) != "off" else None
+        likely = [previous] if previous and any(previous.branch == r.branch for r in self.roots) else []
+        strictest = self._strictest(touched or likely + self.roots)
+        return None if self.privacy(strictest) == "off" else strictest
+
+    def _strictest(self, projects: list[Project]) -> Project:
+        """The first among equals."""
+        return max(projects, key=lambda project: STRICTNESS.index(self.privacy(project)))
+
+    def _touched(self, activities: list[Activity]) -> list[Project]:
+        """Most touched first. A project outside the workspace counts only where it is more private."""
+        guarded = bool(self._config.ignore or self._config.local_only)
+        if len(self.roots) == 1 and not guarded:
+            return []
+        weights: Counter[str] = Counter()
+        outsiders = []
+        for path, weight in self._named(activities):
+            owner = next((root for checkout, root in self._innermost if relative_to(path, checkout)), None)
+            if owner:
+                weights[owner.branch] += weight
+            if guarded and (outsider := self._outsider(Path(path), owner)):
+                outsiders.append(outsider)
+        touched = [self._known[branch] for branch, _ in weights.most_common()]
+        return [*(touched or self.roots), *outsiders] if outsiders else touched
+
+    def _named(self, activities: list[Activity]) -> Iterator[tuple[str, int]]:
+        first = self.roots[0].checkout
+        start = str(first.folder) if first else ""
+        folders = {command: folder for activity in activities for command, folder in activity.folders.items()}
+        for activity in activities:
+            yield from ((path, 1) for path in _absolute(activity.paths, start))
+            for step in activity.steps:
+                if step.kind == "edit":
+                    yield from ((path, EDIT_WEIGHT) for path in _absolute([step.text], start))
+                elif step.kind == "run":
+                    words = list(paths_in(step.text))[:MOST_PATHS_IN_COMMAND]
+                    folder = os.path.join(start, folders.get(step.text, ""))
+                    yield from ((path, 1) for path in _absolute(words, folder, len(self.roots) == 1))
+
+    def _outsider(self, path: Path, owner: Project | None) -> Project | None:
+        """The repository or folder that holds the path, if it is no root and its memory is not pushed."""
+        top = next((above for above in (path, *path.parents) if os.path.exists(above / ".git")), None)
+        if top is None or top == Path.home():
+            if owner or privacy_of(self._config, [str(path)]) == "synced":
+                return None
+            top = path if os.path.isdir(path) else path.parent
+        elif (
+            owner
+            and owner.checkout
+            and not Path(os.path.realpath(top)).parent.is_relative_to(owner.checkout.top)
+        ):
+            return None
+        if top not in self._outsiders:
+            project = self._projects.at(top)
+            self._outsiders[top] = project if project and self.privacy(project) != "synced" else None
+        return self._outsiders[top]
+
+
+def _absolute(paths: Iterable[str], folder: str, any_word: bool = False) -> Iterator[str]:
+    """With several roots a bare word says nothing of where it is, but `../web` does."""
+    for path in map(os.path.expanduser, paths):
+        telling = os.path.isabs(path) or path.startswith("..") or (any_word and "/" in path)
+        if telling and len(path) < 1024 and "\0" not in path and not path.startswith(("//", "\\\\")):
+            yield os.path.normpath(os.path.join(folder, path))
