@@ -9,6 +9,7 @@ from gitmem.background import MARKERS, start_worker
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project, Projects
 from gitmem.recall.workspaces import Workspaces
+from gitmem.search.indexes import Indexes
 from gitmem.store.store import Store
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Core:
         self.home = store.home
         self.projects = Projects(store)
         self.workspaces = Workspaces(self.projects)
+        self.indexes = Indexes(store)
 
     def visit(self, project: Project | None) -> Project | None:
         """Note that the user works in this checkout, so that it has a rules file from now on."""
@@ -45,14 +47,15 @@ class Core:
 
     @contextmanager
     def changing(self) -> Iterator[None]:
-        """Around any change: afterwards the rules files are current, and a push is under way."""
+        """Around any change: afterwards the rules files and the index are current, and a push is under way."""
         with self.store.lock():
             heads = self.store.repo.heads()
             yield
-            if self.store.repo.heads() == heads:
-                self.refresh()
-            else:
-                self.publish()
+            changed = self.store.repo.heads() != heads
+        if changed:
+            self.publish()
+        else:
+            self.refresh()
 
     def publish(self) -> None:
         self.refresh()
@@ -60,8 +63,11 @@ class Core:
             start_worker(str(self.home.path))
 
     def refresh(self) -> None:
+        """The prompt hook cannot update an index, so those of this machine's workspaces are kept current."""
         with self.store.lock():
             self.workspaces.refresh()
+        for branch in self.workspaces.branches():
+            self.indexes.of(branch).update()
 
     def drain(self, everything: bool = True) -> "Drain":
         from gitmem.capture.drain import Drain

@@ -25,6 +25,9 @@ class Workspaces:
     def folders(self) -> list[Path]:
         return [Path(folder) for folder in read_state(self._file)]
 
+    def branches(self) -> set[str]:
+        return {entry["branch"] for entry in read_state(self._file).values()}
+
     def add(self, project: Project | None) -> None:
         """Its rules file is checked at the next refresh, even if no head has moved: it may have been deleted."""
         if project and project.checkout and project.checkout.folder.is_dir():

@@ -49,7 +49,7 @@ class Cache:
     def _connection(self) -> sqlite3.Connection:
         if self._db is None:
             if self._file:
-                self._file.parent.mkdir(0o700, exist_ok=True)
+                self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
             self._db = sqlite3.connect(self._file or ":memory:", timeout=50, isolation_level=None)
             self._prepare(self._db)
         return self._db

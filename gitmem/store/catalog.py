@@ -1,5 +1,6 @@
 """What the branch heads hold, parsed once and kept in cache/, so that no operation reads every file."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple
@@ -78,8 +79,8 @@ class Passage(NamedTuple):
 
 class Catalog:
     def __init__(self, repo: Repo, file: Path | None, head_of: Callable[[str], str | None]) -> None:
-        self._repo = repo
-        self._head_of = head_of
+        self.repo = repo
+        self.head_of = head_of
         self._cache = Cache(file, _SCHEMA)
 
     def entries(self, branch: str) -> list[Entry]:
@@ -116,6 +117,16 @@ class Catalog:
         rows = self._rows(branch, "id, turn, quote, undone FROM sources", "chat = ?", chat)
         return [Passage(*row) for row in rows]
 
+    def cited_turns(self, branch: str, memories: Iterable[str]) -> list[tuple[str, str, str, str]]:
+        """Memory, chat, turn and why it is undone, for these memories' sources and for every undone source."""
+        clause = "chat != '' AND (undone != '' OR id IN (SELECT value FROM json_each(?)))"
+        return self._rows(branch, "id, chat, turn, undone FROM sources", clause, json.dumps(list(memories)))
+
+    def statuses(self, branch: str) -> dict[str, str]:
+        """Of every memory that is not simply active."""
+        undone = {row[0] for row in self._rows(branch, "id FROM memories", "undone != ''")}
+        return statuses(self.links(branch), undone) | dict.fromkeys(undone, "forgotten")
+
     def chats(self, branch: str, limit: int = -1) -> list[Heading]:
         """Most recently active first."""
         return self._chats(branch, f"1 ORDER BY updated DESC, chat LIMIT {limit}")
@@ -131,11 +142,11 @@ class Catalog:
         return dict(self._rows(branch, "path, blob FROM files", "type = ? AND key = ?", *key))
 
     def memory(self, branch: str, memory_id: str) -> Memory | None:
-        record = records.read(self._repo, self.files(branch, ("memory", memory_id)))
+        record = records.read(self.repo, self.files(branch, ("memory", memory_id)))
         return record if isinstance(record, Memory) else None
 
     def note(self, branch: str, chat: str) -> Note | None:
-        record = records.read(self._repo, self.files(branch, ("note", layout.note_key(chat))))
+        record = records.read(self.repo, self.files(branch, ("note", layout.note_key(chat))))
         return record if isinstance(record, Note) else None
 
     def _chats(self, branch: str, clause: str) -> list[Heading]:
@@ -143,13 +154,9 @@ class Catalog:
         return [Heading(*row) for row in self._rows(branch, columns, clause)]
 
     def _entries(self, branch: str, clause: str, *values: object) -> list[Entry]:
-        rows = self._rows(branch, f"{_ENTRY}, undone FROM memories", clause, *values)
-        undone = {row[0] for row in self._rows(branch, "id FROM memories", "undone != ''")}
-        derived = statuses(self.links(branch), undone)
-        return [
-            Entry._make((*row[:-1], "forgotten" if row[2] in undone else derived.get(row[2], "active")))
-            for row in rows
-        ]
+        rows = self._rows(branch, f"{_ENTRY} FROM memories", clause, *values)
+        derived = self.statuses(branch) if rows else {}
+        return [Entry._make((*row, derived.get(row[2], "active"))) for row in rows]
 
     def _rows(self, branch: str, columns: str, clause: str = "1", *values: object) -> list[Any]:
         def query(db: sqlite3.Connection) -> list[Any]:
@@ -164,16 +171,16 @@ class Catalog:
                 (row[0] for row in db.execute("SELECT head FROM heads WHERE branch = ?", (branch,))), None
             )
 
-        if known() == self._head_of(branch):
+        if known() == self.head_of(branch):
             return
         with db:
             db.execute("BEGIN IMMEDIATE")
-            old, head = known(), self._head_of(branch)
-            if old is not None and old not in self._repo.git:
+            old, head = known(), self.head_of(branch)
+            if old is not None and old not in self.repo.git:
                 old = None
                 for table in _TABLES:
                     db.execute(f"DELETE FROM {table} WHERE branch = ?", (branch,))
-            for path, _, blob in self._repo.diff(old, head):
+            for path, _, blob in self.repo.diff(old, head):
                 for table in _TABLES if old else ():
                     db.execute(f"DELETE FROM {table} WHERE branch = ? AND path = ?", (branch, path))
                 for table, row in self._describe(path, blob) if blob else ():
@@ -185,7 +192,7 @@ class Catalog:
         if key is None:
             return []
         try:
-            data = self._repo.blob(blob)
+            data = self.repo.blob(blob)
             if key[0] == "note":
                 rows = [("chats", astuple(note_file.parse_heading(key[1], data)))]
             else:

@@ -91,7 +91,7 @@ class Repo:
     def blob(self, blob: str) -> bytes:
         if self.git.odb.read_header(blob)[1] > MAX_FILE_BYTES:
             raise FormatError(f"it is larger than {MAX_FILE_BYTES >> 20} MB")
-        return self.git[blob].read_raw()
+        return self.git.odb.read(blob)[1]
 
     def diff(self, old: str | None, new: str | None) -> Iterator[tuple[str, str | None, str | None]]:
         """Path, old blob and new blob of each plain file that differs. Equal folders are not entered."""
@@ -161,6 +161,10 @@ class Repo:
             elif isinstance(entry, pygit2.Tree):
                 builder.remove(name)
         return builder.write() if len(builder) else None
+
+
+def blob_id(content: bytes) -> str:
+    return str(pygit2.hash(content))
 
 
 def message(subject: str, action: str, *, body: Sequence[str] = (), chat: str = "") -> str:

@@ -12,7 +12,7 @@ from gitmem.model import Memory
 from gitmem.store import layout, records
 from gitmem.store.branch_files import Format, ProjectFile, check_writable, read_format, read_project
 from gitmem.store.catalog import Catalog
-from gitmem.store.repo import Repo, message
+from gitmem.store.repo import Repo, blob_id, message
 from gitmem.store.standing import settle
 
 
@@ -104,8 +104,9 @@ class Draft:
         changes: dict[str, bytes | None] = {}
         for key, record in self._records.items():
             path, content = layout.stored_path(record), records.render(record)
-            changes |= {old: None for old in self.store.catalog.files(self.branch, key) if old != path}
-            if self.store.repo.read(self._base, path) != content:
+            stored = self.store.catalog.files(self.branch, key)
+            changes |= {old: None for old in stored if old != path}
+            if stored.get(path) != blob_id(content):
                 changes[path] = content
         return changes
 

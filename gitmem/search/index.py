@@ -1,0 +1,153 @@
+"""One project's index, with global memory in it, following the branch heads by their tree diffs.
+
+Each project has a file of its own, so that its ranking and its speed owe nothing to the others.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from gitmem.model import Memory, Note
+from gitmem.search import items
+from gitmem.search.items import SUMMARY, Item
+from gitmem.search.terms import terms
+from gitmem.store import layout, records
+from gitmem.store.cache import Cache
+from gitmem.store.catalog import Catalog
+
+T = TypeVar("T")
+Progress = Callable[[list[str]], Iterable[str]]
+
+# Read through the view `offered`: it leaves out what was undone, and adds the status.
+_SCHEMA = """
+CREATE TABLE heads (branch TEXT PRIMARY KEY, head TEXT);
+CREATE TABLE files (branch TEXT, path TEXT, blob TEXT, PRIMARY KEY (branch, path));
+CREATE TABLE items (number INTEGER PRIMARY KEY AUTOINCREMENT, branch TEXT, path TEXT, id TEXT, kind TEXT,
+    text TEXT, chat TEXT, turn TEXT, position INT, said TEXT, paths TEXT, by TEXT, confidence REAL, evidence TEXT);
+CREATE INDEX items_by_path ON items (path);
+CREATE INDEX items_by_id ON items (id);
+CREATE INDEX items_by_chat ON items (chat, position);
+CREATE VIRTUAL TABLE words USING fts5 (terms, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE TABLE marks (chat TEXT, name TEXT, status TEXT, successor TEXT, PRIMARY KEY (chat, name)) WITHOUT ROWID;
+CREATE VIEW offered AS SELECT items.*, coalesce(status, 'active') AS status, coalesce(successor, '') AS successor
+    FROM items LEFT JOIN marks
+    ON marks.chat = iif(position < 0, '', items.chat) AND name = iif(position < 0, id, turn)
+    WHERE status IS NOT 'forgotten';
+"""
+
+
+class Index:
+    def __init__(self, catalog: Catalog, branch: str, file: Path | None, progress: Progress = iter) -> None:
+        """It shows the heads that `catalog` shows. With no file, it lives in memory."""
+        self.branch = branch
+        self._branches = list(dict.fromkeys([branch, layout.GLOBAL]))
+        self._catalog = catalog
+        self._cache = Cache(file, _SCHEMA)
+        self._progress = progress
+
+    def use(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Calls `work` on the index once it is current."""
+
+        def when_current(db: sqlite3.Connection) -> T:
+            self._follow(db)
+            return work(db)
+
+        return self._cache.use(when_current)
+
+    def update(self) -> None:
+        self.use(bool)
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def _follow(self, db: sqlite3.Connection) -> None:
+        def heads() -> dict[str, str | None]:
+            return {branch: self._catalog.head_of(branch) for branch in self._branches}
+
+        def known() -> dict[str, str | None]:
+            return dict(db.execute("SELECT branch, head FROM heads"))
+
+        if known() == heads():
+            return
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            old, new = known(), heads()
+            if old == new:
+                return
+            for branch, head in new.items():
+                changed = self._changed(db, branch, old.get(branch), head)
+                for path in self._progress(list(changed)):
+                    self._replace(db, branch, path, changed[path])
+                db.execute("REPLACE INTO heads VALUES (?, ?)", (branch, head))
+            db.execute("DELETE FROM marks")
+            db.executemany("REPLACE INTO marks VALUES (?, ?, ?, ?)", self._marks())
+
+    def _changed(
+        self, db: sqlite3.Connection, branch: str, old: str | None, new: str | None
+    ) -> dict[str, str | None]:
+        repo = self._catalog.repo
+        if old and old in repo.git:
+            return {path: blob for path, _, blob in repo.diff(old, new)}
+        known = dict(db.execute("SELECT path, blob FROM files WHERE branch = ?", (branch,)))
+        present = {path: blob for path, _, blob in repo.diff(None, new)}
+        return {path: present.get(path) for path in known | present if known.get(path) != present.get(path)}
+
+    def _replace(self, db: sqlite3.Connection, branch: str, path: str, blob: str | None) -> None:
+        """Only the items that differ are touched, so one more turn costs the same in a long chat."""
+        record = records.read(self._catalog.repo, {path: blob}) if blob and layout.key_of(path) else None
+        wanted = set(
+            items.of_memory(record)
+            if isinstance(record, Memory)
+            else items.of_note(record)
+            if isinstance(record, Note)
+            else []
+        )
+        columns = ", ".join(Item._fields)
+        rows = db.execute(
+            f"SELECT number, {columns} FROM items WHERE path = ? AND branch = ?", (path, branch)
+        )
+        for number, *fields in rows.fetchall():
+            if (item := Item(*fields)) in wanted:
+                wanted.remove(item)
+            else:
+                db.execute("DELETE FROM items WHERE number = ?", (number,))
+                db.execute(
+                    "INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", (number, _terms(item))
+                )
+        for item in sorted(wanted, key=lambda item: item.position):
+            values = ", ?" * len(item)
+            added = db.execute(f"INSERT INTO items VALUES (NULL, ?, ?{values})", (branch, path, *item))
+            db.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (added.lastrowid, _terms(item)))
+        db.execute("REPLACE INTO files VALUES (?, ?, ?)", (branch, path, blob))
+
+    def _marks(self) -> list[tuple[str, str, str, str]]:
+        """What is not simply active: memories by id, and turns by chat and key. Later rows prevail.
+
+        A turn that taught what was undone goes whole, since the agent's reply tends to repeat the user's words.
+        """
+        marked, hidden = [], []
+        for branch in self._branches:
+            statuses = {
+                name: status
+                for name, status in self._catalog.statuses(branch).items()
+                if status != "forgotten"
+            }
+            successors = {
+                link.target: link.id
+                for link in self._catalog.links(branch)
+                if link.type == "supersedes" and statuses.get(link.id) != "superseded"
+            }
+            marked += [("", name, status, successors.get(name, "")) for name, status in statuses.items()]
+            replaced = [name for name, status in statuses.items() if status == "superseded"]
+            for name, chat, turn, undone in self._catalog.cited_turns(branch, replaced):
+                if undone in ("", "retracted"):
+                    marked.append((chat, turn, "superseded", successors.get(name, "")))
+                    marked.append((chat, SUMMARY, "superseded", successors.get(name, "")))
+                elif undone != "moved":
+                    hidden += [(chat, turn, "forgotten", ""), (chat, SUMMARY, "forgotten", "")]
+        return marked + hidden
+
+
+def _terms(item: Item) -> str:
+    return " ".join(terms(item.text))

@@ -1,0 +1,20 @@
+"""The indexes of a store, opened as they are needed."""
+
+from pathlib import Path
+
+from gitmem.search.index import Index, Progress
+from gitmem.search.location import index_file
+from gitmem.store.store import Store
+
+
+class Indexes:
+    def __init__(self, store: Store) -> None:
+        self.progress: Progress = iter
+        self._store = store
+        self._open: dict[str, Index] = {}
+
+    def of(self, branch: str) -> Index:
+        if branch not in self._open:
+            file = Path(index_file(str(self._store.home.path), branch))
+            self._open[branch] = Index(self._store.catalog, branch, file, lambda paths: self.progress(paths))
+        return self._open[branch]

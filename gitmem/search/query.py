@@ -1,0 +1,38 @@
+"""What is asked of the index, and what it answers."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Order = Literal["relevance", "date_desc", "date_asc"]
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    kinds: tuple[str, ...] = ()  # of items.ITEM_KINDS; none means all
+    since: str = ""  # stored times, both inclusive
+    until: str = ""
+    file: str = ""  # a path, or its last parts, or a folder
+    chat: str = ""
+    order: Order = "relevance"
+    limit: int = 10
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class Hit:
+    id: str
+    kind: str
+    text: str
+    chat: str
+    turn: str
+    said: str
+    status: str  # active, superseded or disputed
+    successor: str  # the memory that superseded it
+    branch: str
+    position: int  # in its chat; negative for a memory
+    evidence: str
+    score: float = 0.0
+
+
+HIT_COLUMNS = "id, kind, text, chat, turn, said, status, successor, branch, position, evidence"

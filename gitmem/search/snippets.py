@@ -1,0 +1,8 @@
+"""The part of a hit that shows why it was found."""
+
+from gitmem.text import one_line, shorten
+
+
+def snippet(text: str, query: str, length: int) -> str:
+    """One line of at most `length` characters."""
+    return shorten(one_line(text), length)
