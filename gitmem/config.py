@@ -1,14 +1,19 @@
 """config.toml: every setting, its default and what it accepts."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from typing import Any
+from urllib.parse import urlsplit
 
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
 from gitmem.home import Home
+
+AGENTS = ("cursor-agent", "claude", "codex")
+API_KEY = "ai.api_key"
 
 
 def _whole_number(low: int, high: int) -> Callable[[object], int]:
@@ -24,7 +29,7 @@ def _whole_number(low: int, high: int) -> Callable[[object], int]:
 def _one_of(*choices: str) -> Callable[[object], str]:
     def accept(value: object) -> str:
         if str(value).lower() not in choices:
-            raise ValueError(f"one of {', '.join(choices)}")
+            raise ValueError(f"one of {', '.join(filter(None, choices))}")
         return str(value).lower()
 
     return accept
@@ -36,6 +41,34 @@ def _text(value: object) -> str:
     return value.strip()
 
 
+def _switch(value: object) -> bool:
+    spelled = str(value).strip().lower()
+    if spelled not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ValueError("true or false")
+    return spelled in ("true", "yes", "on", "1")
+
+
+def _matching(pattern: str, wanted: str) -> Callable[[object], str]:
+    def accept(value: object) -> str:
+        if _text(value) and not re.fullmatch(pattern, _text(value)):
+            raise ValueError(wanted)
+        return _text(value)
+
+    return accept
+
+
+def _web_address(value: object) -> str:
+    address = _text(value)
+    try:
+        parts = urlsplit(address)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if address and (not sound or "@" in parts.netloc or re.search(r"[\s\\]", address)):
+        raise ValueError(f"a URL such as http://localhost:11434/v1, with any key in {API_KEY} and not in it")
+    return address
+
+
 def _patterns(value: object) -> list[str]:
     if isinstance(value, str):
         value = tomllib.loads(f"v = {value}")["v"] if value.startswith("[") else value.split(",")
@@ -45,7 +78,8 @@ def _patterns(value: object) -> list[str]:
 
 
 def _setting(default: object, accept: Callable[[object], object], meaning: str) -> Any:
-    return field(default_factory=lambda: accept(default), metadata={"accept": accept, "meaning": meaning})
+    metadata = {"accept": accept, "meaning": meaning}
+    return field(default_factory=lambda: accept(default), metadata=metadata, repr=False)  # one may be a key
 
 
 @dataclass(frozen=True)
@@ -57,12 +91,20 @@ class Config:
     sync_timeout: int = _setting(25, _whole_number(1, 3600), "Seconds a silent remote is waited for")
     local_only: list[str] = _setting([], _patterns, "Folders and remotes whose memory is never pushed")
     ignore: list[str] = _setting([], _patterns, "Folders and remotes that are never captured")
+    ai_enabled: bool = _setting(False, _switch, "Whether a model also reads finished chats")
+    ai_agent: str = _setting("", _one_of("", *AGENTS), f"{', '.join(AGENTS)}; used instead of ai.base_url")
+    ai_base_url: str = _setting("", _web_address, "An OpenAI-compatible endpoint")
+    ai_model: str = _setting("", _matching(r"[\w/@][\w.:/@+=,\[\] -]*", "a model's name"), "The model's name")
+    ai_api_key: str = _setting("", _matching("[!-~]+", "a key, without spaces"), "The endpoint's key")
+    ai_daily_cap: int = _setting(40, _whole_number(0, 100_000), "Calls to the model in a day")
+    ai_timeout: int = _setting(50, _whole_number(1, 3600), "Seconds that one call may take")
+    ai_pause: int = _setting(600, _whole_number(0, 86_400), "Seconds of quiet after which a chat is read")
 
     def get(self, key: str) -> Any:
         return getattr(self, SETTINGS[known_key(key)].name)
 
 
-SETTINGS = {setting.name: setting for setting in fields(Config)}
+SETTINGS = {re.sub("^ai_", "ai.", setting.name): setting for setting in fields(Config)}
 
 
 def known_key(key: str) -> str:
@@ -77,7 +119,7 @@ def known_key(key: str) -> str:
 def load(home: Home) -> Config:
     """A mistake is an error, not a default: a misspelt `ignore` would capture what it should keep out."""
     try:
-        pairs = [_checked(key, value) for key, value in _flattened(tomllib.loads(_read(home)))]
+        pairs = [checked(key, value) for key, value in _flattened(tomllib.loads(_read(home)))]
     except (ValueError, GitmemError) as error:
         raise GitmemError(f"{home.config}: {str(error).rstrip('.')}. Correct that file.") from None
     return Config(**{SETTINGS[key].name: value for key, value in pairs})
@@ -85,19 +127,34 @@ def load(home: Home) -> Config:
 
 def save(home: Home, key: str, value: object) -> None:
     """Change one setting, keeping the file's comments and layout."""
+    key, value = checked(key, value)
+    if key == API_KEY:
+        raise GitmemError(f"{key} is not kept in {home.config.name}. Run `gitmem config set {key}`.")
+    _write(home, key, value)
+
+
+def remove(home: Home, key: str) -> None:
+    _write(home, known_key(key), None)
+
+
+def _write(home: Home, key: str, value: object) -> None:
     import tomlkit
 
-    key, value = _checked(key, value)
     with home.lock("config"):
         try:
             document = tomlkit.parse(_read(home))
         except ValueError as error:
             raise GitmemError(f"{home.config}: {error}. Correct that file.") from None
-        *tables, name = key.split(".")
+        *tables, name = [key] if _as_written(document, key) in document else key.split(".")
         table: Any = document
         for part in tables:
             table = table.setdefault(_as_written(table, part), tomlkit.table())
-        table[_as_written(table, name)] = value
+            if not isinstance(table, dict):
+                raise GitmemError(f"{home.config}: {part} must be a table, [{part}]. Correct that file.")
+        if value is None:
+            table.pop(_as_written(table, name), None)
+        else:
+            table[_as_written(table, name)] = value
         write_atomically(home.config.resolve(), tomlkit.dumps(document))
 
 
@@ -117,7 +174,7 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, o
             yield prefix + key, value
 
 
-def _checked(key: str, value: object) -> tuple[str, Any]:
+def checked(key: str, value: object) -> tuple[str, Any]:
     key = known_key(key)
     try:
         return key, SETTINGS[key].metadata["accept"](value)

@@ -21,7 +21,8 @@ COMMANDS = {
         "demo": ["demo"],
     },
     "Look": {"status": ["status"], "reading": ["list", "show", "chats"]},
-    "Change": {"editing": ["remember", "edit", "forget", "pin", "next", "resolve"]},
+    "Recall": {"search": ["search"], "context": ["context"], "serving": ["mcp"]},
+    "Change": {"editing": ["remember", "edit", "forget", "pin", "next", "resolve"], "review": ["review"]},
     "History": {"history": ["log", "diff"], "undoing": ["revert", "reset"]},
     "Bring up to date": {"updating": ["distill", "sync", "import"]},
 }

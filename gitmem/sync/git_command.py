@@ -1,6 +1,5 @@
 """Running real git against a remote, so that the user's credential helpers and ssh settings work."""
 
-import contextlib
 import os
 import sys
 import threading
@@ -12,6 +11,7 @@ from typing import IO
 
 from gitmem.errors import GitmemError
 from gitmem.git import inherited_variables
+from gitmem.processes import stop_tree
 from gitmem.project.remote_url import without_credentials
 from gitmem.redact import redact
 from gitmem.text import printable
@@ -75,7 +75,7 @@ class GitCommand:
             if len(output) + len(errors) > heard:
                 heard, since = len(output) + len(errors), time.monotonic()
             elif time.monotonic() - since > patience:
-                _stop(running.pid)
+                stop_tree(running.pid)
                 return Result(False, "", f"timed out: no answer in {patience:g} seconds")
         for reader in readers:
             reader.join(1)  # a shared ssh connection may keep the pipe open
@@ -93,17 +93,6 @@ def _collect(stream: IO[bytes], into: bytearray) -> threading.Thread:
     reader = threading.Thread(target=read, daemon=True)
     reader.start()
     return reader
-
-
-def _stop(pid: int) -> None:
-    """Git's helpers (ssh, git-remote-https) would outlive it."""
-    import psutil
-
-    with contextlib.suppress(psutil.Error):
-        parent = psutil.Process(pid)
-        for process in (*parent.children(recursive=True), parent):
-            with contextlib.suppress(psutil.Error):
-                process.kill()
 
 
 def _complaint(errors: bytearray) -> str:
