@@ -16,6 +16,7 @@ KINDS: tuple[Kind, ...] = ("preference", "decision", "lesson", "fact")
 MAX_STATEMENT = 400
 # Below this a memory can be listed and searched, but is not in the rules file.
 RULES_CONFIDENCE = 0.7
+AGENT_CONFIDENCE = RULES_CONFIDENCE
 
 
 def digest(*parts: str, length: int = 12) -> str:
@@ -135,6 +136,12 @@ class Memory:
     @property
     def standing_sources(self) -> list[Source]:
         return [source for source in self.sources if not source.undone]
+
+    @property
+    def is_users(self) -> bool:
+        """The user said it, or has vouched for it."""
+        vouched = self.by == "user" or self.edited or self.pinned or self.reviewed
+        return vouched or any(source.speaker == "user" for source in self.standing_sources)
 
     @property
     def last_said(self) -> str:

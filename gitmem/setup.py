@@ -1,7 +1,7 @@
 """Setting gitmem up on a machine, taking it off again, and choosing what it may see."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -37,9 +37,10 @@ def open_or_create(home: Home, remote: str | None, allow_public: bool, interacti
 
 def install(core: Core, workspace: Path | None) -> list[str]:
     """For every project, or for one workspace."""
-    done = cursor.install(core.home.path, workspace)
     core.workspaces.set_installed(True)
-    return done
+    return _each_of(
+        [partial(step, core.home.path, workspace) for step in (cursor.install, cursor.install_server)]
+    )
 
 
 def uninstall(core: Core, everything: bool, workspace: Path | None) -> list[str]:
@@ -50,7 +51,7 @@ def uninstall(core: Core, everything: bool, workspace: Path | None) -> list[str]
             core.workspaces.set_installed(False)
             done = uninstall_hooks([None])
             for folder in filter(_has_hooks, folders):
-                done += _or_refusal(partial(cursor.uninstall, folder))
+                done += _or_refusal(partial(uninstall_hooks, [folder]))
         else:
             done = uninstall_hooks([workspace])
             folders = [] if _has_hooks(None) else [folder for folder in folders if not _has_hooks(folder)]
@@ -60,7 +61,21 @@ def uninstall(core: Core, everything: bool, workspace: Path | None) -> list[str]
 
 
 def uninstall_hooks(workspaces: list[Path | None]) -> list[str]:
-    return [line for workspace in workspaces for line in cursor.uninstall(workspace)]
+    steps = (cursor.uninstall, cursor.uninstall_server)
+    return _each_of([partial(step, workspace) for workspace in workspaces for step in steps])
+
+
+def _each_of(steps: Sequence[Callable[[], list[str]]]) -> list[str]:
+    """A file that is refused does not hold up the others. The error tells what was done as well."""
+    done, refusals = [], []
+    for step in steps:
+        try:
+            done += step()
+        except GitmemError as refusal:
+            refusals.append(str(refusal))
+    if refusals:
+        raise GitmemError("\n".join(refusals + done))
+    return done
 
 
 def _remove_rules(core: Core, folder: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """Remember, edit, pin and forget. Each is one commit; callers wrap them in `Core.changing`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,9 +17,9 @@ from gitmem.text import one_line, printable, shorten
 MAX_TEXT = 2000
 
 
-def statement(text: str) -> str:
-    if len(text) > MAX_TEXT:
-        raise GitmemError(f"That is {len(text):,} characters, and a memory holds {MAX_TEXT:,}. Split it up.")
+def statement(text: str, limit: int = MAX_TEXT) -> str:
+    if len(text) > limit:
+        raise GitmemError(f"That is {len(text):,} characters, and a memory holds {limit:,}. Split it up.")
     cleaned = one_line(redact(printable(text)))
     if not cleaned.replace("[private]", "").replace("[secret]", "").strip():
         raise GitmemError(
@@ -38,22 +39,27 @@ def remember(
     """In global memory when there is no project. Saying the same again strengthens the memory that has it."""
     text = statement(text)
     draft = project.draft(store) if project else Draft(store, layout.GLOBAL)
-    source = _spoken_now(text, project, files or [])
-    same = [entry for entry in store.catalog.sharing_words(draft.branch, text) if _is_same(entry.text, text)]
+    source = spoken_now(text, project, files or [])
+    near = store.catalog.sharing_words(draft.branch, text)
+    same = [entry for entry in near if _is_same(entry.text, text)]
     memory = (draft.memory(same[0].id) if same else None) or Memory(
-        source.id, kind or _likely_kind(text), text
+        source.id, kind or likely_kind(text), text
     )
     memory.sources.append(source)
     memory.kind, memory.confidence, memory.by = kind or memory.kind, 1.0, "user"
-    for old in supersedes or []:
-        if old.branch != draft.branch:
-            raise GitmemError(
-                f"{old.id[:8]} is {old.scope} memory, and only {old.scope} memory can supersede it."
-            )
+    for old in [*(supersedes or []), *_reversed_by(text, near)]:
+        check_same_scope(old, draft)
         memory.supersedes = sorted(
             {*memory.supersedes, old.id, *_stored(draft, old).supersedes} - {memory.id}
         )
-    return _commit(draft, memory, f"Remember {memory.kind}", "remember")
+    return commit_memory(draft, memory, f"Remember {memory.kind}", "remember")
+
+
+def check_same_scope(old: Entry, draft: Draft) -> None:
+    if old.branch != draft.branch:
+        raise GitmemError(
+            f"{old.id[:8]} is {old.scope} memory, and only {old.scope} memory can supersede it."
+        )
 
 
 def edit(store: Store, entry: Entry, text: str | None = None, kind: Kind | None = None) -> Entry:
@@ -63,7 +69,7 @@ def edit(store: Store, entry: Entry, text: str | None = None, kind: Kind | None 
     if text != memory.text:
         memory.text, memory.edited, memory.confidence = text, True, 1.0
     memory.kind = kind or memory.kind
-    return _commit(draft, memory, f"Edit {memory.kind}", "edit")
+    return commit_memory(draft, memory, f"Edit {memory.kind}", "edit")
 
 
 def move(store: Store, entry: Entry, project: Project | None) -> Entry:
@@ -76,16 +82,16 @@ def move(store: Store, entry: Entry, project: Project | None) -> Entry:
     sources = memory.sources
     if project is None:  # global memory says nothing of the project
         sources = [replace(source, branch="", commit="", paths=[], quote="") for source in sources]
-    moved = _commit(
+    moved = commit_memory(
         target, replace(memory, sources=sources, supersedes=[], reviewed=True), "Move here", "move"
     )
-    _commit(origin, replace(memory, undone="moved"), f"Move to {moved.scope} memory", "move")
+    commit_memory(origin, replace(memory, undone="moved"), f"Move to {moved.scope} memory", "move")
     return moved
 
 
 def pin(store: Store, entry: Entry, pinned: bool) -> Entry:
     draft = Draft(store, entry.branch)
-    return _commit(
+    return commit_memory(
         draft, replace(_standing(draft, entry), pinned=pinned), "Pin" if pinned else "Unpin", "pin"
     )
 
@@ -93,15 +99,17 @@ def pin(store: Store, entry: Entry, pinned: bool) -> Entry:
 def keep(store: Store, entry: Entry) -> Entry:
     """The user has read it and vouches for it."""
     draft = Draft(store, entry.branch)
-    return _commit(draft, replace(_standing(draft, entry), reviewed=True, confidence=1.0), "Keep", "review")
+    return commit_memory(
+        draft, replace(_standing(draft, entry), reviewed=True, confidence=1.0), "Keep", "review"
+    )
 
 
-def forget(store: Store, entry: Entry) -> Entry:
+def forget(store: Store, entry: Entry, verb: str = "Forget", action: str = "forget") -> Entry:
     draft = Draft(store, entry.branch)
     memory = _stored(draft, entry)
     if memory.undone in ("", "retracted"):
         memory.undone = "forgotten"
-    return _commit(draft, memory, f"Forget {memory.kind}", "forget")
+    return commit_memory(draft, memory, f"{verb} {memory.kind}", action)
 
 
 def resolve(store: Store, entry: Entry) -> Entry:
@@ -120,15 +128,15 @@ def resolve(store: Store, entry: Entry) -> Entry:
         if entry.id in rival.supersedes:
             draft.put(replace(rival, supersedes=[old for old in rival.supersedes if old != entry.id]))
     memory.supersedes = sorted({*memory.supersedes, *rivals} - {entry.id})
-    return _commit(draft, memory, "Resolve for", "resolve")
+    return commit_memory(draft, memory, "Resolve for", "resolve")
 
 
 def pin_next_step(store: Store, project: Project, text: str) -> Entry:
     text = statement(text)
-    source = _spoken_now(text, project, [])
+    source = spoken_now(text, project, [])
     earlier = [entry.id for entry in store.catalog.pinned_steps(project.branch)]
     memory = Memory(source.id, "next", text, sources=[source], supersedes=sorted(earlier))
-    return _commit(project.draft(store), memory, "Next", "next")
+    return commit_memory(project.draft(store), memory, "Next", "next")
 
 
 def finish_next_steps(store: Store, project: Project) -> list[str]:
@@ -148,20 +156,21 @@ def finish_next_steps(store: Store, project: Project) -> list[str]:
     return finished
 
 
-def _spoken_now(text: str, project: Project | None, files: list[Path]) -> Source:
+def spoken_now(text: str, project: Project | None, files: Sequence[Path | str]) -> Source:
     said = stamp()
     source = Source(digest(said, text), said=said)
     if project and project.checkout:
         branch, commit = project.checkout.position()
         source.branch, source.commit = redact(branch), commit[:12]
-    for file in files:
+    for file in map(Path, files):
         top = project.checkout.top if project and project.checkout else None
-        place = file.resolve() if file.exists() or top is None else (top / file).resolve()
+        here = top and file.exists() and Path.cwd().resolve().is_relative_to(top)
+        place = (file if here or top is None else top / file).resolve()
         if top is None or not place.is_relative_to(top):
             raise GitmemError(
                 f"{file} is not in this project's folder. Give a file of the project, without --global."
             )
-        source.paths.append(place.relative_to(top).as_posix())
+        source.paths.append(redact(printable(place.relative_to(top).as_posix())))
     return source
 
 
@@ -169,7 +178,13 @@ def _is_same(one: str, other: str) -> bool:
     return one.casefold().strip(" .!。") == other.casefold().strip(" .!。")
 
 
-def _likely_kind(text: str) -> Kind:
+def _reversed_by(text: str, near: list[Entry]) -> list[Entry]:
+    from gitmem.distill import extract
+
+    return [entry for entry in near if extract.relate(text, entry.text) == "reverses"]
+
+
+def likely_kind(text: str) -> Kind:
     from gitmem.distill import extract
 
     return next((finding.kind for finding in extract.find([Turn("", text)])), "fact")
@@ -191,7 +206,7 @@ def _standing(draft: Draft, entry: Entry) -> Memory:
     return memory
 
 
-def _commit(draft: Draft, memory: Memory, verb: str, action: str) -> Entry:
+def commit_memory(draft: Draft, memory: Memory, verb: str, action: str) -> Entry:
     draft.put(memory)
     draft.commit(shorten(f"{verb}: {redact(one_line(memory.text))}", 100), action)
     return draft.store.catalog.with_id(draft.branch, memory.id)[0]

@@ -1,6 +1,7 @@
 """Finding memories and chats by the short ids that people type."""
 
 from gitmem.errors import GitmemError
+from gitmem.model import KINDS, Kind
 from gitmem.project.projects import Project
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
@@ -61,3 +62,12 @@ def chat(catalog: Catalog, project: Project, given: str) -> Heading:
             f"{given!r} is ambiguous: {', '.join(c.chat for c in found[:4])}. Give more of the id."
         )
     return found[0]
+
+
+def kind_named(given: str | None) -> Kind | None:
+    for kind in KINDS:
+        if given and given.lower().removesuffix("s") == kind:
+            return kind
+    if given is not None:
+        raise GitmemError(f"There is no kind {given!r}. The kinds are {', '.join(KINDS)}.")
+    return None

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gitmem.audit.history import Logged
 from gitmem.distill.chat import summarize
-from gitmem.model import Memory, Note
+from gitmem.model import Memory, Note, Turn
 from gitmem.project.projects import Project
 from gitmem.store import layout, records
 from gitmem.store.merge import deleted
@@ -28,21 +28,28 @@ def revert_to(store: Store, branch: str, commit: str | None, named: str) -> str 
     return draft.commit(f"Revert to how things stood at {named}", "revert")
 
 
-def revert_chat(store: Store, project: Project, chat: str) -> list[Logged]:
-    """All that it taught, here and in global memory. What another chat also said stays."""
+def revert_chat(
+    store: Store, project: Project, chat: str, turn: str = "", action: str = "revert"
+) -> list[Logged]:
+    """All that it taught, or one turn of it, here and in global memory. What another chat also said stays."""
     made = []
+    note = store.catalog.note(project.branch, chat)
+    turns = [each for each in note.turns if turn in ("", each.key)] if note else []
+    saved = {step.detail for each in turns for step in each.steps if step.kind == "call"}
     for branch in (layout.GLOBAL, project.branch):
         draft = Draft(store, branch)
-        for memory in filter(
-            None, map(draft.memory, {p.memory for p in store.catalog.passages(branch, chat)})
-        ):
+        cited = {passage.memory for passage in store.catalog.passages(branch, chat)}
+        for memory in filter(None, map(draft.memory, cited | saved)):
             for source in memory.sources:
-                if source.chat == chat and source.undone in ("", "retracted"):
+                # A tool call names no chat, so what the agent saved is known by the id in the note.
+                said_here = (source.chat == chat and turn in ("", source.turn)) or source.id in saved
+                if said_here and source.undone in ("", "retracted"):
                     source.undone = "reverted"
             draft.put(memory)
-        if note := store.catalog.note(branch, chat):
-            draft.put(_hidden(note))
-        if commit := draft.commit(f"Revert all that chat {shorten(chat, 40)} taught", "revert", chat=chat):
+        if note and branch == project.branch:
+            draft.put(_hidden(note, turns))
+        subject = f"Revert {'a turn of' if turn else 'all that'} chat {shorten(chat, 40)}{'' if turn else ' taught'}"
+        if commit := draft.commit(subject, action, chat=chat):
             made.append(Logged(branch, store.repo.commit(commit)))
     return made
 
@@ -52,15 +59,15 @@ def reset(store: Store, project: Project) -> str | None:
     for change in records.changes(store.repo, None, store.repo.head(project.branch)).values():
         record = records.read(store.repo, change.after)
         if isinstance(record, Note):
-            draft.put(_hidden(record))
+            draft.put(_hidden(record, record.turns))
         elif record and record.undone in ("", "retracted"):
             draft.put(replace(record, undone="forgotten"))
     return draft.commit(f"Forget everything about {project.name}", "reset")
 
 
-def _hidden(note: Note) -> Note:
-    for turn in note.visible_turns:
-        turn.hidden = "reverted"
+def _hidden(note: Note, turns: list[Turn]) -> Note:
+    for turn in turns:
+        turn.hidden = turn.hidden or "reverted"
     summarize(note)
     return note
 

@@ -22,6 +22,7 @@ PRIVATE = "[private]"
 MOST_LEARNED = 64_000
 # What gitmem answered is not stored again: it may be another project's, or be forgotten later.
 _OWN_TOOL = re.compile(r"memory_(?:important|search|timeline|get|remember|forget|next_step|why)$")
+_SAVED = re.compile(r"Saved as ([0-9a-f]{12})\b")
 _OWN_COMMAND = re.compile(r"(?:^|[;&|(/] ?)gitmem ")
 _WRITES = re.compile(r"[>\n]|<<|\b(?:sed|tee|echo|printf|awk|perl|grep|rg|Set-Content|Add-Content)\b")
 
@@ -71,11 +72,10 @@ class Scrubber:
         if not text:
             return None
         if step.kind == "call":
-            detail = (
-                ""
-                if private or _OWN_TOOL.search(text)
-                else excerpts.call(self._output(step.detail, checkout))
-            )
+            if _OWN_TOOL.search(text):
+                detail = "".join(_SAVED.findall(step.detail)[-1:])
+            else:
+                detail = "" if private else excerpts.call(self._output(step.detail, checkout))
             return replace(step, text=shorten(one_line(text), 100), detail=detail)
         if _OWN_COMMAND.search(text) and not private:
             return replace(step, text=excerpts.command(text), detail="")

@@ -8,7 +8,7 @@ import typer
 from gitmem.core import Core
 from gitmem.errors import GitmemError
 from gitmem.home import Home
-from gitmem.model import KINDS, Kind
+from gitmem.model import KINDS
 from gitmem.project.projects import Project
 from gitmem.store.store import Store
 
@@ -38,12 +38,3 @@ def project_needed(core: Core, given: str | None) -> Project:
     raise GitmemError(
         "This folder is no project. Run this in a project's folder, or give --project PATH|NAME."
     )
-
-
-def kind_named(given: str | None) -> Kind | None:
-    for kind in KINDS:
-        if given and given.lower().removesuffix("s") == kind:
-            return kind
-    if given is not None:
-        raise GitmemError(f"There is no kind {given!r}. The kinds are {', '.join(KINDS)}.")
-    return None

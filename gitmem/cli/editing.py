@@ -16,7 +16,6 @@ from gitmem.cli.common import (
     KindOption,
     MemoryId,
     ProjectOption,
-    kind_named,
     open_core,
     project_meant,
     project_needed,
@@ -53,7 +52,7 @@ def remember(
         meant = core.visit(project_meant(core, project))
         target = None if everywhere else core.visit_for_writing(meant or project_needed(core, project))
         replaced = [lookup.memory(core.store.catalog, meant, old) for old in supersedes or []]
-        entry = editing.remember(core.store, target, text, kind_named(kind), files, replaced)
+        entry = editing.remember(core.store, target, text, lookup.kind_named(kind), files, replaced)
     _report("Remembered", entry, as_json)
 
 
@@ -77,7 +76,7 @@ def edit(
         text = edited_in_editor(entry.text)
     with core.changing():
         core.visit(meant)
-        entry = editing.edit(core.store, entry, text, kind_named(kind))
+        entry = editing.edit(core.store, entry, text, lookup.kind_named(kind))
         if scope:
             target = core.visit_for_writing(project_needed(core, project)) if scope == "project" else None
             entry = editing.move(core.store, entry, target)

@@ -12,7 +12,6 @@ from gitmem.cli.common import (
     JsonOption,
     KindOption,
     ProjectOption,
-    kind_named,
     open_core,
     project_meant,
     project_needed,
@@ -36,7 +35,7 @@ def list_(
 ) -> None:
     """List this project's memories and the global ones."""
     core = open_core()
-    wanted = kind_named(kind)
+    wanted = lookup.kind_named(kind)
     entries = lookup.memories(core.store.catalog, project_meant(core, project), everything)
     entries = [entry for entry in entries if wanted in (None, entry.kind)]
     if as_json:

@@ -1,5 +1,6 @@
 """From a folder to its project's branch, by the aliases in the store and the checkouts this machine has seen."""
 
+import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -81,14 +82,15 @@ class Projects:
         places, folder = self._seen(), project.checkout.folder
         return self.at(next((above for above in (folder, *folder.parents) if str(above) in places), folder))
 
-    def named(self, name: str) -> Project:
-        """By path, branch, name or remote."""
+    def named(self, name: str, relative: bool = True) -> Project:
+        """By path, branch, name or remote. Without `relative`, the current folder has no say."""
         if name == layout.UNFILED:
             return UNFILED
         found = [project for project in self.all() if name.lower() in _spellings(project)]
-        folder = Path(name).expanduser()
+        folder = Path(os.path.expanduser(name))
         if (
-            folder.is_dir()
+            (relative or folder.is_absolute())
+            and os.path.isdir(folder)
             and (len(found) != 1 or folder.name != name)
             and (at := self.around(folder.absolute()))
         ):

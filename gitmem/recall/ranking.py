@@ -13,8 +13,8 @@ def ranked(entries: list[Entry]) -> list[Entry]:
     newest = max((entry.said for entry in entries), default="")
     ages = {day: days_between(day, newest) for day in {entry.said[:10] for entry in entries}}
 
-    def order(entry: Entry) -> tuple[bool, float, str, str]:
-        return entry.pinned, _worth(entry, ages[entry.said[:10]]), entry.said, entry.id
+    def order(entry: Entry) -> tuple[bool, bool, float, str, str]:
+        return entry.pinned, not entry.agents_own, _worth(entry, ages[entry.said[:10]]), entry.said, entry.id
 
     return sorted(entries, key=order, reverse=True)
 

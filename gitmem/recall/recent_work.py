@@ -7,11 +7,15 @@ from gitmem.store.standing import superseded
 from gitmem.text import overlaps, shorten, words
 
 OPEN_STEP_DAYS = 30
+_AGENTS = "agent's note"
 
 
 def recent_work(catalog: Catalog, branch: str, most_chats: int) -> list[str]:
     """Most important first."""
-    pinned = [f"Next (pinned): {step.text} [{step.id[:8]}]" for step in catalog.pinned_steps(branch)]
+    pinned = [
+        f"Next ({_AGENTS if step.agents_own else 'pinned'}): {step.text} [{step.id[:8]}]"
+        for step in sorted(catalog.pinned_steps(branch), key=lambda step: step.agents_own)
+    ]
     chats = [chat for chat in catalog.chats(branch, most_chats) if chat.updated]
     earlier = [
         chat

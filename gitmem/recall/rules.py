@@ -66,7 +66,10 @@ def render(catalog: Catalog, project: Project, config: Config) -> Rules:
     top = template.substitute(
         branch=re.sub("-+", "-", project.branch), name=_as_text(shorten(project.name, 40))
     )
-    page = _Page(config.context_budget * CHARACTERS_PER_TOKEN - len(top) - _FOOTER_ROOM)
+    room = config.context_budget * CHARACTERS_PER_TOKEN - _FOOTER_ROOM
+    if len(top) > room * 2 // 3:  # in a tiny budget, memory comes before the lines on the tools
+        top = top[: top.index("\nUse the gitmem")]
+    page = _Page(room - len(top))
     holding = [
         entry
         for branch in (project.branch, layout.GLOBAL)
@@ -90,7 +93,8 @@ def render(catalog: Catalog, project: Project, config: Config) -> Rules:
     numbered = list(enumerate(worthy))
     offer([item for item in numbered if item[1].pinned], within_share=False)
     unsaid = [(at, line) for at, line in enumerate(work) if not page.add(WORK, at, line, within_share=at > 0)]
-    offer(numbered, within_share=True)
+    not_agents = [item for item in numbered if not item[1].agents_own]
+    offer(not_agents, within_share=True)
     unsaid = [(at, line) for at, line in unsaid if not page.add(WORK, at, line, within_share=False)]
     offer(numbered, within_share=False)
     over = [(entry, "over the budget") for rank, entry in numbered if rank not in given]
@@ -119,7 +123,8 @@ def _section(entry: Entry) -> str:
 
 
 def _line(entry: Entry) -> str:
-    return f"{_as_text(shorten(entry.text, 600))} [{entry.id[:8]}]"
+    author = " (agent's note)" if entry.agents_own else ""
+    return f"{_as_text(shorten(entry.text, 600))}{author} [{entry.id[:8]}]"
 
 
 def _as_text(text: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem.errors import FormatError
-from gitmem.model import RULES_CONFIDENCE, Memory, Note
+from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note
 from gitmem.redact import redact
 from gitmem.store import layout, memory_file, note_file, records
 from gitmem.store.cache import Cache
@@ -66,6 +66,11 @@ class Entry(NamedTuple):
         return self.confidence < RULES_CONFIDENCE and not self.pinned
 
     @property
+    def agents_own(self) -> bool:
+        """The agent saved it, and the user has not since said it or vouched for it."""
+        return self.by == "agent" and self.confidence <= AGENT_CONFIDENCE and not self.pinned
+
+    @property
     def holds(self) -> bool:
         return self.status in ("active", "disputed")
 
@@ -92,13 +97,16 @@ class Catalog:
     def with_id(self, branch: str, prefix: str) -> list[Entry]:
         return self._entries(branch, "substr(id, 1, ?) = ?", len(prefix), prefix)
 
-    def sharing_words(self, branch: str, text: str, limit: int = 40) -> list[Entry]:
-        """The memories that hold and have the most in common with `text`. Longer words count for more."""
+    def sharing_words(
+        self, branch: str, text: str, limit: int = 40, undone: Sequence[str] = ("",)
+    ) -> list[Entry]:
+        """The memories that hold, or are undone for these reasons, with the most in common with `text`."""
         wanted = sorted({word[:6] for word in words(text)}, key=lambda word: (-len(word), word))[:40]
-        shared = "+".join(f"{len(word.encode())} * (instr(words, ?) > 0)" for word in wanted) or "0"
-        clause = f"undone = '' AND kind != 'next' ORDER BY {shared} DESC, said DESC LIMIT {limit * 2}"
-        entries = self._entries(branch, clause, *(f" {word}" for word in wanted))
-        return [entry for entry in entries if entry.holds][:limit]
+        shared = "+".join(f"{len(word.encode())} * (instr(words, ?) > 0)" for word in wanted) or "NULL"
+        clause = f"undone IN ({', '.join('?' * len(undone))}) AND kind != 'next'"
+        order = f" ORDER BY {shared} DESC, said DESC LIMIT {limit * 2}"
+        entries = self._entries(branch, clause + order, *undone, *(f" {word}" for word in wanted))
+        return [entry for entry in entries if entry.holds or any(undone)][:limit]
 
     def count_holding(self, branch: str) -> int:
         standing = {

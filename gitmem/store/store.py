@@ -39,6 +39,9 @@ class Store:
 
     def configure(self, key: str, value: object) -> None:
         config.save(self.home, key, value)
+        self.reread_config()
+
+    def reread_config(self) -> None:
         vars(self).pop("config", None)
 
     def lock(self) -> AbstractContextManager[None]:

@@ -75,7 +75,7 @@ def test_a_second_install_changes_nothing_and_uninstall_restores_the_bytes(store
     assert registered().keys() == MANIFEST.keys()
     assert Settings(file).get(["version"]) == 1
     installed = file.read_bytes()
-    assert "already" in install(store)[0]
+    assert "Already" in install(store)[0]
     assert file.read_bytes() == installed
     uninstall()
     assert file.read_bytes() == text.encode()

@@ -1,0 +1,88 @@
+"""Reading the index by id: one item, the items around it, or a chat's. Nothing undone is ever returned."""
+
+from gitmem.errors import GitmemError
+from gitmem.search.index import Index
+from gitmem.search.query import HIT_COLUMNS, Hit
+
+SHORTEST_ID = 4
+
+
+def item(index: Index, given: str) -> Hit:
+    """A memory, a passage or, for a chat's id, the first item of that chat."""
+    name = given.strip("[]#` ").removeprefix("chat ")
+    after = "\U0010ffff"
+    found = _select(index, "chat = ? AND position >= 0 ORDER BY position LIMIT 1", name)
+    if not found and len(name) >= SHORTEST_ID:
+        found = _select(index, "id BETWEEN ? AND ? GROUP BY id LIMIT 2", name.lower(), name.lower() + after)
+        clause = (
+            "chat BETWEEN ? AND ? AND position >= 0 GROUP BY chat HAVING position = min(position) LIMIT 2"
+        )
+        found = found or _select(index, clause, name, name + after)
+    if len(found) > 1:
+        raise GitmemError(f"{name[:80]!r} is the start of several ids. Give more of it.")
+    if not found:
+        raise GitmemError(
+            f"Nothing in this project has the id {name[:80]!r}, or it was forgotten. Search again."
+        )
+    return found[0]
+
+
+def is_chat_id(given: str, found: Hit) -> bool:
+    return found.kind == "chat" or not found.id.startswith(given.strip("[]#` ").lower())
+
+
+def around(index: Index, anchor: Hit, before: int, after: int) -> list[Hit]:
+    """In order. A memory stands in the turn that taught it or, if no chat did, among the other memories."""
+    place = anchor.position
+    if place < 0:
+        turn = _select(
+            index, "chat = ? AND turn = ? AND position >= 0 ORDER BY position", anchor.chat, anchor.turn
+        )
+        if not turn:
+            return _beside(
+                index,
+                "position < 0 AND (said, id) {} (?, ?)",
+                "said {0}, id {0}",
+                anchor,
+                before,
+                after,
+                anchor.said,
+                anchor.id,
+            )
+    middle = place if place >= 0 else turn[0].position + 0.5
+    return _beside(
+        index,
+        "chat = ? AND position >= 0 AND position {} ?",
+        "position {0}",
+        anchor,
+        before,
+        after,
+        anchor.chat,
+        middle,
+    )
+
+
+def of_chat(index: Index, chat: str, limit: int) -> list[Hit]:
+    return _select(index, "chat = ? AND position >= 0 ORDER BY position LIMIT ?", chat, limit)
+
+
+def taught_by(index: Index, chat: str, limit: int) -> list[Hit]:
+    return _select(index, "chat = ? AND position < 0 ORDER BY said LIMIT ?", chat, limit)
+
+
+def latest(index: Index, limit: int) -> list[Hit]:
+    """The latest chats, oldest first."""
+    return _select(index, "kind = 'chat' ORDER BY said DESC LIMIT ?", limit)[::-1]
+
+
+def _beside(
+    index: Index, where: str, order: str, anchor: Hit, before: int, after: int, *values: object
+) -> list[Hit]:
+    earlier = _select(index, f"{where.format('<')} ORDER BY {order.format('DESC')} LIMIT ?", *values, before)
+    later = _select(index, f"{where.format('>')} ORDER BY {order.format('ASC')} LIMIT ?", *values, after)
+    return [*reversed(earlier), anchor, *later]
+
+
+def _select(index: Index, clause: str, *values: object) -> list[Hit]:
+    statement = f"SELECT {HIT_COLUMNS} FROM offered WHERE {clause}"
+    return [Hit(*row) for row in index.use(lambda db: db.execute(statement, values).fetchall())]

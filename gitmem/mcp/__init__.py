@@ -1,0 +1,1 @@
+"""The MCP server: `server` declares the tools, `session` finds their project, `reading` and `writing` answer."""
