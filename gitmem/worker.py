@@ -1,4 +1,4 @@
-"""The detached process that a hook starts: distill, rewrite the rules files, sync, and end."""
+"""The detached process that a hook starts: distill, rewrite the rules files, sync, ask the model, and end."""
 
 import os
 import sys
@@ -18,9 +18,18 @@ def main(home: Home) -> None:
         os.chdir(home.path)
         if _in_turn(home, "store", "working", _distill):
             _in_turn(home, "sync", "syncing", _sync)
+            _ask_model_if_due(home)
 
 
-def _in_turn(home: Home, lock: str, marker: str, work: Callable[[Home], None]) -> bool:
+def _ask_model_if_due(home: Home) -> None:
+    """Last, so that a slow model delays nothing. Its queue outlasts a killed worker, so it needs no marker."""
+    from gitmem.distill.model import queue
+
+    if not queue.is_empty(home):
+        _in_turn(home, "model", None, _model)
+
+
+def _in_turn(home: Home, lock: str, marker: str | None, work: Callable[[Home], None]) -> bool:
     """One worker works and at most one waits, for it will see all that those behind it came for.
 
     The rest end before they have imported anything heavy. That is how bursts coalesce.
@@ -35,9 +44,9 @@ def _in_turn(home: Home, lock: str, marker: str, work: Callable[[Home], None]) -
             return False
         if not home.state.exists():  # the store was deleted meanwhile
             return False
-        asked = _modified(home.state / marker)
+        asked = marker and _modified(home.state / marker)
         _reporting_failure(home, work)
-        if _modified(home.state / marker) == asked:  # else a later worker is on its way
+        if marker and _modified(home.state / marker) == asked:  # else a later worker is on its way
             (home.state / marker).unlink(missing_ok=True)
     return True
 
@@ -70,6 +79,7 @@ def _reporting_failure(home: Home, work: Callable[[Home], None]) -> None:
 def _distill(home: Home) -> None:
     from gitmem import health
     from gitmem.core import Core
+    from gitmem.distill.model import queue
     from gitmem.store.store import Store
 
     if not home.repository.exists():
@@ -84,6 +94,7 @@ def _distill(home: Home) -> None:
     else:
         core.store.start_global_branch()
     drain = core.drain(everything=False)
+    queue.end(home, drain.ended)
     core.refresh()
     health.clear(home, "worker")
     health.log.info("Made %d commits", sum(bool(result.commit) for result in drain.distilled))
@@ -98,6 +109,12 @@ def _sync(home: Home) -> None:
             Core(Store(home)).sync()
     except GitmemError:  # sync has recorded it, and the next worker tries again
         return
+
+
+def _model(home: Home) -> None:
+    from gitmem.distill.model import runner
+
+    runner.run(home, everything=False)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from gitmem import health
 from gitmem.audit import lookup
 from gitmem.capture import pause, set_aside, spool
 from gitmem.core import Core
+from gitmem.distill.model.report import Report, report
 from gitmem.errors import GitmemError
 from gitmem.hosts.cursor import install
 from gitmem.project.projects import Project
@@ -30,6 +31,7 @@ class Status:
     remote: str | None = None
     unpushed: int = 0
     last_sync: str | None = None
+    model: Report | None = None
 
 
 def status(core: Core, project: Project | None) -> Status:
@@ -59,7 +61,10 @@ def status(core: Core, project: Project | None) -> Status:
 
 
 def _add_settings(found: Status, core: Core, project: Project | None) -> None:
-    found.privacy = core.projects.privacy(project) if project else "synced"
+    found.privacy = privacy = core.projects.privacy(project) if project else "synced"
+    found.model = report(core.home, core.store.config, privacy)
+    if found.model and found.model.problem:
+        found.problems.append(found.model.problem)
     if transport := transport_for(core.store):
         found.remote = without_credentials(core.store.config.remote)
         found.unpushed = len(unpushed(core.projects, transport.known()))

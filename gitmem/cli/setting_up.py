@@ -7,8 +7,10 @@ import typer
 
 from gitmem import setup
 from gitmem.cli.common import ProjectOption, open_core, project_meant, project_needed
-from gitmem.cli.output import can_ask, say
+from gitmem.cli.output import can_ask, say, warn
+from gitmem.config import AGENTS
 from gitmem.core import Core
+from gitmem.distill.model import choice
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.project.privacy import STRICTNESS
@@ -33,6 +35,14 @@ def init(
         bool, typer.Option("--allow-public", help="Accept a remote that anyone can read.")
     ] = False,
     here: HereOption = False,
+    ai: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AGENT|URL|none",
+            help=f"A model to read finished chats: {', '.join(AGENTS)} or an OpenAI-compatible endpoint.",
+        ),
+    ] = None,
+    ai_model: Annotated[str | None, typer.Option(metavar="NAME", help="With --ai, the model's name.")] = None,
 ) -> None:
     """Create or fetch your memory, and register the editor's hooks.
 
@@ -40,6 +50,11 @@ def init(
     """
     home = Home.from_environment()
     existed = home.repository.exists()
+    if ai_model and ai is None:
+        raise GitmemError(
+            "--ai-model goes with --ai. To change only the name, set ai.model with `gitmem config`."
+        )
+    chosen = {} if ai is None else choice.settings_for(ai, ai_model)
     core = setup.open_or_create(home, remote, allow_public, can_ask())
     say(f"{'Found' if existed else 'Created'} the memory repository at {home.repository}.")
     failures = []
@@ -57,9 +72,47 @@ def init(
     core.store.start_global_branch()
     core.visit(project_meant(core, None))
     core.refresh()
-    say(*_what_leaves(core))
+    if ai is None and not existed and can_ask() and not core.store.config.ai_enabled:
+        chosen = _ask_for_model()
+    with core.store.lock():
+        for key, value in chosen.items():
+            core.store.configure(key, value)
+            choice.try_afresh(home)
+    say(*_what_leaves(core), *_what_the_model_gets(core))
     if failures:
         raise GitmemError("\n".join(failures))
+
+
+def _ask_for_model() -> dict[str, object]:
+    question = (
+        f"Let a model read finished chats, for better memory? {', '.join(AGENTS)}, URL MODEL or [none]: "
+    )
+    while True:
+        try:
+            where, _, model = input(question).strip().partition(" ")
+            return choice.settings_for(where, model.strip())
+        except EOFError:
+            return {}
+        except GitmemError as refusal:
+            warn(str(refusal))
+
+
+def _what_the_model_gets(core: Core) -> list[str]:
+    settings = core.store.config
+    if not settings.ai_enabled:
+        return []
+    if missing := choice.missing(settings):
+        return [missing]
+    calls = count(settings.ai_daily_cap, "call")
+    lines = [f"Redacted chats will be sent to {choice.name(settings)}, in at most {calls} a day."]
+    if settings.ai_agent:
+        from gitmem.distill.model.agent_cli import find
+
+        if not find(settings.ai_agent):
+            lines.append(f"{settings.ai_agent} is not on PATH. Until it is, chats are distilled without it.")
+    elif not (choice.is_on_this_machine(settings) or choice.key_location(core.home, settings)):
+        lines.append("If it needs a key, run `gitmem config set ai.api_key`.")
+    return lines
 
 
 def _what_leaves(core: Core) -> list[str]:

@@ -1,13 +1,16 @@
 """config."""
 
 import json
+import sys
 from typing import Annotated
 
 import typer
 
 from gitmem import config as settings
 from gitmem.cli.common import JsonOption, open_core
-from gitmem.cli.output import paint, print_json, say
+from gitmem.cli.output import can_ask, paint, print_json, say, warn
+from gitmem.core import Core
+from gitmem.distill.model import choice
 from gitmem.errors import GitmemError
 from gitmem.project.remote_url import without_credentials
 
@@ -21,19 +24,21 @@ def config(
     """Show or change settings.
 
     Example: gitmem config set context_budget 2000
+
+    `gitmem config set ai.api_key` with no value reads the key from the terminal or a pipe.
     """
     core = open_core()
+    if action == "set" and key and value is None and settings.known_key(key) == settings.API_KEY:
+        value = _key_from_input()
     if action in ("set", "unset") and key and (value is None) == (action == "unset"):
-        key = settings.known_key(key)
-        if key == "remote" and value:
-            raise GitmemError("A remote is checked before it is used. Run `gitmem init --remote URL`.")
-        with core.changing():
-            core.store.configure(key, settings.Config().get(key) if value is None else value)
+        _change(core, settings.known_key(key), value)
     elif action not in ("get", "list") or value is not None:
         raise GitmemError(
             "Use `gitmem config get [KEY]`, `gitmem config set KEY VALUE` or `gitmem config unset KEY`."
         )
     values = {name: _shown(core.store.config.get(name)) for name in settings.SETTINGS}
+    place = choice.key_location(core.home, core.store.config)
+    values[settings.API_KEY] = f"(hidden, in {place})" if place else ""
     if key:
         shown = values[settings.known_key(key)]
         say(shown if isinstance(shown, str) and not as_json else json.dumps(shown))
@@ -44,6 +49,29 @@ def config(
             say(
                 f"{f'{name} = {json.dumps(values[name])}':<36} {paint('# ' + setting.metadata['meaning'], 'dim')}"
             )
+
+
+def _change(core: Core, key: str, value: str | None) -> None:
+    if key == "remote" and value:
+        raise GitmemError("A remote is checked before it is used. Run `gitmem init --remote URL`.")
+    if key == settings.API_KEY:
+        choice.set_key(core.home, value or "")  # outside the lock: a keyring may ask for its password
+        vars(core.store).pop("config", None)
+    with core.changing():
+        if key != settings.API_KEY:
+            core.store.configure(key, settings.Config().get(key) if value is None else value)
+        if key.startswith("ai."):
+            choice.try_afresh(core.home)
+    if key in ("ai.agent", "ai.base_url") and value and not core.store.config.ai_enabled:
+        warn("It is not used until you run `gitmem config set ai.enabled true`.")
+
+
+def _key_from_input() -> str:
+    """So that it is in neither the shell's history nor the list of processes."""
+    key = typer.prompt("Key", hide_input=True, err=True) if can_ask() else sys.stdin.readline()
+    if not key.strip():
+        raise GitmemError("No key was given. Type it at a terminal, or pipe it in.")
+    return str(key).strip()
 
 
 def _shown(value: object) -> object:

@@ -8,6 +8,7 @@ from gitmem.capture import set_aside
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
 from gitmem.cli.output import paint, print_json, say
 from gitmem.dates import local
+from gitmem.distill.model.report import Report
 from gitmem.text import count
 
 
@@ -40,8 +41,23 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
         "Capture": "; ".join(filter(None, capture)),
         "Sync": _sync(found),
     }
+    if found.model:
+        rows["Model"] = _model(found.model)
     say(*(f"{paint(f'{label:<8}', 'bold')} {text}" for label, text in rows.items()))
     return say(*(f"{paint('Problem ', 'red')} {problem}" for problem in found.problems))
+
+
+def _model(model: Report) -> str:
+    tokens = f", {count(model.tokens_today, 'token')}" if model.tokens_today else ""
+    parts = [
+        model.name,
+        f"{model.calls_today:,} of {count(model.daily_cap, 'call')} today{tokens}",
+        paint("daily cap reached", "yellow") if model.calls_today >= model.daily_cap else "",
+        f"{count(model.waiting, 'chat')} waiting" if model.waiting else "",
+        f"next try after {local(model.retry_at)}" if model.retry_at else "",
+        "" if model.reads_this_project else "this project is not sent to it",
+    ]
+    return "; ".join(filter(None, parts))
 
 
 def _sync(found: Status) -> str:

@@ -12,7 +12,9 @@ from gitmem.capture import importing, set_aside
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant, project_needed
 from gitmem.cli.output import can_ask, print_json, say, warn
 from gitmem.core import Core
+from gitmem.distill.again import chats_of, redistill
 from gitmem.distill.chat import Distilled
+from gitmem.distill.model import queue
 from gitmem.errors import GitmemError
 from gitmem.project.remote_url import without_credentials
 from gitmem.text import count
@@ -20,14 +22,24 @@ from gitmem.text import count
 T = TypeVar("T")
 
 
-def distill(project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """Do all pending work now: commit waiting chats and rewrite the rules files."""
+def distill(
+    again: Annotated[
+        bool, typer.Option("--again", help="Also distill this project's stored chats anew.")
+    ] = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Do all pending work now: commit waiting chats, ask the model if there is one, rewrite the rules files."""
     core = open_core()
     distilled = _catch_up(core, project)
+    distilled += _distill_again(core, project) if again else []
+    distilled += _ask_model(core)
     if as_json:
         print_json(_figures(distilled))
+    elif distilled:
+        say(_told(distilled))
     else:
-        say(_told(distilled) if distilled else "Nothing was waiting. Memory and rules files are current.")
+        say(f"Nothing {'changed' if again else 'was waiting'}. Memory and rules files are current.")
 
 
 def sync(project: ProjectOption = None, as_json: JsonOption = False) -> None:
@@ -36,7 +48,7 @@ def sync(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     drain = core.drain()
     core.visit(project_meant(core, project))
     synced = core.sync(can_ask())
-    distilled = drain.distilled + _catch_up(core, project)
+    distilled = drain.distilled + _catch_up(core, project) + _ask_model(core)
     pulled, pushed = (sorted(synced.pulled), sorted(synced.pushed)) if synced else ([], [])
     if as_json:
         return print_json(_figures(distilled) | {"pulled": pulled, "pushed": pushed})
@@ -107,6 +119,33 @@ def _catch_up(core: Core, project: str | None) -> list[Distilled]:
     if drain.failures:
         raise GitmemError(f"Some events are still waiting. {drain.failures[0]}")
     return drain.distilled
+
+
+def _distill_again(core: Core, project: str | None) -> list[Distilled]:
+    meant = core.visit_for_writing(project_needed(core, project))
+    try:
+        chats = with_progress(chats_of(core, meant), "Distilling")
+        return [result for chat in chats for result in redistill(core, meant, chat) if result.commit]
+    finally:
+        core.publish()
+
+
+def _ask_model(core: Core) -> list[Distilled]:
+    """A failure is only a warning, since the default distiller's result stands."""
+    settings = core.store.config
+    if not settings.ai_enabled or queue.is_empty(core.home):
+        return []
+    from gitmem.distill.model import runner
+
+    # A worker may be in the middle of its calls.
+    with core.home.lock("model", wait=(settings.ai_timeout + 5) * runner.CALLS_PER_WORKER):
+        run = runner.run(core.home, everything=True)
+    for failure in dict.fromkeys(run.failures):
+        warn(f"Model: {failure} The default distiller's result stands.")
+    if run.capped:
+        left = count(len(queue.waiting(core.home)), "chat")
+        warn(f"The model's daily cap is reached, with {left} left for tomorrow. ai.daily_cap raises it.")
+    return [result for result in run.distilled if result.commit]
 
 
 def _figures(distilled: list[Distilled]) -> dict[str, object]:

@@ -5,12 +5,16 @@ from dataclasses import dataclass, field
 
 from gitmem import health
 from gitmem.distill import extract
+from gitmem.distill.model import queue
 from gitmem.distill.reconcile import Reconciler
-from gitmem.model import Finding, Memory, Note, digest
+from gitmem.distill.summary import OWN_REQUEST, discard, summarize
+from gitmem.model import Finding, Memory, Note
 from gitmem.project.projects import Project
 from gitmem.store import layout
 from gitmem.store.store import Draft, Store
-from gitmem.text import count, one_line, shorten
+from gitmem.text import count, shorten
+
+__all__ = ["Distilled", "commit_changes", "distill_again", "distill_chat", "summarize"]
 
 OPEN_STEPS_CHECKED = 10
 
@@ -36,6 +40,8 @@ def distill_chat(
 
     `live` says that the turns were made just now, and so are the last word whatever the clocks say.
     """
+    if note.turns and note.turns[0].prompt.startswith(OWN_REQUEST):
+        return Distilled(note.chat)
     turns = note.visible_turns
     unchanged = next((at for at, turn in enumerate(note.turns) if turn.key in changed), 0)
     first = sum(not turn.hidden for turn in note.turns[:unchanged])
@@ -45,6 +51,7 @@ def distill_chat(
     if mask:
         here.mask(mask)
         everywhere.mask(mask)
+        discard(note)
     try:
         findings = (
             extract.find(turns[max(first - 2 * extract.REACH, 0) :]) if any(t.prompt for t in turns) else []
@@ -55,27 +62,28 @@ def distill_chat(
         health.log.exception("The distiller failed")
         health.report(store.home, "distill", f"The distiller failed with {type(bug).__name__}; see the log.")
         findings, judged, finished = [], set(), []
-    findings = [finding for finding in findings if finding.turn in judged]
-    shared = [finding for finding in findings if _is_global(finding, may_be_global)]
-    everywhere.apply(shared, judged, elsewhere=here)
-    here.apply([finding for finding in findings if finding not in shared], judged, elsewhere=everywhere)
+    _reconcile(findings, judged, here, everywhere, may_be_global)
     draft.put(note)
+    if store.config.ai_enabled:
+        queue.add(store.home, project.branch, note, changed, live)
     # The project's commit comes last: until it exists the turns count as new, and a retry does both again.
     commit_changes(everywhere, [], note.chat, "")
     commit = commit_changes(here, finished, note.chat, note.title)
     return Distilled(note.chat, commit, everywhere.learned + here.learned)
 
 
-def summarize(note: Note) -> None:
-    turns = [turn for turn in note.visible_turns if turn.prompt]
-    note.title = note.summary = note.next_step = ""
-    if not turns and any(turn.prompt for turn in note.turns):
-        note.title = "(undone)"
-    if turns:
-        summary = extract.summarize(turns)
-        note.title, note.summary = one_line(summary.title), one_line(summary.summary)
-        next_step = one_line(summary.next_step)
-        note.next_step = "" if digest(next_step) in note.closed_steps else next_step
+def distill_again(store: Store, project: Project, note: Note, *, may_be_global: bool) -> Distilled:
+    """Its memories only. The summary may be the user's own, and a step that they reopened must stay open."""
+    turns = note.visible_turns
+    judged = {turn.key for turn in turns}
+    here = Reconciler(project.draft(store), note, live=False, replay=True)
+    everywhere = Reconciler(Draft(store, layout.GLOBAL), note, live=False, replay=True)
+    _reconcile(extract.find(turns), judged, here, everywhere, may_be_global)
+    if store.config.ai_enabled:
+        queue.add(store.home, project.branch, note, judged, live=False)
+    shared = commit_changes(everywhere, [], note.chat, "")
+    commit = commit_changes(here, [], note.chat, note.title)
+    return Distilled(note.chat, commit or shared, everywhere.learned + here.learned)
 
 
 def commit_changes(reconciler: Reconciler, finished: list[str], chat: str, title: str) -> str | None:
@@ -95,8 +103,19 @@ def commit_changes(reconciler: Reconciler, finished: list[str], chat: str, title
     return reconciler.draft.commit(subject, "distill", body=lines if subject != lines[0] else (), chat=chat)
 
 
-def _is_global(finding: Finding, allowed: bool) -> bool:
-    return allowed and finding.scope == "global" and finding.speaker == "user"
+def _reconcile(
+    findings: list[Finding], judged: set[str], here: Reconciler, everywhere: Reconciler, may_be_global: bool
+) -> None:
+    """A change in a project's privacy moves nothing that is already stored."""
+
+    def is_global(finding: Finding) -> bool:
+        allowed = everywhere.holds(finding) or (may_be_global and not here.holds(finding))
+        return finding.scope == "global" and finding.speaker == "user" and allowed
+
+    findings = [finding for finding in findings if finding.turn in judged]
+    shared = [finding for finding in findings if is_global(finding)]
+    everywhere.apply(shared, judged, elsewhere=here)
+    here.apply([finding for finding in findings if finding not in shared], judged, elsewhere=everywhere)
 
 
 def _finish_steps(draft: Draft, note: Note, first: int) -> list[str]:

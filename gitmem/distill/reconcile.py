@@ -2,20 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 
 from gitmem.distill import extract
 from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding, Memory, Note, Source, digest
 from gitmem.store import layout
-from gitmem.store.catalog import Passage
+from gitmem.store.catalog import Entry, Passage
 from gitmem.store.store import Draft
 from gitmem.text import one_line, overlaps, shorten, words
 
 MOST_SOURCES = 50
 MOST_COMPARED = 40
+# Opens a memory that only records the end of another.
+RETIRED = "No longer holds: "
 
 
 class Reconciler:
-    def __init__(self, draft: Draft, note: Note, live: bool) -> None:
+    """`live` turns are the last word whatever the clocks say. In a `replay` they were distilled before."""
+
+    BY = "rules"
+
+    def __init__(self, draft: Draft, note: Note, live: bool, replay: bool = False) -> None:
         self.draft = draft
         self.learned: list[Memory] = []
         self.reworded: list[Memory] = []
@@ -23,6 +30,7 @@ class Reconciler:
         self.retired: list[Memory] = []
         self._note = note
         self._live = live
+        self._replay = replay
         self._turns = {turn.key: turn for turn in note.turns}
         self._catalog = draft.store.catalog
         self._cited: dict[str, list[Passage]] = defaultdict(list)
@@ -46,7 +54,7 @@ class Reconciler:
         for finding, passage in matches:
             if passage and passage.undone in ("", "retracted"):
                 self._refresh(finding, passage)
-            elif not passage and not elsewhere.has_undone(finding):
+            elif not passage and not elsewhere.keeps_out(finding):
                 self._add(finding)
 
     def mask(self, masked: Callable[[str], str]) -> None:
@@ -64,13 +72,27 @@ class Reconciler:
                     self.draft.put(memory)
                 passages[at] = passage._replace(quote=masked(passage.quote))
 
-    def has_undone(self, finding: Finding) -> bool:
-        undone = (
-            passage
+    def keeps_out(self, finding: Finding) -> bool:
+        """Whether its passage was undone on this branch, or is held here by the user or the model."""
+        return any(
+            passage.undone not in ("", "retracted") or not self._is_ours(passage)
             for passage in self._cited.get(finding.turn, ())
-            if passage.undone not in ("", "retracted")
+            if overlaps(passage.quote, finding.quote)
         )
-        return any(overlaps(passage.quote, finding.quote) for passage in undone)
+
+    def holds(self, finding: Finding) -> bool:
+        cited = self._cited.get(finding.turn, ())
+        return any(not passage.undone and overlaps(passage.quote, finding.quote) for passage in cited)
+
+    def _is_ours(self, passage: Passage) -> bool:
+        memory = self.draft.memory(passage.memory)
+        return memory is None or (
+            _is_ours_to_change(memory) and not any(map(_is_models, self._sources_at(memory, passage)))
+        )
+
+    def _sources_at(self, memory: Memory, passage: Passage) -> list[Source]:
+        place = (self._note.chat, passage.turn, passage.quote)
+        return [source for source in memory.sources if (source.chat, source.turn, source.quote) == place]
 
     def _passage_of(self, finding: Finding, quotes: set[tuple[str, str]]) -> Passage | None:
         """The stored passage that this finding is about, however it is worded."""
@@ -82,11 +104,10 @@ class Reconciler:
 
     def _take_back(self, passage: Passage, reason: str) -> None:
         memory = self.draft.memory(passage.memory)
-        if memory is None or (reason == "retracted" and not _is_ours_to_change(memory)):
+        if memory is None or (reason == "retracted" and not self._is_ours(passage)):
             return
-        for source in memory.sources:
-            if (source.chat, source.turn, source.quote) == (self._note.chat, passage.turn, passage.quote):
-                source.undone = reason
+        for source in self._sources_at(memory, passage):
+            source.undone = reason
         self.draft.put(memory)
         if memory.undone:
             self.retired.append(memory)
@@ -95,14 +116,13 @@ class Reconciler:
     def _refresh(self, finding: Finding, passage: Passage) -> None:
         """Later turns may have told the distiller more about a passage that it had already found."""
         memory = self.draft.memory(passage.memory)
-        sources = memory.sources if memory else []
-        source = next((s for s in sources if (s.turn, s.quote) == (passage.turn, passage.quote)), None)
-        if memory is None or source is None:
+        source = next(iter(self._sources_at(memory, passage)), None) if memory else None
+        if memory is None or source is None or _is_models(source):
             return
         before = (memory.text, memory.confidence, memory.evidence, source.undone, source.quote)
         source.undone = ""
         if _is_ours_to_change(memory) and len(memory.sources) == 1:
-            memory.text, source.quote = _statement(finding), finding.quote
+            memory.text, source.quote = statement(finding.text), finding.quote
             memory.confidence, memory.evidence = round(finding.confidence, 2), finding.evidence
         if before != (memory.text, memory.confidence, memory.evidence, source.undone, source.quote):
             self.draft.put(memory)
@@ -111,27 +131,48 @@ class Reconciler:
             elif before[0] != memory.text:
                 self.reworded.append(memory)
 
-    def _add(self, finding: Finding) -> None:
+    def _add(self, finding: Finding) -> Memory | None:
+        """The memory that now says it."""
         source = self._source(finding)
-        text = _statement(finding)
+        text = statement(finding.text)
         related: dict[str, list[Memory]] = defaultdict(list)
         for memory_id, other in self._candidates(text).items():
-            relation = "same" if words(other) == words(text) else extract.relate(text, other)
+            relation = _relation(text, other)
             if relation != "unrelated" and (found := self.draft.memory(memory_id)):
                 related[relation].append(found)
+        if self._replay and self._has_lapsed(text, source.said):
+            return None
         if related["same"]:
             self._confirm(related["same"][0], finding, source)
-        elif not self.draft.memory(source.id):
-            memory = Memory(
-                source.id, finding.kind, text, "rules", round(finding.confidence, 2), finding.evidence
-            )
-            memory.sources = [source]
-            self.draft.put(memory)
-            self.learned.append(memory)
-            for reversed_memory in related["reverses"]:
-                self._order(memory, reversed_memory)
-            for word in set(words(text)):
-                self._drafted[word].append(memory)
+            return related["same"][0]
+        if self.draft.memory(source.id):
+            return None
+        memory = Memory(
+            source.id, finding.kind, text, self.BY, round(finding.confidence, 2), finding.evidence
+        )
+        memory.sources = [source]
+        self.draft.put(memory)
+        self.learned.append(memory)
+        for reversed_memory in related["reverses"]:
+            self._order(memory, reversed_memory)
+        for word in set(words(text)):
+            self._drafted[word].append(memory)
+        return memory
+
+    def _has_lapsed(self, text: str, said: str) -> bool:
+        """Whether it is an earlier saying of something that has since been replaced or undone."""
+        mine = set(words(text))
+        for entry, theirs in self._lapsed:
+            alike = entry.said >= said and 3 * len(mine & theirs) >= len(mine)
+            memory = self.draft.memory(entry.id) if alike and _relation(text, entry.text) == "same" else None
+            if memory and memory.undone not in ("retracted", "withdrawn"):
+                return True
+        return False
+
+    @cached_property
+    def _lapsed(self) -> list[tuple[Entry, set[str]]]:
+        entries = self._catalog.entries(self.draft.branch)
+        return [(entry, set(words(entry.text))) for entry in entries if not entry.holds]
 
     def _candidates(self, text: str) -> dict[str, str]:
         found = {
@@ -156,13 +197,15 @@ class Reconciler:
     def _order(self, found: Memory, stored: Memory) -> None:
         """The later statement supersedes the earlier, unless it is only a guess against something surer."""
         new, old = (found, stored) if self._live or found.last_said >= stored.last_said else (stored, found)
-        if outranks(old, new):
-            return
-        new.supersedes = sorted({*new.supersedes, old.id, *old.supersedes})
+        if not outranks(old, new):
+            self._supersede(new, old)
+            if old is stored:
+                self.retired.append(old)
+
+    def _supersede(self, new: Memory, old: Memory) -> None:
+        new.supersedes = sorted({*new.supersedes, old.id, *old.supersedes} - {new.id})
         self.draft.put(new)
         self._gone.add(old.id)
-        if old is stored:
-            self.retired.append(old)
 
     def _source(self, finding: Finding) -> Source:
         turn = self._turns[finding.turn]
@@ -182,16 +225,31 @@ class Reconciler:
 
 def outranks(old: Memory, new: Memory) -> bool:
     """The agent's words never replace the user's, nor does a doubtful finding replace one in the rules file."""
-    return (_is_users(old) and not _is_users(new)) or new.confidence < RULES_CONFIDENCE <= old.confidence
+    return (is_users(old) and not is_users(new)) or new.confidence < RULES_CONFIDENCE <= old.confidence
 
 
-def _is_users(memory: Memory) -> bool:
-    return memory.by == "user" or memory.edited or any(s.speaker == "user" for s in memory.standing_sources)
+def is_users(memory: Memory) -> bool:
+    spoken = any(source.speaker == "user" for source in memory.standing_sources)
+    return spoken or memory.by == "user" or is_vouched_for(memory)
+
+
+def is_vouched_for(memory: Memory) -> bool:
+    return memory.edited or memory.pinned or memory.reviewed
+
+
+def statement(text: str) -> str:
+    return shorten(one_line(text), MAX_STATEMENT)
 
 
 def _is_ours_to_change(memory: Memory) -> bool:
-    return memory.by == "rules" and not (memory.edited or memory.pinned or memory.reviewed)
+    return memory.by == "rules" and not is_vouched_for(memory)
 
 
-def _statement(finding: Finding) -> str:
-    return shorten(one_line(finding.text), MAX_STATEMENT)
+def _is_models(source: Source) -> bool:
+    return source.extra.get("by") == "model"
+
+
+def _relation(new: str, old: str) -> str:
+    if old.startswith(RETIRED):  # saying the retired thing again takes the retirement back
+        return "reverses" if _relation(new, old.removeprefix(RETIRED)) == "same" else "unrelated"
+    return "same" if words(old) == words(new) else extract.relate(new, old)

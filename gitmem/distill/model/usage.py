@@ -1,0 +1,40 @@
+"""Today's calls to the model, and the last failure with the time to try again."""
+
+from dataclasses import asdict, dataclass, replace
+from datetime import date
+from pathlib import Path
+
+from gitmem.files import read_state, write_state
+from gitmem.home import Home
+
+_FIRST_WAIT, LONGEST_WAIT = 60, 6 * 3600
+
+
+@dataclass
+class Usage:
+    day: str = ""
+    calls: int = 0
+    tokens: int = 0  # as far as the endpoint reports them
+    failure: str = ""
+    failures: int = 0  # in a row
+    retry_at: float = 0
+
+    @classmethod
+    def load(cls, home: Home) -> "Usage":
+        usage, today = cls(**read_state(_path(home))), date.today().isoformat()
+        return usage if usage.day == today else replace(usage, day=today, calls=0, tokens=0)
+
+    def save(self, home: Home) -> None:
+        write_state(_path(home), asdict(self))
+
+    def forget_failure(self) -> None:
+        self.failure, self.failures, self.retry_at = "", 0, 0
+
+
+def back_off(failures: int) -> float:
+    """Seconds to wait when this many tries had already failed."""
+    return float(min(_FIRST_WAIT * 4 ** min(failures, 10), LONGEST_WAIT))
+
+
+def _path(home: Home) -> Path:
+    return home.state / "model" / "usage.json"

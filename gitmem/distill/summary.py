@@ -1,0 +1,47 @@
+"""A note's title, summary and next step."""
+
+from dataclasses import replace
+
+from gitmem.distill import extract
+from gitmem.model import Note, digest
+from gitmem.text import one_line
+
+# The first line of every question to a model, by which an agent's record of that chat is known again.
+OWN_REQUEST = "[gitmem: distilling a chat]"
+_KEPT = "summarized"
+
+
+def summarize(note: Note) -> None:
+    """A model's summary stays until the turns that it speaks of change."""
+    if note.extra.get(_KEPT) == _state(note):
+        return
+    discard(note)
+    turns = [turn for turn in note.visible_turns if turn.prompt]
+    note.title = note.summary = note.next_step = ""
+    if not turns and any(turn.prompt for turn in note.turns):
+        note.title = "(undone)"
+    if turns:
+        summary = extract.summarize(turns)
+        note.title, note.summary = one_line(summary.title), one_line(summary.summary)
+        next_step = one_line(summary.next_step)
+        note.next_step = "" if digest(next_step) in note.closed_steps else next_step
+
+
+def keep(note: Note) -> None:
+    note.extra[_KEPT] = _state(note)
+
+
+def discard(note: Note) -> None:
+    note.extra.pop(_KEPT, None)
+
+
+def was_edited(note: Note) -> bool:
+    """Whether it differs from what a distiller would write, and so may be the user's own."""
+    fresh = replace(note, extra=dict(note.extra))
+    summarize(fresh)
+    return (fresh.title, fresh.summary, fresh.next_step) != (note.title, note.summary, note.next_step)
+
+
+def _state(note: Note) -> str:
+    turns = note.visible_turns
+    return digest(note.title, note.summary, *(turn.key for turn in turns), turns[-1].reply if turns else "")
