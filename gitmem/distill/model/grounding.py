@@ -8,7 +8,7 @@ from gitmem.model import KINDS, Evidence, Finding, Kind, Speaker, Turn
 from gitmem.text import one_line
 
 USERS_WORD, PROVEN, DEAD_END, UNSURE = 0.9, 0.85, 0.75, 0.6
-_ENOUGH_OF_THE_CHATS_TERMS = 0.5
+_ENOUGH_OF_THE_CHATS_TERMS = 0.4  # leaves room for a paraphrase
 _LITERAL = re.compile(r"(?<=`)[^`\s][^`]*(?=`(?!\w))|\w+://[^\s`]*[\w/]|\b\w[\w-]+(?:\.[a-z][\w-]+)+")
 
 

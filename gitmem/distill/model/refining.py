@@ -1,5 +1,6 @@
 """Fitting the model's findings to one branch, on top of what the default distiller put there."""
 
+from gitmem.distill import extract
 from gitmem.distill.model.voices import likeness
 from gitmem.distill.reconcile import RETIRED, Reconciler, is_users, is_vouched_for, statement
 from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Source, digest
@@ -56,6 +57,9 @@ class Refiner(Reconciler):
         elif self._is_from_here(memory, finding):
             self._reword(memory, finding)
         else:
+            twin = self.found_already(finding)
+            if twin and finding.speaker == "user":  # the default distiller took a repeat for something new
+                self.reject(twin.id, finding.turn)
             self._confirm(memory, finding, self._source(finding))
         if memory:
             self._claimed.add(memory.id)
@@ -120,17 +124,17 @@ class Refiner(Reconciler):
             return
         if (is_users(memory) and finding.speaker != "user") or memory.text.startswith(RETIRED):
             return
-        if memory.id in self._claimed:
+        if memory.id in self._claimed or extract.relate(finding.text, memory.text) == "reverses":
             return
         changed = memory.text != statement(finding.text)
         if changed and finding.confidence < min(memory.confidence, RULES_CONFIDENCE):
             return  # a wording that the chat bears out less well does not inherit the old one's standing
-        surer = finding.confidence > memory.confidence
+        if changed or finding.confidence > memory.confidence:
+            (self.reworded if changed else self.confirmed).append(memory)
         memory.text, memory.by = statement(finding.text), self.BY
         memory.confidence = max(memory.confidence, finding.confidence)
         memory.evidence = memory.evidence or finding.evidence
         self.draft.put(memory)
-        (self.reworded if changed else self.confirmed if surer else []).append(memory)
 
     def _confirm(self, memory: Memory, finding: Finding, source: Source) -> None:
         """The agent may only be repeating what gitmem told it."""
