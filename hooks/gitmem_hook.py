@@ -1,7 +1,7 @@
 """The hook that editors run: `gitmem_hook.main()` with the arguments FOLDER HOME HOST EVENT.
 
-It spools its input unparsed and, at a boundary, starts the worker. It runs under `python -I -S` on every
-tool call, so it imports next to nothing, waits for nothing and always exits 0.
+It spools its input unparsed, starts the worker at a boundary, and answers a prompt with what bears on it. It runs
+under `python -I -S` on every tool call, so it imports next to nothing, waits for no lock and always exits 0.
 """
 
 import os
@@ -9,7 +9,8 @@ import sys
 import time
 
 PROMPT = "beforeSubmitPrompt"
-BOUNDARIES = ("stop", "preCompact", "sessionEnd", "sessionStart", "workspaceOpen")
+COMPACTION = "preCompact"
+BOUNDARIES = ("stop", COMPACTION, "sessionEnd", "sessionStart", "workspaceOpen")
 MAX_INPUT = 64 << 20
 CATCH_UP_SECONDS = 300
 PRESUMED_DEAD_SECONDS = 15
@@ -17,22 +18,46 @@ PRESUMED_DEAD_SECONDS = 15
 
 def main() -> None:
     home, host, event = [*sys.argv[2:], "", "", ""][:3]
+    payload, reply = b"", b'{"continue": true}' if event == PROMPT else b"{}"
     try:
-        _capture(home, host, event)
+        payload = _read_input()
+        if not os.environ.get("GITMEM_DISTILLING"):  # else this chat is gitmem's own question to an agent
+            _capture(home, host, event, payload)
     except BaseException as error:
         _report(home, event, error)
     try:
-        os.write(1, b'{"continue": true}' if event == PROMPT else b"{}")
+        if event in (PROMPT, COMPACTION) and not os.environ.get("GITMEM_DISTILLING"):
+            reply = _recall(home, host, event, payload) or reply
+    except BaseException as error:
+        _report(home, event, error)
+    try:
+        while reply:
+            reply = reply[os.write(1, reply) :]
     finally:
         os._exit(0)
 
 
-def _capture(home: str, host: str, event: str) -> None:
+def _read_input() -> bytes:
     payload = sys.stdin.buffer.read(MAX_INPUT)
     while sys.stdin.buffer.read(1 << 20):  # the editor's write must not fail
         pass
-    if os.environ.get("GITMEM_DISTILLING"):  # this chat is gitmem's own question to an agent
-        return
+    return payload
+
+
+def _recall(home: str, host: str, event: str, payload: bytes) -> bytes:
+    import gc
+
+    gc.disable()  # the process is about to end
+    _reach_package()
+    from gitmem.prompt.answer import answer, note_compaction
+
+    if event == PROMPT:
+        return answer(home, host, payload, lambda error: _report(home, event, error))
+    note_compaction(home, host, payload)
+    return b""
+
+
+def _capture(home: str, host: str, event: str, payload: bytes) -> None:
     state = os.path.join(home, "state")
     paused = os.path.exists(os.path.join(state, "paused"))
     if paused and event != PROMPT and event not in BOUNDARIES:

@@ -1,11 +1,89 @@
 """context: what the agent is given, and why."""
 
-from gitmem.cli.common import ProjectOption, open_core, project_needed
-from gitmem.cli.output import say
-from gitmem.recall import rules
+from typing import Annotated, Any
+
+import typer
+
+from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_needed
+from gitmem.cli.output import page, paint, print_json
+from gitmem.dates import local
+from gitmem.errors import GitmemError
+from gitmem.recall.preview import Reasoned, history, preview
+from gitmem.text import count, one_line, printable, shorten
+
+_MOST_LEFT_OUT = 20
 
 
-def context(project: ProjectOption = None) -> None:
-    """Show what the agent is given."""
+def context(
+    prompt: Annotated[
+        list[str] | None, typer.Argument(metavar="[PROMPT]", help="As the first prompt of a new chat.")
+    ] = None,
+    chat: Annotated[
+        str | None, typer.Option("--chat", metavar="ID", help="Show what a past chat was given instead.")
+    ] = None,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what the agent would be given, and why each item is in or out.
+
+    Example: gitmem context "why is the export slow?"
+    """
     core = open_core()
-    say(rules.render(core.store.catalog, project_needed(core, project), core.store.config).text)
+    if chat is not None:
+        if prompt:
+            raise GitmemError("Give a prompt or --chat, not both.")
+        past = history(core.store, core.indexes, chat)
+        return print_json(past) if as_json else page(_history_lines(past))
+    meant = project_needed(core, project)
+    if core.projects.privacy(meant) == "off":
+        raise GitmemError(
+            f"{meant.name} is kept out of gitmem, so the agent is given nothing. `gitmem privacy synced` lets it in."
+        )
+    asked = " ".join(prompt or [])
+    shown = preview(core.store.catalog, core.indexes.of(meant.branch), meant, core.store.config, asked)
+    if as_json:
+        return print_json(vars(shown) | {"items": [vars(item) for item in shown.items]})
+    lines = [
+        paint(f"The rules file ({count(len(shown.rules), 'character')})", "bold"),
+        "",
+        printable(shown.rules),
+    ]
+    lines += _reasons([item for item in shown.items if item.place == "rules"])
+    if asked:
+        added = shown.additional_context
+        size = count(len(added), "character") if added else "nothing"
+        lines += ["", paint(f"With the prompt ({size})", "bold"), "", *([added, ""] if added else [])]
+        judged = [item for item in shown.items if item.place == "prompt"]
+        lines += _reasons(judged) or ["No memory or passage shares a telling word with it."]
+    return page(lines)
+
+
+def _reasons(items: list[Reasoned]) -> list[str]:
+    given, left_out = [item for item in items if item.given], [item for item in items if not item.given]
+    lines = []
+    for item in given + left_out[:_MOST_LEFT_OUT]:
+        mark = paint("given   ", "green") if item.given else paint("left out", "red")
+        lines += [f"{mark} {_item(item.id, item.kind, item.text)}", paint(f"{'':<18}{item.reason}", "dim")]
+    if more := len(left_out[_MOST_LEFT_OUT:]):
+        lines.append(f"{count(more, 'more item')} left out: --json lists them.")
+    return lines
+
+
+def _history_lines(past: dict[str, Any]) -> list[str]:
+    lines = [paint(f"chat {past['chat']}", "yellow")]
+    for occasion in past["occasions"]:
+        if occasion["compacted"]:
+            lines += ["", paint(f"{local(occasion['time'])}: compacted", "bold")]
+            continue
+        added = count(occasion["characters"], "character")
+        lines += ["", paint(f"{local(occasion['time'])}: {added} added to the prompt", "bold")]
+        lines += [f"From {branch} at {head[:12]}" for branch, head in occasion["heads"].items() if head]
+        rules = "Rules, with the prompt:" if occasion["rules_characters"] else "In the rules file:"
+        for title, items in ((rules, occasion["rules"]), ("Recalled:", occasion["recalled"])):
+            lines += [title, *(f"  {_item(**item)}" for item in items)] if items else []
+    return lines
+
+
+def _item(id: str, kind: str, text: str) -> str:
+    shown = shorten(one_line(printable(text)), 100) or "(since undone or erased)"
+    return f"{paint(id[:8], 'yellow')} {paint(f'{kind:<10}', 'dim')} {shown}"

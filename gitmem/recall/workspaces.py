@@ -1,14 +1,19 @@
 """The workspaces on this machine, and keeping each one's rules file in step with the branch heads."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from gitmem import health
 from gitmem.errors import GitmemError
-from gitmem.files import read_state, write_state
+from gitmem.files import read_state, write_atomically, write_state
 from gitmem.hosts.cursor.rules_file import remove_rules, write_rules
 from gitmem.model import digest
 from gitmem.project.projects import Project, Projects
+from gitmem.prompt import given
+from gitmem.prompt.workspace import fingerprint, rules_copy
 from gitmem.recall import rules
+from gitmem.recall.survey import describe
 from gitmem.store import layout
 
 
@@ -41,30 +46,27 @@ class Workspaces:
         if self._uninstalled.exists():
             return
         known = read_state(self._file)
-        texts: dict[str, str] = {}
+        rendered: dict[str, rules.Rules] = {}
         current = {}
         for folder, entry in known.items():
-            if folder not in self._visited and entry["written"] == self._inputs(entry["branch"]):
+            mark = fingerprint(str(self._store.home.path), folder)
+            if folder not in self._visited and self._is_current(entry, mark):
                 current[folder] = entry
             elif not Path(folder).is_dir():
                 health.clear(self._store.home, f"rules {folder}")
             elif project := self._visited.get(folder) or self._projects.at(Path(folder)):
-                done = self._write(Path(folder), self._projects.register(project), texts)
-                current[folder] = {
-                    "branch": project.branch,
-                    "written": self._inputs(project.branch) if done else "",
-                }
+                entry = self._write(Path(folder), self._projects.register(project), rendered)
+                current[folder] = entry | {"fingerprint": mark}
         self._visited.clear()
         if current != known:
-            write_state(self._file, current)
+            self._save(current)
+            given.prune(str(self._store.home.path))
 
     def forget(self, folder: Path) -> bool:
         """Remove its rules file. True if it had one."""
         removed = remove_rules(folder)
         health.clear(self._store.home, f"rules {folder}")
-        write_state(
-            self._file, {at: entry for at, entry in read_state(self._file).items() if Path(at) != folder}
-        )
+        self._save({at: entry for at, entry in read_state(self._file).items() if Path(at) != folder})
         return removed
 
     def set_installed(self, installed: bool) -> None:
@@ -79,18 +81,41 @@ class Workspaces:
         heads = (repo.head(self._projects.current(branch).branch), repo.head(layout.GLOBAL))
         return digest(repr(heads), repr(self._store.config))
 
-    def _write(self, folder: Path, project: Project, texts: dict[str, str]) -> bool:
+    def _is_current(self, entry: dict[str, Any], mark: str) -> bool:
+        if entry.get("fingerprint") != mark or entry["written"] != self._inputs(entry["branch"]):
+            return False
+        return bool(entry["off"]) or self._copy(entry["copy"]).exists()
+
+    def _write(self, folder: Path, project: Project, rendered: dict[str, rules.Rules]) -> dict[str, Any]:
+        """Its new entry. The prompt hook gets a copy of the rules even where the file is refused."""
+        entry: dict[str, Any] = {"branch": project.branch, "off": self._projects.privacy(project) == "off"}
         try:
-            if self._projects.privacy(project) == "off":
+            if entry["off"]:
                 remove_rules(folder)
             else:
-                if project.branch not in texts:
-                    texts[project.branch] = rules.render(
-                        self._store.catalog, project, self._store.config
-                    ).text
-                write_rules(folder, texts[project.branch])
+                if project.branch not in rendered:
+                    rendered[project.branch] = rules.render(self._store.catalog, project, self._store.config)
+                text = rendered[project.branch].text
+                entry |= describe(self._store.catalog, project, rendered[project.branch])
+                entry["copy"] = digest(text)
+                if not self._copy(entry["copy"]).exists():
+                    self._store.home.cache.mkdir(0o700, exist_ok=True)
+                    write_atomically(self._copy(entry["copy"]), text)
+                write_rules(folder, text)
         except GitmemError as refusal:
             health.report(self._store.home, f"rules {folder}", refusal)
-            return False
+            return entry | {"written": ""}
         health.clear(self._store.home, f"rules {folder}")
-        return True
+        return entry | {"written": self._inputs(project.branch)}
+
+    def _save(self, entries: dict[str, Any]) -> None:
+        """Copies are named by their text, so that the hook never pairs one with another's ids."""
+        write_state(self._file, entries)
+        needed = {entry.get("copy") for entry in entries.values()}
+        for copy in self._copy("any").parent.glob("*"):
+            if copy.name not in needed:
+                with suppress(OSError):  # Windows refuses while a hook reads it
+                    copy.unlink()
+
+    def _copy(self, name: str) -> Path:
+        return Path(rules_copy(str(self._store.home.path), name))

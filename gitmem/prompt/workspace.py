@@ -1,0 +1,104 @@
+"""From a folder to its project and its rules, by what the worker left in state/workspaces.json."""
+
+import os
+import sys
+from binascii import crc32
+
+from gitmem.prompt import quick_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+SURVEY_SECONDS = 4
+_MOST_ROOTS = 12
+_NO_WINDOW = 0x08000000
+
+
+class Workspace:
+    def __init__(self, folder: str, entry: "dict[str, Any]", rules: str) -> None:
+        self.folder = folder
+        self.rules = rules
+        self.branch: str = entry["branch"]
+        self.name: str = entry["name"]
+        self.heads: dict[str, str | None] = entry["heads"]
+        self.in_rules: list[str] = entry["in_rules"]
+        self.left_out: list[str] = entry["left_out"]
+        self.searchable: bool = entry.get("searchable", True)
+
+
+def workspaces_at(home: str, roots: list[str]) -> list[Workspace]:
+    """Without those that are no project or are kept out of gitmem."""
+    known = quick_json.read_object(_read(os.path.join(home, "state", "workspaces.json")))
+    known = {os.path.normcase(folder): entry for folder, entry in known.items()}
+    found, unknown = [], []
+    usable = (root for root in roots[:_MOST_ROOTS] if os.path.isabs(root) and os.path.isdir(root))
+    for folder in dict.fromkeys(map(os.path.realpath, usable)):
+        entry = known.get(os.path.normcase(folder), {})
+        if entry.get("fingerprint") != fingerprint(home, folder):
+            unknown += [folder] if _may_be_project(folder) else []
+        elif not entry["off"]:
+            if rules := _read(rules_copy(home, entry.get("copy", ""))):
+                found.append(Workspace(folder, entry, rules.decode(errors="replace")))
+            else:
+                unknown.append(folder)
+    return found + _surveyed(home, unknown) if unknown else found
+
+
+def rules_copy(home: str, name: str) -> str:
+    return os.path.join(home, "cache", "rules", name)
+
+
+def fingerprint(home: str, folder: str) -> str:
+    """Changes with all that decides a folder's project and privacy: the repository, its remotes, the settings."""
+    marks = [_read(os.path.join(home, "config.toml"))]
+    if git := _git_folder(folder):
+        written_once = os.path.join(git, "description")
+        birthmark = os.stat(written_once).st_mtime_ns if os.path.exists(written_once) else os.stat(git).st_ino
+        remotes = [line for line in _read(os.path.join(git, "config")).split(b"\n") if b"url" in line.lower()]
+        marks += [os.fsencode(git), b"%d" % birthmark, b"".join(remotes)]
+    return "-".join(f"{crc32(mark):x}" for mark in marks)
+
+
+def _git_folder(folder: str) -> str:
+    """The one that a repository's worktrees share."""
+    while not os.path.exists(git := os.path.join(folder, ".git")):
+        if folder == os.path.dirname(folder):
+            return ""
+        folder = os.path.dirname(folder)
+    if os.path.isfile(git):
+        git = os.path.join(folder, os.fsdecode(_read(git)).removeprefix("gitdir:").strip())
+        git = os.path.join(git, os.fsdecode(_read(os.path.join(git, "commondir"))).strip())
+    return os.path.normcase(git) if os.path.isdir(git) else ""
+
+
+def _may_be_project(folder: str) -> bool:
+    return folder not in (os.path.dirname(folder), os.path.realpath(os.path.expanduser("~")))
+
+
+def _surveyed(home: str, folders: list[str]) -> list[Workspace]:
+    """The slow way, by git and the store, in a process that can be ended at the deadline."""
+    import subprocess
+
+    try:
+        printed = subprocess.run(
+            [sys.executable, "-E", "-P", "-m", "gitmem.recall.survey", home, *folders],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            timeout=SURVEY_SECONDS,
+            check=True,
+            creationflags=_NO_WINDOW if sys.platform == "win32" else 0,
+        ).stdout
+    except subprocess.TimeoutExpired as late:
+        printed = late.stdout or b""
+    latest = {entry["folder"]: entry for entry in map(quick_json.read_object, printed.splitlines()) if entry}
+    return [Workspace(folder, entry, entry["rules"]) for folder, entry in latest.items()]
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (OSError, ValueError):
+        return b""

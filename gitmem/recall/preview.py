@@ -1,0 +1,90 @@
+"""What the agent would be given, or was given, with the reasons. It records nothing."""
+
+import sqlite3
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from gitmem.config import Config
+from gitmem.errors import GitmemError
+from gitmem.project.projects import Project
+from gitmem.prompt import frame, given
+from gitmem.prompt.choice import Choice, withheld_in
+from gitmem.prompt.workspace import Workspace
+from gitmem.recall import rules
+from gitmem.recall.survey import describe
+from gitmem.search.index import Index
+from gitmem.search.indexes import Indexes
+from gitmem.store import layout
+from gitmem.store.catalog import Catalog, Entry
+from gitmem.store.store import Store
+
+
+@dataclass(frozen=True)
+class Reasoned:
+    id: str
+    kind: str
+    text: str
+    place: Literal["rules", "prompt"]
+    given: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class Preview:
+    project: str
+    heads: dict[str, str | None]
+    rules: str
+    additional_context: str
+    items: list[Reasoned]
+
+
+def preview(catalog: Catalog, index: Index, project: Project, config: Config, prompt: str) -> Preview:
+    """At the heads that the catalog and the index show, which need not be the latest."""
+    rendered = rules.render(catalog, project, config)
+    workspace = Workspace("", describe(catalog, project, rendered), rendered.text)
+    items = [Reasoned(e.id, e.kind, e.text, "rules", True, _merit(e)) for e in rendered.given]
+    items += [Reasoned(e.id, e.kind, e.text, "rules", False, reason) for e, reason in rendered.left_out]
+    added = ""
+    if prompt:
+        choice = index.use(lambda db: Choice(db, prompt, withheld_in([workspace])))
+        items += [Reasoned(v.id, v.kind, v.text, "prompt", v.given, v.reason) for v in choice.verdicts]
+        added = frame.recalled(choice.lines)
+    return Preview(project.name, workspace.heads, rendered.text, added, items)
+
+
+def history(store: Store, indexes: Indexes, chat: str) -> dict[str, Any]:
+    """The record has ids alone. Their text is today's, and empty for what is no longer offered."""
+    home = str(store.home.path)
+    exact = chat and given.occasions(home, chat)
+    found = [chat] if exact else [name for name in given.chats(home) if chat and name.startswith(chat)]
+    if not found:
+        raise GitmemError(
+            f"This machine has no record of what a chat {chat!r} was given. `gitmem chats` shows the ids."
+        )
+    if len(found) > 1:
+        raise GitmemError(f"{chat!r} is ambiguous: {', '.join(found[:4])}. Give more of the id.")
+    shown = []
+    for occasion in given.occasions(home, found[0]):
+        branches = [branch for branch in occasion.heads if branch != layout.GLOBAL]
+        lists = {"rules": occasion.rules, "recalled": occasion.recalled}
+        named = {key: [_described(indexes, branches, name) for name in names] for key, names in lists.items()}
+        shown.append(vars(occasion) | named)
+    return {"chat": found[0], "occasions": shown}
+
+
+def _described(indexes: Indexes, branches: list[str], name: str) -> dict[str, str]:
+    def row(db: sqlite3.Connection) -> Any:
+        return db.execute("SELECT kind, text FROM offered WHERE id = ?", (name,)).fetchone()
+
+    kind, text = next(filter(None, (indexes.of(branch).use(row) for branch in branches)), ("", ""))
+    return {"id": name, "kind": kind, "text": text}
+
+
+def _merit(entry: Entry) -> str:
+    merits = [
+        "pinned" if entry.pinned else f"confidence {entry.confidence:g}",
+        entry.evidence,
+        f"said {entry.strength} times" if entry.strength > 1 else "",
+        "global" if entry.scope == "global" else "",
+    ]
+    return ", ".join(filter(None, merits))

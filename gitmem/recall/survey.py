@@ -1,0 +1,91 @@
+"""What the prompt hook needs to know of a workspace. As a program, it tells the hook of folders new to it."""
+
+import json
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from gitmem.errors import GitmemError
+from gitmem.home import Home
+from gitmem.project.projects import Project, Projects
+from gitmem.recall import rules
+from gitmem.search.location import index_file
+from gitmem.store import layout
+from gitmem.store.catalog import Catalog
+from gitmem.store.store import Store
+
+_QUICK_TO_INDEX = 200  # chats and memories
+
+
+def describe(catalog: Catalog, project: Project, rendered: rules.Rules) -> dict[str, Any]:
+    """The fields of `gitmem.prompt.workspace.Workspace`. No id in either list is recalled with a prompt."""
+    return {
+        "branch": project.branch,
+        "name": project.name,
+        "heads": _heads(catalog, project.branch),
+        "in_rules": [entry.id for entry in rendered.given],
+        "left_out": [],
+    }
+
+
+def main(home: Home, folders: list[str]) -> None:
+    """Prints a line per workspace, and another once its index is current. It takes no lock and writes no state."""
+    store = Store(home)
+    if _is_being_written(home.cache / "catalog.db"):
+        store.catalog = Catalog(store.repo, None, store.repo.head)
+    projects, entries = Projects(store), []
+    for folder in folders:
+        project = projects.at(Path(folder))
+        if project and projects.privacy(project) != "off":
+            rendered = rules.render(store.catalog, project, store.config)
+            entries.append(
+                describe(store.catalog, project, rendered) | {"folder": folder, "rules": rendered.text}
+            )
+            print(json.dumps(entries[-1] | {"searchable": False}), flush=True)
+    for entry in entries:
+        if _make_searchable(store, entry["branch"]):
+            print(json.dumps(entry), flush=True)
+
+
+def _make_searchable(store: Store, branch: str) -> bool:
+    """An index that is behind may offer what has been undone since. A long build is left to the worker."""
+    file, catalog = Path(index_file(str(store.home.path), branch)), store.catalog
+    if _indexed_heads(file) == _heads(catalog, branch):
+        return True
+    size = catalog.count_chats(branch) + catalog.count_holding(branch) + catalog.count_holding(layout.GLOBAL)
+    if not size or _is_being_written(file) or (not file.exists() and size > _QUICK_TO_INDEX):
+        return False
+    from gitmem.search.indexes import Indexes
+
+    Indexes(store).of(branch).update()
+    return True
+
+
+def _heads(catalog: Catalog, branch: str) -> dict[str, str | None]:
+    return {name: catalog.head_of(name) for name in (branch, layout.GLOBAL)}
+
+
+def _indexed_heads(file: Path) -> dict[str, str | None]:
+    try:
+        with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", timeout=0, uri=True)) as db:
+            return dict(db.execute("SELECT branch, head FROM heads"))
+    except sqlite3.Error:
+        return {}
+
+
+def _is_being_written(file: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", timeout=0, uri=True)) as db:
+            db.execute("BEGIN IMMEDIATE")
+    except sqlite3.Error as error:
+        return error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+    return False
+
+
+if __name__ == "__main__":
+    try:
+        main(Home(Path(sys.argv[1])), sys.argv[2:])
+    except GitmemError:  # such as unreadable settings, which the worker reports in full
+        sys.exit(0)
