@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from gitmem.distill.extract.echoes import Echoes
 from gitmem.distill.extract.language import Language, detect, english, lower
 from gitmem.distill.extract.prose import Sentence, sentences
 from gitmem.distill.extract.terms import terms
@@ -13,17 +14,15 @@ from gitmem.model import Step, Turn
 REACH = 6
 
 ERROR = re.compile(
-    r"error|exception|traceback|failed|fatal|warning|denied|not found|cannot |unable to|err!|panic"
+    r"error|exception|traceback|failed|fatal|warning|denied|not found|cannot |unable to|err!|panic|\.exc\."
 )
 _SHELL = re.compile(r"[$%(]|PS |\w+@|\[(?!Image)")
-_LONG_ENOUGH_TO_COPY = 30
-_SEARCHED = 20_000
 
 
 class Exchange:
     def __init__(self, turn: Turn, earlier: Sequence[Turn]) -> None:
         self.turn = turn
-        self._earlier = earlier
+        self._echoes = Echoes(turn, earlier)
 
     @cached_property
     def reply(self) -> str:
@@ -39,11 +38,12 @@ class Exchange:
         """The user's own sentences: nothing pasted, and nothing copied from the agent or a tool."""
         if self.canned:
             return []
-        return [each for each in _before_paste(sentences(self.turn.prompt)) if not self._is_copied(each)]
+        said = _before_paste(sentences(self.turn.prompt))
+        return [each for each in said if not self._echoes.by_user(each)]
 
     @cached_property
     def agent(self) -> list[Sentence]:
-        return [each for each in sentences(self.reply, one_language=True) if each.form != "machine"]
+        return [each for each in sentences(self.reply, by_agent=True) if each.form != "machine"]
 
     @cached_property
     def opening(self) -> list[Sentence]:
@@ -61,7 +61,18 @@ class Exchange:
 
     @cached_property
     def reports_trouble(self) -> bool:
-        return self.user_says("trouble") or ERROR.search(self.turn.prompt[:3000].lower()) is not None
+        pasted = ERROR.search(self.turn.prompt[:3000].lower()) is not None
+        return pasted or self.user_says("symptom") or self.investigates
+
+    @cached_property
+    def investigates(self) -> bool:
+        return any(each.has("investigating") for each in self.opening)
+
+    @cached_property
+    def is_mended(self) -> bool:
+        """A bare description that the agent answers with a change was a problem, whatever its words."""
+        describes = 0 < len(self.user) <= 3 and not (self.orders or self.corrects or self.user_says("norm"))
+        return describes and len(self.reply) < 1500 and self.reply_has("mended")
 
     @cached_property
     def explains(self) -> bool:
@@ -69,11 +80,11 @@ class Exchange:
         return self.reply_has("explaining")
 
     def reply_has(self, cue: str) -> bool:
-        return self._language.cue(cue).search(self._ending) is not None
+        return self._language.finder(cue).search(self._ending) is not None
 
     @cached_property
     def _ending(self) -> str:
-        return lower(self.reply[-6000:])
+        return "\n" + lower(self.reply[-6000:])
 
     @cached_property
     def _language(self) -> Language:
@@ -92,24 +103,48 @@ class Exchange:
     def user_says(self, cue: str, within: int = 8) -> bool:
         return any(sentence.has(cue) for sentence in self.user[:within])
 
-    def is_output(self, sentence: Sentence) -> bool:
-        """Whether the agent is only repeating a tool or the prompt."""
-        text = sentence.text.rstrip(".")
-        return len(text) >= _LONG_ENOUGH_TO_COPY and (
-            text in self.turn.prompt[:_SEARCHED] or any(text in step.detail for step in self.turn.steps[:200])
-        )
+    @cached_property
+    def ends_asking(self) -> bool:
+        return "?" in self.reply[-600:] or "？" in self.reply[-600:]
 
     @cached_property
-    def _seen(self) -> str:
-        shown = (step.detail or step.text for turn in self._earlier for step in turn.steps[-40:])
-        return "\n".join(text[-_SEARCHED:] for text in shown)[-_SEARCHED:].replace("**", "")
+    def corrects(self) -> bool:
+        return self.user_says("objection", 1) or any(each.has("concession") for each in self.opening[:2])
 
-    def _is_copied(self, sentence: Sentence) -> bool:
-        return len(sentence.text) >= _LONG_ENOUGH_TO_COPY and sentence.text in self._seen
+    @cached_property
+    def orders(self) -> bool:
+        """Whether the message sets a piece of work."""
+        return any(each.without("lead").without("request").has("task") for each in self.user[:8])
+
+    @cached_property
+    def musings(self) -> int:
+        return sum(each.has("musing") for each in self.user[:8])
+
+    @cached_property
+    def muses(self) -> bool:
+        """Whether the user is thinking aloud rather than directing work."""
+        return self.musings >= 2 or (self.musings == 1 and len(self.user) <= 2) or self.user_says("musing", 1)
+
+    @cached_property
+    def chats(self) -> bool:
+        """Whether the agent answers as in a conversation, with no sign of work."""
+        return any(each.has("chatting") for each in self.opening)
+
+    def is_output(self, sentence: Sentence) -> bool:
+        """Whether the agent is only repeating a tool, the prompt or a memory."""
+        return self._echoes.by_agent(sentence)
 
 
 def exchanges(turns: Sequence[Turn]) -> list[Exchange]:
     return [Exchange(turn, turns[max(0, index - 2) : index]) for index, turn in enumerate(turns)]
+
+
+def is_discussion(exchange: Exchange, earlier: Sequence[Exchange]) -> bool:
+    """Talk about code is full of "should" and "because", and settles nothing."""
+    if exchange.edits or exchange.runs:
+        return exchange.muses
+    around = [*earlier[-3:], exchange]
+    return exchange.muses or sum(each.musings + each.chats for each in around) >= 2
 
 
 def _before_paste(found: list[Sentence]) -> list[Sentence]:

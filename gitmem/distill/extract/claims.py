@@ -69,9 +69,15 @@ def claim(statement: str) -> tuple[Claim, Language]:
         labels=tuple(language.cue("numbered").findall(text)),
         is_change=language.cue("change").search(text) is not None,
         is_lesson=language.cue("cause").search(text) is not None
-        or any(language.labels[name].lower() in text for name in ("problem", "proof", "dead_end")),
+        or any(_opening(language.labels[name]) in text for name in ("problem", "fix", "proof", "dead_end")),
         is_exclusive=bool(setting or language.cue("decided").search(text)),
     ), language
+
+
+def _opening(label: str) -> str:
+    """The words of a label that come before anything is filled in."""
+    words = label.partition("{")[0].lower().strip(" `")
+    return words.rstrip(":： ") if len(words) > 8 else words
 
 
 def _subject(clause: str, language: Language) -> str:

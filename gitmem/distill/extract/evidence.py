@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gitmem.distill.extract.chat import Exchange
-from gitmem.distill.extract.wording import is_question, shorten
+from gitmem.distill.extract.wording import is_question
 from gitmem.model import Step
+from gitmem.text import shorten
 
 # These fail as a way of answering, or pass whatever state the code is in.
 _NO_TEST = re.compile(r"(?:grep|rg|ls|cat|find|which|echo|head|tail|sed|diff|test|cd|pwd|git|gh)\b")
@@ -92,8 +93,8 @@ def complaint(step: Step) -> str:
     return shorten(" ".join(next(lines, "").removeprefix("E ").split()), 90)
 
 
-def outcome(step: Step) -> str:
+def outcome(step: Step) -> tuple[str, str]:
     """A command and how it ended, in a form that needs no translation."""
     result = _RESULT.search(step.detail[:4000]) if step.outcome == "ok" else None
     code = f"exit {step.exit_code}" if step.exit_code is not None else step.outcome
-    return f"`{shorten(command(step), 60)}` ({result[0] if result else code})"
+    return shorten(command(step), 60), result[0] if result else code

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from gitmem.distill.extract.answers import answered
 from gitmem.distill.extract.chat import Exchange, exchanges
 from gitmem.distill.extract.lessons import lessons
-from gitmem.distill.extract.proposals import accepted, restated
+from gitmem.distill.extract.proposals import accepted
+from gitmem.distill.extract.restating import restated
 from gitmem.distill.extract.statements import statements
-from gitmem.model import Finding, Turn
+from gitmem.model import RULES_CONFIDENCE, Finding, Turn
 
 # An exchange itself looks two turns further back, which keeps the whole within REACH.
 _BACK, _AHEAD = 3, 4
@@ -24,10 +26,13 @@ def find(turns: Sequence[Turn]) -> list[Finding]:
 
 
 def _in_turn(exchange: Exchange, earlier: list[Exchange], later: list[Exchange]) -> list[Finding]:
-    stated = list(accepted(exchange, earlier))
-    stated += statements(exchange, earlier)
+    said = list(statements(exchange, earlier))
+    # Of two findings with one quote the first stays: a plain rule needs no question before it.
+    sure = [finding for finding in said if finding.confidence >= RULES_CONFIDENCE]
+    stated = [*accepted(exchange, earlier), *sure, *answered(exchange, earlier), *said]
+    learned = list(lessons(exchange, earlier, later))
     by_quote: dict[str, Finding] = {}
-    for finding in [*stated, *lessons(exchange, earlier, later), *([] if stated else restated(exchange))]:
+    for finding in [*stated, *learned] or restated(exchange, earlier):
         if finding.text:
             by_quote.setdefault(finding.quote, finding)
     return list(by_quote.values())

@@ -9,6 +9,8 @@ from typing import Any
 _FOLDER = Path(__file__).parent / "languages"
 _WORD = re.compile(r"[^\W\d_]+")
 _REFERENCE = re.compile(r"<([a-z_]+)>")
+_START = re.compile(r"(?<!\[)\^")
+_WORD_END = r"(?:(?!\w)|(?<!\w))"
 _NOTHING = re.compile(r"(?!)")
 
 
@@ -21,22 +23,35 @@ class Language:
         self.filler = self.common | frozenset(data.get("filler", "").split())
         self.suffix = re.compile(f"(?<=...)(?:{data.get('suffix', '(?!)')})$")
         self.synonyms = {word: row.split()[0] for row in data.get("synonyms", []) for word in row.split()}
-        self.rewrites: list[list[str]] = data.get("rewrites", [])
+        self._rewrites: dict[str, list[list[str]]] = data.get("wording", {})
+        self._rewriters: dict[str, list[tuple[re.Pattern[str], str]]] = {}
         self.labels: dict[str, str] = data["labels"]
         self._cues: dict[str, str] = data["cues"]
         self.cue_names = frozenset(self._cues)
-        self._compiled: dict[str, re.Pattern[str]] = {}
+        # Patterns for lower-case text, compiled on first use since most chats need few.
+        self.cue = cache(self._compile)
+        self.finder = cache(self._finder)
 
-    def cue(self, name: str) -> re.Pattern[str]:
-        """A pattern for lower-case text. Compiled on first use, since most chats need few."""
-        pattern = self._compiled.get(name)
-        if pattern is None:
-            pattern = self._compiled[name] = self._compile(name) if name in self._cues else _NOTHING
-        return pattern
+    def _finder(self, name: str) -> re.Pattern[str]:
+        """The cue for text after a line break. Opening with a set lets the engine skip to each word."""
+        if name not in self._cues:
+            return _NOTHING
+        source = _START.sub(lambda _: r"(?<=\A\n)", self._source(name))
+        return re.compile(rf"\W{source}{_WORD_END}" if self.spaced else source)
+
+    def rewrite(self, name: str, text: str) -> str:
+        if name not in self._rewriters:
+            rows = self._rewrites.get(name, [])
+            self._rewriters[name] = [(re.compile(pattern, re.IGNORECASE), new) for pattern, new in rows]
+        for pattern, replacement in self._rewriters[name]:
+            text = pattern.sub(replacement, text)
+        return text
 
     def _compile(self, name: str) -> re.Pattern[str]:
+        if name not in self._cues:
+            return _NOTHING
         source = self._source(name)
-        return re.compile(rf"(?<!\w){source}(?:(?!\w)|(?<!\w))" if self.spaced else source)
+        return re.compile(rf"(?<!\w){source}{_WORD_END}" if self.spaced else source)
 
     def _source(self, name: str) -> str:
         alternatives = "|".join(self._cues[name].strip().splitlines())
@@ -50,6 +65,7 @@ def languages() -> dict[str, Language]:
     return {file.stem: Language(tomllib.loads(file.read_text(encoding="utf-8"))) for file in files}
 
 
+@cache
 def english() -> Language:
     return languages()["en"]
 
@@ -63,6 +79,11 @@ def _spoken_in() -> dict[str, list[Language]]:
     return index
 
 
+@cache
+def _foreign_words() -> frozenset[str]:
+    return frozenset(_spoken_in()) - english().common
+
+
 def detect(lowered: str, default: Language | None = None) -> Language:
     """By script where that tells, else by the commonest words. `default` wins ties."""
     if not lowered.isascii():
@@ -73,7 +94,10 @@ def detect(lowered: str, default: Language | None = None) -> Language:
             return max(found, key=lambda language: language.outranks)
     votes = {default if default and default.script is None else english(): 0.5}
     index = _spoken_in()
-    for word in _WORD.findall(lowered):
+    words = _WORD.findall(lowered)
+    if english() in votes and _foreign_words().isdisjoint(words):
+        return english()
+    for word in words:
         for language in index.get(word, ()):
             votes[language] = votes.get(language, 0) + 1
     return max(votes, key=votes.__getitem__)

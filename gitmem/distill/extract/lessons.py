@@ -4,16 +4,27 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from gitmem.distill.extract import evidence
-from gitmem.distill.extract.chat import Exchange
+from gitmem.distill.extract.chat import Exchange, is_discussion
 from gitmem.distill.extract.diagnosis import Diagnosis, diagnose, find_fix, is_plain_claim
 from gitmem.distill.extract.language import Language, english
 from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.subjects import names_tool
+from gitmem.distill.extract.symptoms import quotable, symptom
 from gitmem.distill.extract.terms import coverage, terms
-from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, shorten, state
+from gitmem.distill.extract.wording import (
+    MAX_QUOTE,
+    capitalized,
+    is_redacted,
+    join,
+    labelled,
+    state,
+    uncapitalized,
+)
 from gitmem.model import MAX_STATEMENT, Evidence, Finding, Step
+from gitmem.text import shorten
 
 # Without a passing run or the user's word, a diagnosis must be this clear to be kept at all.
-_CLEAR = 0.7
+_CLEAR = 0.72
 _CLEAR_WHEN_ASKED = 0.65
 _UNPROVEN = 0.6
 
@@ -21,7 +32,11 @@ _UNPROVEN = 0.6
 def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exchange]) -> Iterator[Finding]:
     recovery = evidence.recovery(exchange, earlier)
     failed = any(run.outcome == "failed" for run in exchange.runs)
-    if not (recovery or failed or exchange.reports_trouble or exchange.explains):
+    if not exchange.turn.steps or (
+        not (exchange.runs or exchange.edits) and is_discussion(exchange, earlier)
+    ):
+        return
+    if not (recovery or failed or exchange.reports_trouble or exchange.explains or exchange.is_mended):
         return
     failing = None if recovery else evidence.still_failing(exchange)
     yield from _dead_end(exchange, earlier, failing)
@@ -35,35 +50,76 @@ def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exc
 def _fix(
     exchange: Exchange, earlier: Sequence[Exchange], recovery: evidence.Recovery | None, confirmed: bool
 ) -> Iterator[Finding]:
-    diagnosis, symptom = diagnose(exchange), _symptom(exchange, earlier)
-    if diagnosis is None and (recovery or confirmed) and symptom:
-        fix = find_fix(exchange.agent, set())
-        diagnosis = Diagnosis(fix, [fix], 0.5) if fix and not fix.has("slip") else None
-    if diagnosis is None or not (recovery or confirmed or _is_clear(diagnosis, exchange)):
+    diagnosis = diagnose(exchange)
+    if not (recovery or confirmed or (diagnosis and _is_clear(diagnosis, exchange))):
         return
+    problem = symptom(exchange, earlier)
+    if diagnosis is None:
+        fix = find_fix(exchange.agent, set()) if problem else None
+        if fix is None or fix.has("slip") or exchange.is_output(fix):
+            return
+        diagnosis = Diagnosis(None, [], fix, 0.5)
+    anchor = diagnosis.cause or diagnosis.fix
+    assert anchor
     shown: Evidence = "proven" if recovery else "confirmed" if confirmed else ""
-    confidence = 0.9 if recovery else 0.78 if confirmed else _UNPROVEN
-    text = _fix_text(diagnosis, symptom, recovery)
-    yield _lesson(exchange, text, diagnosis.cause.text, confidence, shown)
+    confidence = 0.9 if recovery else _UNPROVEN
+    if shown == "confirmed":
+        confidence = 0.78 if _will_recur(diagnosis, exchange) else 0.68
+    text = _fix_text(diagnosis, problem, recovery, anchor.language)
+    yield _lesson(exchange, text, anchor.text, confidence, shown)
 
 
 def _is_clear(diagnosis: Diagnosis, exchange: Exchange) -> bool:
-    if exchange.user_says("musing", 2) and not exchange.edits:
-        return False
-    return diagnosis.weight >= (_CLEAR_WHEN_ASKED if exchange.reports_trouble else _CLEAR)
+    return diagnosis.weight >= (_CLEAR_WHEN_ASKED if exchange.reports_trouble or diagnosis.fix else _CLEAR)
 
 
-def _fix_text(diagnosis: Diagnosis, symptom: str, recovery: evidence.Recovery | None) -> str:
-    labels = diagnosis.cause.language.labels
-    proof = f"{labels['proof']} {evidence.outcome(recovery.passed)}." if recovery else ""
-    parts = [state(each, "agent_lead").removeprefix(f"{labels['problem']} ") for each in diagnosis.passage]
-    room = MAX_STATEMENT - len(proof) - 1
-    if len(parts) > 2 and len(" ".join(parts)) > room:
-        # The fix matters more than a second sentence about the cause.
-        parts = [parts[0], parts[-1]] if diagnosis.passage[0] is diagnosis.cause else parts
-    if symptom and len(symptom) + len(" ".join(parts)) < room - 20:
-        parts.insert(0, f"{labels['problem']} {symptom}")
-    return join([join(parts, room), proof])
+def _will_recur(diagnosis: Diagnosis, exchange: Exchange) -> bool:
+    """ "It works" is also said of features and of one-off repairs, which no later chat needs to be told."""
+    said = [*diagnosis.passage, *filter(None, [diagnosis.fix])]
+    about_tools = any(names_tool(each) or each.has("environment") for each in said)
+    return about_tools or (exchange.reports_trouble and bool(diagnosis.cause and diagnosis.fix))
+
+
+def _fix_text(
+    diagnosis: Diagnosis, problem: str, recovery: evidence.Recovery | None, language: Language
+) -> str:
+    proof = language.labels["proof"].format(*evidence.outcome(recovery.passed)) if recovery else ""
+    fix = _account(diagnosis.fix, "fix_lead") if diagnosis.fix else ""
+    if diagnosis.fix and not diagnosis.fix.without("agent_lead").without("fix_lead").opens_with("fix"):
+        fix = labelled("fix", fix, language)
+    causes = _causes(diagnosis.passage)
+    room = MAX_STATEMENT - len(proof) - 2
+    fix = shorten(capitalized(fix), max(room - len("".join(causes[:1])), 160))
+    room -= len(fix)
+    problem = labelled("problem", problem, language)
+    if len(problem) + len(" ".join(causes[:2])) > room - 12:
+        problem = ""
+    if problem and causes and not _without_lead(diagnosis.passage[0], "cause_lead").has("cause"):
+        causes[0] = labelled("cause", causes[0], language)
+    return join([join([problem, *map(capitalized, causes)], room), fix, proof])
+
+
+def _causes(passage: list[Sentence]) -> list[str]:
+    """One statement a sentence, except that "it fails because:" runs on into its first item."""
+    causes: list[str] = []
+    for before, sentence in zip([None, *passage], passage, strict=False):
+        text = _account(sentence, "cause_lead")
+        if before and before.introduces:
+            start = causes.pop()
+            text = f"{start.rstrip(':') if before.has('unended') else start} {uncapitalized(text, before.language)}"
+        causes.append(text)
+    return causes
+
+
+def _without_lead(sentence: Sentence, lead: str) -> Sentence:
+    """Without "the problem is that" and the like."""
+    return (
+        sentence.part(len(sentence.text) - len(sentence.text.lstrip("*"))).without("agent_lead").without(lead)
+    )
+
+
+def _account(sentence: Sentence, lead: str = "agent_lead") -> str:
+    return sentence.language.rewrite("accounts", state(_without_lead(sentence, lead), "agent_lead"))
 
 
 def _dead_end(exchange: Exchange, earlier: Sequence[Exchange], failing: Step | None) -> Iterator[Finding]:
@@ -73,28 +129,31 @@ def _dead_end(exchange: Exchange, earlier: Sequence[Exchange], failing: Step | N
     # A failing run condemns an edit only when the edit was meant to mend something.
     failing = failing if exchange.edits and exchange.reports_trouble else None
     for index, sentence in enumerate(said):
-        if not (sentence.has("no_help") or (failing and sentence.has("changed"))) or not is_plain_claim(
-            sentence
-        ):
+        condemned = sentence.has("no_help") or (failing and sentence.has("changed"))
+        if not condemned or not is_plain_claim(sentence):
             continue
         tried = [sentence] if sentence.has("changed") else [e for e in said[:index][-1:] if e.has("changed")]
-        if not tried and not sentence.has("reason"):
+        if (not tried and not sentence.has("reason")) or exchange.is_output(sentence):
             continue
         why = [each for each in said[index + 1 : index + 2] if each.has("reason") or each.has("no_help")]
-        parts = [state(each, "agent_lead") for each in [*tried, sentence, *filter(is_plain_claim, why)]]
-        yield _warning(exchange, sentence, parts, _symptom(exchange, earlier), failing)
+        parts = [_account(each) for each in [*tried, sentence, *filter(is_plain_claim, why)]]
+        yield _warning(exchange, sentence, parts, symptom(exchange, earlier), failing)
         return
 
 
 def _warning(
-    exchange: Exchange, sentence: Sentence, parts: list[str], symptom: str, failing: Step | None
+    exchange: Exchange, sentence: Sentence, parts: list[str], problem: str, failing: Step | None
 ) -> Finding:
-    labels = sentence.language.labels
-    proof = f"{labels['disproof']} {evidence.outcome(failing)}." if failing else ""
-    problem = f"{labels['problem']} {symptom}" if symptom else ""
-    body = join([labels["dead_end"], *parts, problem], MAX_STATEMENT - len(proof) - 1)
+    language = sentence.language
+    proof = language.labels["disproof"].format(*evidence.outcome(failing)) if failing else ""
+    parts[1:] = map(capitalized, parts[1:])
+    tried = labelled("dead_end", join(parts, MAX_STATEMENT - len(proof) - 50), language)
+    problem = uncapitalized(problem, language).rstrip(".。")
+    if problem and len(tried) + len(problem) + len(proof) < MAX_STATEMENT - 10:
+        colon = max(tried.find(":", 0, 50), 0) or tried.find("：")
+        tried = f"{tried[:colon].rstrip()} ({problem}){tried[colon:]}"
     shown = any(run.outcome == "failed" for run in exchange.runs)
-    return _lesson(exchange, join([body, proof]), sentence.text, 0.8 if shown else _UNPROVEN, "failed")
+    return _lesson(exchange, join([tried, proof]), sentence.text, 0.8 if shown else _UNPROVEN, "failed")
 
 
 def _other_command(exchange: Exchange) -> Iterator[Finding]:
@@ -110,6 +169,7 @@ def _other_command(exchange: Exchange) -> Iterator[Finding]:
         if not alike or bad in passed or not english().cue("unusable").search(why.lower()):
             continue
         anchor = exchange.agent[-1:] or exchange.user[:1]
+        why = quotable(why) or evidence.outcome(first)[1]
         text = _language(exchange).labels["other_command"].format(bad=bad[:120], good=good[:120], why=why)
         if anchor and not is_redacted(text):
             yield _lesson(exchange, shorten(text, MAX_STATEMENT), anchor[0].text, 0.75, "proven")
@@ -118,31 +178,6 @@ def _other_command(exchange: Exchange) -> Iterator[Finding]:
 
 def _language(exchange: Exchange) -> Language:
     return exchange.user[0].language if exchange.user else english()
-
-
-def _symptom(exchange: Exchange, earlier: Sequence[Exchange]) -> str:
-    """The problem as the user put it, looking back past "still broken"."""
-    for each in [exchange, *reversed(earlier[-3:])]:
-        for sentence in each.user[:4]:
-            rest = sentence.without("lead").without("request").without("repair")
-            if sentence.has("trouble") and not sentence.has("persists") and _is_telling(rest):
-                return state(rest)
-        if not each.user_says("persists"):
-            break
-    return ""
-
-
-def _is_telling(symptom: Sentence) -> bool:
-    if is_question(symptom) or symptom.opens_with("verb"):
-        return False
-    if (
-        len(symptom.text) > 140
-        or is_redacted(symptom.text)
-        or symptom.has("pointing")
-        or symptom.has("chore")
-    ):
-        return False
-    return len(terms(symptom.language.cue("vague").sub("", symptom.text.lower()), symptom.language)) >= 2
 
 
 def _lesson(exchange: Exchange, text: str, quote: str, confidence: float, shown: Evidence) -> Finding:

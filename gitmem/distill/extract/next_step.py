@@ -4,12 +4,25 @@ import re
 from collections.abc import Sequence
 
 from gitmem.distill.extract.chat import ERROR, Exchange
-from gitmem.distill.extract.diagnosis import find_fix
+from gitmem.distill.extract.diagnosis import diagnose, find_fix
 from gitmem.distill.extract.language import english
 from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.subjects import names_something
+from gitmem.distill.extract.symptoms import quotable
 from gitmem.distill.extract.terms import terms
-from gitmem.distill.extract.wording import is_question, is_redacted, join, shorten, state, tidy
+from gitmem.distill.extract.wording import (
+    account,
+    capitalized,
+    is_question,
+    is_redacted,
+    join,
+    labelled,
+    plan,
+    state,
+    tidy,
+)
 from gitmem.model import Turn
+from gitmem.text import shorten
 
 _LIMIT = 300
 _TODO = re.compile(r"^(?:[-*] )?\[([\w -]{1,12})\] (.+)$", re.MULTILINE)
@@ -46,7 +59,7 @@ def asks_for_work(sentence: Sentence) -> bool:
 
 
 def _as_asked(sentence: Sentence) -> str:
-    text = state(sentence)
+    text = capitalized(sentence.language.rewrite("orders", state(sentence)))
     return text[:-1] + "?" if text and sentence.text.endswith("?") and not asks_for_work(sentence) else text
 
 
@@ -69,7 +82,7 @@ def _announced(said: list[Sentence]) -> str:
             continue
         steps = _items(said[index + 1 :]) if heading else [sentence.without("lead").part(found.end())]
         steps = [each for each in steps if each.text and not each.has("offer") and not each.has("nothing")]
-        step = join((state(each, "agent_lead") for each in steps if not is_redacted(each.text)), _LIMIT)
+        step = join((plan(each) for each in steps if not is_redacted(each.text)), _LIMIT)
         return step[:1].upper() + step[1:] if step.partition(" ")[0].isalpha() else step
     return ""
 
@@ -96,43 +109,69 @@ def _open_todos(turns: Sequence[Turn], last: Exchange | None) -> str:
 
 
 def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
-    ending = last.agent[-1:]
     asked = request(last)
     if not last.turn.steps:
-        return asked or _implied_request(last, earlier)
+        return "" if _only_remarks(last) else asked or _implied_request(last, earlier)
     if _was_cut_off(last):
-        plans = [each for each in last.agent[-2:] if each.line == ending[0].line]
-        doing = [state(each, "agent_lead") for each in plans if len(terms(each.text, each.language)) >= 2]
-        is_clear = len(terms(" ".join(doing))) >= 5
-        return join([asked or ("" if is_clear else _standing_request(last, earlier)), *doing], _LIMIT)
-    closing = [each for each in last.agent[-4:] if not is_redacted(each.text)]
+        plans = [each for each in last.agent[-2:] if each.line == last.agent[-1].line and _is_plan(each)]
+        is_clear = len(terms(" ".join(each.text for each in plans))) >= 5
+        # Looking around is no task of its own.
+        doing = [each for each in plans if not (asked and each.has("looking"))]
+        wanted = asked if any(map(asks_for_work, last.user[:8])) or not is_clear else ""
+        return join(
+            [wanted or ("" if is_clear else _standing_request(last, earlier)), *map(plan, doing)], _LIMIT
+        )
+    closing = [each for each in last.agent[-4:] if not is_redacted(each.text) and not each.has("offer")]
     if owed := [each for each in closing if each.has("unfinished") or each.has("handover")]:
-        return join((state(each, "agent_lead") for each in owed if not each.has("offer")), _LIMIT)
-    if any(each.has("blocked") for each in last.agent[-25:]) or any(each.has("awaiting") for each in ending):
-        return asked or _standing_request(last, earlier)
+        step = join(map(account, owed), _LIMIT)
+        is_vague = not any(map(names_something, owed)) and any(each.has("waiting") for each in owed)
+        return join([step, _task(last, earlier) if is_vague else ""], _LIMIT)
+    if any(each.has("blocked") for each in last.agent[-25:]) or any(
+        e.has("awaiting") for e in last.agent[-1:]
+    ):
+        offers = [plan(each) for each in last.agent[-1:] if each.has("continuing")]
+        return join([asked or ("" if offers else _standing_request(last, earlier)), *offers], _LIMIT)
     return _advice(last)
+
+
+def _only_remarks(exchange: Exchange) -> bool:
+    said = exchange.user
+    is_polite = bool(said) and all(each.has("farewell") and len(each.text) < 40 for each in said)
+    is_chat = is_polite or exchange.musings > 0 or exchange.user_says("own_plan")
+    return is_chat and not any(asks_for_work(each) or is_question(each) for each in said[:12])
+
+
+def _is_plan(sentence: Sentence) -> bool:
+    return (
+        sentence.without("agent_lead").has("narration") and len(terms(sentence.text, sentence.language)) >= 2
+    )
+
+
+def _task(last: Exchange, earlier: Sequence[Exchange]) -> str:
+    """The latest request that names its subject, for a step that does not."""
+    asked = (each for exchange in [last, *reversed(earlier)] for each in exchange.user[:3])
+    named = (each for each in asked if names_something(each) and each.has("work") and not is_question(each))
+    task = next((each for each in named if not is_redacted(each.text)), None)
+    return labelled("task", _as_asked(task), task.language) if task else ""
 
 
 def _implied_request(last: Exchange, earlier: Sequence[Exchange]) -> str:
     """A prompt that says nothing alone: a pasted error, or a yes to the agent's offer."""
     if earlier and last.user_says("assent", 1):
-        offers = [each for each in earlier[-1].agent[-2:] if is_question(each)]
-        return join((state(each, "offer") for each in offers), _LIMIT)
+        return join((plan(each) for each in earlier[-1].agent[-2:] if is_question(each)), _LIMIT)
     errors = (line for line in last.turn.prompt[:3000].splitlines() if ERROR.search(line.lower()))
-    error = next(errors, "")
-    return shorten(f"{english().labels['problem']} {tidy(error)}", _LIMIT) if error else ""
+    language = last.user[0].language if last.user else english()
+    error = quotable(next(errors, ""), 200)
+    return language.labels["to_fix"].format(error) if error else ""
 
 
 def _advice(last: Exchange) -> str:
     """A fix that the agent described for a reported problem, and did not make."""
-    if (
-        not last.reports_trouble
-        or last.edits
-        or any(each.has("done") or each.has("changed") for each in last.agent)
-    ):
+    if not last.reports_trouble or last.edits or any(e.has("changed") or e.has("did") for e in last.agent):
         return ""
-    fix = find_fix(last.agent, set())
-    return shorten(state(fix, "agent_lead"), _LIMIT) if fix and not fix.has("past") else ""
+    diagnosis = diagnose(last)
+    fix = (diagnosis.fix if diagnosis else None) or find_fix(last.agent, set())
+    return join([account(fix)], _LIMIT) if fix and not fix.has("past") else ""
 
 
 def _standing_request(last: Exchange, earlier: Sequence[Exchange]) -> str:

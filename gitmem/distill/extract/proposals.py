@@ -1,68 +1,46 @@
-"""Decisions that the agent put into words: a proposal that the user took, a correction that it restated."""
+"""Decisions that the agent put into words and the user took: an option, a recommendation."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from gitmem.distill.extract.chat import Exchange
-from gitmem.distill.extract.diagnosis import is_plain_claim
 from gitmem.distill.extract.prose import Sentence
-from gitmem.distill.extract.statements import corrects
+from gitmem.distill.extract.subjects import names_tool
 from gitmem.distill.extract.terms import terms
-from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, names_something, state
-from gitmem.model import Finding, Kind
+from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, labelled, state
+from gitmem.model import Finding
 
 
 def accepted(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Finding]:
-    if not earlier or not 0 < len(exchange.user) <= 2:
+    if not earlier or not 0 < len(exchange.user) <= 3:
         return
-    answer = exchange.user[0]
-    if is_question(answer) or answer.has("objection"):
+    answer, offer = exchange.user[0], earlier[-1]
+    if is_question(answer) or answer.has("objection") or answer.has("negation"):
         return
-    proposal, confidence = _picked(answer, earlier[-1]), 0.72
-    if not proposal and answer.has("assent") and len(terms(answer.text, answer.language)) <= 2:
-        proposal, confidence = _recommended(earlier[-1]), 0.7
-    if proposal and not is_redacted(proposal):
-        quote = answer.text[:MAX_QUOTE]
+    proposal = _picked(answer, offer) or (_recommended(offer) if _only_agrees(answer) else [])
+    if not proposal or offer.is_output(proposal[0]):
+        return
+    first, *detail = (state(each, "agent_lead") for each in proposal)
+    text = join([labelled("chosen", first, proposal[0].language), *detail])
+    # A way of mending one bug is chosen in the same words as a design.
+    lasts = not offer.reports_trouble or any(map(names_tool, proposal))
+    if not is_redacted(text):
+        quote, paths = answer.text[:MAX_QUOTE], exchange.edits[:5]
         yield Finding(
-            "decision", proposal, exchange.turn.key, "user", quote, confidence, paths=exchange.edits[:5]
+            "decision", text, exchange.turn.key, "user", quote, 0.72 if lasts else 0.65, paths=paths
         )
 
 
-def restated(exchange: Exchange) -> Iterator[Finding]:
-    """The agent's wording counts only when it answers a correction, in words that the user used."""
-    if not exchange.user or not corrects(exchange) or exchange.user_says("musing"):
-        return
-    for sentence in exchange.opening:
-        rest = sentence.without("agent_lead")
-        if confidence := _as_restatement(exchange, sentence, rest):
-            kind: Kind = "preference" if rest.has("promise") or rest.has("principle") else "fact"
-            quote = sentence.text[:MAX_QUOTE]
-            yield Finding(kind, join([state(rest)]), exchange.turn.key, "agent", quote, confidence)
-            return
+def _only_agrees(answer: Sentence) -> bool:
+    rest = answer.language.cue("agreement").sub(" ", answer.words)
+    return answer.has("assent") and len(terms(rest, answer.language)) <= 2
 
 
-def _as_restatement(exchange: Exchange, sentence: Sentence, rest: Sentence) -> float:
-    substance = terms(rest.text, rest.language)
-    shared = substance & exchange.topic
-    if not shared or is_redacted(rest.text) or is_question(rest) or exchange.is_output(rest):
-        return 0.0
-    if sentence.has("promise"):
-        return 0.68
-    if not is_plain_claim(rest) or rest.has("guess"):
-        return 0.0
-    # The agent agrees as warmly with a bug report, so a bare claim needs a name and the user's own words.
-    specific = len(shared) >= 2 and len(substance) >= 5 and names_something(rest)
-    lasting = specific and not (
-        rest.has("trouble") or rest.has("apology") or exchange.user_says("trouble", 1)
-    )
-    return 0.6 if lasting or rest.has("principle") else 0.0
-
-
-def _picked(answer: Sentence, offer: Exchange) -> str:
+def _picked(answer: Sentence, offer: Exchange) -> list[Sentence]:
     pick = answer.language.cue("pick").search(answer.words)
     label: str = next(filter(None, pick.groups()), "") if pick else ""
     if not label:
-        return ""
+        return []
     label = re.escape(answer.language.synonyms.get(label) or label)
     named = re.compile(rf"\W*(?:\w{{2,10}} ?)?(?<![a-z0-9]){label}(?: \w+)?(?: \(\w+\))?\W{{0,2}}[:：.)—–-]")
     options = [each for each in offer.agent if named.match(each.words)] or [
@@ -71,24 +49,31 @@ def _picked(answer: Sentence, offer: Exchange) -> str:
         if offer.reply[each.line : each.start].strip("#* ") in (f"{label}.", f"{label})")
     ]
     if not options:
-        return ""
+        return []
     option = options[-1]
     label_end = named.match(option.words)
     body = option.part(label_end.end()) if label_end else option
     detail = [each for each in offer.agent if each.start > option.start and each.form != "heading"][:1]
     if option.form != "heading":
         detail = [each for each in detail if each.line == option.line]
-    if len(terms(body.text, body.language)) < 2 or (body.has("chore") and not label_end):
-        return ""
-    return join([f"{body.language.labels['chosen']} {state(body, 'agent_lead')}", *map(state, detail)])
+    # A numbered list may as well be of things to do next.
+    is_choice = label_end or (offer.reply_has("alternatives") and not body.has("chore"))
+    said = [body, *(each for each in detail if not is_question(each) and not each.introduces)]
+    return said if is_choice and any(terms(each.text, each.language) for each in said) else []
 
 
-def _recommended(offer: Exchange) -> str:
-    advice = [each for each in offer.agent[-6:] if each.has("recommendation") and not offer.is_output(each)]
+def _recommended(offer: Exchange) -> list[Sentence]:
+    advice = [each for each in offer.agent[-8:] if each.has("recommendation")]
     if len(advice) != 1:
-        return ""
+        return []
     found = advice[0].language.cue("recommendation").search(advice[0].words)
-    body = advice[0].part(found.end()) if found and advice[0].language.spaced else advice[0]
-    if body.has("chore") or len(terms(body.text, body.language)) < 3:
-        return ""
-    return join([f"{body.language.labels['chosen']} {state(body)}"])
+    is_lead = found and advice[0].language.spaced and found.start() < 12
+    body = advice[0].part(found.end()) if found and is_lead else advice[0]
+    if (
+        body.has("chore")
+        or body.introduces
+        or len(terms(body.text, body.language)) < 3 - 2 * names_tool(body)
+    ):
+        return []
+    following = [each for each in offer.agent if each.line == body.line and each.start > body.start][:1]
+    return [body, *(each for each in following if not is_question(each) and not each.has("offer"))]

@@ -31,7 +31,7 @@ _FOREIGN = re.compile(
 _LINE = re.compile(r"\S[^\n]*")
 _MARKER = re.compile(r"(?:[-*+•] +|・|\d{1,2}[.)] +|\d{1,2}、|#{1,6} +)+(?:\[[ xX-]\] +)?")
 _MACHINE = re.compile(
-    r"""[>|$%{}\[\]<│├└⎿+]|//|/\*|\#[^ \#]|@@|PS\ \w:|\(\S{1,40}\)\ \S*[>$]|\w+@[\w.-]+[: ]
+    r"""[>|$%{}\[\]<│├└⎿⨯✗✘✖×+]|//|/\*|\#[^ \#]|@@|PS\ \w:|\(\S{1,40}\)\ \S*[>$]|\w+@[\w.-]+[: ]
       | \d+→|\d{2,4}[-/:]\d\d[-/:]\d\d|at\ \S+\ ?\(|at\ \S+:\d|File\ "|E[ ]{2}
       | Traceback|npm\ (?:ERR|WARN|warn|err)
       | [\w.]{0,40}(?:Error|Exception|Warning)(?:\[\w+\])?:
@@ -74,7 +74,7 @@ class Sentence:
         return self.text.rstrip("*").endswith((":", "："))
 
     def has(self, cue: str) -> bool:
-        return self.language.cue(cue).search(self.words) is not None
+        return self.language.finder(cue).search("\n" + self.words) is not None
 
     def opens_with(self, cue: str) -> bool:
         return self.language.cue(cue).match(self.words) is not None
@@ -97,22 +97,23 @@ class Sentence:
         return rest
 
 
-def sentences(message: str, one_language: bool = False) -> list[Sentence]:
+def sentences(message: str, by_agent: bool = False) -> list[Sentence]:
     """Lines that no person wrote come back whole, with the form `machine`.
 
-    With `one_language`, the language is told again only where the script changes.
+    In a reply, the language is told again only where the script changes.
     """
     found: list[Sentence] = []
-    language = detect(message[:300].lower()) if one_language else None
+    language = detect(message[:300].lower()) if by_agent else None
     for start, line in _lines(message):
         marker = _MARKER.match(line)
         skip = marker.end() if marker else 0
-        form = _form(line, skip)
+        # A ticked list in a reply is the agent's to-do list, which claims nothing.
+        form = "machine" if by_agent and "]" in line[:skip] else _form(line, skip)
         body = line[skip:]
         words = lower(body)
         if _LITERAL_MARK.search(words):
             words = _LITERAL.sub(lambda literal: "_" * len(literal[0]), words)
-        if language is None or not (one_language and not language.script and words.isascii()):
+        if language is None or not (by_agent and not language.script and words.isascii()):
             language = detect(words[:300] if form != "machine" else "", language)
         whole = Sentence(body, start + skip, start, form, words, language)
         found += [whole] if form == "machine" else _split(whole)

@@ -3,13 +3,30 @@
 import re
 
 from gitmem.distill.extract.prose import Sentence
-from gitmem.distill.extract.wording import is_question, names_something
+from gitmem.distill.extract.subjects import names_something
+from gitmem.distill.extract.wording import is_question
 
 _PAUSE = re.compile(r"[,;] | [—–-] |[，；]|(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 
 
 def is_global(sentence: Sentence) -> bool:
-    return (sentence.has("everywhere") or sentence.has("myself")) and not sentence.has("this_project")
+    if sentence.has("everywhere"):
+        # "Every project" may as well be a thing in the product, or a package in this repository.
+        is_rule = sentence.has("all_mine") or _lays_down(sentence)
+        return is_rule and not sentence.has("this_project")
+    return sentence.has("myself") and not sentence.has("this_project")
+
+
+def _lays_down(sentence: Sentence) -> bool:
+    cue = sentence.language.cue("everywhere").search(sentence.words)
+    assert cue
+    parts = [sentence, sentence.without("lead"), sentence.part(cue.end()).without("lead")]
+    if any(each.has("task") or each.has("product") for each in parts):
+        return False
+    cues = ("standing", "remember", "rule", "choice", "prohibition")
+    return any(each.has(name) for each in parts for name in cues) or (
+        not cue.start() and parts[2].has("order")
+    )
 
 
 def clauses(sentence: Sentence) -> list[Sentence]:
@@ -17,16 +34,22 @@ def clauses(sentence: Sentence) -> list[Sentence]:
     sentence = _before_question(sentence)
     language = sentence.language
     cue = language.cue("everywhere").search(sentence.words) or language.cue("myself").search(sentence.words)
-    if cue is None:
+    if cue is None or not (sentence.has("myself") or sentence.has("all_mine") or _lays_down(sentence)):
         return _separate_rules(sentence)
     breaks = list(language.cue("clause_break").finditer(sentence.words))
     cuts = [(found.start(), found.end()) for found in breaks]
     cuts += [(index, index + 1) for index, mark in enumerate(sentence.words) if mark in ";；"]
+    if not sentence.has("everywhere"):
+        cuts += [
+            (found.start(), found.start()) for found in language.cue("employment").finditer(sentence.words)
+        ]
     if _opens_clause(sentence, cue.start(), cue.end()):
         cuts.append((cue.start(), cue.start()))
     before = max((cut for cut in cuts if cut[1] <= cue.start()), default=(0, 0))
     end = len(sentence.text)
-    after = min((cut for cut in cuts if cut[0] > cue.end() + 3), default=(end, end))
+    after = min(
+        (cut for cut in cuts if cut[0] > cue.end() + 3 * sentence.has("everywhere")), default=(end, end)
+    )
     middle = _without_local_reason(sentence.part(before[1], after[0]))
     return [part for part in (sentence.part(0, before[0]), middle, sentence.part(after[1])) if part.text]
 

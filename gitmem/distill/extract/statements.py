@@ -1,18 +1,22 @@
 """Preferences, decisions and facts in the user's own words."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from gitmem.distill.extract.chat import Exchange
+from gitmem.distill.extract.chat import Exchange, is_discussion
 from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.restating import as_rule, restatement
 from gitmem.distill.extract.scope import clauses, is_global
-from gitmem.distill.extract.terms import terms
+from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.weighing import Setting, Weight, weigh
-from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, state
+from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, restate, state
 from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding
 
 _WORTH_KEEPING = 0.57
 # A long brief is full of "should" and "don't" that end with the task.
 _BRIEF = 12
+_SHORT = 3
+_COMPARED = 3
 _MOST_GUESSES = 2
 _UNSURE = 0.65
 
@@ -20,28 +24,67 @@ _UNSURE = 0.65
 def statements(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Finding]:
     if _is_resent(exchange, earlier) and len(exchange.user) <= len(earlier[-1].user):
         return
-    said = [clause for sentence in exchange.user for clause in clauses(sentence)]
+    said = [clause for sentence in _with_scope(exchange) for clause in clauses(sentence)]
     if not said:
         return
-    answers = bool(earlier) and earlier[-1].asks
-    weights = _weights(said, Setting(exchange.user_says("objection", 1), corrects(exchange), answers))
+    weights = _weights(said, _setting(exchange, earlier))
+    sure = {index for index, weight in weights.items() if weight.value >= RULES_CONFIDENCE}
     taken: set[int] = set()
+    kept: list[Sentence] = []
     guesses = 0
     for index, weight in sorted(weights.items(), key=lambda item: -item[1].value):
-        is_guess = weight.value < RULES_CONFIDENCE
-        if index in taken or weight.value < _WORTH_KEEPING or (is_guess and guesses >= _MOST_GUESSES):
+        core, is_guess = said[index], index not in sure
+        if (
+            index in taken
+            or weight.value < _WORTH_KEEPING
+            or (is_guess and guesses >= _MOST_GUESSES + (len(said) > _BRIEF))
+        ):
             continue
-        others = {other for other, each in weights.items() if each.value >= RULES_CONFIDENCE}
-        span = _passage(said, index, taken | others)
+        if any(_elaborates(core, other) for other in kept[:_COMPARED]):
+            continue
+        # A rule of its own is a memory of its own, so that one can be reversed without the other.
+        apart = {other for other in sure - taken if other != index + 1 or not _elaborates(said[other], core)}
+        span = _passage(said, index, taken | apart, weight.is_plain)
         taken.update(span)
+        kept.append(core)
         guesses += is_guess
-        repeated = _is_resent(exchange, earlier) and said[index].text in earlier[-1].turn.prompt
-        if not repeated:
-            yield _finding(exchange, [said[each] for each in span], said[index], weight)
+        if not (_is_resent(exchange, earlier) and core.text in earlier[-1].turn.prompt):
+            yield _finding(exchange, [said[each] for each in span], core, weight)
 
 
-def corrects(exchange: Exchange) -> bool:
-    return exchange.user_says("objection", 1) or any(each.has("concession") for each in exchange.opening[:1])
+def _with_scope(exchange: Exchange) -> list[Sentence]:
+    """A rule and the words "that goes for all my projects" after it are read as one sentence."""
+    said: list[Sentence] = []
+    for sentence in exchange.user:
+        if said and sentence.without("lead").has("likewise") and said[-1].line == sentence.line:
+            rule = said.pop()
+            gap = exchange.turn.prompt[rule.end : sentence.start]
+            sentence = replace(
+                rule, text=rule.text + gap + sentence.text, words=rule.words + gap + sentence.words
+            )
+        said.append(sentence)
+    return said
+
+
+def _setting(exchange: Exchange, earlier: Sequence[Exchange]) -> Setting:
+    complies = not exchange.investigates and any(each.has("complying") for each in exchange.opening[:2])
+    return Setting(
+        corrects=exchange.corrects,
+        steers=complies and not exchange.orders,
+        answers=bool(earlier) and earlier[-1].asks,
+        reports=exchange.investigates or (exchange.user_says("trouble") and not complies),
+        muses=is_discussion(exchange, earlier),
+        orders=exchange.orders,
+    )
+
+
+def _elaborates(sentence: Sentence, rule: Sentence) -> bool:
+    """Whether it says the same rule again, in the rule's own words among others."""
+    words, language = terms(rule.without("lead").text, rule.language), sentence.language
+    if len(words) < 3 or not words <= terms(sentence.text, language):
+        return False
+    same_side = sentence.has("negation") == rule.has("negation") or sentence.has("contrast")
+    return same_side and is_global(sentence) == is_global(rule)
 
 
 def _is_resent(exchange: Exchange, earlier: Sequence[Exchange]) -> bool:
@@ -59,10 +102,13 @@ def _weights(said: list[Sentence], setting: Setting) -> dict[int, Weight]:
             if listing or sentence.form == "heading":
                 continue
         listed = listing and sentence.line != said[index - 1].line
-        weight = weigh(sentence, Setting(listed_as_rule=True) if listed else setting)
+        beside = [each for each in said if each is not sentence] if len(said) <= _SHORT else []
+        weight = weigh(sentence, Setting(listed_as_rule=True) if listed else setting, beside)
         if weight and not listing and weight.value < 0.85:
-            cost = 0.1 * (len(said) > _BRIEF) + 0.15 * (sentence.introduces and not _lists(said, index))
-            weight = Weight(weight.kind, round(weight.value - cost, 2))
+            cost = (0.1 if weight.is_plain else 0.05) * (len(said) > _BRIEF) + 0.15 * (
+                sentence.introduces and not _lists(said, index)
+            )
+            weight = replace(weight, value=round(weight.value - cost, 2))
         if weight:
             weights[index] = weight
     return weights
@@ -72,7 +118,7 @@ def _lists(said: list[Sentence], index: int) -> bool:
     return any(each.form == "item" for each in said[index + 1 : index + 2])
 
 
-def _passage(said: list[Sentence], index: int, taken: set[int]) -> range:
+def _passage(said: list[Sentence], index: int, taken: set[int], is_plain: bool) -> range:
     """The sentence, with the neighbours that give its subject or its reason."""
     core = said[index]
     first = last = index
@@ -93,7 +139,7 @@ def _passage(said: list[Sentence], index: int, taken: set[int]) -> range:
         last += 1
         if fits(last + 1) and len(said[last + 1].text) < 60 and _shares_words(said[last + 1], said[last]):
             last += 1
-    if fits(index - 1) and _sets_up(said[index - 1], core):
+    if fits(index - 1) and _sets_up(said[index - 1], core, len(said) <= _SHORT and not is_plain):
         first -= 1
     return range(first, last + 1)
 
@@ -105,6 +151,8 @@ def _can_join(other: Sentence, core: Sentence) -> bool:
     if not near or is_question(other) or is_redacted(other.text) or is_global(other):
         return False
     rest = other.without("lead")
+    if other.words.count("/") > 5 or rest.has("aside"):
+        return False
     return len(terms(rest.text, rest.language)) > 1 and not rest.without("request").has("chore")
 
 
@@ -120,10 +168,10 @@ def _explains(following: Sentence, core: Sentence) -> bool:
     return states or _shares_words(following, core)
 
 
-def _sets_up(preceding: Sentence, core: Sentence) -> bool:
+def _sets_up(preceding: Sentence, core: Sentence, is_one_thought: bool) -> bool:
     if preceding.has("works") or preceding.without("lead").without("request").opens_with("verb"):
         return core.has("refers_back")
-    return core.has("refers_back") or core.has("change") or _shares_words(preceding, core)
+    return is_one_thought or core.has("refers_back") or core.has("change") or _shares_words(preceding, core)
 
 
 def _finding(exchange: Exchange, passage: list[Sentence], core: Sentence, weight: Weight) -> Finding:
@@ -133,7 +181,7 @@ def _finding(exchange: Exchange, passage: list[Sentence], core: Sentence, weight
     everywhere = is_global(core)
     return Finding(
         kind=weight.kind,
-        text=join(map(state, passage)),
+        text=_text(exchange, passage, core, weight.is_plain),
         turn=exchange.turn.key,
         speaker="user",
         # The neighbours depend on the reply, which may come later; the quote must not.
@@ -142,3 +190,16 @@ def _finding(exchange: Exchange, passage: list[Sentence], core: Sentence, weight
         scope="global" if everywhere else "project",
         paths=() if everywhere else exchange.edits[:5],
     )
+
+
+def _text(exchange: Exchange, passage: list[Sentence], core: Sentence, is_plain: bool) -> str:
+    """A plain rule stays as it was said. A looser remark is reworded, and gains the agent's reading of it."""
+    parts = [state(each) if is_plain and each is core else restate(each) for each in passage]
+    found = None if is_plain or is_global(core) else restatement(exchange)
+    if found is None:
+        return join(parts)
+    theirs, ours = terms(found[0].text, found[0].language), terms(" ".join(parts), core.language)
+    if coverage(ours, theirs) >= 0.7:
+        return join([as_rule(found[0])])
+    adds = theirs & ours and coverage(theirs, ours) < 0.45
+    return join([*parts, as_rule(found[0])] if adds else parts)

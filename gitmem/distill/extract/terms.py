@@ -10,11 +10,11 @@ _TOKEN = re.compile(
 )
 _IDEOGRAPHS = re.compile(r"[\u4e00-\u9fff]")
 # A lone capital inside a sentence is a name ("service A"), not an article.
-_LETTER_NAME = re.compile(r"(?<=\w )A\b")
+_LETTER_NAME = re.compile(r"A(?<=\w A)\b")
 
 
 def comparable(text: str) -> str:
-    return lower(_LETTER_NAME.sub("α", text))
+    return lower(_LETTER_NAME.sub("α", text) if " A" in text else text)
 
 
 def terms(text: str, language: Language | None = None) -> set[str]:
@@ -22,17 +22,18 @@ def terms(text: str, language: Language | None = None) -> set[str]:
     language = language or detect(lowered)
     if not language.spaced:
         lowered = language.cue("particle").sub(" ", lowered)
-    found: set[str] = set()
-    for token in _TOKEN.findall(lowered):
-        if _IDEOGRAPHS.match(token):
-            found.update(token[index : index + 2] for index in range(max(1, len(token) - 1)))
-        elif (word := token.removesuffix("'s")) not in language.filler:
-            found.add(stem(word, language))
-    return found
+    return set().union(*(_terms_of(token, language) for token in _TOKEN.findall(lowered)))
 
 
-@lru_cache(maxsize=4096)
-def stem(word: str, language: Language) -> str:
+@lru_cache(maxsize=16384)
+def _terms_of(token: str, language: Language) -> tuple[str, ...]:
+    if _IDEOGRAPHS.match(token):
+        return tuple(token[index : index + 2] for index in range(max(1, len(token) - 1)))
+    word = token.removesuffix("'s")
+    return () if word in language.filler else (_stem(word, language),)
+
+
+def _stem(word: str, language: Language) -> str:
     word = language.synonyms.get(word, word)
     root = language.suffix.sub("", word[:60])
     return root[:-1] if len(root) > 3 and root[-1] == root[-2] and root.isalpha() else root

@@ -1,20 +1,22 @@
 """How likely it is that a sentence of the user's still matters in a month."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.scope import is_global
+from gitmem.distill.extract.subjects import is_lasting, names_something, names_tool
 from gitmem.distill.extract.terms import terms
-from gitmem.distill.extract.wording import is_question, is_redacted, names_something
+from gitmem.distill.extract.wording import is_question, is_redacted
 from gitmem.model import Kind
 
-# The first cue that a sentence has gives its kind and its starting weight.
+# The first of these cues that a sentence has gives its kind and its starting weight.
 _CUES: list[tuple[str, Kind, float]] = [
     ("reproach", "preference", 0.6),
     ("standing", "preference", 0.88),
     ("decided", "decision", 0.88),
     ("remember", "fact", 0.85),
-    ("everywhere", "preference", 0.85),
     ("rule", "preference", 0.8),
     ("choice", "decision", 0.78),
     ("myself", "fact", 0.75),
@@ -22,29 +24,41 @@ _CUES: list[tuple[str, Kind, float]] = [
     ("setup", "fact", 0.75),
     ("generic", "preference", 0.7),
     ("this_not_that", "preference", 0.62),
-    ("proposal", "decision", 0.56),
-    ("intent", "decision", 0.52),
-    ("norm", "decision", 0.48),
-    ("contrast", "decision", 0.52),
-    ("reshape", "decision", 0.48),
-    ("order", "decision", 0.36),
 ]
-_MENTIONS = re.compile(r"(?:@\S+ +)+")
 # Said this plainly, a thing is kept whatever it is about.
 _EXPLICIT = 0.85
 _PLAIN = 0.75
-
 _SIGNS = {"reason": 0.1, "contrast": 0.1, "general": 0.08, "practice": 0.08, "reshape": 0.05}
-_DOUBTS = {"hedge": 0.15, "chore": 0.3, "trouble": 0.15, "cosmetic": 0.15, "pointing": 0.12}
+_DOUBTS = {"hedge": 0.15, "chore": 0.3, "pointing": 0.12}
+_LESSER_DOUBTS = {"trouble": 0.15, "cosmetic": 0.15}
+
+# Most of what matters has no cue. Such a remark starts low, and each hint adds or takes a little.
+_REMARK = 0.34
+_STANCES: list[tuple[str, Kind, float]] = [
+    ("taste", "preference", 0.16),
+    ("constraint", "fact", 0.16),
+    ("proposal", "decision", 0.16),
+    ("intent", "decision", 0.13),
+    ("norm", "decision", 0.13),
+    ("reshape", "decision", 0.12),
+    ("claim", "fact", 0.04),
+]
+_HINTS = {"contrast": 0.13, "reason": 0.1, "practice": 0.08, "general": 0.06}
+_HESITATIONS = {"pointing": 0.1, "hedge": 0.1, "trouble": 0.1, "cosmetic": 0.1, "observing": 0.2}
+_SEARCHABLE = 0.68
+_MENTIONS = re.compile(r"(?:@\S+ +)+")
 
 
 @dataclass(frozen=True)
 class Setting:
     """Where in the chat a sentence was said."""
 
-    objects: bool = False  # the user opens by contradicting the agent
-    corrects: bool = False  # that, or the agent concedes
+    corrects: bool = False  # the user contradicts the agent, or the agent concedes
+    steers: bool = False  # the user ordered nothing, and yet the agent changed course
     answers: bool = False  # the agent had asked questions
+    reports: bool = False  # the agent takes the message for a bug report
+    muses: bool = False  # the user is thinking aloud
+    orders: bool = False  # the message also sets a task
     listed_as_rule: bool = False  # an item under words like "our rules:"
 
 
@@ -52,57 +66,112 @@ class Setting:
 class Weight:
     kind: Kind
     value: float
+    is_plain: bool  # it was said as a rule, and so reads as one
 
 
-def weigh(sentence: Sentence, setting: Setting) -> Weight | None:
+def weigh(sentence: Sentence, setting: Setting, beside: Sequence[Sentence] = ()) -> Weight | None:
+    """`beside` is the rest of a short message, whose hints count for half."""
     mentions = _MENTIONS.match(sentence.text)
     core = (sentence.part(mentions.end()) if mentions else sentence).without("lead")
     request = core.without("request")
-    start = _starting_weight(sentence, request, setting)
-    asks = start is not None and start[0] != "reproach" and is_question(sentence)
-    if start is None or (asks and request is core and not sentence.has("tag_question")):
+    asks = is_question(sentence) and not core.has("reproach")
+    suggests = asks and (setting.corrects or setting.steers) and core.has("suggestion")
+    if asks and request is core and not (suggests or sentence.has("tag_question")):
         return None
-    if _is_empty(request) or sentence.has("idiom") or _only_picks(request):
+    cued = None if suggests else _cue(sentence, request, setting)
+    if cued:
+        kind, value, ceiling = _stated(request, setting, *cued)
+    elif setting.muses and not setting.corrects:
         return None
-    cue, kind, base = start
-    value = base + sum(gain for sign, gain in _SIGNS.items() if sign != cue and request.has(sign))
-    value += 0.05 * names_something(request) + 0.08 * (setting.corrects or setting.answers) - 0.1 * asks
+    else:
+        kind, value, ceiling = _remarked(request, setting, beside)
+    value += 0.12 * suggests - 0.1 * (asks and not suggests)
     value += 0.08 * (sentence.language.cue("shouted").search(sentence.text) is not None)
-    if base < _EXPLICIT:
-        value -= _doubt(request, plain=base >= _PLAIN)
-    value -= 0.4 * sentence.has("passing") + 0.25 * sentence.has("supposing") + 0.2 * sentence.has("musing")
-    if kind == "fact" and request.has("rule"):
-        kind = "preference"
-    return Weight(kind, round(min(value, _ceiling(cue, base, setting, request)), 2))
+    if value < 0.55 or _is_empty(request) or sentence.has("idiom") or _only_picks(request):
+        return None
+    value -= 0.4 * sentence.has("passing") + 0.3 * sentence.has("supposing") + 0.2 * sentence.has("musing")
+    if (asks and request is core) or sentence.has("supposing"):
+        ceiling = _SEARCHABLE
+    return Weight(kind, round(min(value, ceiling), 2), is_plain=cued is not None)
 
 
-def _ceiling(cue: str, base: float, setting: Setting, sentence: Sentence) -> float:
-    """A faint cue reaches the rules file only with a reason or in answer to the agent."""
-    if base >= 0.6:
-        return 0.95
-    reasoned = sentence.opens_with("proposal") and sentence.has("reason")
-    return 0.75 if cue and (setting.corrects or setting.answers or reasoned) else 0.68
-
-
-def _starting_weight(
-    sentence: Sentence, request: Sentence, setting: Setting
-) -> tuple[str, Kind, float] | None:
+def _cue(sentence: Sentence, request: Sentence, setting: Setting) -> tuple[str, Kind, float] | None:
     if setting.listed_as_rule:
         return "rule", "preference", _EXPLICIT
+    if sentence.has("everywhere") and (is_global(sentence) or sentence.has("all_mine")):
+        return "everywhere", "preference", _EXPLICIT
     for cue, kind, base in _CUES:
         # Some cues are themselves lead-ins; the others may be anchored to what follows one.
         if request.has(cue) or (base >= _EXPLICIT and request is not sentence and sentence.has(cue)):
-            return cue, kind, base
-    return ("", "fact", 0.44) if setting.objects or (setting.answers and sentence.form == "item") else None
+            return cue, "preference" if kind == "fact" and request.has("rule") else kind, base
+    return None
 
 
-def _doubt(sentence: Sentence, plain: bool) -> float:
+def _stated(
+    sentence: Sentence, setting: Setting, cue: str, kind: Kind, base: float
+) -> tuple[Kind, float, float]:
+    value = base + sum(gain for sign, gain in _SIGNS.items() if sentence.has(sign))
+    value += max(0.05 * names_something(sentence), 0.1 * names_tool(sentence))
+    value += 0.08 * (setting.corrects or setting.answers)
+    if base >= _EXPLICIT:
+        return kind, value, 0.95
+    value -= 0.25 * (setting.muses and not sentence.opens_with(cue)) + 0.15 * _main(sentence).has("for_now")
+    is_plain = base >= _PLAIN or cue == "this_not_that"
+    value -= _doubt(sentence, _DOUBTS if is_plain else _DOUBTS | _LESSER_DOUBTS)
+    return kind, value, _SEARCHABLE if _may_be_for_one_task(sentence, setting, base) else 0.95
+
+
+def _may_be_for_one_task(sentence: Sentence, setting: Setting, base: float) -> bool:
+    """The rules file is read in every chat, so what is in doubt stays out of it."""
+    if sentence.has("task_limit") or sentence.has("for_now"):
+        return not sentence.has("reason")
+    if sentence.has("general") or is_lasting(sentence):
+        return False
+    in_passing = (
+        setting.orders and base < _PLAIN and not (names_something(sentence) or sentence.has("reason"))
+    )
+    return in_passing or sentence.has("one_element")
+
+
+def _remarked(sentence: Sentence, setting: Setting, beside: Sequence[Sentence]) -> tuple[Kind, float, float]:
+    found = next((each for each in _STANCES if sentence.has(each[0])), None)
+    stance, kind, gain = found or ("", "decision", 0.0)
+    is_bare = stance in ("", "claim")
+    size = len(terms(sentence.text, sentence.language))
+    value = _REMARK + gain + 0.05 * (size >= 7) - 0.1 * (size < 3 and is_bare)
+    value += max(0.05 * names_something(sentence), 0.1 * names_tool(sentence))
+    value += max(0.12 * setting.corrects, 0.12 * setting.steers, 0.06 * setting.answers)
+    value -= 0.2 * setting.muses + 0.12 * (setting.reports and is_bare)
+    if value < 0.36:
+        return kind, value, _SEARCHABLE
+    for hint, worth in _HINTS.items():
+        value += worth if sentence.has(hint) else worth / 2 * any(each.has(hint) for each in beside)
+    if value < 0.5:
+        return kind, value, _SEARCHABLE
+    value -= _doubt(sentence, {"chore": 0.3} | _HESITATIONS, excused="trouble" * (stance == "constraint"))
+    is_feature = sentence.has("feature") or (sentence.has("one_element") and not sentence.has("general"))
+    value -= 0.1 * sentence.opens_with("conditional") + 0.1 * is_feature
+    value -= 0.15 * (is_bare and _main(sentence).has("event"))
+    reasoned = sentence.opens_with("proposal") and sentence.has("reason")
+    taught = setting.corrects and not is_bare and is_lasting(sentence)
+    doubted = setting.muses or setting.reports or sentence.has("pointing") or sentence.has("hedge")
+    if reasoned and not (doubted or sentence.has("chore")):
+        return kind, value + 0.08, 0.75
+    return kind, value, 0.75 if taught and not doubted else _SEARCHABLE
+
+
+def _main(sentence: Sentence) -> Sentence:
     """Doubts are about the instruction: its reason may well mention an error."""
     reason = sentence.language.cue("reason").search(sentence.words)
-    main = sentence.part(0, reason.start()) if reason and reason.start() else sentence
-    doubts = ("hedge", "chore", "pointing") if plain else tuple(_DOUBTS)
-    doubts = tuple(doubt for doubt in doubts if doubt != "cosmetic" or not main.has("general"))
-    return sum(_DOUBTS[doubt] for doubt in doubts if main.has(doubt)) + 0.15 * main.has("for_now")
+    return sentence.part(0, reason.start()) if reason and reason.start() else sentence
+
+
+def _doubt(sentence: Sentence, doubts: dict[str, float], excused: str = "") -> float:
+    main = _main(sentence)
+    held = {doubt for doubt in doubts if doubt != excused and main.has(doubt)}
+    if "cosmetic" in held and main.has("general"):
+        held.remove("cosmetic")
+    return sum(doubts[doubt] for doubt in sorted(held))
 
 
 def _only_picks(sentence: Sentence) -> bool:
@@ -111,7 +180,10 @@ def _only_picks(sentence: Sentence) -> bool:
 
 
 def _is_empty(sentence: Sentence) -> bool:
-    substance = terms(sentence.text, sentence.language)
+    language = sentence.language
+    substance = terms(sentence.text, language)
     if is_redacted(sentence.text):
         return len(substance) < 8 or sentence.has("credential")
-    return not substance or (len(substance) == 1 and sentence.has("pointing"))
+    if len(substance) <= 4 and not terms(language.cue("hollow").sub(" ", sentence.text.lower()), language):
+        return True
+    return len(substance) == 1 and sentence.has("pointing")

@@ -5,37 +5,70 @@ from collections.abc import Iterable
 
 from gitmem.distill.extract.language import Language
 from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.subjects import tools
 from gitmem.model import MAX_STATEMENT
+from gitmem.text import shorten
 
 MAX_QUOTE = 500
 
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
-_DECORATION = re.compile(r"\*\*|[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f\ufffd]|(?<!\S)@(?=\S*[./]\w*)")
-_NAME = re.compile(
-    r"`[^`]+`|[a-z][A-Z]|[A-Za-z][_./][A-Za-z]|(?<!\w)--?[a-z]|[A-Z]{2}|\d|(?<=[a-z,] )[A-Z][a-z]"
+# Code stays as it is, and so do the stars of a power or a glob.
+_DECORATION = re.compile(
+    r"(`[^`]{1,300}`|(?<=[a-z0-9)])\*\*(?=[0-9(])|\*\*/|/\*\*)"
+    r"|\*\*|[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f\ufffd]|\[Image #\d+\]|(?<!\S)@(?=\S*\.\w|\S*/(?!\w))"
 )
-_FOREIGN_WORD = re.compile(r"[A-Za-z]{2}")
+_LONG_QUERY = re.compile(r"(https?://[^\s?]{1,200})\?\S{40,}")
+_QUOTED = re.compile(r"""(`[^`]{1,300}`|"[^"]{1,300}"|“[^“”]{1,300}”)""")
+_WIDE = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff][^A-Za-z]{0,4}$")
+_FIRST_WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?(?=[ ,.:]?(?:\s|$))")
 
 
 def tidy(text: str) -> str:
-    return " ".join(_DECORATION.sub("", _LINK.sub(r"\1", text)).split())
+    plain = _DECORATION.sub(lambda found: found[1] or "", _LINK.sub(r"\1", text))
+    return " ".join(_LONG_QUERY.sub(r"\1", plain).split())
 
 
 def state(sentence: Sentence, lead: str = "lead") -> str:
-    """One sentence without its lead-in, ending in a full stop."""
+    """One sentence in its speaker's words, without its lead-in and with a full stop."""
+    text = sentence.language.rewrite("rewrites", tidy(sentence.without(lead).text))
+    return _finished(text, sentence)
+
+
+def restate(sentence: Sentence) -> str:
+    """A remark of the user's, for a reader who cannot tell who "I" was."""
     language = sentence.language
-    text = tidy(sentence.without(lead).text)
-    for pattern, replacement in language.rewrites:
-        text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
-    text = text.strip(" ,;:：，.。!！?？")
+    text = language.rewrite("rewrites", tidy(sentence.without("lead").text))
+    text = language.rewrite("orders", text)
+    pieces = _QUOTED.split(text)
+    pieces[::2] = [language.rewrite("third_person", piece) for piece in pieces[::2]]
+    # Half a rewrite reads worse than none.
+    if not language.cue("first_person").search(" ".join(pieces[::2]).lower()):
+        text = "".join(pieces)
+    return capitalized(_finished(text, sentence))
+
+
+def account(sentence: Sentence) -> str:
+    """A sentence of the agent's about what it found or did."""
+    return capitalized(sentence.language.rewrite("accounts", state(sentence, "agent_lead")))
+
+
+def plan(sentence: Sentence) -> str:
+    """What the agent announced or offered, as a thing to do."""
+    return capitalized(sentence.language.rewrite("plans", state(sentence, "agent_lead")))
+
+
+def _finished(text: str, sentence: Sentence) -> str:
+    language = sentence.language
+    text = text.lstrip(" ,;:：，；、。").rstrip(" ,;:：，；、.。!！?？")
     if not text:
         return ""
     # A name such as `pnpm` keeps its case.
     if language.spaced and _is_plain_word(text.split()[0].strip(","), language):
         text = text[0].upper() + text[1:]
+    wide = not language.spaced or _WIDE.search(text[-5:])
     if sentence.introduces:
-        return text + (":" if language.spaced else "：")
-    return text + ("." if language.spaced else "。")
+        return text + ("：" if wide else ":")
+    return text + ("。" if wide else ".")
 
 
 def _is_plain_word(word: str, language: Language) -> bool:
@@ -44,22 +77,39 @@ def _is_plain_word(word: str, language: Language) -> bool:
     return any(language.cue(cue).fullmatch(word) for cue in ("verb", "changed"))
 
 
+def capitalized(text: str) -> str:
+    first = _FIRST_WORD.match(text)
+    is_word = first and first[0].islower() and first[0] not in tools() and not _WIDE.search(text[-5:])
+    return text[0].upper() + text[1:] if is_word else text
+
+
+def uncapitalized(text: str, language: Language) -> str:
+    """For what follows a label. Only a word that is known to be no name loses its capital."""
+    first = text.partition(" ")[0]
+    is_word = first.istitle() and first.isascii() and first != "I" and not first.startswith("I'")
+    is_known = _is_plain_word(first.lower(), language) or language.cue("participle").fullmatch(first.lower())
+    return text[0].lower() + text[1:] if is_word and is_known else text
+
+
+def labelled(label: str, text: str, language: Language) -> str:
+    return language.labels[label].format(uncapitalized(text, language)) if text else ""
+
+
 def join(statements: Iterable[str], limit: int = MAX_STATEMENT) -> str:
-    text = " ".join(dict.fromkeys(filter(None, statements))).replace("。 ", "。").replace("： ", "：")
-    return shorten(text[:-1] + "." if text.endswith(":") else text, limit)
+    """As many whole statements as fit. Only one that would waste much room is cut."""
+    text = ""
+    for statement in dict.fromkeys(filter(None, statements)):
+        longer = f"{text}{'' if text.endswith(('。', '：')) else ' '}{statement}".lstrip()
+        if len(longer) > limit:
+            text = text if len(text) > limit / 2 else shorten(longer, limit)
+            break
+        text = longer
+    return closed(text)
 
 
-def shorten(text: str, limit: int) -> str:
-    if len(text) <= limit:
-        return text
-    cut = text[: limit - 1]
-    space = cut.rfind(" ")
-    return (cut[:space] if space > limit * 0.7 else cut).rstrip(" ,;:") + "…"
-
-
-def names_something(sentence: Sentence) -> bool:
-    """Whether it holds an identifier, a path, a number or a proper name."""
-    return (_FOREIGN_WORD if sentence.language.script else _NAME).search(sentence.text) is not None
+def closed(text: str) -> str:
+    """With a full stop for a colon that nothing follows."""
+    return text[:-1] + {":": ".", "：": "。"}[text[-1]] if text.endswith((":", "：")) else text
 
 
 def is_question(sentence: Sentence) -> bool:

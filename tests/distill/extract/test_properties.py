@@ -1,5 +1,3 @@
-import re
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -77,5 +75,5 @@ def test_a_language_file_is_well_formed(code: str) -> None:
     assert language.cue_names <= english().cue_names | {"particle", "reason_first", "negates_backward"}
     for name in language.cue_names:
         assert not language.cue(name).match(""), name
-    for pattern, _ in language.rewrites:
-        re.compile(pattern)
+    for name in ("rewrites", "orders", "third_person", "promises", "accounts", "plans"):
+        assert language.rewrite(name, "") == ""

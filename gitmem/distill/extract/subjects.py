@@ -1,0 +1,39 @@
+"""What a sentence is about: something that can be named, and something that outlasts a task."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from gitmem.distill.extract.prose import Sentence
+
+_NAME = re.compile(
+    r"`[^`]+`|[a-z][A-Z]|[A-Za-z][_./][A-Za-z]|(?<!\w)--?[a-z]|[A-Z]{2}|\d|(?<=[a-z,] )[A-Z][a-z]"
+)
+_FOREIGN_WORD = re.compile(r"[A-Za-z]{2}")
+# A file's ending is not its subject, and a version is part of no name.
+_WORD = re.compile(r"\.[a-z]+|([a-z]\d+[a-z]*|[a-z][a-z+#]*)")
+_LOCATION = re.compile(r"https?://\S+|(?<!\S)@?[\w.~:-]{0,80}(?:[/\\][\w.-]+){2,}")
+
+
+@cache
+def tools() -> frozenset[str]:
+    data = tomllib.loads((Path(__file__).parent / "tools.toml").read_text(encoding="utf-8"))
+    return frozenset(data["tools"].split())
+
+
+def names_something(sentence: Sentence) -> bool:
+    """Whether it holds an identifier, a path, a number or a proper name."""
+    return (_FOREIGN_WORD if sentence.language.script else _NAME).search(sentence.text) is not None
+
+
+def names_tool(sentence: Sentence) -> bool:
+    text = sentence.text.lower()
+    if "/" in text or "\\" in text:
+        text = _LOCATION.sub(" ", text)
+    return not tools().isdisjoint(_WORD.findall(text))
+
+
+def is_lasting(sentence: Sentence) -> bool:
+    """Whether it is about tools or ways of working, rather than about one feature."""
+    return sentence.has("practice") or names_tool(sentence)
