@@ -14,6 +14,7 @@ from gitmem.home import Home
 
 AGENTS = ("cursor-agent", "claude", "codex")
 API_KEY = "ai.api_key"
+ROUTE = " -> "  # between a pattern and its remote
 
 
 def _whole_number(low: int, high: int) -> Callable[[object], int]:
@@ -77,9 +78,16 @@ def _patterns(value: object) -> list[str]:
     return [item.strip() for item in value if item.strip()]
 
 
-def _setting(default: object, accept: Callable[[object], object], meaning: str) -> Any:
+def _routes(value: object) -> list[str]:
+    routes = _patterns(value)
+    if not all(re.fullmatch(rf"\S.*{ROUTE}[^\s-].*", route) for route in routes):
+        raise ValueError(f'a list such as ["github.com/acme/*{ROUTE}git@github.com:acme/my-memory.git"]')
+    return routes
+
+
+def _setting(default: object, accept: Callable[[object], object], meaning: str, secret: bool = False) -> Any:
     metadata = {"accept": accept, "meaning": meaning}
-    return field(default_factory=lambda: accept(default), metadata=metadata, repr=False)  # one may be a key
+    return field(default_factory=lambda: accept(default), metadata=metadata, repr=not secret)
 
 
 @dataclass(frozen=True)
@@ -88,6 +96,7 @@ class Config:
     max_sessions_in_context: int = _setting(3, _whole_number(0, 50), "Recent chats in the rules file")
     log_level: str = _setting("info", _one_of("debug", "info", "warning", "error"), "Detail in the log")
     remote: str = _setting("", _text, "Where memory is pushed; set by `gitmem init --remote`")
+    project_remotes: list[str] = _setting([], _routes, "Other remotes; set by `gitmem projects remote`")
     sync_timeout: int = _setting(25, _whole_number(1, 3600), "Seconds a silent remote is waited for")
     local_only: list[str] = _setting([], _patterns, "Folders and remotes whose memory is never pushed")
     ignore: list[str] = _setting([], _patterns, "Folders and remotes that are never captured")
@@ -95,10 +104,21 @@ class Config:
     ai_agent: str = _setting("", _one_of("", *AGENTS), f"{', '.join(AGENTS)}; used instead of ai.base_url")
     ai_base_url: str = _setting("", _web_address, "An OpenAI-compatible endpoint")
     ai_model: str = _setting("", _matching(r"[\w/@][\w.:/@+=,\[\] -]*", "a model's name"), "The model's name")
-    ai_api_key: str = _setting("", _matching("[!-~]+", "a key, without spaces"), "The endpoint's key")
+    ai_api_key: str = _setting(
+        "", _matching("[!-~]+", "a key, without spaces"), "The endpoint's key", secret=True
+    )
     ai_daily_cap: int = _setting(40, _whole_number(0, 100_000), "Calls to the model in a day")
     ai_timeout: int = _setting(50, _whole_number(1, 3600), "Seconds that one call may take")
     ai_pause: int = _setting(600, _whole_number(0, 86_400), "Seconds of quiet after which a chat is read")
+
+    @property
+    def remotes(self) -> dict[str, list[str]]:
+        """Each remote's patterns. The main remote comes first, and has none."""
+        remotes: dict[str, list[str]] = {self.remote: []} if self.remote else {}
+        for pattern, _, url in (route.rpartition(ROUTE) for route in self.project_remotes):
+            if url != self.remote:
+                remotes.setdefault(url, []).append(pattern)
+        return remotes
 
     def get(self, key: str) -> Any:
         return getattr(self, SETTINGS[known_key(key)].name)

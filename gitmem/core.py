@@ -59,7 +59,7 @@ class Core:
 
     def publish(self) -> None:
         self.refresh()
-        if self.store.config.remote:
+        if self.store.config.remotes:
             start_worker(str(self.home.path))
 
     def refresh(self) -> None:
@@ -79,11 +79,11 @@ class Core:
 
     def sync(self, interactive: bool = False) -> "Synced | None":
         """None when there is no remote."""
-        from gitmem.sync.sync import sync, transport_for
+        from gitmem.sync.sync import routing_for, sync
 
-        transport = transport_for(self.store, interactive)
+        routing = routing_for(self.projects, interactive)
         try:
-            return sync(self.projects, transport) if transport else None
+            return sync(self.projects, routing) if routing.remotes else None
         finally:
             self.refresh()  # what was pulled counts even if the push then failed
 

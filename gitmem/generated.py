@@ -64,7 +64,7 @@ class GeneratedFile:
             with suppress(OSError):  # With a read-only .git, the .gitignore may still do.
                 ignore_file.add(place.exclude, patterns(place.from_top))
         if self._may_edit_gitignore():
-            ours = not self._gitignore.exists() or self.is_surely_hidden()
+            ours = self.is_surely_hidden() or ignore_file.is_ours(self._gitignore)
             ignore_file.add(self._gitignore, self._in_our_gitignore if ours else self._in_their_gitignore)
         return self._is_ignored()
 

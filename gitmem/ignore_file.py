@@ -19,6 +19,11 @@ def holds(file: Path, patterns: Sequence[str]) -> bool:
     return file.is_file() and _find(patterns, file.read_bytes()) is not None
 
 
+def is_ours(file: Path) -> bool:
+    """Whether gitmem made the file, or would."""
+    return not file.exists() or file.read_bytes().startswith(_HEADING)
+
+
 def add(file: Path, patterns: Sequence[str]) -> None:
     if holds(file, patterns):
         return
@@ -39,6 +44,8 @@ def remove(file: Path, patterns: Sequence[str]) -> bool:
         before, after = content[: found.start()], content[found.end() :]
         would_join = before and after and not before.endswith(b"\n") and not after.startswith(b"\n")
         content = before + (b"\n" if would_join else b"") + after
+    if made_by_us and content.startswith(b"\n" + _HEADING):  # another block of ours is now the first
+        content = content[1:]
     if made_by_us and not content:
         file.unlink()
     else:

@@ -139,9 +139,12 @@ class Memory:
 
     @property
     def is_users(self) -> bool:
-        """The user said it, or has vouched for it."""
-        vouched = self.by == "user" or self.edited or self.pinned or self.reviewed
-        return vouched or any(source.speaker == "user" for source in self.standing_sources)
+        spoken = any(source.speaker == "user" for source in self.standing_sources)
+        return spoken or self.by == "user" or self.is_vouched_for
+
+    @property
+    def is_vouched_for(self) -> bool:
+        return self.edited or self.pinned or self.reviewed
 
     @property
     def last_said(self) -> str:

@@ -16,6 +16,7 @@ from gitmem.project.projects import Project
 from gitmem.project.remote_url import RemoteUrl
 from gitmem.store.store import Store
 from gitmem.sync.git_command import GitCommand
+from gitmem.sync.sync import routing_for
 from gitmem.sync.vetting import vet
 
 
@@ -126,6 +127,34 @@ def set_privacy(core: Core, project: Project, wanted: Privacy) -> None:
     for key in sorted(lists, key=lambda key: project.branch not in lists[key]):  # never public in between
         store.configure(key, lists[key])
     core.workspaces.add(project)
+
+
+def set_project_remote(
+    core: Core, meant: Project | str, url: str | None, allow_public: bool, interactive: bool
+) -> None:
+    """For a project, or for all that match a pattern. With no URL, they go back to the main remote."""
+    store = core.store
+    if url is not None:
+        url = _absolute(url.strip())
+        if url == store.config.remote:
+            raise GitmemError("That is the main remote. `gitmem projects remote main` sends a project there.")
+        if url not in store.config.remotes:
+            vet(url, GitCommand(store.config.sync_timeout, interactive), allow_public)
+    with store.lock():
+        project = core.visit_for_writing(meant) if isinstance(meant, Project) else None
+        pattern = project.branch if project else str(meant)
+        routes = [
+            route for route in store.config.project_remotes if not route.startswith(pattern + config.ROUTE)
+        ]
+        own = [pattern + config.ROUTE + url] if url else []
+        store.configure(
+            "project_remotes", own + routes if project else routes + own
+        )  # the first match decides
+        if url is None:
+            routing = routing_for(core.projects)
+            covered = [each for each in core.projects.all() if matching([pattern], core.projects.names(each))]
+            for each in covered:
+                routing.release(each)
 
 
 def _absolute(remote: str) -> str:

@@ -89,9 +89,9 @@ def _distill(home: Home) -> None:
     (home.state / "caught-up").touch()
     core = Core(Store.create(home))
     health.log.setLevel(core.store.config.log_level.upper())
-    if core.store.config.remote:
+    if core.store.config.remotes:
         (home.state / "syncing").touch()
-    else:
+    if not core.store.config.remote:
         core.store.start_global_branch()
     drain = core.drain(everything=False)
     queue.end(home, drain.ended)

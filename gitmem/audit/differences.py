@@ -1,10 +1,11 @@
 """What changed between two commits, told as memories added, changed and retired."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gitmem.model import Memory, Note
 from gitmem.redact import redact
-from gitmem.store import records
+from gitmem.store import layout, records
 from gitmem.store.standing import links_of
 from gitmem.store.store import Store
 from gitmem.text import count, one_line
@@ -20,9 +21,15 @@ class Difference:
     detail: str = ""
 
 
-def between(store: Store, branch: str, old: str | None, new: str | None) -> list[Difference]:
+def between(
+    store: Store, branch: str, old: str | None, new: str | None, only: Sequence[str] = ()
+) -> list[Difference]:
+    """`only` names the paths to look at, where not all are wanted."""
     found: list[Difference] = []
-    for change in records.changes(store.repo, old, new).values():
+    wanted = {layout.key_of(path) for path in only}
+    for key, change in records.changes(store.repo, old, new).items():
+        if wanted and key not in wanted:
+            continue
         before, after = records.read(store.repo, change.before), records.read(store.repo, change.after)
         if isinstance(before, Memory | None) and isinstance(after, Memory | None):
             found += _of_memory(before, after)

@@ -11,6 +11,7 @@ import pygit2
 from gitmem.dates import parse_time
 from gitmem.errors import GitmemError
 from gitmem.store import records
+from gitmem.store.catalog import Catalog
 from gitmem.store.repo import Commit, Repo
 
 _HOUSEKEEPING = ("note", "merge", "start", "link", "mark")
@@ -58,6 +59,10 @@ class History:
             return self._at(parse_time(revision_or_date, end_of_day=True))
         branch, commit = self.commit(revision_or_date)
         return self._at(commit.time) | {branch: commit.id}
+
+    def catalog_at(self, revision_or_date: str) -> Catalog:
+        """Memory as it then stood."""
+        return Catalog(self._repo, None, self.moment(revision_or_date).get)
 
     def _is_revision(self, text: str) -> bool:
         return (

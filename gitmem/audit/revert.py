@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gitmem.audit.history import Logged
-from gitmem.distill.chat import summarize
+from gitmem.distill.summary import summarize
 from gitmem.model import Memory, Note, Turn
 from gitmem.project.projects import Project
 from gitmem.store import layout, records

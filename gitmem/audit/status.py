@@ -12,7 +12,7 @@ from gitmem.hosts.cursor import install
 from gitmem.project.projects import Project
 from gitmem.project.remote_url import without_credentials
 from gitmem.store import layout
-from gitmem.sync.sync import last_synced, transport_for, unpushed
+from gitmem.sync.sync import last_synced, routing_for
 
 
 @dataclass
@@ -29,6 +29,7 @@ class Status:
     problems: list[str]
     privacy: str = "synced"
     remote: str | None = None
+    pushed: bool = False  # whether this project's memory goes to that remote
     unpushed: int = 0
     last_sync: str | None = None
     model: Report | None = None
@@ -65,10 +66,18 @@ def _add_settings(found: Status, core: Core, project: Project | None) -> None:
     found.model = report(core.home, core.store.config, privacy)
     if found.model and found.model.problem:
         found.problems.append(found.model.problem)
-    if transport := transport_for(core.store):
-        found.remote = without_credentials(core.store.config.remote)
-        found.unpushed = len(unpushed(core.projects, transport.known()))
+    routing = routing_for(core.projects)
+    if routing.remotes:
+        remote = routing.remote_of(project) if project else routing.remotes[0]
+        found.remote = without_credentials((remote or routing.remotes[0]).url)
+        found.pushed = remote is not None
+        found.unpushed = sum(len(routing.unpushed(each, each.transport.known())) for each in routing.remotes)
         found.last_sync = last_synced(core.store) or None
+        if project and not remote and privacy == "synced" and routing.is_apart(project):
+            found.problems.append(
+                f"{project.name} has a remote of its own, which this machine does not know, so it is not pushed. "
+                "Run `gitmem projects remote URL` here."
+            )
     workspace = project.checkout.folder if project and project.checkout else None
     if not install.registered() and not (workspace and install.registered(workspace)):
         found.problems.append("No hooks are installed, so chats are not captured. Run `gitmem install`.")

@@ -5,11 +5,14 @@ from typing import Annotated
 
 import typer
 
+from gitmem.audit import lookup
+from gitmem.audit.history import History
 from gitmem.core import Core
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.model import KINDS
 from gitmem.project.projects import Project
+from gitmem.store.catalog import Catalog
 from gitmem.store.store import Store
 
 ProjectOption = Annotated[
@@ -18,6 +21,7 @@ ProjectOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 KindOption = Annotated[str | None, typer.Option("--kind", "-k", metavar="KIND", help=f"{', '.join(KINDS)}.")]
+AtOption = Annotated[str | None, typer.Option("--at", metavar="REV|DATE", help="As memory stood then.")]
 MemoryId = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or its first few characters.")]
 
 
@@ -38,3 +42,7 @@ def project_needed(core: Core, given: str | None) -> Project:
     raise GitmemError(
         "This folder is no project. Run this in a project's folder, or give --project PATH|NAME."
     )
+
+
+def catalog_at(core: Core, project: Project | None, at: str | None) -> Catalog:
+    return History(core.store.repo, lookup.branches_of(project)).catalog_at(at) if at else core.store.catalog

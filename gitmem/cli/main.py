@@ -17,13 +17,14 @@ EXPECTED_FAILURE, BUG, INTERRUPTED = 1, 3, 130
 COMMANDS = {
     "Set up": {
         "setting_up": ["init", "install", "uninstall", "pause", "resume", "privacy"],
+        "projects": ["projects"],
         "settings": ["config"],
         "demo": ["demo"],
     },
     "Look": {"status": ["status"], "reading": ["list", "show", "chats"]},
     "Recall": {"search": ["search"], "context": ["context"], "serving": ["mcp"]},
     "Change": {"editing": ["remember", "edit", "forget", "pin", "next", "resolve"], "review": ["review"]},
-    "History": {"history": ["log", "diff"], "undoing": ["revert", "reset"]},
+    "History": {"history": ["log", "diff"], "blame": ["blame"], "undoing": ["revert", "reset"]},
     "Bring up to date": {"updating": ["distill", "sync", "import"]},
 }
 

@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from gitmem.dates import local
+from gitmem.model import Source
 from gitmem.store.catalog import Entry
+from gitmem.store.memory_file import quoted
 from gitmem.text import printable
 
 if TYPE_CHECKING:
@@ -77,6 +80,22 @@ def memory_line(entry: Entry) -> str:
     ]
     noted = paint(f" ({', '.join(filter(None, marks))})", "magenta") if any(marks) else ""
     return f"{paint(entry.id[:8], 'yellow')} {paint(f'{entry.kind:<10}', 'dim')} {entry.text}{noted}"
+
+
+def source_lines(source: Source) -> list[str]:
+    about = [
+        f"Said by the {source.speaker}",
+        local(source.said),
+        f"in chat {source.chat}" if source.chat else "",
+        f"on {source.branch}" if source.branch else "",
+        f"at {source.commit[:8]}" if source.commit else "",
+        f"about {', '.join(source.paths)}" if source.paths else "",
+        f"({source.undone})" if source.undone else "",
+    ]
+    return [
+        paint(" ".join(filter(None, about)), "dim"),
+        *(quoted(source.quote).split("\n") if source.quote else []),
+    ]
 
 
 def change_lines(differences: "Iterable[Difference]", indent: str = "") -> list[str]:

@@ -9,9 +9,11 @@ from gitmem.audit import lookup
 from gitmem.audit.history import History
 from gitmem.cli import output
 from gitmem.cli.common import (
+    AtOption,
     JsonOption,
     KindOption,
     ProjectOption,
+    catalog_at,
     open_core,
     project_meant,
     project_needed,
@@ -30,13 +32,15 @@ def list_(
         bool, typer.Option("--all", "-a", help="Also what was superseded or forgotten.")
     ] = False,
     kind: KindOption = None,
+    at: AtOption = None,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List this project's memories and the global ones."""
     core = open_core()
     wanted = lookup.kind_named(kind)
-    entries = lookup.memories(core.store.catalog, project_meant(core, project), everything)
+    meant = project_meant(core, project)
+    entries = lookup.memories(catalog_at(core, meant, at), meant, everything)
     entries = [entry for entry in entries if wanted in (None, entry.kind)]
     if as_json:
         print_json([output.as_json(entry) for entry in entries])
@@ -88,19 +92,7 @@ def _memory_lines(entry: Entry, memory: Memory) -> list[str]:
     lines = [paint(f"{entry.kind} {entry.id}", "yellow"), "", f"    {entry.text}", ""]
     lines += [f"{label + ':':<12}{value}" for label, value in facts.items() if value]
     for source in memory.sources:
-        where = [
-            f"in chat {source.chat}" if source.chat else "",
-            f"on {source.branch} {source.commit[:8]}".rstrip() if source.branch else "",
-            f"about {', '.join(source.paths)}" if source.paths else "",
-            f"({source.undone})" if source.undone else "",
-        ]
-        lines += [
-            "",
-            paint(
-                " ".join(filter(None, [f"Said by the {source.speaker}", local(source.said), *where])), "dim"
-            ),
-        ]
-        lines += [quoted(source.quote)] if source.quote else []
+        lines += ["", *output.source_lines(source)]
     return lines
 
 

@@ -122,8 +122,14 @@ def _what_leaves(core: Core) -> list[str]:
         if remote
         else "Nothing will be pushed: memory stays on this machine until you run `gitmem init --remote URL`."
     )
+    own = [
+        f"Projects that match {', '.join(patterns)} go to {without_credentials(url)} instead."
+        for url, patterns in core.store.config.remotes.items()
+        if patterns
+    ]
     return [
         where,
+        *own,
         "In a project, `gitmem privacy local` keeps it on this machine and `gitmem privacy off` keeps it out.",
     ]
 
@@ -192,5 +198,5 @@ def privacy(
             setup.set_privacy(core, meant, wanted)
     current = core.projects.privacy(meant)
     say(f"{meant.name} {_PRIVACY[current]} ({current}).")
-    if level and current != "synced" and core.store.config.remote and core.store.repo.head(meant.branch):
+    if level and current != "synced" and core.store.config.remotes and core.store.repo.head(meant.branch):
         say(f"What was pushed before is still on the remote, on the branch {meant.branch}.")

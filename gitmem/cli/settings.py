@@ -52,8 +52,10 @@ def config(
 
 
 def _change(core: Core, key: str, value: str | None) -> None:
-    if key == "remote" and value:
-        raise GitmemError("A remote is checked before it is used. Run `gitmem init --remote URL`.")
+    if key in ("remote", "project_remotes") and value:
+        raise GitmemError(
+            "A remote is checked before it is used. Run `gitmem init --remote URL`, or `gitmem projects remote URL`."
+        )
     if key == settings.API_KEY:
         choice.set_key(core.home, value or "")  # outside the lock: a keyring may ask for its password
         vars(core.store).pop("config", None)

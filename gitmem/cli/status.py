@@ -67,6 +67,6 @@ def _sync(found: Status) -> str:
         found.remote,
         f"last synced {local(found.last_sync)}" if found.last_sync else "never synced",
         f"{count(found.unpushed, 'branch', 'branches')} to push" if found.unpushed else "",
-        "" if found.privacy == "synced" else "this project is not pushed",
+        "" if found.pushed else "this project is not pushed",
     ]
     return "; ".join(filter(None, parts))

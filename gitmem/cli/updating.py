@@ -63,9 +63,8 @@ def sync(project: ProjectOption = None, as_json: JsonOption = False) -> None:
         for verb, b in (("pulled", pulled), ("pushed", pushed))
         if b
     ]
-    return say(
-        f"In step with {without_credentials(core.store.config.remote)}: {', '.join(moved) or 'nothing new'}."
-    )
+    remotes = " and ".join(map(without_credentials, core.store.config.remotes))
+    return say(f"In step with {remotes}: {', '.join(moved) or 'nothing new'}.")
 
 
 def import_(

@@ -14,8 +14,6 @@ from gitmem.store import layout
 from gitmem.store.store import Draft, Store
 from gitmem.text import count, shorten
 
-__all__ = ["Distilled", "commit_changes", "distill_again", "distill_chat", "summarize"]
-
 OPEN_STEPS_CHECKED = 10
 
 

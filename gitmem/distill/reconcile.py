@@ -190,6 +190,10 @@ class Reconciler:
         memory.sources.append(source)
         if finding.speaker == "user" or finding.evidence in ("proven", "confirmed"):
             memory.confidence = max(memory.confidence, round(finding.confidence, 2))
+        if finding.speaker == "user" and finding.confidence >= RULES_CONFIDENCE:
+            for rival in filter(None, map(self.draft.memory, memory.disputes)):  # the user has settled it
+                if self._live or source.said >= rival.last_said:
+                    self._supersede(memory, rival)
         self.draft.put(memory)
         if all(memory.id != other.id for other in self.learned + self.confirmed):
             self.confirmed.append(memory)
@@ -225,16 +229,7 @@ class Reconciler:
 
 def outranks(old: Memory, new: Memory) -> bool:
     """The agent's words never replace the user's, nor does a doubtful finding replace one in the rules file."""
-    return (is_users(old) and not is_users(new)) or new.confidence < RULES_CONFIDENCE <= old.confidence
-
-
-def is_users(memory: Memory) -> bool:
-    spoken = any(source.speaker == "user" for source in memory.standing_sources)
-    return spoken or memory.by == "user" or is_vouched_for(memory)
-
-
-def is_vouched_for(memory: Memory) -> bool:
-    return memory.edited or memory.pinned or memory.reviewed
+    return (old.is_users and not new.is_users) or new.confidence < RULES_CONFIDENCE <= old.confidence
 
 
 def statement(text: str) -> str:
@@ -242,7 +237,7 @@ def statement(text: str) -> str:
 
 
 def _is_ours_to_change(memory: Memory) -> bool:
-    return memory.by == "rules" and not is_vouched_for(memory)
+    return memory.by == "rules" and not memory.is_vouched_for
 
 
 def _is_models(source: Source) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
+from inspect import getdoc
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
@@ -193,7 +194,7 @@ def serve(home: Home) -> None:
     health.start_log(home)
     server = MCPServer("gitmem", instructions=WORKFLOW, version=version("gitmem-cli"), log_level="WARNING")
     tools = Tools(home)
-    server.add_tool(tools.memory_search, annotations=_READS)
+    server.add_tool(tools.memory_search, description=getdoc(tools.memory_search), annotations=_READS)
     plain: dict[Callable[..., Any], ToolAnnotations] = {
         tools.memory_important: _READS,
         tools.memory_timeline: _READS,
@@ -203,5 +204,5 @@ def serve(home: Home) -> None:
         tools.memory_forget: _REMOVES,
     }
     for tool, hints in plain.items():
-        server.add_tool(tool, annotations=hints, structured_output=False)
+        server.add_tool(tool, description=getdoc(tool), annotations=hints, structured_output=False)
     server.run("stdio")

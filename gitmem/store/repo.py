@@ -82,11 +82,18 @@ class Repo:
             transaction.set_target(name, new)
 
     def read(self, commit: str | None, path: str) -> bytes | None:
+        blob = self.blob_at(commit, path)
+        return self.blob(blob) if blob else None
+
+    def blob_at(self, commit: str | None, path: str) -> str | None:
         tree = self._tree(commit)
         if tree is None or path not in tree:
             return None
         entry = tree[path]
-        return self.blob(str(entry.id)) if entry.filemode in _FILE_MODES else None
+        return str(entry.id) if entry.filemode in _FILE_MODES else None
+
+    def parents(self, commit: str) -> list[str]:
+        return [str(parent) for parent in self.git[commit].peel(pygit2.Commit).parent_ids]
 
     def blob(self, blob: str) -> bytes:
         if self.git.odb.read_header(blob)[1] > MAX_FILE_BYTES:

@@ -63,6 +63,7 @@ class Draft:
         self._project = project
         self._base = store.repo.head(branch)
         self._records: dict[layout.Key, records.Record] = {}
+        self._files: dict[str, bytes | None] = {}
 
     @property
     def memories(self) -> list[Memory]:
@@ -80,6 +81,11 @@ class Draft:
         assert key, record.path
         self._records[key] = record
 
+    def put_file(self, path: str, content: bytes | None) -> None:
+        """A file that is no record. None deletes it."""
+        if self.store.repo.read(self._base, path) != content:
+            self._files[path] = content
+
     def commit(
         self,
         subject: str,
@@ -95,7 +101,7 @@ class Draft:
         if not changes and not even_if_empty:
             return None
         check_writable(repo, self.branch, self._base)
-        changes |= self._branch_files()
+        changes = self._branch_files() | changes
         if not changes:
             return None
         parents = [self._base] if self._base else []
@@ -104,7 +110,7 @@ class Draft:
         return commit
 
     def _changed_files(self) -> dict[str, bytes | None]:
-        changes: dict[str, bytes | None] = {}
+        changes = dict(self._files)
         for key, record in self._records.items():
             path, content = layout.stored_path(record), records.render(record)
             stored = self.store.catalog.files(self.branch, key)

@@ -13,7 +13,8 @@ from gitmem.store import layout
 from gitmem.store.merge import take_in
 from gitmem.store.store import Store
 from gitmem.sync.git_command import GitCommand
-from gitmem.sync.transport import GitTransport, Rejected, Transport
+from gitmem.sync.routing import Remote, Routing
+from gitmem.sync.transport import GitTransport, Rejected
 from gitmem.sync.vetting import check_contents
 
 ATTEMPTS = 6
@@ -25,54 +26,60 @@ class Synced:
     pushed: set[str] = field(default_factory=set)
 
 
-def transport_for(store: Store, interactive: bool = False) -> Transport | None:
+def routing_for(projects: Projects, interactive: bool = False) -> Routing:
+    """The main remote comes first, since it may know that a project must be kept off it."""
+    store = projects.store
     command = GitCommand(store.config.sync_timeout, interactive)
-    return GitTransport(store.repo, store.config.remote, command) if store.config.remote else None
+    return Routing(
+        projects,
+        [
+            Remote(url, GitTransport(store.repo, url, command), patterns)
+            for url, patterns in store.config.remotes.items()
+        ],
+    )
 
 
 def last_synced(store: Store) -> str:
     return str(read_state(store.home.state / "sync.json").get("succeeded", ""))
 
 
-def unpushed(projects: Projects, remote_heads: dict[str, str]) -> dict[str, str]:
-    """The heads that may leave this machine and that the remote lacks."""
-    return {
-        branch: head
-        for branch, head in projects.store.repo.heads().items()
-        if layout.is_memory_branch(branch)
-        and remote_heads.get(branch) != head
-        and (branch == layout.GLOBAL or projects.privacy(projects.current(branch)) == "synced")
-    }
-
-
-def sync(projects: Projects, transport: Transport) -> Synced:
-    """What goes wrong is raised, and stays in `gitmem status` until a sync succeeds."""
+def sync(projects: Projects, routing: Routing) -> Synced:
+    """One remote's failure does not hold up the others. It is raised, and stays in `status` until it is over."""
     home = projects.store.home
-    outcome = Synced()
+    outcome, failures = Synced(), []
     with home.lock("sync"):
-        try:
-            _exchange(projects, transport, outcome)
-        except GitmemError as error:
-            health.report(home, "sync", error)
-            raise
+        for remote in routing.remotes:
+            try:
+                _exchange(projects, routing, remote, outcome)
+            except GitmemError as error:
+                failures.append(str(error))
+        if failures:
+            health.report(home, "sync", " ".join(failures))
+            raise GitmemError("\n".join(failures))
         health.clear(home, "sync")
         write_state(home.state / "sync.json", {"succeeded": stamp()})
     return outcome
 
 
-def _exchange(projects: Projects, transport: Transport, outcome: Synced) -> None:
+def _exchange(projects: Projects, routing: Routing, remote: Remote, outcome: Synced) -> None:
     for attempt in range(1, ATTEMPTS + 1):
         theirs = {
-            branch: head for branch, head in transport.fetch().items() if layout.is_memory_branch(branch)
+            branch: head
+            for branch, head in remote.transport.fetch().items()
+            if layout.is_memory_branch(branch) and (remote.is_main or branch != layout.GLOBAL)
         }
         with projects.store.lock():
-            stuck = _merge(projects, theirs, outcome)
+            projects.store.reread_config()  # a project may have been made private during the fetch
+            stuck = _merge(projects, remote, theirs, outcome)
+            routing.mark_apart()
             ours = {
-                branch: head for branch, head in unpushed(projects, theirs).items() if branch not in stuck
+                branch: head
+                for branch, head in routing.unpushed(remote, theirs).items()
+                if branch not in stuck
             }
         try:
             if ours:
-                transport.push(ours)
+                remote.transport.push(ours)
         except Rejected:
             if attempt == ATTEMPTS:
                 raise
@@ -84,13 +91,14 @@ def _exchange(projects: Projects, transport: Transport, outcome: Synced) -> None
             return
 
 
-def _merge(projects: Projects, theirs: dict[str, str], outcome: Synced) -> dict[str, GitmemError]:
+def _merge(
+    projects: Projects, remote: Remote, theirs: dict[str, str], outcome: Synced
+) -> dict[str, GitmemError]:
     """One branch that cannot be merged does not hold up the others."""
     store = projects.store
-    if layout.GLOBAL in theirs and not store.repo.merge_base(
-        theirs[layout.GLOBAL], store.repo.head(layout.GLOBAL)
-    ):
-        check_contents(store.repo, {layout.GLOBAL: theirs[layout.GLOBAL]}, store.config.remote)
+    main = theirs.get(layout.GLOBAL)
+    if main and not store.repo.merge_base(main, store.repo.head(layout.GLOBAL)):
+        check_contents(store.repo, {layout.GLOBAL: main}, remote.url)
     stuck = {}
     for branch, head in theirs.items():
         try:

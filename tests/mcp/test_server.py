@@ -151,3 +151,9 @@ def test_registering_keeps_the_rest_of_mcp_json(new_machine):
         file.write_text(refused)
         assert "left alone" in machine.fails("init") and file.read_text() == refused
         assert (machine.folder / ".cursor" / "hooks.json").exists()
+
+
+def test_the_user_settles_a_dispute_by_saying_what_the_agent_saved(machine, agent):
+    agent.ok("remember", text=PNPM, supersedes=[machine.remember("Packages come from the old mirror.")])
+    machine.say(PNPM)
+    assert [(memory["text"], memory["status"]) for memory in machine.json("list")] == [(PNPM, "active")]

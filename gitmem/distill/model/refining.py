@@ -2,7 +2,7 @@
 
 from gitmem.distill import extract
 from gitmem.distill.model.voices import likeness
-from gitmem.distill.reconcile import RETIRED, Reconciler, is_users, is_vouched_for, statement
+from gitmem.distill.reconcile import RETIRED, Reconciler, statement
 from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Source, digest
 from gitmem.store.catalog import Passage
 from gitmem.store.store import Draft
@@ -96,7 +96,7 @@ class Refiner(Reconciler):
     def reject(self, memory_id: str, turn: str) -> None:
         """The default distiller should not have taken this from that turn."""
         memory = self._holding(memory_id)
-        if memory is None or memory.by != "rules" or is_vouched_for(memory) or memory_id in self._claimed:
+        if memory is None or memory.by != "rules" or memory.is_vouched_for or memory_id in self._claimed:
             return
         for source in memory.standing_sources:
             if (source.chat, source.turn) == (self._note.chat, turn):
@@ -120,9 +120,9 @@ class Refiner(Reconciler):
     def _reword(self, memory: Memory, finding: Finding) -> None:
         """Its id, kind and quote stay, so that both distillers still know it."""
         shared = any(source.chat != self._note.chat for source in memory.standing_sources)
-        if shared or memory.by not in ("rules", self.BY) or is_vouched_for(memory):
+        if shared or memory.by not in ("rules", self.BY) or memory.is_vouched_for:
             return
-        if (is_users(memory) and finding.speaker != "user") or memory.text.startswith(RETIRED):
+        if (memory.is_users and finding.speaker != "user") or memory.text.startswith(RETIRED):
             return
         if memory.id in self._claimed or extract.relate(finding.text, memory.text) == "reverses":
             return
@@ -147,7 +147,7 @@ class Refiner(Reconciler):
             super()._order(found, stored)
 
     def _may_replace(self, old: Memory, said: Finding) -> bool:
-        return not (old.pinned or old.edited) and (said.speaker == "user" or not is_users(old))
+        return not (old.pinned or old.edited) and (said.speaker == "user" or not old.is_users)
 
     def _source(self, finding: Finding) -> Source:
         source = super()._source(finding)

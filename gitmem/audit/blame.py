@@ -1,0 +1,61 @@
+"""Each commit that made or changed one memory."""
+
+from dataclasses import dataclass
+
+from gitmem.audit import differences
+from gitmem.audit.differences import Difference
+from gitmem.model import Memory, Source
+from gitmem.store import layout, records
+from gitmem.store.repo import Commit, Repo
+from gitmem.store.store import Store
+
+
+@dataclass(frozen=True)
+class Event:
+    commit: Commit
+    changes: list[Difference]
+    sources: list[Source]  # those that this commit added
+
+
+def blame(store: Store, branch: str, memory: Memory) -> list[Event]:
+    """Oldest first. Being superseded counts as a change, though only the successor's file says so."""
+    repo, catalog = store.repo, store.catalog
+    successors = {link.id for link in catalog.links(branch) if link.target == memory.id}
+    paths = [memory.path, *(other.path for name in successors if (other := catalog.memory(branch, name)))]
+    commits = {commit.id: commit for path in paths for commit in _touching(repo, repo.head(branch), path)}
+    events = []
+    for commit in sorted(commits.values(), key=lambda commit: commit.time):
+        changes = [
+            found
+            for found in differences.between(store, branch, commit.parent, commit.id, paths)
+            if found.id == memory.id
+        ]
+        known = {source.id for parent in commit.parents for source in _sources(repo, parent, memory.path)}
+        added = [source for source in _sources(repo, commit.id, memory.path) if source.id not in known]
+        if changes or added:
+            events.append(Event(commit, changes, added))
+    return events
+
+
+def _files(repo: Repo, commit: str, path: str) -> dict[str, str]:
+    return {place: blob for place in (path, layout.UNDONE + path) if (blob := repo.blob_at(commit, place))}
+
+
+def _sources(repo: Repo, commit: str, path: str) -> list[Source]:
+    record = records.read(repo, _files(repo, commit, path))
+    return record.sources if isinstance(record, Memory) else []
+
+
+def _touching(repo: Repo, head: str | None, path: str) -> list[Commit]:
+    """As `git log -- PATH` does, it follows only the parent that a merge took the file from."""
+    found, waiting, seen = [], [head] if head else [], set()
+    while waiting:
+        commit = waiting.pop()
+        files = _files(repo, commit, path)
+        if files and commit not in seen:
+            seen.add(commit)
+            parents = repo.parents(commit)
+            same = [parent for parent in parents if _files(repo, parent, path) == files]
+            waiting += same[:1] or parents
+            found += [] if same else [repo.commit(commit)]
+    return found

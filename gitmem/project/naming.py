@@ -1,0 +1,37 @@
+"""Renaming a project, and declaring two to be one. The caller holds the store's lock."""
+
+from dataclasses import replace
+
+from gitmem.errors import GitmemError
+from gitmem.project.projects import Project, Projects
+from gitmem.redact import redact
+from gitmem.store import layout
+from gitmem.store.branch_files import ProjectFile, read_project
+from gitmem.text import one_line, printable
+
+MAX_NAME = 80
+
+
+def rename(projects: Projects, project: Project, name: str) -> Project:
+    """The branch keeps its name, so that no machine loses track of it."""
+    name = one_line(redact(printable(name)))
+    if not 0 < len(name) <= MAX_NAME or name == layout.UNFILED:
+        raise GitmemError(f"A project's name has 1 to {MAX_NAME} characters, and is not {layout.UNFILED}.")
+    repo = projects.store.repo
+    stored = read_project(repo, repo.head(project.branch)) or ProjectFile(name, project.aliases)
+    draft = project.draft(projects.store)
+    draft.put_file(layout.PROJECT_FILE, replace(stored, name=name).render())
+    draft.commit(f"Rename {project.name} to {name}", "link")
+    return projects.current(project.branch)
+
+
+def link(projects: Projects, project: Project, other: Project) -> Project:
+    """From now on both share one memory, under the name of `other`."""
+    if layout.UNFILED in (project.branch, other.branch):
+        raise GitmemError("Chats with no folder cannot be linked. Use `gitmem import PATH --project NAME`.")
+    if project.branch == other.branch:
+        raise GitmemError(f"Both are {project.name} already. `gitmem projects` lists the others.")
+    both = replace(other, aliases=sorted({*project.aliases, *other.aliases}))
+    both.draft(projects.store).commit(f"Link {project.name} to {other.name}", "link", even_if_empty=True)
+    projects.join()
+    return rename(projects, projects.current(other.branch), other.name)
