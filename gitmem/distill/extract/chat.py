@@ -6,6 +6,7 @@ from functools import cached_property
 
 from gitmem.distill.extract.echoes import Echoes
 from gitmem.distill.extract.language import Language, detect, english, lower
+from gitmem.distill.extract.pastes import ERROR, own_words
 from gitmem.distill.extract.prose import Sentence, sentences
 from gitmem.distill.extract.terms import terms
 from gitmem.model import Step, Turn
@@ -13,10 +14,9 @@ from gitmem.model import Step, Turn
 # What is found in a turn depends on no turn further away than this.
 REACH = 6
 
-ERROR = re.compile(
-    r"error|exception|traceback|failed|fatal|warning|denied|not found|cannot |unable to|err!|panic|\.exc\."
+_ERROR_LINE = re.compile(
+    r"^[ \t]{0,8}(?:Uncaught )?([\w.]{0,40}(?:[Ee]rror|Exception|fatal|E[A-Z]{4,12}|exc\.\w+): .{8,})", re.M
 )
-_SHELL = re.compile(r"[$%(]|PS |\w+@|\[(?!Image)")
 
 
 class Exchange:
@@ -38,7 +38,7 @@ class Exchange:
         """The user's own sentences: nothing pasted, and nothing copied from the agent or a tool."""
         if self.canned:
             return []
-        said = _before_paste(sentences(self.turn.prompt))
+        said = own_words(self.turn.prompt)
         return [each for each in said if not self._echoes.by_user(each)]
 
     @cached_property
@@ -63,6 +63,13 @@ class Exchange:
     def reports_trouble(self) -> bool:
         pasted = ERROR.search(self.turn.prompt[:3000].lower()) is not None
         return pasted or self.user_says("symptom") or self.investigates
+
+    @cached_property
+    def error(self) -> str:
+        """The first error message that the user pasted."""
+        prompt = self.turn.prompt[:3000]
+        found = _ERROR_LINE.search(prompt) if ": " in prompt else None
+        return found[1].strip() if found else ""
 
     @cached_property
     def investigates(self) -> bool:
@@ -145,39 +152,3 @@ def is_discussion(exchange: Exchange, earlier: Sequence[Exchange]) -> bool:
         return exchange.muses
     around = [*earlier[-3:], exchange]
     return exchange.muses or sum(each.musings + each.chats for each in around) >= 2
-
-
-def _before_paste(found: list[Sentence]) -> list[Sentence]:
-    """Once a paste begins, only lines in the user's own voice are trusted."""
-    start = next(
-        (at for index in range(len(found)) if (at := _paste_start(found, index)) is not None), len(found)
-    )
-    rest = [each for each in found[start:] if each.form == "plain"]
-    own = {each.line for each in rest if _is_personal(each)}
-    if rest and found[start].form != "machine":
-        # A pasted document has a voice of its own, so there only the closing line counts.
-        own &= {found[-1].line} - {found[start].line}
-    return [each for each in found[:start] if each.form != "machine"] + [e for e in rest if e.line in own]
-
-
-def _paste_start(found: list[Sentence], index: int) -> int | None:
-    sentence = found[index]
-    if sentence.form == "heading":
-        return None if sentence.has("rule_list") else index
-    if sentence.form == "machine":
-        is_log = all(each.form == "machine" for each in found[index : index + 2])
-        return index if is_log or _SHELL.match(sentence.text) or ERROR.search(sentence.words) else None
-    if sentence.has("hearsay"):
-        return index
-    ends_line = index + 1 < len(found) and found[index + 1].line != sentence.line
-    if (
-        ends_line
-        and sentence.part(max(0, len(sentence.text) - 50)).has("paste_intro")
-        and not sentence.has("rule_list")
-    ):
-        return index + 1 if sentence.introduces or sentence.has("below") else None
-    return None
-
-
-def _is_personal(sentence: Sentence) -> bool:
-    return sentence.has("personal") or sentence.text.endswith(("?", "？"))

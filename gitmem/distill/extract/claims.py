@@ -21,6 +21,7 @@ class Claim:
     dropped: frozenset[str]  # the part of `refused` that is said to have been in use
     subject: frozenset[str]  # what follows "for", "in" and the like
     labels: tuple[str, ...]  # numbers that name a thing ("worker 2") and are no value
+    sequel: frozenset[str]  # what follows "before" or "after"
     is_change: bool
     is_lesson: bool
     is_exclusive: bool  # it leaves room for one choice only: a decision, or "the branch is X"
@@ -56,7 +57,7 @@ def rivals(language: Language) -> list[Rivals]:
 def claim(statement: str) -> tuple[Claim, Language]:
     text = comparable(statement[: 2 * MAX_STATEMENT])
     language = detect(text)
-    clauses = _clauses(text, language)
+    clauses = _clauses(language.cue("inessential").sub(" ", text).strip(" ,:"), language)
     sides = [_sides(clause, language) for clause in clauses]
     kept, against, dropped = (frozenset(term for each in sides for term in each[side]) for side in range(3))
     setting = language.cue("setting").match(text)
@@ -67,6 +68,7 @@ def claim(statement: str) -> tuple[Claim, Language]:
         dropped=dropped,
         subject=frozenset(terms(" ".join(about), language)),
         labels=tuple(language.cue("numbered").findall(text)),
+        sequel=frozenset(terms(" ".join(language.cue("sequence").split(text)[1:]), language)) & kept,
         is_change=language.cue("change").search(text) is not None,
         is_lesson=language.cue("cause").search(text) is not None
         or any(_opening(language.labels[name]) in text for name in ("problem", "fix", "proof", "dead_end")),
@@ -97,7 +99,9 @@ def _clauses(text: str, language: Language) -> list[str]:
             sentence = sentence[reason.end() :] or sentence
         elif reason:
             sentence = sentence[: reason.start()]
-        clauses += _CLAUSE.split(sentence)
+        first, *others = _CLAUSE.split(sentence)
+        # "Use pnpm, npm breaks the lock file" gives its reason with no word for it.
+        clauses += [first, *(each for each in others if not language.cue("complaint").search(each.strip()))]
     return clauses
 
 

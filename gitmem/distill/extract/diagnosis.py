@@ -75,7 +75,7 @@ def find_fix(said: list[Sentence], topic: set[str]) -> Sentence | None:
         if sentence.has("fix") and is_plain_claim(sentence):
             return sentence
         advises = bool(topic) and index < 3 and sentence.without("agent_lead").opens_with("remedy")
-        if (is_labelled or advises or sentence.has("changed")) and is_plain_claim(sentence):
+        if (is_labelled or advises or sentence.has("changed")) and is_plain_claim(sentence, 2):
             shared = len(topic & terms(sentence.text, sentence.language))
             changes += (
                 []
@@ -87,11 +87,13 @@ def find_fix(said: list[Sentence], topic: set[str]) -> Sentence | None:
     return said[-index] if changes and (shared or not topic or len(said) <= 6) else None
 
 
-def is_plain_claim(sentence: Sentence) -> bool:
+def is_plain_claim(sentence: Sentence, least_terms: int = 3) -> bool:
     if sentence.form == "heading" or sentence.introduces or is_redacted(sentence.text):
         return False
     rest = sentence.without("agent_lead")
-    return not rest.has("narration") and len(terms(rest.text, rest.language)) >= 3 and not is_question(rest)
+    if rest.has("narration") or is_question(rest):
+        return False
+    return len(terms(rest.text, rest.language)) >= least_terms
 
 
 def _is_label(sentence: Sentence, cue: str) -> bool:
@@ -137,11 +139,12 @@ def _cue_weight(said: list[Sentence], index: int, is_answer: bool, may_be_unanno
     if before and _is_label(before, "cause_label"):
         return 0.5
     if before and len(before.text) < 60 and before.has("discovery"):
-        return 0.47
+        return 0.5
     if not may_be_unannounced:
         return 0.0
     if is_answer and not sentence.has("limitation"):
-        return 0.47 if find_fix(said[index + 1 : index + 5], {""}) else 0.38
+        following = said[index + 1 : index + 5]
+        return 0.5 if any(each.has("mending") for each in following) else 0.38
     # With no cue at all, a claim that the agent at once acts on is its diagnosis.
     after = said[index + 1] if index + 1 < len(said) else None
     if after and after.line == sentence.line and after.has("changed") and not sentence.has("changed"):

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from gitmem.distill.extract.language import lower
 from gitmem.distill.extract.prose import Sentence
-from gitmem.distill.extract.terms import coverage, terms
+from gitmem.distill.extract.subjects import tools
+from gitmem.distill.extract.terms import terms
 from gitmem.model import Turn
 
 _LONG_ENOUGH_TO_COPY = 30
@@ -15,6 +16,8 @@ _SEARCHED = 20_000
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _MEMORY_TOOL = re.compile(r"(?<![a-z])memory_[a-z]")
 _RECALL = re.compile(r"<gitmem-recall\b.*?(?:</gitmem-recall>|\Z)", re.DOTALL)
+_TAG = re.compile(r"</?gitmem-recall[^>]{0,200}>")
+_ITEM_END = re.compile(r"\n|\\n|[.。|\"](?:\s|$)|\[[0-9a-f]{8}\]")
 _MEMORY_ID = re.compile(r"\[[0-9a-f]{8}\]")
 
 
@@ -25,21 +28,20 @@ class Echoes:
 
     def by_user(self, sentence: Sentence) -> bool:
         """Word for word only: a user who puts a thing in their own words has made it theirs."""
-        text = sentence.text.rstrip(".。")
+        # A short sentence may be said by chance, but not the whole of its line.
+        line = self._turn.prompt[sentence.line : sentence.line + 300].partition("\n")[0]
         least = _LONG_ENOUGH_TO_COPY if sentence.language.spaced else 12
-        return (len(text) >= least and text in self._shown) or (len(text) > 8 and self._is_pasted(text))
+        texts = (text.strip("-* .。") for text in (sentence.text, line))
+        return any(len(text) >= least and text in self._shown for text in texts)
 
     def by_agent(self, sentence: Sentence) -> bool:
         if sentence.has("recalling") or _MEMORY_ID.search(sentence.text):
             return True
-        if self._recalled and coverage(terms(sentence.text, sentence.language), self._recalled) >= 0.6:
+        said = terms(sentence.text, sentence.language) if self._recalled else set()
+        if any(said and len(said & item) >= 0.7 * min(len(said), len(item)) for item in self._recalled):
             return True
         pairs = [f" {one} {other} " for one, other in pairwise(_WORD.findall(lower(sentence.text)))]
         return len(pairs) >= 4 and sum(pair in self._output for pair in pairs) >= 0.7 * len(pairs)
-
-    def _is_pasted(self, text: str) -> bool:
-        """A short sentence may be said by chance, unless it stands in a tool's output under quotes."""
-        return f'"{text}' in self._shown
 
     @cached_property
     def _shown(self) -> str:
@@ -53,10 +55,12 @@ class Echoes:
         return f" {' '.join(_WORD.findall(lower(text)))} "
 
     @cached_property
-    def _recalled(self) -> set[str]:
+    def _recalled(self) -> list[set[str]]:
+        """The terms of each sentence that gitmem gave the agent."""
         texts = []
         for turn in [*self._earlier, self._turn]:
             texts += _RECALL.findall(turn.prompt[:_SEARCHED])
             calls = (step for step in turn.steps if step.kind == "call")
             texts += [step.detail for step in calls if _MEMORY_TOOL.search(step.text[:200])]
-        return terms("\n".join(texts)[-_SEARCHED:]) if texts else set()
+        items = _ITEM_END.split(_TAG.sub("", "\n".join(texts)[-_SEARCHED:]))
+        return [found for item in items[:200] if len(found := terms(item)) > 1 or found & tools()]

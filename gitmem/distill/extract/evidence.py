@@ -69,6 +69,8 @@ def still_failing(exchange: Exchange) -> Step | None:
 
 def verdict(exchange: Exchange, later: Sequence[Exchange]) -> Literal["confirmed", "disproved", ""]:
     """What the user, or the agent on second thoughts, said of this turn's fix."""
+    if later and exchange.error and exchange.error == later[0].error:
+        return "disproved"
     answers = [each for each in later if each.user]
     for distance, answer in enumerate(answers):
         related = distance == 0 or len(exchange.topic & answer.topic) >= 2

@@ -73,9 +73,17 @@ def _achieved(exchange: Exchange, wanted: set[str]) -> set[str]:
         if (each.has("done") or each.has("changed"))
         and not (is_question(each) or each.has("offer") or each.has("next") or each.has("narration"))
     ]
-    achieved = _terms(reports) | _todos(exchange, "[completed]")
     passed = [run.text[:300] for run in exchange.runs if run.outcome == "ok"]
-    if reports and (exchange.edits or passed or not any(map(is_question, exchange.user))):
+    asks = not exchange.user or any(map(is_question, exchange.user))
+    only_asked = asks and not (exchange.edits or passed or exchange.orders)
+    reports = [] if only_asked else reports
+    reports += [each for each in exchange.user if each.has("did_it") and not each.has("negation")]
+    # That the tests pass does not say that any were written.
+    achieved = {
+        t for e in reports for t in terms(e.language.cue("checked").sub(" ", lower(e.text)), e.language)
+    }
+    achieved |= _todos(exchange, "[completed]")
+    if reports and not only_asked:
         # "Done." answers the request, so what was asked for counts as done.
         asked = [each for each in exchange.user if not each.has("negation") and not each.has("later")]
         achieved |= _terms(asked) | terms(" ".join(exchange.edits[:50]))

@@ -20,6 +20,7 @@ class Language:
         self.script = re.compile(data["script"]) if "script" in data else None
         self.outranks: bool = data.get("outranks", False)
         self.common = frozenset(data.get("common", "").split())
+        self.typical = self.common | frozenset(data.get("typical", "").split())
         self.filler = self.common | frozenset(data.get("filler", "").split())
         self.suffix = re.compile(f"(?<=...)(?:{data.get('suffix', '(?!)')})$")
         self.synonyms = {word: row.split()[0] for row in data.get("synonyms", []) for word in row.split()}
@@ -74,14 +75,14 @@ def english() -> Language:
 def _spoken_in() -> dict[str, list[Language]]:
     index: dict[str, list[Language]] = {}
     for language in languages().values():
-        for word in language.common if language.script is None else ():
+        for word in language.typical if language.script is None else ():
             index.setdefault(word, []).append(language)
     return index
 
 
 @cache
 def _foreign_words() -> frozenset[str]:
-    return frozenset(_spoken_in()) - english().common
+    return frozenset(_spoken_in()) - english().typical
 
 
 def detect(lowered: str, default: Language | None = None) -> Language:

@@ -23,10 +23,11 @@ from gitmem.distill.extract.wording import (
 from gitmem.model import MAX_STATEMENT, Evidence, Finding, Step
 from gitmem.text import shorten
 
-# Without a passing run or the user's word, a diagnosis must be this clear to be kept at all.
-_CLEAR = 0.72
-_CLEAR_WHEN_ASKED = 0.65
+# Without a passing run or the user's word, a diagnosis must be this clear to be kept at all. It is indexed by how
+# many of these hold: the user reported a problem, the agent gave a fix, the cause is in a tool or the environment.
+_CLEAR = (0.85, 0.72, 0.62, 0.55)
 _UNPROVEN = 0.6
+_SHORT_REPLY = 12
 
 
 def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exchange]) -> Iterator[Finding]:
@@ -70,14 +71,20 @@ def _fix(
 
 
 def _is_clear(diagnosis: Diagnosis, exchange: Exchange) -> bool:
-    return diagnosis.weight >= (_CLEAR_WHEN_ASKED if exchange.reports_trouble or diagnosis.fix else _CLEAR)
+    signs = exchange.reports_trouble + (diagnosis.fix is not None) + _is_about_tools(diagnosis)
+    return diagnosis.weight >= _CLEAR[signs]
+
+
+def _is_about_tools(diagnosis: Diagnosis) -> bool:
+    said = diagnosis.passage or filter(None, [diagnosis.fix])
+    return any(names_tool(each) or each.has("environment") for each in said)
 
 
 def _will_recur(diagnosis: Diagnosis, exchange: Exchange) -> bool:
     """ "It works" is also said of features and of one-off repairs, which no later chat needs to be told."""
-    said = [*diagnosis.passage, *filter(None, [diagnosis.fix])]
-    about_tools = any(names_tool(each) or each.has("environment") for each in said)
-    return about_tools or (exchange.reports_trouble and bool(diagnosis.cause and diagnosis.fix))
+    # After a long hunt through the project's own code, the sentence chosen is seldom the whole story.
+    is_whole = len(exchange.agent) <= _SHORT_REPLY and bool(diagnosis.cause and diagnosis.fix)
+    return is_whole or _is_about_tools(diagnosis)
 
 
 def _fix_text(
@@ -132,8 +139,8 @@ def _dead_end(exchange: Exchange, earlier: Sequence[Exchange], failing: Step | N
         condemned = sentence.has("no_help") or (failing and sentence.has("changed"))
         if not condemned or not is_plain_claim(sentence):
             continue
-        tried = [sentence] if sentence.has("changed") else [e for e in said[:index][-1:] if e.has("changed")]
-        if (not tried and not sentence.has("reason")) or exchange.is_output(sentence):
+        tried = [] if sentence.has("changed") else [e for e in said[:index][-1:] if e.has("changed")]
+        if not (tried or sentence.has("changed") or sentence.has("reason")) or exchange.is_output(sentence):
             continue
         why = [each for each in said[index + 1 : index + 2] if each.has("reason") or each.has("no_help")]
         parts = [_account(each) for each in [*tried, sentence, *filter(is_plain_claim, why)]]

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from gitmem.distill.extract.chat import ERROR, Exchange
+from gitmem.distill.extract.chat import Exchange
 from gitmem.distill.extract.diagnosis import diagnose, find_fix
 from gitmem.distill.extract.language import english
+from gitmem.distill.extract.pastes import ERROR
 from gitmem.distill.extract.prose import Sentence
 from gitmem.distill.extract.subjects import names_something
 from gitmem.distill.extract.symptoms import quotable

@@ -31,6 +31,8 @@ def _repeats(new: Claim, old: Claim, implied: Terms) -> bool:
     """The new one adds nothing, and says most of the old."""
     if new.wanted & old.refused and old.wanted & new.refused:
         return False
+    if new.sequel and old.sequel and not new.sequel & old.sequel:
+        return False
     if bool(new.refused) != bool(old.refused) and not (
         new.wanted and new.wanted - implied == old.wanted - implied
     ):

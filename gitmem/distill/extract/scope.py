@@ -23,7 +23,7 @@ def _lays_down(sentence: Sentence) -> bool:
     parts = [sentence, sentence.without("lead"), sentence.part(cue.end()).without("lead")]
     if any(each.has("task") or each.has("product") for each in parts):
         return False
-    cues = ("standing", "remember", "rule", "choice", "prohibition")
+    cues = ("standing", "remember", "notice", "rule", "choice", "prohibition")
     return any(each.has(name) for each in parts for name in cues) or (
         not cue.start() and parts[2].has("order")
     )

@@ -12,8 +12,10 @@ from gitmem.distill.extract.weighing import Setting, Weight, weigh
 from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, restate, state
 from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding
 
-_WORTH_KEEPING = 0.57
-# A long brief is full of "should" and "don't" that end with the task.
+_WORTH_KEEPING = 0.59
+# A few words seldom make sense alone, and so must be surer.
+_WORTH_KEEPING_ALONE = 0.63
+_FEW_TERMS = 5
 _BRIEF = 12
 _SHORT = 3
 _COMPARED = 3
@@ -45,11 +47,14 @@ def statements(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Find
         # A rule of its own is a memory of its own, so that one can be reversed without the other.
         apart = {other for other in sure - taken if other != index + 1 or not _elaborates(said[other], core)}
         span = _passage(said, index, taken | apart, weight.is_plain)
+        passage = [said[each] for each in span]
+        if weight.value < _WORTH_KEEPING_ALONE and not (weight.is_plain or _is_substantial(passage)):
+            continue
         taken.update(span)
         kept.append(core)
         guesses += is_guess
         if not (_is_resent(exchange, earlier) and core.text in earlier[-1].turn.prompt):
-            yield _finding(exchange, [said[each] for each in span], core, weight)
+            yield _finding(exchange, passage, core, weight)
 
 
 def _with_scope(exchange: Exchange) -> list[Sentence]:
@@ -75,7 +80,14 @@ def _setting(exchange: Exchange, earlier: Sequence[Exchange]) -> Setting:
         reports=exchange.investigates or (exchange.user_says("trouble") and not complies),
         muses=is_discussion(exchange, earlier),
         orders=exchange.orders,
+        is_brief=len(exchange.user) > _BRIEF and exchange.orders,
     )
+
+
+def _is_substantial(passage: list[Sentence]) -> bool:
+    # Scripts without spaces give a term for each pair of characters.
+    sizes = (len(terms(each.text, each.language)) / (1 if each.language.spaced else 2) for each in passage)
+    return sum(sizes) > _FEW_TERMS
 
 
 def _elaborates(sentence: Sentence, rule: Sentence) -> bool:
@@ -104,11 +116,8 @@ def _weights(said: list[Sentence], setting: Setting) -> dict[int, Weight]:
         listed = listing and sentence.line != said[index - 1].line
         beside = [each for each in said if each is not sentence] if len(said) <= _SHORT else []
         weight = weigh(sentence, Setting(listed_as_rule=True) if listed else setting, beside)
-        if weight and not listing and weight.value < 0.85:
-            cost = (0.1 if weight.is_plain else 0.05) * (len(said) > _BRIEF) + 0.15 * (
-                sentence.introduces and not _lists(said, index)
-            )
-            weight = replace(weight, value=round(weight.value - cost, 2))
+        if weight and weight.value < 0.85 and sentence.introduces and not (listing or _lists(said, index)):
+            weight = replace(weight, value=round(weight.value - 0.15, 2))
         if weight:
             weights[index] = weight
     return weights
@@ -135,11 +144,13 @@ def _passage(said: list[Sentence], index: int, taken: set[int], is_plain: bool) 
         while last + 1 < len(said) and said[last + 1].form == "item" and last + 1 not in taken:
             last += 1
         return range(first, last + 1)
-    if fits(index + 1) and _explains(said[index + 1], core):
+    # A short remark is one thought, however it is punctuated.
+    is_one_thought = len(said) <= _SHORT and not is_plain
+    if fits(index + 1) and (is_one_thought or _explains(said[index + 1], core)):
         last += 1
         if fits(last + 1) and len(said[last + 1].text) < 60 and _shares_words(said[last + 1], said[last]):
             last += 1
-    if fits(index - 1) and _sets_up(said[index - 1], core, len(said) <= _SHORT and not is_plain):
+    if fits(index - 1) and _sets_up(said[index - 1], core, is_one_thought):
         first -= 1
     return range(first, last + 1)
 
@@ -153,7 +164,9 @@ def _can_join(other: Sentence, core: Sentence) -> bool:
     rest = other.without("lead")
     if other.words.count("/") > 5 or rest.has("aside"):
         return False
-    return len(terms(rest.text, rest.language)) > 1 and not rest.without("request").has("chore")
+    return len(terms(rest.text, rest.language)) > (not rest.opens_with("refers_back")) and not rest.without(
+        "request"
+    ).has("chore")
 
 
 def _shares_words(one: Sentence, other: Sentence) -> bool:

@@ -10,8 +10,7 @@ from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.wording import is_question, is_redacted, join, state
 from gitmem.text import one_line, shorten
 
-_ERROR_LINE = re.compile(r"^[ \t]{0,8}(?:Uncaught )?([\w.]{0,40}(?:[Ee]rror|Exception|fatal): .{8,})", re.M)
-_INSTRUCTING = ("standing", "remember", "rule", "decided", "prohibition", "everywhere", "choice")
+_INSTRUCTING = ("standing", "remember", "notice", "rule", "decided", "prohibition", "everywhere", "choice")
 
 
 def symptom(exchange: Exchange, earlier: Sequence[Exchange]) -> str:
@@ -21,16 +20,11 @@ def symptom(exchange: Exchange, earlier: Sequence[Exchange]) -> str:
             rest = sentence.without("lead").without("request").without("repair").without("seeing")
             if sentence.has("symptom") and not sentence.has("persists") and _is_telling(rest):
                 return join([state(rest)])
-        if error := pasted_error(each):
+        if error := quotable(each.error):
             return f"`{error}`{'.' if not each.user or each.user[0].language.spaced else '。'}"
         if not each.user_says("persists"):
             break
     return ""
-
-
-def pasted_error(exchange: Exchange) -> str:
-    found = _ERROR_LINE.search(exchange.turn.prompt[:3000])
-    return quotable(found[1]) if found else ""
 
 
 def quotable(output: str, limit: int = 100) -> str:

@@ -18,6 +18,7 @@ _CUES: list[tuple[str, Kind, float]] = [
     ("decided", "decision", 0.88),
     ("remember", "fact", 0.85),
     ("rule", "preference", 0.8),
+    ("notice", "fact", 0.8),
     ("choice", "decision", 0.78),
     ("myself", "fact", 0.75),
     ("prohibition", "preference", 0.7),
@@ -59,6 +60,7 @@ class Setting:
     reports: bool = False  # the agent takes the message for a bug report
     muses: bool = False  # the user is thinking aloud
     orders: bool = False  # the message also sets a task
+    is_brief: bool = False  # it is long, and so full of "should" and "don't" that end with the task
     listed_as_rule: bool = False  # an item under words like "our rules:"
 
 
@@ -81,11 +83,18 @@ def weigh(sentence: Sentence, setting: Setting, beside: Sequence[Sentence] = ())
     cued = None if suggests else _cue(sentence, request, setting)
     if cued:
         kind, value, ceiling = _stated(request, setting, *cued)
+        if (
+            cued[2] < _EXPLICIT
+            and request is not core
+            and not (request.has("absolute") or is_lasting(request))
+        ):
+            ceiling = _SEARCHABLE
     elif setting.muses and not setting.corrects:
         return None
     else:
         kind, value, ceiling = _remarked(request, setting, beside)
     value += 0.12 * suggests - 0.1 * (asks and not suggests)
+    value -= 0.05 * (setting.is_brief and value < _EXPLICIT)
     value += 0.08 * (sentence.language.cue("shouted").search(sentence.text) is not None)
     if value < 0.55 or _is_empty(request) or sentence.has("idiom") or _only_picks(request):
         return None
@@ -102,7 +111,8 @@ def _cue(sentence: Sentence, request: Sentence, setting: Setting) -> tuple[str, 
         return "everywhere", "preference", _EXPLICIT
     for cue, kind, base in _CUES:
         # Some cues are themselves lead-ins; the others may be anchored to what follows one.
-        if request.has(cue) or (base >= _EXPLICIT and request is not sentence and sentence.has(cue)):
+        may_be_lead = (base >= _EXPLICIT or cue == "notice") and request is not sentence
+        if request.has(cue) or (may_be_lead and sentence.has(cue)):
             return cue, "preference" if kind == "fact" and request.has("rule") else kind, base
     return None
 
@@ -114,23 +124,30 @@ def _stated(
     value += max(0.05 * names_something(sentence), 0.1 * names_tool(sentence))
     value += 0.08 * (setting.corrects or setting.answers)
     if base >= _EXPLICIT:
-        return kind, value, 0.95
+        # "I decided to restart it" and "next time I'll send the log" only borrow the words.
+        is_news = sentence.has("moment") and not (sentence.has("rule") or is_global(sentence))
+        return kind, value - 0.35 * is_news, 0.95
     value -= 0.25 * (setting.muses and not sentence.opens_with(cue)) + 0.15 * _main(sentence).has("for_now")
     is_plain = base >= _PLAIN or cue == "this_not_that"
     value -= _doubt(sentence, _DOUBTS if is_plain else _DOUBTS | _LESSER_DOUBTS)
-    return kind, value, _SEARCHABLE if _may_be_for_one_task(sentence, setting, base) else 0.95
+    return kind, value, _SEARCHABLE if _may_be_for_one_task(sentence, setting, cue) else 0.95
 
 
-def _may_be_for_one_task(sentence: Sentence, setting: Setting, base: float) -> bool:
+def _may_be_for_one_task(sentence: Sentence, setting: Setting, cue: str) -> bool:
     """The rules file is read in every chat, so what is in doubt stays out of it."""
-    if sentence.has("task_limit") or sentence.has("for_now"):
-        return not sentence.has("reason")
-    if sentence.has("general") or is_lasting(sentence):
+    if sentence.has("absolute") and not sentence.has("one_element"):
         return False
-    in_passing = (
-        setting.orders and base < _PLAIN and not (names_something(sentence) or sentence.has("reason"))
-    )
-    return in_passing or sentence.has("one_element")
+    main, explained = _main(sentence), sentence.has("reason")
+    if main.has("moment") or main.has("feature") or (cue == "notice" and main.has("event")):
+        return not (explained and is_lasting(main))
+    if main.has("task_limit") or main.has("for_now") or main.has("pointing"):
+        return not explained
+    if setting.is_brief and cue != "rule":
+        return not (explained or names_tool(sentence))
+    if is_lasting(sentence) or explained:
+        return False
+    in_passing = (setting.orders or setting.reports) and cue != "rule" and not names_something(sentence)
+    return in_passing or sentence.has("one_element") or (setting.is_brief and not sentence.has("general"))
 
 
 def _remarked(sentence: Sentence, setting: Setting, beside: Sequence[Sentence]) -> tuple[Kind, float, float]:
@@ -148,12 +165,14 @@ def _remarked(sentence: Sentence, setting: Setting, beside: Sequence[Sentence]) 
         value += worth if sentence.has(hint) else worth / 2 * any(each.has(hint) for each in beside)
     if value < 0.5:
         return kind, value, _SEARCHABLE
-    value -= _doubt(sentence, {"chore": 0.3} | _HESITATIONS, excused="trouble" * (stance == "constraint"))
+    value -= _doubt(
+        sentence, {"chore": 0.3} | _HESITATIONS, excused="trouble" * (stance in ("constraint", "norm"))
+    )
     is_feature = sentence.has("feature") or (sentence.has("one_element") and not sentence.has("general"))
     value -= 0.1 * sentence.opens_with("conditional") + 0.1 * is_feature
     value -= 0.15 * (is_bare and _main(sentence).has("event"))
     reasoned = sentence.opens_with("proposal") and sentence.has("reason")
-    taught = setting.corrects and not is_bare and is_lasting(sentence)
+    taught = setting.corrects and not is_bare and names_tool(sentence)
     doubted = setting.muses or setting.reports or sentence.has("pointing") or sentence.has("hedge")
     if reasoned and not (doubted or sentence.has("chore")):
         return kind, value + 0.08, 0.75

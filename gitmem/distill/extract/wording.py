@@ -85,8 +85,8 @@ def capitalized(text: str) -> str:
 
 def uncapitalized(text: str, language: Language) -> str:
     """For what follows a label. Only a word that is known to be no name loses its capital."""
-    first = text.partition(" ")[0]
-    is_word = first.istitle() and first.isascii() and first != "I" and not first.startswith("I'")
+    first = text.partition(" ")[0].partition("'")[0]
+    is_word = first.istitle() and first.isascii() and first != "I"
     is_known = _is_plain_word(first.lower(), language) or language.cue("participle").fullmatch(first.lower())
     return text[0].lower() + text[1:] if is_word and is_known else text
 

@@ -1,0 +1,63 @@
+"""Tell the user's own sentences from text pasted among them."""
+
+import re
+
+from gitmem.distill.extract.prose import Sentence, sentences
+
+ERROR = re.compile(
+    r"error|exception|traceback|failed|fatal|warning|denied|not found|cannot |unable to|err!|panic|enospc|enoent|eacces|econn|eaddr|\.exc\."
+)
+_SHELL = re.compile(r"[$%(]|PS |\w+@|\[(?!Image)")
+_COMMAND = re.compile(r"[$%] |PS |\w+@")
+_SPEAKER = re.compile(r"[A-Z][a-z]{1,15}(?: [A-Z]\w{0,15})?(?: \[[^\]]{3,12}\])?: ")
+
+
+def own_words(prompt: str) -> list[Sentence]:
+    """Once a paste begins, only lines in the user's own voice are trusted."""
+    found = sentences(prompt)
+    starts = (_paste_start(found, index) for index in range(len(found)))
+    start = next((at for at in starts if at is not None), len(found))
+    before = [each for each in found[:start] if each.form != "machine"]
+    if start == len(found):
+        return before
+    rest = [each for each in found[start:] if each.form == "plain"]
+    own = {each.line for each in rest if _is_personal(each)}
+    if found[start].form != "machine":
+        # A pasted document has a voice of its own, so there only the closing line counts.
+        own &= {found[-1].line} - {found[start].line}
+    else:
+        # What follows output without a gap is more of it. People do type one last line straight after an error.
+        gap = prompt.find("\n\n", found[start].start)
+        last = -1 if _COMMAND.match(found[start].text) else found[-1].line
+        own = {line for line in own if 0 <= gap < line or line == last}
+    return before + [each for each in rest if each.line in own]
+
+
+def _paste_start(found: list[Sentence], index: int) -> int | None:
+    sentence = found[index]
+    if sentence.form == "heading":
+        return None if sentence.has("rule_list") else index
+    if sentence.form == "machine":
+        is_log = all(each.form == "machine" for each in found[index : index + 2])
+        return index if is_log or _SHELL.match(sentence.text) or ERROR.search(sentence.words) else None
+    if sentence.has("hearsay") or _opens_dialogue(found[index : index + 2]):
+        return index
+    ends_line = index + 1 < len(found) and found[index + 1].line != sentence.line
+    if (
+        ends_line
+        and sentence.part(max(0, len(sentence.text) - 50)).has("paste_intro")
+        and not sentence.has("rule_list")
+    ):
+        return index + 1 if sentence.introduces or sentence.has("below") else None
+    return None
+
+
+def _opens_dialogue(said: list[Sentence]) -> bool:
+    """Lines that each begin with a name, as copied from a team chat."""
+    return len(said) == 2 and all(
+        each.form == "plain" and _SPEAKER.match(each.text) and not each.has("own_label") for each in said
+    )
+
+
+def _is_personal(sentence: Sentence) -> bool:
+    return sentence.has("personal") or sentence.text.endswith(("?", "？"))
