@@ -1,9 +1,9 @@
 """Choosing what to recall for a prompt from one project's index. The hook and `gitmem context` both call this."""
 
 from gitmem.prompt import frame
-from gitmem.prompt.excerpts import best_excerpts
+from gitmem.prompt.excerpts import Excerpt, best_excerpts
 from gitmem.prompt.lookup import Item, Lookup
-from gitmem.prompt.relevance import Stretch, Subject, candidates, memory_fit
+from gitmem.prompt.relevance import Stretch, Subject, best_first, candidates, memory_fit
 from gitmem.prompt.vocabulary import AMENDING
 from gitmem.prompt.words import stems
 
@@ -17,7 +17,10 @@ IN_RULES = "already in the rules file"
 GIVEN = "given earlier in this chat"
 ELSEWHERE = "its code is not in this checkout"
 
-_USUAL_ROOM = 1200 - frame.OVERHEAD  # more is taken only for a second chat on the same matter
+_USUAL_ROOM = 1160 - frame.OVERHEAD  # more is taken only for a second chat on the same matter
+_LEAST_ROOM = 830
+_HEADING_ROOM = 20
+_PASSAGES_BEFORE, _PASSAGES_AFTER = 10, 40
 _MOST_MEMORIES = 4
 _MOST_CHATS = 5
 _NEARLY_AS_GOOD = 0.8
@@ -44,7 +47,8 @@ class Choice:
         self.heads = self._lookup.heads()
         self._own_chat = own_chat
         self._withheld = dict(withheld)
-        self._whole = self._room = room or frame.MOST_RECALLED - frame.OVERHEAD
+        self._matters: dict[Stretch, list[Item]] = {}
+        self._room = room or frame.MOST_RECALLED - frame.OVERHEAD
         self._told: list[str] = []
         self._subject = Subject(self._lookup, prompt)
         if any(term.spread and not term.word.common for term in self._subject.terms):
@@ -56,13 +60,10 @@ class Choice:
 
     def _choose(self) -> None:
         memories, stretches = candidates(self._lookup, self._subject, _MOST_CHATS)
-        for stretch in stretches:
-            stretch.judge(self._subject)
-        stretches.sort(key=lambda stretch: -stretch.fit)
+        stretches = best_first(stretches, self._subject)
         quoted = self._on_one_matter(stretches) if stretches and stretches[0].fit >= 1 else []
         self._offer_memories(memories, {stretch.chat for stretch in quoted})
-        for stretch in quoted:
-            self._quote(stretch, quoted)
+        self._quote_in_order(quoted, stretches[0] if quoted else None)
         for stretch in stretches:
             if all(stretch.chat != other.chat for other in quoted):
                 verdict = "another chat fits better" if stretch.fit >= 1 else "too loosely related"
@@ -82,6 +83,8 @@ class Choice:
                     self._offer(successor, f"supersedes {memory.id[:8]}, which {_because(fit, shared)}")
             elif memory.chat in quoted_chats and memory.id not in self._withheld and len(quoted_chats) > 1:
                 self._leave(memory, "its chat is quoted instead, in order of amendment")
+            elif _echoes(memory, self._subject.text):
+                self._leave(memory, "the prompt says the same")
             else:
                 self._offer(memory, _because(fit, shared))
 
@@ -108,53 +111,80 @@ class Choice:
         An amendment often shares few words with the prompt, so it is sought by the words of what it amends.
         """
         best = stretches[0]
-        outcome = best_excerpts(best.items, self._subject.text, [], 500)
+        outcome = best_excerpts(self._whole_matter(best), self._subject.text, [], 700)
         matter = Subject(self._lookup, " ".join(excerpt.text for excerpt in outcome), most_terms=18)
         others = {stretch.chat: stretch for stretch in candidates(self._lookup, matter, 3)[1]}
         others |= {stretch.chat: stretch for stretch in stretches}
         kinship = {}
         for other in others.values():
             if other.chat != best.chat:
-                other.judge(self._subject)
+                if other not in stretches:
+                    other.judge(self._subject)
                 alike = other.overlap(matter)[0] / (1 + 0.2 * matter.weight)
-                if _amends(max(best, other, key=_recency)) and alike + other.fit >= 1.4 and alike >= 0.6:
+                if _amends(max(best, other, key=_recency)) and alike + other.fit >= 1.5 and alike >= 0.9:
                     kinship[other] = 1 + alike + other.fit
-                elif other.fit >= max(1, _NEARLY_AS_GOOD * best.fit) or (alike >= 1.2 and other.fit >= 0.6):
+                elif other.fit >= max(1, _NEARLY_AS_GOOD * best.fit) or (alike >= 1.1 and other.fit >= 0.7):
                     kinship[other] = alike + other.fit
         second = sorted(kinship, key=kinship.__getitem__)[-1:]
         return sorted([best, *second], key=_recency, reverse=True)
 
-    def _quote(self, stretch: Stretch, quoted: list[Stretch]) -> None:
-        if any(self._withheld.get(item.id) == GIVEN for item in stretch.items):
-            return self._leave(stretch.anchor, GIVEN)
+    def _quote_in_order(self, quoted: list[Stretch], best: Stretch | None) -> None:
+        """An earlier chat never stands without the one that amends it, even if the rules have the amendment."""
+        if any(self._withheld.get(i.id) == GIVEN for stretch in quoted for i in self._whole_matter(stretch)):
+            for stretch in quoted:
+                self._leave(stretch.anchor, GIVEN)
+            return
+        rooms = [_LEAST_ROOM + (0 if stretch is not best else self._spare()) for stretch in quoted]
+        found = [self._excerpts(stretch, room) for stretch, room in zip(quoted, rooms, strict=True)]
+        if found[1:] and found[1] and not found[0] and _amends(quoted[0]):
+            found[0] = self._excerpts(quoted[0], rooms[0], repeating=True)
+            found[1] = found[1] if found[0] else []
+        follows = False
+        for stretch, excerpts in zip(quoted, found, strict=True):
+            follows = self._quote(stretch, excerpts, follows)
+
+    def _spare(self) -> int:
+        return max(_USUAL_ROOM - _HEADING_ROOM - _LEAST_ROOM - sum(len(line) + 1 for line in self.lines), 0)
+
+    def _excerpts(self, stretch: Stretch, room: int, repeating: bool = False) -> list[Excerpt]:
         learned = self._lookup.memories_from(stretch.chat)
         absent = {memory.turn for memory in learned if self._withheld.get(memory.id) == ELSEWHERE}
-        items = [item for item in stretch.items if item.turn not in absent and item.id not in self._withheld]
-        told = self._told + [memory.text for memory in learned if memory.id in self._withheld]
-        replaced = [memory for memory in learned if memory.status == "superseded"]
-        for item in [*replaced, *(item for item in items if item.status == "superseded")][:3]:
-            successor = self._lookup.successor(item)
-            if successor and all(verdict.id != successor.id for verdict in self.verdicts):
-                self._offer(successor, "supersedes part of a chat that fits")
-        items = [item for item in items if not any(_repeats(item, memory) for memory in replaced)]
-        heading = f"Chat of {stretch.said[:10] or 'unknown date'}"
-        if stretch is not quoted[0]:
-            heading += ", earlier; where they differ, the above holds"
-        elif replaced:
-            heading += ", partly superseded since"
-        used = self._whole - self._room
-        room = min(self._room, max(_USUAL_ROOM - used, 800)) - len(heading) - 2
-        excerpts = best_excerpts(items, self._subject.text, told, room)
-        lines = [
-            f"- [{e.item.id[:8]}] {'user' if e.item.kind == 'prompt' else 'agent'}: {frame.inert(e.text)}"
-            for e in excerpts
+        replaced = [stems(memory.text) for memory in learned if memory.status == "superseded"]
+        items = [
+            item
+            for item in self._whole_matter(stretch)
+            if item.turn not in absent
+            and not any(len(old & stems(item.text)) >= 0.7 * len(old) for old in replaced)
         ]
-        if not lines or not self._add([heading + ":", *lines]):
-            return self._leave(stretch.anchor, "its chat adds nothing current to what the agent has")
+        told = self._told + [memory.text for memory in learned if memory.id in self._withheld]
+        return best_excerpts(items, self._subject.text, [] if repeating else told, room)
+
+    def _quote(self, stretch: Stretch, excerpts: list[Excerpt], follows: bool) -> bool:
+        replaced = [item for item in self._whole_matter(stretch) if item.status == "superseded"]
+        for item in {item.successor: item for item in replaced}.values():
+            successor = self._lookup.successor(item)
+            if successor and not any(v.given and v.id == successor.id for v in self.verdicts):
+                self._offer(successor, "supersedes part of a chat that fits")
+        heading = f"Chat of {stretch.said[:10] or 'unknown date'}"
+        heading += ", partly superseded since" if replaced else ""
+        heading += ", earlier; where they differ, the above holds:" if follows else ":"
+        while excerpts and not self._add([heading, *map(_quoted, excerpts)]):
+            excerpts = excerpts[1:]
+        if not excerpts:
+            self._leave(stretch.anchor, "its chat settles nothing that the agent lacks")
         fit = _because(stretch.fit, stretch.shared)
         reason = f"its chat {fit}" if stretch.fit >= 1 else "its chat is on the same matter as one that fits"
         self.verdicts += [Verdict(excerpt.item, True, reason, excerpt.text) for excerpt in excerpts]
-        return None
+        return bool(excerpts)
+
+    def _whole_matter(self, stretch: Stretch) -> list[Item]:
+        """The outcome may come long after the words that matched."""
+        at = stretch.anchor.position
+        if stretch not in self._matters:
+            self._matters[stretch] = self._lookup.passages(
+                stretch.chat, at - _PASSAGES_BEFORE, at + _PASSAGES_AFTER
+            )
+        return self._matters[stretch]
 
     def _add(self, lines: list[str]) -> bool:
         size = sum(frame.size(line) + 1 for line in lines)
@@ -186,9 +216,14 @@ def _recency(stretch: Stretch) -> tuple[str, bool, str]:
     return stretch.said[:16], _amends(stretch), stretch.said
 
 
-def _repeats(passage: Item, memory: Item) -> bool:
-    stated = stems(memory.text, {})
-    return len(stated & stems(passage.text, {})) >= 0.7 * len(stated)
+def _quoted(excerpt: Excerpt) -> str:
+    return f"- [{excerpt.item.id[:8]}] {'user' if excerpt.by_user else 'agent'}: {frame.inert(excerpt.text)}"
+
+
+def _echoes(memory: Item, prompt: str) -> bool:
+    """A short memory may answer a question in the question's own words."""
+    stated = stems(memory.text)
+    return len(stated) > 12 and len(stated & stems(prompt)) >= 0.5 * len(stated)
 
 
 def _because(fit: float, shared: list[str]) -> str:

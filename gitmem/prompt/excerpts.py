@@ -5,44 +5,80 @@ chosen by how much they hold of what the chat kept returning to and the agent ha
 """
 
 from gitmem.prompt.lookup import Item
-from gitmem.prompt.vocabulary import CONCLUDING, NARRATING, REJECTING
+from gitmem.prompt.vocabulary import APPROVING, CONCLUDING, NARRATING, REJECTING, REQUESTING, SETTLING
 from gitmem.prompt.words import is_common, stems
 
 LINE_OVERHEAD = 20  # a line's id and speaker
 _LONGEST = 800
-_MOST_CHARACTERS_READ = 14_000
-_LEAST_NEWS = 2.0
+_MOST_CHARACTERS_READ = 12_000
+_MOST_EXCERPTS = 5
+_SHORT_PROMPT = 6  # telling words
+_SHORT_CHAT = 2500  # characters
+_SIGN_OFF = 120  # a last prompt this short only acknowledges the reply before it
+_LEAST_NEWS = 0.8
+_BY_MESSAGES = (0, 0.35, 0.8, 1.4, 2.0)
 
 
 class Excerpt:
-    def __init__(self, item: Item, text: str, found: set[str]) -> None:
+    def __init__(self, item: Item, text: str) -> None:
         self.item = item
         self.text = text
-        self.stems = found
+        self.stems = stems(text)
         self.trust = 1.0
+        self.lower = lower = text.lower()
+        self.by_user = item.kind == "prompt"
+        self.concludes = any(map(lower[:60].__contains__, CONCLUDING))
+        self.settles = (
+            self.concludes
+            or (self.by_user and _rejects(lower))
+            or any(map(f" {lower}".__contains__, SETTLING))
+        )
+        self.asks = text.endswith(("?", "？", ":")) or (self.by_user and lower.startswith(REQUESTING))
+        self.narrates = not self.by_user and any(map(lower.__contains__, NARRATING))
+        self.answers = False  # it has the words of a short prompt, and is no question
+        self.closes = False  # it is the agent's last word in the chat
 
 
 def best_excerpts(items: list[Item], prompt: str, told: list[str], room: int) -> list[Excerpt]:
     """In the chat's order. `told` is what the agent has in other ways."""
-    cache: dict[str, list[str]] = {}
-    excerpts = _excerpts(items, cache)
-    asked = stems(prompt, cache)
+    excerpts = _excerpts(items)
+    asked = stems(prompt)
     worth = _worth(excerpts, asked)
-    _weigh_trust(excerpts, asked)
-    known = set().union(*(stems(text, cache) for text in told))
+    _weigh_trust(excerpts)
+    known = [stems(text) for text in told]
+    all_known = set().union(*known)
     left = [
-        e for e in excerpts if e.item.status != "superseded" and len(e.stems & known) < 0.7 * len(e.stems)
+        excerpt
+        for excerpt in excerpts
+        if excerpt.item.status != "superseded"
+        and excerpt.trust
+        and len(excerpt.stems - all_known) > 0.1 * len(excerpt.stems)
+        and all(len(excerpt.stems & one) < 0.7 * len(excerpt.stems) for one in known)
     ]
-    for stem in known & worth.keys():
-        worth[stem] *= 0.3
+    for stem in all_known & worth.keys():
+        worth[stem] *= 0.6
+    # In a long chat most passages are work in progress, and many are on other matters.
+    strict = sum(len(excerpt.text) for excerpt in excerpts) > _SHORT_CHAT or len(excerpts) > _SHORT_CHAT / 100
+    matter = {stem for stem in asked if not is_common(stem)}
+    for excerpt in left if 2 <= len(matter) <= _SHORT_PROMPT else ():
+        excerpt.answers = not excerpt.asks and len(excerpt.stems & matter) >= 0.75 * len(matter)
+        excerpt.trust *= 2 if excerpt.answers else 1
     chosen: list[Excerpt] = []
-    least = 0.0
+    least = _LEAST_NEWS
     while left := [excerpt for excerpt in left if len(excerpt.text) + LINE_OVERHEAD <= room]:
-        news = {excerpt: sum(map(worth.__getitem__, excerpt.stems)) * excerpt.trust for excerpt in left}
-        best = max(left, key=lambda excerpt: news[excerpt] / (len(excerpt.text) + 200) ** 0.5)
-        if news[best] < max(least, _LEAST_NEWS):
+        news = {
+            excerpt: sum(map(worth.__getitem__, excerpt.stems)) * excerpt.trust
+            for excerpt in left
+            if not strict or _belongs(excerpt, matter, leading=not chosen)
+        }
+        best = max(news, key=lambda excerpt: news[excerpt] / (len(excerpt.text) + 200) ** 0.5, default=None)
+        if best is None or news[best] < least or len(chosen) == _MOST_EXCERPTS:
             break
-        least = least or news[best] * 0.08
+        if not chosen:
+            least = max(least, news[best] * 0.06)
+            matter |= {stem for stem in best.stems if not is_common(stem)}
+        if best.concludes and best.closes:  # what the agent said on the way there may have been dropped since
+            left = [e for e in left if e.by_user or e.item.position >= best.item.position]
         chosen.append(best)
         left.remove(best)
         room -= len(best.text) + LINE_OVERHEAD
@@ -50,7 +86,27 @@ def best_excerpts(items: list[Item], prompt: str, told: list[str], room: int) ->
     return [excerpt for excerpt in excerpts if excerpt in chosen]
 
 
-def _excerpts(items: list[Item], cache: dict[str, list[str]]) -> list[Excerpt]:
+def _belongs(excerpt: Excerpt, matter: set[str], leading: bool) -> bool:
+    shared = len(excerpt.stems & matter)
+    if excerpt.answers and not excerpt.narrates:
+        return True
+    if excerpt.concludes:
+        return shared >= (1 if excerpt.closes else 2)
+    if excerpt.asks or excerpt.narrates:
+        return False
+    if not excerpt.settles:
+        return excerpt.closes and shared >= 4
+    return shared >= (2 if excerpt.by_user else 3) and (leading or shared >= 0.15 * len(excerpt.stems))
+
+
+def _is_clutter(text: str) -> bool:
+    """Pasted output or markup, or a decorated report of work done."""
+    marks = len(text) - len(text.encode().translate(None, b"/\\<>{}|@=").decode())
+    decorated = text.count(" **") > 3 or text.count(" - [") > 1 or "✅" in text or max(text) > "\U0001f000"
+    return decorated or marks > 8 + 0.03 * len(text) or text.startswith(("[", "<"))
+
+
+def _excerpts(items: list[Item]) -> list[Excerpt]:
     found: list[Excerpt] = []
     room, in_code, turn = _MOST_CHARACTERS_READ, False, ("", "")
     for item in items:
@@ -58,7 +114,7 @@ def _excerpts(items: list[Item], cache: dict[str, list[str]]) -> list[Excerpt]:
             in_code, turn = in_code and turn == (item.turn, item.kind), (item.turn, item.kind)
             prose, in_code = _without_code(item.text, in_code)
             room -= len(prose)
-            found += [Excerpt(item, text, stems(text, cache)) for text in _paragraphs(prose)]
+            found += [Excerpt(item, text) for text in _paragraphs(prose)]
     return found
 
 
@@ -76,7 +132,7 @@ def _paragraphs(prose: str) -> list[str]:
     """A heading or a lead-in stays with what follows it. A long paragraph is cut between sentences."""
     found: list[str] = []
     for block in prose.split("\n\n"):
-        text = " ".join(block.replace("**", "").split())
+        text = " ".join(block.split())
         if found and (found[-1].endswith(":") or found[-1].startswith("#")) and len(found[-1]) < 160:
             text = f"{found.pop().lstrip('# ').rstrip(':')}: {text}".rstrip()
         while len(text) > _LONGEST:
@@ -88,7 +144,7 @@ def _paragraphs(prose: str) -> list[str]:
     return found
 
 
-def _worth(excerpts: list[Excerpt], asked: set[str]) -> dict[str, float]:
+def _worth(excerpts: list[Excerpt], asked: frozenset[str]) -> dict[str, float]:
     """Words that one side took up from the other are the matter; those said once are asides."""
     messages: dict[str, set[tuple[str, str]]] = {}
     for excerpt in excerpts:
@@ -97,34 +153,39 @@ def _worth(excerpts: list[Excerpt], asked: set[str]) -> dict[str, float]:
     worth = {}
     for stem, holders in messages.items():
         speakers = {kind for kind, _ in holders}
-        recurring = min(len(holders), 4) ** 0.5 * (
-            1 if len(speakers) > 1 else 0.5 if "prompt" in speakers else 0.4
-        )
-        plain = not stem.isdigit() and is_common(stem, stem)
-        worth[stem] = recurring * (0.5 if plain else 1) * (0.3 if stem in asked else 1)
+        recurring = _BY_MESSAGES[min(len(holders), 4)] * (1 if "prompt" in speakers else 0.6)
+        plain = not stem.isdigit() and is_common(stem)
+        worth[stem] = recurring * (0.5 if plain else 1) * (0.5 if stem in asked else 1)
     return worth
 
 
-def _weigh_trust(excerpts: list[Excerpt], asked: set[str]) -> None:
+def _rejects(prompt: str) -> bool:
+    return prompt.startswith(REJECTING) and not any(cue in prompt[:100] for cue in APPROVING)
+
+
+def _weigh_trust(excerpts: list[Excerpt]) -> None:
     """The last word outweighs the first guess, and a statement outweighs a question or a plan."""
     turns = list(dict.fromkeys(excerpt.item.turn for excerpt in excerpts))
-    prompts = {e.item.turn: e.text.lower() for e in reversed(excerpts) if e.item.kind == "prompt"}
-    matter = asked.union(*(e.stems for e in excerpts if e.item.turn in turns[:2]))
+    prompts = {e.item.turn: e.lower for e in reversed(excerpts) if e.item.kind == "prompt"}
+    closing = len(turns) - (2 if turns and len(prompts.get(turns[-1], "")) < _SIGN_OFF else 1)
     for excerpt in excerpts:
-        at, text = turns.index(excerpt.item.turn), excerpt.text.lower()
+        at = turns.index(excerpt.item.turn)
         last = at == len(turns) - 1
         excerpt.trust = 0.7 + 0.3 * (at + 1) / len(turns)
-        if any(cue in text[:60] for cue in CONCLUDING):
-            excerpt.trust *= 1.5
-        if excerpt.item.kind == "prompt":
+        if _is_clutter(excerpt.text):
+            excerpt.trust *= 0.5 if excerpt.concludes and "✅" not in excerpt.text else 0
+        if excerpt.concludes:
+            excerpt.trust *= 1.6
+        if not excerpt.by_user and at >= closing:
+            excerpt.trust *= 1.2
+            excerpt.closes = True
+        if excerpt.by_user:
             excerpt.trust *= 0.5 if at == 0 and not last else 1.1
-        elif not last and prompts.get(turns[at + 1], "").startswith(REJECTING):
-            excerpt.trust *= 0.15
+        elif not last and _rejects(prompts.get(turns[at + 1], "")):
+            excerpt.trust *= 0.5 if excerpt.concludes else 0
         elif at == 0 and len(turns) > 2:
             excerpt.trust *= 0.6
-        if excerpt.item.kind == "reply" and any(cue in text for cue in NARRATING):
+        if excerpt.narrates:
             excerpt.trust *= 0.6
-        if text.endswith(("?", "？", ":")):
+        if excerpt.asks:
             excerpt.trust *= 0.4
-        if len(excerpt.stems & matter) < 2:  # the chat has moved on
-            excerpt.trust *= 0.3

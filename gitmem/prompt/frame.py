@@ -45,6 +45,6 @@ def _begins_tag(after_bracket: str) -> bool:
     squeezed = after_bracket[:40].replace(" ", "").lower()
     return (
         squeezed.startswith(("/", "\\", "gitmem", "system"))
-        or not squeezed[:7].isascii()
+        or not squeezed.partition(">")[0][:7].isascii()
         or (name[:1].isalpha() and ("-" in name or "_" in name))
     )

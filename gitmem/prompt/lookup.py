@@ -30,11 +30,19 @@ class Item:
 class Term:
     """A word, with what the index says of it."""
 
-    def __init__(self, word: Word, weight: float, spread: float, holders: list[int]) -> None:
+    def __init__(self, word: Word, spread: float, holders: list[int], size: int) -> None:
         self.word = word
-        self.weight = weight  # about 1 for a word that singles out one item
         self.spread = spread  # how many items hold it
         self.holders = holders  # none when there are too many
+        self._size = size + _UNSEEN_ITEMS
+        self._prior = _COMMON_WEIGHT if word.common else _NAME_WEIGHT if word.is_name else 1
+        self._prior *= _UNSPACED_WEIGHT if word.unspaced else 1
+        self.weight = self.weight_beyond(set())
+
+    def weight_beyond(self, numbers: set[int]) -> float:
+        """About 1 for a word that no item but these holds. A chat's own subject is not made cheap by repeating."""
+        elsewhere = self.spread - (len(numbers.intersection(self.holders)) if numbers else 0)
+        return self._prior * max(1 - math.log(elsewhere + 1) / math.log(self._size), 0)
 
 
 def open_index(file: str, deadline: float) -> "Connection":
@@ -116,10 +124,7 @@ class Lookup:
             spread *= self._size / last
         elif spread:
             holders = list(map(int, listed.split(",")))
-        size = self._size + _UNSEEN_ITEMS
-        weight = max(math.log(size / (spread + 1)) / math.log(size), 0)
-        weight *= _COMMON_WEIGHT if word.common else _NAME_WEIGHT if word.is_name else 1
-        return Term(word, weight * (_UNSPACED_WEIGHT if word.unspaced else 1), spread, holders)
+        return Term(word, spread, holders, self._size)
 
     def _holding_several(self, terms: list[Term]) -> dict[int, float]:
         """In a large store, words that are each too frequent to list may still be rare together."""

@@ -9,7 +9,12 @@ _MOST_CANDIDATES = 120
 _MOST_MEMORIES = 20
 _BEFORE, _AFTER = 6, 14  # passages around the best one
 _REACH = 2500  # characters from the best passage at which a word counts half
-_PAIR_WEIGHT = 0.3
+_PAIR_WEIGHT = 0.25
+_UNKNOWN_SHARE = 0.5  # a word that no chat has may be a new subject, or new words for an old one
+_USUAL_LENGTH = 3000  # a longer stretch holds more words by chance
+_SPRAWLING, _SPRAWLING_NEEDS = 8000, 1.3  # a long working session is mostly a log of activity
+_STANDING_OUT = 1.25
+_BY_REPEATS = (0, 0.6, 0.9, 1.1, 1.2)
 
 
 class Subject:
@@ -18,7 +23,7 @@ class Subject:
     def __init__(self, lookup: Lookup, text: str, most_terms: int = _MOST_TERMS) -> None:
         self.text = text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]}\n{text[-_TAIL:]}"
         self.terms = [lookup.term(word) for word in _most_telling(words(self.text), most_terms)]
-        self.weight = sum(term.weight for term in self.terms)
+        self.weight = sum(term.weight * (1 if term.spread else _UNKNOWN_SHARE) for term in self.terms)
         self.pairs = pairs(self.text)[:most_terms]
 
 
@@ -35,6 +40,7 @@ class Stretch:
         self._text = b"".join(texts)
         self._start = sum(map(len, texts[:at]))
         self._end = self._start + len(texts[at])
+        self._numbers = {item.number for item in items}
         self.fit = 0.0
         self.shared: list[str] = []
 
@@ -43,14 +49,18 @@ class Stretch:
         total, shared = 0.0, []
         for term in subject.terms:
             if term.spread and (times := term.word.count_in(self._text)):
-                total += term.weight * max(map(self._nearness, term.word.needles)) * (1 if times > 1 else 0.7)
+                nearness = max(map(self._nearness, term.word.needles))
+                repeats = _BY_REPEATS[min(times + term.word.is_name, 4)]
+                total += term.weight_beyond(self._numbers) * nearness * repeats
                 shared.append(term)
-        return total + _PAIR_WEIGHT * sum(map(self._nearness, subject.pairs)), shared
+        total += _PAIR_WEIGHT * sum(map(self._nearness, subject.pairs))
+        return total * (_USUAL_LENGTH / max(len(self._text), 1000)) ** 0.2, shared
 
     def judge(self, subject: Subject) -> None:
         overlap, shared = self.overlap(subject)
         self.shared = _names(shared)
-        self.fit = overlap / (1.0 + 0.24 * subject.weight) * _enough_words(shared, 2)
+        needed = _SPRAWLING_NEEDS if len(self._text) > _SPRAWLING else 1
+        self.fit = overlap / needed / (1.3 + 0.2 * subject.weight) * _enough_words(shared, 2)
 
     def _nearness(self, needle: bytes) -> float:
         after = self._text.find(needle, self._start)
@@ -77,13 +87,24 @@ def candidates(lookup: Lookup, subject: Subject, most_chats: int) -> tuple[list[
     return lookup.numbered(memories[:_MOST_MEMORIES]), stretches
 
 
+def best_first(stretches: list[Stretch], subject: Subject) -> list[Stretch]:
+    """A chat that stands far above the field, on several words, is no chance match even if it fits loosely."""
+    for stretch in stretches:
+        stretch.judge(subject)
+    ranked = sorted(stretches, key=lambda stretch: -stretch.fit)
+    field = ranked[2].fit if ranked[2:] else 0  # the second may be its amendment
+    if ranked and ranked[0].fit > 2 * field and len(ranked[0].shared) >= 3:
+        ranked[0].fit *= _STANDING_OUT
+    return ranked
+
+
 def memory_fit(memory: Item, subject: Subject) -> tuple[float, list[str]]:
     """A memory is short, so it may fit by being mostly in the prompt as well as by covering it."""
     text = folded(memory.text)
     shared = [term for term in subject.terms if term.spread and term.word.count_in(text)]
     overlap = sum(term.weight for term in shared) + _PAIR_WEIGHT * sum(pair in text for pair in subject.pairs)
     size = len(text) / 25  # about the weight of its words
-    needed = min(0.4 + 0.28 * subject.weight, 0.6 + 0.1 * subject.weight + 0.15 * size)
+    needed = min(0.35 + 0.4 * subject.weight, 0.6 + 0.15 * subject.weight + 0.15 * size)
     return overlap / needed * _enough_words(shared, 1), _names(shared)
 
 

@@ -34,38 +34,38 @@ pour pourquoi qui sur une vous ao com da dos em isso mais na não obrigado os si
 # These turn up in chats on any subject.
 _COMMON = """
 able accept access account across act action actual add addition address adjust affect agent agree allow alternative
-amount analysis analyze answer app appear application apply approach appropriate area argument arrive ask assume attempt
-automatic automatically available avoid aware base basic become begin behave behavior behaviour big block body bottom
-box branch break bring broke broken bug build built button call care carefully case catch cause certain change chat
-check choice choose class clean cleanup clear clearly click close code codebase command comment commit common compare
-complete completely component config configuration configure confirm consider consistent console contain content context
-control convert copy core correct correctly count cover create current custom data date day deal debug decide decision
-default define delete depend describe description design detail determine dev develop developer development diff
-difference different direct directly directory discuss display doc document documentation double drop due early easy
-edge edit effect empty enable end ensure enter entire entry environment error exact example except exception execute
-exist expect explain explanation extra fact fail failure fall false fast feature feel field figure file fill final
-finally find finish first fit five fix flow focus folder follow force forget form format forward found four free front
-full fully function future general generate git goal group guess guide half hand handle happen happy hard head hear high
-hit hold hope hour huge idea identify ignore immediately implement implementation import important improve improvement
-include incorrect increase info information initial input inside install instance instruction intend interest
-investigate issue item job keep key land large last late later latest lead learn leave left level line link list live
-load local location log logic long lose lost low main maintain major manage manual manually mark match matter mean
-mention merge message method middle mind minor minute miss mode model modify module moment month morning move multiple
-name near necessary new next normal note notice null number object occur old open operation option order original output
-outside page pair parameter part particular pass past path pattern people perform person pick piece place plan play
-point possible potential prefer prepare present prevent previous print problem process produce program progress project
-prompt proper properly property provide pull purpose push put py question quick quickly raise ran reach read readme ready
-real reason receive recent recommend refactor refer reference reflect regression relate release relevant remain remember
-remove rename repeat replace repo report repository repro reproduce request require requirement rerun resolve respond
-response rest restore result return revert review rewrite root rule run safe sample save screen script search second
-section select send sense sent separate separately server service set setting setup share short show shown side similar
-simple simplify simply single sit situation size skip slightly slow small solution solve sort source space specific
-specify src stand standard start state statement status stay step stop store string structure style success
-successfully suggest suggestion suite summarize summary support suppose switch system take talk target task team term
-terminal test text third three throw time tiny title today told tomorrow took tool top total touch track true turn twice
-two type typo understand unit update usage user usual valid value variable various verify version view wait walk warning
-watch week whole wish wonder word work world worth write written wrong wrote year yesterday
-com http https www js ts md
+amount analysis analyze answer app appear application apply approach appropriate area argument arrive ask assume
+attempt automatic automatically available avoid aware base basic become begin behave behavior behaviour big block body
+bottom box branch break bring broke broken bug build built button call care carefully case catch cause certain change
+chat check choice choose class clean cleanup clear clearly click close code codebase command comment commit common
+compare complete completely component config configuration configure confirm consider consistent console contain
+content context control convert copy core correct correctly count cover create current custom data date day deal debug
+decide decision default define delete depend describe description design detail determine dev develop developer
+development diff difference different direct directly directory discuss display doc document documentation double drop
+due early easy edge edit effect empty enable end ensure enter entire entry environment error exact example except
+exception execute exist expect explain explanation extra fact fail failure fall false fast feature feel field figure
+file fill final finally find finish first fit five fix flow focus folder follow force forget form format forward found
+four free front full fully function future general generate git goal group guess guide half hand handle happen happy
+hard head hear high hit hold hope hour huge idea identify ignore immediately implement implementation import important
+improve improvement include incorrect increase info information initial input inside install instance instruction
+intend interest investigate issue item job keep key land large last late later latest lead learn leave left level line
+link list live load local location log logic long lose lost low main maintain major manage manual manually mark match
+matter mean mention merge message method middle mind minor minute miss mode model modify module moment month morning
+move multiple name near necessary new next normal note notice null number object occur old open operation option order
+original output outside page pair parameter part particular pass past path pattern people perform person pick piece
+place plan play point possible potential prefer prepare present prevent previous print problem process produce program
+progress project prompt proper properly property provide pull purpose push put py question quick quickly raise ran
+reach read readme ready real reason receive recent recommend refactor refer reference reflect regression relate
+release relevant remain remember remove rename repeat replace repo report repository repro reproduce request require
+requirement rerun resolve respond response rest restore result return revert review rewrite root rule run safe sample
+save screen script search second section select send sense sent separate separately server service set setting setup
+share short show shown side similar simple simplify simply single sit situation size skip slightly slow small solution
+solve sort source space specific specify src stand standard start state statement status stay step stop store string
+structure style success successfully suggest suggestion suite summarize summary support suppose switch system take
+talk target task team term terminal test text third three throw time tiny title today told tomorrow took tool top
+total touch track true turn twice two type typo understand unit update usage user usual valid value variable various
+verify version view wait walk warning watch week whole wish wonder word work world worth write written wrong wrote
+year yesterday com http https www js ts md
 
 добав измен испол испра код кода коде котор напиш объяс ошибк покаж пробл прове проек работ сдела созда тест тесты файл
 файла файле файлы функц запус
@@ -80,7 +80,7 @@ PARTICLES = frozenset("的了吗呢吧啊我你他她它们这那请把被和与
 
 # How a passage opens, or what it holds, when it states an outcome.
 CONCLUDING = (
-    "recap", "final", "settled", "summar", "to sum", "in short", "agreed", "decided", "decision", "conclu",
+    "recap", "final", "settled", "summar", "confirm", "to sum", "in short", "agreed", "decided", "decision", "conclu",
     "the rule", "the policy", "root cause", "the cause", "the fix", "turned out", "going forward", "from now on",
     "locked", "amend", "supersed", "итог", "решили", "решено", "причина", "总结", "决定", "结论", "原因", "まとめ",
     "結論", "決定",
@@ -98,5 +98,34 @@ REJECTING = (
     "still", "that's not", "that's wrong", "that won't", "that didn't", "that doesn't", "it still", "we tried",
     "нет", "не ", "不", "还是", "いいえ", "違",
 )  # fmt: skip
-# The agent saying what it is about to do.
-NARRATING = ("let me", "let's", "i'll", "i will", "i need to", "i'm going to", "would you like", "apolog")
+# "No errors now, that did it" turns nothing down.
+APPROVING = (
+    "that did it",
+    "works now",
+    "now works",
+    "that worked",
+    "that fixed",
+    "solved",
+    "thank",
+    "perfect",
+)
+# What a passage holds when it lays down a rule or gives a reason, where another only asks or reports.
+SETTLING = (
+    " never ", " always ", " only ", " must ", " has to ", " have to ", " unless ", " except", " instead", " because ",
+    " rather than ", " exactly ", " don't ", " at least ", " at most ", " stays ", " we use ",
+    " we keep ", " rule", " policy", " caused by ", " issue was ", " issue is ", " problem was ", " problem is ",
+    " signed off", " required", " means ", "всегда", "никогда", "только", "потому", "из-за", "нельзя", "вместо",
+    "必须", "不要", "不能", "只", "因为", "一律",
+    "必ず", "ため", "ないで", "のみ", " immer ", " nie ", " nur ", " weil ",
+    " siempre ", " nunca ", " porque ", " sempre ", " toujours ", " jamais ", " parce ",
+)  # fmt: skip
+# The user asking for work.
+REQUESTING = (
+    "please", "can you", "could you", "can we", "i want", "i'd like", "i would like", "now ", "ok", "also ", "add ",
+    "help ", "let's", "/", "@", "[", "<", "请", "帮", "接下来", "and ", "we're going to", "hmm",
+)  # fmt: skip
+# The agent saying what it is about to do, or has done.
+NARRATING = (
+    "let me", "let's", "i'll", "i will", "i need to", "i'm going to", "would you like", "i can", "apolog",
+    "successfully", "i've ", "next step", "我将", "我先",
+)  # fmt: skip

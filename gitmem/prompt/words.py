@@ -1,5 +1,7 @@
 """The words of a text that carry its subject, and a form of text in which they are quick to find."""
 
+from functools import lru_cache
+
 from gitmem.prompt.vocabulary import COMMON, EMPTY, PARTICLES
 
 _TO_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
@@ -18,7 +20,7 @@ class Word:
         self.is_name = bool(parts)
         self.unspaced = is_unspaced(text[0])
         self.stem = text if parts or self.unspaced else stem(text)
-        self.common = not parts and is_common(text, self.stem)
+        self.common = not parts and is_common(text)
         inflected = "а" <= text[0] <= "я" and len(self.stem) > 3  # the index stems English alone
         self.query = f'"{self.stem}"*' if inflected else f'"{text}"'
         if parts:
@@ -49,14 +51,10 @@ def words(text: str) -> list[Word]:
     return list(found.values())
 
 
-def stems(text: str, known: dict[str, list[str]]) -> set[str]:
-    """Quicker than `words`. `known` saves work between calls."""
-    found: set[str] = set()
-    for token in set(_tokens(text)):
-        if token not in known:
-            known[token] = [stem(part) for part in _parts(token) if part.isdigit() or _is_telling(part)]
-        found.update(known[token])
-    return found
+@lru_cache(maxsize=256)
+def stems(text: str) -> frozenset[str]:
+    """Quicker than `words`."""
+    return frozenset().union(*map(_stems_of, set(_tokens(text))))
 
 
 def pairs(text: str) -> list[bytes]:
@@ -66,7 +64,7 @@ def pairs(text: str) -> list[bytes]:
     found = (
         f" {split[at]} {stem(split[at + 1])}".encode()
         for at in range(len(split) - 1)
-        if telling[at] and telling[at + 1] and not all(is_common(w, stem(w)) for w in split[at : at + 2])
+        if telling[at] and telling[at + 1] and not all(map(is_common, split[at : at + 2]))
     )
     return list(dict.fromkeys(found))
 
@@ -91,16 +89,16 @@ def stem(word: str) -> str:
     return word
 
 
-def is_common(word: str, root: str) -> bool:
-    forms = (word, root, root + "e", root + "y", root + root[-1], root[:-1], word[:-2], word[:-3])
-    return (
-        word.isdigit()
-        or not COMMON.isdisjoint(forms[:5] if word.isascii() else (word, word[:5]))
-        or (
-            word.endswith(("ed", "er", "ing", "est"))
-            and not COMMON.isdisjoint((*forms[6:], word[:-1], word[:-3] + "e"))
-        )
-    )
+@lru_cache(maxsize=8192)
+def is_common(word: str) -> bool:
+    """Of a word or its stem."""
+    root = stem(word)
+    forms = [word, root, root + "e", root + "y", root + root[-1]] if word.isascii() else [word, word[:5]]
+    if word.endswith(("ed", "er")):
+        forms += [word[:-1], word[:-2]]
+    elif word.endswith(("ing", "est")):
+        forms += [word[:-3], word[:-3] + "e"]
+    return word.isdigit() or not COMMON.isdisjoint(forms)
 
 
 def is_unspaced(letter: str) -> bool:
@@ -110,6 +108,11 @@ def is_unspaced(letter: str) -> bool:
         or "\u4e00" <= letter <= "\u9fff"
         or "\uac00" <= letter <= "\ud7af"
     )
+
+
+@lru_cache(maxsize=8192)
+def _stems_of(token: str) -> list[str]:
+    return [stem(part) for part in _parts(token) if part.isdigit() or _is_telling(part)]
 
 
 def _is_telling(word: str) -> bool:
@@ -159,10 +162,16 @@ def _parts(token: str) -> list[str]:
         return [token[at : at + 2] for at in range(len(token) - 1)]
     if len(token) > _LONGEST_WORD:
         return []
-    if "_" not in token and (token[1:].islower() or token.isdigit()):
-        return [token.casefold()]
+    if token.isdigit() or (token.isalpha() and token.isascii() and token[1:].islower()):
+        return [token.lower()]
+    signs = zip(" " + token, token, token[1:] + " ", strict=False)
     spaced = "".join(
-        " " + sign if "A" <= sign <= "Z" and (not "A" <= before <= "Z" or "a" <= after <= "z") else sign
-        for before, sign, after in zip(" " + token, token, token[1:] + " ", strict=False)
+        " " + sign if _begins_part(before, sign, after) else sign for before, sign, after in signs
     )
     return spaced.replace("_", " ").casefold().split()
+
+
+def _begins_part(before: str, sign: str, after: str) -> bool:
+    if not "A" <= before <= "Z":
+        return "A" <= sign <= "Z"
+    return "a" <= after <= "z" if "A" <= sign <= "Z" else not "a" <= sign <= "z"

@@ -1,0 +1,146 @@
+"""Recall with the prompt, through the real hook: `python -m benchmarks.prompt_recall DATA [--show]`.
+
+DATA holds sde/tasks.json and sde/decoys.json (sde-bench) and, optionally, chats/*.jsonl (real transcripts named
+REPOSITORY--TOPIC). --show prints what was missed, and what was added where silence was due.
+"""
+
+import json
+import os
+import re
+import statistics
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from gitmem.demo.machine import Machine
+from gitmem.hosts.cursor import transcript
+from gitmem.hosts.cursor.rules_file import RULES_PATH
+
+Task = dict[str, Any]
+Chat = list[dict[str, str]]
+
+INVENTED = json.loads((Path(__file__).parents[1] / "tests" / "prompt" / "tasks.json").read_bytes())
+_STOPWORDS = (
+    "a an and are as at be but by for from if in into is it its no not of on or so than that the then to with"
+)
+
+
+def content_words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower())) - set(_STOPWORDS.split())
+
+
+def share_delivered(task: Task, given: str) -> float:
+    """Of the policy's words that the task's chats hold and its prompt lacks."""
+    said = content_words(" ".join(message["text"] for chat in task["chats"] for message in chat))
+    wanted = (content_words(task["policy"]) & said) - content_words(task["prompt"])
+    return len(wanted & content_words(given)) / len(wanted)
+
+
+def project_with(machine: Machine, name: str, transcripts: Iterable[Path]) -> Path:
+    folder = machine.checkout(name, f"git@example.com:bench/{name}.git")
+    machine.gitmem("import", *transcripts, "--project", folder).check_returncode()
+    os.utime(folder / RULES_PATH, (time.time() - 60,) * 2)  # so that the rules do not come with the prompt
+    return folder
+
+
+def written(folder: Path, chats: list[Chat]) -> list[Path]:
+    """As transcripts, an hour apart."""
+    folder.mkdir(parents=True)
+    for number, chat in enumerate(chats):
+        file = folder / f"{folder.name}-{number}.jsonl"
+        rows = (
+            {"role": m["role"], "message": {"content": [{"type": "text", "text": m["text"]}]}} for m in chat
+        )
+        file.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        os.utime(file, (time.time() - 3600 * (len(chats) - number),) * 2)
+    return [folder]
+
+
+def added(machine: Machine, folder: Path, prompt: str) -> str:
+    """With the first prompt of a new chat. The prompt is taken off the spool, so that the store stays as it is."""
+    (machine.home.state / "caught-up").touch()
+    (answer,) = machine.chat(folder).prompt(prompt)
+    for spooled in machine.home.spool.iterdir():
+        spooled.unlink()
+    return str(answer.get("additional_context", ""))
+
+
+def report_delivery(machine: Machine, label: str, asked: list[tuple[Path, Task]]) -> None:
+    delivered, by_rules, sizes = 0, 0, []
+    for folder, task in asked:
+        context, rules = added(machine, folder, task["prompt"]), machine.rules(folder)
+        share = share_delivered(task, f"{rules}\n{context}")
+        delivered += share >= 0.7
+        by_rules += share_delivered(task, rules) >= 0.7
+        sizes.append(len(context))
+        if share < 0.7 and "--show" in sys.argv:
+            print(f"\n{task['name']}: {share:.0%} of {task['policy']}\n{context}\n")
+    print(
+        f"{label}: {delivered} of {len(asked)} delivered ({by_rules} by the rules file alone); "
+        f"added characters: median {statistics.median(sizes):.0f}, most {max(sizes)}"
+    )
+
+
+def report_silence(machine: Machine, label: str, asked: list[tuple[Path, str]]) -> None:
+    spoken = [(prompt, context) for folder, prompt in asked if (context := added(machine, folder, prompt))]
+    for prompt, context in spoken if "--show" in sys.argv else ():
+        print(f"\n{prompt[:300]}\n{context}\n")
+    print(f"{label}: silent on {len(asked) - len(spoken)} of {len(asked)}")
+
+
+def decisions(machine: Machine, data: Path) -> None:
+    tasks = json.loads((data / "tasks.json").read_bytes())
+    decoys = json.loads((data / "decoys.json").read_bytes())
+
+    def project(name: str, own: list[Task]) -> Path:
+        chats = decoys[:70] + [chat for task in own for chat in task["chats"]] + decoys[70:]
+        return project_with(machine, name, written(machine.folder / "chats" / name, chats))
+
+    plain = project("plain", [task for task in tasks if not task["amended"]])
+    amended = project("amended", [task for task in tasks if task["amended"]])
+    invented = project("invented", INVENTED["tasks"])
+    report_delivery(machine, "sde-bench", [(amended if task["amended"] else plain, task) for task in tasks])
+    report_delivery(machine, "Invented tasks", [(invented, task) for task in INVENTED["tasks"]])
+    report_silence(
+        machine, "Trivial and unrelated prompts", [(plain, text) for text in INVENTED["unrelated"]]
+    )
+    lacking = [(invented, prompt) for prompt in dict.fromkeys(task["prompt"] for task in tasks)]
+    lacking += [(plain, task["prompt"]) for task in INVENTED["tasks"]]
+    report_silence(machine, "Tasks whose chats the store lacks", lacking)
+
+
+def real_chats(machine: Machine, data: Path) -> None:
+    """The repositories are dealt into two stores, and each store is sent the other's prompts."""
+    repositories = defaultdict(list)
+    for file in sorted(data.glob("*.jsonl")):
+        repositories[file.name.partition("--")[0]].append(file)
+    halves = [[file for files in list(repositories.values())[at::2] for file in files] for at in (0, 1)]
+    stores = [project_with(machine, f"real-{at}", files) for at, files in enumerate(halves)]
+    asked = [
+        (store, turn.prompt)
+        for store, files in zip(stores, reversed(halves), strict=True)
+        for file in files
+        for turn in transcript.read(file).turns
+        if turn.prompt
+    ]
+    report_silence(machine, "Real prompts from other repositories", asked)
+
+
+def main(data: Path) -> None:
+    for measure, folder in ((decisions, data / "sde"), (real_chats, data / "chats")):
+        if folder.is_dir():
+            with tempfile.TemporaryDirectory(prefix="gitmem-bench-", ignore_cleanup_errors=True) as scratch:
+                machine = Machine(Path(scratch))
+                machine.gitmem("init").check_returncode()
+                measure(machine, folder)
+                machine.settle()
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]).absolute())
