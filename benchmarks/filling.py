@@ -1,9 +1,12 @@
-"""A store with many turns in it, written as commits without the cost of capture."""
+"""A store with many turns in it, written as commits without the cost of capture, and a client to search it."""
 
 import random
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from benchmarks.rig import VOCABULARY, sentence
 from gitmem.core import Core
@@ -42,3 +45,34 @@ def fill_with_turns(machine: Machine, folder: Path, turns: int) -> None:
             draft.put(note)
         draft.commit("Fill", "distill")
     core.indexes.of(project.branch).close()
+
+
+@contextmanager
+def mcp_tools(machine: Machine, command: list[str], mode: str = "auto") -> Iterator[Callable[..., Any]]:
+    """Calls the tools of a server, through the SDK's client over stdio."""
+    from anyio.from_thread import start_blocking_portal
+    from mcp import Client, StdioServerParameters
+
+    server = StdioServerParameters(
+        command=command[0], args=command[1:], env=machine.environment, cwd=machine.folder
+    )
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(Client(server, mode=mode)) as client,
+    ):
+
+        def call(tool: str, **arguments: object) -> Any:
+            result = portal.call(client.call_tool, tool, arguments)
+            if result.is_error:
+                raise RuntimeError(f"{tool} failed: {result.content}")
+            return result
+
+        yield call
+
+
+@contextmanager
+def mcp_search(machine: Machine) -> Iterator[Callable[[Path, str, int], list[dict[str, Any]]]]:
+    with mcp_tools(machine, [sys.executable, "-P", "-m", "gitmem", "mcp"]) as call:
+        yield lambda project, text, limit: call(
+            "memory_search", query=text, project=str(project), limit=limit
+        ).structured_content["results"]

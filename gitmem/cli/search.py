@@ -100,8 +100,8 @@ def _in_repository(file: str, project: Project | None) -> str:
     """A path that leads somewhere from here is made relative to the repository, as stored paths are."""
     path = Path(file).resolve()
     leads_somewhere = Path(file).is_absolute() or file.startswith("..") or path.exists()
-    if project and project.checkout and leads_somewhere and path.is_relative_to(project.checkout.root):
-        return path.relative_to(project.checkout.root).as_posix()
+    if project and project.checkout and leads_somewhere and path.is_relative_to(project.checkout.top):
+        return path.relative_to(project.checkout.top).as_posix()
     return file
 
 

@@ -1,20 +1,54 @@
 """Answering a query."""
 
+import sqlite3
+from dataclasses import replace
+from functools import partial
+
+from gitmem.search import filters
 from gitmem.search.index import Index
-from gitmem.search.query import HIT_COLUMNS, Hit, Query
-from gitmem.search.terms import any_of, terms
+from gitmem.search.query import HIT_COLUMNS, LONGEST_QUERY, Hit, Query
+from gitmem.search.terms import terms
+from gitmem.text import one_line, printable
+
+_MOST_HITS = 1 << 31
 
 
 def search(indexes: list[Index], query: Query) -> list[Hit]:
-    """Best first, unless the query orders by date."""
-    wanted = any_of(terms(query.text))
-    statement = f"SELECT {HIT_COLUMNS}, -rank FROM words JOIN offered ON number = words.rowid WHERE words MATCH ?"
-    rows = [
-        row
-        for index in indexes
-        if wanted
-        for row in index.use(lambda db: db.execute(statement, (wanted,)).fetchall())
-    ]
-    return sorted((Hit(*row) for row in rows), key=lambda hit: -hit.score)[
-        query.offset : query.offset + query.limit
-    ]
+    """Best first, unless the query orders by date or has no words. Global memory comes from the first index."""
+    query = _tidied(query)
+    has_words = bool(terms(query.text))
+    hits: list[Hit] = []
+    for at, index in enumerate({index.branch: index for index in indexes}.values()):
+        answer = partial(_ranked, index) if has_words else _listed
+        hits += index.use(partial(answer, query=query, with_global=at == 0))
+    if has_words and query.order == "relevance":
+        hits.sort(key=lambda hit: -hit.score)
+    else:
+        hits.sort(key=lambda hit: hit.said, reverse=query.order != "date_asc")
+    return hits[query.offset : query.offset + query.limit]
+
+
+def _tidied(query: Query) -> Query:
+    return replace(
+        query,
+        text=one_line(printable(query.text[:LONGEST_QUERY].replace("\0", " "))),
+        file=printable(query.file),
+        chat=printable(query.chat),
+        limit=min(max(query.limit, 0), _MOST_HITS),
+        offset=min(max(query.offset, 0), _MOST_HITS),
+    )
+
+
+def _ranked(index: Index, db: sqlite3.Connection, query: Query, with_global: bool) -> list[Hit]:
+    from gitmem.search import ranking  # with numpy
+
+    return ranking.best(index, db, query, with_global)
+
+
+def _listed(db: sqlite3.Connection, query: Query, with_global: bool) -> list[Hit]:
+    """A query of signs alone, such as `?.`, is looked for as it stands."""
+    where, values = filters.as_sql(query, with_global)
+    way = "ASC" if query.order == "date_asc" else "DESC"
+    statement = f"""SELECT {HIT_COLUMNS} FROM offered WHERE {where} AND instr(text, ?)
+        ORDER BY said {way}, position {way}, id LIMIT ?"""
+    return [Hit(*row) for row in db.execute(statement, (*values, query.text, query.offset + query.limit))]

@@ -4,17 +4,18 @@ Each project has a file of its own, so that its ranking and its speed owe nothin
 """
 
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
 from gitmem.model import Memory, Note
-from gitmem.search import items
+from gitmem.search import items, terms
 from gitmem.search.items import SUMMARY, Item
-from gitmem.search.terms import terms
 from gitmem.store import layout, records
 from gitmem.store.cache import Cache
 from gitmem.store.catalog import Catalog
+from gitmem.store.standing import Link
 
 T = TypeVar("T")
 Progress = Callable[[list[str]], Iterable[str]]
@@ -28,6 +29,9 @@ CREATE TABLE items (number INTEGER PRIMARY KEY AUTOINCREMENT, branch TEXT, path 
 CREATE INDEX items_by_path ON items (path);
 CREATE INDEX items_by_id ON items (id);
 CREATE INDEX items_by_chat ON items (chat, position);
+CREATE INDEX items_by_file ON items (paths) WHERE paths > '';
+CREATE TABLE vectors (number INTEGER PRIMARY KEY, vector BLOB);
+CREATE TABLE vocabulary (number INTEGER PRIMARY KEY, word TEXT UNIQUE, vector BLOB);
 CREATE VIRTUAL TABLE words USING fts5 (terms, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
 CREATE TABLE marks (chat TEXT, name TEXT, status TEXT, successor TEXT, PRIMARY KEY (chat, name)) WITHOUT ROWID;
 CREATE VIEW offered AS SELECT items.*, coalesce(status, 'active') AS status, coalesce(successor, '') AS successor
@@ -35,6 +39,9 @@ CREATE VIEW offered AS SELECT items.*, coalesce(status, 'active') AS status, coa
     ON marks.chat = iif(position < 0, '', items.chat) AND name = iif(position < 0, id, turn)
     WHERE status IS NOT 'forgotten';
 """
+# `words` keeps no text, and deleting from it takes the very terms that went in. So any change to the code
+# that makes them is a change of schema.
+_RECIPE = zlib.crc32(b"".join(Path(module.__file__ or "").read_bytes() for module in (items, terms)))
 
 
 class Index:
@@ -43,8 +50,8 @@ class Index:
         self.branch = branch
         self._branches = list(dict.fromkeys([branch, layout.GLOBAL]))
         self._catalog = catalog
-        self._cache = Cache(file, _SCHEMA)
-        self._progress = progress
+        self._cache = Cache(file, f"{_SCHEMA}-- {_RECIPE}")
+        self.progress = progress
 
     def use(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Calls `work` on the index once it is current."""
@@ -77,7 +84,7 @@ class Index:
                 return
             for branch, head in new.items():
                 changed = self._changed(db, branch, old.get(branch), head)
-                for path in self._progress(list(changed)):
+                for path in self.progress(list(changed)):
                     self._replace(db, branch, path, changed[path])
                 db.execute("REPLACE INTO heads VALUES (?, ?)", (branch, head))
             db.execute("DELETE FROM marks")
@@ -112,13 +119,14 @@ class Index:
                 wanted.remove(item)
             else:
                 db.execute("DELETE FROM items WHERE number = ?", (number,))
+                db.execute("DELETE FROM vectors WHERE number = ?", (number,))
                 db.execute(
-                    "INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", (number, _terms(item))
+                    "INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", (number, item.terms)
                 )
         for item in sorted(wanted, key=lambda item: item.position):
             values = ", ?" * len(item)
             added = db.execute(f"INSERT INTO items VALUES (NULL, ?, ?{values})", (branch, path, *item))
-            db.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (added.lastrowid, _terms(item)))
+            db.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (added.lastrowid, item.terms))
         db.execute("REPLACE INTO files VALUES (?, ?, ?)", (branch, path, blob))
 
     def _marks(self) -> list[tuple[str, str, str, str]]:
@@ -128,19 +136,12 @@ class Index:
         """
         marked, hidden = [], []
         for branch in self._branches:
-            statuses = {
-                name: status
-                for name, status in self._catalog.statuses(branch).items()
-                if status != "forgotten"
-            }
-            successors = {
-                link.target: link.id
-                for link in self._catalog.links(branch)
-                if link.type == "supersedes" and statuses.get(link.id) != "superseded"
-            }
+            statuses = self._catalog.statuses(branch)
+            successors = _successors(self._catalog.links(branch), statuses)
+            statuses = {name: status for name, status in statuses.items() if status != "forgotten"}
             marked += [("", name, status, successors.get(name, "")) for name, status in statuses.items()]
             replaced = [name for name, status in statuses.items() if status == "superseded"]
-            for name, chat, turn, undone in self._catalog.cited_turns(branch, replaced):
+            for name, chat, turn, undone in sorted(self._catalog.cited_turns(branch, replaced)):
                 if undone in ("", "retracted"):
                     marked.append((chat, turn, "superseded", successors.get(name, "")))
                     marked.append((chat, SUMMARY, "superseded", successors.get(name, "")))
@@ -149,5 +150,17 @@ class Index:
         return marked + hidden
 
 
-def _terms(item: Item) -> str:
-    return " ".join(terms(item.text))
+def _successors(links: list[Link], statuses: dict[str, str]) -> dict[str, str]:
+    """For each superseded memory, the one that holds in its place, however many came between."""
+    replaced: dict[str, list[str]] = {}
+    for link in sorted(links):
+        if link.type == "supersedes" and statuses.get(link.target) in ("superseded", "forgotten"):
+            replaced.setdefault(link.id, []).append(link.target)
+    successors: dict[str, str] = {}
+    for holding in (name for name in replaced if statuses.get(name) not in ("superseded", "forgotten")):
+        waiting = list(replaced[holding])
+        while waiting:
+            if (name := waiting.pop()) not in successors:
+                successors[name] = holding
+                waiting += replaced.get(name, [])
+    return successors

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gitmem.model import KINDS, Memory, Note, Turn, digest
 from gitmem.redact import redact
+from gitmem.search.terms import stored_terms
 from gitmem.text import one_line
 
 PASSAGE_KINDS = ("chat", "prompt", "reply", "shell", "file_edit", "mcp")
@@ -25,6 +26,11 @@ class Item(NamedTuple):
     by: str = ""  # user or agent; for a memory, who wrote it
     confidence: float = 0.0
     evidence: str = ""  # a lesson's evidence, or a command's outcome
+
+    @property
+    def terms(self) -> str:
+        """A memory is also found by the files that it is about."""
+        return stored_terms(f"{self.text}\n{self.paths}" if self.position < 0 else self.text)
 
 
 def of_memory(memory: Memory) -> list[Item]:

@@ -1,9 +1,11 @@
 """What is asked of the index, and what it answers."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 Order = Literal["relevance", "date_desc", "date_asc"]
+LONGEST_QUERY = 10_000  # characters; the rest is not read
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Query:
     order: Order = "relevance"
     limit: int = 10
     offset: int = 0
+    today: date | None = None  # what "yesterday" counts from, if not from the clock
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
-_WORD = re.compile(f"([{_UNSPACED}]+)|([^\\W{_UNSPACED}]+)(\\+\\+|#(?!\\w))?")
+UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
+_WORD = re.compile(f"([{UNSPACED}]+)|([^\\W{UNSPACED}]+)(\\+\\+|#(?!\\w))?")
+_RUN_END = f"[{UNSPACED}](?<=[{UNSPACED}]{{2}})(?![{UNSPACED}])"  # compiled only where it is used
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^A-Z_]+")
 
 
@@ -12,14 +13,27 @@ def terms(text: str) -> list[str]:
     """An identifier gives its parts and itself run together, so that camelCase finds snake_case."""
     found: list[str] = []
     for unspaced, word, sign in _WORD.findall(unicodedata.normalize("NFKC", text)):
-        if unspaced:
+        if word.islower() and not sign and word.isascii() and "_" not in word:
+            found.append(word)
+        elif unspaced:
             found += (unspaced[at : at + 2] for at in range(max(len(unspaced) - 1, 1)))
         elif sign:
             found.append(word.casefold() + ("plusplus" if sign == "++" else "sharp"))
         else:
-            parts = [part.casefold() for part in _PART.findall(word)]
+            parts = [part.casefold().replace("ё", "е") for part in _PART.findall(word)]
             found += [*parts, "".join(parts)] if len(parts) > 1 else parts
     return found
+
+
+def stored_terms(text: str) -> str:
+    """Any other character of unspaced text starts a pair, so a run's last is added for a prefix query to find."""
+    ends = [] if text.isascii() else re.findall(_RUN_END, unicodedata.normalize("NFKC", text))
+    return " ".join(terms(text) + ends)
+
+
+def is_unspaced(term: str) -> bool:
+    """Whether it is in a script that is written without spaces."""
+    return not term.isascii() and re.match(f"[{UNSPACED}]", term) is not None
 
 
 def any_of(wanted: list[str]) -> str:

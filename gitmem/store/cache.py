@@ -1,8 +1,10 @@
 """A SQLite file of derived data, which starts afresh when it is damaged or has another schema."""
 
 import sqlite3
+import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,13 +12,15 @@ from gitmem.errors import GitmemError
 
 T = TypeVar("T")
 _ENVIRONMENT = (
-    "SQLITE_BUSY",
-    "SQLITE_LOCKED",
     "SQLITE_FULL",
     "SQLITE_IOERR",
     "SQLITE_CANTOPEN",
     "SQLITE_READONLY",
 )
+_CUT_SHORT = "SQLITE_IOERR_SHORT_READ"
+# Garbage can also pose as a huge length, or end up in the text of SQLite's own error.
+_DAMAGE = (sqlite3.DatabaseError, MemoryError, UnicodeDecodeError)
+_PATIENCE_SECONDS = 50
 
 
 class Cache:
@@ -25,16 +29,21 @@ class Cache:
         self._file = file
         self._schema = schema
         self._db: sqlite3.Connection | None = None
+        self._opened: tuple[int, int] | None = None
 
     def use(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """`work` must fill in whatever it finds missing: after damage it is called again on an empty file."""
         try:
             return work(self._connection())
-        except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorname", "").startswith(_ENVIRONMENT):
-                raise GitmemError(f"{self._file} cannot be used: {error}. Check that disk.") from None
-            self.discard()
+        except _DAMAGE as error:
+            if self._identity() == self._opened:  # else another process has already replaced it
+                self._report_environment(error)
+                self.discard()
+        try:
             return work(self._connection())
+        except sqlite3.DatabaseError as error:
+            self._report_environment(error)
+            raise
 
     def close(self) -> None:
         if self._db:
@@ -43,15 +52,45 @@ class Cache:
 
     def discard(self) -> None:
         self.close()
-        for suffix in ("", "-wal", "-shm") if self._file else ():
+        self._remove("-wal", "-shm", "")
+
+    def _remove(self, *suffixes: str) -> None:
+        for suffix in suffixes if self._file else ():
             Path(f"{self._file}{suffix}").unlink(missing_ok=True)
 
+    def _report_environment(self, error: Exception) -> None:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            raise GitmemError(
+                f"Another gitmem process is still writing {self._file}. Try again soon."
+            ) from None
+        if name.startswith(_ENVIRONMENT) and name != _CUT_SHORT:
+            raise GitmemError(f"{self._file} cannot be used: {error}. Check that disk.") from None
+
+    def _identity(self) -> tuple[int, int] | None:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if self._file:
+                status = self._file.stat()
+                return status.st_dev, status.st_ino
+        return None
+
     def _connection(self) -> sqlite3.Connection:
+        if self._db and self._identity() != self._opened:  # deleted or replaced under a long-lived process
+            self.close()
         if self._db is None:
             if self._file:
                 self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
-            self._db = sqlite3.connect(self._file or ":memory:", timeout=50, isolation_level=None)
-            self._prepare(self._db)
+                with suppress(FileExistsError):
+                    self._file.touch(0o600, exist_ok=False)
+                    self._remove("-wal", "-shm")  # a deleted file's, which another process may still hold
+            db = sqlite3.connect(self._file or ":memory:", timeout=_PATIENCE_SECONDS, isolation_level=None)
+            self._opened = self._identity()
+            try:
+                self._prepare(db)
+            except BaseException:
+                db.close()
+                raise
+            self._db = db
         return self._db
 
     def _prepare(self, db: sqlite3.Connection) -> None:
@@ -68,4 +107,8 @@ class Cache:
                 db.execute(f"PRAGMA user_version = {version}")
             elif found != version:
                 raise sqlite3.DatabaseError("another release wrote it")
-        db.execute("PRAGMA journal_mode = WAL")
+        for _ in range(100):  # this pragma does not wait for other connections
+            with suppress(sqlite3.OperationalError):
+                db.execute("PRAGMA journal_mode = WAL")
+                return
+            time.sleep(0.02)

@@ -1,0 +1,24 @@
+"""A query's filters as SQL."""
+
+from gitmem.search.query import Query
+from gitmem.store import layout
+
+
+def about_file(file: str) -> tuple[str, str] | None:
+    """A clause and its value. Whole parts must match: `app.py` is not `webapp.py`."""
+    parts = [part for part in file.replace("\\", "/").split("/") if part not in ("", ".")]
+    clause = "paths > '' AND instr('/' || replace(paths, char(10), '/' || char(10) || '/') || '/', ?)"
+    return (clause, f"/{'/'.join(parts)}/") if parts else None
+
+
+def as_sql(query: Query, with_global: bool) -> tuple[str, list[str]]:
+    given = [
+        ("instr(?, ',' || kind || ',')", f",{','.join(query.kinds)}," if query.kinds else ""),
+        ("said >= ?", query.since),
+        ("said <= ?", query.until),
+        ("chat = ?", query.chat),
+        ("branch != ?", "" if with_global else layout.GLOBAL),
+        about_file(query.file) or ("", ""),
+    ]
+    clauses = [clause for clause, value in given if value]
+    return " AND ".join(clauses) or "1", [value for _, value in given if value]

@@ -1,0 +1,45 @@
+"""Giving each item, and each word in use, its vector. numpy is imported only when one lacks it."""
+
+import re
+import sqlite3
+
+from gitmem.search.index import Index, Progress
+from gitmem.search.wording import FILLER
+
+BATCH = 500
+_WORD = re.compile("[A-Za-z][a-z]{2,}")
+_LAST_EMBEDDED = "SELECT coalesce(max(number), 0) FROM vectors"  # items are embedded in order
+
+
+def embed_missing(index: Index) -> int:
+    """The number of items embedded. Search does this itself, so calling it only spares a search the wait."""
+    return index.use(lambda db: fill(db, index.progress))
+
+
+def fill(db: sqlite3.Connection, progress: Progress) -> int:
+    (missing,) = db.execute(f"SELECT count(*) FROM items WHERE number > ({_LAST_EMBEDDED})").fetchone()
+    seen = set(FILLER)
+    return sum(_embed_batch(db, seen) for _ in progress([str(at) for at in range(0, missing, BATCH)]))
+
+
+def _embed_batch(db: sqlite3.Connection, seen: set[str]) -> int:
+    """The work is done outside the transaction, so that a commit's index update never waits for it."""
+    from gitmem.search.embedding import model, pack
+
+    statement = f"SELECT number, text FROM items WHERE number > ({_LAST_EMBEDDED}) ORDER BY number LIMIT ?"
+    rows = db.execute(statement, (BATCH,)).fetchall()
+    texts = {number: str(text).lower() for number, text in rows}
+    new = {word.lower() for word in set(_WORD.findall(" ".join(str(text) for _, text in rows)))} - seen
+    seen |= new
+    words = sorted(filter(model().knows, new))
+    of_items, of_words = (map(bytes, pack(model().embed(each))) for each in (list(texts.values()), words))
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        db.executemany(
+            "INSERT OR IGNORE INTO vectors SELECT number, ? FROM items WHERE number = ?",
+            zip(of_items, texts, strict=True),
+        )
+        db.executemany(
+            "INSERT OR IGNORE INTO vocabulary VALUES (NULL, ?, ?)", zip(words, of_words, strict=True)
+        )
+    return len(texts)
