@@ -46,7 +46,7 @@ def _single(exchange: Exchange, asked: Exchange) -> list[tuple[Sentence, Sentenc
     answer = exchange.user[0]
     if len(exchange.user) > 3 or answer.has("assent") or answer.has("pick") or answer.opens_with("verb"):
         return []
-    questions = [each for each in asked.agent[-2:] if is_question(each)]
+    questions = [each for each in asked.closing[-2:] if is_question(each)]
     return [(questions[0], answer)] if len(questions) == 1 and questions[0].has("open_question") else []
 
 

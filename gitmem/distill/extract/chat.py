@@ -14,6 +14,10 @@ from gitmem.model import Step, Turn
 # What is found in a turn depends on no turn further away than this.
 REACH = 6
 
+# Most of a long reply is narration, and reading it is most of what distilling costs.
+_WHOLE, _SCANNED = 1200, 20_000
+_BEFORE, _AFTER, _MOST_CUES = 400, 700, 3
+
 _ERROR_LINE = re.compile(
     r"^[ \t]{0,8}(?:Uncaught )?([\w.]{0,40}(?:[Ee]rror|Exception|fatal|E[A-Z]{4,12}|exc\.\w+): .{8,})", re.M
 )
@@ -46,10 +50,29 @@ class Exchange:
         return [each for each in sentences(self.reply, by_agent=True) if each.form != "machine"]
 
     @cached_property
+    def explanation(self) -> list[Sentence]:
+        """The parts of the reply that may name a cause: its start, and what surrounds its last few cues."""
+        reply = self.reply
+        if len(reply) <= _WHOLE or self.runs or len(reply) > _SCANNED:
+            return self.agent
+        cues = self._language.finder("explaining").finditer("\n" + lower(reply))
+        spans = [(0, _line_end(reply, _BEFORE))]
+        for cue in list(cues)[-_MOST_CUES:]:
+            start, end = reply.rfind("\n", 0, cue.start()) + 1, _line_end(reply, cue.start() + _AFTER)
+            spans.append((spans.pop()[0] if start <= spans[-1][1] else start, end))
+        return [each for each in sentences(reply, by_agent=True, within=spans) if each.form != "machine"]
+
+    @cached_property
     def opening(self) -> list[Sentence]:
         """How the agent first reacted; much cheaper than reading its whole reply."""
         first = self.reply[:500].partition("\n")[0]
         return [each for each in sentences(first) if each.form != "machine"][:3]
+
+    @cached_property
+    def closing(self) -> list[Sentence]:
+        """The reply's last line."""
+        last = self.reply[-700:].rstrip().rpartition("\n")[2]
+        return [each for each in sentences(last) if each.form != "machine"]
 
     @cached_property
     def runs(self) -> list[Step]:
@@ -152,3 +175,8 @@ def is_discussion(exchange: Exchange, earlier: Sequence[Exchange]) -> bool:
         return exchange.muses
     around = [*earlier[-3:], exchange]
     return exchange.muses or sum(each.musings + each.chats for each in around) >= 2
+
+
+def _line_end(text: str, at: int) -> int:
+    end = text.find("\n", at)
+    return end if end >= 0 else len(text)

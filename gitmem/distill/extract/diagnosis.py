@@ -1,6 +1,7 @@
 """Find, in the agent's reply, the sentences that name a cause and its fix."""
 
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from gitmem.distill.extract.chat import Exchange
 from gitmem.distill.extract.prose import Sentence
@@ -23,10 +24,9 @@ class Diagnosis:
 
 
 def diagnose(exchange: Exchange) -> Diagnosis | None:
-    said = exchange.agent
+    said = exchange.explanation
     # A diagnosis that the agent took back within the reply does not count.
-    doubted = enumerate(said if exchange.reply_has("retraction") else [])
-    start = max((index for index, each in doubted if each.has("retraction")), default=0)
+    start = max((index for index, each in enumerate(said) if each.has("retraction")), default=0)
     answer = _answer(said) if exchange.reports_trouble or exchange.is_mended else None
     weights = [(_weight(exchange, index, index == answer), index) for index in range(start, len(said))]
     weight, index = max(weights, default=(0.0, 0))
@@ -36,7 +36,9 @@ def diagnose(exchange: Exchange) -> Diagnosis | None:
     if passage[-1].introduces and passage[-1].has("unended"):
         return None
     topic = {term for each in passage for term in terms(each.text, each.language)}
-    fix = find_fix(said[index + 1 :], topic)
+    # The list under "it fails for two reasons:" holds causes, whatever its verbs.
+    rest = dropwhile(lambda each: said[index].introduces and each.form == "item", said[index + 1 :])
+    fix = find_fix(list(rest), topic)
     if fix and exchange.is_output(fix):
         fix = None
     return Diagnosis(said[index], [each for each in passage if each is not fix], fix, weight)
@@ -71,7 +73,7 @@ def find_fix(said: list[Sentence], topic: set[str]) -> Sentence | None:
     """A sentence that says it is the fix, else the change or advice that has most to do with the topic."""
     changes = []
     for index, sentence in enumerate(said[:40]):
-        is_labelled = index > 0 and _is_label(said[index - 1], "fix_label")
+        is_labelled = index > 0 and _is_label(said[index - 1], "fix_label") and not sentence.has("failing")
         if sentence.has("fix") and is_plain_claim(sentence):
             return sentence
         advises = bool(topic) and index < 3 and sentence.without("agent_lead").opens_with("remedy")
@@ -106,7 +108,7 @@ def _is_label(sentence: Sentence, cue: str) -> bool:
 
 
 def _weight(exchange: Exchange, index: int, is_answer: bool) -> float:
-    said = exchange.agent
+    said = exchange.explanation
     sentence = said[index]
     weight = _cue_weight(said, index, is_answer, index < _UNANNOUNCED or bool(exchange.runs))
     if not weight:
@@ -114,7 +116,13 @@ def _weight(exchange: Exchange, index: int, is_answer: bool) -> float:
     rest = sentence.without("agent_lead")
     substance = terms(rest.text, rest.language)
     size = len(substance)
-    if size < 4 or is_question(sentence) or is_redacted(sentence.text) or rest.has("narration"):
+    if (
+        size < 4
+        or is_question(sentence)
+        or is_redacted(sentence.text)
+        or rest.has("narration")
+        or rest.opens_with("next")
+    ):
         return 0.0
     if sentence.introduces and not any(each.form == "item" for each in said[index + 1 : index + 2]):
         weight -= 0.1 + sentence.has("unended")

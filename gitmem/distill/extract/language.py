@@ -89,6 +89,8 @@ def detect(lowered: str, default: Language | None = None) -> Language:
     """By script where that tells, else by the commonest words. `default` wins ties."""
     if not lowered.isascii():
         found = [each for each in languages().values() if each.script and each.script.search(lowered)]
+        if found and _only_quotes(lowered, found[0]):
+            found = []
         if found and default and default.outranks and not found[0].spaced:
             return default
         if found:
@@ -102,6 +104,13 @@ def detect(lowered: str, default: Language | None = None) -> Language:
         for language in index.get(word, ()):
             votes[language] = votes.get(language, 0) + 1
     return max(votes, key=votes.__getitem__)
+
+
+def _only_quotes(lowered: str, language: Language) -> bool:
+    """Whether this is English with a word or two in another script."""
+    assert language.script
+    common = sum(word in english().common for word in lowered.split())
+    return common >= 2 and len(language.script.findall(lowered)) <= 3 * common
 
 
 def lower(text: str) -> str:

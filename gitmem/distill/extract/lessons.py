@@ -13,11 +13,11 @@ from gitmem.distill.extract.symptoms import quotable, symptom
 from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.wording import (
     MAX_QUOTE,
+    account,
     capitalized,
     is_redacted,
     join,
     labelled,
-    state,
     uncapitalized,
 )
 from gitmem.model import MAX_STATEMENT, Evidence, Finding, Step
@@ -27,7 +27,7 @@ from gitmem.text import shorten
 # many of these hold: the user reported a problem, the agent gave a fix, the cause is in a tool or the environment.
 _CLEAR = (0.85, 0.72, 0.62, 0.55)
 _UNPROVEN = 0.6
-_SHORT_REPLY = 12
+_SHORT_REPLY = 1200
 
 
 def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exchange]) -> Iterator[Finding]:
@@ -57,7 +57,7 @@ def _fix(
     problem = symptom(exchange, earlier)
     if diagnosis is None:
         fix = find_fix(exchange.agent, set()) if problem else None
-        if fix is None or fix.has("slip") or exchange.is_output(fix):
+        if fix is None or exchange.reply_has("slip") or exchange.is_output(fix):
             return
         diagnosis = Diagnosis(None, [], fix, 0.5)
     anchor = diagnosis.cause or diagnosis.fix
@@ -83,7 +83,7 @@ def _is_about_tools(diagnosis: Diagnosis) -> bool:
 def _will_recur(diagnosis: Diagnosis, exchange: Exchange) -> bool:
     """ "It works" is also said of features and of one-off repairs, which no later chat needs to be told."""
     # After a long hunt through the project's own code, the sentence chosen is seldom the whole story.
-    is_whole = len(exchange.agent) <= _SHORT_REPLY and bool(diagnosis.cause and diagnosis.fix)
+    is_whole = len(exchange.reply) <= _SHORT_REPLY and bool(diagnosis.cause and diagnosis.fix)
     return is_whole or _is_about_tools(diagnosis)
 
 
@@ -120,13 +120,11 @@ def _causes(passage: list[Sentence]) -> list[str]:
 
 def _without_lead(sentence: Sentence, lead: str) -> Sentence:
     """Without "the problem is that" and the like."""
-    return (
-        sentence.part(len(sentence.text) - len(sentence.text.lstrip("*"))).without("agent_lead").without(lead)
-    )
+    return sentence.part(0).without("agent_lead").without(lead)
 
 
 def _account(sentence: Sentence, lead: str = "agent_lead") -> str:
-    return sentence.language.rewrite("accounts", state(_without_lead(sentence, lead), "agent_lead"))
+    return account(_without_lead(sentence, lead))
 
 
 def _dead_end(exchange: Exchange, earlier: Sequence[Exchange], failing: Step | None) -> Iterator[Finding]:

@@ -75,7 +75,7 @@ def _is_farewell(exchange: Exchange) -> bool:
 def _announced(said: list[Sentence]) -> str:
     """What follows the last "Next step:" or the like, unless it is a mere offer."""
     for index in reversed(range(max(0, len(said) - 30), len(said))):
-        sentence = said[index].part(len(said[index].text) - len(said[index].text.lstrip("*")))
+        sentence = said[index].part(0)
         heading = sentence.form == "heading" or sentence.introduces
         cue = sentence.language.cue("next_label" if heading else "next")
         found = cue.search(sentence.words) if heading else cue.match(sentence.without("lead").words)
@@ -83,7 +83,20 @@ def _announced(said: list[Sentence]) -> str:
             continue
         steps = _items(said[index + 1 :]) if heading else [sentence.without("lead").part(found.end())]
         steps = [each for each in steps if each.text and not each.has("offer") and not each.has("nothing")]
-        step = join((plan(each) for each in steps if not is_redacted(each.text)), _LIMIT)
+        steps = [each for each in steps if not is_redacted(each.text)]
+        # Bare names of things say nothing without the heading that they stood under.
+        is_bare = (
+            heading
+            and len(steps) > 1
+            and not sentence.has("plain_next")
+            and not any(asks_for_work(each.part(0)) for each in steps)
+        )
+        title = (
+            [capitalized(tidy(sentence.text).rstrip(":：")) + ":"]
+            if is_bare and sentence.language.spaced
+            else []
+        )
+        step = join([*title, *map(plan, steps)], _LIMIT)
         return step[:1].upper() + step[1:] if step.partition(" ")[0].isalpha() else step
     return ""
 
@@ -124,7 +137,7 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
         )
     closing = [each for each in last.agent[-4:] if not is_redacted(each.text) and not each.has("offer")]
     if owed := [each for each in closing if each.has("unfinished") or each.has("handover")]:
-        step = join(map(account, owed), _LIMIT)
+        step = join((capitalized(account(each)) for each in owed), _LIMIT)
         is_vague = not any(map(names_something, owed)) and any(each.has("waiting") for each in owed)
         return join([step, _task(last, earlier) if is_vague else ""], _LIMIT)
     if any(each.has("blocked") for each in last.agent[-25:]) or any(
@@ -172,7 +185,7 @@ def _advice(last: Exchange) -> str:
         return ""
     diagnosis = diagnose(last)
     fix = (diagnosis.fix if diagnosis else None) or find_fix(last.agent, set())
-    return join([account(fix)], _LIMIT) if fix and not fix.has("past") else ""
+    return join([capitalized(account(fix))], _LIMIT) if fix and not fix.has("past") else ""
 
 
 def _standing_request(last: Exchange, earlier: Sequence[Exchange]) -> str:

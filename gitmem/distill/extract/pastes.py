@@ -5,7 +5,8 @@ import re
 from gitmem.distill.extract.prose import Sentence, sentences
 
 ERROR = re.compile(
-    r"error|exception|traceback|failed|fatal|warning|denied|not found|cannot |unable to|err!|panic|enospc|enoent|eacces|econn|eaddr|\.exc\."
+    r"error|exception|traceback|failed|fatal|warning|denied|not found|cannot |unable to|err!|panic"
+    r"|enospc|enoent|eacces|econn|eaddr|\.exc\."
 )
 _SHELL = re.compile(r"[$%(]|PS |\w+@|\[(?!Image)")
 _COMMAND = re.compile(r"[$%] |PS |\w+@")

@@ -17,7 +17,9 @@ def accepted(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Findin
     answer, offer = exchange.user[0], earlier[-1]
     if is_question(answer) or answer.has("objection") or answer.has("negation"):
         return
-    proposal = _picked(answer, offer) or (_recommended(offer) if _only_agrees(answer) else [])
+    proposal = _picked(answer, offer) or (
+        _recommended(offer) if _only_agrees(answer) and offer.reply_has("recommendation") else []
+    )
     if not proposal or offer.is_output(proposal[0]):
         return
     first, *detail = (state(each, "agent_lead") for each in proposal)
@@ -32,8 +34,8 @@ def accepted(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Findin
 
 
 def _only_agrees(answer: Sentence) -> bool:
-    rest = answer.language.cue("agreement").sub(" ", answer.words)
-    return answer.has("assent") and len(terms(rest, answer.language)) <= 2
+    agreement = answer.language.cue("agreement")
+    return answer.has("assent") and len(terms(agreement.sub(" ", answer.words), answer.language)) <= 2
 
 
 def _picked(answer: Sentence, offer: Exchange) -> list[Sentence]:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from gitmem.distill.extract.language import Language, detect, lower
 
 Form = Literal["plain", "item", "heading", "machine"]
+Spans = list[tuple[int, int]]
 
 # What people say is at the start and the end of a long message; the middle is pasted or narration.
 _HEAD, _TAIL = 5000, 5000
@@ -64,6 +65,7 @@ class Sentence:
     form: Form
     words: str  # lower case, with literals and quotations masked; same length as text
     language: Language
+    _rests: dict[str, "Sentence"] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def end(self) -> int:
@@ -88,23 +90,26 @@ class Sentence:
 
     def without(self, cue: str) -> "Sentence":
         """The sentence after any run of this cue at its start."""
+        if self._rests and cue in self._rests:
+            return self._rests[cue]
         rest = self
         for _ in range(6):
             found = self.language.cue(cue).match(rest.words)
             if not found or rest.words[found.end() : found.end() + 1] in ("-", "'", "/"):
                 break
             rest = rest.part(found.end())
+        self._rests = (self._rests or {}) | {cue: rest}
         return rest
 
 
-def sentences(message: str, by_agent: bool = False) -> list[Sentence]:
+def sentences(message: str, by_agent: bool = False, within: Spans | None = None) -> list[Sentence]:
     """Lines that no person wrote come back whole, with the form `machine`.
 
-    In a reply, the language is told again only where the script changes.
+    In a reply, the language is told again only where the script changes. `within` limits what is read.
     """
     found: list[Sentence] = []
     language = detect(message[:300].lower()) if by_agent else None
-    for start, line in _lines(message):
+    for start, line in _lines(message, within):
         marker = _MARKER.match(line)
         skip = marker.end() if marker else 0
         # A ticked list in a reply is the agent's to-do list, which claims nothing.
@@ -120,10 +125,10 @@ def sentences(message: str, by_agent: bool = False) -> list[Sentence]:
     return found
 
 
-def _lines(message: str) -> Iterator[tuple[int, str]]:
+def _lines(message: str, within: Spans | None) -> Iterator[tuple[int, str]]:
     text = _FOREIGN.sub(lambda block: "\n" * len(block[0]), message)
-    spans = [(0, len(text))]
-    if len(text) > _HEAD + _TAIL:
+    spans = within or [(0, len(text))]
+    if not within and len(text) > _HEAD + _TAIL:
         # Whole lines only: half a line has lost the marks that say what it is.
         tail = text.find("\n", len(text) - _TAIL)
         spans = [(0, _HEAD), (tail if tail >= 0 else len(text), len(text))]

@@ -18,6 +18,7 @@ _WORTH_KEEPING_ALONE = 0.63
 _FEW_TERMS = 5
 _BRIEF = 12
 _SHORT = 3
+_PITHY = 100
 _COMPARED = 3
 _MOST_GUESSES = 2
 _UNSURE = 0.65
@@ -61,7 +62,7 @@ def _with_scope(exchange: Exchange) -> list[Sentence]:
     """A rule and the words "that goes for all my projects" after it are read as one sentence."""
     said: list[Sentence] = []
     for sentence in exchange.user:
-        if said and sentence.without("lead").has("likewise") and said[-1].line == sentence.line:
+        if said and said[-1].line == sentence.line and sentence.without("lead").opens_with("likewise"):
             rule = said.pop()
             gap = exchange.turn.prompt[rule.end : sentence.start]
             sentence = replace(
@@ -162,7 +163,7 @@ def _can_join(other: Sentence, core: Sentence) -> bool:
     if not near or is_question(other) or is_redacted(other.text) or is_global(other):
         return False
     rest = other.without("lead")
-    if other.words.count("/") > 5 or rest.has("aside"):
+    if other.words.count("/") > 5 or rest.has("aside") or rest.has("rebuff"):
         return False
     return len(terms(rest.text, rest.language)) > (not rest.opens_with("refers_back")) and not rest.without(
         "request"
@@ -207,7 +208,8 @@ def _finding(exchange: Exchange, passage: list[Sentence], core: Sentence, weight
 
 def _text(exchange: Exchange, passage: list[Sentence], core: Sentence, is_plain: bool) -> str:
     """A plain rule stays as it was said. A looser remark is reworded, and gains the agent's reading of it."""
-    parts = [state(each) if is_plain and each is core else restate(each) for each in passage]
+    is_verbatim = is_plain and (len(core.text) <= _PITHY or is_global(core) or not core.has("first_person"))
+    parts = [state(each) if is_verbatim and each is core else restate(each) for each in passage]
     found = None if is_plain or is_global(core) else restatement(exchange)
     if found is None:
         return join(parts)

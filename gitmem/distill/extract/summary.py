@@ -7,7 +7,7 @@ from gitmem.distill.extract.diagnosis import is_plain_claim
 from gitmem.distill.extract.next_step import asks_for_work, next_step, request
 from gitmem.distill.extract.prose import Sentence
 from gitmem.distill.extract.terms import terms
-from gitmem.distill.extract.wording import account, is_redacted, join, state
+from gitmem.distill.extract.wording import account, capitalized, is_redacted, join, state
 from gitmem.model import Summary, Turn
 from gitmem.text import shorten
 
@@ -46,4 +46,4 @@ def _result(exchange: Exchange) -> str:
     done = (
         each for each in exchange.agent if (each.has("done") or each.has("changed")) and is_plain_claim(each)
     )
-    return next((shorten(account(each), 200) for each in done), "")
+    return next((shorten(capitalized(account(each)), 200) for each in done), "")

@@ -45,7 +45,7 @@ _STANCES: list[tuple[str, Kind, float]] = [
     ("claim", "fact", 0.04),
 ]
 _HINTS = {"contrast": 0.13, "reason": 0.1, "practice": 0.08, "general": 0.06}
-_HESITATIONS = {"pointing": 0.1, "hedge": 0.1, "trouble": 0.1, "cosmetic": 0.1, "observing": 0.2}
+_HESITATIONS = {"pointing": 0.1, "hedge": 0.1, "trouble": 0.1, "cosmetic": 0.1, "observing": 0.3}
 _SEARCHABLE = 0.68
 _MENTIONS = re.compile(r"(?:@\S+ +)+")
 
@@ -98,8 +98,11 @@ def weigh(sentence: Sentence, setting: Setting, beside: Sequence[Sentence] = ())
     value += 0.08 * (sentence.language.cue("shouted").search(sentence.text) is not None)
     if value < 0.55 or _is_empty(request) or sentence.has("idiom") or _only_picks(request):
         return None
-    value -= 0.4 * sentence.has("passing") + 0.3 * sentence.has("supposing") + 0.2 * sentence.has("musing")
-    if (asks and request is core) or sentence.has("supposing"):
+    value = min(value, 0.95)
+    # A reason may well speak of today, or of how things used to be.
+    main = _main(sentence)
+    value -= 0.4 * main.has("passing") + 0.4 * main.has("supposing") + 0.2 * main.has("musing")
+    if asks and request is core:
         ceiling = _SEARCHABLE
     return Weight(kind, round(min(value, ceiling), 2), is_plain=cued is not None)
 
@@ -146,7 +149,8 @@ def _may_be_for_one_task(sentence: Sentence, setting: Setting, cue: str) -> bool
         return not (explained or names_tool(sentence))
     if is_lasting(sentence) or explained:
         return False
-    in_passing = (setting.orders or setting.reports) and cue != "rule" and not names_something(sentence)
+    is_aside = setting.orders or (setting.reports and cue != "choice")
+    in_passing = is_aside and cue != "rule" and not names_something(sentence)
     return in_passing or sentence.has("one_element") or (setting.is_brief and not sentence.has("general"))
 
 

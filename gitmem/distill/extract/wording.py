@@ -37,7 +37,7 @@ def state(sentence: Sentence, lead: str = "lead") -> str:
 def restate(sentence: Sentence) -> str:
     """A remark of the user's, for a reader who cannot tell who "I" was."""
     language = sentence.language
-    text = language.rewrite("rewrites", tidy(sentence.without("lead").text))
+    text = language.rewrite("rewrites", tidy(sentence.without("lead").text).replace("’", "'"))
     text = language.rewrite("orders", text)
     pieces = _QUOTED.split(text)
     pieces[::2] = [language.rewrite("third_person", piece) for piece in pieces[::2]]
@@ -49,17 +49,17 @@ def restate(sentence: Sentence) -> str:
 
 def account(sentence: Sentence) -> str:
     """A sentence of the agent's about what it found or did."""
-    return capitalized(sentence.language.rewrite("accounts", state(sentence, "agent_lead")))
+    return sentence.language.rewrite("accounts", state(sentence, "agent_lead").replace("’", "'"))
 
 
 def plan(sentence: Sentence) -> str:
     """What the agent announced or offered, as a thing to do."""
-    return capitalized(sentence.language.rewrite("plans", state(sentence, "agent_lead")))
+    return capitalized(sentence.language.rewrite("plans", state(sentence, "agent_lead").replace("’", "'")))
 
 
 def _finished(text: str, sentence: Sentence) -> str:
     language = sentence.language
-    text = text.lstrip(" ,;:：，；、。").rstrip(" ,;:：，；、.。!！?？")
+    text = text.lstrip(" ,;:：，；、。").rstrip(" ,;:：，；、.…。!！?？")
     if not text:
         return ""
     # A name such as `pnpm` keeps its case.

@@ -1,5 +1,7 @@
 """Short ways to write an invented chat."""
 
+from pathlib import Path
+
 from gitmem.distill.extract import find
 from gitmem.model import RULES_CONFIDENCE, Finding, Step, Turn
 
@@ -33,3 +35,7 @@ def said(prompt: str) -> list[Finding]:
 
 def rules(prompt: str) -> list[Finding]:
     return [finding for finding in said(prompt) if finding.confidence >= RULES_CONFIDENCE]
+
+
+def examples(name: str) -> list[str]:
+    return (Path(__file__).parent / "data" / f"{name}.txt").read_text(encoding="utf-8").splitlines()

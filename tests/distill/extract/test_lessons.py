@@ -55,3 +55,47 @@ def test_a_command_that_works_here() -> None:
 def test_writing_a_test_first_is_no_lesson() -> None:
     steps = edit(), run("make test", 2), edit(), run("make test", 0)
     assert find(chat(("Add a slug to posts.", *steps, "I added the slug column and its tests."))) == []
+
+
+def test_a_lesson_is_laid_out_as_symptom_cause_fix_and_proof() -> None:
+    steps = run("make test", 2), edit(), run("make test", 0, "7 passed")
+    assert find(chat((PROBLEM, *steps, ANSWER)))[0].text == (
+        "Symptom: the thumbnail job crashes on large uploads. Cause: Pillow decodes the whole TIFF at once. "
+        "Fix: switched to tiled TIFF decoding. Verified with `make test` (7 passed)."
+    )
+
+
+def test_a_chinese_lesson_has_chinese_punctuation() -> None:
+    steps = run("make test", 2), edit(), run("make test", 0)
+    (found,) = find(chat(("读取订单文件报错", *steps, "原因是文件用了 GBK 编码。我加上了 encoding 参数。")))
+    assert found.text.endswith("。")
+    assert "." not in found.text
+
+
+def test_a_cause_needs_no_announcement() -> None:
+    reply = "Vite only exposes variables prefixed with `VITE_`. I renamed `API_URL` to `VITE_API_URL`."
+    (found,) = find(chat(("the env var is undefined in the browser", reply)))
+    assert "Cause: Vite only exposes" in found.text
+
+
+def test_a_cause_is_found_deep_in_a_long_reply() -> None:
+    narration = "Let me look at the next file in the folder.\n\n" * 60
+    (found,) = find(chat((PROBLEM, narration + ANSWER + "\n\n" + narration)))
+    assert "whole TIFF" in found.text
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        ["it is not the cache, we turned that off"],
+        ["Add a title to the page.", "the thumbnail job crashes again"],
+    ],
+)
+def test_a_guess_that_the_user_disproves_is_dropped(later: list[str]) -> None:
+    assert find(chat((PROBLEM, GUESS), *((prompt, "Let me look.") for prompt in later))) == []
+
+
+def test_the_same_error_pasted_again_disproves_a_guess() -> None:
+    error = "MemoryError: unable to allocate 4 GiB"
+    assert len(find(chat((error, GUESS)))) == 1
+    assert find(chat((error, GUESS), (error, "Let me look."))) == []

@@ -23,6 +23,30 @@ We chose Postgres for the queue. | Use Postgres for the queue, because enqueue i
 I prefer tabs over spaces. | Use tabs, not spaces.
 时间戳一律用UTC存储。 | 我们决定所有时间戳都用UTC存储，因为对账差了一天。
 Используй pnpm, а не npm. | Всегда используем pnpm вместо npm.
+Don't ever push to main. | Never push directly to main.
+Remember to use pnpm. | Use pnpm here, never npm.
+We use pnpm, not npm. | Always use pnpm instead of npm.
+I told you, no default exports. | Don't use default exports.
+Commit messages must be in English. | Write commit messages in English.
+Timestamps are always UTC. | All timestamps must be in UTC.
+Always add type hints. | Always use type hints.
+Please always run the tests before you commit. | Run the tests before every commit.
+Use tabs for indentation. | Indent with tabs.
+Money is always integer cents. | Always store money as integer cents, never floats.
+No emojis in commit messages. | Never put emojis in commit messages.
+Our staging server runs on port 8443. | Staging runs on port 8443.
+Stick with Vitest for tests. | We decided to use Vitest for tests because it is fast.
+Never use mock mode in production. | We should NEVER be in mock mode in production.
+Do not mock the database in tests. | Tests must never mock the database.
+Always use pnpm in this repo, npm breaks the lockfile. | Use pnpm here, never npm.
+The user prefers small pull requests. | I prefer small pull requests.
+Keep functions short. | Functions should be short.
+Usa pnpm, no npm. | Usa siempre pnpm, nunca npm.
+Verwende pnpm statt npm. | Verwende immer pnpm, niemals npm.
+Utilise pnpm, pas npm. | Utilise toujours pnpm, jamais npm.
+用 pnpm，别用 npm。 | 这个项目用 pnpm，不要用 npm。
+pnpm を使ってください。 | 常に pnpm を使ってください。
+Use pnpm, não npm. | Use sempre pnpm, nunca npm.
 """
 REVERSES = """
 Switch to yarn. | Use pnpm here, never npm.
@@ -45,6 +69,31 @@ We no longer squash commits. | Always squash commits.
 Store timestamps in local time, not UTC. | Store timestamps in UTC.
 改用 yarn。 | 用 pnpm，不要用 npm。
 Переходим на yarn. | Всегда используй pnpm, а не npm.
+We're moving from Mailgun to Postmark because of deliverability. | Use Mailgun for sending emails.
+Use Postgres instead of MongoDB, because we need joins. | We decided to use MongoDB because the schema changes a lot.
+Actually, use 4 spaces for indentation. | Use 2 spaces for indentation.
+Let's go back to npm, pnpm breaks on the CI image. | Always use pnpm, never npm.
+We no longer use Redis for sessions. | Store sessions in Redis.
+Store sessions in Postgres from now on. | Store sessions in Redis.
+Default exports are fine now. | Don't use default exports.
+Write commit messages in German. | Write commit messages in English.
+The rate limit is 200 requests per minute. | The rate limit is 100 requests per minute.
+We deploy to Fly.io now, not Heroku. | We deploy to Heroku.
+Drop Celery and use Dramatiq. | We chose Celery for background jobs.
+Use Python 3.13. | Use Python 3.11.
+Don't use Tailwind anymore, use CSS modules. | Use Tailwind for styling.
+I changed my mind: use double quotes. | Always use single quotes.
+Forget Kafka, we'll use SQS because it is managed. | We chose Kafka because we need replay.
+Always add docstrings to private functions. | Don't add docstrings to private functions.
+We chose offset pagination instead of cursor pagination. | Use cursor pagination for the list, offsets are too slow.
+Use dayjs rather than moment. | We use moment for dates.
+Cambiamos a yarn porque pnpm falla. | Usa siempre pnpm, nunca npm.
+Wir wechseln von Jest zu Vitest. | Wir verwenden Jest für Tests.
+On passe à yarn. | Utilise toujours pnpm, jamais npm.
+Vamos migrar para yarn. | Use sempre pnpm, nunca npm.
+yarn に切り替えます。 | 常に pnpm を使ってください。
+我们不再用 Redis，队列改用 Postgres。 | 队列用 Redis。
+Больше не используем Redis для очереди, переходим на Postgres. | Используем Redis для очереди.
 """
 UNRELATED = """
 The timeout for service B is 9 s. | The timeout for service A is 5 s.
@@ -75,6 +124,32 @@ We chose Kafka. | We chose Postgres.
 We are switching from Jest to Vitest. | The problem was that Jest cached an old transform.
 We are dropping Redis for the cache. | Use Redis for the job queue.
 日志都用英文。 | 注释都用中文。
+Use Postgres for analytics. | Use Postgres for the queue.
+Use SQLite for tests. | Use Postgres in production.
+Use SQLite in tests. | We use Postgres.
+The billing service runs on port 8001. | The search service runs on port 8002.
+We decided to store audit17 in bucket17, because of cost. | We decided to store audit18 in bucket18, because of cost.
+Always keep the report3 job on queue3. | Always keep the report4 job on queue4.
+Module alpha must never import module beta. | Module gamma must never import module beta.
+The retry limit for uploads is 3. | The retry limit for downloads is 5.
+We decided to use Redis for rate limiting. | We decided to use Redis for sessions.
+We decided to use library7 for feature7. | We decided to use library8 for feature8.
+Use snake_case for Python functions. | Use camelCase for JavaScript functions.
+Always write tests for new endpoints. | Never write tests for generated code.
+Log errors to Sentry. | Log requests to stdout.
+Use Jest for the mobile app. | Use Vitest for the web app.
+Table orders keeps 30 days of data. | Table events keeps 90 days of data.
+Never use npm in Docker builds. | Use npm for publishing.
+Convention 12: handlers in module 12 return JSON. | Convention 13: handlers in module 13 return JSON.
+The orders API uses version 2. | The users API uses version 3.
+Alice owns the billing service. | Bob owns the search service.
+Always use port 5001 for widget1. | Always use port 5002 for widget2.
+Remember that error code 41 means a timeout. | Remember that error code 42 means a timeout.
+Use Node 20 for the frontend. | Use Node 18 for the lambda.
+订单服务的端口是 8001。 | 用户服务的端口是 8002。
+Use Redis for the cache. | Never use Redis for the queue.
+Always run migrations before tests. | Always run tests before migrations.
+Prefer composition over inheritance. | Prefer functions over classes.
 """
 
 

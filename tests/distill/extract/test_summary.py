@@ -28,6 +28,9 @@ def test_the_title_is_the_request_cleaned() -> None:
         ([(ASK, todos("[completed] Query", "[pending] Page links"), "The query is ready.")], "Page links"),
         ([(ASK,)], "Add paging to the orders list."),
         ([(ASK, "Now let me write the query:")], "Add paging to the orders list. Write the query."),
+        ([(ASK, "Let me check the routes:")], "Add paging to the orders list."),
+        ([(ASK, "Paging is in. Want me to add sorting?"), ("yes",)], "Add sorting."),
+        ([(ASK, "Remaining work:\n- Page links\n- Page size")], "Remaining work: Page links. Page size."),
         ([(ASK, "Paging is in. Would you like me to add sorting?")], ""),
         ([(ASK, "Paging is in.\n\nNext step: none.")], ""),
         ([(ASK, "Paging is in."), ("Tomorrow we need to add sorting.", "See you.")], "Add sorting."),
@@ -71,3 +74,12 @@ def test_later_work_finishes_a_step(turn: tuple) -> None:
 )
 def test_what_does_not_finish_a_step(turn: tuple) -> None:
     assert not finishes(STEP, chat(turn))
+
+
+def test_passing_tests_were_not_thereby_written() -> None:
+    turn = ("Rename the parser.", edit("parser.py"), run("pytest", 0), "Renamed the parser. All tests pass.")
+    assert not finishes("Write tests for the parser.", chat(turn))
+
+
+def test_the_user_may_finish_a_step_alone() -> None:
+    assert finishes("Index the date column.", chat(("I already added the index on the date column", "Good.")))

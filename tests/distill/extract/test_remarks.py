@@ -1,0 +1,75 @@
+"""What has no cue word, and is kept for its place in the chat."""
+
+import pytest
+
+from gitmem.distill.extract import find
+from tests.distill.extract.chats import chat, said
+
+
+def texts(*turns: tuple[str, ...]) -> list[str]:
+    return [found.text for found in find(chat(*turns))]
+
+
+def test_a_remark_counts_when_the_agent_changes_course() -> None:
+    remark = "cancelled bookings stay in the table with status=cancelled, we need them for the stats"
+    assert texts((remark, "I'll change the delete into a status update.")) == [remark.capitalize() + "."]
+    assert texts((remark, "Let me investigate where they go.")) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply", "text"),
+    [
+        (
+            "my gpu only has 8gb so batch size 4 is the max",
+            "I'll set it to 4.",
+            "The user's gpu only has 8gb so batch size 4 is the max.",
+        ),
+        (
+            "rather than mocking the repo could we just use the sqlite fixture?",
+            "Good idea.",
+            "Rather than mocking the repo, use the sqlite fixture.",
+        ),
+        (
+            "did I ask you to commit?",
+            "You're right, I'm sorry. I won't commit unless you ask.",
+            "Do not commit unless the user asks.",
+        ),
+    ],
+)
+def test_a_remark_is_reworded_to_stand_alone(prompt: str, reply: str, text: str) -> None:
+    assert texts((prompt, reply)) == [text]
+
+
+def test_numbered_answers_keep_their_questions() -> None:
+    asked = "1. How long should items stay in the trash?\n2. Should restoring keep the sharing settings?"
+    assert texts(("Plan the trash feature.", asked), ("1. 30 days\n2. yes", "Done.")) == [
+        "How long should items stay in the trash? 30 days.",
+        "Should restoring keep the sharing settings? Yes.",
+    ]
+
+
+def test_a_bare_number_picks_an_option_but_not_a_chore() -> None:
+    options = "Two options:\n\n1. localStorage\n2. An httpOnly cookie\n\nWhich do you prefer?"
+    chores = "I can:\n\n1. Tidy the imports\n2. Sort the exports"
+    assert texts(("Where does the token go?", options), ("2", "Done.")) == ["Chosen: an httpOnly cookie."]
+    assert texts(("What now?", chores), ("2", "Done.")) == []
+
+
+def test_thinking_aloud_settles_nothing() -> None:
+    musing = "I was just poking around the parser. I wonder if the API should return lists instead of tuples."
+    assert texts((musing, "Yeah, the issue is that `parse_all` builds tuples because of Python 2.")) == []
+
+
+def test_a_rule_said_three_ways_is_one_memory() -> None:
+    prompt = (
+        "Never show draft prices to guests. I'd rather have an empty page than show draft prices to guests. "
+        "Can you update the docs so that we never show draft prices to guests?"
+    )
+    assert len(said(prompt)) == 1
+
+
+@pytest.mark.parametrize(
+    "prompt", ["Always use @types/node and 2**10 byte pages in src/**/*.ts.", "Always write logs in 中文。"]
+)
+def test_a_plain_rule_keeps_every_character(prompt: str) -> None:
+    assert [found.text for found in said(prompt)] == [prompt]
