@@ -32,6 +32,10 @@ def statements(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Find
         return
     weights = _weights(said, _setting(exchange, earlier))
     sure = {index for index, weight in weights.items() if weight.value >= RULES_CONFIDENCE}
+    # Each rule is a memory of its own, so that one can be reversed alone; its second wording is not.
+    for index in [each for each in sure if each - 1 in sure and _rewords(said[each], said[each - 1])]:
+        sure.remove(index)
+        del weights[index]
     taken: set[int] = set()
     kept: list[Sentence] = []
     guesses = 0
@@ -43,11 +47,9 @@ def statements(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Find
             or (is_guess and guesses >= _MOST_GUESSES + (len(said) > _BRIEF))
         ):
             continue
-        if any(_elaborates(core, other) for other in kept[:_COMPARED]):
+        if (is_guess or _asks(core)) and any(_elaborates(core, other) for other in kept[:_COMPARED]):
             continue
-        # A rule of its own is a memory of its own, so that one can be reversed without the other.
-        apart = {other for other in sure - taken if other != index + 1 or not _elaborates(said[other], core)}
-        span = _passage(said, index, taken | apart, weight.is_plain)
+        span = _passage(said, index, taken | sure, weight.is_plain)
         passage = [said[each] for each in span]
         if weight.value < _WORTH_KEEPING_ALONE and not (weight.is_plain or _is_substantial(passage)):
             continue
@@ -89,6 +91,15 @@ def _is_substantial(passage: list[Sentence]) -> bool:
     # Scripts without spaces give a term for each pair of characters.
     sizes = (len(terms(each.text, each.language)) / (1 if each.language.spaced else 2) for each in passage)
     return sum(sizes) > _FEW_TERMS
+
+
+def _asks(sentence: Sentence) -> bool:
+    return is_question(sentence) or sentence.without("lead").opens_with("request")
+
+
+def _rewords(sentence: Sentence, before: Sentence) -> bool:
+    fits = sentence.line == before.line and sentence.end - before.start <= MAX_STATEMENT - 10
+    return fits and _elaborates(sentence, before)
 
 
 def _elaborates(sentence: Sentence, rule: Sentence) -> bool:
