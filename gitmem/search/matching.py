@@ -46,7 +46,10 @@ def match(corpus: Corpus, text: str, literals: list[str]) -> Matches:
     counts = {word: _estimate(corpus, asked[word]) for word in words}
     chosen = [word for word in words if counts[word] or word not in literals]
     chosen = sorted(chosen, key=lambda word: counts[word] or COMMON)[:MOST_WORDS]
-    known = [word for word in chosen if model().knows(word)]
+    # A word of many tokens that occurs nowhere is more likely made up than a synonym.
+    known = [
+        word for word in chosen if model().knows(word) and (counts[word] or len(model().tokens(word)) <= 2)
+    ]
     likeness = dict(zip(known, cosines(corpus.word_vectors, model().embed(known)).T, strict=True))
     found: list[Word] = []
     for word in chosen:

@@ -19,7 +19,8 @@ OWN_WORDS, NEARBY_WORDS, CHAT_WORDS, PHRASES = 0.4, 1.35, 1.25, 0.45
 OWN_MEANING, NEARBY_MEANING = 5.2, 3.2
 ON_THE_DAY, DAYS_AFTER, DAYS_BEFORE = 6.4, 5.5, 1.9
 NEIGHBOUR, EACH_FURTHER = 0.9, 0.8  # a word's worth in the next passage, and from there on
-FEW_HITS, SAME_MEANING = 100, 0.35
+FEW_HITS, SAME_MEANING = 100, 0.4
+SHORTEST_MEANING = 16  # characters; one stray token rules the vector of a shorter text
 LONGEST_LISTED = timedelta(31)
 
 
@@ -88,7 +89,9 @@ def dates(tally: Tally) -> None:
 def meaning_alone(tally: Tally) -> None:
     """When words find little, items that say the same in other words are hits too."""
     if tally.matches.is_understood and np.count_nonzero(tally.is_hit & tally.allowed) < FEW_HITS:
-        tally.is_hit |= cosines(tally.corpus.vectors[: len(tally.corpus)], tally.vector)[:, 0] >= SAME_MEANING
+        corpus = tally.corpus
+        alike = cosines(corpus.vectors[: len(corpus)], tally.vector)[:, 0] >= SAME_MEANING
+        tally.is_hit |= alike & (corpus["length"] >= SHORTEST_MEANING)
 
 
 # In order: each sees what those before it found, and may make more rows hits.

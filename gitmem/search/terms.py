@@ -20,15 +20,21 @@ def terms(text: str) -> list[str]:
         elif sign:
             found.append(word.casefold() + ("plusplus" if sign == "++" else "sharp"))
         else:
-            parts = [part.casefold().replace("ё", "е") for part in _PART.findall(word)]
+            parts = [part.casefold() for part in _PART.findall(word)]
             found += [*parts, "".join(parts)] if len(parts) > 1 else parts
     return found
 
 
 def stored_terms(text: str) -> str:
-    """Any other character of unspaced text starts a pair, so a run's last is added for a prefix query to find."""
-    ends = [] if text.isascii() else re.findall(_RUN_END, unicodedata.normalize("NFKC", text))
-    return " ".join(terms(text) + ends)
+    """The terms, then what only helps to find them.
+
+    That is ё spelt as е, and the last character of unspaced text: a prefix query finds the others by their pairs.
+    """
+    found = terms(text)
+    if not text.isascii():
+        found += [term.replace("ё", "е") for term in found if "ё" in term]
+        found += re.findall(_RUN_END, unicodedata.normalize("NFKC", text))
+    return " ".join(found)
 
 
 def is_unspaced(term: str) -> bool:

@@ -21,7 +21,7 @@ _RUSSIAN_ENDINGS = sorted(
     key=len,
     reverse=True,
 )
-_CYRILLIC = re.compile("[а-я]{3,}")
+_CYRILLIC = re.compile("[а-яё]{3,}")
 _PARTICLES = re.compile("[\u3040-\u309f]+")
 _SHORTEST_ROOT = 3
 
@@ -36,6 +36,7 @@ def root(word: str) -> str:
     """A Russian word without its ending. SQLite stems only English."""
     if not _CYRILLIC.fullmatch(word):
         return word
+    word = word.replace("ё", "е")
     roots = (word.removesuffix(ending) for ending in _RUSSIAN_ENDINGS if word.endswith(ending))
     return next((found for found in roots if len(found) >= _SHORTEST_ROOT), word)
 
