@@ -82,9 +82,11 @@ def _is_about_tools(diagnosis: Diagnosis) -> bool:
 
 def _will_recur(diagnosis: Diagnosis, exchange: Exchange) -> bool:
     """ "It works" is also said of features and of one-off repairs, which no later chat needs to be told."""
-    # After a long hunt through the project's own code, the sentence chosen is seldom the whole story.
-    is_whole = len(exchange.reply) <= _SHORT_REPLY and bool(diagnosis.cause and diagnosis.fix)
-    return is_whole or _is_about_tools(diagnosis)
+    if len(exchange.reply) <= _SHORT_REPLY:
+        return _is_about_tools(diagnosis) or bool(diagnosis.cause and diagnosis.fix)
+    # After a long hunt, a sentence with a faint cue is seldom the whole story.
+    is_sure = exchange.reports_trouble and diagnosis.weight >= _CLEAR[1]
+    return is_sure and _is_about_tools(diagnosis)
 
 
 def _fix_text(

@@ -25,7 +25,7 @@ from gitmem.distill.extract.wording import (
 from gitmem.model import Turn
 from gitmem.text import shorten
 
-_LIMIT = 300
+_LIMIT = 380
 _TODO = re.compile(r"^(?:[-*] )?\[([\w -]{1,12})\] (.+)$", re.MULTILINE)
 _OPEN = ("pending", "in_progress", " ", "-")
 
@@ -51,7 +51,7 @@ def request(exchange: Exchange) -> str:
     asks = [each for each in telling if asks_for_work(each)]
     if asks and asks[0] is not telling[0] and asks[0].without("lead").without("request").has("dangling"):
         asks.insert(0, telling[telling.index(asks[0]) - 1])
-    return join(map(_as_asked, (asks or telling)[:2]), 200)
+    return join(map(_as_asked, (asks or telling)[:2]), 240)
 
 
 def asks_for_work(sentence: Sentence) -> bool:
@@ -131,10 +131,11 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
         is_clear = len(terms(" ".join(each.text for each in plans))) >= 5
         # Looking around is no task of its own.
         doing = [each for each in plans if not (asked and each.has("looking"))]
-        wanted = asked if any(map(asks_for_work, last.user[:8])) or not is_clear else ""
-        return join(
-            [wanted or ("" if is_clear else _standing_request(last, earlier)), *map(plan, doing)], _LIMIT
-        )
+        is_order = any(map(asks_for_work, last.user[:8]))
+        wanted = asked if is_order or last.reports_trouble or not is_clear else ""
+        if not (asked or is_clear) or last.user_says("carry_on", 1):
+            wanted = _standing_request(last, earlier) or wanted
+        return join([wanted, *map(plan, doing)], _LIMIT)
     closing = [each for each in last.agent[-4:] if not is_redacted(each.text) and not each.has("offer")]
     if owed := [each for each in closing if each.has("unfinished") or each.has("handover")]:
         step = join((capitalized(account(each)) for each in owed), _LIMIT)
@@ -181,7 +182,8 @@ def _implied_request(last: Exchange, earlier: Sequence[Exchange]) -> str:
 
 def _advice(last: Exchange) -> str:
     """A fix that the agent described for a reported problem, and did not make."""
-    if not last.reports_trouble or last.edits or any(e.has("changed") or e.has("did") for e in last.agent):
+    is_problem = last.reports_trouble or not (last.user or last.canned)
+    if not is_problem or last.edits or any(each.has("changed") or each.has("did") for each in last.agent):
         return ""
     diagnosis = diagnose(last)
     fix = (diagnosis.fix if diagnosis else None) or find_fix(last.agent, set())
@@ -189,7 +191,8 @@ def _advice(last: Exchange) -> str:
 
 
 def _standing_request(last: Exchange, earlier: Sequence[Exchange]) -> str:
-    return _implied_request(last, earlier) or next(filter(None, map(request, reversed(earlier[-4:]))), "")
+    asked = (request(each) for each in reversed(earlier[-6:]) if not each.user_says("carry_on", 1))
+    return _implied_request(last, earlier) or next(filter(None, asked), "")
 
 
 def _was_cut_off(last: Exchange) -> bool:

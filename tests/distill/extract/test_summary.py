@@ -28,6 +28,10 @@ def test_the_title_is_the_request_cleaned() -> None:
         ([(ASK, todos("[completed] Query", "[pending] Page links"), "The query is ready.")], "Page links"),
         ([(ASK,)], "Add paging to the orders list."),
         ([(ASK, "Now let me write the query:")], "Add paging to the orders list. Write the query."),
+        (
+            [(ASK, "The query is in."), ("continue", "Now let me write the links:")],
+            "Add paging to the orders list. Write the links.",
+        ),
         ([(ASK, "Let me check the routes:")], "Add paging to the orders list."),
         ([(ASK, "Paging is in. Want me to add sorting?"), ("yes",)], "Add sorting."),
         ([(ASK, "Remaining work:\n- Page links\n- Page size")], "Remaining work: Page links. Page size."),
