@@ -20,7 +20,7 @@ def answered(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Findin
     pairs = _numbered(exchange, earlier[-1]) or _single(exchange, earlier[-1])
     for question, answer in pairs[:_MOST]:
         if _is_about_design(question) and _is_short_answer(answer) and not earlier[-1].is_output(question):
-            text = join([tidy(question.without("agent_lead").text), capitalized(state(answer, "no_lead"))])
+            text = join([tidy(question.without("agent_lead").text), capitalized(state(answer, "request"))])
             if not is_redacted(text):
                 yield Finding("decision", text, exchange.turn.key, "user", answer.text[:MAX_QUOTE], 0.64)
 

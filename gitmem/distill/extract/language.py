@@ -103,7 +103,14 @@ def detect(lowered: str, default: Language | None = None) -> Language:
     for word in words:
         for language in index.get(word, ()):
             votes[language] = votes.get(language, 0) + 1
-    return max(votes, key=votes.__getitem__)
+    most = max(votes.values())
+    tied = [language for language, count in votes.items() if count == most]
+    # Neighbouring languages share their small words; the one that can read a rule here is meant.
+    return next((each for each in tied[1:] if _reads_rule(each, lowered)), tied[0])
+
+
+def _reads_rule(language: Language, lowered: str) -> bool:
+    return any(language.cue(cue).search(lowered) for cue in ("rule", "choice", "prohibition", "decided"))
 
 
 def _only_quotes(lowered: str, language: Language) -> bool:

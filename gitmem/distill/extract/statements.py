@@ -16,8 +16,9 @@ _WORTH_KEEPING = 0.59
 # A few words seldom make sense alone, and so must be surer.
 _WORTH_KEEPING_ALONE = 0.63
 _FEW_TERMS = 5
-_BRIEF = 12
-_SHORT = 3
+# In sentences: a message that is one thought, and one that is the brief for a task.
+_SHORT, _BRIEF = 3, 12
+# In characters: past this, a rule with "I" in it is a story, and is reworded.
 _PITHY = 100
 _COMPARED = 3
 _MOST_GUESSES = 2
