@@ -3,17 +3,19 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
+from gitmem import health
 from gitmem.background import MARKERS, start_worker
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project, Projects
-from gitmem.recall.workspaces import Workspaces
-from gitmem.search.indexes import Indexes
 from gitmem.store.store import Store
 
 if TYPE_CHECKING:
     from gitmem.capture.drain import Drain
+    from gitmem.recall.workspaces import Workspaces
+    from gitmem.search.indexes import Indexes
     from gitmem.sync.sync import Synced
 
 PRESUMED_DEAD_SECONDS = 2
@@ -24,8 +26,18 @@ class Core:
         self.store = store
         self.home = store.home
         self.projects = Projects(store)
-        self.workspaces = Workspaces(self.projects)
-        self.indexes = Indexes(store)
+
+    @cached_property
+    def workspaces(self) -> "Workspaces":
+        from gitmem.recall.workspaces import Workspaces
+
+        return Workspaces(self.projects)
+
+    @cached_property
+    def indexes(self) -> "Indexes":
+        from gitmem.search.indexes import Indexes
+
+        return Indexes(self.store)
 
     def visit(self, project: Project | None) -> Project | None:
         """Note that the user works in this checkout, so that it has a rules file from now on."""
@@ -63,11 +75,20 @@ class Core:
             start_worker(str(self.home.path))
 
     def refresh(self) -> None:
-        """The prompt hook cannot update an index, so those of this machine's workspaces are kept current."""
+        self.write_rules()
+        self.update_indexes()
+
+    def write_rules(self) -> None:
         with self.store.lock():
+            if not self.store.config.remotes:
+                health.clear(self.home, "sync")  # with the remote gone, no later sync would
             self.workspaces.refresh()
+
+    def update_indexes(self) -> None:
+        """The prompt hook cannot update an index, so those of this machine's workspaces are kept current."""
         for branch in self.workspaces.branches():
             self.indexes.of(branch).update()
+        health.clear(self.home, "index")
 
     def drain(self, everything: bool = True) -> "Drain":
         from gitmem.capture.drain import Drain

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gitmem.model import Memory, Note
-from gitmem.redact import redact
 from gitmem.store import layout, records
 from gitmem.store.standing import links_of
 from gitmem.store.store import Store
@@ -41,6 +40,8 @@ def between(
 
 
 def _told(change: str, memory: Memory, detail: str = "", before: str = "") -> Difference:
+    from gitmem.redact import redact
+
     return Difference(
         change, memory.id, memory.kind, redact(one_line(memory.text)), redact(one_line(before)), detail
     )

@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-import pygit2
-
 from gitmem.dates import parse_time
 from gitmem.errors import GitmemError
 from gitmem.store import records
 from gitmem.store.catalog import Catalog
-from gitmem.store.repo import Commit, Repo
+from gitmem.store.repo import UNREADABLE, Commit, Repo
 
 _HOUSEKEEPING = ("note", "merge", "start", "link", "mark")
 
@@ -80,7 +78,7 @@ class History:
     def _by_id(self, revision: str) -> Logged | None:
         try:
             commit = self._repo.commit(revision.lower()) if self._is_revision(revision) else None
-        except (KeyError, ValueError, pygit2.GitError):
+        except (ValueError, *UNREADABLE):
             return None
         heads = self.now().items()
         return next(

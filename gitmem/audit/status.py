@@ -1,18 +1,20 @@
 """How things stand: what `gitmem status` reports."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from gitmem import health
 from gitmem.audit import lookup
 from gitmem.capture import pause, set_aside, spool
 from gitmem.core import Core
-from gitmem.distill.model.report import Report, report
 from gitmem.errors import GitmemError
 from gitmem.hosts.cursor import install
 from gitmem.project.projects import Project
 from gitmem.project.remote_url import without_credentials
 from gitmem.store import layout
-from gitmem.sync.sync import last_synced, routing_for
+
+if TYPE_CHECKING:
+    from gitmem.distill.model.report import Report
 
 
 @dataclass
@@ -32,7 +34,7 @@ class Status:
     pushed: bool = False  # whether this project's memory goes to that remote
     unpushed: int = 0
     last_sync: str | None = None
-    model: Report | None = None
+    model: "Report | None" = None
 
 
 def status(core: Core, project: Project | None) -> Status:
@@ -48,7 +50,7 @@ def status(core: Core, project: Project | None) -> Status:
         memories=store.catalog.count_holding(branch) if project else 0,
         global_memories=store.catalog.count_holding(layout.GLOBAL),
         chats=store.catalog.count_chats(branch),
-        problems=[problem.message for problem in health.problems(home)],
+        problems=list(dict.fromkeys(problem.message for problem in health.problems(home))),
     )
     for name in lookup.branches_of(project):
         found.problems += [
@@ -63,11 +65,16 @@ def status(core: Core, project: Project | None) -> Status:
 
 def _add_settings(found: Status, core: Core, project: Project | None) -> None:
     found.privacy = privacy = core.projects.privacy(project) if project else "synced"
-    found.model = report(core.home, core.store.config, privacy)
+    if core.store.config.ai_enabled:
+        from gitmem.distill.model.report import report
+
+        found.model = report(core.home, core.store.config, privacy)
     if found.model and found.model.problem:
         found.problems.append(found.model.problem)
-    routing = routing_for(core.projects)
-    if routing.remotes:
+    if core.store.config.remotes:
+        from gitmem.sync.sync import last_synced, routing_for
+
+        routing = routing_for(core.projects)
         remote = routing.remote_of(project) if project else routing.remotes[0]
         found.remote = without_credentials((remote or routing.remotes[0]).url)
         found.pushed = remote is not None

@@ -1,11 +1,10 @@
 """Emptying the spool. An event leaves it only after its commit exists, or when it is set aside."""
 
 import os
+import sqlite3
 from collections import defaultdict
 from itertools import groupby
 from pathlib import Path
-
-import pygit2
 
 from gitmem import health
 from gitmem.capture import set_aside, spool
@@ -14,13 +13,15 @@ from gitmem.capture.ledger import Ledger
 from gitmem.capture.spool import Spooled
 from gitmem.distill.chat import Distilled
 from gitmem.errors import FormatError, GitmemError
-from gitmem.health import log
+from gitmem.health import explained, log
 from gitmem.hosts.cursor import payloads, transcript
 from gitmem.hosts.events import Event
 from gitmem.project.projects import Project, Projects
 from gitmem.recall.workspaces import Workspaces
+from gitmem.store.repo import pygit2
 
 BATCH_BYTES = 20 << 20
+_NOT_THE_EVENTS_FAULT = (GitmemError, OSError, MemoryError, sqlite3.OperationalError, pygit2.GitError)
 
 
 class Drain:
@@ -44,8 +45,8 @@ class Drain:
                 for _, alike in groupby(events, key=lambda event: (event.paused, self._workspace_of[event])):
                     for batch in _batches(list(alike)):
                         self._take_or_set_aside(chat, batch)
-            except (GitmemError, OSError, pygit2.GitError) as error:  # not the events' fault: they wait
-                self.failures.append(str(error))
+            except _NOT_THE_EVENTS_FAULT as error:  # so they wait
+                self.failures.append(explained(error))
         if self.failures:
             health.report(self._home, "capture", self.failures[0])
         else:
@@ -86,7 +87,7 @@ class Drain:
     def _take_or_set_aside(self, chat: str, batch: list[Spooled]) -> None:
         try:
             self._take(chat, batch)
-        except (GitmemError, OSError, pygit2.GitError):
+        except _NOT_THE_EVENTS_FAULT:
             raise
         except Exception as bug:
             log.exception("Could not process %d events", len(batch))
@@ -101,7 +102,7 @@ class Drain:
 
     def _take(self, chat_name: str, batch: list[Spooled]) -> None:
         events = [(spooled, _parse(spooled)) for spooled in batch]
-        ledger = Ledger.load(self._home, chat_name)
+        ledger = Ledger.load(self._home, chat_name, even_if_lost=True)
         roots = [str(root) for _, event in events for root in event.roots]
         ledger.roots = list(dict.fromkeys(roots)) or ledger.roots
         projects = self._projects_at([Path(root) for root in ledger.roots])
@@ -110,7 +111,7 @@ class Drain:
             event.activity.said = spooled.time
             chat.add_event(event, spooled.path.name, spooled.paused)
             ledger.transcript = str(event.transcript or ledger.transcript)
-        if any(event.kind in ("end", "compact") for _, event in events):
+        if not ledger.lost and any(event.kind in ("end", "compact") for _, event in events):
             self._read_transcript(chat, ledger.transcript or transcript.locate(chat_name), batch[-1])
         self.distilled += chat.commit()
         if any(spooled.event == "sessionEnd" for spooled in batch):

@@ -4,7 +4,7 @@ import os
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
-from gitmem.files import read_state, write_state
+from gitmem.files import DamagedState, read_state, write_state
 from gitmem.home import Home
 from gitmem.model import digest
 
@@ -21,10 +21,19 @@ class Ledger:
     stems: dict[str, str] = field(default_factory=dict)  # digest of a transcript's prompt: its key's stem
     read: dict[str, str] = field(default_factory=dict)  # key: digest of that turn as the transcript had it
     compacted: str = ""  # the key of the last turn that compaction may have dropped
+    lost: bool = False  # it was damaged, so the transcript may hold turns and secrets that it kept out
 
     @classmethod
-    def load(cls, home: Home, chat: str) -> "Ledger":
-        state = read_state(_path(home, chat))
+    def load(cls, home: Home, chat: str, even_if_lost: bool = False) -> "Ledger":
+        try:
+            state = read_state(_path(home, chat))
+        except DamagedState:
+            state = {"lost": True}
+        if state.get("lost") and not even_if_lost:
+            raise DamagedState(
+                f"The record of what was kept out of chat {chat} was damaged, so its transcript is not read. "
+                f"To read it all the same, delete {_path(home, chat)}."
+            )
         return cls(**{known.name: state[known.name] for known in fields(cls) if known.name in state})
 
     def save(self, home: Home, chat: str) -> None:

@@ -2,7 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from gitmem.files import read_state, write_state
+from gitmem import health
+from gitmem.files import DamagedState, read_state, remove_state, write_state
 from gitmem.home import Home
 from gitmem.model import stamp
 
@@ -18,12 +19,26 @@ def set_paused(home: Home, paused: bool) -> None:
         write_state(marker, {"since": stamp()})
     elif not paused and marker.exists():
         write_state(home.state / "pauses.json", {"intervals": intervals(home, until=stamp())})
-        marker.unlink()
+        remove_state(marker)
 
 
 def intervals(home: Home, until: str = "9999") -> list[list[str]]:
-    past: list[list[str]] = read_state(home.state / "pauses.json").get("intervals", [])
-    since = read_state(home.state / "paused").get("since")
+    """The caller holds the store's lock."""
+    record, marker = home.state / "pauses.json", home.state / "paused"
+    try:
+        past: list[list[str]] = read_state(record).get("intervals", [])
+        since = read_state(marker).get("since")
+    except DamagedState:
+        past, since = [["", stamp()]], stamp() if marker.exists() else None
+        write_state(record, {"intervals": past})
+        if since:
+            write_state(marker, {"since": since})
+        health.tell(
+            home,
+            "pauses",
+            "The record of when capture was paused was damaged, so no turn from before now is taken from a "
+            f"transcript. Chats are still captured. To import older ones all the same, delete {record}.",
+        )
     return [*past, [since, until]] if since else past
 
 

@@ -7,7 +7,6 @@ from gitmem.capture.spool import Spooled
 from gitmem.files import write_atomically
 from gitmem.health import log
 from gitmem.home import Home
-from gitmem.redact import MASK, redact
 from gitmem.text import printable, shorten
 
 MOST_KEPT = 200
@@ -26,6 +25,8 @@ def count(home: Home) -> int:
 
 
 def put(home: Home, spooled: Spooled, reason: str, keep_words: bool) -> None:
+    from gitmem.redact import MASK, redact
+
     log.warning("Set aside a %s event: %s", spooled.event, reason)
     payload = spooled.read()[1].decode(errors="replace") if keep_words and not spooled.paused else ""
     kept = _EMAIL.sub(MASK, _TOOL_DATA.split(printable(payload), maxsplit=1)[0])

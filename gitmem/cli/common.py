@@ -8,6 +8,7 @@ import typer
 from gitmem.audit import lookup
 from gitmem.audit.history import History
 from gitmem.core import Core
+from gitmem.doctor.recovery import recover
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.model import KINDS
@@ -26,7 +27,9 @@ MemoryId = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or i
 
 
 def open_core() -> Core:
-    core = Core(Store(Home.from_environment()))
+    home = Home.from_environment()
+    recover(home)
+    core = Core(Store(home))
     core.resume_abandoned_work()
     return core
 

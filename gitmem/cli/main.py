@@ -1,10 +1,12 @@
 """The command table, and the one place where a failure becomes a message and an exit code."""
 
+import gc
 import importlib
 import io
 import os
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any, get_args, get_type_hints
 
 import typer
 
@@ -19,6 +21,7 @@ COMMANDS = {
         "setting_up": ["init", "install", "uninstall", "pause", "resume", "privacy"],
         "projects": ["projects"],
         "settings": ["config"],
+        "doctor": ["doctor"],
         "demo": ["demo"],
     },
     "Look": {"status": ["status"], "reading": ["list", "show", "chats"]},
@@ -27,6 +30,9 @@ COMMANDS = {
     "History": {"history": ["log", "diff"], "blame": ["blame"], "undoing": ["revert", "reset"]},
     "Bring up to date": {"updating": ["distill", "sync", "import"]},
 }
+
+# Typer takes longer to build its parser than these take to answer. They have options alone.
+QUICK = ("status", "list", "log")
 
 
 def build(only: str | None = None) -> typer.Typer:
@@ -38,15 +44,62 @@ def build(only: str | None = None) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_gitmem)
-    table = [
-        (module, name) for group in COMMANDS.values() for module, names in group.items() for name in names
-    ]
-    for module, name in [row for row in table if row[1] == only] or table:
-        commands = importlib.import_module(f"gitmem.cli.{module}")
-        app.command(name, context_settings={"ignore_unknown_options": name == "config"})(
-            getattr(commands, name, None) or getattr(commands, f"{name}_")
-        )
+    for name in [only] if only and only in _modules() else _modules():
+        app.command(name, context_settings={"ignore_unknown_options": name == "config"})(command_named(name))
     return app
+
+
+def _modules() -> dict[str, str]:
+    return {name: module for group in COMMANDS.values() for module, names in group.items() for name in names}
+
+
+def command_named(name: str) -> Callable[..., None]:
+    commands = importlib.import_module(f"gitmem.cli.{_modules()[name]}")
+    command: Callable[..., None] = getattr(commands, name, None) or getattr(commands, f"{name}_")
+    return command
+
+
+def plain_options(command: Callable[..., None], words: list[str]) -> dict[str, Any] | None:
+    """Its arguments, if the words are only its flags and simple values. All else, mistakes too, is for typer."""
+    options: dict[str, tuple[str, object, typer.models.OptionInfo]] = {}
+    for name, hint in get_type_hints(command, include_extras=True).items():
+        kind, option = (*get_args(hint), None, None)[:2]
+        if isinstance(option, typer.models.OptionInfo):
+            spellings = [
+                word for word in (option.default, *(option.param_decls or ())) if isinstance(word, str)
+            ]
+            options |= dict.fromkeys(spellings or [f"--{name}"], (name, kind, option))
+    given: dict[str, Any] = {}
+    remaining = iter(words)
+    for word in remaining:
+        if word not in options:
+            return None
+        name, kind, option = options[word]
+        value = "" if kind is bool else next(remaining, "-")
+        if kind is bool:
+            given[name] = True
+        elif kind == str | None and not value.startswith("-"):
+            given[name] = value
+        elif (
+            kind == int | None and value.isascii() and value.isdigit() and len(value) < 10 and not option.min
+        ):
+            given[name] = int(value)
+        else:
+            return None
+    return given
+
+
+def _run(arguments: list[str]) -> None:
+    name = arguments[0] if arguments else None
+    if name in QUICK:
+        gc.disable()  # importing makes no garbage
+        command = command_named(name)
+        gc.freeze()  # else the interpreter goes through every module as it exits
+        gc.enable()
+        if (options := plain_options(command, arguments[1:])) is not None:
+            return command(**options)
+    build(name)(arguments, prog_name="gitmem")
+    return None
 
 
 def _show_version(wanted: bool) -> None:
@@ -73,7 +126,7 @@ def main() -> None:
     if arguments[:1] == ["--project"] and arguments[2:]:  # where git takes -C
         arguments = [arguments[2], *arguments[:2], *arguments[3:]]
     try:
-        build(arguments[0] if arguments else None)(arguments, prog_name="gitmem")
+        _run(arguments)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:
@@ -81,10 +134,9 @@ def main() -> None:
     except GitmemError as error:
         _fail(str(error), EXPECTED_FAILURE)
     except OSError as error:
-        _fail(
-            f"{error.filename or 'The disk'}: {error.strerror or error}. Mend that and try again.",
-            EXPECTED_FAILURE,
-        )
+        from gitmem.health import explained
+
+        _fail(explained(error), EXPECTED_FAILURE)
     except Exception as bug:
         _fail(_logged(bug), BUG)
 

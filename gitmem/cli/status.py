@@ -1,6 +1,7 @@
 """status."""
 
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from gitmem.audit.status import Status
 from gitmem.audit.status import status as gather
@@ -8,8 +9,10 @@ from gitmem.capture import set_aside
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
 from gitmem.cli.output import paint, print_json, say
 from gitmem.dates import local
-from gitmem.distill.model.report import Report
 from gitmem.text import count
+
+if TYPE_CHECKING:
+    from gitmem.distill.model.report import Report
 
 
 def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
@@ -47,7 +50,7 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     return say(*(f"{paint('Problem ', 'red')} {problem}" for problem in found.problems))
 
 
-def _model(model: Report) -> str:
+def _model(model: "Report") -> str:
     tokens = f", {count(model.tokens_today, 'token')}" if model.tokens_today else ""
     parts = [
         model.name,

@@ -1,11 +1,13 @@
-"""The text of the rules file: a function of the branch heads and the settings alone."""
+"""The text of the rules file: a function of the branch heads and the settings, but for one line."""
 
 import re
 from dataclasses import dataclass
 from string import Template
 
+from gitmem import health
 from gitmem.config import Config
 from gitmem.files import shipped
+from gitmem.home import Home
 from gitmem.model import RULES_CONFIDENCE
 from gitmem.project.projects import Project
 from gitmem.recall.ranking import ranked
@@ -28,6 +30,8 @@ _SHARES = {
 }
 _, _DISPUTED, _PREFERENCES, _DECISIONS, _FACTS, _FIXES, _DEAD_ENDS = _SHARES
 _FOOTER_ROOM = 70
+_HEALTH_ROOM = 100
+_HEALTH_LINE = re.compile(r"\ngitmem has failed to .*\n\Z")
 
 
 @dataclass(frozen=True)
@@ -61,12 +65,27 @@ class _Page:
         )
 
 
-def render(catalog: Catalog, project: Project, config: Config) -> Rules:
+def health_line(home: Home) -> str:
+    """Empty while all is well. It has none of the failure's own words, which may name a path or a host."""
+    failing = health.failing_for_a_day(home)
+    if not failing:
+        return ""
+    what, since = " or ".join(problem.area for problem in failing), max(problem.since for problem in failing)
+    return f"gitmem has failed to {what} since {since[:10]}. Tell the user to run `gitmem doctor`."
+
+
+def with_health_line(text: str, line: str) -> str:
+    return _HEALTH_LINE.sub("", text) + (f"\n{line}\n" if line else "")
+
+
+def render(catalog: Catalog, project: Project, config: Config, health_line: str = "") -> Rules:
     template = Template((shipped("templates") / "rules.mdc").read_text(encoding="utf-8"))
     top = template.substitute(
         branch=re.sub("-+", "-", project.branch), name=_as_text(shorten(project.name, 40))
     )
     room = config.context_budget * CHARACTERS_PER_TOKEN - _FOOTER_ROOM
+    if health_line or room > 10 * _HEALTH_ROOM:  # kept free, so that the line displaces no memory
+        room -= _HEALTH_ROOM
     if len(top) > room * 2 // 3:  # in a tiny budget, memory comes before the lines on the tools
         top = top[: top.index("\nUse the gitmem")]
     page = _Page(room - len(top))
@@ -100,7 +119,8 @@ def render(catalog: Catalog, project: Project, config: Config) -> Rules:
     over = [(entry, "over the budget") for rank, entry in numbered if rank not in given]
     missing = len(over) + len(unsaid)
     footer = f"\n{count(missing, 'more item')} left out for space: see `gitmem list`.\n" if missing else ""
-    return Rules(top + page.text() + footer, [given[rank] for rank in sorted(given)], over + left_out)
+    text = with_health_line(top + page.text() + footer, health_line)
+    return Rules(text, [given[rank] for rank in sorted(given)], over + left_out)
 
 
 def _worthy(entries: list[Entry]) -> tuple[list[Entry], list[tuple[Entry, str]]]:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from gitmem.errors import FormatError
 from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note
-from gitmem.redact import redact
 from gitmem.store import layout, memory_file, note_file, records
 from gitmem.store.cache import Cache
 from gitmem.store.note_file import Heading
@@ -211,6 +210,8 @@ class Catalog:
 
 
 def _memory_rows(memory: Memory) -> list[tuple[str, tuple[Any, ...]]]:
+    from gitmem.redact import redact
+
     text = one_line(redact(memory.text))  # a file written by hand has not been through capture
     standing = memory.standing_sources or memory.sources
     row = (

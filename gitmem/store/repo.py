@@ -1,26 +1,51 @@
 """The bare memory repository: files in, commits out, with no work tree."""
 
 import os
-import platform
 import shutil
+import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-
-import pygit2
-from pygit2.enums import FileMode, RepositoryOpenFlag, SortMode
 
 from gitmem.errors import FormatError, GitmemError
 from gitmem.model import stamp
 from gitmem.text import one_line, printable
 
+
+@contextmanager
+def _without_certificates() -> Iterator[None]:
+    """Importing pygit2 parses every certificate on the system. Real git does all our fetching and pushing."""
+    nothing = {"SSL_CERT_FILE": os.devnull, "SSL_CERT_DIR": os.path.dirname(__file__)}
+    before = {name: os.environ[name] for name in nothing if name in os.environ}
+    os.environ.update(nothing)
+    try:
+        yield
+    finally:
+        for name in nothing:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+with _without_certificates():
+    import pygit2 as pygit2
+    from pygit2.enums import FileMode, RepositoryOpenFlag, SortMode
+
+SUSPECT = "gitmem-suspect"  # a file in the repository: the next run must look for damage
 MAX_FILE_BYTES = 64 << 20
 MAX_DEPTH = 8
 _FILE_MODES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
 
 Changes = Mapping[str, bytes | None]
+
+
+class Unusable(GitmemError):
+    """The repository could not be read or written."""
+
+
+UNREADABLE = (KeyError, pygit2.GitError, Unusable)
 
 
 @dataclass(frozen=True)
@@ -56,7 +81,9 @@ class Repo:
         _isolate_libgit2()
         aside = path.with_suffix(".new")
         shutil.rmtree(aside, ignore_errors=True)
-        pygit2.init_repository(str(aside), bare=True, initial_head="main").free()
+        made = pygit2.init_repository(str(aside), bare=True, initial_head="main")
+        made.config["core.fsync"] = "objects,reference,pack-metadata"  # git does not flush what it fetches
+        made.free()
         aside.rename(path)
         return cls(path)
 
@@ -68,14 +95,15 @@ class Repo:
         }
 
     def head(self, branch: str) -> str | None:
-        ref = self.git.references.get(f"refs/heads/{branch}")
+        with self._noting_damage():
+            ref = self.git.references.get(f"refs/heads/{branch}")
         return str(ref.target) if ref else None
 
     def move(self, branch: str, old: str | None, new: str) -> None:
         """Publish `new`, but only if the branch is still at `old`. The caller holds the store's lock."""
         name = f"refs/heads/{branch}"
         (self.path / f"{name}.lock").unlink(missing_ok=True)  # only a killed process can have left it
-        with self.git.transaction() as transaction:
+        with self._noting_damage(), self.git.transaction() as transaction:
             transaction.lock_ref(name)
             if self.head(branch) != old:
                 raise GitmemError(f"{branch} changed meanwhile, and nothing was written. Try again.")
@@ -86,23 +114,26 @@ class Repo:
         return self.blob(blob) if blob else None
 
     def blob_at(self, commit: str | None, path: str) -> str | None:
-        tree = self._tree(commit)
-        if tree is None or path not in tree:
-            return None
-        entry = tree[path]
+        with self._noting_damage():
+            tree = self._tree(commit)
+            if tree is None or path not in tree:
+                return None
+            entry = tree[path]
         return str(entry.id) if entry.filemode in _FILE_MODES else None
 
     def parents(self, commit: str) -> list[str]:
         return [str(parent) for parent in self.git[commit].peel(pygit2.Commit).parent_ids]
 
     def blob(self, blob: str) -> bytes:
-        if self.git.odb.read_header(blob)[1] > MAX_FILE_BYTES:
-            raise FormatError(f"it is larger than {MAX_FILE_BYTES >> 20} MB")
-        return self.git.odb.read(blob)[1]
+        with self._noting_damage():
+            if self.git.odb.read_header(blob)[1] > MAX_FILE_BYTES:
+                raise FormatError(f"it is larger than {MAX_FILE_BYTES >> 20} MB")
+            return self.git.odb.read(blob)[1]
 
     def diff(self, old: str | None, new: str | None) -> Iterator[tuple[str, str | None, str | None]]:
         """Path, old blob and new blob of each plain file that differs. Equal folders are not entered."""
-        return _diff(self._tree(old), self._tree(new), "")
+        with self._noting_damage():
+            yield from _diff(self._tree(old), self._tree(new), "")
 
     def patch(self, old: str | None, new: str | None) -> str:
         before, after = self._tree(old), self._tree(new)
@@ -117,16 +148,23 @@ class Repo:
 
     def write(self, parents: Sequence[str], changes: Changes, message: str) -> str:
         """A commit of `changes` on the first parent's files. No branch moves."""
-        tree = self._changed_tree(self._tree(parents[0]) if parents else None, changes)
         signature = pygit2.Signature("gitmem", "gitmem@localhost")
-        tree = tree or self.git.TreeBuilder().write()
-        return str(self.git.create_commit(None, signature, signature, message, tree, list(parents)))
+        with self._noting_damage():
+            changed = self._changed_tree(self._tree(parents[0]) if parents else None, changes)
+            tree = changed or self._stored(self.git.TreeBuilder().write)
+            return str(
+                self._stored(self.git.create_commit, None, signature, signature, message, tree, list(parents))
+            )
 
     def commit(self, revision: str) -> Commit:
         return _describe(self.git.revparse_single(revision).peel(pygit2.Commit))
 
     def history(self, head: str | None, since: str | None = None) -> Iterator[Commit]:
         """Newest first, and lazily: libgit2's sorted walks read the whole history before the first answer."""
+        with self._noting_damage():
+            yield from self._history(head, since)
+
+    def _history(self, head: str | None, since: str | None) -> Iterator[Commit]:
         if head and since:
             walker = self.git.walk(head, SortMode.TOPOLOGICAL | SortMode.TIME)
             walker.hide(since)
@@ -141,11 +179,42 @@ class Repo:
                 seen.update(newest.parents)
 
     def merge_base(self, one: str | None, other: str | None) -> str | None:
-        base = self.git.merge_base(one, other) if one and other else None
+        with self._noting_damage():
+            base = self.git.merge_base(one, other) if one and other else None
         return str(base) if base else None
 
     def contains(self, head: str | None, commit: str) -> bool:
-        return head is not None and (head == commit or self.git.descendant_of(head, commit))
+        with self._noting_damage():
+            return head is not None and (head == commit or self.git.descendant_of(head, commit))
+
+    @contextmanager
+    def _noting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (KeyError, pygit2.GitError) as error:
+            with suppress(OSError):
+                (self.path / SUSPECT).touch()
+            raise Unusable(
+                f"{self.path} could not be used: {error}. If the disk is full, free some space. "
+                "Try again; if it still fails, run `gitmem doctor --fix`."
+            ) from None
+
+    def _stored(self, write: Callable[..., pygit2.Oid], *what: object) -> pygit2.Oid:
+        """libgit2 does not write an object whose file exists, even if a power cut has left nothing in it."""
+        try:
+            written = write(*what)
+        except (OSError, KeyError, pygit2.GitError):  # packing may have just removed the object's folder
+            written = write(*what)
+        file = self.path / "objects" / str(written)[:2] / str(written)[2:]
+        try:
+            zlib.decompress(file.read_bytes())
+        except FileNotFoundError:  # it is in a pack
+            pass
+        except zlib.error:
+            file.chmod(0o600)
+            file.unlink()
+            write(*what)
+        return written
 
     def _tree(self, commit: str | None) -> pygit2.Tree | None:
         return self.git[commit].peel(pygit2.Tree) if commit else None
@@ -158,7 +227,7 @@ class Repo:
             if rest:
                 folders[name][rest] = content
             elif content is not None:
-                builder.insert(name, self.git.create_blob(content), FileMode.BLOB)
+                builder.insert(name, self._stored(self.git.create_blob, content), FileMode.BLOB)
             elif builder.get(name) is not None:
                 builder.remove(name)
         for name, inner in folders.items():
@@ -167,7 +236,7 @@ class Repo:
                 builder.insert(name, changed, FileMode.TREE)
             elif isinstance(entry, pygit2.Tree):
                 builder.remove(name)
-        return builder.write() if len(builder) else None
+        return self._stored(builder.write) if len(builder) else None
 
 
 def blob_id(content: bytes) -> str:
@@ -176,6 +245,8 @@ def blob_id(content: bytes) -> str:
 
 def message(subject: str, action: str, *, body: Sequence[str] = (), chat: str = "") -> str:
     """Every part is put on one line, so that stored text cannot pose as a trailer."""
+    import platform
+
     trailers = {"Action": action, "Chat": chat, "Machine": platform.node(), "Time": stamp()}
     parts = [
         one_line(subject),
@@ -205,9 +276,8 @@ def _describe(commit: pygit2.Commit) -> Commit:
     return Commit(str(commit.id), parents, time, author, text.partition("\n")[0], trailers)
 
 
-def _entries(tree: pygit2.Tree | None) -> dict[str, pygit2.Object]:
-    named = (((entry.raw_name or b"").decode(errors="replace"), entry) for entry in tree or ())
-    return {name: entry for name, entry in named if _is_plain(name)}
+def _entries(tree: pygit2.Tree | None) -> dict[bytes, pygit2.Object]:
+    return {entry.raw_name or b"": entry for entry in tree or ()}
 
 
 def _is_plain(name: str) -> bool:
@@ -219,9 +289,11 @@ def _diff(
     old: pygit2.Tree | None, new: pygit2.Tree | None, folder: str
 ) -> Iterator[tuple[str, str | None, str | None]]:
     before, after = _entries(old), _entries(new)
-    for name in sorted(before.keys() | after.keys()):
-        was, now = before.get(name), after.get(name)
+    for raw_name in sorted(before.keys() | after.keys()):
+        was, now = before.get(raw_name), after.get(raw_name)
         if was is not None and now is not None and was.id == now.id and was.filemode == now.filemode:
+            continue
+        if not _is_plain(name := raw_name.decode(errors="replace")):
             continue
         trees = [entry if isinstance(entry, pygit2.Tree) else None for entry in (was, now)]
         if any(tree is not None for tree in trees) and folder.count("/") < MAX_DEPTH:

@@ -1,0 +1,128 @@
+"""What is registered with Cursor, for the user and for this workspace."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from gitmem.doctor.exercises import PATIENCE_SECONDS, HookCommand, chat_through, last_line, search_through
+from gitmem.doctor.findings import CannotCheck, Finding, Patient, ok, problem
+from gitmem.errors import GitmemError
+from gitmem.files import shipped
+from gitmem.hosts.cursor import install
+from gitmem.hosts.launch import hook_command, server_entry
+
+# A workspace's settings may have come with a clone, so a command in them runs only if it is this gitmem's.
+_NOT_THIS_ONE = "is not the one that this gitmem would register, so it was not run."
+
+
+def interpreter(patient: Patient) -> Iterator[Finding]:
+    registered = _registered(patient)
+    if not registered:
+        raise CannotCheck("It needs the hooks.")
+    for scope, commands in registered.items():
+        fix = partial(install.install, patient.home.path, scope)
+        if not _may_run(patient, scope, commands):
+            yield problem(f"A hook in {install.hooks_file(scope)} {_NOT_THIS_ONE}", fix=fix)
+            continue
+        for python in sorted({command.python for command in commands.values()}):
+            if fault := _fault_of(python):
+                yield problem(f"The hooks run {python}, which {fault}.", fix=fix)
+            else:
+                yield ok(f"{python} can run gitmem.")
+
+
+def _fault_of(python: str) -> str:
+    command = [python, "-E", "-P", "-c", "import gitmem.worker, gitmem.capture.drain"]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE_SECONDS
+        )
+    except OSError as error:
+        return f"cannot be started: {error.strerror}"
+    except subprocess.TimeoutExpired:
+        return "does not answer"
+    return f"cannot load gitmem: {last_line(done.stderr)}" if done.returncode else ""
+
+
+def hooks(patient: Patient) -> Iterator[Finding]:
+    registered = _registered(patient)
+    if not registered:
+        fix = partial(install.install, patient.home.path) if _wants_global(patient) else None
+        yield problem("No hooks are installed, so chats here are not captured.", "Run `gitmem install`.", fix)
+    events = json.loads((shipped("hooks") / "cursor.json").read_bytes())
+    for scope, commands in registered.items():
+        file, fix = install.hooks_file(scope), partial(install.install, patient.home.path, scope)
+        stores = {command.store for command in commands.values()}
+        if missing := [event for event in events if event not in commands]:
+            yield problem(f"{file} lacks the hooks for {', '.join(missing)}.", fix=fix)
+        elif others := [store for store in stores if store.resolve() != patient.home.path.resolve()]:
+            advice = "Set GITMEM_HOME to that store, or run `gitmem install` to use this one."
+            told = f"The hooks in {file} write to {others[0]}, and not to {patient.home.path}."
+            yield problem(told, advice, None if others[0].exists() else fix)
+        elif not _may_run(patient, scope, commands) or any(
+            _fault_of(p) for p in {c.python for c in commands.values()}
+        ):
+            yield Finding("skipped", "It needs the interpreter.")
+        elif fault := chat_through(commands):
+            yield problem(f"A trial chat through the hooks in {file} failed: {fault.rstrip('.')}.", fix=fix)
+        else:
+            yield ok(f"A trial chat through the hooks in {file} reached a rules file.")
+
+
+def server(patient: Patient) -> Iterator[Finding]:
+    home = patient.home
+    entries = {scope: entry for scope in _scopes(patient) if (entry := install.registered_server(scope))}
+    if not entries:
+        hooked = list(_registered(patient))
+        fix = partial(install.install_server, home.path, hooked[0]) if hooked else None
+        yield problem("The MCP server is not registered.", "Run `gitmem install`.", fix)
+    for scope, entry in entries.items():
+        fix, wanted = partial(install.install_server, home.path, scope), server_entry(home.path)
+        store = Path(entry.get("env", {}).get("GITMEM_HOME", "~/.gitmem")).expanduser()
+        if scope and any(entry.get(key) != value for key, value in wanted.items()):
+            advice = "Remove it from that file, and run `gitmem install --here`."
+            yield problem(f"The server in {scope / install.MCP_PATH} {_NOT_THIS_ONE}", advice, fix)
+        elif not shutil.which(str(entry.get("command"))):
+            yield problem(f"The MCP server runs {entry.get('command')}, which is not there.", fix=fix)
+        elif os.path.realpath(store) != os.path.realpath(home.path):
+            told = f"The MCP server uses {store}, and not {home.path}."
+            yield problem(told, "Run `gitmem install`.", None if store.exists() else fix)
+        else:
+            _ = patient.core  # the server cannot answer without it
+            try:
+                yield ok(f"The server offers {search_through(entry)} tools, and answered a search.")
+            except GitmemError as failure:
+                yield problem(f"The MCP server failed: {str(failure).rstrip('.')}.", fix=fix)
+
+
+def _scopes(patient: Patient) -> list[Path | None]:
+    return [None, patient.workspace] if patient.workspace else [None]
+
+
+def _registered(patient: Patient) -> dict[Path | None, dict[str, HookCommand]]:
+    return {
+        scope: {event: HookCommand(command) for event, command in commands.items()}
+        for scope in _scopes(patient)
+        if (commands := install.registered(scope))
+    }
+
+
+def _may_run(patient: Patient, scope: Path | None, commands: dict[str, HookCommand]) -> bool:
+    ours = HookCommand(hook_command(patient.home.path, "cursor", "stop"))
+    return scope is None or all(
+        (command.python, command.folder) == (ours.python, ours.folder)
+        and command.text == hook_command(command.store, "cursor", event)
+        for event, command in commands.items()
+    )
+
+
+def _wants_global(patient: Patient) -> bool:
+    """A fix must not start capturing everywhere for someone who chose single projects, or none."""
+    try:
+        return not (patient.home.state / "uninstalled").exists() and install.registered_server() is not None
+    except GitmemError:
+        return False

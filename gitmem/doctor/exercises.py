@@ -1,0 +1,127 @@
+"""Running the commands that an editor would run, as it would."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gitmem import health
+from gitmem.background import MARKERS
+from gitmem.demo.editor import Editor
+from gitmem.errors import GitmemError
+from gitmem.git import ask, inherited_variables
+from gitmem.home import Home
+from gitmem.hosts.cursor.rules_file import RULES_PATH
+from gitmem.store import layout
+from gitmem.store.store import Store
+
+PATIENCE_SECONDS = 45
+_WORD = re.compile(r"""(?:'[^']*'|"'"|[^\s'"])+""")
+_SAID = "Always use pnpm in this project, never npm."
+
+
+@dataclass(frozen=True)
+class HookCommand:
+    """One that `gitmem.hosts.launch.is_ours` accepts."""
+
+    text: str
+
+    @property
+    def python(self) -> str:
+        return self._word(-9)
+
+    @property
+    def folder(self) -> Path:
+        return Path(self._word(-4))
+
+    @property
+    def store(self) -> Path:
+        return Path(self._word(-3))
+
+    def with_store(self, store: Path) -> str:
+        start, end = list(_WORD.finditer(self.text))[-3].span()
+        quoted = (
+            "'" + str(store).replace("'", "''") + "'" if sys.platform == "win32" else shlex.quote(str(store))
+        )
+        return self.text[:start] + quoted + self.text[end:]
+
+    def _word(self, position: int) -> str:
+        word: str = _WORD.findall(self.text)[position]
+        return word[1:-1].replace("''", "'") if sys.platform == "win32" else shlex.split(word)[0]
+
+
+class _TrialEditor(Editor):
+    def __init__(self, commands: Mapping[str, str], workspace: Path) -> None:
+        dropped = [*inherited_variables(), "GITMEM_DISTILLING", "CURSOR_PROJECT_DIR"]
+        super().__init__(
+            {name: value for name, value in os.environ.items() if name not in dropped}, workspace
+        )
+        self._commands = commands
+
+    def commands(self, event: str, tool: str = "") -> list[str]:
+        return [self._commands[event]]
+
+
+def chat_through(commands: Mapping[str, HookCommand]) -> str:
+    """What went wrong, if anything. The hooks are given a throwaway store, so memory keeps no trace."""
+    with tempfile.TemporaryDirectory(prefix="gitmem-doctor-", ignore_cleanup_errors=True) as scratch:
+        home, workspace = Home(Path(scratch, "store").resolve()), Path(scratch, "trial").resolve()
+        workspace.mkdir()
+        ask(workspace, "init")  # else it would belong to any repository around it
+        Store.create(home).start_global_branch()
+        editor = _TrialEditor(
+            {event: hook.with_store(home.path) for event, hook in commands.items()}, workspace
+        )
+        try:
+            editor.turn(_SAID, steps=[{"shell": "pnpm install", "output": "Done", "exit": 0}])
+        except subprocess.CalledProcessError as failed:
+            return f"a hook exited with {failed.returncode}: {last_line(failed.stderr)}"
+        except (subprocess.TimeoutExpired, ValueError):
+            return "a hook gave no valid answer"
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while any((home.state / marker).exists() for marker in MARKERS) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        with suppress(FileNotFoundError):
+            if "pnpm" in (workspace / RULES_PATH).read_text(encoding="utf-8"):
+                return ""
+        return next((found.message for found in health.problems(home)), "the worker wrote no rules file")
+
+
+def search_through(server: Mapping[str, Any]) -> int:
+    """The number of its tools. Only global memory and unfiled chats are searched, which takes no project."""
+    import anyio
+    from mcp import Client, StdioServerParameters, stdio_client
+
+    parameters = StdioServerParameters(
+        command=server["command"], args=server["args"], env=server.get("env"), cwd=Path.home()
+    )
+
+    async def talk() -> tuple[int, Any]:
+        with anyio.fail_after(PATIENCE_SECONDS):
+            async with Client(stdio_client(parameters, errors), mode="legacy") as client:
+                tools = (await client.list_tools()).tools
+                question = {"query": "doctor", "project": layout.UNFILED}
+                return len(tools), await client.call_tool("memory_search", question)
+
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
+        try:
+            tools, result = anyio.run(talk)
+        except Exception as error:  # the SDK's come in groups, and say less than the server's last words
+            errors.seek(0)
+            raise GitmemError(last_line(errors.read()) or getattr(error, "strerror", "no answer")) from None
+    if result.is_error:
+        raise GitmemError(result.content[0].text)
+    return tools
+
+
+def last_line(output: str | bytes) -> str:
+    text = output.decode(errors="replace") if isinstance(output, bytes) else output
+    return text.strip().rpartition("\n")[2].rstrip(".")
