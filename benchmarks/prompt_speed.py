@@ -77,6 +77,9 @@ def time_gitmem(machine: Machine, project: Path, turns: int) -> None:
         print(
             f"{turns:,} turns, {label} ({answered} of {len(texts)} answered): {figures} (target {TARGETS[turns]})"
         )
+    clone = machine.checkout("clone", machine.git(project, "remote", "get-url", "origin"))
+    took, _ = against_bare_python(machine, command, payload(clone, "Hello."), 5, as_new_chat)
+    print(f"{turns:,} turns, a workspace never seen: {took:.2f} s")
     as_new_chat()
 
 

@@ -4,7 +4,7 @@ from gitmem.prompt import frame
 from gitmem.prompt.excerpts import Excerpt, best_excerpts
 from gitmem.prompt.lookup import Item, Lookup
 from gitmem.prompt.relevance import Stretch, Subject, best_first, candidates, memory_fit
-from gitmem.prompt.vocabulary import AMENDING
+from gitmem.prompt.vocabulary import AMENDING, PLAINLY_AMENDING
 from gitmem.prompt.words import stems
 
 TYPE_CHECKING = False
@@ -89,6 +89,8 @@ class Choice:
                 self._offer(memory, _because(fit, shared))
 
     def _offer(self, memory: Item, reason: str) -> None:
+        if memory.id in self.ids:
+            return None
         if memory.chat and memory.chat == self._own_chat:
             return self._leave(memory, "from this chat")
         if memory.id in self._withheld:
@@ -102,7 +104,6 @@ class Choice:
         if not self._add([line]):
             return self._leave(memory, "no room left")
         self._told.append(memory.text)
-        self._withheld[memory.id] = "given above"
         return self.verdicts.append(Verdict(memory, True, reason))
 
     def _on_one_matter(self, stretches: list[Stretch]) -> list[Stretch]:
@@ -112,8 +113,8 @@ class Choice:
         """
         best = stretches[0]
         outcome = best_excerpts(self._whole_matter(best), self._subject.text, [], 700)
-        matter = Subject(self._lookup, " ".join(excerpt.text for excerpt in outcome), most_terms=18)
-        others = {stretch.chat: stretch for stretch in candidates(self._lookup, matter, 3)[1]}
+        matter = Subject(self._lookup, " ".join(excerpt.text for excerpt in outcome), most_terms=24)
+        others = {stretch.chat: stretch for stretch in candidates(self._lookup, matter, 4)[1]}
         others |= {stretch.chat: stretch for stretch in stretches}
         kinship = {}
         for other in others.values():
@@ -121,7 +122,9 @@ class Choice:
                 if other not in stretches:
                     other.judge(self._subject)
                 alike = other.overlap(matter)[0] / (1 + 0.2 * matter.weight)
-                if _amends(max(best, other, key=_recency)) and alike + other.fit >= 1.5 and alike >= 0.9:
+                later = max(best, other, key=_recency)
+                needed = 0.7 if _amends(later, PLAINLY_AMENDING) else 1
+                if _amends(later) and alike + other.fit >= 1.5 * needed and alike >= 0.9 * needed:
                     kinship[other] = 1 + alike + other.fit
                 elif other.fit >= max(1, _NEARLY_AS_GOOD * best.fit) or (alike >= 1.1 and other.fit >= 0.7):
                     kinship[other] = alike + other.fit
@@ -163,7 +166,7 @@ class Choice:
         replaced = [item for item in self._whole_matter(stretch) if item.status == "superseded"]
         for item in {item.successor: item for item in replaced}.values():
             successor = self._lookup.successor(item)
-            if successor and not any(v.given and v.id == successor.id for v in self.verdicts):
+            if successor and stems(successor.text) & stems(self._subject.text):
                 self._offer(successor, "supersedes part of a chat that fits")
         heading = f"Chat of {stretch.said[:10] or 'unknown date'}"
         heading += ", partly superseded since" if replaced else ""
@@ -204,11 +207,11 @@ def withheld_in(workspaces: "list[Workspace]") -> dict[str, str]:
     return withheld | {name: ELSEWHERE for workspace in workspaces for name in workspace.left_out}
 
 
-def _amends(stretch: Stretch) -> bool:
+def _amends(stretch: Stretch, cues: tuple[str, ...] = AMENDING) -> bool:
     """An amendment says so where it opens or where it ends."""
     said = [item.text for item in stretch.items if item.kind in ("prompt", "reply")]
     text = " ".join([*said[:1], *said[-3:]]).lower()
-    return any(cue in text for cue in AMENDING)
+    return any(cue in text for cue in cues)
 
 
 def _recency(stretch: Stretch) -> tuple[str, bool, str]:
@@ -227,7 +230,7 @@ def _echoes(memory: Item, prompt: str) -> bool:
 
 
 def _because(fit: float, shared: list[str]) -> str:
-    return f"fits {fit:.1f} where 1 is needed, by {', '.join(shared[:6]) or 'no word'}"
+    return f"fits {int(fit * 10) / 10} where 1 is needed, by {', '.join(shared[:6]) or 'no word'}"
 
 
 def _cut(text: str, limit: int) -> str:

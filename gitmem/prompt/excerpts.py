@@ -11,6 +11,7 @@ from gitmem.prompt.words import is_common, stems
 LINE_OVERHEAD = 20  # a line's id and speaker
 _LONGEST = 800
 _MOST_CHARACTERS_READ = 12_000
+_OPENING = 70  # characters, in which a passage shows what it is
 _MOST_EXCERPTS = 5
 _SHORT_PROMPT = 6  # telling words
 _SHORT_CHAT = 2500  # characters
@@ -27,14 +28,14 @@ class Excerpt:
         self.trust = 1.0
         self.lower = lower = text.lower()
         self.by_user = item.kind == "prompt"
-        self.concludes = any(map(lower[:60].__contains__, CONCLUDING))
+        self.concludes = any(map(lower[:_OPENING].__contains__, CONCLUDING))
         self.settles = (
             self.concludes
             or (self.by_user and _rejects(lower))
             or any(map(f" {lower}".__contains__, SETTLING))
         )
         self.asks = text.endswith(("?", "？", ":")) or (self.by_user and lower.startswith(REQUESTING))
-        self.narrates = not self.by_user and any(map(lower.__contains__, NARRATING))
+        self.narrates = not self.by_user and any(map(lower[:_OPENING].__contains__, NARRATING))
         self.answers = False  # it has the words of a short prompt, and is no question
         self.closes = False  # it is the agent's last word in the chat
 
@@ -96,7 +97,9 @@ def _belongs(excerpt: Excerpt, matter: set[str], leading: bool) -> bool:
         return False
     if not excerpt.settles:
         return excerpt.closes and shared >= 4
-    return shared >= (2 if excerpt.by_user else 3) and (leading or shared >= 0.15 * len(excerpt.stems))
+    return shared >= (2 if excerpt.by_user or excerpt.closes else 3) and (
+        leading or shared >= 0.15 * len(excerpt.stems)
+    )
 
 
 def _is_clutter(text: str) -> bool:

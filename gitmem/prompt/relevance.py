@@ -1,6 +1,7 @@
 """Whether a memory, or a stretch of a chat, is on a prompt's subject. A fit of 1 is just enough."""
 
 from gitmem.prompt.lookup import Item, Lookup, Term
+from gitmem.prompt.vocabulary import CONCLUDING
 from gitmem.prompt.words import Word, folded, pairs, words
 
 _HEAD, _TAIL = 2500, 1000  # of a long prompt: the request stands before or after what was pasted
@@ -13,7 +14,8 @@ _PAIR_WEIGHT = 0.25
 _UNKNOWN_SHARE = 0.5  # a word that no chat has may be a new subject, or new words for an old one
 _USUAL_LENGTH = 3000  # a longer stretch holds more words by chance
 _SPRAWLING, _SPRAWLING_NEEDS = 8000, 1.3  # a long working session is mostly a log of activity
-_STANDING_OUT = 1.25
+_CONCLUDED = 1.15  # a chat that came to a conclusion is worth more than a discussion
+_STANDING_OUT = 0.25
 _BY_REPEATS = (0, 0.6, 0.9, 1.1, 1.2)
 
 
@@ -60,7 +62,9 @@ class Stretch:
         overlap, shared = self.overlap(subject)
         self.shared = _names(shared)
         needed = _SPRAWLING_NEEDS if len(self._text) > _SPRAWLING else 1
-        self.fit = overlap / needed / (1.3 + 0.2 * subject.weight) * _enough_words(shared, 2)
+        openings = " ".join(item.text[:30] for item in self.items if item.kind == "reply").lower()
+        needed /= _CONCLUDED if any(map(openings.__contains__, CONCLUDING)) else 1
+        self.fit = overlap / needed / (1.35 + 0.17 * subject.weight) * _enough_words(shared, 2)
 
     def _nearness(self, needle: bytes) -> float:
         after = self._text.find(needle, self._start)
@@ -93,8 +97,9 @@ def best_first(stretches: list[Stretch], subject: Subject) -> list[Stretch]:
         stretch.judge(subject)
     ranked = sorted(stretches, key=lambda stretch: -stretch.fit)
     field = ranked[2].fit if ranked[2:] else 0  # the second may be its amendment
-    if ranked and ranked[0].fit > 2 * field and len(ranked[0].shared) >= 3:
-        ranked[0].fit *= _STANDING_OUT
+    if ranked and len(ranked[0].shared) >= 3:
+        lead = ranked[0].fit / max(field, 0.01)
+        ranked[0].fit *= 1 + _STANDING_OUT * min(max(lead - 1.2, 0), 1)
     return ranked
 
 

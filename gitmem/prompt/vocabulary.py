@@ -80,7 +80,8 @@ PARTICLES = frozenset("的了吗呢吧啊我你他她它们这那请把被和与
 
 # How a passage opens, or what it holds, when it states an outcome.
 CONCLUDING = (
-    "recap", "final", "settled", "summar", "confirm", "to sum", "in short", "agreed", "decided", "decision", "conclu",
+    "recap", "final", "settled", "summar", "to confirm", "confirming:", "to be clear",
+    "to sum", "in short", "agreed", "decided", "decision", "conclu",
     "the rule", "the policy", "root cause", "the cause", "the fix", "turned out", "going forward", "from now on",
     "locked", "amend", "supersed", "итог", "решили", "решено", "причина", "总结", "决定", "结论", "原因", "まとめ",
     "結論", "決定",
@@ -92,6 +93,8 @@ AMENDING = (
     "we decided", "we agreed", "replaces", "больше не", "отменя", "поправка", "不再", "改为", "改成", "修订", "改定",
     "に変更",
 )  # fmt: skip
+# Those of them that mean nothing else.
+PLAINLY_AMENDING = ("amend", "supersed")
 # How the user turns down what the agent has just said.
 REJECTING = (
     "no ", "no,", "no.", "nope", "not ", "don't", "do not", "never", "wrong", "careful", "wait", "stop", "neither",

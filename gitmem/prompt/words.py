@@ -70,9 +70,7 @@ def pairs(text: str) -> list[bytes]:
 
 
 def folded(text: str) -> bytes:
-    if not text.isascii():
-        text = _without_accents(_plain(text))
-    return b" " + text.encode().lower().translate(_TO_SPACES) + b" "
+    return b" " + _without_accents(_plain(text)).encode().lower().translate(_TO_SPACES) + b" "
 
 
 def stem(word: str) -> str:
@@ -85,7 +83,7 @@ def stem(word: str) -> str:
         for ending in _ENDINGS:
             if word.endswith(ending) and len(word) - len(ending) >= (3 if ending == "s" else 4):
                 root = word[: -len(ending)]
-                return root[:-1] if len(root) > 4 and root[-1] == root[-2] else root
+                return root[:-1] if len(root) > 4 and root[-1] in ("e", "y", root[-2]) else root
     return word
 
 
@@ -112,7 +110,9 @@ def is_unspaced(letter: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def _stems_of(token: str) -> list[str]:
-    return [stem(part) for part in _parts(token) if part.isdigit() or _is_telling(part)]
+    parts = _parts(token)
+    name = ["".join(parts)] if len(parts) > 1 and not is_unspaced(token[0]) else []
+    return name + [stem(part) for part in parts if part.isdigit() or _is_telling(part)]
 
 
 def _is_telling(word: str) -> bool:
@@ -134,7 +134,7 @@ def _plain(text: str, lower: bool = True) -> str:
         return text
     import unicodedata
 
-    text = unicodedata.normalize("NFKC", text)
+    text = unicodedata.normalize("NFKC", text).replace("ё", "е").replace("Ё", "Е")
     signs = {sign for sign in set(text) if sign > "\x7f"}
     for sign in signs:
         if not sign.isalnum():
