@@ -6,6 +6,7 @@ from functools import partial
 
 from gitmem.search import filters
 from gitmem.search.index import Index
+from gitmem.search.items import passage_id
 from gitmem.search.query import HIT_COLUMNS, LONGEST_QUERY, Hit, Query
 from gitmem.search.terms import terms
 from gitmem.text import one_line, printable
@@ -16,12 +17,10 @@ _MOST_HITS = 1 << 31
 def search(indexes: list[Index], query: Query) -> list[Hit]:
     """Best first, unless the query orders by date or has no words. Global memory comes from the first index."""
     query = _tidied(query)
-    has_words = bool(terms(query.text))
     hits: list[Hit] = []
     for at, index in enumerate({index.branch: index for index in indexes}.values()):
-        answer = partial(_ranked, index) if has_words else _listed
-        hits += index.use(partial(answer, query=query, with_global=at == 0))
-    if has_words and query.order == "relevance":
+        hits += index.use(partial(_answer, index, query, at == 0))
+    if terms(query.text) and query.order == "relevance":
         hits.sort(key=lambda hit: -hit.score)
     else:
         hits.sort(key=lambda hit: hit.said, reverse=query.order != "date_asc")
@@ -39,10 +38,22 @@ def _tidied(query: Query) -> Query:
     )
 
 
-def _ranked(index: Index, db: sqlite3.Connection, query: Query, with_global: bool) -> list[Hit]:
-    from gitmem.search import ranking  # with numpy
+def _answer(index: Index, query: Query, with_global: bool, db: sqlite3.Connection) -> list[Hit]:
+    if terms(query.text):
+        from gitmem.search import ranking  # with numpy
 
-    return ranking.best(index, db, query, with_global)
+        hits = ranking.best(index, db, query, with_global)
+    else:
+        hits = _listed(db, query, with_global)
+    if not all(map(_is_intact, hits)):
+        raise sqlite3.DatabaseError("a passage in it has changed")
+    return hits
+
+
+def _is_intact(hit: Hit) -> bool:
+    """SQLite does not notice damage inside a value, but a passage's id is its checksum."""
+    parts = (hit.chat, hit.turn, hit.kind, hit.text)
+    return hit.position == -1 or hit.id == passage_id(*map(str, parts))
 
 
 def _listed(db: sqlite3.Connection, query: Query, with_global: bool) -> list[Hit]:

@@ -33,6 +33,10 @@ class Item(NamedTuple):
         return stored_terms(f"{self.text}\n{self.paths}" if self.position < 0 else self.text)
 
 
+def passage_id(chat: str, turn: str, kind: str, text: str) -> str:
+    return digest(chat, turn, kind, text)
+
+
 def of_memory(memory: Memory) -> list[Item]:
     if memory.undone or memory.kind not in KINDS:
         return []
@@ -62,7 +66,7 @@ def of_note(note: Note) -> list[Item]:
     items: dict[str, Item] = {}
 
     def add(kind: str, text: str, turn: str, said: str, paths: str = "", evidence: str = "") -> None:
-        name = digest(note.chat, turn, kind, text)
+        name = passage_id(note.chat, turn, kind, text)
         by = "user" if kind == "prompt" else "agent"
         items.setdefault(
             name, Item(name, kind, text, note.chat, turn, len(items), said, paths, by, 0.0, evidence)

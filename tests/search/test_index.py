@@ -88,6 +88,7 @@ DAMAGE = {
     "deleted": Path.unlink,
     "emptied": lambda file: file.write_bytes(b""),
     "truncated": lambda file: file.write_bytes(file.read_bytes()[: file.stat().st_size // 2]),
+    "altered text": lambda file: file.write_bytes(file.read_bytes().replace(b"code 17.", b"c#de 17.")),
     "garbage at the start": lambda file: overwrite(file, 0, 200),
     "garbage in the schema": lambda file: overwrite(file, 2000, 2000),
     "garbage in the middle": lambda file: overwrite(file, file.stat().st_size // 3, file.stat().st_size // 3),
