@@ -10,7 +10,7 @@ from gitmem.project.projects import Project
 from gitmem.redact import redact
 from gitmem.store import layout
 from gitmem.store.catalog import Entry
-from gitmem.store.standing import disputes
+from gitmem.store.standing import rivals_of, undone_by_user
 from gitmem.store.store import Draft, Store
 from gitmem.text import one_line, printable, shorten
 
@@ -67,6 +67,7 @@ def edit(store: Store, entry: Entry, text: str | None = None, kind: Kind | None 
     memory = _standing(draft, entry)
     text = memory.text if text is None else statement(text)
     if text != memory.text:
+        memory.supersedes = sorted({*memory.supersedes, *(twin.id for twin in _twins(draft, entry))})
         memory.text, memory.edited, memory.confidence = text, True, 1.0
     memory.kind = kind or memory.kind
     return commit_memory(draft, memory, f"Edit {memory.kind}", "edit")
@@ -106,9 +107,10 @@ def keep(store: Store, entry: Entry) -> Entry:
 
 def forget(store: Store, entry: Entry, verb: str = "Forget", action: str = "forget") -> Entry:
     draft = Draft(store, entry.branch)
-    memory = _stored(draft, entry)
-    if memory.undone in ("", "retracted"):
-        memory.undone = "forgotten"
+    memory = undone_by_user(_stored(draft, entry), "forgotten")
+    for twin in _twins(draft, entry):
+        if action != "agent" or not twin.pinned:
+            draft.put(undone_by_user(twin, "forgotten"))
     return commit_memory(draft, memory, f"{verb} {memory.kind}", action)
 
 
@@ -118,16 +120,14 @@ def resolve(store: Store, entry: Entry) -> Entry:
         raise GitmemError(f"{entry.id[:8]} is {entry.status}, not disputed. `gitmem list` marks what is.")
     draft = Draft(store, entry.branch)
     memory = _stored(draft, entry)
-    rivals = {
-        side
-        for pair in disputes(store.catalog.links(entry.branch), set())
-        if entry.id in pair
-        for side in pair
-    }
-    for rival in filter(None, map(draft.memory, rivals - {entry.id})):
+    undone = {name for name, status in store.catalog.statuses(entry.branch).items() if status == "forgotten"}
+    rivals = rivals_of(entry.id, store.catalog.links(entry.branch), undone)
+    for rival in filter(None, map(draft.memory, sorted(rivals))):
         if entry.id in rival.supersedes:
             draft.put(replace(rival, supersedes=[old for old in rival.supersedes if old != entry.id]))
-    memory.supersedes = sorted({*memory.supersedes, *rivals} - {entry.id})
+            # Another machine may cut the opposite link, and then this is all that is left of the dispute.
+            memory.disputes = sorted({*memory.disputes, rival.id})
+    memory.supersedes = sorted({*memory.supersedes, *rivals})
     return commit_memory(draft, memory, "Resolve for", "resolve")
 
 
@@ -172,6 +172,13 @@ def spoken_now(text: str, project: Project | None, files: Sequence[Path | str]) 
             )
         source.paths.append(redact(printable(place.relative_to(top).as_posix())))
     return source
+
+
+def _twins(draft: Draft, entry: Entry) -> list[Memory]:
+    """Machines that were apart each made a memory of one statement. The rules file shows them as one."""
+    near = draft.store.catalog.sharing_words(entry.branch, entry.text) if entry.holds else []
+    same = (other.id for other in near if other.id != entry.id and _is_same(other.text, entry.text))
+    return list(filter(None, map(draft.memory, same)))
 
 
 def _is_same(one: str, other: str) -> bool:

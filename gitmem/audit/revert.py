@@ -7,8 +7,9 @@ from gitmem.distill.summary import summarize
 from gitmem.model import Memory, Note, Turn
 from gitmem.project.projects import Project
 from gitmem.store import layout, records
-from gitmem.store.merge import deleted
+from gitmem.store.merge_by_hand import deleted
 from gitmem.store.merge_records import keep_ours, merge_memory, merge_note
+from gitmem.store.standing import undone_by_user
 from gitmem.store.store import Draft, Store
 from gitmem.text import shorten
 
@@ -61,7 +62,7 @@ def reset(store: Store, project: Project) -> str | None:
         if isinstance(record, Note):
             draft.put(_hidden(record, record.turns))
         elif record and record.undone in ("", "retracted"):
-            draft.put(replace(record, undone="forgotten"))
+            draft.put(undone_by_user(record, "forgotten"))
     return draft.commit(f"Forget everything about {project.name}", "reset")
 
 
@@ -76,8 +77,8 @@ def _reverse(draft: Draft, old: str | None, new: str | None) -> None:
     """Merge the way back from `new` to `old` into the head. Where later work changed the same field, it stays."""
     repo = draft.store.repo
     for key, change in records.changes(repo, old, new).items():
-        before = records.read(repo, change.before)
-        after = records.read(repo, change.after) or (before and deleted(before))
+        before = records.read(repo, change.before, old)
+        after = records.read(repo, change.after, new) or (before and deleted(before))
         current = records.read(repo, draft.store.catalog.files(draft.branch, key)) or after
         if isinstance(after, Memory) and isinstance(current, Memory) and isinstance(before, Memory | None):
             draft.put(merge_memory(after, current, _memory_as_before(before, after), keep_ours))

@@ -1,6 +1,7 @@
 """From a folder to its project's branch, by the aliases in the store and the checkouts this machine has seen."""
 
 import os
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -137,11 +138,12 @@ class Projects:
         owner = self.current(project.branch)
         return Project(owner.branch, owner.name if owner.aliases else project.name, project.aliases, checkout)
 
-    def join(self) -> None:
+    def join(self, held_up: Collection[str] = ()) -> None:
         """Take the work on every branch that shares an alias into the first of them by name."""
+        waiting = {self.current(branch).branch for branch in held_up}
         for branch, owner in self._by_branch().items():
             head = self.store.repo.head(branch)
-            if head and branch != owner.branch:
+            if head and branch != owner.branch and owner.branch not in waiting:
                 take_in(self.store.repo, owner.branch, head, f"Join {branch}")
 
     def _remember(self, state: dict[str, _Seen], place: str, seen: _Seen, before: _Seen | None) -> None:

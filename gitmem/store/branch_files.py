@@ -1,5 +1,6 @@
 """The two files that describe a branch: FORMAT.md and project.md."""
 
+import re
 from dataclasses import dataclass, field
 
 from gitmem.errors import FormatError, GitmemError
@@ -35,9 +36,13 @@ def read_format(repo: Repo, commit: str | None) -> Format | None:
     """None where gitmem has not written."""
     try:
         fields, _ = frontmatter.split(repo.read(commit, FORMAT_FILE) or b"")
-        return Format(int(frontmatter.take(fields, "format")), int(frontmatter.take(fields, "epoch") or 0))
-    except (FormatError, TypeError, ValueError, OverflowError):
+    except FormatError:
         return None
+    # Whatever form a later release gives these, its first number is enough to keep off the branch.
+    version, epoch = (
+        re.search(r"\d{1,9}", frontmatter.take_text(fields, name)) for name in ("format", "epoch")
+    )
+    return Format(int(version[0]), int(epoch[0]) if epoch else 0) if version else None
 
 
 def check_writable(repo: Repo, branch: str, commit: str | None) -> None:

@@ -1,5 +1,6 @@
 """YAML front matter, read forgivingly and written in one form."""
 
+import codecs
 import re
 from datetime import UTC, date, datetime
 from typing import Any
@@ -24,9 +25,12 @@ class _Dumper(yaml.CSafeDumper):
 
 def split(data: bytes) -> tuple[Fields, str]:
     try:
-        text = printable(data.decode("utf-8-sig"))
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell's > writes
+        text = printable(data.decode("utf-16" if wide else "utf-8-sig"))
     except UnicodeDecodeError:
         raise FormatError("it is not UTF-8 text") from None
+    if "\n>>>>>>> " in text and "\n<<<<<<< " in "\n" + text:
+        raise FormatError("it holds an unresolved git conflict")
     if match := _FRONT.match(text):
         return _load(match[1]), text[match.end() :]
     if text.lstrip().startswith("---\n"):

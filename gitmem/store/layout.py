@@ -12,6 +12,7 @@ PROJECT_PREFIX = "project/"
 FORMAT_FILE = "FORMAT.md"
 PROJECT_FILE = "project.md"
 UNDONE = "undone/"
+LATE = ".late/"
 
 FOLDERS: dict[Kind, str] = {
     "preference": "preferences",
@@ -67,6 +68,14 @@ def new_path(record: Memory | Note) -> str:
     return f"{FOLDERS[record.kind]}/{(record.last_said or stamp())[:7]}/{name}.md"
 
 
+def with_id(path: str, memory_id: str) -> str:
+    return f"{path[: -len('.md')]}-{memory_id}.md"
+
+
 def kind_of_folder(path: str) -> Kind:
+    return kind_named_by(path) or "fact"
+
+
+def kind_named_by(path: str) -> Kind | None:
     top = live_path(path).lower().partition("/")[0]
-    return next((kind for kind, folder in FOLDERS.items() if top in (kind, folder)), "fact")
+    return next((kind for kind, folder in FOLDERS.items() if top in (kind, folder)), None)

@@ -1,17 +1,18 @@
 """Taking another history into a branch: a remote's, or that of a branch found to be the same project."""
 
 from dataclasses import replace
+from functools import cached_property
 
-from gitmem.errors import FormatError, GitmemError
-from gitmem.model import Memory, Note
+from gitmem import git
+from gitmem.errors import GitmemError
+from gitmem.model import Memory, Note, digest
 from gitmem.store import layout, records
 from gitmem.store.branch_files import Format, ProjectFile, check_writable, read_format, read_project
-from gitmem.store.merge_records import emptied, merge_note, merge_rival_memories, merge_sets, pick
-from gitmem.store.records import Change, Record
-from gitmem.store.repo import Repo, message
-from gitmem.store.standing import DELIBERATE
-
-Files = dict[str, bytes | None]
+from gitmem.store.merge_by_hand import HandEdits
+from gitmem.store.merge_records import merge_note, merge_rival_memories, merge_sets, pick
+from gitmem.store.merge_undone import Undone
+from gitmem.store.records import Files, Record
+from gitmem.store.repo import Repo, blob_id, message
 
 
 def take_in(repo: Repo, branch: str, theirs: str, subject: str) -> bool:
@@ -19,101 +20,202 @@ def take_in(repo: Repo, branch: str, theirs: str, subject: str) -> bool:
     ours = repo.head(branch)
     if repo.contains(ours, theirs):
         return False
-    base = repo.merge_base(ours, theirs)
     for side in (ours, theirs):
         check_writable(repo, branch, side)
-    if ours and len({(read_format(repo, side) or Format()).epoch for side in (ours, theirs)}) > 1:
+    only_behind = ours is None or repo.contains(theirs, ours)
+    base = ours if ours is None or only_behind else _ancestor(repo, [ours], theirs)
+    by_hand = HandEdits(repo, theirs, since=ours, base=base)
+    head = by_hand.recorded()
+    formats = [found for side in (ours, head) if (found := read_format(repo, side))]
+    if len({found.epoch for found in formats}) > 1:
         raise GitmemError(f"{branch} was rewritten by a newer gitmem. Upgrade gitmem, then sync again.")
-    head = theirs
-    if ours and base != ours:
-        head = repo.write([ours, theirs], _merged_files(repo, base, ours, theirs), message(subject, "merge"))
-    if marks := _marks_for_hand_edits(repo, ours, theirs, head):
-        head = repo.write([head], marks, message("Record what was changed by hand", "mark"))
+    if ours and not only_behind:
+        files = _Merge(repo, base, ours, head, by_hand.blobs).files()
+        head = repo.write([ours, head], files, message(subject, "merge"))
     repo.move(branch, ours, head)
     return True
 
 
-def _merged_files(repo: Repo, base: str | None, ours: str, theirs: str) -> Files:
-    """What must change in our files."""
-    files: Files = {}
-    our_changes = records.changes(repo, base, ours)
-    for key, change in records.changes(repo, base, theirs).items():
-        mine = our_changes.get(key)
-        if mine is None:
-            files |= _replacing(repo, change.before, change.after)
-        elif mine.after != change.after:
-            files |= _merged_record(repo, mine, change)
-    for path, _, blob in repo.diff(base, theirs):
-        if layout.key_of(path) is None:
-            files |= _replacing(repo, {path: ""}, {path: blob} if blob else {})
-    projects = [read_project(repo, side) for side in (base, ours, theirs)]
-    if projects[1] and projects[2]:
-        files[layout.PROJECT_FILE] = _merged_project(projects[0], projects[1], projects[2]).render()
-    return files
+def record_hand_edits(repo: Repo, branch: str) -> None:
+    """For commits pushed straight into the store from a plain clone of it. The caller holds the store's lock."""
+    head = since = repo.head(branch)
+    while since and not (commit := repo.commit(since)).action:
+        since = commit.parent
+    if head and since != head and (read_format(repo, head) or Format()).version <= Format().version:
+        recorded = HandEdits(repo, head, since).recorded()
+        if recorded != head:
+            repo.move(branch, head, recorded)
 
 
-def _replacing(repo: Repo, old: dict[str, str], new: dict[str, str]) -> Files:
-    try:
-        return dict.fromkeys(old) | {path: repo.blob(blob) for path, blob in new.items()}
-    except FormatError:  # too large to be memory
-        return {}
+def _ancestor(repo: Repo, ours: list[str], theirs: str) -> str | None:
+    """Where merges have crossed there are several, and the ancestor is their merge, on no branch."""
+    found = git.ask(repo.path, "--git-dir=.", "merge-base", "--all", theirs, *ours) or ""
+    bases = sorted(found.split()) or list(filter(None, [repo.merge_base(ours[0], theirs)]))
+    merged = None
+    for at, base in enumerate(bases):
+        recorded = base if repo.commit(base).action else HandEdits(repo, base).recorded()
+        if merged:
+            files = _Merge(repo, _ancestor(repo, bases[:at], base), merged, recorded, set()).files()
+            recorded = repo.write([merged, recorded], files, message("Common ancestor", "merge"))
+        merged = recorded
+    return merged
 
 
-def _merged_record(repo: Repo, mine: Change, yours: Change) -> Files:
-    base = records.read(repo, mine.before | yours.before)
-    ours, theirs = (
-        records.read(repo, side.after) if side.after else base and deleted(base) for side in (mine, yours)
-    )
-    merged: list[Record]
-    if isinstance(ours, Memory) and isinstance(theirs, Memory):
-        merged = [*merge_rival_memories(base if isinstance(base, Memory) else None, ours, theirs)]
-    elif isinstance(ours, Note) and isinstance(theirs, Note):
-        merged = [merge_note(base if isinstance(base, Note) else None, ours, theirs)]
-    else:  # a file that cannot be read gives way to one that can, and stays in history
-        return {} if ours else _replacing(repo, mine.after, yours.after)
-    return dict.fromkeys(mine.after) | _as_files(merged)
+class _Side:
+    def __init__(self, repo: Repo, base: str | None, head: str) -> None:
+        self._repo = repo
+        self._base = base
+        self.head = head
+        self.changes = records.changes(repo, base, head)
+        self._read: dict[layout.Key, Record | None] = {}
+
+    def before(self, key: layout.Key) -> Record | None:
+        return records.read(self._repo, self.changes[key].before, self._base)
+
+    def after(self, key: layout.Key) -> Record | None:
+        if key not in self._read:
+            self._read[key] = records.read(self._repo, self.changes[key].after, self.head)
+        return self._read[key]
+
+    @cached_property
+    def memories(self) -> dict[layout.Key, Memory]:
+        changed = ((key, self.after(key)) for key in self.changes if key[0] == "memory")
+        return {key: memory for key, memory in changed if isinstance(memory, Memory)}
+
+    @cached_property
+    def judged(self) -> set[str]:
+        """The memories that it has replaced or disputed, as they are worded on this side."""
+        return {old for memory in self.memories.values() for old in (*memory.supersedes, *memory.disputes)}
+
+    def undone(self) -> Undone:
+        """A note is parsed only if it hides a turn."""
+        notes = (
+            self.after(key)
+            for key, change in self.changes.items()
+            if key[0] == "note"
+            and any(
+                b'"hidden"' in (data or b"") for data in records.contents(self._repo, change.after).values()
+            )
+        )
+        return Undone([*self.memories.values(), *filter(None, notes)])
 
 
-def _merged_project(base: ProjectFile | None, ours: ProjectFile, theirs: ProjectFile) -> ProjectFile:
-    base = base or ProjectFile("", [])
-    aliases = merge_sets(base.aliases, ours.aliases, theirs.aliases)
-    return ProjectFile(pick(base.name, ours.name, theirs.name, min), aliases, ours.extra | theirs.extra)
+class _Merge:
+    def __init__(self, repo: Repo, base: str | None, ours: str, theirs: str, by_hand: set[str]) -> None:
+        self._repo = repo
+        self._base = base
+        self._ours, self._theirs = _Side(repo, base, ours), _Side(repo, base, theirs)
+        self._by_hand = by_hand
+        self._files: Files = {}
+        self._merged: dict[layout.Key, Record] = {}
 
+    def files(self) -> Files:
+        """What must change in our files."""
+        ours, theirs = self._ours, self._theirs
+        for key in self._stale():
+            del theirs.changes[key]
+        for key, change in theirs.changes.items():
+            mine = ours.changes.get(key)
+            if mine is None or not mine.after:
+                self._take(change.before, change.after)
+            elif change.after and mine.after != change.after:
+                self._merge_record(key)
+        self._keep_undone(ours, theirs)
+        self._keep_undone(theirs, ours)
+        for key in self._merged:
+            for side in (ours, theirs):
+                self._files |= dict.fromkeys(side.changes[key].after if key in side.changes else ())
+        self._files |= records.as_files(self._merged.values())
+        self._merge_other_files()
+        # A file never takes the place of a folder of ours, nor removes one.
+        return {
+            path: content
+            for path, content in self._files.items()
+            if records.entry_type(self._repo, ours.head, path) != "tree"
+        }
 
-def _marks_for_hand_edits(repo: Repo, ours: str | None, theirs: str, head: str) -> Files:
-    """People delete and reword files with plain git. Record it, so that no distill undoes their work."""
-    touched: dict[layout.Key, Change] = {}
-    for commit in repo.history(theirs, since=ours):
-        if not commit.action and len(commit.parents) == 1:
-            touched = records.changes(repo, commit.parents[0], commit.id) | touched
-    if not touched:
-        return {}
-    current = records.changes(repo, None, head)
-    marked: list[Record] = []
-    for key, change in touched.items():
-        before = records.read(repo, change.before)
-        if before and key not in current:
-            marked.append(deleted(before))
-        elif isinstance(before, Memory):
-            after, now = records.read(repo, change.after), records.read(repo, current[key].after)
-            reworded = isinstance(after, Memory) and after.text != before.text
-            if reworded and isinstance(now, Memory) and now.text != before.text and not now.edited:
-                marked.append(replace(now, edited=True, confidence=1.0))
-    return _as_files(marked)
+    def _stale(self) -> set[layout.Key]:
+        """A squashed history repeats versions that we have since moved on from."""
+        suspects = {
+            (key, path, blob)
+            for key, change in self._theirs.changes.items()
+            for path, blob in change.after.items()
+            if blob in self._by_hand and self._repo.blob_at(self._ours.head, path) != blob
+        }
+        stale = set()
+        for commit in self._repo.history(self._ours.head, since=self._base) if suspects else ():
+            for key, path, blob in suspects:
+                held = self._repo.blob_at(commit.id, path) == blob
+                if held and not self._repo.contains(self._theirs.head, commit.id):
+                    stale.add(key)
+        return stale
 
+    def _take(self, old: dict[str, str], new: dict[str, str]) -> None:
+        content = records.contents(self._repo, new)
+        if content or not new:
+            self._files |= dict.fromkeys(old) | content
 
-def deleted(record: Record) -> Record:
-    """The marker that stands for a file deleted by hand."""
-    if isinstance(record, Memory):
-        return replace(record, undone=record.undone if record.undone in DELIBERATE else "deleted")
-    return Note(
-        record.chat,
-        record.host,
-        kept_out=record.kept_out,
-        turns=[emptied(turn) for turn in record.turns],
-        path=record.path,
-    )
+    def _merge_record(self, key: layout.Key) -> None:
+        base = self._ours.before(key) or self._theirs.before(key)
+        ours, theirs = self._ours.after(key), self._theirs.after(key)
+        if isinstance(ours, Memory) and isinstance(theirs, Memory):
+            self._merge_memory(key, base if isinstance(base, Memory) else None, ours, theirs)
+        elif isinstance(ours, Note) and isinstance(theirs, Note):
+            self._merged[key] = merge_note(base if isinstance(base, Note) else None, ours, theirs)
+        elif not ours:  # a file that was never readable gives way to one that is, and stays in history
+            self._take(self._ours.changes[key].after, self._theirs.changes[key].after)
 
+    def _merge_memory(self, key: layout.Key, base: Memory | None, ours: Memory, theirs: Memory) -> None:
+        judged = [
+            memory for memory, side in ((ours, self._ours), (theirs, self._theirs)) if key[1] in side.judged
+        ]
+        merged, *rivals = merge_rival_memories(base, ours, theirs, judged)
+        self._merged[key] = merged
+        for rival in rivals:
+            while self._is_in_base(rival):  # the same wording lost an earlier dispute
+                rival.id = digest(rival.id)
+                rival.path = layout.new_path(rival)
+            if not any(("memory", rival.id) in side.changes for side in (self._ours, self._theirs)):
+                self._merged["memory", rival.id] = rival
+        stayed = [memory for memory in (ours, theirs) if memory.undone != "moved"]
+        if merged.undone == "moved" and stayed and not (base and base.undone):
+            self._send_after_move(base or (ours if ours.undone == "moved" else theirs), stayed[0], bool(base))
 
-def _as_files(changed: list[Record]) -> Files:
-    return {layout.stored_path(record): records.render(record) for record in changed}
+    def _is_in_base(self, memory: Memory) -> bool:
+        return any(self._repo.blob_at(self._base, folder + memory.path) for folder in ("", layout.UNDONE))
+
+    def _send_after_move(self, was: Memory, later: Memory, related: bool) -> None:
+        """It is on another branch now, where gitmem.sync.moves applies what was done to it here."""
+        reworded = later.edited and later.text != was.text
+        if reworded or later.undone not in ("", "retracted"):
+            before = was.text if related or not was.edited else ""
+            content = records.render(replace(later, sources=[], extra={"was": before}))
+            self._files[f"{layout.LATE}{later.id}-{blob_id(content)[:12]}"] = content
+
+    def _keep_undone(self, undoing: _Side, learning: _Side) -> None:
+        if not any(key[0] == "memory" for key in learning.changes) or not (undone := undoing.undone()):
+            return
+        for key, memory in learning.memories.items():
+            before, merged = learning.before(key), self._merged.get(key, memory)
+            known = {source.id for source in before.sources} if isinstance(before, Memory) else set()
+            if isinstance(merged, Memory) and not merged.undone:
+                learned = {source.id for source in memory.sources} - known
+                if (result := undone.applied_to(merged, learned, is_new=not before)) != merged:
+                    self._merged[key] = result
+
+    def _merge_other_files(self) -> None:
+        for path, _, blob in self._repo.diff(self._base, self._theirs.head):
+            if layout.key_of(path) is None:
+                self._take({path: ""}, {path: blob} if blob else {})
+        base, ours, theirs = (
+            read_project(self._repo, side) for side in (self._base, self._ours.head, self._theirs.head)
+        )
+        if ours and theirs:
+            base = base or ProjectFile("", [])
+            aliases = merge_sets(base.aliases, ours.aliases, theirs.aliases)
+            name = pick(base.name, ours.name, theirs.name, min)
+            self._files[layout.PROJECT_FILE] = ProjectFile(name, aliases, ours.extra | theirs.extra).render()
+        elif ours:
+            self._files.pop(layout.PROJECT_FILE, None)
+        if not read_format(self._repo, self._theirs.head):
+            self._files.pop(layout.FORMAT_FILE, None)

@@ -3,17 +3,18 @@
 Syncing merges two machines' work with it; reverting merges a commit's reverse with what came after.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from gitmem.model import Memory, Note, Source, Turn, digest
 from gitmem.store import layout
-from gitmem.store.standing import DELIBERATE, settle
+from gitmem.store.standing import settle
 
 T = TypeVar("T", Memory, Note, Source, Turn)
 Tie = Callable[[Any, Any], Any]
 _AUTHORITY = ("rules", "import", "agent", "model", "user")
+_FINALITY = ("", "retracted", "withdrawn", "reverted", "deleted", "forgotten", "moved")
 _SETS = ("supersedes", "disputes", "closed_steps", "kept_out", "paths")
 
 
@@ -44,7 +45,7 @@ def merge_memory(base: Memory | None, ours: Memory, theirs: Memory, tie: Tie = f
     merged = _merge_fields(base, ours, theirs, tie)
     merged.path = pick(base.path, ours.path, theirs.path, min)
     if base.undone not in (ours.undone, theirs.undone):
-        merged.undone = max(ours.undone, theirs.undone, key=lambda why: (why in DELIBERATE, why))
+        merged.undone = _more_final(ours.undone, theirs.undone)
     keyed = [{source.id: source for source in memory.sources} for memory in (base, ours, theirs)]
     sources = _merge_keyed(keyed[0], keyed[1], keyed[2], _blank_source, tie)
     merged.sources = sorted(sources, key=lambda source: (source.id != ours.id, source.said, source.id))
@@ -52,18 +53,29 @@ def merge_memory(base: Memory | None, ours: Memory, theirs: Memory, tie: Tie = f
     return merged
 
 
-def merge_rival_memories(base: Memory | None, ours: Memory, theirs: Memory) -> list[Memory]:
-    """As merge_memory, but when both sides reworded the statement, the other wording stays, disputing it."""
+def merge_rival_memories(
+    base: Memory | None, ours: Memory, theirs: Memory, judged: Sequence[Memory] = ()
+) -> list[Memory]:
+    """As merge_memory, but when both sides reworded the statement, the other wording stays, disputing it.
+
+    A wording that was `judged` keeps the id, since that is what other memories mean by it.
+    """
     merged = merge_memory(base, ours, theirs)
     if ours.text == theirs.text or (base and base.text in (ours.text, theirs.text)):
         return [merged]
     loser, winner = sorted(
-        (ours, theirs), key=lambda memory: (memory.edited, _authority(memory), memory.text)
+        (ours, theirs), key=lambda memory: (memory.edited, memory in judged, _authority(memory), memory.text)
     )
-    merged.text, merged.by, merged.kind = winner.text, winner.by, winner.kind
-    if merged.undone or not (base or loser.edited or loser.by == "user"):
-        return [merged]  # forgetting wins, and two distillers' wordings of one passage are no dispute
-    rival = replace(loser, id=digest(ours.id, loser.text), disputes=[ours.id], supersedes=merged.supersedes)
+    merged.text, merged.by, merged.kind, merged.edited = winner.text, winner.by, winner.kind, winner.edited
+    if merged.undone or not (loser.edited or (loser.by == "user" and (base or not winner.edited))):
+        return [merged]  # forgetting wins, and a distiller's wording is no rival
+    rival = replace(
+        loser,
+        id=digest(ours.id, loser.text),
+        disputes=[ours.id],
+        supersedes=merged.supersedes,
+        sources=merged.sources or [Source(ours.id)],
+    )
     rival.path = layout.new_path(rival)
     return [merged, rival]
 
@@ -90,6 +102,10 @@ def merge_note(base: Note | None, ours: Note, theirs: Note, tie: Tie = fuller) -
 def emptied(turn: Turn) -> Turn:
     """All that is left of a deleted turn: enough to know it again."""
     return replace(turn, prompt="", steps=[], hidden="deleted")
+
+
+def _more_final(one: str, other: str) -> str:
+    return max(one, other, key=lambda why: (_FINALITY.index(why) if why in _FINALITY else 1, why))
 
 
 def _authority(memory: Memory) -> int:
@@ -128,6 +144,7 @@ def _merge_fields(base: T, ours: T, theirs: T, tie: Tie) -> T:
             picked = {key: pick(was.get(key), mine.get(key), yours.get(key), tie) for key in mine | yours}
             value = {key: value for key, value in picked.items() if value is not None}
         else:
-            value = pick(was, mine, yours, tie)
+            final = name in ("undone", "hidden") and tie is not keep_ours
+            value = pick(was, mine, yours, _more_final if final else tie)
         setattr(merged, name, value)
     return merged

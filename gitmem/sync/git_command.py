@@ -16,7 +16,7 @@ from gitmem.project.remote_url import without_credentials
 from gitmem.redact import redact
 from gitmem.text import printable
 
-TIME_TO_TYPE = 300
+TIME_TO_TYPE = 120
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
@@ -44,6 +44,7 @@ class Result:
     ok: bool
     output: str
     complaint: str  # what git said was wrong, without credentials
+    timed_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,15 @@ class GitCommand:
     interactive: bool = False
 
     def run(self, repository: Path, *args: str, environment: Mapping[str, str] | None = None) -> Result:
+        """Git may ask questions only of a remote that has just answered, so a dead one costs no time to type."""
+        result = self._attempt(repository, args, environment or {}, may_ask=False)
+        if self.interactive and not (result.ok or result.timed_out or result.output.strip()):
+            return self._attempt(repository, args, environment or {}, may_ask=True)
+        return result
+
+    def _attempt(
+        self, repository: Path, args: tuple[str, ...], environment: Mapping[str, str], may_ask: bool
+    ) -> Result:
         for name in inherited_variables():
             del os.environ[name]  # GitPython can only add to the environment
         try:
@@ -62,21 +72,23 @@ class GitCommand:
         running = git.Git(repository).execute(
             ["git", f"--git-dir={repository}", *options, *args],
             as_process=True,
-            env={**({} if self.interactive else _NO_PROMPTS), **(environment or {})},
-            start_new_session=not self.interactive
-            and sys.platform != "win32",  # no terminal for ssh to ask on
+            env={**({} if may_ask else _NO_PROMPTS), **environment},
+            start_new_session=not may_ask and sys.platform != "win32",  # no terminal for ssh to ask on
         )
         output, errors = bytearray(), bytearray()
         readers = [_collect(running.stdout, output), _collect(running.stderr, errors)]
-        patience = TIME_TO_TYPE if self.interactive else self.patience
+        patience = max(TIME_TO_TYPE, self.patience) if may_ask else self.patience
         heard, since = 0, time.monotonic()
-        while running.poll() is None:
-            time.sleep(0.005)
-            if len(output) + len(errors) > heard:
-                heard, since = len(output) + len(errors), time.monotonic()
-            elif time.monotonic() - since > patience:
+        try:
+            while running.poll() is None:
+                time.sleep(0.005)
+                if len(output) + len(errors) > heard:
+                    heard, since = len(output) + len(errors), time.monotonic()
+                elif time.monotonic() - since > patience:
+                    return Result(False, "", f"timed out: no answer in {patience:g} seconds", timed_out=True)
+        finally:
+            if running.poll() is None:  # in a session of its own, it does not get the user's Ctrl-C
                 stop_tree(running.pid)
-                return Result(False, "", f"timed out: no answer in {patience:g} seconds")
         for reader in readers:
             reader.join(1)  # a shared ssh connection may keep the pipe open
         return Result(running.returncode == 0, output.decode(errors="replace"), _complaint(errors))

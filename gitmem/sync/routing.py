@@ -38,8 +38,8 @@ class Routing:
             return None
         return self._own_remote(project) or (None if self.is_apart(project) else self._main())
 
-    def is_apart(self, project: Project) -> bool:
-        head = self._repo.head(layout.GLOBAL)
+    def is_apart(self, project: Project, head: str | None = None) -> bool:
+        head = head or self._repo.head(layout.GLOBAL)
         return any(self._repo.blob_at(head, mark) for mark in _marks(project))
 
     def unpushed(self, remote: Remote, theirs: dict[str, str]) -> dict[str, str]:

@@ -10,9 +10,10 @@ from gitmem.files import read_state, write_state
 from gitmem.model import stamp
 from gitmem.project.projects import Projects
 from gitmem.store import layout
-from gitmem.store.merge import take_in
+from gitmem.store.merge import record_hand_edits, take_in
 from gitmem.store.store import Store
 from gitmem.sync.git_command import GitCommand
+from gitmem.sync.moves import follow_moves
 from gitmem.sync.routing import Remote, Routing
 from gitmem.sync.transport import GitTransport, Rejected
 from gitmem.sync.vetting import check_contents
@@ -72,10 +73,12 @@ def _exchange(projects: Projects, routing: Routing, remote: Remote, outcome: Syn
             projects.store.reread_config()  # a project may have been made private during the fetch
             stuck = _merge(projects, remote, theirs, outcome)
             routing.mark_apart()
+            unmerged = theirs[layout.GLOBAL] if layout.GLOBAL in stuck else None  # its marks still count
             ours = {
                 branch: head
                 for branch, head in routing.unpushed(remote, theirs).items()
                 if branch not in stuck
+                and not (unmerged and routing.is_apart(projects.current(branch), unmerged))
             }
         try:
             if ours:
@@ -99,6 +102,8 @@ def _merge(
     main = theirs.get(layout.GLOBAL)
     if main and not store.repo.merge_base(main, store.repo.head(layout.GLOBAL)):
         check_contents(store.repo, {layout.GLOBAL: main}, remote.url)
+    for branch in filter(layout.is_memory_branch, store.repo.heads()):
+        record_hand_edits(store.repo, branch)
     stuck = {}
     for branch, head in theirs.items():
         try:
@@ -106,7 +111,8 @@ def _merge(
                 outcome.pulled.add(branch)
         except GitmemError as error:
             stuck[branch] = error
-    if not stuck:
-        projects.join()
+    projects.join(held_up=stuck)
     store.start_global_branch()
+    branches = [layout.GLOBAL, *(project.branch for project in projects.all())]
+    follow_moves(store, [branch for branch in branches if branch not in stuck])
     return stuck

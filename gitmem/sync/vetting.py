@@ -50,7 +50,9 @@ def check_contents(repo: Repo, heads: dict[str, str], url: str) -> None:
     for branch, head in heads.items():
         if read_format(repo, head) is None and read_project(repo, head) is None:
             for path, _, _ in repo.diff(None, head):
-                if not _STARTER_FILE.fullmatch(path):
+                if not _STARTER_FILE.fullmatch(path) and not (
+                    layout.key_of(path) and layout.kind_named_by(path)
+                ):
                     raise not_memory(url, f"{path} on {branch}")
 
 

@@ -1,0 +1,185 @@
+"""What people did with plain git, put into the form that gitmem itself would have written.
+
+gitmem never removes a record, so one that is gone was deleted, renamed or lost with a rewritten history.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from gitmem.errors import FormatError
+from gitmem.model import Memory, Note, digest
+from gitmem.store import frontmatter, layout, records
+from gitmem.store.branch_files import read_format, read_project
+from gitmem.store.merge_records import emptied
+from gitmem.store.records import Change, Files, Record
+from gitmem.store.repo import Repo, message
+from gitmem.store.standing import undone_by_user
+
+
+class HandEdits:
+    """Those in `tip` that `since` lacks. Whatever else `base` had and `tip` has lost is put back."""
+
+    def __init__(self, repo: Repo, tip: str, since: str | None = None, base: str | None = None) -> None:
+        self._repo = repo
+        self._tip = tip
+        self._base = base
+        self._files: Files = {}
+        commits = [commit for commit in repo.history(tip, since=since) if not commit.action]
+        self._steps = [
+            (parent, commit, records.changes(repo, parent, commit.id))
+            for commit in reversed(commits)
+            for parent in commit.parents or [""]
+        ]
+        self._emptied: dict[tuple[str, str], bool] = {}
+
+    @property
+    def blobs(self) -> set[str]:
+        """Every version of a record that a person committed."""
+        changes = (
+            change for _, commit, step in self._steps if not commit.parents[1:] for change in step.values()
+        )
+        return {blob for change in changes for blob in change.after.values()}
+
+    def recorded(self) -> str:
+        """`tip`, or a commit on top of it. No branch moves."""
+        self._restore_branch_files()
+        self._account_for_missing()
+        for parent, commit, changes in self._steps:
+            for key, change in changes.items() if len(commit.parents) == 1 else ():
+                if change.after and key in self._now:
+                    self._separate_copies(key, change)
+                    self._record_edit(key, change, parent)
+        if not self._files:
+            return self._tip
+        return self._repo.write([self._tip], self._files, message("Record what was changed by hand", "mark"))
+
+    @cached_property
+    def _now(self) -> dict[layout.Key, dict[str, str]]:
+        return {key: change.after for key, change in records.changes(self._repo, None, self._tip).items()}
+
+    def _restore_branch_files(self) -> None:
+        repo = self._repo
+        earlier = [commit for commit in (*(step[0] for step in reversed(self._steps)), self._base) if commit]
+        for path, read in ((layout.FORMAT_FILE, read_format), (layout.PROJECT_FILE, read_project)):
+            if earlier and not read(repo, self._tip):
+                self._files |= next(({path: repo.read(old, path)} for old in earlier if read(repo, old)), {})
+        for old in reversed(earlier) if layout.FORMAT_FILE in self._files else ():
+            if self._was_emptied(old, self._tip):
+                for path, before, after in repo.diff(old, self._tip):
+                    if before and not after and not layout.key_of(path) and path not in self._files:
+                        self._files |= records.contents(repo, {path: before})
+
+    def _account_for_missing(self) -> None:
+        gone: dict[layout.Key, tuple[str, str, dict[str, str]]] = {}
+        renamed: dict[layout.Key, layout.Key] = {}
+        for parent, commit, changes in self._steps:
+            gone |= {key: (parent, commit.id, change.before) for key, change in _removed(changes).items()}
+            for old, new in self._renames(changes):
+                if old in renamed:
+                    del gone[old]
+                renamed[new] = renamed.pop(old, old)
+        for new, old in renamed.items():
+            if new in self._now and old in gone and old not in self._now:
+                self._keep_identity(old, new, min(gone[old][2]))
+        for key, (parent, commit_id, files) in gone.items():
+            if key in self._now:
+                continue
+            if self._is_accident(parent, commit_id, files):
+                self._files |= records.contents(self._repo, files)
+            elif record := records.read(self._repo, files, parent):
+                self._files |= records.as_files([deleted(record)])
+        lost = _removed(records.changes(self._repo, self._base, self._tip)) if self._base else {}
+        for key, change in lost.items():
+            if key not in gone and key not in self._now:
+                self._files |= records.contents(self._repo, change.before)
+
+    def _is_accident(self, parent: str, commit: str, files: dict[str, str]) -> bool:
+        """The whole branch was emptied, or a link or the like has taken the place of the file or its folder."""
+        places = {str(place) for path in files for place in (path, *PurePosixPath(path).parents[:-1])}
+        displaced = any(records.entry_type(self._repo, commit, place) not in ("", "tree") for place in places)
+        return displaced or self._was_emptied(parent, commit) or self._was_emptied(parent, self._tip)
+
+    def _was_emptied(self, old: str, new: str) -> bool:
+        if (old, new) not in self._emptied:
+            self._emptied[old, new] = not read_format(self._repo, new) and (
+                records.changes(self._repo, None, old)
+                .keys()
+                .isdisjoint(records.changes(self._repo, None, new))
+            )
+        return self._emptied[old, new]
+
+    def _renames(self, changes: dict[layout.Key, Change]) -> list[tuple[layout.Key, layout.Key]]:
+        """A file that went and one that came, with the same content or the same id in its front matter."""
+        removed = _removed(changes)
+        by_blob = {blob: key for key, change in removed.items() for blob in change.before.values()}
+        found = {}
+        for new, change in changes.items() if removed else ():
+            for blob in () if change.before else change.after.values():
+                old = by_blob.get(blob) or self._claimed_key(blob)
+                if old in removed:
+                    found[old] = new
+        return list(found.items())
+
+    def _claimed_key(self, blob: str) -> layout.Key | None:
+        with suppress(FormatError):
+            fields, _ = frontmatter.split(self._repo.blob(blob))
+            if memory_id := frontmatter.take_text(fields, "id"):
+                return "memory", memory_id
+            return "note", layout.note_key(frontmatter.take_text(fields, "chat"))
+        return None
+
+    def _keep_identity(self, old: layout.Key, new: layout.Key, old_path: str) -> None:
+        path, blob = min(self._now.pop(new).items())
+        named = layout.with_id(path, old[1])
+        named = named if layout.key_of(named) == old else old_path
+        self._now[old] = {named: blob}
+        self._move(path, named, blob)
+
+    def _separate_copies(self, key: layout.Key, change: Change) -> None:
+        """A copy that kept its file name would share an id with the original."""
+        files = self._now[key]
+        for path in sorted(change.after.keys() - change.before.keys()) if key[0] == "memory" else ():
+            live = [each for each in files if each == layout.live_path(each)]
+            if path in live and live[1:]:
+                self._move(path, layout.with_id(path, digest(path)), files.pop(path))
+
+    def _move(self, path: str, to: str, blob: str) -> None:
+        if content := records.contents(self._repo, {to: blob}):
+            self._files |= {path: None, **content}
+
+    def _record_edit(self, key: layout.Key, change: Change, parent: str) -> None:
+        """So that no distiller undoes it. A file that cannot be read is left as it is."""
+        before = records.read(self._repo, change.before, parent) if key[0] == "memory" else None
+        if not isinstance(before, Memory):
+            return
+        after, now = (records.read_strictly(self._repo, files) for files in (change.after, self._now[key]))
+        if not isinstance(after, Memory) or not isinstance(now, Memory):
+            return
+        marked = now
+        if now.text == after.text != before.text and not now.edited:
+            marked = replace(marked, edited=True, confidence=1.0)
+        folder_kind = layout.kind_named_by(after.path)
+        moved = folder_kind not in (None, layout.kind_named_by(before.path))
+        if folder_kind and moved and change.after == self._now[key] and after.kind == before.kind:
+            marked = replace(marked, kind=folder_kind)
+        if marked != now:
+            self._files |= dict.fromkeys(self._now[key]) | records.as_files([marked])
+
+
+def deleted(record: Record) -> Record:
+    """The marker that stands for a file deleted by hand."""
+    if isinstance(record, Memory):
+        return undone_by_user(record, "deleted")
+    return Note(
+        record.chat,
+        record.host,
+        kept_out=record.kept_out,
+        turns=[emptied(turn) for turn in record.turns],
+        path=record.path,
+    )
+
+
+def _removed(changes: dict[layout.Key, Change]) -> dict[layout.Key, Change]:
+    return {key: change for key, change in changes.items() if not change.after}

@@ -1,0 +1,41 @@
+"""An edit or a forgetting follows a memory that another machine had meanwhile moved to another branch."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from gitmem.errors import FormatError
+from gitmem.model import Memory
+from gitmem.store import layout, memory_file, records
+from gitmem.store.merge_records import merge_rival_memories
+from gitmem.store.standing import undone_by_user
+from gitmem.store.store import Draft, Store
+
+
+def follow_moves(store: Store, branches: list[str]) -> None:
+    """The request stays on its branch until the memory is found. The caller holds the store's lock."""
+    for origin in branches:
+        for path in records.files_in(store.repo, store.repo.head(origin), layout.LATE):
+            with suppress(FormatError):
+                content = store.repo.read(store.repo.head(origin), path) or b""
+                later = memory_file.parse(path, path.removeprefix(layout.LATE)[:12], content)
+                if sum(_apply(Draft(store, branch), later) for branch in branches):
+                    draft = Draft(store, origin)
+                    draft.put_file(path, None)
+                    draft.commit("A change has followed its memory", "mark")
+
+
+def _apply(draft: Draft, later: Memory) -> bool:
+    memory = draft.memory(later.id)
+    if memory is None or memory.undone == "moved":
+        return False
+    if later.undone:
+        draft.put(undone_by_user(memory, "forgotten"))
+    else:
+        was = replace(memory, text=str(later.extra.get("was", "")))
+        edited = replace(memory, text=later.text, edited=True, confidence=1.0)
+        for each in merge_rival_memories(was, memory, edited):
+            if each.id == memory.id or not draft.memory(each.id):
+                draft.put(each)
+    verb, action = ("Forget", "forget") if later.undone else ("Edit", "edit")
+    draft.commit(f"{verb} {memory.id[:8]}, which another machine had moved here", action)
+    return True
