@@ -14,7 +14,7 @@ from gitmem.core import Core
 from gitmem.dates import local, parse_time
 from gitmem.store import layout
 
-SHOWN_IN_FULL = 200
+SHOWN_IN_FULL, SHOWN_AS_LINES = 50, 200
 PatchOption = Annotated[bool, typer.Option("--patch", "--raw", help="Git's own patch of the files.")]
 
 
@@ -46,13 +46,14 @@ def log(
     if as_json:
         return print_json([_as_json(logged) for logged in islice(wanted, limit)])
     lines = []
-    for logged in islice(wanted, SHOWN_IN_FULL if limit is None else limit):
+    most = SHOWN_AS_LINES if oneline else SHOWN_IN_FULL
+    for logged in islice(wanted, most if limit is None else limit):
         if oneline:
             lines.append(f"{paint(logged.commit.id[:8], 'yellow')} {logged.commit.subject}")
         else:
             lines += [*commit_lines(core, logged, patch), ""]
     if limit is None and next(wanted, None):
-        lines.append(f"These are the latest {SHOWN_IN_FULL}. For earlier ones, give --limit or --until.")
+        lines.append(f"These are the latest {most}. For earlier ones, give --limit or --until.")
     return page(lines or ["No change to memory yet." if not (since or until or chat) else "No such commits."])
 
 
