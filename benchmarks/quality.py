@@ -105,7 +105,7 @@ def score(chat: Path, distiller: Distiller, show_errors: bool) -> Counter[str]:
     labels = json.loads(chat.with_suffix(".labels.json").read_text(encoding="utf-8"))
     (kept, step), wanted = distiller(chat), labels["next_step"]
     step_is_right = matches(step, wanted) if wanted else not step
-    counts = Counter(chats=1, keep=len(labels["keep"]), steps_right=step_is_right)
+    counts = Counter(chats=1, keep=len(labels["keep"]), steps_right=int(step_is_right))
     report = [f"\n{chat.stem}"]
     for each in kept:
         right = any(matches(each.text, label) for label in labels["keep"] + labels["optional"])
