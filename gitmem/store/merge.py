@@ -8,7 +8,7 @@ from gitmem.errors import GitmemError
 from gitmem.model import Memory, Note, digest
 from gitmem.store import layout, records
 from gitmem.store.branch_files import Format, ProjectFile, check_writable, read_format, read_project
-from gitmem.store.merge_by_hand import HandEdits
+from gitmem.store.merge_by_hand import HandEdits, is_by_hand
 from gitmem.store.merge_records import merge_note, merge_rival_memories, merge_sets, pick
 from gitmem.store.merge_undone import Undone
 from gitmem.store.records import Files, Record
@@ -39,7 +39,7 @@ def take_in(repo: Repo, branch: str, theirs: str, subject: str) -> bool:
 def record_hand_edits(repo: Repo, branch: str) -> None:
     """For commits pushed straight into the store from a plain clone of it. The caller holds the store's lock."""
     head = since = repo.head(branch)
-    while since and not (commit := repo.commit(since)).action:
+    while since and is_by_hand(repo, commit := repo.commit(since)):
         since = commit.parent
     if head and since != head and (read_format(repo, head) or Format()).version <= Format().version:
         recorded = HandEdits(repo, head, since).recorded()
@@ -53,7 +53,7 @@ def _ancestor(repo: Repo, ours: list[str], theirs: str) -> str | None:
     bases = sorted(found.split()) or list(filter(None, [repo.merge_base(ours[0], theirs)]))
     merged = None
     for at, base in enumerate(bases):
-        recorded = base if repo.commit(base).action else HandEdits(repo, base).recorded()
+        recorded = HandEdits(repo, base).recorded() if is_by_hand(repo, repo.commit(base)) else base
         if merged:
             files = _Merge(repo, _ancestor(repo, bases[:at], base), merged, recorded, set()).files()
             recorded = repo.write([merged, recorded], files, message("Common ancestor", "merge"))

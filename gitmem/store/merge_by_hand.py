@@ -8,13 +8,15 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
+import pygit2
+
 from gitmem.errors import FormatError
 from gitmem.model import Memory, Note, digest
 from gitmem.store import frontmatter, layout, records
 from gitmem.store.branch_files import read_format, read_project
 from gitmem.store.merge_records import emptied
 from gitmem.store.records import Change, Files, Record
-from gitmem.store.repo import Repo, message
+from gitmem.store.repo import Commit, Repo, message
 from gitmem.store.standing import undone_by_user
 
 
@@ -26,7 +28,7 @@ class HandEdits:
         self._tip = tip
         self._base = base
         self._files: Files = {}
-        commits = [commit for commit in repo.history(tip, since=since) if not commit.action]
+        commits = [commit for commit in repo.history(tip, since=since) if is_by_hand(repo, commit)]
         self._steps = [
             (parent, commit, records.changes(repo, parent, commit.id))
             for commit in reversed(commits)
@@ -47,7 +49,7 @@ class HandEdits:
         self._restore_branch_files()
         self._account_for_missing()
         for parent, commit, changes in self._steps:
-            for key, change in changes.items() if len(commit.parents) == 1 else ():
+            for key, change in changes.items() if len(commit.parents) == 1 and not commit.action else ():
                 if change.after and key in self._now:
                     self._separate_copies(key, change)
                     self._record_edit(key, change, parent)
@@ -96,7 +98,9 @@ class HandEdits:
                 self._files |= records.contents(self._repo, change.before)
 
     def _is_accident(self, parent: str, commit: str, files: dict[str, str]) -> bool:
-        """The whole branch was emptied, or a link or the like has taken the place of the file or its folder."""
+        """History was rewritten, the branch emptied, or a link or the like put where the file or its folder was."""
+        if self._repo.commit(commit).action:
+            return True
         places = {str(place) for path in files for place in (path, *PurePosixPath(path).parents[:-1])}
         displaced = any(records.entry_type(self._repo, commit, place) not in ("", "tree") for place in places)
         return displaced or self._was_emptied(parent, commit) or self._was_emptied(parent, self._tip)
@@ -166,6 +170,11 @@ class HandEdits:
             marked = replace(marked, kind=folder_kind)
         if marked != now:
             self._files |= dict.fromkeys(self._now[key]) | records.as_files([marked])
+
+
+def is_by_hand(repo: Repo, commit: Commit) -> bool:
+    """One that was amended or rebased keeps its trailers, but has a person as its committer."""
+    return not commit.action or repo.git[commit.id].peel(pygit2.Commit).committer.raw_name != b"gitmem"
 
 
 def deleted(record: Record) -> Record:

@@ -1,0 +1,277 @@
+"""Every operation on three machines in any order, and what must hold once they have synced.
+
+The model knows nothing of merging. It watches what each operation does on its own machine, and demands that
+syncing neither takes away what nobody removed nor brings back what somebody did. Subclass it to add a rule.
+"""
+
+import os
+import tempfile
+from contextlib import contextmanager
+from itertools import combinations
+from pathlib import Path
+
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+
+from gitmem.audit import by_agent, editing, revert
+from gitmem.model import digest
+from gitmem.project import naming
+from gitmem.store import records
+from tests.machines import write_transcript
+from tests.sync.fleet import REWRITES, Fleet, cut
+
+SAID = (
+    "Always use tabs in Makefiles.",
+    "Use pnpm here, never npm.",
+    "In all my projects, always write commit messages in English.",
+    "Use npm here, never pnpm.",
+)
+machines = st.integers(0, 2)
+choices = st.integers(0, 5)
+scopes = st.sampled_from(["shop", "shop", "cart", None])
+
+
+def chosen(items, choice):
+    return items[choice % len(items)] if items else None
+
+
+class Machines(RuleBasedStateMachine):
+    fleet_type = Fleet
+
+    def __init__(self):
+        super().__init__()
+        self.scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self.fleet = self.fleet_type(Path(self.scratch.name).resolve())
+        self.members = self.fleet.members
+        self.written = {}  # each wording, with the passages behind it
+        self.removed = set()  # wordings and passages that some operation took out of use
+        self.undone, self.revived = set(), set()  # passages
+        self.turns = set()
+        self.count = 0
+
+    def fresh(self):
+        self.count += 1
+        return f"Port {self.count} is for {digest(str(self.count), length=6)}."
+
+    def view(self, member):
+        """Each memory, with the passages that it cites and those of them that count."""
+        seen = []
+        for entry in member.everything():
+            memory = member.catalog.memory(entry.branch, entry.id)
+            cited = {source.id for source in memory.sources} or {memory.id}
+            void = cited if memory.undone else {source.id for source in memory.sources if source.undone}
+            seen.append((entry, cited, cited - void))
+        return seen
+
+    @contextmanager
+    def on(self, machine, may_revive=False):
+        member = self.members[machine]
+        before = self.view(member)
+        yield member
+        after = self.view(member)
+        held, holding = ([row for row in rows if row[0].holds] for rows in (before, after))
+        texts, ids = {row[0].text for row in holding}, {row[0].id for row in holding}
+        for entry, cited, _ in held:
+            self.removed |= ({entry.text} - texts) | (set() if entry.id in ids else cited)
+        for entry, cited, _ in holding:
+            self.written.setdefault(entry.text, set()).update(cited)
+        counted, counting = (set().union(*(row[2] for row in rows)) for rows in (before, after))
+        back = (counting - counted) & set().union(*(row[1] for row in before))
+        assert may_revive or not back
+        self.revived |= back
+        self.undone |= counted - counting
+        self.removed |= counted - counting
+        for branch in member.branches():
+            for chat in member.catalog.chats(branch):
+                self.turns |= {(chat.chat, turn.key) for turn in member.catalog.note(branch, chat.chat).turns}
+
+    def pick(self, member, choice, status=None):
+        held = [entry for entry in member.everything() if entry.holds and entry.kind != "next"]
+        return chosen(sorted((e for e in held if status in (None, e.status)), key=lambda e: e.id), choice)
+
+    @initialize(shared=st.booleans())
+    def start(self, shared):
+        for _ in range(2):
+            with self.on(0) as member:
+                member.remember(self.fresh())
+        for member in self.members if shared else ():
+            member.sync()
+
+    @rule(machine=machines, said=choices)
+    def chat(self, machine, said):
+        with self.on(machine) as member, member.acting():
+            member.chat(chat=f"live-{machine}").turn(f"{chosen(SAID, said)} {self.fresh()}")
+            assert member.core.drain().failures == []
+
+    @rule(machine=machines, chat=st.integers(0, 1), length=st.integers(1, 3))
+    def import_transcript(self, machine, chat, length):
+        turns = [(said, "Done.") for said in SAID[chat : chat + length]]
+        file = write_transcript(self.fleet.folder / f"past-{chat}.jsonl", *turns)
+        os.utime(file, (1_770_000_000 + chat * 86_400,) * 2)
+        with self.on(machine) as member:
+            member.take_in(file)
+
+    @rule(machine=machines, scope=scopes)
+    def remember(self, machine, scope):
+        with self.on(machine) as member:
+            member.do(editing.remember, scope and member.named(scope), self.fresh(), "fact")
+
+    @rule(machines=st.sets(machines, min_size=1), choice=choices)
+    def edit(self, machines, choice):
+        for machine in sorted(machines):
+            with self.on(machine) as member:
+                if entry := self.pick(member, choice):
+                    member.do(editing.edit, entry, self.fresh())
+
+    @rule(machine=machines, choice=choices, by=st.sampled_from(["user", "agent"]))
+    def supersede(self, machine, choice, by):
+        with self.on(machine) as member:
+            if entry := self.pick(member, choice):
+                project = None if entry.scope == "global" else member.projects.current(entry.branch)
+                if by == "user":
+                    member.do(editing.remember, project, self.fresh(), "fact", supersedes=[entry])
+                else:
+                    member.do(by_agent.remember, project, self.fresh(), "fact", [entry], [])
+
+    @rule(machine=machines, choice=choices, scope=scopes)
+    def move(self, machine, choice, scope):
+        with self.on(machine) as member:
+            if entry := self.pick(member, choice):
+                member.do(editing.move, entry, scope and member.named(scope))
+
+    @rule(machine=machines, choice=choices, how=st.sampled_from(["pin", "keep"]))
+    def vouch(self, machine, choice, how):
+        with self.on(machine) as member:
+            if entry := self.pick(member, choice):
+                member.do(editing.pin, entry, not entry.pinned) if how == "pin" else member.do(
+                    editing.keep, entry
+                )
+
+    @rule(machine=machines, choice=choices, by_user=st.booleans())
+    def forget(self, machine, choice, by_user):
+        with self.on(machine) as member:
+            if entry := self.pick(member, choice):
+                member.do(editing.forget if by_user or entry.pinned else by_agent.forget, entry)
+
+    @rule(machine=machines, step=st.sampled_from([editing.pin_next_step, by_agent.set_next_step, None]))
+    def next_step(self, machine, step):
+        with self.on(machine) as member:
+            if step:
+                member.do(step, member.project, self.fresh())
+            else:
+                member.do(editing.finish_next_steps, member.project)
+
+    @rule(sides=st.dictionaries(machines, choices, min_size=1))
+    def resolve(self, sides):
+        for machine, choice in sides.items():
+            with self.on(machine) as member:
+                if entry := self.pick(member, choice, "disputed"):
+                    assert member.do(editing.resolve, entry).status == "active"
+
+    @rule(machine=machines, choice=choices, times=st.integers(1, 2))
+    def revert_commit(self, machine, choice, times):
+        for again in range(times):
+            with self.on(machine, may_revive=True) as member:
+                own = [each for each in member.log() if not again or each.commit.action == "revert"]
+                if logged := chosen(own, 0 if again else choice):
+                    member.do(revert.revert_commit, logged)
+
+    @rule(machine=machines, choice=choices)
+    def revert_to(self, machine, choice):
+        with self.on(machine, may_revive=True) as member:
+            if logged := chosen(member.log(), choice):
+                member.do(revert.revert_to, logged.branch, logged.commit.id, "then")
+
+    @rule(machine=machines, choice=choices)
+    def revert_chat(self, machine, choice):
+        with self.on(machine) as member:
+            if chat := chosen(member.catalog.chats(member.project.branch), choice):
+                member.do(revert.revert_chat, member.project, chat.chat)
+
+    @rule(machine=machines)
+    def reset(self, machine):
+        with self.on(machine) as member:
+            member.do(revert.reset, member.project)
+
+    @rule(machine=machines, link=st.booleans())
+    def rename_or_link(self, machine, link):
+        with self.on(machine) as member, member.acting(), member.store.lock():
+            if link and member.named("cart").branch != member.project.branch:
+                naming.link(member.projects, member.named("cart"), member.project)
+            else:
+                naming.rename(member.projects, member.project, f"shop-{machine}")
+
+    @rule(machine=machines, choice=choices, how=st.sampled_from(["add", "reword", "delete", "rename"]))
+    def edit_by_hand(self, machine, choice, how):
+        """On what that machine has just pushed, so that the model can see the effect when it pulls."""
+        self.members[machine].sync()
+        with self.on(machine) as member:
+            if entry := self.pick(member, choice):
+                with self.fleet.by_hand(entry.branch) as clone:
+                    file, text = clone / entry.path, self.fresh()
+                    memory = records.parse(entry.path, file.read_bytes())
+                    if how == "add":
+                        (file.parent / f"Note {self.count}.md").write_text(text)
+                    elif how == "reword":
+                        file.write_bytes(file.read_bytes().replace(memory.text.encode(), text.encode(), 1))
+                    elif how == "rename":
+                        file.rename(file.with_name(f"renamed {self.count}.md"))
+                    else:
+                        file.unlink()
+                member.sync()
+                now = {each.id: each for each in member.catalog.with_id(entry.branch, "")}
+                assert now[entry.id].holds == (how != "delete")
+                assert (text in member.standing()) == (how in ("add", "reword"))
+
+    @rule(choice=choices, how=st.sampled_from(REWRITES))
+    def rewrite_remote(self, choice, how):
+        if branch := chosen(sorted(self.fleet.remote_heads()), choice):
+            self.fleet.rewrite(branch, how)
+
+    @rule(order=st.lists(machines, min_size=1, max_size=4))
+    def sync(self, order):
+        for machine in order:
+            self.members[machine].sync()
+
+    @rule(machine=machines, point=st.sampled_from(["fetched", "pushing", "pushed"]))
+    def interrupted_sync(self, machine, point):
+        self.members[machine].sync(**{point: cut})
+
+    @rule(machine=machines)
+    def overtaken_sync(self, machine):
+        self.members[machine].sync(pushing=self.members[machine - 1].sync)
+
+    def check(self):
+        standing = self.fleet.converge()
+        member = self.members[0]
+        held = [row for row in self.view(member) if row[0].holds]
+        for text, cited in self.written.items():
+            assert text in standing or self.removed & {text, *cited}, f"lost: {text}"
+        for entry, _, counting in held:
+            assert not counting <= self.undone - self.revived, f"came back: {entry}"
+        for chat, key in self.turns:
+            assert key in [turn.key for turn in member.catalog.note(member.project.branch, chat).turns]
+        self.check_disputes(member, [row[0] for row in held])
+        self.fleet.check_repositories()
+
+    def check_disputes(self, member, held):
+        for one, other in combinations(held, 2):
+            if one.branch == other.branch and one.text != other.text:
+                first, second = (member.catalog.memory(each.branch, each.id) for each in (one, other))
+                rivals = set(first.supersedes) & set(second.supersedes) or other.id in first.disputes
+                assert not rivals or one.status == other.status == "disputed", (one, other)
+        shown = member.rules_text().partition("## Disputed")[2].partition("\n## ")[0]
+        for entry in held:
+            if entry.status == "disputed" and entry.kind != "next" and entry.branch == member.project.branch:
+                assert entry.text in shown or sum(other.text == entry.text for other in held) > 1
+        settled = False
+        while entry := self.pick(member, 0, "disputed"):
+            assert member.do(editing.resolve, entry).status == "active"
+            settled = True
+        if settled:
+            self.fleet.converge()
+            assert self.pick(self.members[-1], 0, "disputed") is None
+
+    def teardown(self):
+        with self.scratch:
+            self.check()
