@@ -69,10 +69,10 @@ def cosines(packed: Packed, vectors: Floats) -> Floats:
     """A row for each packed vector and a column for each of the others."""
     found = np.empty((len(packed), len(vectors)), np.float32)
     # Whole numbers add up exactly, so that a score does not depend on where its row lies.
-    others = pack(vectors).astype(np.float32).T
+    others = pack(vectors).astype(np.float32)
     for start in range(0, len(packed), _ROWS_AT_ONCE):
-        found[start : start + _ROWS_AT_ONCE] = (
-            packed[start : start + _ROWS_AT_ONCE].astype(np.float32) @ others
-        )
+        rows = packed[start : start + _ROWS_AT_ONCE].astype(np.float32)
+        # Not `@`: it wakes BLAS's threads, which stall while a build keeps the processors busy.
+        np.einsum("ij,kj->ik", rows, others, out=found[start : start + _ROWS_AT_ONCE])
     found /= _SCALE**2
     return found

@@ -77,8 +77,8 @@ def _by_date(tally: Tally, query: Query) -> Rows:
     days = tally.corpus["day"][rows] * (-1 if query.order == "date_desc" else 1)
     if len(rows) > (wanted := query.offset + query.limit):
         rows = rows[days <= np.partition(days, wanted)[wanted]]
-    rows = rows[np.lexsort([tally.corpus[column][rows] for column in ("lot", "position", "day")])]
-    return rows[::-1] if query.order == "date_desc" else rows
+    order: Rows = np.lexsort([tally.corpus[column][rows] for column in ("lot", "position", "day")])
+    return rows[order[::-1] if query.order == "date_desc" else order]
 
 
 def _by_score(tally: Tally, wanted: int) -> Rows:
