@@ -10,7 +10,7 @@ from typing import Any
 from gitmem.errors import GitmemError
 
 # These say what must be kept out of memory or off a remote, so they have a checksum and a spare copy.
-_GUARDING = ("checkouts.json", "paused", "pauses.json")
+_GUARDING = ("checkouts.json", "paused", "pauses.json", "purges.json")
 _GUARDING_FOLDER = "chats"
 _SHAPES: dict[str, Callable[[dict[str, Any]], bool]] = {
     "workspaces.json": lambda state: all(isinstance(e, dict) and "branch" in e for e in state.values()),

@@ -22,10 +22,11 @@ def recover(home: Home) -> None:
         return
     if looks_damaged(home.repository):
         mend_repository(home)
-    try:
-        read_state(home.state / "checkouts.json")
-    except DamagedState:
-        _start_checkouts_afresh(home)
+    for name, start_afresh in (("checkouts.json", _start_checkouts_afresh), ("purges.json", _forget_purges)):
+        try:
+            read_state(home.state / name)
+        except DamagedState:
+            start_afresh(home)
 
 
 def looks_damaged(repository: Path) -> bool:
@@ -116,6 +117,13 @@ def _start_checkouts_afresh(home: Home) -> None:
                 "every project now stays on this machine. Run `gitmem privacy synced` in those that may be pushed.",
             )
         remove_state(home.state / "checkouts.json")
+
+
+def _forget_purges(home: Home) -> None:
+    health.tell(
+        home, "purges", "The record of unfinished purges was damaged. If one was under way, run it again."
+    )
+    remove_state(home.state / "purges.json")
 
 
 def _are_whole(repository: Path, revision: str) -> bool:

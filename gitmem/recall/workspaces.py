@@ -79,7 +79,7 @@ class Workspaces:
     def _inputs(self, branch: str) -> str:
         repo = self._store.repo
         heads = (repo.head(self._projects.current(branch).branch), repo.head(layout.GLOBAL))
-        return digest(repr(heads), repr(self._store.config))
+        return digest(repr(heads), repr(self._store.config), rules.health_line(self._store.home))
 
     def _is_current(self, entry: dict[str, Any], mark: str) -> bool:
         if entry.get("fingerprint") != mark or entry["written"] != self._inputs(entry["branch"]):
@@ -94,7 +94,9 @@ class Workspaces:
                 remove_rules(folder)
             else:
                 if project.branch not in rendered:
-                    rendered[project.branch] = rules.render(self._store.catalog, project, self._store.config)
+                    store = self._store
+                    line = rules.health_line(store.home)
+                    rendered[project.branch] = rules.render(store.catalog, project, store.config, line)
                 text = rendered[project.branch].text
                 entry |= describe(self._store.catalog, project, rendered[project.branch])
                 entry["copy"] = digest(text)
