@@ -10,7 +10,7 @@ from gitmem.project.projects import Project
 from gitmem.redact import redact
 from gitmem.store import layout
 from gitmem.store.catalog import Entry
-from gitmem.store.standing import rivals_of, undone_by_user
+from gitmem.store.standing import MOVED_TO, rivals_of, undone_by_user
 from gitmem.store.store import Draft, Store
 from gitmem.text import one_line, printable, shorten
 
@@ -83,10 +83,13 @@ def move(store: Store, entry: Entry, project: Project | None) -> Entry:
     sources = memory.sources
     if project is None:  # global memory says nothing of the project
         sources = [replace(source, branch="", commit="", paths=[], quote="") for source in sources]
-    moved = commit_memory(
-        target, replace(memory, sources=sources, supersedes=[], reviewed=True), "Move here", "move"
+    earlier = target.memory(memory.id)  # if it was here before, what it replaced stays replaced
+    arrived = replace(
+        memory, sources=sources, supersedes=earlier.supersedes if earlier else [], reviewed=True
     )
-    commit_memory(origin, replace(memory, undone="moved"), f"Move to {moved.scope} memory", "move")
+    moved = commit_memory(target, arrived, "Move here", "move")
+    left = replace(memory, undone="moved", extra=memory.extra | {MOVED_TO: digest(target.branch)})
+    commit_memory(origin, left, f"Move to {moved.scope} memory", "move")
     return moved
 
 
@@ -121,12 +124,13 @@ def resolve(store: Store, entry: Entry) -> Entry:
     draft = Draft(store, entry.branch)
     memory = _stored(draft, entry)
     undone = {name for name, status in store.catalog.statuses(entry.branch).items() if status == "forgotten"}
-    rivals = rivals_of(entry.id, store.catalog.links(entry.branch), undone)
-    for rival in filter(None, map(draft.memory, sorted(rivals))):
-        if entry.id in rival.supersedes:
-            draft.put(replace(rival, supersedes=[old for old in rival.supersedes if old != entry.id]))
-            # Another machine may cut the opposite link, and then this is all that is left of the dispute.
-            memory.disputes = sorted({*memory.disputes, rival.id})
+    links = store.catalog.links(entry.branch)
+    rivals = rivals_of(entry.id, links, undone)
+    circular = {link.id for link in links if (link.type, link.target) == ("supersedes", entry.id)}
+    for other in filter(None, map(draft.memory, sorted(circular))):
+        draft.put(replace(other, supersedes=[old for old in other.supersedes if old != entry.id]))
+    # Another machine may cut the opposite link, and then this is all that is left of the dispute.
+    memory.disputes = sorted({*memory.disputes, *(circular & rivals)})
     memory.supersedes = sorted({*memory.supersedes, *rivals})
     return commit_memory(draft, memory, "Resolve for", "resolve")
 

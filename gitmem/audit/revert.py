@@ -4,23 +4,26 @@ from dataclasses import replace
 
 from gitmem.audit.history import Logged
 from gitmem.distill.summary import summarize
-from gitmem.model import Memory, Note, Turn
+from gitmem.model import Memory, Note, Turn, digest
 from gitmem.project.projects import Project
 from gitmem.store import layout, records
 from gitmem.store.merge_by_hand import deleted
 from gitmem.store.merge_records import keep_ours, merge_memory, merge_note
-from gitmem.store.standing import undone_by_user
+from gitmem.store.standing import MOVED_TO, undone_by_user
 from gitmem.store.store import Draft, Store
 from gitmem.text import shorten
 
 
 def revert_commit(store: Store, logged: Logged) -> str | None:
     """None when there is nothing left of it to undo."""
-    draft = Draft(store, logged.branch)
-    _reverse(draft, logged.commit.parent, logged.commit.id)
     subject = logged.commit.subject
     again = subject.startswith('Revert "') and subject.endswith('"')
-    return draft.commit(f"Reapply {subject[7:]}" if again else f'Revert "{shorten(subject, 90)}"', "revert")
+    subject = f"Reapply {subject[7:]}" if again else f'Revert "{shorten(subject, 90)}"'
+    if logged.commit.action == "move" and (ends := _ends_of_move(store, logged)):
+        return _move_back(store, *ends, subject).get(logged.branch)
+    draft = Draft(store, logged.branch)
+    _reverse(draft, logged.commit.parent, logged.commit.id)
+    return draft.commit(subject, "revert")
 
 
 def revert_to(store: Store, branch: str, commit: str | None, named: str) -> str | None:
@@ -64,6 +67,34 @@ def reset(store: Store, project: Project) -> str | None:
         elif record and record.undone in ("", "retracted"):
             draft.put(undone_by_user(record, "forgotten"))
     return draft.commit(f"Forget everything about {project.name}", "reset")
+
+
+def _ends_of_move(store: Store, logged: Logged) -> tuple[str, str, str] | None:
+    """The memory, the branch that it left and the one that it went to. A move is a commit on each."""
+    for (_, memory_id), change in records.changes(store.repo, logged.commit.parent, logged.commit.id).items():
+        left = any(path != layout.live_path(path) for path in change.after)
+        for other in filter(layout.is_memory_branch, store.repo.heads()):
+            origin, target = (logged.branch, other) if left else (other, logged.branch)
+            marker = store.catalog.memory(origin, memory_id)
+            if marker and marker.undone == "moved" and marker.extra.get(MOVED_TO) == digest(target):
+                return memory_id, origin, target
+    return None
+
+
+def _move_back(store: Store, memory_id: str, origin: str, target: str, subject: str) -> dict[str, str | None]:
+    """With what was done to it since. It arrives before it leaves, so a crash loses nothing."""
+    marker, copy = (store.catalog.memory(branch, memory_id) for branch in (origin, target))
+    if not marker or not copy or copy.undone:
+        return {}
+    del marker.extra[MOVED_TO]
+    back = replace(marker, undone="", text=copy.text, kind=copy.kind, edited=copy.edited, pinned=copy.pinned)
+    left = replace(copy, undone="moved", extra=copy.extra | {MOVED_TO: digest(origin)})
+    made = {}
+    for branch, memory in ((origin, back), (target, left)):
+        draft = Draft(store, branch)
+        draft.put(memory)
+        made[branch] = draft.commit(subject, "move")
+    return made
 
 
 def _hidden(note: Note, turns: list[Turn]) -> Note:

@@ -144,7 +144,15 @@ class Projects:
         for branch, owner in self._by_branch().items():
             head = self.store.repo.head(branch)
             if head and branch != owner.branch and owner.branch not in waiting:
-                take_in(self.store.repo, owner.branch, head, f"Join {branch}")
+                take_in(self.store.repo, owner.branch, head, f"Join {branch}", self.joined()[owner.branch])
+
+    def joined(self) -> dict[str, list[str]]:
+        """For each branch that gathers the work of others: itself and those."""
+        groups: dict[str, list[str]] = {}
+        for branch, owner in self._by_branch().items():
+            if branch != owner.branch:
+                groups.setdefault(owner.branch, [owner.branch]).append(branch)
+        return groups
 
     def _remember(self, state: dict[str, _Seen], place: str, seen: _Seen, before: _Seen | None) -> None:
         replaced = state.get(place)

@@ -1,5 +1,6 @@
 """Taking another history into a branch: a remote's, or that of a branch found to be the same project."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,24 +14,28 @@ from gitmem.store.merge_records import merge_note, merge_rival_memories, merge_s
 from gitmem.store.merge_undone import Undone
 from gitmem.store.records import Files, Record
 from gitmem.store.repo import Repo, blob_id, message
+from gitmem.store.standing import MOVED_TO
 
 
-def take_in(repo: Repo, branch: str, theirs: str, subject: str) -> bool:
-    """Make `branch` contain the commit `theirs`. True if it moved. The caller holds the store's lock."""
+def take_in(repo: Repo, branch: str, theirs: str, subject: str, joined: Collection[str] = ()) -> bool:
+    """Make `branch` contain the commit `theirs`. True if it moved. The caller holds the store's lock.
+
+    `joined` are the branches whose work it gathers.
+    """
     ours = repo.head(branch)
     if repo.contains(ours, theirs):
         return False
     for side in (ours, theirs):
         check_writable(repo, branch, side)
     only_behind = ours is None or repo.contains(theirs, ours)
-    base = ours if ours is None or only_behind else _ancestor(repo, [ours], theirs)
+    base = ours if ours is None or only_behind else _ancestor(repo, [ours], theirs, joined)
     by_hand = HandEdits(repo, theirs, since=ours, base=base)
     head = by_hand.recorded()
     formats = [found for side in (ours, head) if (found := read_format(repo, side))]
     if len({found.epoch for found in formats}) > 1:
         raise GitmemError(f"{branch} was rewritten by a newer gitmem. Upgrade gitmem, then sync again.")
     if ours and not only_behind:
-        files = _Merge(repo, base, ours, head, by_hand.blobs).files()
+        files = _Merge(repo, base, ours, head, by_hand.blobs, joined).files()
         head = repo.write([ours, head], files, message(subject, "merge"))
     repo.move(branch, ours, head)
     return True
@@ -47,7 +52,7 @@ def record_hand_edits(repo: Repo, branch: str) -> None:
             repo.move(branch, head, recorded)
 
 
-def _ancestor(repo: Repo, ours: list[str], theirs: str) -> str | None:
+def _ancestor(repo: Repo, ours: list[str], theirs: str, joined: Collection[str]) -> str | None:
     """Where merges have crossed there are several, and the ancestor is their merge, on no branch."""
     found = git.ask(repo.path, "--git-dir=.", "merge-base", "--all", theirs, *ours) or ""
     bases = sorted(found.split()) or list(filter(None, [repo.merge_base(ours[0], theirs)]))
@@ -55,7 +60,9 @@ def _ancestor(repo: Repo, ours: list[str], theirs: str) -> str | None:
     for at, base in enumerate(bases):
         recorded = HandEdits(repo, base).recorded() if is_by_hand(repo, repo.commit(base)) else base
         if merged:
-            files = _Merge(repo, _ancestor(repo, bases[:at], base), merged, recorded, set()).files()
+            files = _Merge(
+                repo, _ancestor(repo, bases[:at], base, joined), merged, recorded, set(), joined
+            ).files()
             recorded = repo.write([merged, recorded], files, message("Common ancestor", "merge"))
         merged = recorded
     return merged
@@ -101,7 +108,10 @@ class _Side:
 
 
 class _Merge:
-    def __init__(self, repo: Repo, base: str | None, ours: str, theirs: str, by_hand: set[str]) -> None:
+    def __init__(
+        self, repo: Repo, base: str | None, ours: str, theirs: str, by_hand: set[str], joined: Collection[str]
+    ) -> None:
+        self._joined = [digest(branch) for branch in joined]
         self._repo = repo
         self._base = base
         self._ours, self._theirs = _Side(repo, base, ours), _Side(repo, base, theirs)
@@ -118,6 +128,8 @@ class _Merge:
             mine = ours.changes.get(key)
             if mine is None or not mine.after:
                 self._take(change.before, change.after)
+                if self._joined and key[0] == "memory" and (returned := self._moved_here(theirs.after(key))):
+                    self._merged[key] = returned
             elif change.after and mine.after != change.after:
                 self._merge_record(key)
         self._keep_undone(ours, theirs)
@@ -166,6 +178,9 @@ class _Merge:
             self._take(self._ours.changes[key].after, self._theirs.changes[key].after)
 
     def _merge_memory(self, key: layout.Key, base: Memory | None, ours: Memory, theirs: Memory) -> None:
+        if marker := self._moved_here(ours) or self._moved_here(theirs):
+            base = base or replace(marker, supersedes=[])
+            ours, theirs = (self._moved_here(side) or side for side in (ours, theirs))
         judged = [
             memory for memory, side in ((ours, self._ours), (theirs, self._theirs)) if key[1] in side.judged
         ]
@@ -180,9 +195,31 @@ class _Merge:
         stayed = [memory for memory in (ours, theirs) if memory.undone != "moved"]
         if merged.undone == "moved" and stayed and not (base and base.undone):
             self._send_after_move(base or (ours if ours.undone == "moved" else theirs), stayed[0], bool(base))
+            self._send_rivals(merged, self._ours if stayed[0] is ours else self._theirs)
+
+    def _moved_here(self, record: Record | None) -> Memory | None:
+        """The memory of a marker that says it went to a project which has since become this one."""
+        if (
+            isinstance(record, Memory)
+            and record.undone == "moved"
+            and record.extra.get(MOVED_TO) in self._joined
+        ):
+            extra = {name: value for name, value in record.extra.items() if name != MOVED_TO}
+            return replace(record, undone="", extra=extra)
+        return None
 
     def _is_in_base(self, memory: Memory) -> bool:
         return any(self._repo.blob_at(self._base, folder + memory.path) for folder in ("", layout.UNDONE))
+
+    def _send_rivals(self, moved: Memory, side: _Side) -> None:
+        """The wordings that came to dispute it meanwhile go too."""
+        replaced = {old for memory in side.memories.values() for old in memory.supersedes}
+        origin = moved.sources[0].id if moved.sources else moved.id
+        for key, rival in side.memories.items():
+            is_rival = moved.id in rival.disputes and any(source.id == origin for source in rival.sources)
+            if is_rival and not (rival.undone or side.before(key) or replaced & {moved.id, rival.id}):
+                self._send_after_move(replace(moved, text=""), replace(rival, id=moved.id, edited=True), True)
+                self._merged[key] = replace(rival, undone="moved")
 
     def _send_after_move(self, was: Memory, later: Memory, related: bool) -> None:
         """It is on another branch now, where gitmem.sync.moves applies what was done to it here."""

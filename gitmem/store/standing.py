@@ -11,6 +11,8 @@ from gitmem.text import words
 
 # The user's own acts on a whole memory. The other reasons follow from its sources.
 DELIBERATE = ("forgotten", "deleted", "moved")
+# The field of a moved memory's marker that holds a hash of the branch that it went to.
+MOVED_TO = "moved_to"
 
 
 class Link(NamedTuple):

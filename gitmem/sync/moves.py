@@ -31,7 +31,7 @@ def _apply(draft: Draft, later: Memory) -> bool:
     if later.undone:
         draft.put(undone_by_user(memory, "forgotten"))
     else:
-        was = replace(memory, text=str(later.extra.get("was", "")))
+        was = replace(memory, text=str(later.extra["was"])) if later.extra.get("was") else None
         edited = replace(memory, text=later.text, edited=True, confidence=1.0)
         for each in merge_rival_memories(was, memory, edited):
             if each.id == memory.id or not draft.memory(each.id):

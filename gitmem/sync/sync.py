@@ -104,10 +104,10 @@ def _merge(
         check_contents(store.repo, {layout.GLOBAL: main}, remote.url)
     for branch in filter(layout.is_memory_branch, store.repo.heads()):
         record_hand_edits(store.repo, branch)
-    stuck = {}
+    stuck, joined = {}, projects.joined()
     for branch, head in theirs.items():
         try:
-            if take_in(store.repo, branch, head, "Merge memory from the remote"):
+            if take_in(store.repo, branch, head, "Merge memory from the remote", joined.get(branch, ())):
                 outcome.pulled.add(branch)
         except GitmemError as error:
             stuck[branch] = error

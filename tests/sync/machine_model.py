@@ -6,6 +6,7 @@ syncing neither takes away what nobody removed nor brings back what somebody did
 
 import os
 import tempfile
+from collections import defaultdict
 from contextlib import contextmanager
 from itertools import combinations
 from pathlib import Path
@@ -47,6 +48,7 @@ class Machines(RuleBasedStateMachine):
         self.removed = set()  # wordings and passages that some operation took out of use
         self.undone, self.revived = set(), set()  # passages
         self.turns = set()
+        self.movers = defaultdict(set)  # by passage
         self.count = 0
 
     def fresh(self):
@@ -73,6 +75,10 @@ class Machines(RuleBasedStateMachine):
         texts, ids = {row[0].text for row in holding}, {row[0].id for row in holding}
         for entry, cited, _ in held:
             self.removed |= ({entry.text} - texts) | (set() if entry.id in ids else cited)
+        known = {row[0].id for row in before}
+        for entry, cited, _ in after:
+            if entry.id not in known and not entry.holds:  # learned and superseded in one import
+                self.removed |= cited
         for entry, cited, _ in holding:
             self.written.setdefault(entry.text, set()).update(cited)
         counted, counting = (set().union(*(row[2] for row in rows)) for rows in (before, after))
@@ -137,6 +143,8 @@ class Machines(RuleBasedStateMachine):
     def move(self, machine, choice, scope):
         with self.on(machine) as member:
             if entry := self.pick(member, choice):
+                for passage in self.written.get(entry.text, ()):
+                    self.movers[passage].add(machine)
                 member.do(editing.move, entry, scope and member.named(scope))
 
     @rule(machine=machines, choice=choices, how=st.sampled_from(["pin", "keep"]))
@@ -172,7 +180,7 @@ class Machines(RuleBasedStateMachine):
     def revert_commit(self, machine, choice, times):
         for again in range(times):
             with self.on(machine, may_revive=True) as member:
-                own = [each for each in member.log() if not again or each.commit.action == "revert"]
+                own = [each for each in member.log() if not again or each.commit.subject.startswith("Revert")]
                 if logged := chosen(own, 0 if again else choice):
                     member.do(revert.revert_commit, logged)
 
@@ -247,8 +255,10 @@ class Machines(RuleBasedStateMachine):
         held = [row for row in self.view(member) if row[0].holds]
         for text, cited in self.written.items():
             assert text in standing or self.removed & {text, *cited}, f"lost: {text}"
+        # What two machines moved may be in two scopes, and each copy is then a memory of its own.
+        copied = {passage for passage, movers in self.movers.items() if len(movers) > 1}
         for entry, _, counting in held:
-            assert not counting <= self.undone - self.revived, f"came back: {entry}"
+            assert not counting <= self.undone - self.revived - copied, f"came back: {entry}"
         for chat, key in self.turns:
             assert key in [turn.key for turn in member.catalog.note(member.project.branch, chat).turns]
         self.check_disputes(member, [row[0] for row in held])

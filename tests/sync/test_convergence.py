@@ -17,7 +17,7 @@ WORDINGS = ["Staging is called alpha.", "Staging is called beta.", "Staging is c
 
 
 def test_any_operations_in_any_order_converge():
-    runs = int(os.environ.get("CONVERGENCE_RUNS", 4))
+    runs = int(os.environ.get("CONVERGENCE_RUNS", 5))
     quick = settings(max_examples=runs, stateful_step_count=25, phases=[Phase.generate])
     run_state_machine_as_test(Machines, settings=quick)
 
@@ -97,6 +97,48 @@ def test_a_change_follows_a_memory_that_was_moved_meanwhile(fleet, mover, text):
     other.do(editing.edit, entry, text) if text else other.do(editing.forget, entry)
     assert fleet.converge() == ({text: "active"} if text else {})
     assert not text or other.entry(text).scope == "global"
+
+
+@pytest.mark.parametrize("forgotten", [False, True])
+def test_rival_edits_follow_a_moved_memory(trio, forgotten):
+    entry, mover = shared(trio), trio.members[2]
+    for member, text in zip(trio.members[:2], WORDINGS, strict=False):
+        member.do(editing.edit, entry, text)
+    moved = mover.do(editing.move, entry, None)
+    if forgotten:
+        mover.do(editing.forget, moved)
+    assert trio.converge() == ({} if forgotten else dict.fromkeys(WORDINGS[:2], "disputed"))
+
+
+@pytest.mark.parametrize("linker", [0, 1])
+def test_a_memory_moved_between_projects_survives_their_linking(fleet, linker):
+    entry, one, member = shared(fleet), fleet.members[0], fleet.members[linker]
+    one.do(editing.edit, one.do(editing.move, entry, one.named("cart")), WORDINGS[0])
+    with member.acting():
+        naming.link(member.projects, member.named("cart"), member.project)
+    assert fleet.converge() == {WORDINGS[0]: "active"}
+
+
+@pytest.mark.parametrize("half", [0, 1])
+def test_reverting_either_commit_of_a_move_moves_it_back(fleet, half):
+    one = fleet.members[0]
+    one.do(editing.move, one.remember(PORT), None)
+    for scope in ("project", "global"):
+        assert one.do(revert.revert_commit, one.log()[half])
+        assert one.entry("8443").scope == scope and one.standing() == {PORT: "active"}
+
+
+def test_resolving_closes_no_circle(trio):
+    entry = shared(trio)
+    one, other, third = trio.members
+    one.do(editing.edit, entry, WORDINGS[0])
+    other.do(editing.edit, entry, WORDINGS[1])
+    trio.converge()
+    one.do(editing.resolve, one.entry("alpha"))
+    other.do(editing.resolve, other.entry("beta"))
+    third.remember(WORDINGS[2], supersedes=[third.entry("beta")])
+    assert trio.converge() == dict.fromkeys(WORDINGS[::2], "disputed")
+    assert one.do(editing.resolve, one.entry("alpha")).status == "active"
 
 
 def test_crossed_merges_invent_no_dispute(fleet):
