@@ -3,7 +3,6 @@
 import argparse
 import json
 import random
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -116,7 +115,7 @@ def _wait_for_upkeep(machine: Machine) -> None:
         machine.settle()
 
 
-def _time_commands(new: tuple[Machine, Path], old: tuple[Machine, Path], runs: int = 15) -> None:
+def _time_commands(new: tuple[Machine, Path], old: tuple[Machine, Path], runs: int = 20) -> None:
     def timed(machine: Machine, folder: Path, *words: str) -> float:
         command = [sys.executable, *words]
         return seconds(
@@ -128,7 +127,7 @@ def _time_commands(new: tuple[Machine, Path], old: tuple[Machine, Path], runs: i
     for words in _COMMANDS:
         run = ("-P", "-m", "gitmem", *words)
         rows = [(timed(*new, "-c", "pass"), timed(*new, *run), timed(*old, *run)) for _ in range(runs)]
-        bare, young, aged = map(statistics.median, zip(*rows, strict=True))
+        bare, young, aged = map(min, zip(*rows, strict=True))  # other work on the machine only adds
         print(
             f"{' '.join(words)}: {young:.2f} s on a new store, {young / bare:.1f} times `python -c pass`; "
             f"after years, {aged / young:.2f} times that"

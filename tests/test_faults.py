@@ -16,6 +16,7 @@ from gitmem.doctor import upkeep
 from gitmem.doctor.recovery import recover
 from gitmem.errors import GitmemError
 from gitmem.model import digest, stamp
+from gitmem.redact import redact
 from gitmem.store import packing
 from gitmem.store.store import Store
 from tests.machines import made_up, objects, write_transcript
@@ -186,7 +187,8 @@ def test_a_project_private_by_its_folder_stays_so_when_the_checkouts_are_damaged
 
 
 def test_a_damaged_ledger_still_knows_the_chats_secrets(rig):
-    secret = made_up(20)
+    secret = f"plum{made_up(3).lower()}47tree"  # nothing but its chat can tell that it is one
+    assert secret in redact(f"Try {secret} again")
     editor = rig.say(f"DB_PASSWORD={secret}")
     for file in rig.home.state.glob("chats/*.json"):
         file.write_text("")

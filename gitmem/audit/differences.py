@@ -1,7 +1,7 @@
 """What changed between two commits, told as memories added, changed and retired."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gitmem.model import Memory, Note
 from gitmem.store import layout, records
@@ -31,8 +31,8 @@ def between(
             continue
         before, after = records.read(store.repo, change.before), records.read(store.repo, change.after)
         if isinstance(before, Memory | None) and isinstance(after, Memory | None):
-            found += _of_memory(before, after)
-            found += _of_superseded(store, branch, before, after)
+            told = _of_memory(before, after) + _of_superseded(store, branch, before, after)
+            found += [_redacted(store, branch, difference) for difference in told]
         elif isinstance(before, Note | None) and isinstance(after, Note | None):
             found += _of_note(before, after)
     order = ("added", "restored", "changed", "retired")
@@ -40,11 +40,13 @@ def between(
 
 
 def _told(change: str, memory: Memory, detail: str = "", before: str = "") -> Difference:
-    from gitmem.redact import redact
+    return Difference(change, memory.id, memory.kind, one_line(memory.text), one_line(before), detail)
 
-    return Difference(
-        change, memory.id, memory.kind, redact(one_line(memory.text)), redact(one_line(before)), detail
-    )
+
+def _redacted(store: Store, branch: str, found: Difference) -> Difference:
+    """A file written by hand has not been through capture."""
+    text, before = (store.catalog.redacted(branch, found.id, text) for text in (found.text, found.before))
+    return replace(found, text=text, before=before)
 
 
 def _of_memory(before: Memory | None, after: Memory | None) -> list[Difference]:

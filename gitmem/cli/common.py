@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from gitmem.audit import lookup
 from gitmem.audit.history import History
+from gitmem.cli.parameters import Argument, Option
 from gitmem.core import Core
 from gitmem.doctor.recovery import recover
 from gitmem.errors import GitmemError
@@ -17,13 +16,13 @@ from gitmem.store.catalog import Catalog
 from gitmem.store.store import Store
 
 ProjectOption = Annotated[
-    str | None, typer.Option("--project", "-p", metavar="PATH|NAME", help="Instead of the current folder's.")
+    str | None, Option("--project", "-p", metavar="PATH|NAME", help="Instead of the current folder's.")
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
-YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
-KindOption = Annotated[str | None, typer.Option("--kind", "-k", metavar="KIND", help=f"{', '.join(KINDS)}.")]
-AtOption = Annotated[str | None, typer.Option("--at", metavar="REV|DATE", help="As memory stood then.")]
-MemoryId = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or its first few characters.")]
+JsonOption = Annotated[bool, Option("--json", help="Print JSON alone.")]
+YesOption = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
+KindOption = Annotated[str | None, Option("--kind", "-k", metavar="KIND", help=f"{', '.join(KINDS)}.")]
+AtOption = Annotated[str | None, Option("--at", metavar="REV|DATE", help="As memory stood then.")]
+MemoryId = Annotated[str, Argument(metavar="ID", help="A memory's id, or its first few characters.")]
 
 
 def open_core() -> Core:

@@ -4,29 +4,26 @@ from dataclasses import asdict
 from itertools import islice, takewhile
 from typing import Annotated
 
-import typer
-
 from gitmem.audit import differences, lookup
 from gitmem.audit.history import History, Logged, Moment
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
 from gitmem.cli.output import change_lines, page, paint, print_json, say
+from gitmem.cli.parameters import Argument, Option
 from gitmem.core import Core
 from gitmem.dates import local, parse_time
 from gitmem.store import layout
 
 SHOWN_IN_FULL, SHOWN_AS_LINES = 50, 200
-PatchOption = Annotated[bool, typer.Option("--patch", "--raw", help="Git's own patch of the files.")]
+PatchOption = Annotated[bool, Option("--patch", "--raw", help="Git's own patch of the files.")]
 
 
 def log(
-    limit: Annotated[int | None, typer.Option("--limit", "-n", min=0, help="The latest N only.")] = None,
-    everything: Annotated[
-        bool, typer.Option("--all", "-a", help="Also commits that only extend a note.")
-    ] = False,
-    since: Annotated[str | None, typer.Option(metavar="DATE")] = None,
-    until: Annotated[str | None, typer.Option(metavar="DATE")] = None,
-    chat: Annotated[str | None, typer.Option(metavar="ID", help="Only what this chat did.")] = None,
-    oneline: Annotated[bool, typer.Option("--oneline", help="Subjects only.")] = False,
+    limit: Annotated[int | None, Option("--limit", "-n", min=0, help="The latest N only.")] = None,
+    everything: Annotated[bool, Option("--all", "-a", help="Also commits that only extend a note.")] = False,
+    since: Annotated[str | None, Option(metavar="DATE")] = None,
+    until: Annotated[str | None, Option(metavar="DATE")] = None,
+    chat: Annotated[str | None, Option(metavar="ID", help="Only what this chat did.")] = None,
+    oneline: Annotated[bool, Option("--oneline", help="Subjects only.")] = False,
     patch: PatchOption = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
@@ -89,8 +86,8 @@ def show_commit(core: Core, logged: Logged, as_json: bool, patch: bool = False) 
 
 
 def diff(
-    old: Annotated[str | None, typer.Argument(metavar="[REV]", help="A commit, HEAD~N or a date.")] = None,
-    new: Annotated[str | None, typer.Argument(metavar="[REV]", help="By default, now.")] = None,
+    old: Annotated[str | None, Argument(metavar="[REV]", help="A commit, HEAD~N or a date.")] = None,
+    new: Annotated[str | None, Argument(metavar="[REV]", help="By default, now.")] = None,
     patch: PatchOption = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,

@@ -6,12 +6,14 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from gitmem.cli.parameters import Option, for_typer, plain_options
 from gitmem.errors import GitmemError
 from gitmem.home import Home
+
+if TYPE_CHECKING:
+    import typer
 
 EXPECTED_FAILURE, BUG, INTERRUPTED = 1, 3, 130
 
@@ -35,7 +37,9 @@ COMMANDS = {
 QUICK = ("status", "list", "log")
 
 
-def build(only: str | None = None) -> typer.Typer:
+def build(only: str | None = None) -> "typer.Typer":
+    import typer
+
     app = typer.Typer(
         name="gitmem",
         no_args_is_help=True,
@@ -43,9 +47,11 @@ def build(only: str | None = None) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    app.callback()(_gitmem)
+    app.callback()(for_typer(_gitmem))
     for name in [only] if only and only in _modules() else _modules():
-        app.command(name, context_settings={"ignore_unknown_options": name == "config"})(command_named(name))
+        app.command(name, context_settings={"ignore_unknown_options": name == "config"})(
+            for_typer(command_named(name))
+        )
     return app
 
 
@@ -57,36 +63,6 @@ def command_named(name: str) -> Callable[..., None]:
     commands = importlib.import_module(f"gitmem.cli.{_modules()[name]}")
     command: Callable[..., None] = getattr(commands, name, None) or getattr(commands, f"{name}_")
     return command
-
-
-def plain_options(command: Callable[..., None], words: list[str]) -> dict[str, Any] | None:
-    """Its arguments, if the words are only its flags and simple values. All else, mistakes too, is for typer."""
-    options: dict[str, tuple[str, object, typer.models.OptionInfo]] = {}
-    for name, hint in get_type_hints(command, include_extras=True).items():
-        kind, option = (*get_args(hint), None, None)[:2]
-        if isinstance(option, typer.models.OptionInfo):
-            spellings = [
-                word for word in (option.default, *(option.param_decls or ())) if isinstance(word, str)
-            ]
-            options |= dict.fromkeys(spellings or [f"--{name}"], (name, kind, option))
-    given: dict[str, Any] = {}
-    remaining = iter(words)
-    for word in remaining:
-        if word not in options:
-            return None
-        name, kind, option = options[word]
-        value = "" if kind is bool else next(remaining, "-")
-        if kind is bool:
-            given[name] = True
-        elif kind == str | None and not value.startswith("-"):
-            given[name] = value
-        elif (
-            kind == int | None and value.isascii() and value.isdigit() and len(value) < 10 and not option.min
-        ):
-            given[name] = int(value)
-        else:
-            return None
-    return given
 
 
 def _run(arguments: list[str]) -> None:
@@ -106,13 +82,13 @@ def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        typer.echo(f"gitmem {version('gitmem-cli')}")
-        raise typer.Exit
+        print(f"gitmem {version('gitmem-cli')}")
+        sys.exit(0)
 
 
 def _gitmem(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Memory for your coding agent, kept as Markdown in your own git repository."""

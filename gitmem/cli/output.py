@@ -5,9 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
-
-import typer
+from typing import TYPE_CHECKING, Any, TextIO
 
 from gitmem.dates import local
 from gitmem.model import Source
@@ -34,17 +32,28 @@ def paint(text: str, colour: str) -> str:
     """`colour` may also be dim or bold."""
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty():
         return printable(text)
+    import typer
+
     style: dict[str, Any] = {colour: True} if colour in ("dim", "bold") else {"fg": colour}
     return typer.style(printable(text), **style)
 
 
 def say(*lines: str) -> None:
     for line in lines:
-        typer.echo(line)
+        _echo(line, sys.stdout)
 
 
 def warn(line: str) -> None:
-    typer.echo(printable(line), err=True)
+    _echo(printable(line), sys.stderr)
+
+
+def _echo(line: str, stream: TextIO) -> None:
+    if sys.platform == "win32":  # its console needs help with colour
+        import typer
+
+        typer.echo(line, err=stream is sys.stderr)
+    else:
+        print(line, file=stream, flush=True)
 
 
 def page(lines: Iterable[str]) -> None:
@@ -58,7 +67,7 @@ def page(lines: Iterable[str]) -> None:
 
 
 def print_json(value: object) -> None:
-    typer.echo(json.dumps(value, indent=2, ensure_ascii=False))
+    say(json.dumps(value, indent=2, ensure_ascii=False))
 
 
 def as_json(entry: Entry) -> dict[str, object]:

@@ -3,8 +3,6 @@
 from dataclasses import asdict
 from typing import Annotated
 
-import typer
-
 from gitmem.audit import lookup
 from gitmem.audit.history import History
 from gitmem.cli import output
@@ -20,6 +18,7 @@ from gitmem.cli.common import (
 )
 from gitmem.cli.history import show_commit
 from gitmem.cli.output import memory_line, page, paint, print_json, say
+from gitmem.cli.parameters import Argument, Option
 from gitmem.dates import local
 from gitmem.errors import GitmemError
 from gitmem.model import KINDS, Memory, Note
@@ -28,9 +27,7 @@ from gitmem.store.memory_file import quoted
 
 
 def list_(
-    everything: Annotated[
-        bool, typer.Option("--all", "-a", help="Also what was superseded or forgotten.")
-    ] = False,
+    everything: Annotated[bool, Option("--all", "-a", help="Also what was superseded or forgotten.")] = False,
     kind: KindOption = None,
     at: AtOption = None,
     project: ProjectOption = None,
@@ -51,7 +48,7 @@ def list_(
 
 
 def show(
-    name: Annotated[str, typer.Argument(metavar="ID", help="The id of a memory, a chat or a commit.")],
+    name: Annotated[str, Argument(metavar="ID", help="The id of a memory, a chat or a commit.")],
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -148,6 +148,15 @@ class Catalog:
     def files(self, branch: str, key: layout.Key) -> dict[str, str]:
         return dict(self._rows(branch, "path, blob FROM files", "type = ? AND key = ?", *key))
 
+    def redacted(self, branch: str, memory_id: str, text: str) -> str:
+        """What a memory says now was redacted on its way in here, which spares loading the redactor."""
+        clause = "text = ? AND path IN (SELECT path FROM files WHERE branch = ? AND key = ?)"
+        if not text or self._rows(branch, "1 FROM memories", clause, text, branch, memory_id):
+            return text
+        from gitmem.redact import redact
+
+        return redact(text)
+
     def memory(self, branch: str, memory_id: str) -> Memory | None:
         record = records.read(self.repo, self.files(branch, ("memory", memory_id)))
         return record if isinstance(record, Memory) else None
