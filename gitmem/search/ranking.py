@@ -78,7 +78,8 @@ def _by_date(tally: Tally, query: Query) -> Rows:
     if len(rows) > (wanted := query.offset + query.limit):
         rows = rows[days <= np.partition(days, wanted)[wanted]]
     order: Rows = np.lexsort([tally.corpus[column][rows] for column in ("lot", "position", "day")])
-    return rows[order[::-1] if query.order == "date_desc" else order]
+    ordered: Rows = rows[order]
+    return ordered[::-1] if query.order == "date_desc" else ordered
 
 
 def _by_score(tally: Tally, wanted: int) -> Rows:
