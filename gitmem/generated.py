@@ -70,9 +70,7 @@ class GeneratedFile:
 
     def unhide(self) -> bool:
         """Whether there were any lines to take back."""
-        # A write that was killed leaves its temporary file, which is about to lose its cover.
-        for leftover in self.path.parent.glob(_temporary(self.path.name, "*")):
-            leftover.unlink()
+        self.remove_leftovers()  # they are about to lose their cover
         removed = False
         if self._may_edit_gitignore():
             removed |= ignore_file.remove(self._gitignore, self._in_our_gitignore)
@@ -80,6 +78,11 @@ class GeneratedFile:
         if (place := self._place) and not _is_link(place.exclude) and not _another_worktree_has(place):
             removed |= ignore_file.remove(place.exclude, patterns(place.from_top))
         return removed
+
+    def remove_leftovers(self) -> None:
+        """A write that was killed leaves its temporary file."""
+        for leftover in self.path.parent.glob(_temporary(self.path.name, "*")):
+            leftover.unlink(missing_ok=True)
 
     def remove_empty_folders(self) -> None:
         for folder in self._steps[1:]:

@@ -1,6 +1,6 @@
 """How things stand: what `gitmem status` reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from gitmem import health
@@ -8,7 +8,7 @@ from gitmem.audit import lookup
 from gitmem.capture import pause, set_aside, spool
 from gitmem.core import Core
 from gitmem.errors import GitmemError
-from gitmem.hosts.cursor import install
+from gitmem.hosts.cursor import install, rules_file
 from gitmem.project.projects import Project
 from gitmem.project.remote_url import without_credentials
 from gitmem.store import layout
@@ -35,6 +35,7 @@ class Status:
     unpushed: int = 0
     last_sync: str | None = None
     model: "Report | None" = None
+    reduced_rules: list[str] = field(default_factory=list)  # why a rules file holds no memory
 
 
 def status(core: Core, project: Project | None) -> Status:
@@ -58,9 +59,18 @@ def status(core: Core, project: Project | None) -> Status:
         ]
     try:
         _add_settings(found, core, project)
+        found.reduced_rules = _reduced_rules(core, branch)
     except GitmemError as error:  # status is where one looks when something is wrong
         found.problems = list(dict.fromkeys([*found.problems, str(error)]))
     return found
+
+
+def _reduced_rules(core: Core, branch: str) -> list[str]:
+    """This is where one looks after following the advice, so the files are brought in line first."""
+    folders = core.workspaces.folders(branch)
+    if any(map(rules_file.packaging_has_changed, folders)):
+        core.write_rules()
+    return list(filter(None, map(rules_file.why_reduced, folders)))
 
 
 def _add_settings(found: Status, core: Core, project: Project | None) -> None:

@@ -9,7 +9,7 @@ from gitmem.capture import set_aside
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
 from gitmem.cli.output import paint, print_json, say
 from gitmem.dates import local
-from gitmem.text import count
+from gitmem.text import count, printable
 
 if TYPE_CHECKING:
     from gitmem.distill.model.report import Report
@@ -47,6 +47,7 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     if found.model:
         rows["Model"] = _model(found.model)
     say(*(f"{paint(f'{label:<8}', 'bold')} {text}" for label, text in rows.items()))
+    say(*(f"{paint('Rules   ', 'bold')} {printable(reason)}" for reason in found.reduced_rules))
     return say(*(f"{paint('Problem ', 'red')} {problem}" for problem in found.problems))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gitmem.audit import lookup
 from gitmem.doctor.findings import Finding, Patient, ok, problem
-from gitmem.hosts.cursor.rules_file import RULES_PATH
+from gitmem.hosts.cursor.rules_file import RULES_PATH, text_for, why_reduced
 from gitmem.project.projects import Project
 from gitmem.recall import rules
 from gitmem.redact.paths import IGNORE_FILES
@@ -90,9 +90,9 @@ def _rules_file(patient: Patient, project: Project, folder: Path) -> Finding:
         if not file.is_file():
             return problem(f"{file} is missing.", fix=fix)
         wanted = rules.render(store.catalog, project, store.config, rules.health_line(patient.home)).text
-        if file.read_bytes() != wanted.encode():
+        if file.read_bytes() != text_for(folder, wanted).encode():
             return problem(f"{file} is out of date, or was edited.", fix=fix)
-    return ok(f"{file} is current.")
+    return ok(why_reduced(folder) or f"{file} is current.")
 
 
 def _rewrite(patient: Patient, area: str) -> None:

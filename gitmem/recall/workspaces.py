@@ -7,7 +7,7 @@ from typing import Any
 from gitmem import health
 from gitmem.errors import GitmemError
 from gitmem.files import read_state, write_atomically, write_state
-from gitmem.hosts.cursor.rules_file import remove_rules, write_rules
+from gitmem.hosts.cursor.rules_file import packaging_has_changed, remove_rules, write_rules
 from gitmem.model import digest
 from gitmem.project.projects import Project, Projects
 from gitmem.prompt import given
@@ -27,8 +27,11 @@ class Workspaces:
         self._uninstalled = self._store.home.state / "uninstalled"
         self._visited: dict[str, Project] = {}
 
-    def folders(self) -> list[Path]:
-        return [Path(folder) for folder in read_state(self._file)]
+    def folders(self, branch: str | None = None) -> list[Path]:
+        return [Path(at) for at, entry in read_state(self._file).items() if branch in (None, entry["branch"])]
+
+    def branch_by_folder(self) -> dict[Path, str]:
+        return {Path(folder): entry["branch"] for folder, entry in read_state(self._file).items()}
 
     def branches(self) -> set[str]:
         return {entry["branch"] for entry in read_state(self._file).values()}
@@ -50,7 +53,7 @@ class Workspaces:
         current = {}
         for folder, entry in known.items():
             mark = fingerprint(str(self._store.home.path), folder)
-            if folder not in self._visited and self._is_current(entry, mark):
+            if folder not in self._visited and self._is_current(Path(folder), entry, mark):
                 current[folder] = entry
             elif not Path(folder).is_dir():
                 health.clear(self._store.home, f"rules {folder}")
@@ -81,10 +84,12 @@ class Workspaces:
         heads = (repo.head(self._projects.current(branch).branch), repo.head(layout.GLOBAL))
         return digest(repr(heads), repr(self._store.config), rules.health_line(self._store.home))
 
-    def _is_current(self, entry: dict[str, Any], mark: str) -> bool:
+    def _is_current(self, folder: Path, entry: dict[str, Any], mark: str) -> bool:
         if entry.get("fingerprint") != mark or entry["written"] != self._inputs(entry["branch"]):
             return False
-        return bool(entry["off"]) or self._copy(entry["copy"]).exists()
+        return bool(entry["off"]) or (
+            self._copy(entry["copy"]).exists() and not packaging_has_changed(folder)
+        )
 
     def _write(self, folder: Path, project: Project, rendered: dict[str, rules.Rules]) -> dict[str, Any]:
         """Its new entry. The prompt hook gets a copy of the rules even where the file is refused."""

@@ -4,8 +4,10 @@ import re
 from pathlib import Path
 
 from gitmem.errors import GitmemError
-from gitmem.files import write_atomically
+from gitmem.files import shipped, write_atomically
 from gitmem.generated import GeneratedFile, explaining_disk_errors, patterns
+from gitmem.hosts.packaging import exposures
+from gitmem.hosts.packaging.candidate import read
 
 RULES_PATH = ".cursor/rules/gitmem.mdc"
 
@@ -13,19 +15,49 @@ _GENERATED = re.compile(rb"(?:\xef\xbb\xbf)?---\r?\n(?:(?!---).*\n)*?description
 
 
 def write_rules(workspace: Path, text: str) -> bool:
-    """Whether the file changed. A workspace that is gone is not made again."""
+    """Whether the file changed. It gets `text_for` the workspace; one that is gone is not made again."""
     rules = GeneratedFile(workspace, RULES_PATH)
     with explaining_disk_errors(rules.path):
         if not workspace.is_dir():
             return False
         current = _read_ours(rules)
-        changed = current != text.encode()
-        if not changed and rules.is_surely_hidden():
+        if rules.is_surely_hidden() and current == text_for(workspace, text).encode():
             return False
         _hide(rules)
-        if changed:
+        text = text_for(workspace, text)  # only now, since npm heeds the lines that hide it
+        if changed := current != text.encode():
+            rules.remove_leftovers()
             write_atomically(rules.path, text, 0o644)
         return changed
+
+
+def text_for(workspace: Path, text: str) -> str:
+    """Where a package would carry the file, it holds no memory. The prompt hook then brings the rest."""
+    return _tools_only() if exposures(workspace, RULES_PATH) else text
+
+
+def packaging_has_changed(workspace: Path) -> bool:
+    """The file holds memory that would now be published, or lacks memory that no longer would."""
+    written = read(workspace / RULES_PATH)
+    return bool(written) and (written == _tools_only()) != bool(exposures(workspace, RULES_PATH))
+
+
+def why_reduced(workspace: Path) -> str:
+    """Empty where the file is whole."""
+    found = exposures(workspace, RULES_PATH)
+    if not found or read(workspace / RULES_PATH) != _tools_only():
+        return ""
+    return (
+        f"{' and '.join(dict.fromkeys(each.packer for each in found))} would publish {workspace / RULES_PATH}, "
+        "so it holds no memory, which comes with each chat's first prompt instead. "
+        f"For the full file, {' and '.join(each.remedy for each in found)}"
+    )
+
+
+def _tools_only() -> str:
+    """The template without what names the project."""
+    template = (shipped("templates") / "rules.mdc").read_text(encoding="utf-8")
+    return re.sub(r"(?m)^.*\$.*\n", "", template.replace(" from $branch", ""))
 
 
 def remove_rules(workspace: Path) -> bool:

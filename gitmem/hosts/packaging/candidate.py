@@ -1,0 +1,87 @@
+"""A file as a packer sees it from a package's root, and reading that package's settings."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Exposure:
+    packer: str
+    remedy: str  # what keeps the file out, as an instruction with no full stop
+
+
+@dataclass(frozen=True)
+class Candidate:
+    root: Path
+    workspace: Path
+    relative: str  # to the workspace
+
+    @property
+    def file(self) -> Path:
+        return self.workspace / self.relative
+
+    @property
+    def path(self) -> str:
+        return self.file.relative_to(self.root).as_posix()
+
+    def is_matched_by(self, glob: str) -> bool:
+        return self.path.count("/") + 1 in self._depths(glob)
+
+    def is_under(self, glob: str) -> bool:
+        """The glob matches the file or a folder above it."""
+        return bool(self._depths(glob))
+
+    def _depths(self, glob: str) -> set[int]:
+        """How many of the path's leading parts the glob can stand for."""
+        parts, depths = self.path.split("/"), {0}
+        for step in glob.replace("\\", "/").split("/"):
+            if step == "**" and depths:
+                depths = set(range(min(depths), len(parts) + 1))
+            elif step not in ("", "."):
+                depths = {at + 1 for at in depths if at < len(parts) and fnmatchcase(parts[at], step)}
+        return depths
+
+
+def read(file: Path) -> str:
+    """Empty unless it is a file that can be read. A byte order mark stays, as it does for most packers."""
+    try:
+        return file.read_bytes().decode(errors="replace") if os.path.isfile(file) else ""
+    except OSError:
+        return ""
+
+
+def lines(file: Path) -> list[str]:
+    return re.split(r"\r\n?|\n", read(file))
+
+
+def verdict(patterns: Sequence[str], path: str) -> bool | None:
+    """True if gitignore patterns match the path, False if a `!` takes it back, None if none speaks of it."""
+    if not any(patterns):
+        return None
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(patterns).check_file(path).include
+    except (ValueError, re.error):
+        if len(patterns) == 1:
+            return None
+    verdicts = (verdict([pattern], path) for pattern in reversed(patterns))
+    return next((found for found in verdicts if found is not None), None)
+
+
+def table(settings: object, dotted: str) -> dict[str, Any]:
+    for name in dotted.split("."):
+        settings = settings.get(name) if isinstance(settings, dict) else None
+    return settings if isinstance(settings, dict) else {}
+
+
+def globs(setting: object) -> list[str]:
+    """From a list of globs or of `{path = ...}` tables, or from a table's keys."""
+    items = setting if isinstance(setting, list | dict) else [setting]
+    named = (item.get("path") if isinstance(item, dict) else item for item in items)
+    return [glob for glob in named if isinstance(glob, str)]
