@@ -41,7 +41,7 @@ def load(home: Home, name: str) -> str | None:
 
     place = location(home, name)
     if place != "keyring":
-        return _file(home, name).read_text(encoding="utf-8").strip() if place else None
+        return _file(home, name).read_text("utf-8-sig", "replace").strip() if place else None
     if secret := _from_keyring(fetch):
         return secret
     raise GitmemError(f"The system's keyring did not give {name}. Unlock the keyring, or set {name} again.")
@@ -62,6 +62,12 @@ def delete(home: Home, name: str) -> None:
 def location(home: Home, name: str) -> Location | None:
     """Told without opening the keyring, which is slow and may ask for a password."""
     return "file" if _file(home, name).exists() else "keyring" if _marker(home, name).exists() else None
+
+
+def names(home: Home, prefix: str) -> list[str]:
+    """Told without opening the keyring."""
+    found = (home.path / "secrets").glob(f"{prefix}*")
+    return sorted({path.name.removesuffix(".in-keyring") for path in found})
 
 
 def _file(home: Home, name: str) -> Path:

@@ -15,19 +15,28 @@ from gitmem.project.privacy import Privacy, matching
 from gitmem.project.projects import Project
 from gitmem.project.remote_url import RemoteUrl
 from gitmem.store.store import Store
+from gitmem.sync.encrypted.enrolling import Enrolment, Wish
 from gitmem.sync.git_command import GitCommand
 from gitmem.sync.sync import routing_for
-from gitmem.sync.vetting import vet
 
 
-def open_or_create(home: Home, remote: str | None, allow_public: bool, interactive: bool) -> Core:
+def open_or_create(
+    home: Home, remote: str | None, allow_public: bool, interactive: bool, wish: Wish | None = None
+) -> Core:
     """A remote is vetted first, so that a refusal leaves nothing behind."""
-    settings = config.load(home)
+    settings, wish, enrolment = config.load(home), wish or Wish(), None
+    if remote is None and wish.is_stated:
+        if not settings.remote:
+            raise GitmemError("Encryption is for a remote. Give --remote URL as well.")
+        remote = settings.remote
     if remote is not None:
-        remote = _absolute(remote.strip())
-        if remote != settings.remote:
-            vet(remote, GitCommand(settings.sync_timeout, interactive), allow_public)
+        remote = absolute(remote)
+        command = GitCommand(settings.sync_timeout, interactive)
+        enrolment = Enrolment(home, settings, remote, None, wish, command)
+        enrolment.examine(allow_public)
     core = Core(Store.create(home))
+    if enrolment:
+        enrolment.keep(core.store)
     if remote or not home.config.exists():
         core.store.configure("remote", remote or "")
     if not core.store.config.remote:  # else the first sync brings the branch, or starts it
@@ -130,16 +139,24 @@ def set_privacy(core: Core, project: Project, wanted: Privacy) -> None:
 
 
 def set_project_remote(
-    core: Core, meant: Project | str, url: str | None, allow_public: bool, interactive: bool
+    core: Core,
+    meant: Project | str,
+    url: str | None,
+    allow_public: bool,
+    interactive: bool,
+    wish: Wish | None = None,
 ) -> None:
     """For a project, or for all that match a pattern. With no URL, they go back to the main remote."""
     store = core.store
     if url is not None:
-        url = _absolute(url.strip())
+        url = absolute(url)
         if url == store.config.remote:
             raise GitmemError("That is the main remote. `gitmem projects remote main` sends a project there.")
-        if url not in store.config.remotes:
-            vet(url, GitCommand(store.config.sync_timeout, interactive), allow_public)
+        command = GitCommand(store.config.sync_timeout, interactive)
+        covered_by = meant.branch if isinstance(meant, Project) else meant
+        enrolment = Enrolment(core.home, store.config, url, covered_by, wish or Wish(), command)
+        enrolment.examine(allow_public)
+        enrolment.keep(store)
     with store.lock():
         project = core.visit_for_writing(meant) if isinstance(meant, Project) else None
         pattern = project.branch if project else str(meant)
@@ -147,9 +164,8 @@ def set_project_remote(
             route for route in store.config.project_remotes if not route.startswith(pattern + config.ROUTE)
         ]
         own = [pattern + config.ROUTE + url] if url else []
-        store.configure(
-            "project_remotes", own + routes if project else routes + own
-        )  # the first match decides
+        if project or not own or own[0] not in store.config.project_remotes:  # the first match decides
+            store.configure("project_remotes", own + routes if project else routes + own)
         if url is None:
             routing = routing_for(core.projects)
             covered = [each for each in core.projects.all() if matching([pattern], core.projects.names(each))]
@@ -157,7 +173,8 @@ def set_project_remote(
                 routing.release(each)
 
 
-def _absolute(remote: str) -> str:
+def absolute(remote: str) -> str:
+    remote = remote.strip()
     if not remote or remote.startswith("-"):
         raise GitmemError(f"{remote!r} is not a git URL. Give the URL of an empty private repository.")
     is_path = RemoteUrl.parse(remote).scheme == "file" and not remote.startswith("file:")

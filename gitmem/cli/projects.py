@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from gitmem import setup
+from gitmem.cli import encrypting
 from gitmem.cli.common import JsonOption, ProjectOption, YesOption, open_core, project_needed
 from gitmem.cli.output import can_ask, page, paint, print_json, say
 from gitmem.core import Core
@@ -12,6 +13,7 @@ from gitmem.errors import GitmemError
 from gitmem.project import naming
 from gitmem.project.projects import Project
 from gitmem.project.remote_url import without_credentials
+from gitmem.sync.encrypted.enrolling import Wish
 from gitmem.sync.routing import Routing
 from gitmem.sync.sync import routing_for
 from gitmem.text import count
@@ -26,6 +28,10 @@ def projects(
     allow_public: Annotated[
         bool, typer.Option("--allow-public", help="Accept a remote that anyone can read.")
     ] = False,
+    encrypt: encrypting.EncryptOption = None,
+    key_file: encrypting.KeyFileOption = None,
+    key: encrypting.KeyOption = None,
+    repair: encrypting.RepairOption = False,
     yes: YesOption = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
@@ -39,7 +45,9 @@ def projects(
       gitmem projects remote git@work.example.com:me/memory.git --for 'work.example.com/*'
       gitmem projects remote main
     """
-    core = open_core()
+    core, wish = open_core(), encrypting.wish_from(encrypt, key, key_file, repair)
+    if wish.is_stated and (action != "remote" or value == "main"):
+        raise GitmemError("Encryption goes with `gitmem projects remote URL`, or `gitmem init --remote URL`.")
     if action == "rename" and value is not None:
         with core.changing():
             renamed = naming.rename(
@@ -50,7 +58,7 @@ def projects(
         told = _link(core, project_needed(core, project), core.projects.named(value), yes)
     elif action == "remote" and value:
         told = _set_remote(
-            core, None if pattern else project_needed(core, project), pattern, value, allow_public
+            core, None if pattern else project_needed(core, project), pattern, value, allow_public, wish
         )
     elif action != "list" or value is not None:
         raise GitmemError(
@@ -76,17 +84,20 @@ def _link(core: Core, project: Project, other: Project, yes: bool) -> str:
 
 
 def _set_remote(
-    core: Core, project: Project | None, pattern: str | None, url: str, allow_public: bool
+    core: Core, project: Project | None, pattern: str | None, url: str, allow_public: bool, wish: Wish
 ) -> str:
     setup.set_project_remote(
-        core, project or str(pattern), None if url == "main" else url, allow_public, can_ask()
+        core, project or str(pattern), None if url == "main" else url, allow_public, can_ask(), wish
     )
     core.sync(can_ask())
     whose = project.name if project else f"every project that matches {pattern}"
     if url == "main":
-        return f"The memory of {whose} goes to the main remote, if there is one."
+        main = core.store.config.remote
+        where = f": {encrypting.described(core, main)}" if main else ", if there is one"
+        return f"The memory of {whose} goes to the main remote{where}."
+    how = ", encrypted" if encrypting.is_encrypted(core, setup.absolute(url)) else ""
     return (
-        f"The memory of {whose} goes to {without_credentials(url)} alone, and global memory never does.\n"
+        f"The memory of {whose} goes to {without_credentials(url)} alone{how}, and global memory never does.\n"
         "Run the same command on your other machines. What was pushed elsewhere before is still there."
     )
 
@@ -118,7 +129,8 @@ def _list(core: Core) -> None:
         memories = count(catalog.count_holding(project.branch), "memory", "memories")
         held = f"{memories}, {count(catalog.count_chats(project.branch), 'chat')}"
         code = [alias.removeprefix("remote:") for alias in project.aliases if alias.startswith("remote:")]
-        remote = _remote(routing, project)
+        route = routing.remote_of(project)
+        remote = route and encrypting.described(core, route.url)
         lines.append(
             f"{paint(project.name, 'bold')}  {held}; {f'pushed to {remote}' if remote else 'not pushed'}"
         )

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from gitmem import setup
+from gitmem.cli import encrypting
 from gitmem.cli.common import ProjectOption, open_core, project_meant, project_needed
 from gitmem.cli.output import can_ask, say, warn
 from gitmem.config import AGENTS
@@ -14,7 +15,6 @@ from gitmem.distill.model import choice
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.project.privacy import STRICTNESS
-from gitmem.project.remote_url import without_credentials
 from gitmem.text import count
 
 GlobalOption = Annotated[bool, typer.Option("--global", help="The hooks for every project.")]
@@ -34,6 +34,10 @@ def init(
     allow_public: Annotated[
         bool, typer.Option("--allow-public", help="Accept a remote that anyone can read.")
     ] = False,
+    encrypt: encrypting.EncryptOption = None,
+    key_file: encrypting.KeyFileOption = None,
+    key: encrypting.KeyOption = None,
+    repair: encrypting.RepairOption = False,
     here: HereOption = False,
     ai: Annotated[
         str | None,
@@ -55,7 +59,8 @@ def init(
             "--ai-model goes with --ai. To change only the name, set ai.model with `gitmem config`."
         )
     chosen = {} if ai is None else choice.settings_for(ai, ai_model)
-    core = setup.open_or_create(home, remote, allow_public, can_ask())
+    wish = encrypting.wish_from(encrypt, key, key_file, repair)
+    core = setup.open_or_create(home, remote, allow_public, can_ask(), wish)
     say(f"{'Found' if existed else 'Created'} the memory repository at {home.repository}.")
     failures = []
     try:
@@ -75,8 +80,8 @@ def init(
     if ai is None and not existed and can_ask() and not core.store.config.ai_enabled:
         chosen = _ask_for_model()
     with core.store.lock():
-        for key, value in chosen.items():
-            core.store.configure(key, value)
+        for name, value in chosen.items():
+            core.store.configure(name, value)
             choice.try_afresh(home)
     say(*_what_leaves(core), *_what_the_model_gets(core))
     if failures:
@@ -116,14 +121,15 @@ def _what_the_model_gets(core: Core) -> list[str]:
 
 
 def _what_leaves(core: Core) -> list[str]:
-    remote = without_credentials(core.store.config.remote)
+    remote = core.store.config.remote
     where = (
-        f"Memories and redacted chat notes, of every project and global, will be pushed to {remote}."
+        f"Memories and redacted chat notes, of every project and global, will be pushed to "
+        f"{encrypting.described(core, remote)}."
         if remote
         else "Nothing will be pushed: memory stays on this machine until you run `gitmem init --remote URL`."
     )
     own = [
-        f"Projects that match {', '.join(patterns)} go to {without_credentials(url)} instead."
+        f"Projects that match {', '.join(patterns)} go instead to {encrypting.described(core, url)}."
         for url, patterns in core.store.config.remotes.items()
         if patterns
     ]

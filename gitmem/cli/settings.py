@@ -13,6 +13,7 @@ from gitmem.core import Core
 from gitmem.distill.model import choice
 from gitmem.errors import GitmemError
 from gitmem.project.remote_url import without_credentials
+from gitmem.sync.encrypted import keys
 
 
 def config(
@@ -26,8 +27,13 @@ def config(
     Example: gitmem config set context_budget 2000
 
     `gitmem config set ai.api_key` with no value reads the key from the terminal or a pipe.
+
+    `gitmem config get encryption.key [URL]` shows an encrypted remote's key. Nothing else does.
     """
     core = open_core()
+    if key and key.lower() == keys.SETTING:
+        _show_encryption_key(core, action, value, as_json)
+        return
     if action == "set" and key and value is None and settings.known_key(key) == settings.API_KEY:
         value = _key_from_input()
     if action in ("set", "unset") and key and (value is None) == (action == "unset"):
@@ -49,6 +55,17 @@ def config(
             say(
                 f"{f'{name} = {json.dumps(values[name])}':<36} {paint('# ' + setting.metadata['meaning'], 'dim')}"
             )
+
+
+def _show_encryption_key(core: Core, action: str, url: str | None, as_json: bool) -> None:
+    from gitmem.cli.encrypting import key_of
+
+    if action != "get":
+        raise GitmemError(
+            "A key is checked before it is used. Run `gitmem init --remote URL --key-file PATH`."
+        )
+    key = key_of(core, url)
+    say(json.dumps(key) if as_json else key)
 
 
 def _change(core: Core, key: str, value: str | None) -> None:

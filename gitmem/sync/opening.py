@@ -1,9 +1,35 @@
-"""Which transport a remote gets."""
+"""Which transport a remote gets. Neither the keyring nor the remote is asked until a fetch or a push."""
 
+from gitmem.project.remote_url import without_credentials
 from gitmem.store.store import Store
+from gitmem.sync.encrypted import policy
 from gitmem.sync.git_command import GitCommand
 from gitmem.sync.transport import GitTransport, Transport
 
 
 def transport_for(store: Store, url: str, command: GitCommand) -> Transport:
-    return GitTransport(store.repo, url, command)
+    is_main = url == store.config.remote
+    setup = policy.setup_command(url, next(iter(store.config.remotes.get(url, ())), None))
+    if policy.allows_clear(store.home, url, is_main):
+        return _ClearTransport(store, url, command, is_main, setup)
+    from gitmem.sync.encrypted.transport import EncryptedTransport
+
+    return EncryptedTransport(store, url, command, setup)
+
+
+class _ClearTransport(GitTransport):
+    """Every push follows a fetch, so a fetch stops at a remote that has been encrypted meanwhile."""
+
+    def __init__(self, store: Store, url: str, command: GitCommand, is_main: bool, setup: str) -> None:
+        super().__init__(store.repo, url, command)
+        self._store, self._role, self._setup = store, (url, is_main), setup
+
+    def fetch(self) -> dict[str, str]:
+        heads, home = super().fetch(), self._store.home
+        if policy.BRANCH in heads:  # remembered, since the remote may be emptied later
+            policy.record(home, self._store.config, *self._role, encrypted=True)
+        if not policy.allows_clear(home, *self._role):
+            from gitmem.sync.encrypted.refusals import key_needed
+
+            raise key_needed(without_credentials(self._role[0]), self._setup)
+        return heads

@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.errors import GitmemError
@@ -10,14 +11,23 @@ from gitmem.project.remote_url import RemoteUrl, without_credentials
 from gitmem.store import layout
 from gitmem.store.branch_files import read_format, read_project
 from gitmem.store.repo import Repo
+from gitmem.sync.encrypted.policy import BRANCH
 from gitmem.sync.git_command import GitCommand
 
 _STARTER_FILE = re.compile(r"(?i)(?:readme|licen[cs]e|copying)(?:\.\w+)?|\.git(?:ignore|attributes|keep)")
 _ANONYMOUS_SETTINGS = ("http.sslCAInfo", "http.sslCAPath", "http.sslVerify", "http.sslBackend", "http.proxy")
 
 
-def vet(url: str, command: GitCommand, allow_public: bool) -> None:
+@dataclass(frozen=True)
+class Contents:
+    in_clear: bool  # whether it holds readable memory
+    samples: list[bytes] | None  # if it is encrypted, files to try a key on
+
+
+def vet(url: str, command: GitCommand, allow_public: bool) -> Contents:
     """Looks from a scratch repository, so that nothing of a refused remote enters the store."""
+    from gitmem.sync.encrypted import archive
+
     shown = without_credentials(url)
     with tempfile.TemporaryDirectory(prefix="gitmem-", ignore_cleanup_errors=True) as scratch:
         probe = Repo.create(Path(scratch, "probe.git")).path
@@ -28,7 +38,7 @@ def vet(url: str, command: GitCommand, allow_public: bool) -> None:
             )
         listed = command.run(probe, "ls-remote", "--heads", "--", url)
         names = re.findall(r"\trefs/heads/(.+)", listed.output)
-        chosen = [name for name in names if name == layout.GLOBAL] or names[:5]
+        chosen = [name for name in names if name in (layout.GLOBAL, BRANCH)] or names[:5]
         refspecs = [f"+refs/heads/{name}:refs/heads/{name}" for name in chosen]
         if listed.ok and refspecs:
             listed = command.run(probe, "fetch", "--progress", "--no-tags", "--depth=1", "--", url, *refspecs)
@@ -39,11 +49,16 @@ def vet(url: str, command: GitCommand, allow_public: bool) -> None:
             )
         repo = Repo(probe)
         heads = repo.heads()
-        if len(names) > len(chosen) and not any(read_format(repo, head) for head in heads.values()):
+        encrypted = heads.pop(BRANCH, None)
+        if not encrypted and not any(read_format(repo, head) for head in heads.values()):
             others = [name for name in names if name not in chosen and not layout.is_memory_branch(name)]
             if others:
                 raise not_memory(url, f"a branch {others[0]}")
         check_contents(repo, heads, url)
+        return Contents(
+            archive.holds_clear_memory(repo, names, heads.get(layout.GLOBAL)),
+            list(archive.samples(repo, encrypted)) if encrypted else None,
+        )
 
 
 def check_contents(repo: Repo, heads: dict[str, str], url: str) -> None:

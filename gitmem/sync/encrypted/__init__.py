@@ -1,0 +1,1 @@
+"""A remote that holds only git bundles, encrypted with age."""

@@ -1,0 +1,163 @@
+"""The files on an encrypted remote: a list of entries, and a seal that covers them all.
+
+Every file is encrypted on its own. An entry is the branches that it moves, and a git bundle, in parts, of what
+the entries before it lack. The seal makes a changed, missing, added or swapped file show without opening any.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from gitmem.errors import FormatError, GitmemError
+from gitmem.store import layout
+from gitmem.store.repo import Repo, pygit2
+from gitmem.sync.encrypted.keys import Key, Undecryptable
+
+VERSION = 1
+PART_BYTES = 16 << 20  # hosts refuse large files
+JOIN_AT = 32  # entries
+MOST_JOINED_BYTES = 32 << 20
+SEAL = "seal.age"
+_ENTRY_FILE = re.compile(r"(\d+)\.(?:heads|\d+\.bundle)\.age")
+_README = b"This is gitmem memory, encrypted with age. Changing a file here makes it unreadable.\n"
+_FIRST_TIME = 1_000_000_000
+
+Heads = dict[str, str]
+
+
+class Damaged(Exception):
+    """Says what is wrong with the files."""
+
+
+class WrongKey(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Entry:
+    heads: Heads
+    files: dict[str, str]  # name: blob
+    size: int
+
+
+@dataclass(frozen=True)
+class Listing:
+    entries: list[Entry]
+    repaired: bool = False  # if so, the remote's earlier commits may hold memory that the entries do not
+
+
+def heads_of(entries: Iterable[Entry]) -> Heads:
+    return {branch: head for entry in entries for branch, head in entry.heads.items()}
+
+
+def left_alone(sizes: Sequence[int]) -> int:
+    """How many entries the next push keeps. It joins the rest, so that the list stays short.
+
+    An entry is joined once those after it are four times its size, so nothing is sent more than a few times.
+    A run with one large entry in it waits until the list is long.
+    """
+    kept, later, largest = len(sizes), 0, 0
+    for start, size in reversed(list(enumerate(sizes))):
+        largest = max(largest, size)
+        if later + size > MOST_JOINED_BYTES:
+            break
+        if len(sizes) - start >= JOIN_AT and 4 * (largest if len(sizes) < 2 * JOIN_AT else size) <= later:
+            kept = start
+        later += size
+    return kept
+
+
+def holds_clear_memory(repo: Repo, branches: Iterable[str], main: str | None) -> bool:
+    """A host's starter README on `main` is not memory."""
+    projects = (branch for branch in branches if branch != layout.GLOBAL)
+    return any(map(layout.is_memory_branch, projects)) or bool(repo.blob_at(main, layout.FORMAT_FILE))
+
+
+def samples(repo: Repo, commit: str) -> Iterator[bytes]:
+    """The small files, to try a key on."""
+    for name, _, blob in repo.diff(None, commit):
+        if blob and (name == SEAL or name.endswith(".heads.age")) and _size(repo, blob) <= PART_BYTES:
+            yield repo.blob(blob)
+
+
+class Archive:
+    def __init__(self, repo: Repo, key: Key) -> None:
+        self._repo = repo
+        self._key = key
+
+    def read(self, commit: str | None) -> Listing:
+        if commit is None:
+            return Listing([])
+        files = {name: blob for name, _, blob in self._repo.diff(None, commit) if blob}
+        try:
+            seal = json.loads(self._open(SEAL, files))
+        except (Damaged, ValueError):
+            if self._key.fit(samples(self._repo, commit)) == "wrong":
+                raise WrongKey from None
+            raise Damaged(f"{SEAL} is missing or changed") from None
+        if seal.get("version", 0) > VERSION:
+            raise GitmemError("A newer gitmem wrote the encrypted remote. Upgrade gitmem, then sync again.")
+        grouped: dict[int, dict[str, str]] = {}
+        for name, blob in files.items():
+            if match := _ENTRY_FILE.fullmatch(name):
+                grouped.setdefault(int(match[1]), {})[name] = blob
+        if seal.get("files") != _digest(grouped.values()):
+            raise Damaged("a bundle is missing, changed or out of place")
+        entries = [
+            self._entry(json.loads(self._open(_heads_file(at), own)), own)
+            for at, own in sorted(grouped.items())
+        ]
+        return Listing(entries, bool(seal.get("repaired")))
+
+    def bundle(self, entry: Entry) -> bytes:
+        """Empty if the entry only names commits that were there."""
+        parts = sorted(name for name in entry.files if name.endswith(".bundle.age"))
+        return b"".join(self._open(name, entry.files) for name in parts)
+
+    def write(self, parent: str | None, kept: Listing, heads: Heads, bundle: bytes) -> str:
+        """A commit that tells nothing of who made it, where or when."""
+        git, at = self._repo.git, len(kept.entries)
+        own = {_heads_file(at): self._close(json.dumps(heads).encode())}
+        for part, start in enumerate(range(0, len(bundle), PART_BYTES)):
+            own[f"{at:04}.{part:04}.bundle.age"] = self._close(bundle[start : start + PART_BYTES])
+        groups = [*(entry.files for entry in kept.entries), own]
+        seal = json.dumps({"version": VERSION, "files": _digest(groups), "repaired": kept.repaired}).encode()
+        tree = git.TreeBuilder()
+        for files in [*groups, {SEAL: self._close(seal), "README.md": str(git.create_blob(_README))}]:
+            for name, blob in files.items():
+                tree.insert(name, blob, pygit2.enums.FileMode.BLOB)
+        time = git[parent].peel(pygit2.Commit).commit_time + 1 if parent else _FIRST_TIME
+        lines = [f"tree {tree.write()}", *([f"parent {parent}"] if parent else [])]
+        lines += [f"{role} gitmem <gitmem@localhost> {time} +0000" for role in ("author", "committer")]
+        return str(
+            git.odb.write(pygit2.enums.ObjectType.COMMIT, "\n".join([*lines, "", "Update\n"]).encode())
+        )
+
+    def _entry(self, heads: Heads, files: dict[str, str]) -> Entry:
+        return Entry(heads, files, sum(_size(self._repo, blob) for blob in files.values()))
+
+    def _open(self, name: str, files: dict[str, str]) -> bytes:
+        try:
+            if name in files:
+                return self._key.decrypt(self._repo.blob(files[name]))
+        except (Undecryptable, FormatError):
+            pass
+        raise Damaged(f"{name} is missing or changed")
+
+    def _close(self, content: bytes) -> str:
+        return str(self._repo.git.create_blob(self._key.encrypt(content)))
+
+
+def _heads_file(at: int) -> str:
+    return f"{at:04}.heads.age"
+
+
+def _size(repo: Repo, blob: str) -> int:
+    return int(repo.git.odb.read_header(blob)[1])
+
+
+def _digest(groups: Iterable[dict[str, str]]) -> str:
+    listing = sorted(f"{name} {blob}\n" for files in groups for name, blob in files.items())
+    return hashlib.sha256("".join(listing).encode()).hexdigest()

@@ -1,0 +1,66 @@
+"""Making and unpacking git bundles, with real git."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from gitmem.errors import GitmemError
+from gitmem.git import ask
+from gitmem.store.repo import Repo
+
+_SECONDS = 1800
+_FEWEST_IN_A_PACK = 100  # as when git fetches
+
+
+@contextmanager
+def workbench(folder: Path, memory: Path) -> Iterator[Path]:
+    """A repository that sees the memory repository's objects, and adds nothing to them."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    try:
+        bench = folder / "bench.git"
+        Repo.create(bench).git.free()
+        (bench / "objects" / "info" / "alternates").write_bytes(os.fsencode(memory / "objects") + b"\n")
+        yield bench
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def make(bench: Path, heads: Mapping[str, str], without: Collection[str]) -> bytes:
+    """Empty if `without` has it all."""
+    refs = {f"refs/heads/{branch}": head for branch, head in heads.items()}
+    (bench / "packed-refs").write_bytes("".join(f"{head} {ref}\n" for ref, head in refs.items()).encode())
+    revisions = [*refs, *(f"^{commit}" for commit in present(bench, without))]
+    file = bench / "new.bundle"
+    if refs and git(bench, "bundle", "create", "-q", file.name, "--stdin", lines=revisions) is not None:
+        return file.read_bytes()
+    if refs and git(bench, "rev-list", "-n", "1", "--stdin", lines=revisions) != "":
+        raise GitmemError("git could not bundle memory. Free some space, or run `gitmem doctor --fix`.")
+    return b""
+
+
+def unpack(repository: Path, bundle: bytes) -> None:
+    """Whether it worked is for `are_whole` to say."""
+    if pack := bundle.partition(b"\n\n")[2]:
+        few = int.from_bytes(pack[8:12]) < _FEWEST_IN_A_PACK
+        command = ("unpack-objects", "-q") if few else ("index-pack", "--stdin", "--fix-thin")
+        ask(repository, "--git-dir=.", *command, given=pack, timeout=_SECONDS)
+
+
+def present(repository: Path, commits: Collection[str]) -> set[str]:
+    listed = git(repository, "cat-file", "--batch-check", lines=commits) if commits else ""
+    return {line.split()[0] for line in (listed or "").splitlines() if " commit " in line}
+
+
+def are_whole(repository: Path, commits: Collection[str], trusted: Collection[str]) -> bool:
+    revisions = [*commits, *(f"^{commit}" for commit in trusted)]
+    return (
+        not commits or git(repository, "rev-list", "--objects", "--quiet", "--stdin", lines=revisions) == ""
+    )
+
+
+def git(repository: Path, *args: str, lines: Iterable[str] = ()) -> str | None:
+    given = "".join(f"{line}\n" for line in lines).encode()
+    return ask(repository, "--git-dir=.", *args, given=given, timeout=_SECONDS)
