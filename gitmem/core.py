@@ -10,6 +10,7 @@ from gitmem import health
 from gitmem.background import MARKERS, start_worker
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project, Projects
+from gitmem.store.layout import is_memory_branch
 from gitmem.store.store import Store
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ class Core:
         """Around any change: afterwards the rules files and the index are current, and a push is under way."""
         with self.store.lock():
             heads = self.store.repo.heads()
+            self._record_hand_edits()
             yield
             changed = self.store.repo.heads() != heads
         if changed:
@@ -94,19 +96,32 @@ class Core:
         from gitmem.capture.drain import Drain
 
         with self.store.lock():
+            self._record_hand_edits()
             drain = Drain(self.projects, self.workspaces)
             drain.run(everything)
         return drain
 
-    def sync(self, interactive: bool = False) -> "Synced | None":
+    def sync(self, interactive: bool = False, push: bool = True) -> "Synced | None":
         """None when there is no remote."""
         from gitmem.sync.sync import routing_for, sync
 
         routing = routing_for(self.projects, interactive)
         try:
-            return sync(self.projects, routing) if routing.remotes else None
+            return sync(self.projects, routing, push) if routing.remotes else None
         finally:
             self.refresh()  # what was pulled counts even if the push then failed
+
+    def finish_purge(self) -> bool:
+        """True if one had been interrupted. The caller holds no lock."""
+        from gitmem.purge.finishing import finish
+
+        return finish(self.projects)
+
+    def _record_hand_edits(self) -> None:
+        from gitmem.store.merge import record_hand_edits
+
+        for branch in filter(is_memory_branch, self.store.repo.heads()):
+            record_hand_edits(self.store.repo, branch)
 
     def resume_abandoned_work(self) -> None:
         """If the editor killed the worker, start another. One too many does no harm."""

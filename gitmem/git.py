@@ -20,7 +20,7 @@ def inherited_variables() -> list[str]:
     ]
 
 
-def ask(folder: Path, *args: str, timeout: float = 60) -> str | None:
+def ask(folder: Path, *args: str, timeout: float = 60, given: bytes = b"") -> str | None:
     """What git prints in `folder`, or None if it fails."""
     dropped = inherited_variables()
     environment = {name: value for name, value in os.environ.items() if name not in dropped}
@@ -28,7 +28,7 @@ def ask(folder: Path, *args: str, timeout: float = 60) -> str | None:
         done = subprocess.run(
             ["git", "--no-optional-locks", "-C", str(folder), *args],
             env=environment,
-            stdin=subprocess.DEVNULL,
+            input=given,
             capture_output=True,
             timeout=timeout,
         )

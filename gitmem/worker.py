@@ -46,6 +46,9 @@ def _catch_up(home: Home) -> bool:
                 with _reporting(home, "worker", clear=True):
                     core.write_rules()
         if core:  # without the lock, so that one project's rules file never waits for another's index
+            with _reporting(home, "purge", clear=True):
+                if core.finish_purge():
+                    core.write_rules()
             with _reporting(home, "index"):
                 core.update_indexes()
     return core is not None

@@ -16,7 +16,9 @@ def branches_of(project: Project | None) -> list[str]:
 def memories(catalog: Catalog, project: Project | None, everything: bool = False) -> list[Entry]:
     """Newest first."""
     entries = [entry for branch in branches_of(project) for entry in catalog.entries(branch)]
-    return sorted((e for e in entries if everything or e.holds), key=lambda e: (e.said, e.id), reverse=True)
+    return sorted(
+        (e for e in entries if e.holds or (everything and e.text)), key=lambda e: (e.said, e.id), reverse=True
+    )
 
 
 def matching_memories(catalog: Catalog, project: Project | None, given: str) -> list[Entry]:

@@ -13,7 +13,9 @@ from gitmem.hosts.events import Activity, Event
 from gitmem.model import Note, Step, Turn
 from gitmem.project.checkout import Checkout
 from gitmem.project.projects import UNFILED, Project, Projects
+from gitmem.purge.finishing import all_known
 from gitmem.redact import Redactor, redact
+from gitmem.store import erasures
 from gitmem.text import one_line, printable, shorten
 
 
@@ -46,17 +48,22 @@ class Chat:
             self._admit(project)
         self._homes = {turn.key: branch for branch, (_, note) in self._notes.items() for turn in note.turns}
         kept_out = {key for _, note in self._notes.values() for key in note.kept_out}
-        self._timeline = Timeline(chat, self._known_turns(), ledger, kept_out)
+        erased = erasures.union(all_known(self._store, {}).values())
+        self._timeline = Timeline(chat, self._known_turns(), ledger, kept_out | erased.turns)
         checkouts = [project.checkout for project in roots if project.checkout]
         self._scrubber = Scrubber(Redactor(ledger.salt, ledger.secrets), checkouts)
+        self._is_erased = erased.has_chat(chat)
         self._all_ignored = self._placement.all_ignored
+        self._delivered: list[Activity] = []  # also those that a killed run had already committed
         self._heard_before = set(ledger.read)
         self._positions: dict[str, tuple[str, str]] = {}
 
     def add_event(self, event: Event, delivery: str, paused: bool) -> None:
         if event.email:
             self._scrubber.redactor.add(event.email)
-        self._timeline.add_event(event, delivery, withhold=paused or self._all_ignored)
+        withhold = paused or self._all_ignored
+        self._delivered += [] if withhold else [event.activity]
+        self._timeline.add_event(event, delivery, withhold)
 
     def add_transcript(self, heard: list[Activity], undated: str, paused: bool = False) -> None:
         pauses = pause.intervals(self._store.home)
@@ -67,10 +74,12 @@ class Chat:
         )
 
     def commit(self) -> list[Distilled]:
+        if self._is_erased:
+            return []
         timeline, redactor = self._timeline, self._scrubber.redactor
         placed = self._place_turns()
         self._scrubber.learn(
-            [activity for turn, _ in placed for activity in timeline.news[turn.key].activities]
+            [*self._delivered, *(a for turn, _ in placed for a in timeline.news[turn.key].activities)]
         )
         changed = {turn.key for turn, project in placed if self._absorb(turn, project)}
         changed.update(turn.key for turn in timeline.withdrawn)

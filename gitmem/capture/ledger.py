@@ -4,7 +4,7 @@ import os
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
-from gitmem.files import DamagedState, read_state, write_state
+from gitmem.files import DamagedState, read_state, remove_state, write_state
 from gitmem.home import Home
 from gitmem.model import digest
 
@@ -35,6 +35,10 @@ class Ledger:
                 f"To read it all the same, delete {_path(home, chat)}."
             )
         return cls(**{known.name: state[known.name] for known in fields(cls) if known.name in state})
+
+    @staticmethod
+    def remove(home: Home, chat: str) -> None:
+        remove_state(_path(home, chat))
 
     def save(self, home: Home, chat: str) -> None:
         write_state(_path(home, chat), asdict(self))

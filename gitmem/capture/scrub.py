@@ -78,7 +78,8 @@ class Scrubber:
                 detail = "" if private else excerpts.call(self._output(step.detail, checkout))
             return replace(step, text=shorten(one_line(text), 100), detail=detail)
         if _OWN_COMMAND.search(text) and not private:
-            return replace(step, text=excerpts.command(text), detail="")
+            command, purge, _ = text.partition("gitmem purge")  # what follows is the very text to be erased
+            return replace(step, text=excerpts.command(command + (purge and f"{purge} {PRIVATE}")), detail="")
         if private:
             named = f"{text.split()[0][:40]} {PRIVATE}" if _WRITES.search(text) else excerpts.command(text)
             return replace(step, text=named, detail="")

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_needed
+from gitmem.cli.common import AtOption, JsonOption, ProjectOption, catalog_at, open_core, project_needed
 from gitmem.cli.output import page, paint, print_json
 from gitmem.dates import local
 from gitmem.errors import GitmemError
@@ -21,6 +21,7 @@ def context(
     chat: Annotated[
         str | None, typer.Option("--chat", metavar="ID", help="Show what a past chat was given instead.")
     ] = None,
+    at: AtOption = None,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -30,8 +31,8 @@ def context(
     """
     core = open_core()
     if chat is not None:
-        if prompt:
-            raise GitmemError("Give a prompt or --chat, not both.")
+        if prompt or at:
+            raise GitmemError("--chat shows what was given at the time. Give it without a prompt or --at.")
         past = history(core.store, core.indexes, chat)
         return print_json(past) if as_json else page(_history_lines(past))
     meant = project_needed(core, project)
@@ -40,7 +41,8 @@ def context(
             f"{meant.name} is kept out of gitmem, so the agent is given nothing. `gitmem privacy synced` lets it in."
         )
     asked = " ".join(prompt or [])
-    shown = preview(core.store.catalog, core.indexes.of(meant.branch), meant, core.store.config, asked)
+    catalog = catalog_at(core, meant, at)
+    shown = preview(catalog, core.indexes.at(catalog, meant.branch), meant, core.store.config, asked)
     if as_json:
         return print_json(vars(shown) | {"items": [vars(item) for item in shown.items]})
     lines = [

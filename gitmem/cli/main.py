@@ -30,6 +30,7 @@ COMMANDS = {
     "Recall": {"search": ["search"], "context": ["context"], "serving": ["mcp"]},
     "Change": {"editing": ["remember", "edit", "forget", "pin", "next", "resolve"], "review": ["review"]},
     "History": {"history": ["log", "diff"], "blame": ["blame"], "undoing": ["revert", "reset"]},
+    "Erase": {"purging": ["purge", "verify"]},
     "Bring up to date": {"updating": ["distill", "sync", "import"]},
 }
 
@@ -49,7 +50,7 @@ def build(only: str | None = None) -> "typer.Typer":
     )
     app.callback()(for_typer(_gitmem))
     for name in [only] if only and only in _modules() else _modules():
-        app.command(name, context_settings={"ignore_unknown_options": name == "config"})(
+        app.command(name, context_settings={"ignore_unknown_options": name in ("config", "search")})(
             for_typer(command_named(name))
         )
     return app

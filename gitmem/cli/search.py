@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from gitmem.audit import lookup
-from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
+from gitmem.cli.common import AtOption, JsonOption, ProjectOption, catalog_at, open_core, project_meant
 from gitmem.cli.output import page, paint, print_json, say
 from gitmem.core import Core
 from gitmem.dates import local, parse_time
@@ -46,6 +46,7 @@ def search(
     everywhere: Annotated[
         bool, typer.Option("--all-projects", help="Search the other projects too.")
     ] = False,
+    at: AtOption = None,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -71,7 +72,11 @@ def search(
     if sys.stderr.isatty():
         core.indexes.progress = _with_bar
     names = {found.branch: found.name for found in projects}
-    hits = find.search([core.indexes.of(branch) for branch in names or [layout.GLOBAL]], query)
+    scopes: list[Project | None] = [*projects] or [None]
+    indexes = [
+        core.indexes.at(catalog_at(core, each, at), each.branch if each else layout.GLOBAL) for each in scopes
+    ]
+    hits = find.search(indexes, query)
     if as_json:
         print_json([_as_json(hit, names) for hit in hits])
     elif hits:

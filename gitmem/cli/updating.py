@@ -106,6 +106,7 @@ def with_progress(items: list[T], label: str) -> Iterable[T]:
 
 def _catch_up(core: Core, project: str | None) -> list[Distilled]:
     aside = set_aside.count(core.home)
+    core.finish_purge()
     with core.changing():
         drain = core.drain()
         core.visit(project_meant(core, project))

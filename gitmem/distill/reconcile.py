@@ -228,8 +228,8 @@ class Reconciler:
 
 
 def outranks(old: Memory, new: Memory) -> bool:
-    """The agent's words never replace the user's, nor does a doubtful finding replace one in the rules file."""
-    return (old.is_users and not new.is_users) or new.confidence < RULES_CONFIDENCE <= old.confidence
+    """The agent's words never replace the user's, and a doubtful finding replaces nothing."""
+    return (old.is_users and not new.is_users) or new.confidence < RULES_CONFIDENCE
 
 
 def statement(text: str) -> str:

@@ -1,7 +1,7 @@
 """From a folder to its project's branch, by the aliases in the store and the checkouts this machine has seen."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -10,7 +10,6 @@ from gitmem.files import read_state, write_state
 from gitmem.model import digest
 from gitmem.project.checkout import Checkout
 from gitmem.project.privacy import Privacy, privacy_of
-from gitmem.redact import redact
 from gitmem.store import layout
 from gitmem.store.branch_files import ProjectFile, read_project
 from gitmem.store.merge import take_in
@@ -144,7 +143,14 @@ class Projects:
         for branch, owner in self._by_branch().items():
             head = self.store.repo.head(branch)
             if head and branch != owner.branch and owner.branch not in waiting:
-                take_in(self.store.repo, owner.branch, head, f"Join {branch}", self.joined()[owner.branch])
+                take_in(
+                    self.store.repo,
+                    owner.branch,
+                    head,
+                    f"Join {branch}",
+                    self.joined()[owner.branch],
+                    local=True,
+                )
 
     def joined(self) -> dict[str, list[str]]:
         """For each branch that gathers the work of others: itself and those."""
@@ -153,6 +159,17 @@ class Projects:
             if branch != owner.branch:
                 groups.setdefault(owner.branch, [owner.branch]).append(branch)
         return groups
+
+    def forget_checkouts(self, is_erased: Callable[[str], bool]) -> None:
+        """Those of these branches. One that a pattern keeps private stays known, so that it stays private."""
+        state = self._seen()
+        kept = {
+            place: seen
+            for place, seen in state.items()
+            if not is_erased(seen.branch) or privacy_of(self.store.config, seen.names) != "synced"
+        }
+        if kept != state:
+            write_state(self._state, {place: asdict(seen) for place, seen in kept.items()})
 
     def _remember(self, state: dict[str, _Seen], place: str, seen: _Seen, before: _Seen | None) -> None:
         replaced = state.get(place)
@@ -186,7 +203,7 @@ class Projects:
     def _group(self, heads: dict[str, str]) -> dict[str, Project]:
         groups: list[tuple[list[str], str, set[str]]] = []
         for branch, head in sorted(heads.items()):
-            if branch == layout.GLOBAL or not layout.is_memory_branch(branch):
+            if not (branch.startswith(layout.PROJECT_PREFIX) and layout.is_memory_branch(branch)):
                 continue
             if head not in self._described:
                 self._described[head] = read_project(self.store.repo, head)
@@ -205,6 +222,10 @@ class Projects:
 
 def _identity(checkout: Checkout, seen: _Seen | None) -> tuple[str, str]:
     """Its alias and its name."""
+    if seen and checkout.remotes and seen.alias == f"remote:{checkout.remotes[0]}":  # redacted before
+        return seen.alias, checkout.remotes[0].rpartition("/")[2]
+    from gitmem.redact import redact
+
     if checkout.remotes:
         remote = redact(checkout.remotes[0])
         return f"remote:{remote}", remote.rpartition("/")[2]

@@ -55,6 +55,11 @@ def record(home: str, chat: str, occasion: Occasion) -> None:
         os.replace(aside, path)
 
 
+def remove(home: str, chat: str) -> None:
+    if os.path.exists(_file(home, chat)):
+        os.unlink(_file(home, chat))
+
+
 def prune(home: str) -> None:
     try:
         with os.scandir(_folder(home)) as entries:

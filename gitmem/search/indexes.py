@@ -4,6 +4,7 @@ from pathlib import Path
 
 from gitmem.search.index import Index, Progress
 from gitmem.search.location import index_file
+from gitmem.store.catalog import Catalog
 from gitmem.store.store import Store
 
 
@@ -18,3 +19,9 @@ class Indexes:
             file = Path(index_file(str(self._store.home.path), branch))
             self._open[branch] = Index(self._store.catalog, branch, file, lambda paths: self.progress(paths))
         return self._open[branch]
+
+    def at(self, catalog: Catalog, branch: str) -> Index:
+        """For a catalog of the past, one that is built in memory."""
+        return (
+            self.of(branch) if catalog is self._store.catalog else Index(catalog, branch, None, self.progress)
+        )

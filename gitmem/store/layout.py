@@ -9,6 +9,7 @@ from gitmem.text import slug
 GLOBAL = "main"
 UNFILED = "unfiled"
 PROJECT_PREFIX = "project/"
+TOMBSTONE_PREFIX = "erased/"  # a purged project's branch is gone, so its record has a branch of its own
 FORMAT_FILE = "FORMAT.md"
 PROJECT_FILE = "project.md"
 UNDONE = "undone/"
@@ -27,7 +28,7 @@ Key = tuple[Literal["memory", "note"], str]
 
 
 def is_memory_branch(branch: str) -> bool:
-    return branch == GLOBAL or re.fullmatch(r"project/[a-z0-9-]{1,80}", branch) is not None
+    return branch == GLOBAL or re.fullmatch(r"(?:project|erased)/[a-z0-9-]{1,80}", branch) is not None
 
 
 def key_of(path: str) -> Key | None:

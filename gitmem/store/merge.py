@@ -17,10 +17,12 @@ from gitmem.store.repo import Repo, blob_id, message
 from gitmem.store.standing import MOVED_TO
 
 
-def take_in(repo: Repo, branch: str, theirs: str, subject: str, joined: Collection[str] = ()) -> bool:
+def take_in(
+    repo: Repo, branch: str, theirs: str, subject: str, joined: Collection[str] = (), local: bool = False
+) -> bool:
     """Make `branch` contain the commit `theirs`. True if it moved. The caller holds the store's lock.
 
-    `joined` are the branches whose work it gathers.
+    `joined` are the branches whose work it gathers. A `local` history has been through all that ours has.
     """
     ours = repo.head(branch)
     if repo.contains(ours, theirs):
@@ -32,7 +34,7 @@ def take_in(repo: Repo, branch: str, theirs: str, subject: str, joined: Collecti
     by_hand = HandEdits(repo, theirs, since=ours, base=base)
     head = by_hand.recorded()
     formats = [found for side in (ours, head) if (found := read_format(repo, side))]
-    if len({found.epoch for found in formats}) > 1:
+    if len({found.epoch for found in formats}) > 1 and not local:
         raise GitmemError(f"{branch} was rewritten by a newer gitmem. Upgrade gitmem, then sync again.")
     if ours and not only_behind:
         files = _Merge(repo, base, ours, head, by_hand.blobs, joined).files()

@@ -71,6 +71,11 @@ class Repo:
     def __init__(self, path: Path) -> None:
         _isolate_libgit2()
         self.path = path
+        self.reopen()
+
+    def reopen(self) -> None:
+        """libgit2 remembers objects, even once they have been pruned."""
+        path = self.path
         try:
             self.git = pygit2.Repository(str(path), RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.BARE)
         except pygit2.GitError as error:

@@ -9,7 +9,7 @@ from gitmem.errors import GitmemError
 from gitmem.files import shipped
 from gitmem.home import Home
 from gitmem.model import Memory
-from gitmem.store import layout, records
+from gitmem.store import erasures, layout, records
 from gitmem.store.branch_files import Format, ProjectFile, check_writable, read_format, read_project
 from gitmem.store.catalog import Catalog
 from gitmem.store.repo import Repo, blob_id, message
@@ -124,6 +124,8 @@ class Draft:
         files: dict[str, bytes | None] = {}
         if read_format(repo, self._base) is None:
             files[layout.FORMAT_FILE] = Format().render()
+        if self._base is None:
+            files |= erasures.for_new_branch(repo, self.branch)
         if self.branch == layout.GLOBAL and files and repo.read(self._base, "README.md") is None:
             files["README.md"] = (shipped("templates") / "store-readme.md").read_bytes()
         if self._project:

@@ -68,7 +68,9 @@ class GitCommand:
             import git
         except ImportError:
             raise GitmemError("git is not on PATH. Install git, then try again.") from None
-        options = [part for setting in _SETTINGS for part in ("-c", setting)]
+        # So that git ends by itself if we are killed while the remote hangs.
+        stalled = ("http.lowSpeedLimit=1", f"http.lowSpeedTime={int(self.patience) + 5}")
+        options = [part for setting in (*_SETTINGS, *stalled) for part in ("-c", setting)]
         running = git.Git(repository).execute(
             ["git", f"--git-dir={repository}", *options, *args],
             as_process=True,

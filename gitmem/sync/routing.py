@@ -7,6 +7,7 @@ from gitmem.model import digest
 from gitmem.project.privacy import matching
 from gitmem.project.projects import Project, Projects
 from gitmem.project.remote_url import without_credentials
+from gitmem.purge.progress import Progress
 from gitmem.store import layout
 from gitmem.store.store import Draft
 from gitmem.sync.transport import Transport
@@ -74,6 +75,14 @@ class Routing:
         draft.commit("Let a project use the main remote", "link")
 
     def _destination(self, branch: str) -> Remote | None:
+        if branch.startswith(layout.TOMBSTONE_PREFIX):
+            named = Progress.load(self._projects.store.home).tombstones.get(branch)
+            own = (
+                r
+                for r in self.remotes
+                if digest(r.url) == named or (not named and branch in r.transport.known())
+            )
+            return next(own, None if named else self._main())
         return self._main() if branch == layout.GLOBAL else self.remote_of(self._projects.current(branch))
 
     def _main(self) -> Remote | None:

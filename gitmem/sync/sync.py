@@ -9,13 +9,15 @@ from gitmem.errors import GitmemError
 from gitmem.files import read_state, write_state
 from gitmem.model import stamp
 from gitmem.project.projects import Projects
+from gitmem.purge import finishing
 from gitmem.store import layout
 from gitmem.store.merge import record_hand_edits, take_in
 from gitmem.store.store import Store
 from gitmem.sync.git_command import GitCommand
 from gitmem.sync.moves import follow_moves
+from gitmem.sync.opening import transport_for
 from gitmem.sync.routing import Remote, Routing
-from gitmem.sync.transport import GitTransport, Rejected
+from gitmem.sync.transport import Rejected
 from gitmem.sync.vetting import check_contents
 
 ATTEMPTS = 6
@@ -34,7 +36,7 @@ def routing_for(projects: Projects, interactive: bool = False) -> Routing:
     return Routing(
         projects,
         [
-            Remote(url, GitTransport(store.repo, url, command), patterns)
+            Remote(url, transport_for(store, url, command), patterns)
             for url, patterns in store.config.remotes.items()
         ],
     )
@@ -44,51 +46,64 @@ def last_synced(store: Store) -> str:
     return str(read_state(store.home.state / "sync.json").get("succeeded", ""))
 
 
-def sync(projects: Projects, routing: Routing) -> Synced:
+def sync(projects: Projects, routing: Routing, push: bool = True) -> Synced:
     """One remote's failure does not hold up the others. It is raised, and stays in `status` until it is over."""
     home = projects.store.home
     outcome, failures = Synced(), []
     with home.lock("sync"):
         for remote in routing.remotes:
             try:
-                _exchange(projects, routing, remote, outcome)
+                _exchange(projects, routing, remote, outcome, push)
             except GitmemError as error:
                 failures.append(str(error))
+        finishing.finish(projects)
         if failures:
             health.report(home, "sync", " ".join(failures))
             raise GitmemError("\n".join(failures))
-        health.clear(home, "sync")
-        write_state(home.state / "sync.json", {"succeeded": stamp()})
+        if push:
+            health.clear(home, "sync")
+            write_state(home.state / "sync.json", {"succeeded": stamp()})
     return outcome
 
 
-def _exchange(projects: Projects, routing: Routing, remote: Remote, outcome: Synced) -> None:
+def _exchange(projects: Projects, routing: Routing, remote: Remote, outcome: Synced, push: bool) -> None:
+    store = projects.store
     for attempt in range(1, ATTEMPTS + 1):
-        theirs = {
+        fetched = {
             branch: head
             for branch, head in remote.transport.fetch().items()
             if layout.is_memory_branch(branch) and (remote.is_main or branch != layout.GLOBAL)
         }
-        with projects.store.lock():
-            projects.store.reread_config()  # a project may have been made private during the fetch
+        with store.lock():
+            store.reread_config()  # a project may have been made private during the fetch
+            theirs = finishing.levelled(store, remote.url, fetched)
             stuck = _merge(projects, remote, theirs, outcome)
             routing.mark_apart()
             unmerged = theirs[layout.GLOBAL] if layout.GLOBAL in stuck else None  # its marks still count
-            ours = {
+            purged = {
+                branch: theirs.get(branch) for branch in fetched if theirs.get(branch) != fetched[branch]
+            }
+            ours = purged | {
                 branch: head
-                for branch, head in routing.unpushed(remote, theirs).items()
+                for branch, head in routing.unpushed(remote, fetched).items()
                 if branch not in stuck
                 and not (unmerged and routing.is_apart(projects.current(branch), unmerged))
             }
+            leases = {
+                b: fetched[b] for b, head in purged.items() if not store.repo.contains(head, fetched[b])
+            }
+        if not push:
+            return
         try:
             if ours:
-                remote.transport.push(ours)
+                remote.transport.push(ours, leases)
         except Rejected:
             if attempt == ATTEMPTS:
                 raise
             time.sleep(random.uniform(0, 0.15 * attempt))  # so that two machines do not collide again
         else:
             outcome.pushed.update(ours)
+            finishing.settle(store, remote.url)
             if stuck:
                 raise next(iter(stuck.values()))
             return

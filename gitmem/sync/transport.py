@@ -1,5 +1,6 @@
 """How commits reach a remote and come back. Merging knows only the Transport interface."""
 
+from collections.abc import Mapping
 from typing import Protocol
 
 from gitmem.errors import GitmemError
@@ -20,8 +21,8 @@ class Transport(Protocol):
     def fetch(self) -> dict[str, str]:
         """The remote's heads now, with their commits in the local repository."""
 
-    def push(self, heads: dict[str, str]) -> None:
-        """Never by force."""
+    def push(self, heads: Mapping[str, str | None], leases: Mapping[str, str] = {}) -> None:
+        """Only a purge forces: a branch in `leases` is replaced, or deleted, if it is still at that commit."""
 
 
 class GitTransport:
@@ -54,18 +55,19 @@ class GitTransport:
             )
         return self.known()
 
-    def push(self, heads: dict[str, str]) -> None:
-        refspecs = [f"{commit}:refs/heads/{branch}" for branch, commit in heads.items()]
-        options = ("--progress", "--porcelain", "--no-verify")
+    def push(self, heads: Mapping[str, str | None], leases: Mapping[str, str] = {}) -> None:
+        refspecs = [f"{commit or ''}:refs/heads/{branch}" for branch, commit in heads.items()]
+        options = ["--progress", "--porcelain", "--no-verify"]
+        options += [f"--force-with-lease=refs/heads/{branch}:{commit}" for branch, commit in leases.items()]
         result = self._command.run(self._repo.path, "push", *options, "--", self._url, *refspecs)
         rows = [line.split("\t") for line in result.output.splitlines() if line.count("\t") == 2]
         for flag, refspec, _ in rows:
             branch = refspec.partition(":refs/heads/")[2]
-            if flag != "!" and branch in heads:
-                self._repo.git.references.create(self._tracking + branch, heads[branch], force=True)
+            if flag != "!" and (head := heads.get(branch)):
+                self._repo.git.references.create(self._tracking + branch, head, force=True)
         if not result.ok:
             failure = Rejected if any(flag == "!" for flag, _, _ in rows) else GitmemError
             raise failure(
                 f"Could not push to {self._shown}: {result.complaint}. Memory is safe on this machine. "
-                "Check that you may write there, then run `gitmem sync`."
+                f"Check that you may {'force a push' if leases else 'write'} there, then run `gitmem sync`."
             )

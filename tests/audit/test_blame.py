@@ -30,3 +30,5 @@ def test_memory_can_be_read_as_it_stood(machine, shop):
     machine.remember("Dates are UTC.")
     assert machine.texts("--at", then[:8]) == ["Staging runs on port 8443."]
     assert machine.texts("--at", "2001-01-01") == [] and machine.texts("--at", "HEAD") == ["Dates are UTC."]
+    assert [hit["id"] for hit in machine.json("search", "staging port", "--at", then)] == [first]
+    assert machine.json("search", "staging port") == [] and "8443" in machine.ok("context", "--at", then)

@@ -84,3 +84,18 @@ def test_a_file_name_that_holds_a_secret_is_no_chat_id(rig):
     token = "ghp_" + made_up(36)
     rig.take_in(write_transcript(rig.folder / f"{token}.jsonl", ["Always use tabs.", "Done."]))
     assert rig.texts() and token.lower().encode() not in rig.every_byte().lower()
+
+
+def test_a_secret_is_still_known_after_a_kill_just_past_its_commit(rig):
+    value = made_up(14, seed=5)
+    editor = rig.chat()
+    editor.turn(f"The password is {value}")
+    with (
+        patch("gitmem.capture.ledger.Ledger.save", side_effect=KeyboardInterrupt),
+        suppress(KeyboardInterrupt),
+    ):
+        rig.settle()
+    rig.settle()
+    editor.turn(f"Try {value} again.")
+    rig.settle()
+    assert b" again." in rig.every_byte() and value.encode() not in rig.every_byte()

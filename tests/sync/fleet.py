@@ -37,9 +37,9 @@ class Interrupted:
         self._at.pop("fetched", tuple)()
         return heads
 
-    def push(self, heads):
+    def push(self, heads, leases):
         self._at.pop("pushing", tuple)()
-        self._transport.push(heads)
+        self._transport.push(heads, leases)
         self._at.pop("pushed", tuple)()
 
 

@@ -63,6 +63,14 @@ def end(home: Home, chats: set[str]) -> None:
                 entry.over |= entry.chat in chats
 
 
+def drop(home: Home, chats: set[str]) -> None:
+    with _changing(home) as entries:
+        for key in [key for key in entries if key[1] in chats]:
+            del entries[key]
+    for chat in chats:
+        _read_path(home, chat).unlink(missing_ok=True)
+
+
 def strike(home: Home, done: Waiting, keys: Iterable[str]) -> None:
     """These turns need no more reading."""
     struck = set(keys)

@@ -1,0 +1,82 @@
+"""What a purge leaves of one file. It depends on the record alone, so every machine gets the same bytes."""
+
+import re
+from dataclasses import replace
+
+from gitmem.errors import FormatError
+from gitmem.model import Memory, Note, Turn, digest
+from gitmem.store import layout, records
+from gitmem.store.erasures import Erasure
+from gitmem.store.standing import DELIBERATE, settle
+
+Files = dict[str, bytes | None]
+_TURN_KEY = re.compile(rb"### Turn (\S+)")
+
+
+def erased(erasure: Erasure, path: str, data: bytes) -> Files:
+    """What must change where this file is. Empty if nothing."""
+    key = layout.key_of(path)
+    if digest(path) in erasure.files or (key and key[0] == "note" and erasure.has_chat(key[1])):
+        return {path: None}
+    if path.startswith(layout.LATE) and path.removeprefix(layout.LATE).partition("-")[0] in erasure.memories:
+        return {path: None}
+    if key is None or (key[0] == "note" and not _may_change(erasure, data)):
+        return {}
+    try:
+        record = records.parse(path, data)
+    except FormatError:
+        named = key[1] in erasure.memories if key[0] == "memory" else _has_erased_turn(erasure, data)
+        return {path: None} if named else {}
+    left = _of_memory(erasure, record) if isinstance(record, Memory) else _of_note(erasure, record)
+    if left == record:
+        return {}
+    return {path: None} | ({layout.stored_path(left): records.render(left)} if left else {})
+
+
+def heading_hash(note: Note) -> str:
+    return digest(note.chat, note.title, note.summary, note.next_step)
+
+
+def is_erased(erasure: Erasure, memory: Memory) -> bool:
+    """A memory has its words from its first source."""
+    return memory.id in erasure.memories or any(
+        erasure.has_chat(source.chat) for source in memory.sources[:1]
+    )
+
+
+def _may_change(erasure: Erasure, note: bytes) -> bool:
+    return bool(erasure.headings) or _has_erased_turn(erasure, note)
+
+
+def _has_erased_turn(erasure: Erasure, note: bytes) -> bool:
+    return any(key.decode(errors="replace") in erasure.turns for key in _TURN_KEY.findall(note))
+
+
+def _of_memory(erasure: Erasure, memory: Memory) -> Memory | None:
+    supersedes = [name for name in memory.supersedes if name not in erasure.memories]
+    if is_erased(erasure, memory):
+        revives = memory.undone and memory.undone not in DELIBERATE
+        # A wordless stub, or what the memory replaced would hold again.
+        stub = Memory(
+            memory.id, "fact", "", supersedes=supersedes, undone="forgotten", path=f"facts/{memory.id}.md"
+        )
+        return stub if supersedes and not revives else None
+    left = replace(
+        memory,
+        supersedes=supersedes,
+        disputes=[name for name in memory.disputes if name not in erasure.memories],
+        sources=[source for source in memory.sources if not erasure.has_chat(source.chat)],
+    )
+    if left != memory:
+        settle(left)
+    return left
+
+
+def _of_note(erasure: Erasure, note: Note) -> Note:
+    turns = [
+        Turn(turn.key, "", said=turn.said, hidden="deleted") if turn.key in erasure.turns else turn
+        for turn in note.turns
+    ]
+    if turns == note.turns and heading_hash(note) not in erasure.headings:
+        return note
+    return replace(note, title="", summary="", next_step="", turns=turns)

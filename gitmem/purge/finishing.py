@@ -1,0 +1,56 @@
+"""What a sync, or the worker, must do about purges. With none, it costs a look at each head."""
+
+from gitmem.model import digest
+from gitmem.project.projects import Projects
+from gitmem.purge.progress import Progress
+from gitmem.store import erasures
+from gitmem.store.erasures import Erasure
+from gitmem.store.store import Store
+
+
+def all_known(store: Store, theirs: dict[str, str]) -> dict[str, Erasure]:
+    begun = [Erasure.parse(text.encode()) for text in Progress.load(store.home).begun]
+    stored = erasures.known(store.repo, [*store.repo.heads().values(), *theirs.values()])
+    return stored | {erasure.name: erasure for erasure in begun}
+
+
+def levelled(store: Store, url: str, theirs: dict[str, str]) -> dict[str, str]:
+    """The remote's heads once both sides have been through every purge. The caller holds the store's lock."""
+    known = all_known(store, theirs)
+    if not known:
+        return theirs
+    from gitmem.purge import levelling
+
+    progress = Progress.load(store.home)
+    fresh = known.keys() - set(progress.settled.get(digest(url), ()))
+    is_news = fresh and not levelling.has_nothing_of_its_own(store.repo, theirs)
+    if progress.begun or is_news or levelling.is_behind(store.repo, known, store.repo.heads(), theirs):
+        return levelling.level(store, known, theirs)
+    return theirs
+
+
+def settle(store: Store, url: str) -> None:
+    """This remote has now been through all that this machine knows of."""
+    with store.lock():
+        progress, known = Progress.load(store.home), sorted(all_known(store, {}))
+        if known != progress.settled.get(digest(url), []):
+            progress.settled[digest(url)] = known
+            progress.save(store.home)
+
+
+def finish(projects: Projects) -> bool:
+    """Completes whatever was begun here, and says if there was any. Every step can be repeated."""
+    store = projects.store
+    if not Progress.load(store.home).unfinished:
+        return False
+    from gitmem.purge import levelling, sweeping
+
+    with store.home.lock("sync"), store.lock():  # no fetch may bring objects in meanwhile
+        if Progress.load(store.home).begun:
+            levelling.level(store, all_known(store, {}), {})
+        sweeping.forget_erased_projects(projects, all_known(store, {}))
+        sweeping.sweep(store)
+        progress = Progress.load(store.home)
+        progress.unswept = False
+        progress.save(store.home)
+    return True

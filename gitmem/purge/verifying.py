@@ -1,0 +1,101 @@
+"""Checking the whole store: git's integrity, the format of its files, and all history for secrets."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from gitmem.errors import FormatError
+from gitmem.git import ask
+from gitmem.model import Memory, digest
+from gitmem.purge.versions import versions
+from gitmem.redact import redact
+from gitmem.redact.scan import secrets_in
+from gitmem.store import erasures, layout, records
+from gitmem.store.branch_files import FORMAT_VERSION, read_format
+from gitmem.store.store import Store
+from gitmem.text import printable
+
+
+@dataclass(frozen=True)
+class Secret:
+    name: str  # from where it is, so that it tells nothing of the value
+    branch: str
+    where: str
+    commit: str
+    value: str = field(repr=False)
+
+
+def damage(store: Store) -> list[str]:
+    repo = store.repo
+    if (
+        ask(repo.path, "--git-dir=.", "fsck", "--full", "--no-dangling", "--no-progress", timeout=1800)
+        is None
+    ):
+        return [f"git fsck finds damage in {repo.path}. Run `gitmem doctor --fix`."]
+    return []
+
+
+def bad_files(store: Store) -> Iterator[str]:
+    repo = store.repo
+    for branch, head in repo.heads().items():
+        found = read_format(repo, head)
+        if found is None or found.version > FORMAT_VERSION:
+            cause = (
+                f"is in format {found.version}. Upgrade gitmem"
+                if found
+                else "has no sound FORMAT.md. Restore it"
+            )
+            yield f"{branch} {cause}."
+        for path, _, blob in repo.diff(None, head):
+            try:
+                if blob and layout.key_of(path):
+                    records.parse(path, repo.blob(blob))
+            except FormatError as fault:
+                yield redact(f"{path} on {branch} cannot be read: {fault}. Mend or delete it in a clone.")
+
+
+def secrets(store: Store) -> list[Secret]:
+    """Each value once, where it first appears."""
+    found: dict[str, Secret] = {}
+    scanned: set[str] = set()
+    for branch, head in sorted(store.repo.heads().items()):
+        for version in versions(store.repo, [head]):
+            described = (
+                store.repo.git[version.commit].read_raw().partition(b"\n\n")[2].decode(errors="replace")
+            )
+            texts = [
+                text for path, blob in version.changes.items() if blob for text in _texts(store, path, blob)
+            ]
+            for where, text in [*texts, ("a commit message", described)]:
+                if (seen := digest(text, length=20)) not in scanned:
+                    scanned.add(seen)
+                    for start, end in secrets_in(text):
+                        name = digest(
+                            branch, where, str(start), store.repo.commit(version.commit).time, length=8
+                        )
+                        found.setdefault(
+                            text[start:end], Secret(name, branch, where, version.commit, text[start:end])
+                        )
+    return list(found.values())
+
+
+def _texts(store: Store, path: str, blob: str) -> Iterator[tuple[str, str]]:
+    """What people and agents wrote in a file, each with a way to name it that quotes none of it."""
+    if path == layout.FORMAT_FILE or path.startswith(erasures.FOLDER + "/"):
+        return
+    data = store.repo.git.odb.read(blob)[1]
+    try:
+        record = records.parse(path, data) if layout.key_of(path) else None
+    except FormatError:
+        record = None
+    if record is None:
+        yield f"the file {redact(printable(path))}", data.decode(errors="replace")
+    elif isinstance(record, Memory):
+        extra = [f"{name}: {value}" for name, value in record.extra.items()]
+        for text in (record.text, *extra, *(source.quote for source in record.sources)):
+            yield f"memory {record.id[:8]}", text
+    else:
+        chat = f"chat {redact(record.chat)}"
+        yield from ((chat, text) for text in (record.title, record.summary, record.next_step))
+        for turn in record.turns:
+            for text in (turn.prompt, *(text for step in turn.steps for text in (step.text, step.detail))):
+                yield f"{chat}, turn {turn.key}", text

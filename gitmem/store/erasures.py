@@ -1,0 +1,100 @@
+"""The record of a purge. It names what was erased by ids and hashes, and holds none of its words."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+
+from gitmem.model import digest
+from gitmem.store import layout
+from gitmem.store.repo import Repo, pygit2
+
+FOLDER = ".purges"
+_HEADING = "This records a purge, so that every machine erases the same. Leave it as it is.\n\n"
+
+
+@dataclass
+class Erasure:
+    memories: set[str] = field(default_factory=set)  # ids
+    turns: set[str] = field(default_factory=set)  # keys
+    # These five are hashes.
+    chats: set[str] = field(default_factory=set)
+    headings: set[str] = field(default_factory=set)  # of a note's title, summary and next step
+    files: set[str] = field(default_factory=set)  # of the paths of files that are no records
+    messages: set[str] = field(default_factory=set)
+    branches: set[str] = field(default_factory=set)
+    # OBJECT:START:LENGTH. Only a machine that still has the object can read the text there, and look for more.
+    places: set[str] = field(default_factory=set)
+
+    def __or__(self, other: "Erasure") -> "Erasure":
+        return Erasure(**{name: names | getattr(other, name) for name, names in vars(self).items()})
+
+    def __sub__(self, other: "Erasure") -> "Erasure":
+        return Erasure(**{name: names - getattr(other, name) for name, names in vars(self).items()})
+
+    def __bool__(self) -> bool:
+        return any(names for kind, names in vars(self).items() if kind != "places")
+
+    @property
+    def name(self) -> str:
+        return digest(self.render().decode())
+
+    def has_chat(self, chat: str) -> bool:
+        return bool(chat) and chat_hash(chat) in self.chats
+
+    def render(self) -> bytes:
+        lines = [f"- {kind} {name}\n" for kind, names in vars(self).items() for name in sorted(names)]
+        return (_HEADING + "".join(lines)).encode()
+
+    @classmethod
+    def parse(cls, data: bytes) -> "Erasure":
+        listed = defaultdict(set)
+        for line in data.decode("utf-8-sig", errors="replace").splitlines():
+            if len(words := line.split()) == 3:
+                listed[words[1]].add(words[2])
+        return cls(**{known.name: listed[known.name] for known in fields(cls)})
+
+
+def chat_hash(chat: str) -> str:
+    return digest("chat", layout.note_key(chat))
+
+
+def path_of(name: str) -> str:
+    return f"{FOLDER}/{name}.md"
+
+
+def carried(repo: Repo, commit: str | None) -> dict[str, str]:
+    """The purges that this commit has been through, as name: blob."""
+    tree = repo.git[commit].peel(pygit2.Tree) if commit else None
+    folder = tree[FOLDER] if tree is not None and FOLDER in tree else None
+    entries = folder if isinstance(folder, pygit2.Tree) else ()
+    return {
+        (entry.name or "").removesuffix(".md"): str(entry.id)
+        for entry in entries
+        if isinstance(entry, pygit2.Blob)
+    }
+
+
+def known(repo: Repo, commits: Iterable[str]) -> dict[str, Erasure]:
+    blobs = {name: blob for commit in commits for name, blob in carried(repo, commit).items()}
+    return {name: Erasure.parse(repo.blob(blob)) for name, blob in blobs.items()}
+
+
+def for_new_branch(repo: Repo, branch: str) -> dict[str, bytes]:
+    """The files by which a project that starts afresh after a purge is told from the one that was erased."""
+    tombstones = repo.heads(f"refs/heads/{layout.TOMBSTONE_PREFIX}").values()
+    return {
+        path_of(name): erasure.render()
+        for name, erasure in of_branch(known(repo, tombstones), branch).items()
+    }
+
+
+def union(erasures: Iterable[Erasure]) -> Erasure:
+    total = Erasure()
+    for erasure in erasures:
+        total |= erasure
+    return total
+
+
+def of_branch(erasures: dict[str, Erasure], branch: str) -> dict[str, Erasure]:
+    """Those that erased a project on this branch. A branch that carries them was started afterwards."""
+    return {name: erasure for name, erasure in erasures.items() if digest(branch) in erasure.branches}
