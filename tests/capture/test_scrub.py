@@ -1,5 +1,8 @@
 """No secret gets past the spool, and neither do file contents."""
 
+from contextlib import suppress
+from unittest.mock import patch
+
 from tests.machines import made_up, write_transcript
 
 
