@@ -10,6 +10,7 @@ import time
 
 PROMPT = "beforeSubmitPrompt"
 COMPACTION = "preCompact"
+TOOL_USE, TOOL_FAILURE = "postToolUse", "postToolUseFailure"
 BOUNDARIES = ("stop", COMPACTION, "sessionEnd", "sessionStart", "workspaceOpen")
 MAX_INPUT = 64 << 20
 CATCH_UP_SECONDS = 300
@@ -28,6 +29,8 @@ def main() -> None:
     try:
         if event in (PROMPT, COMPACTION) and not os.environ.get("GITMEM_DISTILLING"):
             reply = _recall(home, host, event, payload) or reply
+        elif _tells_of_failure(event, payload) and not os.environ.get("GITMEM_DISTILLING"):
+            reply = _recall_fix(home, host, payload) or reply
     except BaseException as error:
         _report(home, event, error)
     try:
@@ -55,6 +58,21 @@ def _recall(home: str, host: str, event: str, payload: bytes) -> bytes:
         return answer(home, host, payload, lambda error: _report(home, event, error))
     note_compaction(home, host, payload)
     return b""
+
+
+def _tells_of_failure(event: str, payload: bytes) -> bool:
+    """Told without parsing, so that a call that succeeded costs nothing more."""
+    if event != TOOL_USE:
+        return event == TOOL_FAILURE
+    at = max(payload.rfind(b"exitCode"), payload.rfind(b"exit_code"))
+    return at >= 0 and payload[at + 9 : at + 20].lstrip(b'\\": ')[:1] not in b"0n"
+
+
+def _recall_fix(home: str, host: str, payload: bytes) -> bytes:
+    _reach_package()
+    from gitmem.prompt.failure import answer_failure
+
+    return answer_failure(home, host, payload)
 
 
 def _capture(home: str, host: str, event: str, payload: bytes) -> None:

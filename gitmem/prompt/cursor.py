@@ -27,6 +27,27 @@ def reply(context: str) -> bytes:
     return quick_json.written({"continue": True, **added}).encode()
 
 
+def failed_output(payload: bytes) -> str:
+    """What a shell command printed, if it failed by itself."""
+    fields = quick_json.read_object(payload)
+    if fields.get("tool_name") != "Shell" or fields.get("is_interrupt") is True:
+        return ""
+    result = fields.get("tool_output")
+    result = (
+        result if isinstance(result, dict) else quick_json.read_object(_text(result).encode(errors="replace"))
+    )
+    printed = [
+        result.get(name)
+        for name in ("output", "stdout", "stderr")
+        if result.get("exitCode", result.get("exit_code"))
+    ]
+    return "\n".join(map(_text, [*printed, fields.get("error_message")]))
+
+
+def tool_reply(context: str) -> bytes:
+    return quick_json.written({"additional_context": context}).encode()
+
+
 def _text(value: object) -> str:
     return value if isinstance(value, str) else ""
 

@@ -1,0 +1,15 @@
+"""The tool hook's answer."""
+
+import os
+
+from gitmem.prompt.answer import EDITORS
+from gitmem.prompt.fixes import fix_for
+
+
+def answer_failure(home: str, host: str, payload: bytes) -> bytes:
+    editor = EDITORS[host]
+    chat, _, roots = editor.read(payload)
+    has_store = os.path.isdir(os.path.join(home, "memory.git"))
+    context = fix_for(home, chat, editor.failed_output(payload), roots) if has_store else ""
+    reply: bytes = editor.tool_reply(context) if context else b""
+    return reply

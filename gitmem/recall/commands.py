@@ -1,0 +1,68 @@
+"""The commands that are known to build, test and check the project: those that lately passed."""
+
+import re
+
+from gitmem.model import Note
+from gitmem.store import layout, records
+from gitmem.store.catalog import Catalog
+
+MOST_CHATS = 20
+MOST_BYTES = 2 << 20
+_SETTING = r"(?:cd [\w.][\w./-]* && )?(?:[A-Z_]+=[\w.:/-]+ )*"
+_RUNNER = (
+    r"(?:(?:uv|poetry|pdm|pipenv|hatch) run |(?:bundle|pnpm|yarn) exec |npx |bunx )?(?:[\w./]*python3? -m )?"
+)
+_TASKS = (
+    r"(?:(?:npm|pnpm|yarn|bun|deno)(?: run| task)?|make|just|task|cargo|go|dotnet|mix|swift|bazel|rake"
+    r"|(?:\./)?(?:mvnw?|gradlew?))"
+)
+_ROLES = {
+    "Test": rf"{_TASKS} (?:test|verify|nextest run)"
+    r"|(?:[\w./]+/)?(?:pytest|unittest|tox|nox|jest|vitest|rspec|phpunit|ctest)",
+    "Build": rf"{_TASKS} (?:build|compile|package|assemble)|uv build|cmake --build [\w./-]+|make$",
+    "Check": rf"{_TASKS} (?:lint|check|typecheck|clippy|vet)"
+    r"|(?:[\w./]+/)?(?:ruff check|mypy|pyright|eslint|tsc|rubocop)",
+}
+# Nothing may follow that picks one test, or that hides the exit code, as a pipe does.
+_OPTIONS = (
+    r"(?: (?!-k\b|-t\b|--lf|--(?:last|filter|grep|watch|version|help|collect|testName))"
+    r"(?:-[\w=:,-]+|\.|\./\.\.\.|run|src/?|tests?/?))*"
+)
+_PATTERNS = {
+    role: re.compile(rf"{_SETTING}{_RUNNER}(?:{command}){_OPTIONS}") for role, command in _ROLES.items()
+}
+
+
+def known_commands(catalog: Catalog, branch: str) -> list[str]:
+    """For each role, the plainest command of the latest chat that has one."""
+    known: dict[str, str] = {}
+    room = MOST_BYTES
+    for chat in catalog.chats(branch, MOST_CHATS):
+        for path, blob in catalog.files(branch, ("note", layout.note_key(chat.chat))).items():
+            size = catalog.repo.git.odb.read_header(blob)[1]
+            if size <= room and len(known) < len(_ROLES):
+                room -= size
+                note = (
+                    records.read(catalog.repo, {path: blob})
+                    if b"**Ran** (ok" in catalog.repo.blob(blob)
+                    else None
+                )
+                known = (_passing(note) if isinstance(note, Note) else {}) | known
+    line = " ".join(f"{role}: `{known[role]}`." for role in _ROLES if role in known)
+    return [line] if line else []
+
+
+def _passing(note: Note) -> dict[str, str]:
+    steps = (step for turn in note.visible_turns for step in turn.steps)
+    passed = {
+        step.text.removeprefix("cd . && ").removesuffix(" 2>&1")
+        for step in steps
+        if step.kind == "run" and step.outcome == "ok" and len(step.text) <= 100
+    }
+    plainest_last = sorted(passed, key=lambda command: (-len(command), command))
+    return {
+        role: command
+        for command in plainest_last
+        for role, pattern in _PATTERNS.items()
+        if pattern.fullmatch(command)
+    }
