@@ -40,6 +40,11 @@ REPEATS = [
     ],
     *[
         'token="',
+        "password= a",
+        "a_token|",
+        "--auth=a:-aaaaaaaaaaaa",
+        "password: |\n [secret]\n ",
+        "eyJaaaa1aaa-",
         "key: [",
         "mysql ",
         "curl -u ",

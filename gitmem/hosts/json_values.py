@@ -6,6 +6,9 @@ from typing import Any
 
 from gitmem.errors import FormatError
 
+# Far below the depth at which Python can still read a value but no longer write or print it.
+MAX_NESTING = 200
+
 
 def parse_object(text: str) -> dict[str, Any]:
     try:
@@ -14,7 +17,18 @@ def parse_object(text: str) -> dict[str, Any]:
         raise FormatError("it is cut short or is not JSON" if text.strip() else "it is empty") from None
     if not isinstance(value, dict):
         raise FormatError("it is not a JSON object")
+    if text.count("[") + text.count("{") > MAX_NESTING and _nests_too_deep(value):
+        raise FormatError(f"it nests deeper than {MAX_NESTING}")
     return value
+
+
+def _nests_too_deep(value: object) -> bool:
+    level: list[Any] = [value]
+    for _ in range(MAX_NESTING):
+        inner = (item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer))
+        if not (level := [item for item in inner if isinstance(item, dict | list)]):
+            return False
+    return True
 
 
 def object_in(value: object) -> dict[str, Any]:

@@ -43,6 +43,8 @@ _LINE_END = re.compile(r"[ \t;]{0,40}(?:\r?\n|$|#)")
 _BLOCK = re.compile(r"(?:[|>][+-]?)?[ ]{0,9}\r?\n([ \t]{1,80})(?![ \t]|[\w.-]{1,60}:\s)(?:- )?")
 _ITEM = re.compile(r"""\s{0,80},?\s{0,80}(?=["'])""")
 _REST_OF_LINE = re.compile(r"(?:[ ][^\s#=:|&;<>`\"(){}\\]{1,40}){1,23}+(?=[ ]{0,40}(?:\r?\n|$|#))")
+_LONGEST_OPEN_BLOCK = 300
+_ENDS_STRING = re.compile(r"[\s),;]|$")
 _NOT_A_FLAG = re.compile(r"--?(?:no|ask|show|prompt|with|use|reset|skip)-")
 
 
@@ -105,7 +107,7 @@ def _is_closing_quote(text: Text, name: Name, sign: re.Match[str]) -> bool:
     quote = text.raw[sign.end() : sign.end() + 1]
     if quote not in ("'", '"', "`") or quote in sign[0]:
         return False
-    if re.match(r"[\s),;]|$", text.raw[sign.end() + 1 : sign.end() + 2]):
+    if _ENDS_STRING.match(text.raw, sign.end() + 1):
         return text.before(name.start, 200).count(quote) % 2 == 1
     return False
 
@@ -165,15 +167,20 @@ def _block(text: Text, name: Name, block: re.Match[str]) -> Iterator[Span]:
     """A value on the lines below its name."""
     if block[0][0] in "|>" and name.holds >= Holds.TOKEN:
         lines = re.compile(rf"[^\r\n]*+(?:\r?\n{block[1]}[^\r\n]*+)*+").match(text.raw, block.end())
-        if lines and not values.is_stand_in(lines[0]):
+        # Every name in a block that is not masked reads it again, so a long one always is.
+        if lines and (len(lines[0]) > _LONGEST_OPEN_BLOCK or not values.is_stand_in(lines[0])):
             yield lines.span()
     elif (value := literal_at(text.raw, block.end())) and is_secret(value, min(name.holds, Holds.LIKELY)):
         yield value.span
 
 
 def _items(text: Text, name: Name, position: int) -> Iterator[Span]:
+    kind = min(name.holds, Holds.LIKELY)
     while (gap := _ITEM.match(text.raw, position)) and (value := quoted_at(text.raw, gap.end())):
-        if is_secret(value, min(name.holds, Holds.LIKELY)):
+        if text.items_read.get(position, Holds.NOTHING) >= kind:
+            return  # a name inside an item has led back into a list that was read to its end
+        text.items_read[position] = kind
+        if is_secret(value, kind):
             yield value.span
         position = value.end + 1
 
@@ -198,13 +205,17 @@ def _paired(text: Text, name: Name) -> Literal | None:
 
 def _spaced(text: Text, name: Name, position: int) -> Literal | None:
     """`--password x`, `ENV TOKEN x`, `requirepass x` or a table's row."""
-    if not (value := literal_at(text.raw, position)):
+    before = text.before(name.start, 60)
+    is_flag = name.text.startswith("-") and not _NOT_A_FLAG.match(name.text)
+    is_directive = name.text in ("requirepass", "masterauth") or _DIRECTIVE.search(before)
+    is_field = "_" in name.text or not before.strip(" \t|│`*")
+    if not (is_flag or is_directive or is_field) or not (value := literal_at(text.raw, position)):
         return None
-    if name.text.startswith("-") and not _NOT_A_FLAG.match(name.text):
+    if value.is_endless and text.raw[position - 1] in "|│":  # a row without spaces, which may hold more names
+        return value
+    if is_flag:
         described = values.is_vocabulary(value.text) or value.text in ("flag", "argument", "parameter")
         return value if value.quoted or not described else None
-    before = text.before(name.start, 60)
-    if name.text in ("requirepass", "masterauth") or _DIRECTIVE.search(before):
+    if is_directive:
         return None if values.is_vocabulary(value.text) or not value.text.isascii() else value
-    is_field = "_" in name.text or not before.strip(" \t|│`*")
-    return value if is_field and values.is_password_like(value.text) else None
+    return value if values.is_password_like(value.text) else None

@@ -92,7 +92,7 @@ def _value(text: Text, place: re.Match[str]) -> Iterator[Span]:
         end = text.raw.find(quote, place.end(), place.end() + 200)
         if end >= 0 and "\n" not in text.raw[place.end() : end]:
             value = value._replace(start=place.end(), end=end, text=text.raw[place.end() : end], quoted=True)
-    if value and not value.text.startswith("-") and is_secret(value, Holds.PASSWORD, code=False):
+    if value and (value.is_endless or value.text[:1] != "-") and is_secret(value, Holds.PASSWORD, code=False):
         yield value.span
 
 

@@ -5,6 +5,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from gitmem.redact.text import Span, fold, places
 
@@ -13,6 +14,9 @@ SHORTEST = 4
 _UNMISTAKABLE = 10
 # Beyond this many values, one pass over the text is faster than a search for each.
 _FEW = 100
+# Each place in a text is tried at every length that values with its first characters have.
+_MOST_LENGTHS = 16
+_SHORTEST_PIECE = 32
 _FINGERPRINT = re.compile(r"([wp])([0-9]{1,6})\.([0-9a-f]{2})\.[0-9a-f]{16}")
 _JOINED_BEFORE = re.compile(r"(?<!\\[nrt])(?<!%[0-9a-f]{2})(?<!-[pu])(?<=[a-z0-9])[a-z0-9]")
 _JOINED_AFTER = re.compile(r"(?<=[a-z0-9])[a-z0-9]")
@@ -41,6 +45,15 @@ class KnownValues:
 
     def add(self, value: str) -> None:
         value = fold(value)
+        lengths = self._lengths.get(value[:SHORTEST], ())
+        if len(lengths) < _MOST_LENGTHS or len(value) in lengths or len(value) < _SHORTEST_PIECE:
+            self._add(value)
+        else:  # two pieces that cover it, of one of a few lengths
+            size = 1 << (len(value).bit_length() - 1)
+            self._add(value[:size])
+            self._add(value[-size:])
+
+    def _add(self, value: str) -> None:
         if len(value) >= SHORTEST and value not in self._values:
             fingerprint = self._fingerprint(value)
             self._values.add(value)
@@ -61,16 +74,17 @@ class KnownValues:
 
     def _fingerprint(self, value: str) -> str:
         digest = hashlib.blake2b(_bytes(value), key=self._key, digest_size=8).hexdigest()
-        shape = "w" if len(value.split()) == 1 else "p"
+        shape = "w" if value.split() == [value] else "p"
         return f"{shape}{len(value)}.{self._bits(value[:SHORTEST]):02x}.{digest}"
 
     def _recognise(self, text: str) -> None:
         """Learns again each value whose fingerprint a part of the text has."""
+        fingerprint = lru_cache(1024)(self._fingerprint)  # a text that repeats itself offers the same parts
         for shape, split in (("w", str.split), ("p", str.splitlines)):
             if lengths := self._unseen_lengths[shape]:
                 for candidate in self._candidates(set(split(text)), lengths):
-                    if self._fingerprint(candidate) in self._unseen:
-                        self.add(candidate)
+                    if fingerprint(candidate) in self._unseen:
+                        self._add(candidate)
 
     def _candidates(self, pieces: set[str], lengths: dict[int, set[int]]) -> Iterator[str]:
         shortest = min(map(min, lengths.values()))

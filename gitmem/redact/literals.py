@@ -1,6 +1,7 @@
 """Reads the value that follows a name, and says whether it is a secret."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.redact import values
@@ -40,6 +41,11 @@ class Literal(NamedTuple):
     def span(self) -> Span:
         return self.start, self.end
 
+    @property
+    def is_endless(self) -> bool:
+        """Too long for code. Under a secret's name it is masked, and so not read again for each name in it."""
+        return not self.quoted and len(self.text) > _LONGEST_CODE
+
 
 def quoted_at(text: str, position: int) -> Literal | None:
     if not (match := _QUOTED.match(text, position)):
@@ -60,15 +66,27 @@ def literal_at(text: str, position: int) -> Literal | None:
 
 def without_closers(value: str) -> str:
     """Drops the punctuation of the sentence or the code around a value."""
+    if not value.endswith((",", ";", ".", ":", "\\", ")", "]", "}")):
+        return value
     closers = ",;.:\\" + "".join(close for open_, close in ("()", "[]", "{}") if open_ not in value)
     return value.rstrip(closers)
 
 
 def is_secret(value: Literal, kind: Holds, *, code: bool = True) -> bool:
     """`code`: a bare word here may be a variable, as it may not in an env file or on a command line."""
+    if len(value.text) > _LONGEST_CODE:
+        return value.is_endless or _judge(value, kind, code)
+    return _judge_short(value.text, value.quoted, kind, code)
+
+
+@lru_cache(maxsize=1024)
+def _judge_short(text: str, quoted: bool, kind: Holds, code: bool) -> bool:
+    """Logs and tables repeat their values."""
+    return _judge(Literal(0, len(text), text, quoted), kind, code)
+
+
+def _judge(value: Literal, kind: Holds, code: bool) -> bool:
     text = value.text
-    if not value.quoted and len(text) > _LONGEST_CODE:
-        return True  # and so it is not read again for each name in it
     if not kind or values.is_stand_in(text) or (not value.quoted and _is_syntax(text, code)):
         return False
     if kind == Holds.PASSWORD:

@@ -62,6 +62,7 @@ _NOT_A_PASSWORD = re.compile(
 # All but a password has a digit, a sign or odd capitals, and most sentences have none.
 _MARKED = re.compile(r"[0-9!@#$%^&+]|[A-Z][a-z]?[A-Z][a-z]{1,3}[A-Z]")
 _MOST_WORDS = 14
+_HEX_TOKEN_LENGTHS = (32, 48)
 
 
 class _Place(NamedTuple):
@@ -147,7 +148,7 @@ def _words(text: Text, position: int) -> Iterator[Literal]:
 
 
 def _trimmed(word: str, start: int) -> Literal:
-    if len(word) == 1 or word in _LINKS:
+    if len(word) == 1 or word in _LINKS or (word[0].isalnum() and word[-1].isalnum()):
         return Literal(start, start + len(word), word, False)
     core = word.lstrip("(*\"'`")
     start += len(word) - len(core)
@@ -181,6 +182,10 @@ def _is_value(text: Text, word: Literal, kind: Holds, cue: str, place: _Place) -
     value = word.text
     if len(value) < 4 or (not place.is_near and value.isalpha() and value.islower() and not word.quoted):
         return False
+    if not (
+        place.is_near or word.quoted or len(value) in _HEX_TOKEN_LENGTHS or values.is_password_like(value)
+    ):
+        return False  # as most words are, and the tests below are slow
     if values.is_stand_in(value):
         return False
     is_last = word.quoted or bool(_CLAUSE_END.match(text.raw, word.end))
@@ -217,7 +222,7 @@ def _looks_secret(value: str, kind: Holds, *, near: bool, last: bool = False) ->
         is_long = len(value) >= 16 and not values.UUID.search(value)
         return near and is_long and values.is_generated(value) and values.is_password_like(value)
     if not near and (values.HEX.fullmatch(value) or values.UUID.fullmatch(value)):
-        return kind >= Holds.TOKEN and len(value) in (32, 48) and not value.isdigit()
+        return kind >= Holds.TOKEN and len(value) in _HEX_TOKEN_LENGTHS and not value.isdigit()
     if not values.is_password_like(value):
         return near and values.is_odd(value) and not values.is_code(value)
     if kind == Holds.PASSWORD:

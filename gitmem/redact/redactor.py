@@ -73,7 +73,7 @@ def _spellings(value: str) -> set[str]:
 
 def _parts(secret: str) -> Iterator[str]:
     """The value, and what may come up without the rest of it."""
-    yield from (line.strip() for line in re.split(r"\\+[nr]|[\r\n]", secret))
+    yield from (line.strip() for line in re.split(r"(?<!\\)\\++[nr]|[\r\n]", secret))
     yield secret.rstrip("!?")  # these may have been the sentence's
     yield unquote(secret)
     yield re.sub(r"\\(.)", r"\1", secret)

@@ -23,6 +23,7 @@ class Text:
     def __init__(self, raw: str) -> None:
         self.raw = raw
         self.lower = fold(raw)
+        self.items_read: dict[int, int] = {}  # places in lists, and how strictly each was judged
 
     def before(self, position: int, width: int) -> str:
         """What precedes on the same line, in lower case. The bound keeps a scan linear."""

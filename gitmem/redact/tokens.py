@@ -14,7 +14,7 @@ _PREFIXED = re.compile(
     r"""(?<![A-Za-z0-9])(?:
         (?:A[KS]IA|ABIA|ACCA)[A-Z0-9]{16}\b | LTAI[A-Za-z0-9]{12,} | AKID[A-Za-z0-9]{28,} | AIza[\w-]{30,}
       | SK[0-9a-f]{32}\b | dapi[0-9a-f]{32}[\w-]* | AGE-SECRET-KEY-1\w{20,} | [0-9a-f]{32}-us[0-9]{1,2}\b
-      | eyJ[\w-]{8,}+(?:\.[\w-]*+){1,4}(?<!\.) | pat[A-Za-z0-9]{14}\.[0-9a-f]{40,}
+      | eyJ[\w-]{8,4000}+(?:\.[\w-]*+){1,4}(?<!\.) | pat[A-Za-z0-9]{14}\.[0-9a-f]{40,}
       | [0-9a-f]{32}\.[A-Za-z0-9]{16}\b
       | (?:gh[pousr]_|xox[a-z]-|[sr]k_(?:live|test)_)(?P<body>[A-Za-z0-9-]{10,}+\w*+)
       | (?:SG|ya29|hv[sbr]|dp\.[a-z]{2,5}|sl|sk|dt0c01)\.(?P<dotted>[\w-]{12,}+(?:\.[\w-]{6,}+){0,3})

@@ -10,6 +10,7 @@ HEX = re.compile(r"(?:0x)?[0-9a-fA-F]+")
 PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _WORDS = re.compile(r"[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}|[AEIOU][a-z]{2,}")
 _DIGEST = re.compile(r"(?<![A-Za-z0-9])(?:[0-9a-f]{4,}+|[0-9A-F]{4,}+)(?![A-Za-z0-9])")
+_DIGIT_OR_SIGN = re.compile(r"[0-9]|[A-Za-z][!@#$%^&*+~?][A-Za-z!@#$%^&*]|[A-Za-z][#$%^&@]$")
 _LONGEST_STAND_IN = 300
 
 _REFERENCE = re.compile(
@@ -56,6 +57,8 @@ _INFLECTED = re.compile(r"[a-z-]{2,}(?:ed|ing|ly|[ai]ble|ive|less|ful|ous|tions?
 
 def is_random(value: str) -> bool:
     """Mixed case that reads as no words. Hashes and UUIDs, which have one case, do not count."""
+    if len(value) < 12 or value.islower() or value.isupper():
+        return False
     value = _DIGEST.sub("", value[:400])
     upper, lower = sum(map(str.isupper, value)), sum(map(str.islower, value))
     size = upper + lower + sum(map(str.isdigit, value))
@@ -113,15 +116,13 @@ def is_vocabulary(word: str) -> bool:
 
 def is_password_like(value: str) -> bool:
     """Letters with digits or symbols, unlike any word, name or path."""
-    if len(value) < 6 or not re.search(r"[A-Za-z]", value) or re.search(r"\s", value):
+    if len(value) < 6 or not (_DIGIT_OR_SIGN.search(value) or is_random(value)):
+        return False
+    if not re.search(r"[A-Za-z]", value) or re.search(r"\s", value):
         return False
     if is_stand_in(value) or is_code(value) or is_path(value) or is_term(value) or value.startswith("--"):
         return False
-    if re.fullmatch(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++(?:=.*)?", value):
-        return False
-    return bool(
-        re.search(r"[0-9]|[A-Za-z][!@#$%^&*+~?][A-Za-z!@#$%^&*]|[A-Za-z][#$%^&@]$", value)
-    ) or is_random(value)
+    return not re.fullmatch(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++(?:=.*)?", value)
 
 
 def is_odd(value: str) -> bool:

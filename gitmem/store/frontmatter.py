@@ -23,6 +23,15 @@ class _Dumper(yaml.CSafeDumper):
         return True
 
 
+class _Loader(yaml.CSafeLoader):
+    def whole_number(self, node: yaml.ScalarNode) -> int | str:
+        """Python cannot print a huge one, so it stays text."""
+        return self.construct_yaml_int(node) if len(node.value) <= 100 else str(node.value)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.whole_number)
+
+
 def split(data: bytes) -> tuple[Fields, str]:
     try:
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell's > writes
@@ -87,10 +96,12 @@ def _load(front: str) -> Fields:
         raise FormatError("its front matter is larger than 1 MB")
     try:
         _check_shape(front)
-        fields = yaml.load(front, Loader=yaml.CSafeLoader)
+        fields = yaml.load(front, Loader=_Loader)
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         cause = getattr(error, "problem", None) or "a value is out of range"
         raise FormatError(f"its front matter is not YAML: {cause}") from None
+    except (LookupError, AttributeError, TypeError):  # how PyYAML fails on `!!bool maybe`
+        raise FormatError("its front matter is not YAML: a value does not fit its !!tag") from None
     if not isinstance(fields, dict | None):
         raise FormatError("its front matter is not a list of `name: value` lines")
     return fields or {}

@@ -10,6 +10,8 @@ from gitmem.store.frontmatter import present, take, take_flag, take_list, take_t
 
 MAX_BYTES = 1 << 20
 _SOURCE_LINE = re.compile(r"^<!-- source (\w+) -->[ \t]*$", re.MULTILINE)
+# A line of a statement that would read as the start of a source or of a git conflict.
+_LIKE_STRUCTURE = r"(?=\\*(?:<!-- source |<<<<<<< ))"
 _REASONS = ("forgotten", "deleted", "moved", "reverted", "withdrawn", "retracted")
 
 
@@ -25,7 +27,7 @@ def render(memory: Memory) -> bytes:
         disputes=memory.disputes,
         sources=[_source_fields(source) for source in memory.sources],
     )
-    statement = re.sub(r"^(?=\\*<!-- source )", r"\\", memory.text, flags=re.MULTILINE)
+    statement = re.sub(f"^{_LIKE_STRUCTURE}", r"\\", memory.text, flags=re.MULTILINE)
     quotes = [f"<!-- source {s.id} -->\n{quoted(s.quote)}" for s in memory.sources if s.quote]
     return frontmatter.join(fields | memory.extra, "\n\n".join([statement, *quotes]))
 
@@ -45,7 +47,7 @@ def parse(path: str, memory_id: str, data: bytes) -> Memory:
     memory = Memory(
         id=memory_id,
         kind=next((kind for kind in layout.FOLDERS if kind == named_kind), layout.kind_of_folder(path)),
-        text=re.sub(r"^\\(?=\\*<!-- source )", "", statement.strip(), flags=re.MULTILINE),
+        text=re.sub(rf"^\\{_LIKE_STRUCTURE}", "", statement.strip(), flags=re.MULTILINE),
         by=take_text(fields, "by").lower() or "user",
         confidence=_confidence(take(fields, "confidence")),
         evidence=take_text(fields, "evidence").lower(),

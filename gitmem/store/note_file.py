@@ -85,8 +85,8 @@ def _heading(key: str, fields: frontmatter.Fields, top: str) -> Heading:
     return Heading(
         chat=take_text(fields, "chat") or key,
         title=one_line(title.removeprefix("#")),
-        summary=one_line(summary).removeprefix("\\"),
-        next_step=one_line("".join(next_step)).removeprefix("\\"),
+        summary=_unescaped(summary),
+        next_step=_unescaped("".join(next_step)),
         started=take_time(fields, "started"),
         updated=take_time(fields, "updated"),
         branch=take_text(fields, "branch"),
@@ -95,6 +95,10 @@ def _heading(key: str, fields: frontmatter.Fields, top: str) -> Heading:
 
 def _escaped(line: str) -> str:
     return "\\" + line if line.startswith(("#", "\\", "<", "```", "~~~")) else line
+
+
+def _unescaped(text: str) -> str:
+    return one_line(text.lstrip().removeprefix("\\"))
 
 
 def _indented(text: str) -> str:

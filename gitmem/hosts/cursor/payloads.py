@@ -1,6 +1,8 @@
 """Cursor's hook payloads."""
 
+import errno
 import json
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -31,9 +33,7 @@ def parse(name: str, data: bytes, project_folder: str = "") -> Event:
         chat=chat,
         generation=_generation(text_in(payload, "generation_id"), chat),
         identity=digest(json.dumps(payload | {"transcript_path": None}, sort_keys=True)),
-        roots=[
-            Path(local_path(root)) for root in roots or filter(None, [project_folder]) if "\0" not in root
-        ],
+        roots=[Path(local_path(root)) for root in roots or [project_folder] if _can_be_folder(root)],
         transcript=Path(local_path(path)) if (path := text_in(payload, "transcript_path")) else None,
         email=text_in(payload, "user_email"),
     )
@@ -44,6 +44,16 @@ def parse(name: str, data: bytes, project_folder: str = "") -> Event:
             raise FormatError("it names no chat")
         _READERS[name](event, payload)
     return event
+
+
+def _can_be_folder(root: str) -> bool:
+    """A name that is too long for the system would pass for a failing disk, and be tried again for ever."""
+    try:
+        if len(root.encode(errors="replace")) > 255:
+            os.lstat(root)
+    except (OSError, ValueError) as error:
+        return isinstance(error, OSError) and error.errno != errno.ENAMETOOLONG
+    return bool(root) and "\0" not in root
 
 
 def _generation(generation: str, chat: str) -> str:

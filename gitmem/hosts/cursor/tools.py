@@ -1,6 +1,7 @@
 """Cursor's tool calls, which hooks and transcripts name and spell differently."""
 
 import json
+import re
 from itertools import islice
 from typing import Any
 
@@ -11,6 +12,8 @@ from gitmem.model import Step
 MOST_ARGUMENTS = 1000
 _SHELL = ("shell", "bash", "run_terminal_cmd", "run_terminal_command_v2")
 _EDIT = ("write", "strreplace", "delete", "edit", "multiedit", "editnotebook", "search_replace", "edit_file")
+# No file name holds these, and the system refuses them. The other surrogates stand for undecoded bytes.
+_NOT_IN_PATHS = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 _TODO = ("todowrite", "todo_write", "updatetodos")
 
 
@@ -36,6 +39,7 @@ def paths_among(arguments: dict[str, Any]) -> list[str]:
 
 def local_path(path: str) -> str:
     """Cursor spells a Windows path /c:/Users/..."""
+    path = _NOT_IN_PATHS.sub("\ufffd", path)
     return path[1:] if path[:1] == "/" and path[2:3] == ":" and path[1].isalpha() else path
 
 
