@@ -79,6 +79,10 @@ def test_a_long_run_is_not_read_again_for_each_name_in_it(monkeypatch, unit):
     assert 0 < sum(sizes) <= 3 * len(unit) * 1000
 
 
+def test_a_login_with_nothing_after_its_slash():
+    assert redact("login bob/ at 10") == "login bob/ at 10"
+
+
 def test_a_long_block_that_opens_with_a_mask_is_masked_whole():
     assert redact(f"password: |\n {MASK}\n " * 100 + "walrus").split() == ["password:", "|", MASK]
 

@@ -148,7 +148,7 @@ def _words(text: Text, position: int) -> Iterator[Literal]:
 
 
 def _trimmed(word: str, start: int) -> Literal:
-    if len(word) == 1 or word in _LINKS or (word[0].isalnum() and word[-1].isalnum()):
+    if len(word) == 1 or word in _LINKS or (word[:1].isalnum() and word[-1].isalnum()):
         return Literal(start, start + len(word), word, False)
     core = word.lstrip("(*\"'`")
     start += len(word) - len(core)
