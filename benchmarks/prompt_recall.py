@@ -19,11 +19,13 @@ from typing import Any
 from gitmem.demo.machine import Machine
 from gitmem.hosts.cursor import transcript
 from gitmem.hosts.cursor.rules_file import RULES_PATH
+from tests.knowledge.repository import add_commits, write_files
 
 Task = dict[str, Any]
 Chat = list[dict[str, str]]
 
 INVENTED = json.loads((Path(__file__).parents[1] / "tests" / "prompt" / "tasks.json").read_bytes())
+WRITTEN_DOWN = json.loads((Path(__file__).parents[1] / "tests" / "knowledge" / "tasks.json").read_bytes())
 _STOPWORDS = (
     "a an and are as at be but by for from if in into is it its no not of on or so than that the then to with"
 )
@@ -130,8 +132,41 @@ def real_chats(machine: Machine, data: Path) -> None:
     report_silence(machine, "Real prompts from other repositories", asked)
 
 
+def own_knowledge(machine: Machine, data: Path) -> None:
+    """The decisions lie among sde-bench's decoy chats, retold as commit messages and as a long README."""
+    replies = [m["text"] for chat in json.loads((data / "decoys.json").read_bytes()) for m in chat]
+    prose = [text.partition("```")[0][:700] for text in replies if len(text.partition("```")[0]) > 80]
+    folder = machine.checkout("knowing", "git@example.com:bench/knowing.git")
+    messages = [text.replace(". ", "\n\n", 1) for text in prose[:600]]
+    for at, task in enumerate(task for task in WRITTEN_DOWN if "commit" in task):
+        messages.insert(at * 50, task["commit"])
+    add_commits(folder, messages)
+    manual = "".join(f"## Part {at}\n\n{text}\n\n" for at, text in enumerate(prose[600:800]))
+    write_files(folder, {"README.md": manual} | {t["path"]: t["text"] for t in WRITTEN_DOWN if "path" in t})
+    distilled(machine, folder)
+    asked = [
+        (folder, task | {"chats": [[{"text": task.get("commit") or task["text"]}]]}) for task in WRITTEN_DOWN
+    ]
+    report_delivery(machine, f"Decisions among {len(messages)} commits and the docs", asked)
+    tasks = json.loads((data / "tasks.json").read_bytes()) + INVENTED["tasks"]
+    unrelated = list(dict.fromkeys([*INVENTED["unrelated"], *(task["prompt"] for task in tasks)]))
+    report_silence(machine, "Other prompts there", [(folder, prompt) for prompt in unrelated])
+    machine.git(machine.folder, "clone", Path(__file__).parents[1], "itself")
+    distilled(machine, machine.folder / "itself")
+    unrelated += [task["prompt"] for task in WRITTEN_DOWN]
+    report_silence(
+        machine, "Other prompts in gitmem itself", [(machine.folder / "itself", p) for p in unrelated]
+    )
+
+
+def distilled(machine: Machine, folder: Path) -> None:
+    machine.gitmem("distill", cwd=folder).check_returncode()
+    os.utime(folder / RULES_PATH, (time.time() - 60,) * 2)
+
+
 def main(data: Path) -> None:
-    for measure, folder in ((decisions, data / "sde"), (real_chats, data / "chats")):
+    measures = ((decisions, data / "sde"), (own_knowledge, data / "sde"), (real_chats, data / "chats"))
+    for measure, folder in measures:
         if folder.is_dir():
             with tempfile.TemporaryDirectory(prefix="gitmem-bench-", ignore_cleanup_errors=True) as scratch:
                 machine = Machine(Path(scratch))

@@ -38,7 +38,7 @@ class Core:
     def indexes(self) -> "Indexes":
         from gitmem.search.indexes import Indexes
 
-        return Indexes(self.store)
+        return Indexes(self.store, self._update_knowledge_of)
 
     def visit(self, project: Project | None) -> Project | None:
         """Note that the user works in this checkout, so that it has a rules file from now on."""
@@ -90,7 +90,25 @@ class Core:
         """The prompt hook cannot update an index, so those of this machine's workspaces are kept current."""
         for branch in self.workspaces.branches():
             self.indexes.of(branch).update()
+            if self.projects.privacy(self.projects.current(branch)) == "off":
+                self._update_knowledge_of(branch)  # which drops it
         health.clear(self.home, "index")
+
+    def update_knowledge(self) -> None:
+        """Index the workspaces' docs and commit messages. The caller holds no lock."""
+        for branch in self.workspaces.branches():
+            self._update_knowledge_of(branch)
+
+    def _update_knowledge_of(self, branch: str) -> None:
+        """A checkout that cannot be read must not stop a search or a distill, so it shows in `status`."""
+        from gitmem.knowledge.following import follow
+
+        try:
+            follow(self.projects, self.indexes.of(branch), lambda: self.workspaces.folders(branch))
+        except (GitmemError, OSError) as error:
+            health.report(self.home, f"knowledge {branch}", health.explained(error))
+        else:
+            health.clear(self.home, f"knowledge {branch}")
 
     def drain(self, everything: bool = True) -> "Drain":
         from gitmem.capture.drain import Drain

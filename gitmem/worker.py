@@ -51,6 +51,7 @@ def _catch_up(home: Home) -> bool:
                     core.write_rules()
             with _reporting(home, "index"):
                 core.update_indexes()
+                core.update_knowledge()
     return core is not None
 
 

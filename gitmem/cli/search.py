@@ -16,7 +16,7 @@ from gitmem.dates import local, parse_time
 from gitmem.errors import GitmemError
 from gitmem.model import KINDS
 from gitmem.project.projects import Project
-from gitmem.search.items import ITEM_KINDS
+from gitmem.search.items import CITED_KINDS, ITEM_KINDS
 from gitmem.search.query import Hit, Order, Query
 from gitmem.search.snippets import matches, snippet
 from gitmem.store import layout
@@ -50,7 +50,7 @@ def search(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Search this project's memories and chats, and global memory. With no query, list by date."""
+    """Search this project's memories, chats, docs and commits, and global memory. With no query, list by date."""
     from gitmem.search import find
 
     if order not in _ORDERS:
@@ -64,6 +64,7 @@ def search(
         since=since and parse_time(since, end_of_day=False),
         until=until and parse_time(until, end_of_day=True),
         file=file and _in_repository(file, meant),
+        folder=str(meant.checkout.folder) if meant and meant.checkout else "",
         order=_ORDERS[order],
         limit=limit,
     )
@@ -130,6 +131,7 @@ def _with_bar(steps: list[str]) -> Iterable[str]:
 def _as_json(hit: Hit, names: dict[str, str]) -> dict[str, object]:
     return asdict(hit) | {
         "chat": hit.chat or None,
+        "source": hit.turn if hit.kind in CITED_KINDS else None,
         "successor": hit.successor or None,
         "score": round(hit.score, 4),
         "scope": "global" if hit.branch == layout.GLOBAL else "project",

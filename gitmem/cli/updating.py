@@ -8,6 +8,7 @@ from typing import Annotated, TypeVar
 import typer
 
 from gitmem import health
+from gitmem.background import start_worker
 from gitmem.capture import importing, set_aside
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant, project_needed
 from gitmem.cli.output import can_ask, print_json, say, warn
@@ -15,6 +16,7 @@ from gitmem.core import Core
 from gitmem.distill.again import chats_of, redistill
 from gitmem.distill.chat import Distilled
 from gitmem.distill.model import queue
+from gitmem.doctor.upkeep import is_worth_embedding
 from gitmem.errors import GitmemError
 from gitmem.project.remote_url import without_credentials
 from gitmem.text import count
@@ -85,6 +87,8 @@ def import_(
             importing.import_file(core.projects, meant, file, outcome)
     finally:
         core.publish()
+    if not core.store.config.remotes and is_worth_embedding(core, meant.branch):  # else one has just started
+        start_worker(str(core.home.path))
     for skipped in outcome.skipped:
         warn(f"Skipped {skipped}.")
     if not outcome.chats:
@@ -110,6 +114,7 @@ def _catch_up(core: Core, project: str | None) -> list[Distilled]:
     with core.changing():
         drain = core.drain()
         core.visit(project_meant(core, project))
+    core.update_knowledge()
     health.clear(core.home, "worker")
     if set_aside.count(core.home) > aside:
         warn(f"Some events could not be processed, and were set aside in {set_aside.folder(core.home)}.")

@@ -17,11 +17,16 @@ def keep_up(core: Core) -> None:
     if packing.is_due(core.home.repository):
         packing.pack(core.home.repository)
     for branch in core.workspaces.branches():
-        index = core.indexes.of(branch)
-        if index.use(lambda db: db.execute(_UNEMBEDDED).fetchone()[0]) >= WORTH_EMBEDDING:
+        if is_worth_embedding(core, branch):
             from gitmem.search.vectors import embed_missing
 
-            embed_missing(index)
+            embed_missing(core.indexes.of(branch))
+
+
+def is_worth_embedding(core: Core, branch: str) -> bool:
+    return bool(
+        core.indexes.of(branch).use(lambda db: db.execute(_UNEMBEDDED).fetchone()[0]) >= WORTH_EMBEDDING
+    )
 
 
 _UNEMBEDDED = "SELECT count(*) FROM items WHERE number > (SELECT coalesce(max(number), 0) FROM vectors)"

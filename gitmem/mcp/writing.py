@@ -5,6 +5,8 @@ from gitmem.capture import pause
 from gitmem.errors import GitmemError
 from gitmem.mcp.session import Call
 from gitmem.project.projects import Project
+from gitmem.search.items import CITED_KINDS
+from gitmem.search.query import Hit
 from gitmem.store.catalog import Entry
 
 MOST_NAMED = 20
@@ -47,7 +49,7 @@ def forget(call: Call, name: str) -> str:
         if lookup.matching_memories(core.store.catalog, project, name):
             entry = by_agent.forget(core.store, lookup.memory(core.store.catalog, project, name))
             return f"Forgot {entry.id}. The user can undo that with `gitmem revert`."
-        hit = browsing.item(call.index(project), name)
+        hit = _passage(call, project, name)
         turn = "" if browsing.is_chat_id(name, hit) else hit.turn
         revert.revert_chat(core.store, project, hit.chat, turn, "agent")
     return f"Forgot {'that turn of ' if turn else ''}chat {hit.chat}, with what it taught. `gitmem revert` undoes that."
@@ -67,9 +69,20 @@ def _memories_named(call: Call, project: Project | None, name: str) -> list[Entr
     catalog = call.core.store.catalog
     if project is None or lookup.matching_memories(catalog, project, name):
         return [lookup.memory(catalog, project or next(iter(call.open_projects()), None), name)]
-    hit = browsing.item(call.index(project), name)
+    hit = _passage(call, project, name)
     taught = [passage for passage in catalog.passages(project.branch, hit.chat) if passage.turn == hit.turn]
     return [entry for passage in taught for entry in catalog.with_id(project.branch, passage.memory)]
+
+
+def _passage(call: Call, project: Project, name: str) -> Hit:
+    hit = browsing.item(call.index(project), name)
+    if hit.kind in CITED_KINDS:
+        way = "Edit that file, or list it in .gitmemignore" if hit.kind == "doc" else "Revert or reword it"
+        raise GitmemError(
+            f"{hit.id} is not a memory: it is read from {hit.turn} in the project's repository, so nothing was "
+            f"changed. {way}, or save what holds now as a new memory."
+        )
+    return hit
 
 
 def _refuse_while_paused(call: Call) -> None:

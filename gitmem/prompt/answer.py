@@ -3,7 +3,8 @@
 import os
 import time
 
-from gitmem.prompt import cursor, frame, given
+from gitmem.hosts import registry
+from gitmem.prompt import frame, given
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
 
     from gitmem.prompt.workspace import Workspace
 
-EDITORS: "dict[str, ModuleType]" = {"cursor": cursor}
 SEARCH_SECONDS = 1.0
 _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_INTERRUPT", "SQLITE_PROTOCOL")
 _LEAST_ROOM = 200
@@ -22,7 +22,7 @@ def answer(home: str, host: str, payload: bytes, report: "Callable[[Exception], 
     """A failure that spoils only part of the answer goes to `report`."""
     from gitmem.prompt.workspace import workspaces_at
 
-    editor = EDITORS[host]
+    editor = registry.part(host, "answers")
     chat, prompt, roots = editor.read(payload)
     installed = os.path.isdir(os.path.join(home, "memory.git")) and not os.path.exists(
         os.path.join(home, "state", "uninstalled")
@@ -32,7 +32,7 @@ def answer(home: str, host: str, payload: bytes, report: "Callable[[Exception], 
         past, now = given.occasions(home, chat), given.Occasion()
         now.heads = {branch: head for workspace in workspaces for branch, head in workspace.heads.items()}
         rules = _rules(editor, workspaces, past, now)
-        recalled = _recall(home, chat, prompt, workspaces, past, now, report)
+        recalled = _recall(home, chat, prompt, workspaces, past, now, report) if prompt else ""
         context = "\n".join(filter(None, [rules, recalled]))
         now.characters, now.rules_characters = len(context), len(rules)
         try:
@@ -40,13 +40,20 @@ def answer(home: str, host: str, payload: bytes, report: "Callable[[Exception], 
                 given.record(home, chat, now)
         except OSError as error:
             report(error)
-    reply: bytes = editor.reply(context)
+    reply: bytes = editor.reply(context, payload)
     return reply
+
+
+def answer_start(home: str, host: str, payload: bytes, report: "Callable[[Exception], None]") -> bytes:
+    """For an editor that loads no rules file."""
+    if registry.part(host, "answers").has_forgotten(payload):
+        note_compaction(home, host, payload)
+    return answer(home, host, payload, report)
 
 
 def note_compaction(home: str, host: str, payload: bytes) -> None:
     """What the chat was given may now be lost to it, so it may be given again."""
-    chat = EDITORS[host].read(payload)[0]
+    chat = registry.part(host, "answers").read(payload)[0]
     if chat and given.occasions(home, chat):
         now = given.Occasion()
         now.compacted = True
@@ -64,9 +71,10 @@ def _rules(
     lacking = {w.branch: w for w in workspaces if w.branch not in loaded}.values()
     texts = []
     for workspace in lacking:
-        texts.append(
-            frame.rules(workspace.rules, (editor.MOST_CHARACTERS - frame.MOST_RECALLED) // len(lacking))
-        )
+        room = (editor.MOST_CHARACTERS - frame.MOST_RECALLED) // len(lacking)
+        if getattr(editor, "COUNTS_BYTES", False):
+            room = room * len(workspace.rules) // len(workspace.rules.encode())
+        texts.append(frame.rules(workspace.rules, room))
         workspace.in_rules = [name for name in workspace.in_rules if name[:8] in texts[-1]]
     now.rules = list(dict.fromkeys(name for workspace in workspaces for name in workspace.in_rules))
     return "\n".join(filter(None, texts))
@@ -114,7 +122,7 @@ def _recall(
             db = open_index(file, deadline)
             if not db.execute("PRAGMA user_version").fetchone()[0]:  # it is being made
                 continue
-            choice = Choice(db, prompt, withheld, chat, room)
+            choice = Choice(db, prompt, withheld, chat, room, workspace.folder)
         except Exception as error:
             if not getattr(error, "sqlite_errorname", "").startswith(_PASSING):
                 report(error)

@@ -24,6 +24,9 @@ _PASSAGES_BEFORE, _PASSAGES_AFTER = 10, 40
 _MOST_MEMORIES = 4
 _MOST_CHATS = 5
 _NEARLY_AS_GOOD = 0.8
+_MOST_CITED = 2
+_CITED_ROOM = 800
+_BESIDE_MEMORY = 1.2  # the fit that a doc or a commit needs when memory has already answered
 
 
 class Verdict:
@@ -38,9 +41,15 @@ class Choice:
     """`lines` are for the agent, and `verdicts` say why."""
 
     def __init__(
-        self, db: "Connection", prompt: str, withheld: dict[str, str], own_chat: str = "", room: int = 0
+        self,
+        db: "Connection",
+        prompt: str,
+        withheld: dict[str, str],
+        own_chat: str = "",
+        room: int = 0,
+        folder: str = "",
     ) -> None:
-        """`withheld` has the ids that must not be given, each with the reason."""
+        """`withheld` has the ids that must not be given, each with the reason. `folder` is the workspace."""
         self.lines: list[str] = []
         self.verdicts: list[Verdict] = []
         self._lookup = Lookup(db, own_chat)
@@ -53,6 +62,8 @@ class Choice:
         self._subject = Subject(self._lookup, prompt)
         if any(term.spread and not term.word.common for term in self._subject.terms):
             self._choose()
+        if db.execute("SELECT 1 FROM parts").fetchone():
+            self._cite(db, folder)
 
     @property
     def ids(self) -> list[str]:
@@ -68,6 +79,34 @@ class Choice:
             if all(stretch.chat != other.chat for other in quoted):
                 verdict = "another chat fits better" if stretch.fit >= 1 else "too loosely related"
                 self._leave(stretch.anchor, f"{verdict}: {_because(stretch.fit, stretch.shared)}")
+
+    def _cite(self, db: "Connection", folder: str) -> None:
+        """Docs and commits come last, in the room that is left. Of two commits, the later leads."""
+        from gitmem.prompt.knowledge import Knowledge
+
+        knowledge = Knowledge(db, folder)
+        found = knowledge.bearing_on(self._subject.text)[:_MOST_CHATS]
+        least = max(_BESIDE_MEMORY if self.lines else 1, _NEARLY_AS_GOOD * found[0].fit) if found else 1
+        chosen = {cited.item.id: cited for cited in found[:_MOST_CITED][::-1] if cited.fit >= least}
+        heading = ["From this repository:"]
+        for cited in sorted(chosen.values(), key=lambda cited: (cited.item.said, cited.fit), reverse=True):
+            item, text = cited.item, cited.excerpt(_CITED_ROOM)
+            source = ", ".join(filter(None, [cited.citation, item.said[:10]]))
+            if item.id in self._withheld:
+                self._leave(item, self._withheld[item.id])
+            elif any(len(stems(told) & stems(text)) >= 0.7 * len(stems(text)) for told in self._told):
+                self._leave(item, "the agent is told the same already")
+            elif not knowledge.still_holds(cited):
+                self._leave(item, "the checkout has changed since")
+            elif self._add([*heading, f"- [{item.id[:8]}] {frame.inert(f'{source}: {text}')}"]):
+                self.verdicts.append(Verdict(item, True, _because(cited.fit, cited.shared), text))
+                self._told.append(text)
+                heading = []
+            else:
+                self._leave(item, "no room left")
+        for cited in found:
+            verdict = "too loosely related" if cited.fit < 1 else "something else fits better"
+            self._leave(cited.item, f"{verdict}: {_because(cited.fit, cited.shared)}")
 
     def _offer_memories(self, memories: list[Item], quoted_chats: set[str]) -> None:
         fits = [(*memory_fit(memory, self._subject), memory) for memory in memories]

@@ -60,11 +60,11 @@ class Stretch:
 
     def judge(self, subject: Subject) -> None:
         overlap, shared = self.overlap(subject)
-        self.shared = _names(shared)
+        self.shared = names(shared)
         needed = _SPRAWLING_NEEDS if len(self._text) > _SPRAWLING else 1
         openings = " ".join(item.text[:30] for item in self.items if item.kind == "reply").lower()
         needed /= _CONCLUDED if any(map(openings.__contains__, CONCLUDING)) else 1
-        self.fit = overlap / needed / (1.35 + 0.17 * subject.weight) * _enough_words(shared, 2)
+        self.fit = overlap / needed / (1.35 + 0.17 * subject.weight) * enough_words(shared, 2)
 
     def _nearness(self, needle: bytes) -> float:
         after = self._text.find(needle, self._start)
@@ -110,16 +110,16 @@ def memory_fit(memory: Item, subject: Subject) -> tuple[float, list[str]]:
     overlap = sum(term.weight for term in shared) + _PAIR_WEIGHT * sum(pair in text for pair in subject.pairs)
     size = len(text) / 25  # about the weight of its words
     needed = min(0.35 + 0.4 * subject.weight, 0.6 + 0.15 * subject.weight + 0.15 * size)
-    return overlap / needed * _enough_words(shared, 1), _names(shared)
+    return overlap / needed * enough_words(shared, 1), names(shared)
 
 
-def _enough_words(shared: list[Term], least: int) -> float:
+def enough_words(shared: list[Term], least: int) -> float:
     """Common words alone make no subject."""
     telling = sum(2 if term.word.is_name else 1 for term in shared if not term.word.common)
     return min(telling / least, 1) ** 2
 
 
-def _names(shared: list[Term]) -> list[str]:
+def names(shared: list[Term]) -> list[str]:
     return [term.word.text for term in sorted(shared, key=lambda term: -term.weight)]
 
 

@@ -30,7 +30,10 @@ _COLUMNS = {
     "lot": np.uint32,  # breaks ties alike on every machine
 }
 _NEW_ITEMS = """SELECT number, coalesce(julianday(said), 0), position, length(text), branch = ?, kind,
-    iif(chat = '', id, chat), id, vector FROM vectors JOIN items USING (number) WHERE number > ? ORDER BY number"""
+    CASE WHEN chat > '' THEN chat WHEN kind = 'doc' THEN paths WHEN kind = 'commit' THEN turn ELSE id END,
+    id, vector FROM vectors JOIN items USING (number) WHERE number > ? ORDER BY number"""
+_STATE = """SELECT head FROM heads UNION ALL SELECT max(number) FROM vectors
+    UNION ALL SELECT removed FROM cited_counts"""
 _MARKED = """SELECT number, status FROM marks CROSS JOIN items
     ON items.chat = marks.chat AND turn = name AND position >= 0
     UNION ALL SELECT number, status FROM marks CROSS JOIN items ON id = name AND position < 0 WHERE marks.chat = ''"""
@@ -40,7 +43,7 @@ class Corpus:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
         self.columns: dict[str, NDArray[Any]] = {name: np.empty(0, kind) for name, kind in _COLUMNS.items()}
-        self.chats: dict[str, int] = {}  # a memory that no chat taught counts as a chat of its own
+        self.chats: dict[str, int] = {}  # a doc, a commit and a memory that no chat taught count as chats
         self.words: list[str] = []
         self.word_vectors: Packed = np.empty((0, DIMENSIONS), np.int8)
         self.vectors: Packed = np.empty((0, DIMENSIONS), np.int8)  # with spare rows at the end
@@ -71,7 +74,7 @@ class Corpus:
         return rows[rows >= 0]
 
     def follow(self) -> None:
-        state = self.db.execute("SELECT head FROM heads UNION ALL SELECT max(number) FROM vectors").fetchall()
+        state = self.db.execute(_STATE).fetchall()
         if state == self._state:
             return
         try:

@@ -11,8 +11,14 @@ def about_file(file: str) -> tuple[str, str] | None:
     return (clause, f"/{'/'.join(parts)}/") if parts else None
 
 
+# The docs and commits of other checkouts. A folder that is not indexed has no say.
+ELSEWHERE = """number IN (SELECT number FROM parts WHERE EXISTS (SELECT 1 FROM checkouts WHERE folder = ?1)
+    EXCEPT SELECT number FROM parts JOIN held USING (source) WHERE folder = ?1)"""
+
+
 def as_sql(query: Query, with_global: bool) -> tuple[str, list[str]]:
     given = [
+        (f"NOT {ELSEWHERE}", query.folder),  # first, since it numbers its value
         ("instr(?, ',' || kind || ',')", f",{','.join(query.kinds)}," if query.kinds else ""),
         ("said >= ?", query.since),
         ("said <= ?", query.until),

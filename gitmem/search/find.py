@@ -19,6 +19,7 @@ def search(indexes: list[Index], query: Query) -> list[Hit]:
     query = _tidied(query)
     hits: list[Hit] = []
     for at, index in enumerate({index.branch: index for index in indexes}.values()):
+        index.follow_checkouts()
         hits += index.use(partial(_answer, index, query, at == 0))
     if terms(query.text) and query.order == "relevance":
         hits.sort(key=lambda hit: -hit.score)
@@ -33,6 +34,7 @@ def _tidied(query: Query) -> Query:
         text=one_line(printable(query.text[:LONGEST_QUERY].replace("\0", " "))),
         file=printable(query.file),
         chat=printable(query.chat),
+        folder=printable(query.folder),
         limit=min(max(query.limit, 0), _MOST_HITS),
         offset=min(max(query.offset, 0), _MOST_HITS),
     )
@@ -57,9 +59,10 @@ def _is_intact(hit: Hit) -> bool:
 
 
 def _listed(db: sqlite3.Connection, query: Query, with_global: bool) -> list[Hit]:
-    """A query of signs alone, such as `?.`, is looked for as it stands."""
+    """A query of signs alone, such as `?.`, is looked for as it stands. Docs and commits are listed on request."""
     where, values = filters.as_sql(query, with_global)
     way = "ASC" if query.order == "date_asc" else "DESC"
-    statement = f"""SELECT {HIT_COLUMNS} FROM offered WHERE {where} AND instr(text, ?)
+    view = "findable" if query.kinds or query.text else "offered"
+    statement = f"""SELECT {HIT_COLUMNS} FROM {view} WHERE {where} AND instr(text, ?)
         ORDER BY said {way}, position {way}, id LIMIT ?"""
     return [Hit(*row) for row in db.execute(statement, (*values, query.text, query.offset + query.limit))]

@@ -20,7 +20,9 @@ from gitmem.store.standing import Link
 T = TypeVar("T")
 Progress = Callable[[list[str]], Iterable[str]]
 
-# Read through the view `offered`: it leaves out what was undone, and adds the status.
+# Read through the view `findable`: it leaves out what was undone, and adds the status. `offered` is the part
+# of it that comes from memory. Docs and commits have no `path`; gitmem.knowledge fills their tables. Their
+# terms are kept apart, so that a long manual does not make a chat's words look common to the prompt hook.
 _SCHEMA = """
 CREATE TABLE heads (branch TEXT PRIMARY KEY, head TEXT);
 CREATE TABLE files (branch TEXT, path TEXT, blob TEXT, PRIMARY KEY (branch, path));
@@ -32,12 +34,19 @@ CREATE INDEX items_by_chat ON items (chat, position);
 CREATE INDEX items_by_file ON items (paths) WHERE paths > '';
 CREATE TABLE vectors (number INTEGER PRIMARY KEY, vector BLOB);
 CREATE TABLE vocabulary (number INTEGER PRIMARY KEY, word TEXT UNIQUE, vector BLOB);
-CREATE VIRTUAL TABLE words USING fts5 (terms, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE VIRTUAL TABLE words USING fts5 (terms, cited, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE VIRTUAL TABLE cited_words USING fts5 (terms, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE TABLE cited_counts AS SELECT 0 AS added, 0 AS removed;
+CREATE TABLE checkouts (folder TEXT PRIMARY KEY, top TEXT, head TEXT);
+CREATE TABLE watched (folder TEXT, role TEXT, path TEXT, stamp TEXT, PRIMARY KEY (folder, role, path)) WITHOUT ROWID;
+CREATE TABLE held (folder TEXT, source TEXT, path TEXT, PRIMARY KEY (folder, source)) WITHOUT ROWID;
+CREATE TABLE parts (source TEXT, number INT, PRIMARY KEY (number, source)) WITHOUT ROWID;
 CREATE TABLE marks (chat TEXT, name TEXT, status TEXT, successor TEXT, PRIMARY KEY (chat, name)) WITHOUT ROWID;
-CREATE VIEW offered AS SELECT items.*, coalesce(status, 'active') AS status, coalesce(successor, '') AS successor
+CREATE VIEW findable AS SELECT items.*, coalesce(status, 'active') AS status, coalesce(successor, '') AS successor
     FROM items LEFT JOIN marks
     ON marks.chat = iif(position < 0, '', items.chat) AND name = iif(position < 0, id, turn)
     WHERE status IS NOT 'forgotten';
+CREATE VIEW offered AS SELECT * FROM findable WHERE kind NOT IN ('doc', 'commit');
 """
 # `words` keeps no text, and deleting from it takes the very terms that went in. So any change to the code
 # that makes them is a change of schema.
@@ -52,6 +61,7 @@ class Index:
         self._catalog = catalog
         self._cache = Cache(file, f"{_SCHEMA}-- {_RECIPE}")
         self.progress = progress
+        self.follow_checkouts: Callable[[], None] = lambda: None  # a search calls it first
 
     def use(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Calls `work` on the index once it is current."""
@@ -67,6 +77,9 @@ class Index:
 
     def close(self) -> None:
         self._cache.close()
+
+    def discard(self) -> None:
+        self._cache.discard()
 
     def _follow(self, db: sqlite3.Connection) -> None:
         def heads() -> dict[str, str | None]:
@@ -118,15 +131,9 @@ class Index:
             if (item := Item(*fields)) in wanted:
                 wanted.remove(item)
             else:
-                db.execute("DELETE FROM items WHERE number = ?", (number,))
-                db.execute("DELETE FROM vectors WHERE number = ?", (number,))
-                db.execute(
-                    "INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", (number, item.terms)
-                )
+                remove_item(db, number, item)
         for item in sorted(wanted, key=lambda item: item.position):
-            values = ", ?" * len(item)
-            added = db.execute(f"INSERT INTO items VALUES (NULL, ?, ?{values})", (branch, path, *item))
-            db.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (added.lastrowid, item.terms))
+            add_item(db, branch, path, item)
         db.execute("REPLACE INTO files VALUES (?, ?, ?)", (branch, path, blob))
 
     def _marks(self) -> list[tuple[str, str, str, str]]:
@@ -148,6 +155,31 @@ class Index:
                 elif undone != "moved":
                     hidden += [(chat, turn, "forgotten", ""), (chat, SUMMARY, "forgotten", "")]
         return marked + hidden
+
+
+def add_item(db: sqlite3.Connection, branch: str, path: str, item: Item) -> int:
+    added = db.execute(f"INSERT INTO items VALUES (NULL, ?, ?{', ?' * len(item)})", (branch, path, *item))
+    number, found_by = added.lastrowid or 0, item.terms
+    for table, column in _places_of_terms(item):
+        db.execute(f"INSERT INTO {table} (rowid, {column}) VALUES (?, ?)", (number, found_by))
+    if item.kind in items.CITED_KINDS:
+        db.execute("UPDATE cited_counts SET added = added + 1")
+    return number
+
+
+def remove_item(db: sqlite3.Connection, number: int, item: Item) -> None:
+    db.execute("DELETE FROM items WHERE number = ?", (number,))
+    db.execute("DELETE FROM vectors WHERE number = ?", (number,))
+    for table, column in _places_of_terms(item):
+        statement = f"INSERT INTO {table} ({table}, rowid, {column}) VALUES ('delete', ?, ?)"
+        db.execute(statement, (number, item.terms))
+    if item.kind in items.CITED_KINDS:
+        db.execute("UPDATE cited_counts SET removed = removed + 1")
+
+
+def _places_of_terms(item: Item) -> list[tuple[str, str]]:
+    is_cited = item.kind in items.CITED_KINDS
+    return [("words", "cited"), ("cited_words", "terms")] if is_cited else [("words", "terms")]
 
 
 def _successors(links: list[Link], statuses: dict[str, str]) -> dict[str, str]:

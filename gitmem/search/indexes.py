@@ -1,5 +1,6 @@
 """The indexes of a store, opened as they are needed."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from gitmem.search.index import Index, Progress
@@ -9,15 +10,17 @@ from gitmem.store.store import Store
 
 
 class Indexes:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, follow_checkouts: Callable[[str], None] = lambda _: None) -> None:
         self.progress: Progress = iter
         self._store = store
+        self._follow_checkouts = follow_checkouts
         self._open: dict[str, Index] = {}
 
     def of(self, branch: str) -> Index:
         if branch not in self._open:
             file = Path(index_file(str(self._store.home.path), branch))
             self._open[branch] = Index(self._store.catalog, branch, file, lambda paths: self.progress(paths))
+            self._open[branch].follow_checkouts = lambda: self._follow_checkouts(branch)
         return self._open[branch]
 
     def at(self, catalog: Catalog, branch: str) -> Index:

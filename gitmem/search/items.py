@@ -1,4 +1,4 @@
-"""What can be found: each memory, and each chat cut into passages."""
+"""What can be found: each memory, each chat cut into passages, and the project's docs and commit messages."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,7 +9,8 @@ from gitmem.search.terms import stored_terms
 from gitmem.text import one_line
 
 PASSAGE_KINDS = ("chat", "prompt", "reply", "shell", "file_edit", "mcp")
-ITEM_KINDS = (*KINDS, *PASSAGE_KINDS)
+CITED_KINDS = ("doc", "commit")  # from the checkout, with no chat
+ITEM_KINDS = (*KINDS, *PASSAGE_KINDS, *CITED_KINDS)
 PASSAGE_LENGTH = 1200
 SUMMARY = "*"  # in place of a turn's key, for the item that sums a chat up
 
@@ -19,11 +20,11 @@ class Item(NamedTuple):
     kind: str
     text: str
     chat: str
-    turn: str
+    turn: str  # for a doc or a commit, its citation
     position: int  # in its chat
     said: str
     paths: str = ""  # one to a line
-    by: str = ""  # user or agent; for a memory, who wrote it
+    by: str = ""  # user or agent; for a memory, who wrote it; for a doc, editor or decision if it is special
     confidence: float = 0.0
     evidence: str = ""  # a lesson's evidence, or a command's outcome
 
@@ -35,6 +36,11 @@ class Item(NamedTuple):
 
 def passage_id(chat: str, turn: str, kind: str, text: str) -> str:
     return digest(chat, turn, kind, text)
+
+
+def cited(kind: str, citation: str, text: str, position: int) -> Item:
+    text = f"[{citation}] {text}"
+    return Item(passage_id("", citation, kind, text), kind, text, "", citation, position, "")
 
 
 def of_memory(memory: Memory) -> list[Item]:
@@ -84,10 +90,10 @@ def of_note(note: Note) -> list[Item]:
 
 
 def _passages(turn: Turn) -> Iterator[tuple[str, str, str]]:
-    yield from (("prompt", piece, "") for piece in _pieces(turn.prompt))
+    yield from (("prompt", piece, "") for piece in pieces(turn.prompt))
     for step in turn.steps:
         if step.kind == "say":
-            yield from (("reply", piece, "") for piece in _pieces(step.text))
+            yield from (("reply", piece, "") for piece in pieces(step.text))
         elif step.kind == "edit":
             yield "file_edit", step.text, ""
         elif step.kind != "todos":
@@ -95,7 +101,7 @@ def _passages(turn: Turn) -> Iterator[tuple[str, str, str]]:
             yield ("shell" if step.kind == "run" else "mcp"), text, step.outcome
 
 
-def _pieces(text: str) -> Iterator[str]:
+def pieces(text: str) -> Iterator[str]:
     """Cut at the latest paragraph, line, sentence or word that leaves a piece of useful length."""
     start = 0
     while len(text) - start > PASSAGE_LENGTH:

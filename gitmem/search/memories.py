@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gitmem.search.corpus import Corpus, Rows
+from gitmem.search.items import CITED_KINDS
 from gitmem.search.signals import Tally
 
 JUST_BELOW = 0.98
 SUPERSEDED = 0.8
+CITED = 0.9  # a doc or a commit, against a passage of a chat
 SAYS_AS_MUCH = 0.7  # of the query's words in its passage, for a memory to stand in for it
 _KIND = {"preference": 0.04, "decision": 0.04, "lesson": 0.02}
 _EVIDENCE = {"proven": 0.05, "confirmed": 0.04, "failed": -0.02}
@@ -45,7 +47,7 @@ def among(corpus: Corpus, rows: Rows) -> list[Remembered]:
 def weigh(tally: Tally, memories: list[Remembered]) -> None:
     """As a factor, so that standing never lifts a memory that hardly matches over a passage that does."""
     days = tally.corpus["day"]
-    newest = float(days.max(where=tally.corpus.offered, initial=0))
+    newest = float(days.max(where=tally.corpus.offered & ~tally.corpus.of_kinds(CITED_KINDS), initial=0))
     for memory in memories:
         age = 0 if memory.kind == "preference" else newest - float(days[memory.row])  # a rule does not age
         worth = 0.2 * memory.confidence + _KIND.get(memory.kind, 0) + _EVIDENCE.get(memory.evidence, 0)
@@ -65,6 +67,17 @@ def put_above_sources(tally: Tally, memories: list[Remembered]) -> None:
         (sources >= 0) & tally.is_hit[sources] & (tally.own[rows] >= SAYS_AS_MUCH * tally.own[sources])
     )
     np.maximum.at(tally.scores, rows[summed_up], tally.scores[sources[summed_up]] / JUST_BELOW)
+
+
+def put_above_cited(tally: Tally, rows: Rows) -> None:
+    """A doc or a commit goes below the best memory that holds nearly as much of the query."""
+    corpus, scores = tally.corpus, tally.scores
+    cited = rows[corpus.of_kinds(CITED_KINDS)[rows]]
+    remembered = rows[(corpus["position"][rows] < 0) & ~corpus.superseded[rows] & (tally.own[rows] > 0)]
+    remembered = remembered[np.argsort(-tally.own[remembered])]
+    ceilings = np.concatenate([[np.inf], np.maximum.accumulate(scores[remembered]) * JUST_BELOW])
+    as_good = np.searchsorted(-tally.own[remembered], -SAYS_AS_MUCH * tally.own[cited], side="right")
+    scores[cited] = np.minimum(scores[cited] * CITED, ceilings[as_good])
 
 
 def put_below_successors(tally: Tally, memories: list[Remembered]) -> Rows:

@@ -16,6 +16,7 @@ class Query:
     until: str = ""
     file: str = ""  # a path, or its last parts, or a folder
     chat: str = ""
+    folder: str = ""  # a workspace: of docs and commits, only those in its checkout
     order: Order = "relevance"
     limit: int = 10
     offset: int = 0

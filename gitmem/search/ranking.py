@@ -48,6 +48,10 @@ def _allowed(corpus: Corpus, query: Query, with_global: bool) -> Mask:
         allowed &= corpus["day"] <= until
     if query.kinds:
         allowed &= corpus.of_kinds(query.kinds)
+    elif until or query.order != "relevance":
+        allowed &= ~corpus.of_kinds(["doc"])  # they have no date
+    if query.folder:
+        allowed[corpus.select(f"items WHERE {filters.ELSEWHERE}", query.folder)] = False
     if query.chat:
         allowed &= corpus["chat"] == corpus.chats.get(query.chat, -1)
     if not with_global:
@@ -92,6 +96,7 @@ def _by_score(tally: Tally, wanted: int) -> Rows:
     memories.weigh(tally, remembered)
     memories.put_above_sources(tally, remembered)
     rows = np.union1d(rows, memories.put_below_successors(tally, remembered))
+    memories.put_above_cited(tally, rows)
     _spread_over_chats(tally, _in_order(tally, rows[corpus["position"][rows] >= 0]))
     return _in_order(tally, rows)
 
@@ -130,7 +135,7 @@ def _spread_over_chats(tally: Tally, ordered: Rows) -> None:
 
 def _hits(tally: Tally, rows: Rows) -> list[Hit]:
     numbers = tally.corpus["number"][rows].tolist()
-    statement = f"SELECT number, {HIT_COLUMNS} FROM offered WHERE number IN (SELECT value FROM json_each(?))"
+    statement = f"SELECT number, {HIT_COLUMNS} FROM findable WHERE number IN (SELECT value FROM json_each(?))"
     found = {number: fields for number, *fields in tally.corpus.db.execute(statement, (json.dumps(numbers),))}
     if len(found) < len(numbers):
         raise sqlite3.DatabaseError("items are missing from it")

@@ -11,10 +11,17 @@ from gitmem.text import one_line, shorten
 
 _WORD = re.compile(f"([{UNSPACED}]+)|(?:[^\\W{UNSPACED}]|[\u0300-\u036f])+(?:\\+\\+|#(?!\\w))?")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ings?|ated|ates?|ie[sd]|e[sd]?|ly|y|(?<!s)s)$")
+_CITATION = re.compile(r"(?i)\[(?:commit [0-9a-f]{10}|[^\n]{0,300}?(?:\.[a-z]{2,8}|readme)(?:#[\w-]*)?)\] ")
 _DOUBLED = re.compile(r"(?<=\w\w)(\w)\1$")
 
 
 def snippet(text: str, query: str, length: int) -> str:
+    """A doc or a commit keeps its citation, wherever the match is."""
+    citation = match[0] if (match := _CITATION.match(text[: length * 3 // 4])) else ""
+    return citation + _best_part(text[len(citation) :], query, length - len(citation))
+
+
+def _best_part(text: str, query: str, length: int) -> str:
     """One line of at most `length` characters, from where most of the query's words are."""
     text = one_line(text)
     if len(text) <= length or length < 2:
