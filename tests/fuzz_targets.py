@@ -16,7 +16,7 @@ from gitmem.hosts import jsonc_edits, jsonc_syntax
 from gitmem.hosts.cursor import payloads, transcript
 from gitmem.hosts.events import Activity
 from gitmem.model import Memory, Note, Source, Step, Turn
-from gitmem.prompt import cursor, quick_json
+from gitmem.prompt import quick_json
 from gitmem.redact import Redactor
 from gitmem.redact.paths import PrivatePaths
 from gitmem.store import memory_file, note_file
@@ -62,8 +62,8 @@ def payload(text: str) -> None:
 
 
 def quick(text: str) -> None:
-    cursor.read(_bytes(text))
-    assert json.loads(cursor.reply(text)).get("additional_context", "") == json.loads(json.dumps(text))
+    quick_json.read_object(_bytes(text))
+    assert quick_json.written({"a": [text, True, None]}) == json.dumps({"a": [text, True, None]})
     try:
         expected = json.loads(text.encode())
     except (ValueError, RecursionError):
