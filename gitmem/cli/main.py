@@ -27,7 +27,7 @@ COMMANDS = {
         "demo": ["demo"],
     },
     "Look": {"status": ["status"], "reading": ["list", "show", "chats"]},
-    "Recall": {"search": ["search"], "context": ["context"], "serving": ["mcp"]},
+    "Recall": {"search": ["search"], "context": ["context"], "graph": ["graph"], "serving": ["mcp"]},
     "Change": {"editing": ["remember", "edit", "forget", "pin", "next", "resolve"], "review": ["review"]},
     "History": {"history": ["log", "diff"], "blame": ["blame"], "undoing": ["revert", "reset"]},
     "Erase": {"purging": ["purge", "verify"]},

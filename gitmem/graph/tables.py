@@ -1,0 +1,103 @@
+"""The graph's tables in an index file, and which parts of them are out of date.
+
+Facts are kept by layer and unit. A unit is a chat, a memory or a manifest, and is derived again as a whole.
+"""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from gitmem.graph.facts import Facts
+
+# Search needs the first two. Work is derived only when someone looks at the graph.
+CHATS, MEMORIES, WORK, MANIFESTS = "chats", "memories", "work", "manifests"
+_TABLES = {
+    "graph_state": "(recipe INT, last INT, heads TEXT)",
+    "graph_mentions": "(layer, unit, entity, kind, name, role, number INT)",
+    "graph_links": "(layer, unit, start, type, end, number INT)",
+    "graph_stale": "(layer, unit, PRIMARY KEY (layer, unit)) WITHOUT ROWID",
+    "graph_gone": "(id, chat, position)",
+    "graph_marks": "(chat TEXT, name TEXT, status TEXT, successor TEXT)",
+    "graph_libraries": "(key TEXT PRIMARY KEY)",
+}
+_REST = (
+    "CREATE INDEX graph_mentions_by_unit ON graph_mentions (layer, unit)",
+    "CREATE INDEX graph_mentions_by_entity ON graph_mentions (entity)",
+    "CREATE INDEX graph_mentions_by_number ON graph_mentions (number)",
+    "CREATE INDEX graph_mentions_of_libraries ON graph_mentions (entity) WHERE kind = 'library'",
+    "CREATE INDEX graph_links_by_unit ON graph_links (layer, unit)",
+    "CREATE INDEX graph_links_by_start ON graph_links (start)",
+    "CREATE INDEX graph_links_by_end ON graph_links (end, type)",
+    """CREATE TRIGGER IF NOT EXISTS graph_follows AFTER DELETE ON items
+        BEGIN INSERT INTO graph_gone VALUES (old.id, old.chat, old.position); END""",
+)
+_POSITION = """SELECT (SELECT coalesce(max(number), 0) FROM items),
+    (SELECT coalesce(group_concat(head), '') FROM heads)"""
+_CHANGED = """WITH remarked AS (SELECT * FROM (SELECT * FROM marks EXCEPT SELECT * FROM graph_marks)
+        UNION SELECT * FROM (SELECT * FROM graph_marks EXCEPT SELECT * FROM marks))
+    SELECT iif(position < 0, id, ''), chat FROM items WHERE number > ?
+    UNION SELECT iif(position < 0, id, ''), chat FROM graph_gone
+    UNION SELECT '', chat FROM remarked
+    UNION SELECT id, items.chat FROM remarked CROSS JOIN items ON id = name WHERE remarked.chat = ''"""
+
+
+def note_changes(db: sqlite3.Connection) -> None:
+    """Marks the units whose items were added, deleted, undone or superseded since the last call."""
+    if _state(db) == (_recipe(), *db.execute(_POSITION).fetchone()):
+        return
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        recipe, last, _ = _state(db)
+        if recipe != _recipe():
+            _start_afresh(db)
+            last = 0
+        changed = db.execute(_CHANGED, (last,)).fetchall()
+        memories = {memory for memory, _ in changed if memory}
+        replaced = "SELECT name FROM marks WHERE chat = '' AND successor IN (SELECT value FROM json_each(?))"
+        memories.update(name for (name,) in db.execute(replaced, (json.dumps(list(memories)),)).fetchall())
+        mark_stale(db, MEMORIES, memories)
+        mark_stale(db, CHATS, {chat for _, chat in changed if chat})
+        mark_stale(db, WORK, {chat or memory for memory, chat in changed if chat or memory})
+        for table in ("graph_gone", "graph_marks", "graph_state"):
+            db.execute(f"DELETE FROM {table}")
+        db.execute("INSERT INTO graph_marks SELECT * FROM marks")
+        db.execute(f"INSERT INTO graph_state SELECT ?, * FROM ({_POSITION})", (_recipe(),))
+
+
+def mark_stale(db: sqlite3.Connection, layer: str, units: Iterable[str]) -> None:
+    db.executemany("INSERT OR IGNORE INTO graph_stale VALUES (?, ?)", ((layer, unit) for unit in units))
+
+
+def stale(db: sqlite3.Connection, layer: str) -> list[str]:
+    return [unit for (unit,) in db.execute("SELECT unit FROM graph_stale WHERE layer = ?", (layer,))]
+
+
+def replace(db: sqlite3.Connection, layer: str, unit: str, found: Facts) -> None:
+    for table in ("graph_mentions", "graph_links", "graph_stale"):
+        db.execute(f"DELETE FROM {table} WHERE layer = ? AND unit = ?", (layer, unit))
+    mentions = ((layer, unit, *entity, role, number) for entity, role, number in found.mentions)
+    db.executemany("INSERT INTO graph_mentions VALUES (?, ?, ?, ?, ?, ?, ?)", mentions)
+    links = ((layer, unit, *link) for link in found.links)
+    db.executemany("INSERT INTO graph_links VALUES (?, ?, ?, ?, ?, ?)", links)
+
+
+def _state(db: sqlite3.Connection) -> tuple[int, int, str]:
+    exists = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'graph_state'").fetchone()
+    return (exists and db.execute("SELECT * FROM graph_state").fetchone()) or (-1, 0, "")
+
+
+def _start_afresh(db: sqlite3.Connection) -> None:
+    for table, columns in _TABLES.items():
+        db.execute(f"DROP TABLE IF EXISTS {table}")
+        db.execute(f"CREATE TABLE {table} {columns}")
+    for statement in _REST:
+        db.execute(statement)
+
+
+@cache
+def _recipe() -> int:
+    """A release that derives other facts derives them all again."""
+    return zlib.crc32(b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))))

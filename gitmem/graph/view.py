@@ -1,0 +1,207 @@
+"""A bounded part of the graph, as nodes and links: an entity's neighbourhood, or an overview."""
+
+import difflib
+import json
+import sqlite3
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from gitmem.core import Core
+from gitmem.errors import GitmemError
+from gitmem.graph import deriving, manifests
+from gitmem.graph.facts import LONGEST_NAME, PROJECT, key_of, label
+from gitmem.model import RULES_CONFIDENCE
+from gitmem.project.projects import Project
+from gitmem.text import printable, shorten
+
+DEFAULT_NODES, MOST_NODES, MOST_SOURCES, MOST_SUGGESTED = 40, 500, 5, 5
+# Where one entity has several kinds, the first prevails.
+KINDS = (
+    *("project", "library", "tool", "technology", "decision", "preference", "fact"),
+    *("error", "cause", "solution", "lesson", "file", "symbol"),
+)
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_CITED = "LEFT JOIN offered USING (number)"
+_SOURCE = "coalesce(id, unit), coalesce(offered.kind, 'manifest'), coalesce(chat, ''), coalesce(said, '')"
+_STANDS = "(id IS NOT NULL OR layer = 'manifests')"
+
+
+@dataclass(frozen=True)
+class Source:
+    id: str  # an item's, or a manifest's path
+    kind: str
+    chat: str
+    said: str
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    kind: str
+    name: str
+    status: str  # active, unsure, disputed or superseded
+    sources: list[Source]  # manifests, then the latest
+
+
+@dataclass(frozen=True)
+class Link:
+    start: str
+    type: str
+    end: str
+    status: str  # active or superseded
+    sources: list[Source]
+
+
+@dataclass(frozen=True)
+class Graph:
+    centre: str | None
+    nodes: list[Node]
+    links: list[Link]
+    left_out: int  # nodes beyond the limit
+    problems: list[str] = field(default_factory=list)  # manifests that were not read
+
+
+class UnknownEntity(GitmemError):
+    def __init__(self, given: str, near: list[str], is_ambiguous: bool) -> None:
+        self.near = near
+        given = label(given, 80)
+        opening = f"Several entities match {given!r}." if is_ambiguous else f"The graph has no {given!r}."
+        listed = "".join(f"\n  {shorten(name, 100)}" for name in near)
+        super().__init__(
+            f"{opening} " + (f"Try one of:{listed}" if near else "`gitmem graph` gives an overview.")
+        )
+
+
+@dataclass
+class _Known:
+    kind: str
+    name: str
+    weight: int  # the chats, memories and manifests that name it
+
+
+def graph_of(core: Core, project: Project, entity: str = "", limit: int = DEFAULT_NODES) -> Graph:
+    """`entity` is a node's id, its name or part of that. With none, the project's chief entities."""
+    if core.projects.privacy(project) == "off":
+        raise GitmemError(f"{project.name} is kept out of gitmem. `gitmem privacy synced` lets it in.")
+    folders = [project.checkout.top] if project.checkout else core.workspaces.folders(project.branch)
+    top = next((folder for folder in folders if folder.is_dir()), None)
+    libraries, problems = manifests.read(top) if top else ({}, [])
+    given, limit = printable(entity[: 4 * LONGEST_NAME]).strip(), min(max(limit, 1), MOST_NODES)
+
+    def look(db: sqlite3.Connection) -> Graph:
+        deriving.in_full(db, core.store.catalog, libraries)
+        with db:
+            db.execute("BEGIN")
+            known = _known(db) | {PROJECT.id: _Known(PROJECT.kind, project.name, 0)}
+            centre = _meant(known, given) if given else None
+            wanted = _around(db, known, centre) if centre else _chief(db, known)
+            nodes = {name: _node(db, name, known[name]) for name in wanted[:limit]}
+            nodes = {name: node for name, node in nodes.items() if node.sources or name == PROJECT.id}
+            return Graph(centre, list(nodes.values()), _links(db, nodes), len(wanted[limit:]), problems)
+
+    return core.indexes.of(project.branch).use(look)
+
+
+def _known(db: sqlite3.Connection) -> dict[str, _Known]:
+    statement = "SELECT entity, kind, name, count(DISTINCT unit) FROM graph_mentions GROUP BY 1, 2, 3"
+    known: dict[str, _Known] = {}
+    rows = db.execute(statement).fetchall()
+    if not all(kind in KINDS and isinstance(name, str) for _, kind, name, _ in rows):
+        raise sqlite3.DatabaseError("it holds what was never written")
+    for entity, kind, name, weight in sorted(rows, key=lambda row: (KINDS.index(row[1]), -row[3], row[2])):
+        known.setdefault(entity, _Known(kind, name, 0)).weight += weight
+    return known
+
+
+def _meant(known: dict[str, _Known], given: str) -> str:
+    if given in known:
+        return given
+    if f"technology:{key_of(given)}" in known:
+        return f"technology:{key_of(given)}"
+    wanted = label(given).replace("\\", "/").removeprefix("./").removesuffix("…").casefold()
+    ranked = sorted(known, key=lambda entity: (-known[entity].weight, entity))
+    names = {entity: known[entity].name.replace("\\", "/").casefold() for entity in ranked}
+    endings = (f"/{wanted}", f":{wanted}", f".{wanted}")
+    found = (
+        [entity for entity, name in names.items() if name == wanted]
+        or [entity for entity, name in names.items() if name.endswith(endings)]
+        or [entity for entity in names if len(wanted) >= 4 and entity.startswith(f"memory:{wanted}")]
+    )
+    holding = [entity for entity, name in names.items() if wanted in name]
+    # Errors and memories are too long to type, so a part will do. Part of a short name is a guess.
+    long = [entity for entity in holding if entity.startswith("error:")] or holding
+    found = found or [entity for entity in long if len(wanted) >= 4 and " " in names[entity]]
+    if len(found) == 1:
+        return found[0]
+    short = {name.rpartition("/")[2].rpartition(":")[2]: entity for entity, name in names.items()}
+    spelt_alike = [short[name] for name in difflib.get_close_matches(wanted, short, MOST_SUGGESTED, 0.7)]
+    near = list(dict.fromkeys(found or holding + spelt_alike))[:MOST_SUGGESTED]
+    alike = Counter(names[entity][:99] for entity in near)
+    raise UnknownEntity(given, [known[e].name if alike[names[e][:99]] == 1 else e for e in near], bool(found))
+
+
+def _around(db: sqlite3.Connection, known: dict[str, _Known], centre: str) -> list[str]:
+    """Its neighbours, then the memories that name it without a link."""
+    linked = "SELECT end FROM graph_links WHERE start = ?1 UNION SELECT start FROM graph_links WHERE end = ?1"
+    naming = """SELECT 'memory:' || id FROM graph_mentions CROSS JOIN offered USING (number)
+        WHERE entity = ? AND position < 0"""
+    groups = ({entity for (entity,) in db.execute(each, (centre,))} for each in (linked, naming))
+    return list(dict.fromkeys([centre, *(entity for group in groups for entity in _varied(known, group))]))
+
+
+def _chief(db: sqlite3.Connection, known: dict[str, _Known]) -> list[str]:
+    """A technology that was only once spoken of is left out. An entity brings what fixed or replaced it."""
+    linked = {entity for link in db.execute("SELECT DISTINCT start, end FROM graph_links") for entity in link}
+    answers = "SELECT end, min(start) FROM graph_links WHERE type IN ('fixes', 'supersedes') GROUP BY end"
+    answer = dict(db.execute(answers))
+    seen = {entity for entity, each in known.items() if each.kind in ("library", "error", "file")}
+    spoken_of = {entity for entity, each in known.items() if each.kind == "technology" and each.weight > 1}
+    chosen = _varied(known, linked | seen | spoken_of)
+    paired = (each for entity in chosen for each in (entity, answer.get(entity, entity)) if each in known)
+    return list(dict.fromkeys(paired))
+
+
+def _varied(known: dict[str, _Known], entities: set[str]) -> list[str]:
+    """The weightiest of each kind in turn, so that a limit cuts no kind out."""
+    ranked = sorted(entities & known.keys(), key=lambda each: (-known[each].weight, known[each].name, each))
+    kinds = ([entity for entity in ranked if known[entity].kind == kind] for kind in KINDS)
+    return [entity for row in zip_longest(*kinds) for entity in row if entity]
+
+
+def _node(db: sqlite3.Connection, entity: str, known: _Known) -> Node:
+    sources = _sources(db, "graph_mentions", "entity = ?", entity)
+    return Node(entity, known.kind, known.name, _status(db, entity), sources)
+
+
+def _status(db: sqlite3.Connection, entity: str) -> str:
+    """A technology is superseded if last given up, and no manifest and no memory that holds still has it."""
+    family, _, key = entity.partition(":")
+    if family == "memory":
+        statement = """SELECT iif(status = 'active' AND confidence < ?, 'unsure', status) FROM offered
+            WHERE id = ? AND position < 0"""
+        found = db.execute(statement, (RULES_CONFIDENCE, key)).fetchone()
+        return str(found[0]) if found else "active"
+    latest = f"""SELECT role FROM graph_mentions {_CITED} WHERE entity = ? AND role != '' AND {_STANDS}
+        ORDER BY id IS NOT NULL, said DESC, number DESC LIMIT 1"""
+    chosen = """SELECT 1 FROM graph_links CROSS JOIN offered USING (number)
+        WHERE end = ? AND type = 'uses' AND layer = 'memories' AND status != 'superseded'"""
+    is_dropped = db.execute(latest, (entity,)).fetchone() == ("dropped",)
+    return "superseded" if is_dropped and not db.execute(chosen, (entity,)).fetchone() else "active"
+
+
+def _links(db: sqlite3.Connection, nodes: dict[str, Node]) -> list[Link]:
+    statement = f"SELECT DISTINCT start, type, end FROM graph_links WHERE +start {_AMONG} AND end {_AMONG}"
+    links = []
+    for start, type, end in sorted(db.execute(statement, [json.dumps(list(nodes))] * 2)):
+        ends = [start, end] if type in ("uses", "depends_on", "implements") else [start]
+        status = "superseded" if any(nodes[each].status == "superseded" for each in ends) else "active"
+        if sources := _sources(db, "graph_links", "+start = ? AND type = ? AND end = ?", start, type, end):
+            links.append(Link(start, type, end, status, sources))
+    return links
+
+
+def _sources(db: sqlite3.Connection, table: str, where: str, *values: str) -> list[Source]:
+    statement = f"""SELECT DISTINCT {_SOURCE} FROM {table} {_CITED} WHERE {where} AND {_STANDS}
+        ORDER BY id IS NOT NULL, said DESC, 1 LIMIT {MOST_SOURCES}"""
+    return [Source(*row) for row in db.execute(statement, values)]
