@@ -4,13 +4,16 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 from gitmem import config, health
 from gitmem.capture import pause
 from gitmem.core import Core
 from gitmem.errors import GitmemError
+from gitmem.files import shipped, write_state
 from gitmem.home import Home
-from gitmem.hosts.cursor import install as cursor
+from gitmem.hosts import registry
+from gitmem.hosts.launch import server_entry
 from gitmem.project.privacy import Privacy, matching
 from gitmem.project.projects import Project
 from gitmem.project.remote_url import RemoteUrl
@@ -48,9 +51,17 @@ def open_or_create(
 def install(core: Core, workspace: Path | None) -> list[str]:
     """For every project, or for one workspace."""
     core.workspaces.set_installed(True)
-    return _each_of(
-        [partial(step, core.home.path, workspace) for step in (cursor.install, cursor.install_server)]
+    # The plugin has no environment of its own, and runs this one.
+    write_state(
+        core.home.state / "launch.json",
+        {"python": server_entry(core.home.path)["command"], "hooks": str(shipped("hooks"))},
     )
+    steps = [step for editor in present_editors() for step in (editor.install, editor.install_server)]
+    return _each_of([partial(step, core.home.path, workspace) for step in steps])
+
+
+def present_editors() -> list[ModuleType]:
+    return [editor for name in registry.names() if (editor := registry.part(name, "install")).is_present()]
 
 
 def uninstall(core: Core, everything: bool, workspace: Path | None) -> list[str]:
@@ -71,7 +82,7 @@ def uninstall(core: Core, everything: bool, workspace: Path | None) -> list[str]
 
 
 def uninstall_hooks(workspaces: list[Path | None]) -> list[str]:
-    steps = (cursor.uninstall, cursor.uninstall_server)
+    steps = [step for editor in present_editors() for step in (editor.uninstall, editor.uninstall_server)]
     return _each_of([partial(step, workspace) for workspace in workspaces for step in steps])
 
 
@@ -102,7 +113,7 @@ def _or_refusal(removal: Callable[[], list[str]]) -> list[str]:
 
 def _has_hooks(workspace: Path | None) -> bool:
     try:
-        return bool(cursor.registered(workspace))
+        return any(editor.registered(workspace) for editor in present_editors())
     except GitmemError:  # a file that cannot be parsed runs no hook
         return False
 

@@ -2,6 +2,7 @@
 
 It spools its input unparsed, starts the worker at a boundary, and answers a prompt with what bears on it. It runs
 under `python -I -S` on every tool call, so it imports next to nothing, waits for no lock and always exits 0.
+EVENT is Cursor's name for the event, whichever editor HOST is.
 """
 
 import os
@@ -10,8 +11,10 @@ import time
 
 PROMPT = "beforeSubmitPrompt"
 COMPACTION = "preCompact"
+START = "sessionStart"
 TOOL_USE, TOOL_FAILURE = "postToolUse", "postToolUseFailure"
-BOUNDARIES = ("stop", COMPACTION, "sessionEnd", "sessionStart", "workspaceOpen")
+BOUNDARIES = ("stop", COMPACTION, "sessionEnd", START, "workspaceOpen")
+PACKAGING = (b"pyproject.toml", b"hatch.toml", b"MANIFEST.in", b"package.json", b".gitignore", b".npmignore")
 MAX_INPUT = 64 << 20
 CATCH_UP_SECONDS = 300
 PRESUMED_DEAD_SECONDS = 15
@@ -19,7 +22,7 @@ PRESUMED_DEAD_SECONDS = 15
 
 def main() -> None:
     home, host, event = [*sys.argv[2:], "", "", ""][:3]
-    payload, reply = b"", b'{"continue": true}' if event == PROMPT else b"{}"
+    payload, reply = b"", b'{"continue": true}' if (host, event) == ("cursor", PROMPT) else b"{}"
     try:
         payload = _read_input()
         if not os.environ.get("GITMEM_DISTILLING"):  # else this chat is gitmem's own question to an agent
@@ -27,7 +30,8 @@ def main() -> None:
     except BaseException as error:
         _report(home, event, error)
     try:
-        if event in (PROMPT, COMPACTION) and not os.environ.get("GITMEM_DISTILLING"):
+        is_answered = event in (PROMPT, COMPACTION) or (event == START and host != "cursor")
+        if is_answered and not os.environ.get("GITMEM_DISTILLING"):
             reply = _recall(home, host, event, payload) or reply
         elif _tells_of_failure(event, payload) and not os.environ.get("GITMEM_DISTILLING"):
             reply = _recall_fix(home, host, payload) or reply
@@ -52,10 +56,12 @@ def _recall(home: str, host: str, event: str, payload: bytes) -> bytes:
 
     gc.disable()  # the process is about to end
     _reach_package()
-    from gitmem.prompt.answer import answer, note_compaction
+    from gitmem.prompt.answer import answer, answer_start, note_compaction
 
-    if event == PROMPT:
-        return answer(home, host, payload, lambda error: _report(home, event, error))
+    if event != COMPACTION:
+        return (answer if event == PROMPT else answer_start)(
+            home, host, payload, lambda error: _report(home, event, error)
+        )
     note_compaction(home, host, payload)
     return b""
 
@@ -82,7 +88,9 @@ def _capture(home: str, host: str, event: str, payload: bytes) -> None:
         return
     # While paused, the worker takes only a turn's key, to keep that turn out of later transcript reads.
     _spool(home, f"{host}.{event}.paused" if paused else f"{host}.{event}", payload)
-    if paused or _worker_is_due(state, event):
+    # An edit to one of these may put the rules file in a package that is built within the same turn.
+    packaging = event == "afterFileEdit" and any(name + b'"' in payload for name in PACKAGING)
+    if paused or packaging or _worker_is_due(state, event):
         _reach_package()
         from gitmem.background import start_worker
 
@@ -97,7 +105,8 @@ def _spool(home: str, label: str, payload: bytes) -> None:
     name = f"{time.time_ns():020d}-{os.getpid()}.{label}"
     aside = os.path.join(spool, "." + name)
     with open(aside, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        file.write(os.fsencode(os.environ.get("CURSOR_PROJECT_DIR", "")) + b"\0")
+        folder = os.environ.get("CLAUDE_PROJECT_DIR") or os.environ.get("CURSOR_PROJECT_DIR", "")
+        file.write(os.fsencode(folder) + b"\0")
         file.write(payload)
     os.replace(aside, os.path.join(spool, name))
 

@@ -15,7 +15,11 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def temporary_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
-    for name in [name for name in os.environ if name.startswith(("GIT_", "GITMEM_", "CURSOR_", "XDG_"))]:
+    for name in [
+        name
+        for name in os.environ
+        if name.startswith(("GIT_", "GITMEM_", "CURSOR_", "CLAUDE", "CODEX_", "XDG_"))
+    ]:
         monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(home))

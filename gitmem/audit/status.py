@@ -96,5 +96,5 @@ def _add_settings(found: Status, core: Core, project: Project | None) -> None:
                 "Run `gitmem projects remote URL` here."
             )
     workspace = project.checkout.folder if project and project.checkout else None
-    if not install.registered() and not (workspace and install.registered(workspace)):
+    if not (install.registered() or (workspace and install.registered(workspace)) or install.has_plugin()):
         found.problems.append("No hooks are installed, so chats are not captured. Run `gitmem install`.")

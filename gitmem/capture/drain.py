@@ -5,6 +5,7 @@ import sqlite3
 from collections import defaultdict
 from itertools import groupby
 from pathlib import Path
+from types import ModuleType
 
 from gitmem import health
 from gitmem.capture import set_aside, spool
@@ -14,13 +15,14 @@ from gitmem.capture.spool import Spooled
 from gitmem.distill.chat import Distilled
 from gitmem.errors import FormatError, GitmemError
 from gitmem.health import explained, log
-from gitmem.hosts.cursor import payloads, transcript
+from gitmem.hosts import registry
 from gitmem.hosts.events import Event
 from gitmem.project.projects import Project, Projects
 from gitmem.recall.workspaces import Workspaces
 from gitmem.store.repo import pygit2
 
 BATCH_BYTES = 20 << 20
+_EDITORS = registry.names()
 _NOT_THE_EVENTS_FAULT = (GitmemError, OSError, MemoryError, sqlite3.OperationalError, pygit2.GitError)
 
 
@@ -106,22 +108,26 @@ class Drain:
         roots = [str(root) for _, event in events for root in event.roots]
         ledger.roots = list(dict.fromkeys(roots)) or ledger.roots
         projects = self._projects_at([Path(root) for root in ledger.roots])
-        chat = Chat(self._projects, chat_name, batch[0].host, ledger, projects, roaming=True)
+        host = events[0][1].host or batch[0].host
+        chat = Chat(self._projects, chat_name, host, ledger, projects, roaming=True)
         for spooled, event in events:
             event.activity.said = spooled.time
             chat.add_event(event, spooled.path.name, spooled.paused)
             ledger.transcript = str(event.transcript or ledger.transcript)
         if not ledger.lost and any(event.kind in ("end", "compact") for _, event in events):
-            self._read_transcript(chat, ledger.transcript or transcript.locate(chat_name), batch[-1])
+            reader = registry.part(host, "transcript")
+            self._read_transcript(chat, reader, ledger.transcript or reader.locate(chat_name), batch[-1])
         self.distilled += chat.commit()
         if any(spooled.event == "sessionEnd" for spooled in batch):
             self.ended.add(chat_name)
         for spooled in batch:
             spooled.path.unlink()
 
-    def _read_transcript(self, chat: Chat, path: str | Path | None, last: Spooled) -> None:
+    def _read_transcript(
+        self, chat: Chat, reader: ModuleType, path: str | Path | None, last: Spooled
+    ) -> None:
         try:
-            heard = transcript.read(Path(path)).turns if path else []
+            heard = reader.read(Path(path)).turns if path else []
         except (FormatError, OSError, ValueError) as fault:  # the hooks alone still make a note
             log.info("No transcript at %s: %s", path, fault)
             return
@@ -138,8 +144,11 @@ class Drain:
 
 def _parse(spooled: Spooled) -> Event:
     folder, payload = spooled.read()
+    if spooled.host not in _EDITORS:
+        raise FormatError(f"it is from {spooled.host!r}, which is no editor that this gitmem knows")
     try:
-        return payloads.parse(spooled.event, payload, folder)
+        event: Event = registry.part(spooled.host, "payloads").parse(spooled.event, payload, folder)
+        return event
     except RecursionError:
         raise FormatError("it is nested too deeply") from None
 

@@ -27,11 +27,17 @@ COMMANDS = {
         "demo": ["demo"],
     },
     "Look": {"status": ["status"], "reading": ["list", "show", "chats"]},
-    "Recall": {"search": ["search"], "context": ["context"], "graph": ["graph"], "serving": ["mcp"]},
+    "Recall": {
+        "search": ["search"],
+        "context": ["context"],
+        "why": ["why"],
+        "graph": ["graph"],
+        "serving": ["mcp"],
+    },
     "Change": {"editing": ["remember", "edit", "forget", "pin", "next", "resolve"], "review": ["review"]},
     "History": {"history": ["log", "diff"], "blame": ["blame"], "undoing": ["revert", "reset"]},
     "Erase": {"purging": ["purge", "verify"]},
-    "Bring up to date": {"updating": ["distill", "sync", "import"]},
+    "Bring up to date": {"updating": ["distill", "sync"], "importing": ["import"]},
 }
 
 # Typer takes longer to build its parser than these take to answer. They have options alone.

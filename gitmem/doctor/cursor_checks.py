@@ -50,7 +50,9 @@ def _fault_of(python: str) -> str:
 
 def hooks(patient: Patient) -> Iterator[Finding]:
     registered = _registered(patient)
-    if not registered:
+    if not registered and install.has_plugin():
+        yield Finding("skipped", "The plugin's hooks are used, and Cursor alone can run those.")
+    elif not registered:
         fix = partial(install.install, patient.home.path) if _wants_global(patient) else None
         yield problem("No hooks are installed, so chats here are not captured.", "Run `gitmem install`.", fix)
     events = json.loads((shipped("hooks") / "cursor.json").read_bytes())
@@ -76,7 +78,7 @@ def hooks(patient: Patient) -> Iterator[Finding]:
 def server(patient: Patient) -> Iterator[Finding]:
     home = patient.home
     entries = {scope: entry for scope in _scopes(patient) if (entry := install.registered_server(scope))}
-    if not entries:
+    if not entries and not install.has_plugin():
         hooked = list(_registered(patient))
         fix = partial(install.install_server, home.path, hooked[0]) if hooked else None
         yield problem("The MCP server is not registered.", "Run `gitmem install`.", fix)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gitmem import health
-from gitmem.doctor import cursor_checks, memory_checks, outside_checks, store_checks
+from gitmem.doctor import cursor_checks, editor_checks, memory_checks, outside_checks, store_checks
 from gitmem.doctor.findings import CannotCheck, Check, Finding, Patient, problem
 from gitmem.errors import GitmemError
 from gitmem.home import Home
@@ -22,6 +22,7 @@ CHECKS: list[tuple[str, Check]] = [
     ("interpreter", cursor_checks.interpreter),
     ("hooks", cursor_checks.hooks),
     ("mcp", cursor_checks.server),
+    ("editors", editor_checks.others),
     ("spool", store_checks.spool),
     ("remote", outside_checks.remotes),
     ("rules", memory_checks.rules_files),

@@ -60,7 +60,7 @@ class HookCommand:
 
 class _TrialEditor(Editor):
     def __init__(self, commands: Mapping[str, str], workspace: Path) -> None:
-        dropped = [*inherited_variables(), "GITMEM_DISTILLING", "CURSOR_PROJECT_DIR"]
+        dropped = [*inherited_variables(), "GITMEM_DISTILLING", "CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR"]
         super().__init__(
             {name: value for name, value in os.environ.items() if name not in dropped}, workspace
         )

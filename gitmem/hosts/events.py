@@ -33,6 +33,7 @@ class Event:
     roots: list[Path] = field(default_factory=list)
     transcript: Path | None = None
     email: str = ""
+    host: str = ""  # where that is not the editor whose hook ran
 
 
 @dataclass
@@ -41,3 +42,5 @@ class Transcript:
     host: str
     turns: list[Activity]
     damaged_lines: list[int] = field(default_factory=list)
+    folder: str = ""  # the workspace, if the file says
+    is_subagent: bool = False  # then its prompts are not the user's words

@@ -12,7 +12,7 @@ from gitmem.files import write_atomically
 from gitmem.hosts import jsonc_edits as edits
 from gitmem.hosts.jsonc_syntax import Item, Node, parse
 
-MAX_BYTES = 1_000_000
+MAX_BYTES = 10_000_000  # Claude Code keeps its state in the file that lists its servers
 _BOM = "\ufeff"
 
 Keys = Sequence[str | int]

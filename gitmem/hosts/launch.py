@@ -18,11 +18,11 @@ _WORD = r"""(?:'[^']*'|"'"|[^\s'";&|<>])++"""
 _OURS = re.compile(rf"(?:& )?{_WORD} -I -S -c '{re.escape(_BOOTSTRAP)}'(?: {_WORD}){{4}}")
 
 
-def hook_command(home: Path, host: str, event: str) -> str:
+def hook_command(home: Path, host: str, event: str, in_bash: bool = False) -> str:
     # Resolving the interpreter's symlink would leave the environment that gitmem is installed in.
     python = Path(sys.executable).absolute()
     words = [python, "-I", "-S", "-c", _BOOTSTRAP, shipped("hooks").absolute(), home.absolute(), host, event]
-    if sys.platform == "win32":
+    if sys.platform == "win32" and not in_bash:
         return "& " + " ".join(_quote_for_powershell(str(word)) for word in words)
     return shlex.join(map(str, words))
 

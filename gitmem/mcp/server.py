@@ -18,7 +18,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from gitmem import health
 from gitmem.errors import GitmemError
 from gitmem.home import Home
-from gitmem.mcp import reading, writing
+from gitmem.mcp import explaining, reading, writing
 from gitmem.mcp.session import Call, Session
 from gitmem.search.query import Query
 from gitmem.text import printable, shorten
@@ -138,6 +138,16 @@ class Tools:
         """Step 3. The full text of memories, passages or chats, each cut at 2,000 characters."""
         return await self._answer(project, roots, reading.get, ids, orderBy, limit)
 
+    async def memory_why(
+        self,
+        path: Annotated[Text, Field(description="A file or folder, or PATH:SYMBOL.")],
+        roots: Roots,
+        symbol: Annotated[Text, Field(description="A function or class in that file.")] = "",
+        project: ProjectName = "",
+    ) -> str:
+        """The decisions, lessons and chats behind a piece of code. Use it before changing code that looks odd."""
+        return await self._answer(project, roots, explaining.why, path, symbol)
+
     async def memory_remember(
         self,
         text: Annotated[
@@ -199,6 +209,7 @@ def serve(home: Home) -> None:
         tools.memory_important: _READS,
         tools.memory_timeline: _READS,
         tools.memory_get: _READS,
+        tools.memory_why: _READS,
         tools.memory_remember: _ADDS,
         tools.memory_next_step: _ADDS,
         tools.memory_forget: _REMOVES,

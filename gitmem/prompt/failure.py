@@ -2,14 +2,14 @@
 
 import os
 
-from gitmem.prompt.answer import EDITORS
+from gitmem.hosts import registry
 from gitmem.prompt.fixes import fix_for
 
 
 def answer_failure(home: str, host: str, payload: bytes) -> bytes:
-    editor = EDITORS[host]
+    editor = registry.part(host, "answers")
     chat, _, roots = editor.read(payload)
     has_store = os.path.isdir(os.path.join(home, "memory.git"))
     context = fix_for(home, chat, editor.failed_output(payload), roots) if has_store else ""
-    reply: bytes = editor.tool_reply(context) if context else b""
+    reply: bytes = editor.tool_reply(context, payload) if context else b""
     return reply

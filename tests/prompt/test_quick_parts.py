@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gitmem.hosts.cursor import answers as cursor
 from gitmem.hosts.cursor import payloads, rules_file
-from gitmem.prompt import cursor, quick_json
+from gitmem.prompt import quick_json
 from gitmem.prompt.lookup import open_index
 from gitmem.prompt.words import folded, pairs, stems, words
 from gitmem.search.terms import terms

@@ -10,9 +10,20 @@ from gitmem.hosts.jsonc import Settings
 from gitmem.hosts.launch import hook_command, is_ours
 from gitmem.hosts.settings_file import SettingsFile
 
+TITLE = "Cursor"
 HOOKS_PATH = ".cursor/hooks.json"
 MCP_PATH = ".cursor/mcp.json"
 _TIMEOUT_SECONDS = 10
+
+
+def is_present() -> bool:
+    """Always, so that gitmem may be set up before Cursor is."""
+    return True
+
+
+def has_plugin() -> bool:
+    """Whether the repository is installed as a local plugin, which then captures where no hook is registered."""
+    return any((Path.home() / ".cursor" / "plugins" / "local").glob("*/hooks/gitmem_hook.py"))
 
 
 def hooks_file(workspace: Path | None = None) -> Path:

@@ -1,4 +1,4 @@
-"""All that recall with a prompt knows of Cursor. Another editor gets a module with the same names."""
+"""What Cursor's hooks print."""
 
 import os
 
@@ -22,7 +22,7 @@ def read(payload: bytes) -> tuple[str, str, list[str]]:
     return "" if chat == _PLACEHOLDER_CHAT else chat, prompt, roots
 
 
-def reply(context: str) -> bytes:
+def reply(context: str, payload: bytes) -> bytes:
     added = {"additional_context": context} if context else {}
     return quick_json.written({"continue": True, **added}).encode()
 
@@ -44,7 +44,7 @@ def failed_output(payload: bytes) -> str:
     return "\n".join(map(_text, [*printed, fields.get("error_message")]))
 
 
-def tool_reply(context: str) -> bytes:
+def tool_reply(context: str, payload: bytes) -> bytes:
     return quick_json.written({"additional_context": context}).encode()
 
 

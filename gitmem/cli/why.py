@@ -1,0 +1,32 @@
+"""why."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gitmem.audit import why as reasoning
+from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_needed
+from gitmem.cli.output import page, paint, print_json
+from gitmem.text import printable
+
+
+def why(
+    target: Annotated[
+        str, typer.Argument(metavar="PATH[:SYMBOL]", help="A file or folder, or a function or class in one.")
+    ],
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the decisions, lessons and chats behind a piece of code.
+
+    Example: gitmem why src/cart.py:Cart.total
+    """
+    core = open_core()
+    reasons = reasoning.why(core, project_needed(core, project), target, Path.cwd())
+    if as_json:
+        return print_json(asdict(reasons))
+    return page(
+        printable(line) if line.startswith("- ") else paint(line, "bold") for line in reasoning.lines(reasons)
+    )

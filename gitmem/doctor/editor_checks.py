@@ -1,0 +1,31 @@
+"""The editors other than Cursor. They run the same hook and server, which Cursor's checks have tried out."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from gitmem import setup
+from gitmem.doctor.findings import Finding, Patient, ok, problem
+from gitmem.hosts import registry
+from gitmem.hosts.launch import server_entry
+
+
+def others(patient: Patient) -> Iterator[Finding]:
+    home, cursor = patient.home.path, registry.part(registry.DEFAULT, "install")
+    for editor in setup.present_editors():
+        if editor is cursor:
+            continue
+        wanted = {event: group["hooks"][0]["command"] for event, group in editor.wanted(home).items()}
+        scopes = [scope for scope in dict.fromkeys([None, patient.workspace]) if editor.registered(scope)]
+        if not scopes:
+            yield Finding("skipped", f"{editor.TITLE} is here, and has no hooks. `gitmem install` adds them.")
+        for scope in scopes:
+            server = editor.registered_server(scope) or {}
+            if editor.registered(scope) != wanted:
+                yield problem(
+                    f"The hooks of {editor.TITLE} are out of date.", fix=partial(editor.install, home, scope)
+                )
+            elif server.get("command") != server_entry(home)["command"]:
+                fix = partial(editor.install_server, home, scope)
+                yield problem(f"{editor.TITLE} lacks the MCP server, or has an old one.", fix=fix)
+            else:
+                yield ok(f"{editor.TITLE} has the hooks and the MCP server.")

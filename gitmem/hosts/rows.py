@@ -1,0 +1,61 @@
+"""Transcripts that have a JSON object on each line, compressed or not."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, Any
+
+from gitmem.errors import FormatError
+from gitmem.hosts.json_values import parse_object
+from gitmem.model import stamp
+
+MAX_CHARACTERS = 200 << 20
+START = 64 << 10
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[IO[str]]:
+    if not path.is_file():
+        raise FormatError("it is not a file")
+    if path.suffix.lower() != ".zst":
+        with path.open(encoding="utf-8-sig", errors="replace") as text:
+            yield text
+        return
+    import zstandard
+
+    try:
+        with zstandard.open(path) as packed:
+            yield io.TextIOWrapper(packed, encoding="utf-8-sig", errors="replace")
+    except zstandard.ZstdError:
+        raise FormatError("it cannot be decompressed") from None
+
+
+def start_of(path: Path) -> str:
+    with _opened(path) as text:
+        return text.read(START)
+
+
+def rows(path: Path, damaged: list[int]) -> Iterator[dict[str, Any]]:
+    """The numbers of the lines that cannot be read are added to `damaged`."""
+    room, number = MAX_CHARACTERS, 0
+    with _opened(path) as text:
+        while line := text.readline(room + 1):
+            room, number = room - len(line), number + 1
+            if room < 0:
+                raise FormatError(f"it is larger than {MAX_CHARACTERS >> 20} MB")
+            try:
+                if line.strip():
+                    yield parse_object(line)
+            except FormatError:
+                damaged.append(number)
+
+
+def time_in(text: str) -> str:
+    """Empty unless it is an ISO time."""
+    try:
+        moment = datetime.fromisoformat(text)
+        return stamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except (ValueError, OverflowError):
+        return ""
