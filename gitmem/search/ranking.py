@@ -6,6 +6,7 @@ from datetime import date
 
 import numpy as np
 
+from gitmem.graph import deriving
 from gitmem.search import filters, memories, signals, vectors
 from gitmem.search.corpus import Corpus, Mask, Rows, corpus_of
 from gitmem.search.embedding import Floats, model
@@ -26,6 +27,7 @@ RELEVANT = 0.5  # of the best hit's words; in order of date, a hit that has fewe
 def best(index: Index, db: sqlite3.Connection, query: Query, with_global: bool) -> list[Hit]:
     """The first `offset + limit` hits."""
     vectors.fill(db, index.progress)
+    deriving.for_search(db)
     with db:
         db.execute("BEGIN")  # one snapshot, whatever the worker commits meanwhile
         corpus = corpus_of(index, db)
@@ -69,6 +71,7 @@ def _tally(corpus: Corpus, query: Query, allowed: Mask) -> Tally:
     matches = match(corpus, named.rest, named.phrases)
     vector = model().embed([named.rest.lower()])
     tally = Tally(corpus, matches, named.periods, vector, allowed, scores, own, np.zeros_like(allowed))
+    tally.text = named.rest
     for signal in signals.SIGNALS:
         signal(tally)
     tally.is_hit &= allowed

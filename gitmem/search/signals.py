@@ -10,6 +10,7 @@ from datetime import date, datetime, time, timedelta
 
 import numpy as np
 
+from gitmem.graph import hops
 from gitmem.search.corpus import REACH, Corpus, Mask, Rows
 from gitmem.search.embedding import Floats, cosines
 from gitmem.search.matching import Matches, Word, rarity
@@ -22,6 +23,10 @@ NEIGHBOUR, EACH_FURTHER = 0.9, 0.8  # a word's worth in the next passage, and fr
 FEW_HITS, SAME_MEANING = 100, 0.4
 SHORTEST_MEANING = 16  # characters; one stray token rules the vector of a shorter text
 LONGEST_LISTED = timedelta(31)
+HOP_FROM, ONE_HOP = (
+    50,
+    0.95,
+)  # the best rows whose links are followed, and the share of a score that crosses one
 
 
 @dataclass
@@ -34,6 +39,7 @@ class Tally:
     scores: Floats
     own: Floats  # the weight of the query's words that the row itself holds
     is_hit: Mask  # its neighbours and its chat can raise an item, but never make it a hit
+    text: str = ""  # the query without its dates
 
     @property
     def scale(self) -> float:
@@ -94,8 +100,26 @@ def meaning_alone(tally: Tally) -> None:
         tally.is_hit |= alike & (corpus["length"] >= SHORTEST_MEANING)
 
 
+def one_hop(tally: Tally) -> None:
+    """An error's fix, and what replaced a library, rank beside it even if they share no word with the query."""
+    corpus = tally.corpus
+    rows = np.flatnonzero(tally.own > tally.own.max(initial=0) / 2)
+    if not (tally.text and len(rows)):
+        return
+    if len(rows) > HOP_FROM:
+        rows = rows[np.argpartition(tally.scores[rows], -HOP_FROM)[-HOP_FROM:]]
+    for holding, reached in hops.from_items(corpus.db, corpus["number"][rows].tolist(), tally.text):
+        starts, ends = corpus.rows_of(holding), corpus.rows_of(reached)
+        ends = ends[ends >= 0]
+        best = (tally.scores[starts] + meaning(tally, starts)).max()
+        worth = best * ONE_HOP ** np.arange(1, len(ends) + 1) - meaning(tally, ends)  # which is added later
+        tally.scores[ends] = np.maximum(tally.scores[ends], worth)
+        tally.own[ends] = np.maximum(tally.own[ends], tally.own[starts].max())
+        tally.is_hit[ends] = True
+
+
 # In order: each sees what those before it found, and may make more rows hits.
-SIGNALS: list[Callable[[Tally], None]] = [words, phrases, dates, meaning_alone]
+SIGNALS: list[Callable[[Tally], None]] = [words, phrases, dates, meaning_alone, one_hop]
 
 
 def meaning(tally: Tally, rows: Rows) -> Floats:
