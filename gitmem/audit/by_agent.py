@@ -49,7 +49,7 @@ def remember(
         return Saved(same, is_new=False)  # repeating what it was given is no evidence
     if not same:
         _refuse_if_rejected(draft, text)
-    source = _source(text, project, files)
+    source = editing.anchored(_source(text, project, files), text, project)
     memory = (same and draft.memory(same.id)) or Memory(
         source.id, kind or editing.likely_kind(text), text, "agent", AGENT_CONFIDENCE, sources=[source]
     )
@@ -77,7 +77,8 @@ def forget(store: Store, entry: Entry) -> Entry:
 def set_next_step(store: Store, project: Project, text: str) -> Entry | None:
     """It replaces the agent's earlier step, and with no text only closes that. The user's stays."""
     draft = project.draft(store)
-    earlier = [entry for entry in store.catalog.pinned_steps(project.branch) if entry.by == "agent"]
+    here = editing.steps_pinned_on(store, project, project.checkout.branch() if project.checkout else "")
+    earlier = [entry for entry in here if entry.by == "agent"]
     if not text.strip():
         for memory in filter(None, (draft.memory(entry.id) for entry in earlier)):
             draft.put(replace(memory, undone="forgotten"))

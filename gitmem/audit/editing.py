@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from gitmem.code.artifacts import store_anchors, without_anchors
 from gitmem.errors import GitmemError
 from gitmem.model import Kind, Memory, Source, Turn, digest, stamp
 from gitmem.project.projects import Project
@@ -39,7 +40,7 @@ def remember(
     """In global memory when there is no project. Saying the same again strengthens the memory that has it."""
     text = statement(text)
     draft = project.draft(store) if project else Draft(store, layout.GLOBAL)
-    source = spoken_now(text, project, files or [])
+    source = anchored(spoken_now(text, project, files or []), text, project)
     near = store.catalog.sharing_words(draft.branch, text)
     same = [entry for entry in near if _is_same(entry.text, text)]
     memory = (draft.memory(same[0].id) if same else None) or Memory(
@@ -82,7 +83,10 @@ def move(store: Store, entry: Entry, project: Project | None) -> Entry:
     memory = _standing(origin, entry)
     sources = memory.sources
     if project is None:  # global memory says nothing of the project
-        sources = [replace(source, branch="", commit="", paths=[], quote="") for source in sources]
+        sources = [
+            replace(source, branch="", commit="", paths=[], quote="", extra=without_anchors(source.extra))
+            for source in sources
+        ]
     earlier = target.memory(memory.id)  # if it was here before, what it replaced stays replaced
     arrived = replace(
         memory, sources=sources, supersedes=earlier.supersedes if earlier else [], reviewed=True
@@ -138,7 +142,7 @@ def resolve(store: Store, entry: Entry) -> Entry:
 def pin_next_step(store: Store, project: Project, text: str) -> Entry:
     text = statement(text)
     source = spoken_now(text, project, [])
-    earlier = [entry.id for entry in store.catalog.pinned_steps(project.branch)]
+    earlier = [entry.id for entry in steps_pinned_on(store, project, source.branch)]
     memory = Memory(source.id, "next", text, sources=[source], supersedes=sorted(earlier))
     return commit_memory(project.draft(store), memory, "Next", "next")
 
@@ -147,7 +151,8 @@ def finish_next_steps(store: Store, project: Project) -> list[str]:
     """Close the pinned step or, if there is none, those that chats left open."""
     draft = project.draft(store)
     finished = []
-    for entry in store.catalog.pinned_steps(project.branch):
+    here = steps_pinned_on(store, project, project.checkout.branch() if project.checkout else "")
+    for entry in here or store.catalog.pinned_steps(project.branch):
         draft.put(replace(_stored(draft, entry), undone="forgotten"))
         finished.append(entry.text)
     for heading in [] if finished else store.catalog.open_steps(project.branch):
@@ -158,6 +163,23 @@ def finish_next_steps(store: Store, project: Project) -> list[str]:
     if finished:
         draft.commit(shorten(f"Finish: {finished[0]}", 100), "next", body=finished[1:])
     return finished
+
+
+def steps_pinned_on(store: Store, project: Project, code_branch: str) -> list[Entry]:
+    """Each code branch has its own. A step pinned on none belongs to all."""
+    pinned_on = store.catalog.pinned_on(project.branch)
+    steps = store.catalog.pinned_steps(project.branch)
+    return [step for step in steps if not code_branch or pinned_on[step.id] in (code_branch, "")]
+
+
+def anchored(source: Source, text: str, project: Project | None) -> Source:
+    """To the files that it cites, or else to the code that the text names."""
+    from gitmem.code.anchoring import for_statement
+    from gitmem.code.work_tree import WorkTree
+
+    if project and project.checkout:
+        store_anchors(source, for_statement(text, source.paths, WorkTree(project.checkout)))
+    return source
 
 
 def spoken_now(text: str, project: Project | None, files: Sequence[Path | str]) -> Source:

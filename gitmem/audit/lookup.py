@@ -1,5 +1,6 @@
 """Finding memories and chats by the short ids that people type."""
 
+from gitmem.code.judging import Judge
 from gitmem.errors import GitmemError
 from gitmem.model import KINDS, Kind
 from gitmem.project.projects import Project
@@ -14,8 +15,10 @@ def branches_of(project: Project | None) -> list[str]:
 
 
 def memories(catalog: Catalog, project: Project | None, everything: bool = False) -> list[Entry]:
-    """Newest first."""
+    """Newest first, as they stand in the project's checkout."""
+    judge = Judge(catalog, project)
     entries = [entry for branch in branches_of(project) for entry in catalog.entries(branch)]
+    entries = judge.judged(entries if everything else list(filter(judge.holds, entries)))
     return sorted(
         (e for e in entries if e.holds or (everything and e.text)), key=lambda e: (e.said, e.id), reverse=True
     )

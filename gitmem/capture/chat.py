@@ -8,6 +8,9 @@ from gitmem.capture.placement import Placement
 from gitmem.capture.scrub import Scrubber
 from gitmem.capture.steps import add_from_hook, add_from_transcript
 from gitmem.capture.timeline import Timeline
+from gitmem.code.artifacts import mask_anchors, store_anchors
+from gitmem.code.changes import changed_by
+from gitmem.code.work_tree import WorkTree
 from gitmem.distill.chat import Distilled, distill_chat
 from gitmem.hosts.events import Activity, Event
 from gitmem.model import Note, Step, Turn
@@ -65,12 +68,15 @@ class Chat:
         self._delivered += [] if withhold else [event.activity]
         self._timeline.add_event(event, delivery, withhold)
 
-    def add_transcript(self, heard: list[Activity], undated: str, paused: bool = False) -> None:
+    def add_transcript(
+        self, heard: list[Activity], undated: str, paused: bool = False, as_of: str = ""
+    ) -> None:
         pauses = pause.intervals(self._store.home)
         self._timeline.add_transcript(
             heard,
             undated,
             lambda activity: paused or self._all_ignored or pause.may_cover(pauses, activity.said),
+            as_of,
         )
 
     def commit(self) -> list[Distilled]:
@@ -158,7 +164,21 @@ class Chat:
             turn.prompt = self._scrubber.prompt(heard.prompt, checkout) or turn.prompt
             turn.ended = turn.ended or heard.ended
             add_from_transcript(turn.steps, self._steps(heard, turn, checkout, wary))
+        if checkout:
+            self._note_code(turn, before, checkout)
         return turn != before or any(activity.steps for activity in news.hooks)
+
+    def _note_code(self, turn: Turn, before: Turn, checkout: Checkout) -> None:
+        """A transcript adds only the files that no hook has told of."""
+        news, redactor = self._timeline.news[turn.key], self._scrubber.redactor
+        hooked = self._scrubber.written(news.hooks, checkout)
+        heard = self._scrubber.written([news.transcript] if news.transcript else [], checkout)
+        known = {step.text for step in before.steps if step.kind == "edit"} | hooked.keys()
+        heard = {path: texts for path, texts in heard.items() if path not in known}
+        for edits, live in ((hooked, True), (heard, False)):
+            if edits:
+                tree = WorkTree(checkout)
+                store_anchors(turn, changed_by(tree, edits, lambda t: redactor.mask_known(redact(t)), live))
 
     def _steps(self, activity: Activity, turn: Turn, checkout: Checkout | None, wary: bool) -> list[Step]:
         steps = []
@@ -194,4 +214,5 @@ def _mask(turn: Turn, redactor: Redactor) -> bool:
     turn.prompt = redactor.mask_known(turn.prompt)
     for step in turn.steps:
         step.text, step.detail = redactor.mask_known(step.text), redactor.mask_known(step.detail)
-    return before != [turn.prompt, *(text for step in turn.steps for text in (step.text, step.detail))]
+    after = [turn.prompt, *(text for step in turn.steps for text in (step.text, step.detail))]
+    return mask_anchors(turn, redactor.mask_known) or before != after

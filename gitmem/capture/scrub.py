@@ -89,6 +89,15 @@ class Scrubber:
             detail=excerpts.output(step, self._output(step.detail, checkout)),
         )
 
+    def written(self, activities: list[Activity], checkout: Checkout) -> dict[str, list[str]]:
+        """The raw texts that edits wrote, by the path that the note has. They must not be stored."""
+        texts: dict[str, list[str]] = {}
+        for activity in activities:
+            for raw in (step for step in activity.steps if step.kind == "edit"):
+                if step := self.step(raw, activity, checkout, wary=False):
+                    texts.setdefault(step.text, []).append(raw.detail)
+        return texts
+
     def todos(self, step: Step, before: Step | None, checkout: Checkout | None) -> Step | None:
         """The whole list after this update, which may name only the items that changed."""
         update = object_in(json.loads(step.text))

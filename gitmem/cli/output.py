@@ -91,6 +91,12 @@ def memory_line(entry: Entry) -> str:
     return f"{paint(entry.id[:8], 'yellow')} {paint(f'{entry.kind:<10}', 'dim')} {entry.text}{noted}"
 
 
+def code_line(symbols: dict[str, list[str]]) -> str:
+    return printable(
+        "; ".join(f"{path} ({', '.join(names)})" if names else path for path, names in symbols.items())
+    )
+
+
 def source_lines(source: Source) -> list[str]:
     about = [
         f"Said by the {source.speaker}",

@@ -19,15 +19,21 @@ from gitmem.cli.common import (
 from gitmem.cli.history import show_commit
 from gitmem.cli.output import memory_line, page, paint, print_json, say
 from gitmem.cli.parameters import Argument, Option
+from gitmem.code.artifacts import anchors_of, symbols_of, tests_of
+from gitmem.code.judging import Judge
 from gitmem.dates import local
 from gitmem.errors import GitmemError
-from gitmem.model import KINDS, Memory, Note
+from gitmem.model import KINDS, Memory, Note, Turn
 from gitmem.store.catalog import Entry
 from gitmem.store.memory_file import quoted
 
+_ABSENT = {"elsewhere": " (its code is on another branch)", "stale": " (its code is gone)"}
+
 
 def list_(
-    everything: Annotated[bool, Option("--all", "-a", help="Also what was superseded or forgotten.")] = False,
+    everything: Annotated[
+        bool, Option("--all", "-a", help="Also what is superseded, forgotten, stale or elsewhere.")
+    ] = False,
     kind: KindOption = None,
     at: AtOption = None,
     project: ProjectOption = None,
@@ -63,15 +69,16 @@ def show(
                 raise GitmemError(
                     f"The note of {name} cannot be read. Mend or delete it in a clone of your memory."
                 )
-            return print_json(asdict(note)) if as_json else page(_note_lines(note))
+            return print_json(_note_json(note)) if as_json else page(_note_lines(note))
         if logged := history.find(name):
             return show_commit(core, logged, as_json)
-    entry = lookup.memory(catalog, meant, name)
+    (entry,) = Judge(catalog, meant).judged([lookup.memory(catalog, meant, name)])
     memory = catalog.memory(entry.branch, entry.id)
     assert memory
     if as_json:
         sources = [asdict(source) for source in memory.sources]
-        return print_json(output.as_json(entry) | {"supersedes": memory.supersedes, "sources": sources})
+        details = {"supersedes": memory.supersedes, "anchors": anchors_of(memory), "sources": sources}
+        return print_json(output.as_json(entry) | details)
     return page(_memory_lines(entry, memory))
 
 
@@ -79,7 +86,8 @@ def _memory_lines(entry: Entry, memory: Memory) -> list[str]:
     facts = {
         "Status": f"{entry.status} ({memory.undone})"
         if memory.undone not in ("", "forgotten")
-        else entry.status,
+        else entry.status + _ABSENT.get(entry.status, ""),
+        "Code": output.code_line(anchors_of(memory)),
         "Scope": entry.scope + (", pinned" if memory.pinned else ""),
         "Written by": memory.by + (", then edited" if memory.edited else ""),
         "Confidence": f"{memory.confidence:g}" + (f", {memory.evidence}" if memory.evidence else ""),
@@ -106,7 +114,24 @@ def _note_lines(note: Note) -> list[str]:
                 step.text if step.kind == "say" else paint(f"{step.kind}: {step.text}{outcome}", "cyan"),
             ]
             lines += [paint(step.detail, "dim")] if step.detail and step.kind != "todos" else []
+        lines += _artifact_lines(turn)
     return lines
+
+
+def _artifact_lines(turn: Turn) -> list[str]:
+    changed = output.code_line(symbols_of(turn))
+    facts = {
+        "Changed": changed,
+        "Tests": tests_of(turn),
+        "Code": " at ".join(filter(None, [turn.branch, turn.commit[:8]])) if changed else "",
+    }
+    lines = [paint(f"{label + ':':<9}{value}", "dim") for label, value in facts.items() if value]
+    return ["", *lines] if lines else []
+
+
+def _note_json(note: Note) -> dict[str, object]:
+    turns = [asdict(turn) | {"symbols": symbols_of(turn), "tests": tests_of(turn)} for turn in note.turns]
+    return asdict(note) | {"turns": turns}
 
 
 def chats(project: ProjectOption = None, as_json: JsonOption = False) -> None:

@@ -45,7 +45,8 @@ def distill_chat(
     first = sum(not turn.hidden for turn in note.turns[:unchanged])
     judged = {turn.key for turn in turns[max(first - extract.REACH, 0) :]}
     draft = project.draft(store)
-    here, everywhere = Reconciler(draft, note, live), Reconciler(Draft(store, layout.GLOBAL), note, live)
+    here = Reconciler(draft, note, live, checkout=project.checkout)
+    everywhere = Reconciler(Draft(store, layout.GLOBAL), note, live)
     if mask:
         here.mask(mask)
         everywhere.mask(mask)

@@ -4,8 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 
+from gitmem.code import anchoring
+from gitmem.code.artifacts import Anchor, anchors_in, mask_anchors, store_anchors
+from gitmem.code.work_tree import WorkTree
 from gitmem.distill import extract
 from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding, Memory, Note, Source, digest
+from gitmem.project.checkout import Checkout
 from gitmem.store import layout
 from gitmem.store.catalog import Entry, Passage
 from gitmem.store.store import Draft
@@ -22,7 +26,9 @@ class Reconciler:
 
     BY = "rules"
 
-    def __init__(self, draft: Draft, note: Note, live: bool, replay: bool = False) -> None:
+    def __init__(
+        self, draft: Draft, note: Note, live: bool, replay: bool = False, checkout: Checkout | None = None
+    ) -> None:
         self.draft = draft
         self.learned: list[Memory] = []
         self.reworded: list[Memory] = []
@@ -32,6 +38,8 @@ class Reconciler:
         self._live = live
         self._replay = replay
         self._turns = {turn.key: turn for turn in note.turns}
+        self._tree = WorkTree(checkout) if checkout else None
+        self._order_of = {turn.key: at for at, turn in enumerate(note.turns)}
         self._catalog = draft.store.catalog
         self._cited: dict[str, list[Passage]] = defaultdict(list)
         for passage in self._catalog.passages(draft.branch, note.chat):
@@ -69,6 +77,8 @@ class Reconciler:
                     memory.text = masked(memory.text)
                     for source in memory.sources:
                         source.quote = masked(source.quote)
+                    self.draft.put(memory)
+                if memory and sum(mask_anchors(source, masked) for source in memory.sources):
                     self.draft.put(memory)
                 passages[at] = passage._replace(quote=masked(passage.quote))
 
@@ -124,6 +134,10 @@ class Reconciler:
         if _is_ours_to_change(memory) and len(memory.sources) == 1:
             memory.text, source.quote = statement(finding.text), finding.quote
             memory.confidence, memory.evidence = round(finding.confidence, 2), finding.evidence
+        anchored = anchors_in(source)
+        store_anchors(source, self._anchors(finding, None))  # its turn's edits may have come since
+        if anchored != anchors_in(source):
+            self.draft.put(memory)
         if before != (memory.text, memory.confidence, memory.evidence, source.undone, source.quote):
             self.draft.put(memory)
             if passage.undone:
@@ -224,7 +238,15 @@ class Reconciler:
         )
         if self.draft.branch != layout.GLOBAL:  # global memory says nothing of the project
             source.branch, source.commit, source.paths = turn.branch, turn.commit, sorted(finding.paths)
+        store_anchors(source, self._anchors(finding, self._tree))
         return source
+
+    def _anchors(self, finding: Finding, tree: WorkTree | None) -> list[Anchor]:
+        if self.draft.branch == layout.GLOBAL:
+            return []
+        at = self._order_of[finding.turn]
+        turns = self._note.turns[max(at - extract.REACH, 0) : at + 1]
+        return anchoring.for_finding(finding, turns, tree, thorough=self._live)
 
 
 def outranks(old: Memory, new: Memory) -> bool:

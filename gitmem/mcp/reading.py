@@ -4,6 +4,8 @@ from dataclasses import replace
 from itertools import takewhile
 
 from gitmem.audit import browsing
+from gitmem.code.artifacts import anchors_of
+from gitmem.code.judging import mark_hits
 from gitmem.dates import local, parse_time
 from gitmem.errors import GitmemError
 from gitmem.mcp.session import Call
@@ -36,7 +38,7 @@ def search(
         limit=_within(query.limit, 1),
         offset=max(query.offset, 0),
     )
-    hits = find([call.index(project)], query)
+    hits = _marked(call, project, find([call.index(project)], query))
     _note(call, project, hits)
     texts = [_snippet(hit, query.text) for hit in hits]
     results = [
@@ -66,9 +68,11 @@ def timeline(call: Call, anchor: str, before: int, after: int, query: str, chat:
         hits = _at_most(hits, hits.index(centre), limit)
     else:
         hits = browsing.of_chat(index, within, limit) if within else browsing.latest(index, limit)
+    hits = _marked(call, project, hits)
     _note(call, project, hits)
+    here = centre and centre.id
     lines = [
-        f"- {hit.id} {local(hit.said)} {_label(hit)}: {_snippet(hit, query)}{' **>>>**' if hit is centre else ''}"
+        f"- {hit.id} {local(hit.said)} {_label(hit)}: {_snippet(hit, query)}{' **>>>**' if hit.id == here else ''}"
         for hit in hits
     ]
     chats = {hit.chat for hit in hits}
@@ -82,7 +86,7 @@ def get(call: Call, ids: list[str], order: str, limit: int) -> str:
     found, missing = [], []
     for name in wanted[:limit]:
         try:
-            hit = browsing.item(call.index(project), name)
+            (hit,) = _marked(call, project, [browsing.item(call.index(project), name)])
             found.append((hit, _in_full(call, project, hit, browsing.is_chat_id(name, hit))))
         except GitmemError as error:
             missing.append(str(error))
@@ -102,6 +106,7 @@ def _in_full(call: Call, project: Project, hit: Hit, whole_chat: bool) -> str:
     index = call.index(project)
     if whole_chat:
         related = browsing.taught_by(index, hit.chat, 10) + browsing.of_chat(index, hit.chat, MOST_ROWS)
+        related = _marked(call, project, related)
         lines = [
             f"- {each.id} {_label(each)}: {_snippet(each, '')}" for each in related if each.kind != "chat"
         ]
@@ -111,7 +116,8 @@ def _in_full(call: Call, project: Project, hit: Hit, whole_chat: bool) -> str:
         memory = call.core.store.catalog.memory(hit.branch, hit.id)
         sources = memory.standing_sources[:5] if memory else []
         quotes = [f"The {s.speaker} said, {local(s.said)}: {s.quote}" for s in sources if s.quote]
-        paths = sorted({path for source in sources for path in source.paths})
+        code = anchors_of(memory) if memory else {}
+        paths = [f"{path} ({', '.join(names)})" if names else path for path, names in sorted(code.items())]
         text = "\n".join([hit.text, *([f"Files: {', '.join(paths)}"] if paths else []), *quotes])
     else:  # a long message is indexed in pieces
         following = browsing.around(index, hit, 0, 3 if hit.kind in ("prompt", "reply") else 0)
@@ -122,6 +128,10 @@ def _in_full(call: Call, project: Project, hit: Hit, whole_chat: bool) -> str:
         text = f"{text[:MOST_CHARACTERS]}\n{_CUT}"
     about = ", ".join(filter(None, [local(hit.said), hit.chat and f"chat {hit.chat}"]))
     return f"## {hit.id} {_label(hit)} ({about})\n{text}"
+
+
+def _marked(call: Call, project: Project, hits: list[Hit]) -> list[Hit]:
+    return mark_hits(call.core.store.catalog, project, hits)
 
 
 def _note(call: Call, project: Project, hits: list[Hit]) -> None:

@@ -58,8 +58,12 @@ class Checkout:
         """The code's branch and commit."""
         if self.git_folder is None:
             return "", ""
-        branch = ask(self.top, "symbolic-ref", "--quiet", "--short", "HEAD")
-        return branch or "", ask(self.top, "rev-parse", "--quiet", "--verify", "HEAD") or ""
+        return self.branch(), ask(self.top, "rev-parse", "--quiet", "--verify", "HEAD") or ""
+
+    def branch(self) -> str:
+        """Empty outside git, and when HEAD is detached."""
+        named = self.git_folder and ask(self.top, "symbolic-ref", "--quiet", "HEAD")
+        return (named or "").removeprefix("refs/heads/")
 
 
 def _is_no_project(folder: Path) -> bool:

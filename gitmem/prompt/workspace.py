@@ -5,6 +5,7 @@ import sys
 from binascii import crc32
 
 from gitmem.prompt import quick_json
+from gitmem.prompt.position import has_moved, own_git_folder, read, shared_git_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Workspace:
 
 def workspaces_at(home: str, roots: list[str]) -> list[Workspace]:
     """Without those that are no project or are kept out of gitmem."""
-    known = quick_json.read_object(_read(os.path.join(home, "state", "workspaces.json")))
+    known = quick_json.read_object(read(os.path.join(home, "state", "workspaces.json")))
     known = {os.path.normcase(folder): entry for folder, entry in known.items()}
     found, unknown = [], []
     usable = (root for root in roots[:_MOST_ROOTS] if os.path.isabs(root) and os.path.isdir(root))
@@ -37,8 +38,13 @@ def workspaces_at(home: str, roots: list[str]) -> list[Workspace]:
         entry = known.get(os.path.normcase(folder), {})
         if entry.get("fingerprint") != fingerprint(home, folder):
             unknown += [folder] if _may_be_project(folder) else []
+        elif entry.get("follows_code") and has_moved(folder, entry["position"]):
+            from gitmem.background import start_worker
+
+            start_worker(home)  # for the rules file; this prompt cannot wait for it
+            unknown.append(folder)
         elif not entry["off"]:
-            if rules := _read(rules_copy(home, entry.get("copy", ""))):
+            if rules := read(rules_copy(home, entry.get("copy", ""))):
                 found.append(Workspace(folder, entry, rules.decode(errors="replace")))
             else:
                 unknown.append(folder)
@@ -51,24 +57,18 @@ def rules_copy(home: str, name: str) -> str:
 
 def fingerprint(home: str, folder: str) -> str:
     """Changes with all that decides a folder's project and privacy: the repository, its remotes, the settings."""
-    marks = [_read(os.path.join(home, "config.toml"))]
+    marks = [read(os.path.join(home, "config.toml"))]
     if git := _git_folder(folder):
         written_once = os.path.join(git, "description")
         birthmark = os.stat(written_once).st_mtime_ns if os.path.exists(written_once) else os.stat(git).st_ino
-        remotes = [line for line in _read(os.path.join(git, "config")).split(b"\n") if b"url" in line.lower()]
+        remotes = [line for line in read(os.path.join(git, "config")).split(b"\n") if b"url" in line.lower()]
         marks += [os.fsencode(git), b"%d" % birthmark, b"".join(remotes)]
     return "-".join(f"{crc32(mark):x}" for mark in marks)
 
 
 def _git_folder(folder: str) -> str:
-    """The one that a repository's worktrees share."""
-    while not os.path.exists(git := os.path.join(folder, ".git")):
-        if folder == os.path.dirname(folder):
-            return ""
-        folder = os.path.dirname(folder)
-    if os.path.isfile(git):
-        git = os.path.join(folder, os.fsdecode(_read(git)).removeprefix("gitdir:").strip())
-        git = os.path.join(git, os.fsdecode(_read(os.path.join(git, "commondir"))).strip())
+    own = own_git_folder(folder)
+    git = own and shared_git_folder(own)
     return os.path.normcase(git) if os.path.isdir(git) else ""
 
 
@@ -94,11 +94,3 @@ def _surveyed(home: str, folders: list[str]) -> list[Workspace]:
         printed = late.stdout or b""
     latest = {entry["folder"]: entry for entry in map(quick_json.read_object, printed.splitlines()) if entry}
     return [Workspace(folder, entry, entry["rules"]) for folder, entry in latest.items()]
-
-
-def _read(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except (OSError, ValueError):
-        return b""

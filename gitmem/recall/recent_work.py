@@ -10,21 +10,22 @@ OPEN_STEP_DAYS = 30
 _AGENTS = "agent's note"
 
 
-def recent_work(catalog: Catalog, branch: str, most_chats: int) -> list[str]:
-    """Most important first."""
-    pinned = [
-        f"Next ({_AGENTS if step.agents_own else 'pinned'}): {step.text} [{step.id[:8]}]"
-        for step in sorted(catalog.pinned_steps(branch), key=lambda step: step.agents_own)
-    ]
+def recent_work(catalog: Catalog, branch: str, most_chats: int, code_branch: str = "") -> list[str]:
+    """Most important first, which is what was left on the checked-out `code_branch`."""
+    pinned, pinned_away = _pinned(catalog, branch, code_branch)
     chats = [chat for chat in catalog.chats(branch, most_chats) if chat.updated]
     earlier = [
         chat
         for chat in catalog.open_steps(branch, 2 * most_chats)
         if chat not in chats and days_between(chat.updated, chats[0].updated) <= OPEN_STEP_DAYS
     ]
+    offered = [*chats, *earlier[:most_chats]]
+    if last := _left_open_on(catalog, branch, code_branch, most_chats):
+        offered += [] if last in offered else [last]
+    offered.sort(key=lambda chat: _is_away(chat.branch, code_branch))
     replaced = superseded(catalog.links(branch))
-    lines, steps = [], set()
-    for chat in [*chats, *earlier[:most_chats]]:
+    lines, away, steps = [], [], set()
+    for chat in offered:
         title, step = _offered(catalog, branch, chat, replaced)
         step = "" if step in steps else step
         steps.add(step)
@@ -33,9 +34,37 @@ def recent_work(catalog: Catalog, branch: str, most_chats: int) -> list[str]:
         parts = (
             [title, step and f"Next: {step}"] if chat in chats else [step and f"Still open{topic}: {step}"]
         )
-        if any(parts):
-            lines.append(f"{chat.updated[:10]}: {' '.join(filter(None, parts))}")
-    return pinned + lines
+        said = " ".join(filter(None, parts))
+        if said and _is_away(chat.branch, code_branch):
+            away.append(f"{chat.updated[:10]}, on branch {shorten(chat.branch, 60)}: {said}")
+        elif said:
+            lines.append(f"{chat.updated[:10]}: {said}")
+    return pinned + lines + pinned_away + away
+
+
+def _is_away(made_on: str, code_branch: str) -> bool:
+    return bool(code_branch) and made_on not in (code_branch, "")
+
+
+def _pinned(catalog: Catalog, branch: str, code_branch: str) -> tuple[list[str], list[str]]:
+    """This code branch's steps, and those of the other branch that last had one pinned."""
+    steps, pinned_on = catalog.pinned_steps(branch), catalog.pinned_on(branch)
+    other = next((pinned_on[step.id] for step in steps if _is_away(pinned_on[step.id], code_branch)), None)
+    here, away = [], []
+    for step in sorted(steps, key=lambda step: step.agents_own):
+        author, text = _AGENTS if step.agents_own else "pinned", f"{step.text} [{step.id[:8]}]"
+        if not _is_away(pinned_on[step.id], code_branch):
+            here.append(f"Next ({author}): {text}")
+        elif pinned_on[step.id] == other:
+            away.append(f"Next ({author} on branch {shorten(pinned_on[step.id], 60)}): {text}")
+    return here, away
+
+
+def _left_open_on(catalog: Catalog, branch: str, code_branch: str, most_chats: int) -> Heading | None:
+    """However much was done on other branches since."""
+    chats = catalog.chats_on(branch, code_branch, most_chats) if code_branch else []
+    recent = (chat for chat in chats if days_between(chat.updated, chats[0].updated) <= OPEN_STEP_DAYS)
+    return next((chat for chat in recent if chat.next_step), None)
 
 
 def _offered(catalog: Catalog, branch: str, chat: Heading, replaced: set[str]) -> tuple[str, str]:

@@ -1,15 +1,18 @@
-"""The text of the rules file: a function of the branch heads and the settings, but for one line."""
+"""The text of the rules file: a function of the branch heads, the checkout and the settings, but for one line."""
 
 import re
 from dataclasses import dataclass
 from string import Template
 
 from gitmem import health
+from gitmem.code.judging import Judge
 from gitmem.config import Config
 from gitmem.files import shipped
 from gitmem.home import Home
 from gitmem.model import RULES_CONFIDENCE
 from gitmem.project.projects import Project
+from gitmem.prompt.choice import ELSEWHERE
+from gitmem.recall.commands import known_commands
 from gitmem.recall.ranking import ranked
 from gitmem.recall.recent_work import recent_work
 from gitmem.store import layout
@@ -27,8 +30,9 @@ _SHARES = {
     "Facts": 0.1,
     "Fixes that worked": 0.1,
     "Dead ends: do not try again": 0.06,
+    "Commands that work": 0.06,
 }
-_, _DISPUTED, _PREFERENCES, _DECISIONS, _FACTS, _FIXES, _DEAD_ENDS = _SHARES
+_, _DISPUTED, _PREFERENCES, _DECISIONS, _FACTS, _FIXES, _DEAD_ENDS, _COMMANDS = _SHARES
 _FOOTER_ROOM = 70
 _HEALTH_ROOM = 100
 _HEALTH_LINE = re.compile(r"\ngitmem has failed to .*\n\Z")
@@ -39,6 +43,8 @@ class Rules:
     text: str
     given: list[Entry]
     left_out: list[tuple[Entry, str]]  # with the reason
+    absent: list[str]  # the ids of the memories whose code is not checked out
+    follows_code: bool  # another checkout of the project could get other rules
 
 
 class _Page:
@@ -89,14 +95,12 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     if len(top) > room * 2 // 3:  # in a tiny budget, memory comes before the lines on the tools
         top = top[: top.index("\nUse the gitmem")]
     page = _Page(room - len(top))
-    holding = [
-        entry
-        for branch in (project.branch, layout.GLOBAL)
-        for entry in catalog.entries(branch)
-        if entry.holds
-    ]
-    worthy, left_out = _worthy(holding)
-    work = [_as_text(line) for line in recent_work(catalog, project.branch, config.max_sessions_in_context)]
+    judge = Judge(catalog, project)
+    entries = [entry for branch in (project.branch, layout.GLOBAL) for entry in catalog.entries(branch)]
+    worthy, left_out = _worthy(list(filter(judge.holds, entries)))
+    left_out += [(entry, ELSEWHERE) for entry in entries if entry.holds and not judge.holds(entry)]
+    stopped = recent_work(catalog, project.branch, config.max_sessions_in_context, judge.code_branch)
+    work = [_as_text(line) for line in stopped]
     given: dict[int, Entry] = {}
 
     def offer(candidates: list[tuple[int, Entry]], within_share: bool) -> None:
@@ -114,13 +118,18 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     unsaid = [(at, line) for at, line in enumerate(work) if not page.add(WORK, at, line, within_share=at > 0)]
     not_agents = [item for item in numbered if not item[1].agents_own]
     offer(not_agents, within_share=True)
+    for at, line in enumerate(known_commands(catalog, project.branch)):
+        page.add(_COMMANDS, at, _as_text(line), within_share=False)
     unsaid = [(at, line) for at, line in unsaid if not page.add(WORK, at, line, within_share=False)]
     offer(numbered, within_share=False)
     over = [(entry, "over the budget") for rank, entry in numbered if rank not in given]
     missing = len(over) + len(unsaid)
     footer = f"\n{count(missing, 'more item')} left out for space: see `gitmem list`.\n" if missing else ""
     text = with_health_line(top + page.text() + footer, health_line)
-    return Rules(text, [given[rank] for rank in sorted(given)], over + left_out)
+    follows_code = judge.has_anchors or catalog.has_steps_on_code_branches(project.branch)
+    return Rules(
+        text, [given[rank] for rank in sorted(given)], over + left_out, sorted(judge.absent), follows_code
+    )
 
 
 def _worthy(entries: list[Entry]) -> tuple[list[Entry], list[tuple[Entry, str]]]:

@@ -26,7 +26,8 @@ def describe(catalog: Catalog, project: Project, rendered: rules.Rules) -> dict[
         "name": project.name,
         "heads": _heads(catalog, project.branch),
         "in_rules": [entry.id for entry in rendered.given],
-        "left_out": [],
+        "left_out": rendered.absent,
+        "follows_code": rendered.follows_code,
     }
 
 

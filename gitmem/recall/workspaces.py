@@ -1,16 +1,19 @@
-"""The workspaces on this machine, and keeping each one's rules file in step with the branch heads."""
+"""The workspaces on this machine, and keeping each one's rules file in step with the branch heads and its checkout."""
 
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from gitmem import health
+from gitmem.code.judging import Judge
 from gitmem.errors import GitmemError
 from gitmem.files import read_state, write_atomically, write_state
 from gitmem.hosts.cursor.rules_file import packaging_has_changed, remove_rules, write_rules
 from gitmem.model import digest
+from gitmem.project.checkout import Checkout
 from gitmem.project.projects import Project, Projects
 from gitmem.prompt import given
+from gitmem.prompt.position import position
 from gitmem.prompt.workspace import fingerprint, rules_copy
 from gitmem.recall import rules
 from gitmem.recall.survey import describe
@@ -49,7 +52,6 @@ class Workspaces:
         if self._uninstalled.exists():
             return
         known = read_state(self._file)
-        rendered: dict[str, rules.Rules] = {}
         current = {}
         for folder, entry in known.items():
             mark = fingerprint(str(self._store.home.path), folder)
@@ -58,8 +60,11 @@ class Workspaces:
             elif not Path(folder).is_dir():
                 health.clear(self._store.home, f"rules {folder}")
             elif project := self._visited.get(folder) or self._projects.at(Path(folder)):
-                entry = self._write(Path(folder), self._projects.register(project), rendered)
-                current[folder] = entry | {"fingerprint": mark}
+                project = self._projects.register(project)
+                top = str(project.checkout.top) if project.checkout else folder
+                # Taken first, so that a change during the writing is noticed afterwards.
+                marks = {"position": position(folder), "top": top, "code": self._code(project.branch, top)}
+                current[folder] = self._write(Path(folder), project) | marks | {"fingerprint": mark}
         self._visited.clear()
         if current != known:
             self._save(current)
@@ -84,26 +89,32 @@ class Workspaces:
         heads = (repo.head(self._projects.current(branch).branch), repo.head(layout.GLOBAL))
         return digest(repr(heads), repr(self._store.config), rules.health_line(self._store.home))
 
+    def _code(self, branch: str, top: str) -> str:
+        project = Project(branch, "", checkout=Checkout(Path(top), Path(top)))
+        return Judge(self._store.catalog, project).signature()
+
     def _is_current(self, folder: Path, entry: dict[str, Any], mark: str) -> bool:
         if entry.get("fingerprint") != mark or entry["written"] != self._inputs(entry["branch"]):
+            return False
+        if entry.get("position") != position(str(folder)):
+            return False
+        if entry.get("code") != self._code(entry["branch"], entry.get("top", "")):
             return False
         return bool(entry["off"]) or (
             self._copy(entry["copy"]).exists() and not packaging_has_changed(folder)
         )
 
-    def _write(self, folder: Path, project: Project, rendered: dict[str, rules.Rules]) -> dict[str, Any]:
+    def _write(self, folder: Path, project: Project) -> dict[str, Any]:
         """Its new entry. The prompt hook gets a copy of the rules even where the file is refused."""
         entry: dict[str, Any] = {"branch": project.branch, "off": self._projects.privacy(project) == "off"}
         try:
             if entry["off"]:
                 remove_rules(folder)
             else:
-                if project.branch not in rendered:
-                    store = self._store
-                    line = rules.health_line(store.home)
-                    rendered[project.branch] = rules.render(store.catalog, project, store.config, line)
-                text = rendered[project.branch].text
-                entry |= describe(self._store.catalog, project, rendered[project.branch])
+                store = self._store
+                rendered = rules.render(store.catalog, project, store.config, rules.health_line(store.home))
+                text = rendered.text
+                entry |= describe(store.catalog, project, rendered)
                 entry["copy"] = digest(text)
                 if not self._copy(entry["copy"]).exists():
                     self._store.home.cache.mkdir(0o700, exist_ok=True)

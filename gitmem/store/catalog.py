@@ -7,6 +7,7 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gitmem.code.artifacts import Anchor
 from gitmem.errors import FormatError
 from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note
 from gitmem.store import layout, memory_file, note_file, records
@@ -23,17 +24,19 @@ CREATE TABLE files (branch TEXT, path TEXT, type TEXT, key TEXT, blob TEXT, faul
 CREATE INDEX files_by_key ON files (branch, key);
 CREATE TABLE memories (branch TEXT, path TEXT, id TEXT, kind TEXT, text TEXT, by TEXT, confidence REAL,
     evidence TEXT, pinned INT, reviewed INT, said TEXT, strength INT, chat TEXT, undone TEXT, words TEXT,
-    PRIMARY KEY (branch, path));
+    code_branch TEXT, PRIMARY KEY (branch, path));
 CREATE TABLE links (branch TEXT, path TEXT, id TEXT, type TEXT, target TEXT, turn TEXT);
 CREATE INDEX links_by_path ON links (branch, path);
 CREATE TABLE sources (branch TEXT, path TEXT, id TEXT, chat TEXT, turn TEXT, quote TEXT, undone TEXT);
 CREATE INDEX sources_by_path ON sources (branch, path);
 CREATE INDEX sources_by_chat ON sources (branch, chat);
+CREATE TABLE anchors (branch TEXT, path TEXT, id TEXT, code_branch TEXT, anchor TEXT);
+CREATE INDEX anchors_by_path ON anchors (branch, path);
 CREATE TABLE chats (branch TEXT, path TEXT, chat TEXT, title TEXT, summary TEXT, next_step TEXT,
     started TEXT, updated TEXT, code_branch TEXT, PRIMARY KEY (branch, path));
 CREATE INDEX chats_by_time ON chats (branch, updated);
 """
-_TABLES = ("files", "memories", "links", "sources", "chats")
+_TABLES = ("files", "memories", "links", "sources", "anchors", "chats")
 _ENTRY = "branch, path, id, kind, text, by, confidence, evidence, pinned, reviewed, said, strength, chat"
 
 
@@ -93,6 +96,15 @@ class Catalog:
     def pinned_steps(self, branch: str) -> list[Entry]:
         return [entry for entry in self._entries(branch, "kind = 'next' ORDER BY said DESC") if entry.holds]
 
+    def pinned_on(self, branch: str) -> dict[str, str]:
+        """The code branch of each pinned step."""
+        return dict(self._rows(branch, "id, code_branch FROM memories", "kind = 'next'"))
+
+    def anchors(self, branch: str) -> list[tuple[str, str, Anchor]]:
+        """Memory, code branch and anchor, for the memories that hold only where their code is."""
+        rows = self._rows(branch, "id, code_branch, anchor FROM anchors")
+        return [(memory, code_branch, Anchor(*anchor.split("\n"))) for memory, code_branch, anchor in rows]
+
     def with_id(self, branch: str, prefix: str) -> list[Entry]:
         return self._entries(branch, "substr(id, 1, ?) = ?", len(prefix), prefix)
 
@@ -141,6 +153,18 @@ class Catalog:
     def open_steps(self, branch: str, limit: int = -1) -> list[Heading]:
         return self._chats(branch, f"next_step != '' AND updated != '' ORDER BY updated DESC LIMIT {limit}")
 
+    def chats_on(self, branch: str, code_branch: str, limit: int) -> list[Heading]:
+        clause = f"code_branch = ? AND updated != '' ORDER BY updated DESC, chat LIMIT {limit}"
+        return self._chats(branch, clause, code_branch)
+
+    def has_steps_on_code_branches(self, branch: str) -> bool:
+        return bool(
+            self._rows(branch, "1 FROM chats", "next_step != '' AND code_branch != '' LIMIT 1")
+            or self._rows(
+                branch, "1 FROM memories", "kind = 'next' AND undone = '' AND code_branch != '' LIMIT 1"
+            )
+        )
+
     def faults(self, branch: str) -> list[tuple[str, str]]:
         """The files that could not be read, and why."""
         return self._rows(branch, "path, fault FROM files", "fault != ''")
@@ -165,9 +189,9 @@ class Catalog:
         record = records.read(self.repo, self.files(branch, ("note", layout.note_key(chat))))
         return record if isinstance(record, Note) else None
 
-    def _chats(self, branch: str, clause: str) -> list[Heading]:
+    def _chats(self, branch: str, clause: str, *values: object) -> list[Heading]:
         columns = "chat, title, summary, next_step, started, updated, code_branch FROM chats"
-        return [Heading(*row) for row in self._rows(branch, columns, clause)]
+        return [Heading(*row) for row in self._rows(branch, columns, clause, *values)]
 
     def _entries(self, branch: str, clause: str, *values: object) -> list[Entry]:
         rows = self._rows(branch, f"{_ENTRY} FROM memories", clause, *values)
@@ -219,6 +243,7 @@ class Catalog:
 
 
 def _memory_rows(memory: Memory) -> list[tuple[str, tuple[Any, ...]]]:
+    from gitmem.code.dependence import depends_on
     from gitmem.redact import redact
 
     text = one_line(redact(memory.text))  # a file written by hand has not been through capture
@@ -230,9 +255,11 @@ def _memory_rows(memory: Memory) -> list[tuple[str, tuple[Any, ...]]]:
         next((source.chat for source in standing if source.chat), ""),
         memory.undone,
         " " + " ".join(words(text)),
+        standing[-1].branch if standing else "",
     )
     rows: list[tuple[str, tuple[Any, ...]]] = [("memories", row)]
     rows += [("links", link) for link in links_of(memory)]
+    rows += [("anchors", (memory.id, made_on, "\n".join(anchor))) for made_on, anchor in depends_on(memory)]
     for source in memory.sources:
         undone = source.undone or memory.undone
         rows.append(("sources", (memory.id, source.chat, source.turn, source.quote, undone)))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
+from gitmem.code.artifacts import without_anchors
 from gitmem.model import Memory, Note, Source, Turn, digest
 from gitmem.store import layout
 from gitmem.store.standing import settle
@@ -101,7 +102,7 @@ def merge_note(base: Note | None, ours: Note, theirs: Note, tie: Tie = fuller) -
 
 def emptied(turn: Turn) -> Turn:
     """All that is left of a deleted turn: enough to know it again."""
-    return replace(turn, prompt="", steps=[], hidden="deleted")
+    return replace(turn, prompt="", steps=[], hidden="deleted", extra=without_anchors(turn.extra))
 
 
 def _more_final(one: str, other: str) -> str:

@@ -1,0 +1,204 @@
+"""Reading a checkout: never a private file, a large one, or one behind a link. It writes nothing there."""
+
+import os
+import re
+import stat
+import time
+from collections.abc import Collection
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from gitmem.code.content import Content
+from gitmem.errors import GitmemError
+from gitmem.git import ask
+from gitmem.project.checkout import Checkout
+
+if TYPE_CHECKING:
+    from gitmem.redact.paths import PrivatePaths
+
+MAX_BYTES = 256 << 10
+ABSENT = "absent"
+_GIT_SECONDS = 10
+_MOST_OUTSIDE_GIT = 5000
+_WORDS_AT_ONCE = 400
+
+
+class Unanswered(Exception):
+    """git could not say, so nothing may be concluded."""
+
+
+class WorkTree:
+    """Paths are relative to its top, with forward slashes."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self._top = os.path.realpath(checkout.top)
+        self._plain_folders = {"": True}
+
+    def git(self, *args: str, given: str = "") -> str:
+        """With no protocol allowed, a partial clone cannot fetch what it lacks."""
+        if self.checkout.git_folder is None:
+            raise Unanswered
+        options = ("-c", "protocol.allow=never", "-c", "core.quotePath=false")
+        try:
+            printed = ask(self.checkout.top, *options, *args, timeout=_GIT_SECONDS, given=os.fsencode(given))
+        except (GitmemError, ValueError, OSError):
+            printed = None
+        if printed is None:
+            raise Unanswered
+        return printed
+
+    def git_if_any(self, *args: str, given: str = "") -> str:
+        try:
+            return self.git(*args, given=given)
+        except Unanswered:
+            return ""
+
+    def signature(self, path: str) -> str:
+        """Changes when the file does. Empty while a second write could still bear the same time."""
+        try:
+            status = os.lstat(os.path.join(self._top, path))
+        except (FileNotFoundError, NotADirectoryError):
+            return ABSENT
+        except (OSError, ValueError):
+            return ""
+        tick = 0.02 if status.st_mtime_ns % 10**9 else 2
+        if abs(time.time() - status.st_mtime) < tick:
+            return ""
+        return f"{status.st_mtime_ns}-{status.st_ctime_ns}-{status.st_size}"
+
+    def is_absent(self, path: str) -> bool:
+        return self._is_ours(path) and self.signature(path) == ABSENT
+
+    def has_file(self, path: str) -> bool:
+        """A plain file of this very repository, which may be looked at."""
+        try:
+            is_plain = self._is_ours(path) and stat.S_ISREG(os.lstat(os.path.join(self._top, path)).st_mode)
+        except (OSError, ValueError):
+            return False
+        return is_plain and not any(private.matches(f"{self._top}/{path}") for private in self._private)
+
+    def content(self, path: str) -> Content | None:
+        """None unless it is text that may be read."""
+        if not self.has_file(path):
+            return None
+        try:
+            with open(os.path.join(self._top, path), "rb") as file:
+                return as_content(path, file.read(MAX_BYTES + 1))
+        except OSError:
+            return None
+
+    def not_ignored(self, paths: Collection[str]) -> list[str]:
+        """Of those that are files. A generated file is on one machine and not on the next."""
+        files = [path for path in paths if self.has_file(path)]
+        given = "".join(f"./{path}\0" for path in files)
+        ignored = self.git_if_any("check-ignore", "-z", "--stdin", given=given).split("\0") if files else []
+        return [path for path in files if f"./{path}" not in ignored]
+
+    @cached_property
+    def head(self) -> str:
+        return self.git_if_any("rev-parse", "--quiet", "--verify", "HEAD")
+
+    @cached_property
+    def is_partial(self) -> bool:
+        """Sparse, or never checked out."""
+        if self.checkout.git_folder is None:
+            return not os.path.isdir(self._top)
+        index = os.path.join(self._top, self.git("rev-parse", "--git-path", "index"))
+        is_sparse = self.git_if_any("config", "--bool", "core.sparseCheckout") == "true"
+        return is_sparse or (bool(self.head) and not os.path.exists(index))
+
+    @cached_property
+    def uncommitted(self) -> list[str]:
+        if self.checkout.git_folder is None or not self.head:
+            return self.files
+        return (
+            _split(self.git("diff-index", "-z", "--name-only", "--ignore-submodules", "HEAD"))
+            + self._untracked
+        )
+
+    @cached_property
+    def files(self) -> list[str]:
+        if self.checkout.git_folder:
+            return _split(self.git("ls-files", "-z")) + self._untracked
+        walked = (os.path.join(folder, name) for folder, _, names in os.walk(self._top) for name in names)
+        found = list(islice(walked, _MOST_OUTSIDE_GIT + 1))
+        if len(found) > _MOST_OUTSIDE_GIT:
+            raise Unanswered
+        return [os.path.relpath(file, self._top).replace(os.sep, "/") for file in found]
+
+    def changed_since(self, commit: str) -> list[str]:
+        if commit == self.head:
+            return []
+        return _split(self.git("diff-tree", "-r", "-z", "--name-only", "--end-of-options", commit, self.head))
+
+    def mentioning(self, words: Collection[str], suffixes: Collection[str]) -> dict[str, set[str]]:
+        """For each word, the files with these suffixes that have it."""
+        found: dict[str, set[str]] = {word: set() for word in words}
+        if words and self.checkout.git_folder is None:
+            for content in filter(None, map(self.content, self.files)):
+                for word in filter(content.mentions, words):
+                    found[word].add(content.path)
+            return found
+        places = [f":(icase)*{suffix}" for suffix in sorted(suffixes)]
+        listed = sorted(words, key=lambda word: (-len(word), word))
+        for at in range(0, len(listed), _WORDS_AT_ONCE):
+            for line in self._grep(listed[at : at + _WORDS_AT_ONCE], places).split("\n"):
+                path, _, word = line.partition("\0")
+                if word in found:
+                    found[word].add(path)
+        return found
+
+    def _grep(self, words: list[str], places: list[str]) -> str:
+        """One pattern, since git tries several one after the other."""
+        pattern = "|".join(re.sub(r"([^\w#-])", r"\\\1", word) for word in words)
+        plain = ("--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-I", "-z")
+        dialect = "-P" if self._has_perl_patterns else "-E"
+        started = time.monotonic()
+        printed = self.git_if_any("grep", *plain, "--untracked", "-ow", dialect, "-e", pattern, "--", *places)
+        if time.monotonic() - started >= _GIT_SECONDS:  # else a failure means that nothing matched
+            raise Unanswered
+        return printed
+
+    @cached_property
+    def _has_perl_patterns(self) -> bool:
+        try:
+            self.git("log", "--all", "-P", "--grep=.", "--max-count=0")
+        except Unanswered:
+            return False
+        return True
+
+    @cached_property
+    def _untracked(self) -> list[str]:
+        return _split(self.git("ls-files", "-z", "--others", "--exclude-standard"))
+
+    @cached_property
+    def _private(self) -> "list[PrivatePaths]":
+        from gitmem.redact.paths import PrivatePaths
+
+        return [PrivatePaths(folder) for folder in {self.checkout.top, self.checkout.folder}]
+
+    def _is_ours(self, path: str) -> bool:
+        parts = path.split("/")
+        if {"", ".", "..", ".git", "~"} & set(parts) or re.search(r"[\\\0\n]|^[A-Za-z]:", path):
+            return False
+        return all(self._is_plain("/".join(parts[:end])) for end in range(len(parts)))
+
+    def _is_plain(self, folder: str) -> bool:
+        """Neither a link nor another repository."""
+        if folder not in self._plain_folders:
+            place = os.path.normpath(os.path.join(self._top, folder))
+            is_link = os.path.normcase(os.path.realpath(place)).lower() != os.path.normcase(place).lower()
+            self._plain_folders[folder] = not is_link and not os.path.lexists(os.path.join(place, ".git"))
+        return self._plain_folders[folder]
+
+
+def as_content(path: str, data: bytes) -> Content | None:
+    if len(data) > MAX_BYTES or b"\0" in data:
+        return None
+    return Content(path, data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"))
+
+
+def _split(printed: str) -> list[str]:
+    return [path for path in printed.split("\0") if path]
