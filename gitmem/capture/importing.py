@@ -1,17 +1,26 @@
-"""Taking in transcripts of past chats."""
+"""Taking in the transcript of one past chat."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
+from gitmem.capture import pause
 from gitmem.capture.chat import Chat, chat_id
 from gitmem.capture.ledger import Ledger
 from gitmem.distill.chat import Distilled
-from gitmem.errors import FormatError, GitmemError
-from gitmem.hosts.cursor import transcript
+from gitmem.errors import FormatError
+from gitmem.hosts import markdown_export, registry
+from gitmem.hosts.events import Transcript
+from gitmem.hosts.rows import start_of
 from gitmem.model import stamp
 from gitmem.project.projects import Project, Projects
 from gitmem.text import count
+
+
+class NoChat(FormatError):
+    def __init__(self) -> None:
+        super().__init__("it holds no chat")
 
 
 @dataclass
@@ -21,34 +30,65 @@ class Imported:
     skipped: list[str] = field(default_factory=list)
 
 
-def transcripts_in(paths: list[Path]) -> list[Path]:
-    """Oldest first. A subagent's prompts are not the user's words, so its transcript is left out."""
-    found: list[Path] = []
-    for path in paths:
-        if not path.exists():
-            raise GitmemError(f"There is no {path}. Give a Cursor transcript (.jsonl) or a folder of them.")
-        inside = (file for file in path.rglob("*") if file.suffix.lower() == ".jsonl" and file.is_file())
-        found += inside if path.is_dir() else [path]
-    chats = {file for file in found if file.parent.name != "subagents"}
-    if not chats:
-        raise GitmemError(f"There is no Cursor transcript (.jsonl) in {', '.join(map(str, paths))}.")
-    return sorted(chats, key=lambda file: (file.stat().st_mtime, file))
+def reader_for(start: str) -> Callable[[Path], Transcript]:
+    """Exports come first, since one may quote a transcript."""
+    for module in (markdown_export, *(registry.part(name, "transcript") for name in registry.names())):
+        if module.recognises(start):
+            reader: Callable[[Path], Transcript] = module.read
+            return reader
+    raise NoChat
+
+
+def read(file: Path) -> Transcript:
+    return reader_for(start_of(file))(file)
+
+
+def time_of(file: Path) -> str:
+    return stamp(datetime.fromtimestamp(min(max(file.stat().st_mtime, 0), 2**33), UTC))
 
 
 def import_file(projects: Projects, project: Project, file: Path, outcome: Imported) -> None:
     try:
-        read = transcript.read(file)
-        if not read.turns:
-            raise FormatError("it holds no Cursor chat")
+        transcript = read(file)
+        take(projects, [project], transcript, time_of(file), outcome)
     except (FormatError, OSError) as fault:
-        outcome.skipped.append(f"{file}: {getattr(fault, 'strerror', None) or fault}")
+        outcome.skipped.append(fault_in(file, fault))
         return
-    if damaged := read.damaged_lines:
-        shown = ", ".join(map(str, damaged[:5])) + (", …" if damaged[5:] else "")
-        outcome.skipped.append(f"{file}: {count(len(damaged), 'damaged line')} (line {shown})")
-    name = chat_id(read.chat)
-    with projects.store.lock():  # one chat at a time, so that live chats are not kept waiting
-        chat = Chat(projects, name, read.host, Ledger.load(projects.store.home, name), [project])
-        chat.add_transcript(read.turns, stamp(datetime.fromtimestamp(file.stat().st_mtime)))
-        outcome.distilled += chat.commit()
+    outcome.skipped += [f"{file}: {damage_in(transcript)}"] if transcript.damaged_lines else []
     outcome.chats += 1
+
+
+def take(
+    projects: Projects,
+    roots: list[Project],
+    transcript: Transcript,
+    written: str,
+    outcome: Imported,
+    *,
+    is_copy: bool = False,
+    roaming: bool = False,
+) -> list[str]:
+    """The branches that have a note of it. A copy is any account of a chat but the editor's own transcript."""
+    name, home = chat_id(transcript.chat), projects.store.home
+    times = [turn.said for turn in transcript.turns if turn.said]
+    nearest = times[0] if times else ""
+    for turn in transcript.turns:
+        nearest = turn.said = turn.said or nearest
+    with projects.store.lock():  # one chat at a time, so that live chats are not kept waiting
+        ledger = Ledger.load(home, name)
+        if not times and not ledger.order and any(a <= written <= b for a, b in pause.intervals(home)):
+            raise FormatError("it was written while capture was paused")
+        chat = Chat(projects, name, transcript.host, ledger, roots, roaming)
+        chat.add_transcript(transcript.turns, written, as_of=max(times, default=written) if is_copy else "")
+        outcome.distilled += chat.commit()
+    return ledger.branches
+
+
+def damage_in(transcript: Transcript, unit: str = "line") -> str:
+    damaged = transcript.damaged_lines
+    shown = ", ".join(map(str, damaged[:5])) + (", …" if damaged[5:] else "")
+    return f"{count(len(damaged), f'damaged {unit}')} ({unit} {shown})"
+
+
+def fault_in(file: Path, fault: Exception) -> str:
+    return f"{file}: {getattr(fault, 'strerror', None) or fault}"

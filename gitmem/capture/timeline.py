@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 
 from gitmem.capture.ledger import Ledger
@@ -79,14 +79,18 @@ class Timeline:
         self.news[turn.key].hooks.append(event.activity)
 
     def add_transcript(
-        self, heard: list[Activity], undated: str, withhold: Callable[[Activity], bool]
+        self, heard: list[Activity], undated: str, withhold: Callable[[Activity], bool], as_of: str = ""
     ) -> None:
+        """`as_of` is the last time in a copy, such as an export, which may be stale, partial or reworded."""
         standing = [turn for turn in self.turns if turn.hidden != "withdrawn"]
         prompted = [turn for turn in standing if stem_of(turn.key) != self._stem("")]
         stems = [self._heard_stem(activity) for activity in heard]
         paired = _aligned([stem_of(turn.key) for turn in prompted], stems)
         matched = {at: prompted[index] for at, index in paired.items()}
-        self._pair_reworded(prompted, heard, matched)
+        self._pair_reworded(prompted, heard, matched, is_copy=bool(as_of))
+        replaced = _after_last_match(prompted, matched) if as_of else []
+        if any(turn.said > as_of for turn in replaced):  # the user went back, and the copy has the old ending
+            heard, stems, replaced = heard[: max(matched) + 1], stems[: max(matched) + 1], []
         echoes = self._echoes(prompted, heard, stems, matched)
         gone = {stem_of(turn.key) for turn in self.turns if turn.hidden == "withdrawn"}
         fresh: dict[str, list[Turn]] = defaultdict(list)  # by the key of the turn that they follow
@@ -106,8 +110,12 @@ class Timeline:
                 if withhold(activity) or turn.key in self._kept_out:
                     self._ledger.sealed[turn.key] = ""
             in_transcript.append(turn)
-            self._hear(turn, activity)
-        self._find_withdrawn(prompted, in_transcript, heard, matched)
+            self._hear(turn, replace(activity, prompt="") if as_of and turn.prompt else activity)
+        if not as_of:
+            self._find_withdrawn(prompted, in_transcript, heard, matched)
+        elif replaced:
+            shared = matched[max(matched)]
+            self._find_withdrawn([shared, *replaced], in_transcript, heard, matched)
         self._insert(fresh, in_transcript)
         self._adopt_promptless(in_transcript)
 
@@ -180,7 +188,9 @@ class Timeline:
         news = self.news.get(turn.key, News())
         return turn.prompt or next((activity.prompt for activity in news.hooks if activity.prompt), "")
 
-    def _pair_reworded(self, known: list[Turn], heard: list[Activity], matched: dict[int, Turn]) -> None:
+    def _pair_reworded(
+        self, known: list[Turn], heard: list[Activity], matched: dict[int, Turn], is_copy: bool
+    ) -> None:
         """A hook's prompt may differ from the transcript's: garbled, or with a mention or command expanded."""
         taken = {turn.key for turn in matched.values()}
         position = {turn.key: at for at, turn in enumerate(known)}
@@ -188,7 +198,8 @@ class Timeline:
         for at, activity in enumerate(heard):
             turn = matched.get(at) or (known[following] if following < len(known) else None)
             if turn and at not in matched:
-                unconfirmed = turn.generation and turn.key not in taken and turn.key not in self._ledger.read
+                is_open = is_copy or (turn.generation and turn.key not in self._ledger.read)
+                unconfirmed = is_open and turn.key not in taken
                 sealed = turn.key in self._ledger.sealed and (matched or at == len(heard) - 1)
                 if not (unconfirmed and (sealed or _alike(self._prompt_of(turn), activity.prompt))):
                     continue
@@ -292,6 +303,11 @@ def _aligned(known: list[str], heard: list[str]) -> dict[int, int]:
     for in_known, in_heard, size in matcher.get_matching_blocks():
         paired |= {len(heard) - 1 - in_heard - step: len(known) - 1 - in_known - step for step in range(size)}
     return paired
+
+
+def _after_last_match(known: list[Turn], matched: dict[int, Turn]) -> list[Turn]:
+    last = matched[max(matched)] if matched else None
+    return next((known[at + 1 :] for at, turn in enumerate(known) if turn is last), [])
 
 
 def _alike(one: str, other: str) -> bool:

@@ -39,6 +39,9 @@ def init(
     key: encrypting.KeyOption = None,
     repair: encrypting.RepairOption = False,
     here: HereOption = False,
+    days: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Learn from the past chats of the last N days.")
+    ] = None,
     ai: Annotated[
         str | None,
         typer.Option(
@@ -84,6 +87,10 @@ def init(
             core.store.configure(name, value)
             choice.try_afresh(home)
     say(*_what_leaves(core), *_what_the_model_gets(core))
+    if days is not None or not existed:
+        from gitmem.cli.importing import offer
+
+        offer(core, days, project_needed(core, None) if here else None)
     if failures:
         raise GitmemError("\n".join(failures))
 

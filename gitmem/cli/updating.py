@@ -1,22 +1,19 @@
-"""distill, sync and import."""
+"""distill and sync."""
 
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
 
 from gitmem import health
-from gitmem.background import start_worker
-from gitmem.capture import importing, set_aside
+from gitmem.capture import set_aside
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant, project_needed
 from gitmem.cli.output import can_ask, print_json, say, warn
 from gitmem.core import Core
 from gitmem.distill.again import chats_of, redistill
 from gitmem.distill.chat import Distilled
 from gitmem.distill.model import queue
-from gitmem.doctor.upkeep import is_worth_embedding
 from gitmem.errors import GitmemError
 from gitmem.project.remote_url import without_credentials
 from gitmem.text import count
@@ -67,36 +64,6 @@ def sync(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     ]
     remotes = " and ".join(map(without_credentials, core.store.config.remotes))
     return say(f"In step with {remotes}: {', '.join(moved) or 'nothing new'}.")
-
-
-def import_(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Transcripts, or folders of them.")],
-    project: ProjectOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Learn from past chats. Importing one again changes nothing.
-
-    Example: gitmem import ~/.cursor/projects/home-you-shop/agent-transcripts --project ~/shop
-    """
-    core = open_core()
-    files = importing.transcripts_in(paths)
-    outcome = importing.Imported()
-    meant = core.visit_for_writing(project_needed(core, project))
-    try:
-        for file in with_progress(files, "Importing"):
-            importing.import_file(core.projects, meant, file, outcome)
-    finally:
-        core.publish()
-    if not core.store.config.remotes and is_worth_embedding(core, meant.branch):  # else one has just started
-        start_worker(str(core.home.path))
-    for skipped in outcome.skipped:
-        warn(f"Skipped {skipped}.")
-    if not outcome.chats:
-        raise GitmemError("Nothing could be imported. Give Cursor's .jsonl transcripts.")
-    if as_json:
-        return print_json(_figures(outcome.distilled) | {"read": outcome.chats, "skipped": outcome.skipped})
-    news = _told(outcome.distilled) if outcome.distilled else "Nothing in them was new."
-    return say(f"Read {count(outcome.chats, 'chat')} into {meant.name}. {news}")
 
 
 def with_progress(items: list[T], label: str) -> Iterable[T]:

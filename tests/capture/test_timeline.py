@@ -217,7 +217,7 @@ def test_import_skips_and_names_damage_and_reads_files_as_saved(machine, shop):
     file.write_bytes(b"\xef\xbb\xbf" + b"\r\n\r\n".join([lines[0], b'{"role": "assi', *lines[2:]]))
     (file.parent / "other.jsonl").write_text('{"level": "info"}\n')
     done = machine.gitmem("import", file.parent, cwd=shop)
-    assert "1 damaged line (line 3)" in done.stderr and "other.jsonl: it holds no Cursor chat" in done.stderr
+    assert "1 damaged line (line 3)" in done.stderr and "other.jsonl: it holds no chat" in done.stderr
     assert machine.texts() == [TABS, PNPM] and machine.json("chats")[0]["id"] == "Old Chat"
     assert "There is no" in machine.fails("import", "nowhere.jsonl")
 

@@ -1,17 +1,21 @@
-"""Cursor's JSONL transcripts."""
+"""Cursor's transcripts: JSONL, or plain text from older releases."""
 
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any
 
 from gitmem.errors import FormatError
+from gitmem.hosts.cursor import plain_text
 from gitmem.hosts.cursor.tools import add_call
 from gitmem.hosts.events import Activity, Transcript
 from gitmem.hosts.json_values import list_in, object_in, parse_object, text_in
+from gitmem.hosts.rows import rows, start_of
 from gitmem.model import Step, stamp
 
 MAX_BYTES = 200 << 20
@@ -23,11 +27,42 @@ _HOST_BLOCK = re.compile(r"\s*<([a-z]+(?:_[a-z]+)+|timestamp|rules)[ >]")
 # Reasoning is appended to a reply unmarked, but its summaries open with a bold "Doing something" line.
 _REASONING = re.compile(r"(?:^|\n\n)\*\*[A-Z][a-z]+ing [^*\n]{1,80}(?<!:)\*\*\n\n(?![-*\d`|])")
 _ENDINGS = {"success": "completed", "aborted": "aborted", "error": "error"}
+_ROW = re.compile(r'(?i)\s*\{\s*"role"\s*:\s*"(?:user|assistant)"')
+
+
+@dataclass
+class WithTasks(Transcript):
+    """The command-line agent stores a subagent's chat unmarked. It opens with one of its parent's `tasks`."""
+
+    tasks: list[str] = field(default_factory=list)
+
+
+def _projects_folder() -> Path:
+    return Path(os.environ.get("CURSOR_DATA_DIR") or Path.home() / ".cursor") / "projects"
+
+
+def stored() -> Iterator[Path]:
+    for layout in ("*/agent-transcripts/*.*", "*/agent-transcripts/*/*.*"):
+        yield from (
+            file for file in _projects_folder().glob(layout) if file.suffix.lower() in (".jsonl", ".txt")
+        )
+
+
+def recognises(start: str) -> bool:
+    return plain_text.recognises(start) or any(map(_is_row, start.split("\n")))
+
+
+def _is_row(line: str) -> bool:
+    if _ROW.match(line):  # it may be cut short
+        return True
+    with suppress(FormatError):
+        return '"role"' in line and text_in(parse_object(line), "role").lower() in ("user", "assistant")
+    return False
 
 
 def locate(chat: str) -> Path | None:
     """For events that name no transcript. The project's folder name is lossy, so look by id."""
-    projects = Path(os.environ.get("CURSOR_DATA_DIR") or Path.home() / ".cursor") / "projects"
+    projects = _projects_folder()
     if not re.fullmatch(r"[\w-]{1,100}", chat):
         return None
     layouts = (f"*/agent-transcripts/{chat}/{chat}.jsonl", f"*/agent-transcripts/{chat}.jsonl")
@@ -40,24 +75,33 @@ def read(path: Path) -> Transcript:
         raise FormatError("it is not a file")
     if path.stat().st_size > MAX_BYTES:
         raise FormatError(f"it is larger than {MAX_BYTES >> 20} MB")
-    with path.open(encoding="utf-8-sig", errors="replace") as lines:
-        return parse(path.stem, lines)
+    transcript = WithTasks(path.stem, "cursor", [], is_subagent=path.parent.name == "subagents")
+    if plain_text.recognises(start_of(path)):
+        return _fill(transcript, plain_text.rows(path.read_text("utf-8-sig", "replace")))
+    return _fill(transcript, rows(path, transcript.damaged_lines))
 
 
 def parse(chat: str, lines: Iterable[str]) -> Transcript:
-    transcript = Transcript(chat, "cursor", [])
+    transcript = WithTasks(chat, "cursor", [])
+
+    def sound_rows() -> Iterator[dict[str, Any]]:
+        for number, line in enumerate(lines, 1):
+            try:
+                yield parse_object(line) if line.strip() else {}
+            except FormatError:
+                transcript.damaged_lines.append(number)
+
+    return _fill(transcript, sound_rows())
+
+
+def _fill(transcript: WithTasks, parsed: Iterable[dict[str, Any]]) -> Transcript:
     interjected = False
-    for number, line in enumerate(lines, 1):
-        try:
-            row = parse_object(line) if line.strip() else {}
-        except FormatError:
-            transcript.damaged_lines.append(number)
-            continue
+    for row in parsed:
         role = text_in(row, "role").lower()
         if role == "user":
             interjected = _add_prompt(transcript.turns, _blocks(row), interjected)
         elif role == "assistant" and transcript.turns:
-            _add_work(transcript.turns[-1], _blocks(row))
+            _add_work(transcript.turns[-1], _blocks(row), transcript.tasks)
             interjected = False
         elif row.get("type") == "turn_ended" and transcript.turns:
             transcript.turns[-1].ended = _ENDINGS.get(text_in(row, "status"), "")
@@ -78,7 +122,7 @@ def _blocks(row: dict[str, Any]) -> list[dict[str, Any]]:
 def _add_prompt(turns: list[Activity], blocks: list[dict[str, Any]], interjected: bool) -> bool:
     """True if the row was the host's and not the user's."""
     text = "\n".join(text_in(block, "text") for block in blocks)
-    prompt = _users_words(text)
+    prompt = users_words(text)
     if not prompt:
         return True
     said = _said(text.partition("<user_query>")[0])
@@ -91,7 +135,7 @@ def _add_prompt(turns: list[Activity], blocks: list[dict[str, Any]], interjected
     return False
 
 
-def _users_words(text: str) -> str:
+def users_words(text: str) -> str:
     _, opened, rest = text.partition("<user_query>")
     if opened:
         return (rest.rpartition("</user_query>")[0] or rest.removesuffix("</user_query>")).strip()
@@ -118,9 +162,11 @@ def _said(text: str) -> str:
         return ""
 
 
-def _add_work(turn: Activity, blocks: list[dict[str, Any]]) -> None:
+def _add_work(turn: Activity, blocks: list[dict[str, Any]], tasks: list[str]) -> None:
     for block in blocks:
-        if block.get("type") == "tool_use":
+        if block.get("type") == "tool_use" and text_in(block, "name").lower() in ("task", "subagent"):
+            tasks.append(text_in(object_in(block.get("input")), "prompt"))
+        elif block.get("type") == "tool_use":
             add_call(turn, text_in(block, "name"), object_in(block.get("input")))
         elif block.get("type") == "text" and (
             text := text_in(block, "text").strip().removesuffix("[REDACTED]")
