@@ -37,6 +37,7 @@ COMMANDS = {
     "Change": {"editing": ["remember", "edit", "forget", "pin", "next", "resolve"], "review": ["review"]},
     "History": {"history": ["log", "diff"], "blame": ["blame"], "undoing": ["revert", "reset"]},
     "Erase": {"purging": ["purge", "verify"]},
+    "Export and tidy": {"exporting": ["export", "cleanup"]},
     "Bring up to date": {"updating": ["distill", "sync"], "importing": ["import"]},
 }
 

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gitmem import health
-from gitmem.doctor import cursor_checks, editor_checks, memory_checks, outside_checks, store_checks
+from gitmem.doctor import (
+    cursor_checks,
+    editor_checks,
+    memory_checks,
+    outside_checks,
+    rival_checks,
+    store_checks,
+)
 from gitmem.doctor.findings import CannotCheck, Check, Finding, Patient, problem
 from gitmem.errors import GitmemError
 from gitmem.home import Home
@@ -23,6 +30,7 @@ CHECKS: list[tuple[str, Check]] = [
     ("hooks", cursor_checks.hooks),
     ("mcp", cursor_checks.server),
     ("editors", editor_checks.others),
+    ("other tools", rival_checks.other_tools),
     ("spool", store_checks.spool),
     ("remote", outside_checks.remotes),
     ("rules", memory_checks.rules_files),

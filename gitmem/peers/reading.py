@@ -1,0 +1,66 @@
+"""Files as people and other tools save them."""
+
+import codecs
+import json
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from gitmem.errors import FormatError
+from gitmem.model import stamp
+
+MAX_JSON_MB = 500
+
+
+def text_of(path: Path, most_mb: int) -> str:
+    if not path.is_file():
+        raise FormatError("it is not a file")
+    if path.stat().st_size > most_mb << 20:
+        raise FormatError(f"it is larger than {most_mb} MB")
+    try:
+        return _decoded(path.read_bytes(), "strict")
+    except UnicodeDecodeError:
+        raise FormatError("it is not UTF-8 text") from None
+
+
+def opening_of(path: Path, size: int = 8192) -> str:
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return _decoded(file.read(size), "replace")
+
+
+def json_of(path: Path) -> Any:
+    try:
+        return json.loads(text_of(path, MAX_JSON_MB), strict=False)
+    except (ValueError, RecursionError) as fault:
+        where = f" (line {fault.lineno})" if isinstance(fault, json.JSONDecodeError) else ""
+        raise FormatError(f"it is cut short or is not JSON{where}") from None
+
+
+def files_in(folder: Path, suffix: str) -> list[Path]:
+    """Without links, which could lead to any file of this machine."""
+    inside = sorted(folder.iterdir()) if folder.is_dir() else []
+    return [
+        file for file in inside if file.suffix.lower() == suffix and file.is_file() and not file.is_symlink()
+    ]
+
+
+def time_in(value: object, utc: bool = False) -> str:
+    """Empty if it is no time. One without a zone is local, unless `utc`."""
+    try:
+        moment = datetime.fromisoformat(re.sub(r"^(\d{4}-\d\d)$", r"\1-01", str(value).strip()))
+        said = stamp(moment.replace(tzinfo=UTC) if utc and not moment.tzinfo else moment)
+    except (ValueError, OverflowError, OSError):
+        return ""
+    return min(said, stamp()) if said > "1971" else ""
+
+
+def time_of(path: Path) -> str:
+    return min(stamp(datetime.fromtimestamp(path.stat().st_mtime, UTC)), stamp())
+
+
+def _decoded(data: bytes, errors: str) -> str:
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if wide else "utf-8-sig", errors)

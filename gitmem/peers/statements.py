@@ -1,0 +1,95 @@
+"""Fitting another tool's statements to what a branch holds."""
+
+import os
+from dataclasses import replace
+
+from gitmem.audit.editing import MAX_TEXT
+from gitmem.capture.scrub import PRIVATE, Scrubber
+from gitmem.distill import extract
+from gitmem.distill.reconcile import Reconciler, outranks
+from gitmem.model import Finding, Memory, Note, Source, Turn, digest
+from gitmem.peers.found import UNSURE, Statement
+from gitmem.project.checkout import Checkout
+from gitmem.recall.ranking import days_between
+from gitmem.redact import MASK, Redactor
+from gitmem.store.erasures import Erasure
+from gitmem.store.store import Draft
+from gitmem.text import one_line, shorten, words
+
+
+class Importer(Reconciler):
+    """Each statement stands as a turn of no chat, so that undoing and purging know it again by its key."""
+
+    BY = "import"
+
+    def __init__(self, draft: Draft, tool: str, checkout: Checkout | None, erased: Erasure) -> None:
+        super().__init__(draft, Note("", tool), live=False, replay=True)
+        self.known = 0
+        self._checkout = checkout
+        self._erased = erased.memories | erased.turns
+        self._scrubber = Scrubber(Redactor(os.urandom(8).hex()), [])
+        self._offered: set[str] = set()
+
+    def take(self, statements: list[Statement]) -> None:
+        keyed = {self._key(statement): statement for statement in statements}
+        self._offered = set(keyed)
+        for key, statement in keyed.items():
+            text = one_line(self._scrubber.prompt(statement.text, self._checkout))
+            if not words(text.replace(MASK, "").replace(PRIVATE, "")):
+                continue
+            self._turns[key] = Turn(key, "", said=statement.said)
+            is_known = key in self._erased or self._cited.get(key) or self.draft.memory(key)
+            if is_known or not self._take(key, replace(statement, text=text)):
+                self.known += 1
+
+    def _key(self, statement: Statement) -> str:
+        """Not from its file or line, which change, and only from words that are already redacted."""
+        origin = statement.origin
+        place = origin.name if origin and not origin.loose else self.draft.branch
+        return digest(self._note.host, place, *words(statement.text))
+
+    def _take(self, key: str, statement: Statement) -> bool:
+        if statement.kind == "next" and self._has_moved_on(statement.said):
+            statement = replace(
+                statement, kind="fact", text=f"Left open: {statement.text}", confidence=UNSURE
+            )
+        kind, text, confidence = statement.kind, statement.text, statement.confidence
+        finding = Finding(kind, text, key, statement.speaker, text, confidence, evidence=statement.evidence)
+        memory = self._add_step(finding) if kind == "next" else self._add(finding)
+        if memory and memory.id == key:
+            memory.text = shorten(text, MAX_TEXT)  # a distilled statement is shorter
+            memory.extra |= {"personal": True} if statement.personal else {}
+        return memory is not None
+
+    def _has_moved_on(self, said: str) -> bool:
+        branch = self.draft.branch
+        pinned = any(step.by != self.BY or step.said > said for step in self._catalog.pinned_steps(branch))
+        return pinned or any(days_between(said, chat.updated) > 1 for chat in self._catalog.chats(branch, 1))
+
+    def _add_step(self, finding: Finding) -> Memory:
+        earlier = sorted(step.id for step in self._catalog.pinned_steps(self.draft.branch))
+        memory = Memory(finding.turn, "next", finding.text, self.BY, finding.confidence, supersedes=earlier)
+        memory.sources = [self._source(finding)]
+        self.draft.put(memory)
+        self.learned.append(memory)
+        return memory
+
+    def _source(self, finding: Finding) -> Source:
+        return replace(super()._source(finding), id=finding.turn)
+
+    def _has_lapsed(self, text: str, said: str) -> bool:
+        """Whatever its date: a file that still has a forgotten line was not saying it anew when it was saved."""
+        mine = set(words(text))
+        alike = (entry for entry, theirs in self._lapsed if 3 * len(mine & theirs) >= len(mine))
+        return any(extract.relate(text, entry.text) == "same" for entry in alike)
+
+    def _order(self, found: Memory, stored: Memory) -> None:
+        """A file's date is only that of its last change, which is too little to overrule a chat."""
+        if any(source.id in self._offered for source in stored.sources):
+            return  # the source holds both
+        if found.last_said < stored.last_said or (stored.by == self.BY and not stored.is_vouched_for):
+            super()._order(found, stored)
+        elif not outranks(stored, found):
+            found.disputes = sorted({*found.disputes, stored.id})
+        else:
+            found.confidence = min(found.confidence, UNSURE)
