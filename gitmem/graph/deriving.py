@@ -1,7 +1,6 @@
 """Bringing the graph up to date with the index. Nothing here runs until a search or a look at the graph."""
 
 import sqlite3
-import time
 from collections.abc import Callable
 from functools import partial
 from itertools import groupby
@@ -13,7 +12,7 @@ from gitmem.model import KINDS
 from gitmem.search.terms import terms
 from gitmem.store.catalog import Catalog
 
-LONGEST_HOLD = 0.2  # seconds; a commit's index update may be waiting to write
+BATCH = 100
 _IS_MEMORY = f"kind IN {KINDS}"
 
 
@@ -39,17 +38,19 @@ def in_full(db: sqlite3.Connection, catalog: Catalog, manifests: dict[str, list[
 
 
 def _refresh(db: sqlite3.Connection, layer: str, derive: Callable[[Facts, str], None]) -> None:
-    waiting = tables.stale(db, layer)
-    while waiting:
+    """The work is done outside the write, so that a commit's index update never waits for it."""
+    while units := tables.stale(db, layer, BATCH):
+        derived = {unit: Facts() for unit in units}
+        with db:
+            db.execute("BEGIN")
+            noted = tables.state(db)
+            for unit, found in derived.items():
+                derive(found, unit)
         with db:
             db.execute("BEGIN IMMEDIATE")
-            deadline = time.monotonic() + LONGEST_HOLD
-            while waiting and time.monotonic() < deadline:
-                found, unit = Facts(), waiting.pop()
-                derive(found, unit)
-                tables.replace(db, layer, unit, found)
-        if waiting:
-            time.sleep(0.01)  # SQLite keeps no queue of writers
+            if tables.state(db) == noted:  # else another process has seen later changes
+                for unit, found in derived.items():
+                    tables.replace(db, layer, unit, found)
 
 
 def _items(db: sqlite3.Connection, where: str, value: str) -> list[Item]:

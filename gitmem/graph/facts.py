@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from gitmem.text import one_line, shorten
@@ -67,6 +68,7 @@ class Facts:
         self.links.update((start.id, type, end.id, item and item.number) for item in sources)
 
 
+@lru_cache(maxsize=1 << 15)
 def key_of(name: str) -> str:
     key = re.sub(r"[-_.]+", "-", name.lower())
     return _ALIASES.get(key, key)

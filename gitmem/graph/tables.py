@@ -46,11 +46,11 @@ _CHANGED = """WITH remarked AS (SELECT * FROM (SELECT * FROM marks EXCEPT SELECT
 
 def note_changes(db: sqlite3.Connection) -> None:
     """Marks the units whose items were added, deleted, undone or superseded since the last call."""
-    if _state(db) == (_recipe(), *db.execute(_POSITION).fetchone()):
+    if state(db) == (_recipe(), *db.execute(_POSITION).fetchone()):
         return
     with db:
         db.execute("BEGIN IMMEDIATE")
-        recipe, last, _ = _state(db)
+        recipe, last, _ = state(db)
         if recipe != _recipe():
             _start_afresh(db)
             last = 0
@@ -71,8 +71,9 @@ def mark_stale(db: sqlite3.Connection, layer: str, units: Iterable[str]) -> None
     db.executemany("INSERT OR IGNORE INTO graph_stale VALUES (?, ?)", ((layer, unit) for unit in units))
 
 
-def stale(db: sqlite3.Connection, layer: str) -> list[str]:
-    return [unit for (unit,) in db.execute("SELECT unit FROM graph_stale WHERE layer = ?", (layer,))]
+def stale(db: sqlite3.Connection, layer: str, limit: int) -> list[str]:
+    statement = "SELECT unit FROM graph_stale WHERE layer = ? LIMIT ?"
+    return [unit for (unit,) in db.execute(statement, (layer, limit))]
 
 
 def replace(db: sqlite3.Connection, layer: str, unit: str, found: Facts) -> None:
@@ -84,7 +85,8 @@ def replace(db: sqlite3.Connection, layer: str, unit: str, found: Facts) -> None
     db.executemany("INSERT INTO graph_links VALUES (?, ?, ?, ?, ?, ?)", links)
 
 
-def _state(db: sqlite3.Connection) -> tuple[int, int, str]:
+def state(db: sqlite3.Connection) -> tuple[int, int, str]:
+    """The recipe, the last item and the heads, as they were when changes were last noted."""
     exists = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'graph_state'").fetchone()
     return (exists and db.execute("SELECT * FROM graph_state").fetchone()) or (-1, 0, "")
 

@@ -22,9 +22,9 @@ KINDS = (
     *("error", "cause", "solution", "lesson", "file", "symbol"),
 )
 _AMONG = "IN (SELECT value FROM json_each(?))"
-_CITED = "LEFT JOIN offered USING (number)"
-_SOURCE = "coalesce(id, unit), coalesce(offered.kind, 'manifest'), coalesce(chat, ''), coalesce(said, '')"
-_STANDS = "(id IS NOT NULL OR layer = 'manifests')"
+_CITED = "LEFT JOIN items USING (number)"  # an outer join would copy the whole of the view `offered`
+_SOURCE = "coalesce(id, unit), coalesce(items.kind, 'manifest'), coalesce(chat, ''), coalesce(said, '')"
+_STANDS = "(layer = 'manifests' OR EXISTS (SELECT 1 FROM offered WHERE offered.number = items.number))"
 
 
 @dataclass(frozen=True)
