@@ -15,6 +15,7 @@ START = "sessionStart"
 TOOL_USE, TOOL_FAILURE = "postToolUse", "postToolUseFailure"
 BOUNDARIES = ("stop", COMPACTION, "sessionEnd", START, "workspaceOpen")
 PACKAGING = (b"pyproject.toml", b"hatch.toml", b"MANIFEST.in", b"package.json", b".gitignore", b".npmignore")
+MOVING = (b"switch", b"checkout", b"merge", b"pull", b"rebase", b"reset")
 MAX_INPUT = 64 << 20
 CATCH_UP_SECONDS = 300
 PRESUMED_DEAD_SECONDS = 15
@@ -90,7 +91,7 @@ def _capture(home: str, host: str, event: str, payload: bytes) -> None:
     _spool(home, f"{host}.{event}.paused" if paused else f"{host}.{event}", payload)
     # An edit to one of these may put the rules file in a package that is built within the same turn.
     packaging = event == "afterFileEdit" and any(name + b'"' in payload for name in PACKAGING)
-    if paused or packaging or _worker_is_due(state, event):
+    if paused or packaging or _moves_checkout(event, payload) or _worker_is_due(state, event):
         _reach_package()
         from gitmem.background import start_worker
 
@@ -109,6 +110,13 @@ def _spool(home: str, label: str, payload: bytes) -> None:
         file.write(os.fsencode(folder) + b"\0")
         file.write(payload)
     os.replace(aside, os.path.join(spool, name))
+
+
+def _moves_checkout(event: str, payload: bytes) -> bool:
+    """Told from the command's first words, unparsed. Other code means other rules."""
+    at = payload.find(b'"command"') if event == TOOL_USE else -1
+    command = payload[at : at + 300].partition(b'",')[0] if at >= 0 else b""
+    return b"git " in command and any(b"git " + verb in command for verb in MOVING)
 
 
 def _worker_is_due(state: str, event: str) -> bool:

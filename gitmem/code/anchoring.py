@@ -139,14 +139,18 @@ def _symbols_in(paths: Iterable[str], names: list[str], tree: WorkTree) -> list[
 
 
 def _defined_somewhere(names: list[str], tree: WorkTree) -> list[Anchor]:
-    """A plain word, or a name that many files define, may mean anything."""
-    names = [name for name in names if is_distinctive(name)]
+    """A name that many files define may mean anything, and so may a plain word that is only a variable's."""
     mentions = tree.mentioning({last_name(name) for name in names}, outline.GRAMMARS)
     anchors = []
     for name in names:
         paths = sorted(mentions[last_name(name)])
         contents = filter(None, map(tree.content, paths if len(paths) <= _MOST_MENTIONS else ()))
-        homes = [c.path for c in contents if any(_is_called(symbol, name) for symbol in c.spans)]
+        homes = [
+            content.path
+            for content in contents
+            if is_distinctive(name) or name in outline.plainly_defined(content.data)
+            if any(_is_called(symbol, name) for symbol in content.spans)
+        ]
         anchors += _symbols_in(homes, [name], tree) if len(homes) <= _MOST_DEFINITIONS else []
     return anchors
 

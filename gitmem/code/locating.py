@@ -38,7 +38,7 @@ def locate(tree: WorkTree, anchors: Collection[Anchor], cache: Path) -> dict[Anc
         *(tree.signature((at / name).as_posix()) for at in (Path(), inside) for name in _IGNORE_FILES),
     ]
     old = _load(file, basis)
-    new = old | {"basis": basis, "home": _at_home(tree, keys, old.get("home", {}))}
+    new: dict[str, Any] = old | {"basis": basis, "home": _at_home(tree, keys, old.get("home", {}))}
     located = {anchor: Location(new["home"][key][1]) for anchor, key in keys.items()}
     lost = [anchor for anchor, location in located.items() if location.verdict == "missing"]
     try:
@@ -78,7 +78,7 @@ def _at_home(tree: WorkTree, keys: dict[Anchor, str], known: dict[str, Any]) -> 
     by_path: dict[str, list[Anchor]] = defaultdict(list)
     for anchor in keys:
         by_path[anchor.path].append(anchor)
-    verdicts = {}
+    verdicts: dict[str, list[str]] = {}
     for path, anchors in by_path.items():
         signature = tree.signature(path)
         if signature and all(known.get(keys[anchor], [""])[0] == signature for anchor in anchors):

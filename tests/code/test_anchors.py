@@ -200,3 +200,11 @@ def test_each_worktree_has_its_own_memories_and_next_step(coder, tmp_path):
     on_main, on_feature = rig.rules(coder.folder), rig.rules(tree)
     assert on_main.index("Tag the release") < on_main.index("dead letter")
     assert on_feature.index("dead letter") < on_feature.index("on branch main): Tag the release")
+
+
+def test_a_plain_word_anchors_only_if_it_is_marked_as_code_and_defined(coder):
+    coder.commit({"cache.py": "redis = connect()\n"})
+    texts = ["`ship` never charges.", "We ship on Tuesdays.", "Sessions live in `redis`."]
+    memories = [coder.remember(text) for text in texts]
+    coder.git("rm", "cache.py", "shop/orders.py")
+    assert list(map(coder.status, memories)) == ["stale", "active", "active"]

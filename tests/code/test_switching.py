@@ -19,6 +19,10 @@ def test_the_first_prompt_after_a_switch_has_this_branchs_memory(machine, shop):
         assert ("throttles" in answer.get("additional_context", "")) == is_given
         machine.settle()
         assert ("throttles" in machine.rules(shop)) == is_given
+    git(shop, "checkout", "main")
+    Editor(machine.environment, shop).step({"shell": "git checkout main", "output": "", "exit": 0})
+    machine.settle()
+    assert "throttles" not in machine.rules(shop)
 
 
 def test_a_commit_is_no_move_but_a_merge_and_a_reset_are(tmp_path):
