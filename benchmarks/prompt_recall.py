@@ -1,11 +1,13 @@
 """Recall with the prompt, through the real hook: `python -m benchmarks.prompt_recall DATA [--show]`.
 
 DATA holds sde/tasks.json and sde/decoys.json (sde-bench) and, optionally, chats/*.jsonl (real transcripts named
-REPOSITORY--TOPIC). --show prints what was missed, and what was added where silence was due.
+REPOSITORY--TOPIC). --show prints what was missed, and what was added where silence was due. With --cost in
+place of DATA, it times the indexing of docs and commits, and the hook with and without them.
 """
 
 import json
 import os
+import random
 import re
 import statistics
 import sys
@@ -16,9 +18,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from benchmarks.filling import fill_with_turns
+from benchmarks.prompt_speed import time_gitmem
+from benchmarks.rig import machine_with_project, seconds, sentence
+from gitmem.core import Core
 from gitmem.demo.machine import Machine
 from gitmem.hosts.cursor import transcript
 from gitmem.hosts.cursor.rules_file import RULES_PATH
+from gitmem.store.store import Store
 from tests.knowledge.repository import add_commits, write_files
 
 Task = dict[str, Any]
@@ -159,6 +166,37 @@ def own_knowledge(machine: Machine, data: Path) -> None:
     )
 
 
+def cost_at_the_limits() -> None:
+    """50,000 files, 500 docs of 4 KB and 10,000 commits, in invented words, beside 10,000 turns."""
+    rng = random.Random(0)
+    with machine_with_project() as (machine, folder):
+        fill_with_turns(machine, folder, 10_000)
+        print("Without docs and commits:")
+        time_gitmem(machine, folder, 10_000)
+        machine.settle()
+        (machine.folder / "clone").rename(machine.folder / "first clone")  # the timing makes one each time
+        messages = [f"{sentence(rng, 6)}\n\n{sentence(rng, 40)}" for _ in range(10_000)]
+        add_commits(folder, messages)
+        files = {f"src/{at // 100}/{at}.py": "" for at in range(50_000)}
+        for at in range(500):
+            files[f"docs/{at}.md"] = "".join(
+                f"## {sentence(rng, 3)}\n{sentence(rng, 100)}\n" for _ in range(5)
+            )
+        write_files(folder, files)
+        machine.git(folder, "add", ".")
+        machine.git(folder, "-c", "gc.auto=0", "commit", "-qm", "Fill")
+        core = Core(Store(machine.home))
+        first, again = seconds(core.update_knowledge), seconds(core.update_knowledge)
+        machine.git(folder, "-c", "gc.auto=0", "commit", "--allow-empty", "-m", messages[0])
+        moved = seconds(core.update_knowledge)
+        idle = seconds(lambda: distilled(machine, folder))
+        print(
+            f"Indexing, in idle distills of {idle:.2f} s: at first {first / idle:.1f}, "
+            f"after a commit {moved / idle:.2f}, with no change {again / idle:.3f}"
+        )
+        time_gitmem(machine, folder, 10_000)
+
+
 def distilled(machine: Machine, folder: Path) -> None:
     machine.gitmem("distill", cwd=folder).check_returncode()
     os.utime(folder / RULES_PATH, (time.time() - 60,) * 2)
@@ -178,4 +216,7 @@ def main(data: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]).absolute())
+    if sys.argv[1] == "--cost":
+        cost_at_the_limits()
+    else:
+        main(Path(sys.argv[1]).absolute())
