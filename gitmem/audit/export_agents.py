@@ -2,6 +2,7 @@
 
 import re
 
+from gitmem.audit import lookup
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project
 from gitmem.recall.ranking import ranked
@@ -25,8 +26,8 @@ def for_the_team(catalog: Catalog, project: Project) -> list[Entry]:
     """Those of the project that are sure and undisputed, and about the work and not about one person."""
     sure = [
         entry
-        for entry in ranked(catalog.entries(project.branch))
-        if entry.status == "active" and not entry.unsure and not entry.agents_own
+        for entry in ranked(lookup.memories(catalog, project))
+        if (entry.scope, entry.status) == ("project", "active") and not entry.unsure and not entry.agents_own
     ]
     return [entry for entry in sure if not _is_personal(catalog, entry)]
 

@@ -39,6 +39,7 @@ class Statement:
     confidence: float = CURATED
     evidence: Evidence = ""
     personal: bool = False
+    chat: str = ""  # that the tool copied it from
 
 
 @dataclass

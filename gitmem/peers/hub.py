@@ -108,16 +108,17 @@ def _of_project(slug: str, items: list[Item], said: str, chats: Chats) -> Iterat
         is_guess = bool(tag and tag[1] != "curated") or (section == "summary" and bool(item.mark))
         if section == "recent" or (is_guess and _is_junk(text, slug, chats)):
             continue
-        origin, dated = chats.source_of(slug, text)
+        origin, dated, chat = chats.source_of(slug, text)
         confidence = UNSURE if is_guess else CURATED
         if section == "next step":
             if tag or not chats.is_echo(slug, text):
-                yield Statement(origin, "next", text, said)
+                yield Statement(origin, "next", text, said, chat="" if tag else chat)
         elif section == "open threads":
             yield Statement(origin, "fact", f"Still open: {text}", said, confidence=confidence)
         else:
             kind = _SECTIONS.get(section) or kind_of(section, text)
-            yield Statement(origin, kind, item.alone, (is_guess and dated) or said, confidence=confidence)
+            when, chat = (dated or said, chat) if is_guess else (said, "")
+            yield Statement(origin, kind, item.alone, when, confidence=confidence, chat=chat)
 
 
 def _is_junk(text: str, slug: str, chats: Chats) -> bool:

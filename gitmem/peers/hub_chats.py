@@ -21,6 +21,7 @@ _QUOTED = ("summary", "summary_bullets", "decision_candidates", "open_todos")
 
 @dataclass
 class _Record:
+    chat: str
     origin: Origin
     said: str
     imported: str  # the words that go into its note
@@ -52,20 +53,20 @@ class Chats:
         passage = _passage(text)
         return any(passage.startswith(said) for record in self._records[slug] for said in record.decisions)
 
-    def source_of(self, slug: str, text: str) -> tuple[Origin, str]:
-        """Its folder, since one file may stand for several, and when it was said if a chat has it."""
+    def source_of(self, slug: str, text: str) -> tuple[Origin, str, str]:
+        """Its folder, since one file may stand for several, and the time and id of a chat that has it."""
         passage, folders = _passage(text), self._vocabulary[slug]
         quoting = [record for record in self._records[slug] if passage in record.everything]
         if len({record.origin for record in quoting}) == 1:
-            return quoting[0].origin, quoting[0].said
+            return quoting[0].origin, quoting[0].said, quoting[0].chat
         if len(folders) < 2:
-            return next(iter(folders), Origin(slug)), ""
+            return next(iter(folders), Origin(slug)), "", ""
         telling = {word for word in words(text) if len(word) > 2 or not word.isascii()}
         best, second, *_ = sorted(folders, key=lambda origin: -len(telling & folders[origin]))
         shared = len(telling & folders[best])
         if shared >= max(3, len(telling) / 2, 3 * len(telling & folders[second])):
-            return best, ""
-        return Origin(slug, one_of=tuple(folders)), ""
+            return best, "", ""
+        return Origin(slug, one_of=tuple(folders)), "", ""
 
     def _add(self, chat: str, extract: dict[str, Any], undated: str) -> None:
         files = [Path(path).stem for path in texts_in(extract.get("distilled_to"))]
@@ -83,7 +84,7 @@ class Chats:
         candidates = map(object_in, list_in(extract.get("decision_candidates")))
         decisions = list(filter(None, (_passage(text_in(candidate, "text")) for candidate in candidates)))
         for slug in slugs:
-            self._records[slug].append(_Record(origin, said, heard, f"{heard} {quoted}", decisions))
+            self._records[slug].append(_Record(chat, origin, said, heard, f"{heard} {quoted}", decisions))
             self._vocabulary[slug][origin].update(heard.split(), quoted.split())
 
     def _words(self, extract: dict[str, Any], names: tuple[str, ...]) -> str:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from gitmem.core import Core
+from gitmem.hosts.cursor.folder_names import folders_named, name_of
 from gitmem.peers.found import Ask, Origin
 from gitmem.project.privacy import Privacy, privacy_of
 from gitmem.project.projects import Project
@@ -96,7 +97,7 @@ class Matcher:
         return [(words(path.rpartition("/")[2]), words(path)) for path in [project.name, *paths]]
 
     def _find_on_disk(self, origin: Origin) -> Project | None:
-        folders = _folders_spelled(origin.workspace) if origin.workspace else [Path(origin.folder)]
+        folders = folders_named(name_of(origin.workspace)) if origin.workspace else [Path(origin.folder)]
         if len(folders) != 1 or not folders[0].is_absolute() or origin.folder.startswith("//"):
             return None
         project = self._projects.around(folders[0]) if os.path.isdir(folders[0]) else None
@@ -152,24 +153,3 @@ def _may_cover(pattern: str, origin: Origin) -> bool:
     if origin.workspace:
         return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(words(origin.workspace))} "
     return words(pattern.replace("\\", "/").rstrip("/*").rpartition("/")[2]) == words(origin.name)
-
-
-def _folders_spelled(workspace: str) -> list[Path]:
-    """Every folder on this disk that an editor would turn into this name."""
-    wanted = words(workspace)
-    drive = os.name == "nt" and wanted
-    pending = [(Path(f"{wanted[0]}:/"), wanted[1:]) if drive else (Path("/"), wanted)]
-    found = []
-    while pending:
-        folder, rest = pending.pop()
-        if not rest:
-            found.append(folder)
-            continue
-        try:
-            names = os.listdir(folder)
-        except OSError:
-            continue
-        for name in names:
-            if (part := words(name)) and rest[: len(part)] == part and os.path.isdir(folder / name):
-                pending.append((folder / name, rest[len(part) :]))
-    return found

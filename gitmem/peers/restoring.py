@@ -115,9 +115,11 @@ def _add(draft: Draft, record: Record | None) -> str:
         merged = [joined, *(rival for rival in rivals if not draft.memory(rival.id))]
     elif isinstance(ours, Note) and isinstance(record, Note):
         merged = [merge_note(None, ours, replace(record, path=ours.path))]
+    if merged == [ours]:
+        return ""
     for each in merged:
         draft.put(each)
-    return "" if merged == [ours] else "merged"
+    return "merged"
 
 
 def _was_undone_here(draft: Draft, memory: Memory) -> bool:

@@ -4,7 +4,11 @@ import os
 from dataclasses import replace
 
 from gitmem.audit.editing import MAX_TEXT
+from gitmem.capture.chat import chat_id
 from gitmem.capture.scrub import PRIVATE, Scrubber
+from gitmem.code.anchoring import for_statement
+from gitmem.code.artifacts import Anchor
+from gitmem.code.work_tree import WorkTree
 from gitmem.distill import extract
 from gitmem.distill.reconcile import Reconciler, outranks
 from gitmem.model import Finding, Memory, Note, Source, Turn, digest
@@ -23,10 +27,11 @@ class Importer(Reconciler):
     BY = "import"
 
     def __init__(self, draft: Draft, tool: str, checkout: Checkout | None, erased: Erasure) -> None:
-        super().__init__(draft, Note("", tool), live=False, replay=True)
+        super().__init__(draft, Note("", tool), live=False, replay=True, checkout=checkout)
         self.known = 0
         self._checkout = checkout
-        self._erased = erased.memories | erased.turns
+        self._erased = erased
+        self._chats_of: dict[str, str] = {}
         self._scrubber = Scrubber(Redactor(os.urandom(8).hex()), [])
         self._offered: set[str] = set()
 
@@ -38,9 +43,17 @@ class Importer(Reconciler):
             if not words(text.replace(MASK, "").replace(PRIVATE, "")):
                 continue
             self._turns[key] = Turn(key, "", said=statement.said)
-            is_known = key in self._erased or self._cited.get(key) or self.draft.memory(key)
+            self._chats_of[key] = chat_id(statement.chat)
+            is_known = self._cited.get(key) or self.draft.memory(key) or self._was_undone(key)
             if is_known or not self._take(key, replace(statement, text=text)):
                 self.known += 1
+
+    def _was_undone(self, key: str) -> bool:
+        """What the tool copied out of a chat goes with that chat."""
+        erased, chat = self._erased, self._chats_of[key]
+        note = self._catalog.note(self.draft.branch, chat) if chat else None
+        is_hidden = note is not None and any(turn.hidden in ("reverted", "deleted") for turn in note.turns)
+        return is_hidden or key in erased.memories or key in erased.turns or erased.has_chat(chat)
 
     def _key(self, statement: Statement) -> str:
         """Not from its file or line, which change, and only from words that are already redacted."""
@@ -75,7 +88,10 @@ class Importer(Reconciler):
         return memory
 
     def _source(self, finding: Finding) -> Source:
-        return replace(super()._source(finding), id=finding.turn)
+        return replace(super()._source(finding), id=finding.turn, chat=self._chats_of[finding.turn])
+
+    def _anchors(self, finding: Finding, tree: WorkTree | None) -> list[Anchor]:
+        return for_statement(finding.text, [], tree, thorough=False) if tree else []
 
     def _has_lapsed(self, text: str, said: str) -> bool:
         """Whatever its date: a file that still has a forgotten line was not saying it anew when it was saved."""
