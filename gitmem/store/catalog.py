@@ -25,6 +25,11 @@ CREATE INDEX files_by_key ON files (branch, key);
 CREATE TABLE memories (branch TEXT, path TEXT, id TEXT, kind TEXT, text TEXT, by TEXT, confidence REAL,
     evidence TEXT, pinned INT, reviewed INT, said TEXT, strength INT, chat TEXT, undone TEXT, words TEXT,
     code_branch TEXT, PRIMARY KEY (branch, path));
+CREATE INDEX memories_by_time ON memories (branch, said, path);
+CREATE INDEX undone_memories ON memories (branch, id) WHERE undone != '';
+CREATE INDEX next_steps ON memories (branch, said) WHERE kind = 'next';
+CREATE TABLE stems (branch TEXT, path TEXT, stem TEXT, said TEXT, PRIMARY KEY (branch, path, stem)) WITHOUT ROWID;
+CREATE INDEX stems_by_time ON stems (branch, stem, said);
 CREATE TABLE links (branch TEXT, path TEXT, id TEXT, type TEXT, target TEXT, turn TEXT);
 CREATE INDEX links_by_path ON links (branch, path);
 CREATE TABLE sources (branch TEXT, path TEXT, id TEXT, chat TEXT, turn TEXT, quote TEXT, undone TEXT);
@@ -35,8 +40,10 @@ CREATE INDEX anchors_by_path ON anchors (branch, path);
 CREATE TABLE chats (branch TEXT, path TEXT, chat TEXT, title TEXT, summary TEXT, next_step TEXT,
     started TEXT, updated TEXT, code_branch TEXT, PRIMARY KEY (branch, path));
 CREATE INDEX chats_by_time ON chats (branch, updated);
+CREATE INDEX open_chats ON chats (branch, updated) WHERE next_step != '';
 """
-_TABLES = ("files", "memories", "links", "sources", "anchors", "chats")
+_TABLES = ("files", "memories", "stems", "links", "sources", "anchors", "chats")
+_LATEST, _LATEST_PER_WORD = 300, 100  # the memories compared with a new one, so that its cost has a bound
 _ENTRY = "branch, path, id, kind, text, by, confidence, evidence, pinned, reviewed, said, strength, chat"
 
 
@@ -116,7 +123,13 @@ class Catalog:
         shared = "+".join(f"{len(word.encode())} * (instr(words, ?) > 0)" for word in wanted) or "NULL"
         clause = f"undone IN ({', '.join('?' * len(undone))}) AND kind != 'next'"
         order = f" ORDER BY {shared} DESC, said DESC LIMIT {limit * 2}"
-        entries = self._entries(branch, clause + order, *undone, *(f" {word}" for word in wanted))
+        values = [*undone]
+        if not any(undone):
+            latest = "SELECT * FROM (SELECT path FROM {} WHERE branch = ? {} ORDER BY said DESC LIMIT {})"
+            by_word = f" UNION ALL {latest.format('stems', 'AND stem = ?', _LATEST_PER_WORD)}" * len(wanted)
+            clause += f" AND path IN ({latest.format('memories', '', _LATEST)}{by_word})"
+            values += [branch, *(value for word in wanted for value in (branch, word))]
+        entries = self._entries(branch, clause + order, *values, *(f" {word}" for word in wanted))
         return [entry for entry in entries if entry.holds or any(undone)][:limit]
 
     def count_holding(self, branch: str) -> int:
@@ -248,9 +261,10 @@ def _memory_rows(memory: Memory) -> list[tuple[str, tuple[Any, ...]]]:
 
     text = one_line(redact(memory.text))  # a file written by hand has not been through capture
     standing = memory.standing_sources or memory.sources
+    said = max((source.said for source in standing), default="")
     row = (
         *(memory.id, memory.kind, text, memory.by, memory.confidence, memory.evidence),
-        *(memory.pinned, memory.reviewed, max((source.said for source in standing), default="")),
+        *(memory.pinned, memory.reviewed, said),
         len({(source.chat, source.turn or source.id) for source in standing}),
         next((source.chat for source in standing if source.chat), ""),
         memory.undone,
@@ -258,6 +272,7 @@ def _memory_rows(memory: Memory) -> list[tuple[str, tuple[Any, ...]]]:
         standing[-1].branch if standing else "",
     )
     rows: list[tuple[str, tuple[Any, ...]]] = [("memories", row)]
+    rows += [("stems", (stem, said)) for stem in {word[:6] for word in words(text)}]
     rows += [("links", link) for link in links_of(memory)]
     rows += [("anchors", (memory.id, made_on, "\n".join(anchor))) for made_on, anchor in depends_on(memory)]
     for source in memory.sources:

@@ -1,6 +1,7 @@
 """The bare memory repository: files in, commits out, with no work tree."""
 
 import os
+import re
 import shutil
 import zlib
 from collections import defaultdict
@@ -37,6 +38,7 @@ SUSPECT = "gitmem-suspect"  # a file in the repository: the next run must look f
 MAX_FILE_BYTES = 64 << 20
 MAX_DEPTH = 8
 _FILE_MODES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
+_TREE_ENTRY = re.compile(rb"(?s)[^\0]+\0.{20}")
 
 Changes = Mapping[str, bytes | None]
 
@@ -71,6 +73,8 @@ class Repo:
     def __init__(self, path: Path) -> None:
         _isolate_libgit2()
         self.path = path
+        self.flush: Callable[[list[Path]], None] | None = None  # in place of libgit2, for a commit's files
+        self._written: list[Path] = []
         self.reopen()
 
     def reopen(self) -> None:
@@ -154,7 +158,7 @@ class Repo:
     def write(self, parents: Sequence[str], changes: Changes, message: str) -> str:
         """A commit of `changes` on the first parent's files. No branch moves."""
         signature = pygit2.Signature("gitmem", "gitmem@localhost")
-        with self._noting_damage():
+        with self._noting_damage(), self._flushing():
             changed = self._changed_tree(self._tree(parents[0]) if parents else None, changes)
             tree = changed or self._stored(self.git.TreeBuilder().write)
             return str(
@@ -204,6 +208,17 @@ class Repo:
                 "Try again; if it still fails, run `gitmem doctor --fix`."
             ) from None
 
+    @contextmanager
+    def _flushing(self) -> Iterator[None]:
+        self._written.clear()
+        pygit2.settings.enable_fsync_gitdir(self.flush is None)
+        try:
+            yield
+        finally:
+            pygit2.settings.enable_fsync_gitdir(True)
+        if self.flush:
+            self.flush(self._written)
+
     def _stored(self, write: Callable[..., pygit2.Oid], *what: object) -> pygit2.Oid:
         """libgit2 does not write an object whose file exists, even if a power cut has left nothing in it."""
         try:
@@ -211,6 +226,7 @@ class Repo:
         except (OSError, KeyError, pygit2.GitError):  # packing may have just removed the object's folder
             written = write(*what)
         file = self.path / "objects" / str(written)[:2] / str(written)[2:]
+        self._written += [file] if self.flush else []
         try:
             zlib.decompress(file.read_bytes())
         except FileNotFoundError:  # it is in a pack
@@ -281,8 +297,17 @@ def _describe(commit: pygit2.Commit) -> Commit:
     return Commit(str(commit.id), parents, time, author, text.partition("\n")[0], trailers)
 
 
-def _entries(tree: pygit2.Tree | None) -> dict[bytes, pygit2.Object]:
-    return {entry.raw_name or b"": entry for entry in tree or ()}
+def _differing(*trees: pygit2.Tree | None) -> list[dict[bytes, pygit2.Object]]:
+    """Each one's entries that the other lacks. A month may hold thousands, so they are compared as bytes."""
+    listed = [_TREE_ENTRY.findall(tree.read_raw()) if tree is not None else [] for tree in trees]
+    odd = set(listed[0]).symmetric_difference(listed[1])
+    entries = (
+        [found for found, raw in zip(tree or (), raws, strict=True) if raw in odd]
+        if len(odd) > 8
+        else [tree[raws.index(raw)] for raw in odd if tree is not None and raw in raws]
+        for tree, raws in zip(trees, listed, strict=True)
+    )
+    return [{entry.raw_name or b"": entry for entry in side} for side in entries]
 
 
 def _is_plain(name: str) -> bool:
@@ -293,7 +318,7 @@ def _is_plain(name: str) -> bool:
 def _diff(
     old: pygit2.Tree | None, new: pygit2.Tree | None, folder: str
 ) -> Iterator[tuple[str, str | None, str | None]]:
-    before, after = _entries(old), _entries(new)
+    before, after = _differing(old, new)
     for raw_name in sorted(before.keys() | after.keys()):
         was, now = before.get(raw_name), after.get(raw_name)
         if was is not None and now is not None and was.id == now.id and was.filemode == now.filemode:
