@@ -12,7 +12,7 @@ from gitmem.project.projects import Project
 
 
 class Unplaced(Exception):
-    """Says why, as it would follow "3 chats:"."""
+    """The chat names a folder, but no project is certain."""
 
 
 class KeptOut(Exception):

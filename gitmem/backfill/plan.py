@@ -1,7 +1,7 @@
 """Choosing which past chats to take in, and where. No memory changes here."""
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -17,6 +17,7 @@ from gitmem.capture.ledger import Ledger
 from gitmem.core import Core
 from gitmem.errors import FormatError, GitmemError
 from gitmem.files import DamagedState
+from gitmem.hosts.cursor.folder_names import name_of
 from gitmem.model import stamp
 from gitmem.project.projects import Project
 
@@ -118,15 +119,15 @@ class Planner:
     def _chats(self) -> list[PastChat]:
         """Some subagents are marked in the database alone, and some only by the prompt that a chat gave them."""
         marked = {one.chat for _, one in self._accounts if one.is_subagent and one.kind == DATABASE}
-        given = Counter(prompt for _, one in self._accounts for prompt in set(one.delegated))
+        given = {prompt for _, one in self._accounts for prompt in one.delegated}
         marked |= {
-            one.chat for _, one in self._accounts if given[one.opening] and one.opening not in one.delegated
+            one.chat for _, one in self._accounts if one.opening in given and one.opening not in one.delegated
         }
         groups: dict[str, dict[Path, Account]] = defaultdict(dict)
         for file, account in sorted(self._accounts, key=lambda pair: (pair[1].kind, pair[1].updated)):
             if not account.is_subagent and account.chat not in marked:
                 groups[account.chat][file] = account
-        return [PastChat(chat, list(accounts.items())) for chat, accounts in groups.items()]
+        return [PastChat(chat, part) for chat, accounts in groups.items() for part in _by_folder(accounts)]
 
     def _place(
         self, chat: PastChat, into: Project | None, otherwise: Project | None, only: Project | None
@@ -161,3 +162,12 @@ class Planner:
         self._record.close()
         self._plan.narrow(None)
         return self._plan
+
+
+def _by_folder(accounts: dict[Path, Account]) -> list[list[tuple[Path, Account]]]:
+    """Files that share a name but lie in two projects' folders must not end up in one project."""
+    parts: dict[str, list[tuple[Path, Account]]] = defaultdict(list)
+    for file, account in accounts.items():
+        parts[account.folder_name or name_of(account.folder)].append((file, account))
+    is_listed = any(account.kind == DATABASE and account.folder for account in accounts.values())
+    return [list(accounts.items())] if is_listed or len(parts.keys() - {""}) < 2 else list(parts.values())

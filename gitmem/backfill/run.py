@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gitmem import health
 from gitmem.backfill import sources
+from gitmem.backfill.flushing import flushing_together
 from gitmem.backfill.plan import PastChat, Plan, Progress, quietly
 from gitmem.backfill.record import Record
 from gitmem.backfill.sources import DATABASE, TRANSCRIPT
@@ -32,7 +33,7 @@ def run(core: Core, plan: Plan, progress: Progress = quietly) -> Imported:
 
     rested = time.monotonic()
     try:
-        with closing(Record(core.store)) as record:
+        with closing(Record(core.store)) as record, flushing_together(core.store.repo):
             for chat in progress(plan.chats, "Importing"):
                 _take(core, record, chat, list(map(visit, chat.roots)), outcome)
                 if time.monotonic() - rested > _SECONDS_BETWEEN_BREAKS:  # a live chat's worker may be waiting

@@ -1,9 +1,9 @@
 """import, and the part of init that offers the same."""
 
+import os
 import sys
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,14 +13,18 @@ from gitmem.capture.chat import chat_id
 from gitmem.capture.importing import Imported
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
 from gitmem.cli.output import can_ask, print_json, say, warn
+from gitmem.cli.updating import with_progress
 from gitmem.core import Core
 from gitmem.dates import local
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project
 from gitmem.text import count, one_line, printable
 
+if TYPE_CHECKING:
+    from gitmem.peers import Taken
+
 SUGGESTED_DAYS = 90
-_WHAT_IS_READ = "Give transcripts of Cursor, Claude Code or Codex, Cursor's state.vscdb, or Markdown exports."
+_WHAT_IS_READ = "Give an editor's transcripts, Cursor's state.vscdb, exported chats or another tool's memory."
 
 
 def import_(
@@ -46,18 +50,20 @@ def import_(
         core.visit_for_writing(named)  # which refuses, and says how to let it in
     if not dry_run:
         core.drain()  # what hooks know of a chat decides where it goes, and what stays out
-    planner = Planner(core, _with_progress)
+    planner = Planner(core, with_progress)
     plan = (
         planner.for_paths(paths, named, project_meant(core, None))
         if paths
         else planner.for_this_machine(only=named)
     )
     plan.narrow(days, limit)
-    others = _other_tools(plan)
-    outcome = Imported(skipped=plan.skipped) if dry_run else run(core, plan, _with_progress)
-    taken = [_take_from_other_tool(core, path, named, dry_run, as_json) for path in others]
+    others = _other_tools(plan) if plan.chatless else []
+    outcome = Imported(skipped=plan.skipped) if dry_run else run(core, plan, with_progress)
+    taken, refusals = _take_from_other_tools(core, others, named, dry_run, as_json) if others else ([], [])
     _warn_of_rest(plan, outcome)
     has_chats = bool(plan.chats if dry_run else outcome.chats) or plan.unchanged or plan.left
+    if refusals and not (has_chats or taken):
+        raise GitmemError("\n".join(refusals))
     if paths and not (has_chats or taken):
         kept_out = (
             "It is from a project that is kept out of gitmem. `gitmem privacy synced` there lets it in."
@@ -65,21 +71,24 @@ def import_(
         advice = "" if plan.unplaced else kept_out if plan.kept_out else _WHAT_IS_READ
         raise GitmemError(f"Nothing could be imported. {advice}".strip())
     if as_json:
-        return print_json(_figures(plan, outcome, dry_run) | {"others": [one.figures for one in taken]})
-    if has_chats or not taken:
-        say(*_told(plan, None if dry_run else outcome))
-    return say(*(printable(line) for one in taken for line in one.lines))
+        alone = taken[0].figures if len(taken) == 1 and not has_chats else {}
+        print_json(_figures(plan, outcome, dry_run) | alone | {"others": [one.figures for one in taken]})
+    else:
+        say(*_told(plan, None if dry_run else outcome) if has_chats or not taken else [])
+        say(*(printable(line) for one in taken for line in one.lines))
+    if refusals:
+        raise GitmemError("\n".join(refusals))
 
 
 def offer(core: Core, days: int | None, only: Project | None) -> None:
     """Nothing is imported unless the user says how far back to go."""
-    plan = Planner(core, _with_progress).for_this_machine(only)
+    plan = Planner(core, with_progress).for_this_machine(only)
     if plan.chats:
         say(f"Found {count(len(plan.chats), 'past chat')}:", *_table(plan))
         days = _ask_for_days() if days is None and can_ask() else days
     if plan.chats and days:
         plan.narrow(days)
-        outcome = run(core, plan, _with_progress)
+        outcome = run(core, plan, with_progress)
         _warn_of_rest(plan, outcome)
         say(*_told(plan, outcome))
     elif plan.chats:
@@ -108,20 +117,52 @@ def _ask_for_days() -> int:
 
 
 def _other_tools(plan: Plan) -> list[Path]:
-    plan.skipped += [f"{path}: it holds no chat" for path in plan.chatless]
-    return []
+    """Of the paths that hold no chat, those with another tool's memory. The rest are named as skipped."""
+    from gitmem import peers
+
+    theirs = [path for path in plan.chatless if peers.recognises(path)]
+    named = {path: f"{os.path.abspath(path)}: " for path in plan.chatless}
+    plan.skipped = [
+        line for line in plan.skipped if not line.startswith(tuple(map(named.__getitem__, theirs)))
+    ]
+    plan.skipped += [
+        f"{start}it holds no chat and no memory"
+        for path, start in named.items()
+        if path not in theirs and not any(line.startswith(start) for line in plan.skipped)
+    ]
+    return theirs
 
 
-def _take_from_other_tool(
-    core: Core, path: Path, project: Project | None, dry_run: bool, as_json: bool
-) -> Any:
-    raise GitmemError(f"{path} holds no chat.")
+def _take_from_other_tools(
+    core: Core, paths: list[Path], project: Project | None, dry_run: bool, as_json: bool
+) -> tuple[list["Taken"], list[str]]:
+    """And the refusals, so that one path does not stop the rest."""
+    from gitmem import peers
+
+    taken, refusals = [], []
+    for path in paths:
+        try:
+            taken.append(
+                peers.take_in(core, path, project, _choose if can_ask() and not as_json else None, dry_run)
+            )
+        except GitmemError as refusal:
+            refusals.append(str(refusal))
+    return taken, refusals
 
 
-def _with_progress(items: list[Any], label: str) -> Iterable[Any]:
-    from gitmem.cli.updating import with_progress
-
-    return with_progress(items, label)
+def _choose(question: str, choices: list[str]) -> str | None:
+    say(
+        printable(question),
+        *(f"  {at}. {one_line(printable(choice))}" for at, choice in enumerate(choices, 1)),
+    )
+    numbered = {str(at): choice for at, choice in enumerate(choices, 1)}
+    while True:
+        try:
+            answer = input("Its number: ").strip()
+        except EOFError:
+            return None
+        if not answer or answer in numbered or answer in choices:
+            return numbered.get(answer, answer) or None
 
 
 def _table(plan: Plan) -> list[str]:

@@ -2,18 +2,20 @@ import json
 import os
 import shutil
 import sqlite3
+import sys
 import time
 from contextlib import closing
 
 import pytest
 
+from gitmem.backfill import flushing, sources
 from gitmem.backfill import run as running
-from gitmem.backfill import sources
 from gitmem.backfill.plan import Planner
 from gitmem.capture import importing
 from gitmem.cli import importing as commands
 from gitmem.files import write_state
 from gitmem.hosts.cursor import database
+from gitmem.store import catalog
 from tests.backfill.conftest import cursor_chat, put, sample_database
 from tests.machines import write_transcript
 
@@ -221,7 +223,8 @@ def test_init_asks_how_far_back(rig, started, monkeypatch, answers, taken):
     cursor_chat(rig.folder, rig.cwd, "old", [TABS, "Done."], at=time.time() - 200 * DAY)
     cursor_chat(rig.folder, rig.cwd, "new", [PNPM, "Done."])
     monkeypatch.setattr(commands, "can_ask", lambda: True)
-    monkeypatch.setattr("builtins.input", lambda question, typed=iter(answers): next(typed))
+    typed = iter(answers)
+    monkeypatch.setattr("builtins.input", lambda question: next(typed))
     commands.offer(rig.core, None, None)
     assert chats(rig) == taken
 
@@ -242,3 +245,46 @@ def test_the_commands(new_machine):
     figures = machine.json("import", "--project", "shop")
     assert (figures["read"], figures["learned"], figures["unchanged"]) == (1, 1, 1)
     assert TABS in machine.rules(machine.cwd) and machine.texts(cwd=blog) == []
+
+
+def test_two_projects_files_of_one_name_do_not_mix(rig, backfill):
+    blog = rig.checkout("code/blog")
+    cursor_chat(rig.folder, rig.cwd, "chat", [TABS, "Done."])
+    cursor_chat(rig.folder, blog, "chat", [PNPM, "Done."])
+    backfill()
+    assert (rig.texts(), rig.texts(blog)) == ([TABS], [PNPM])
+
+
+def test_a_decision_is_reversed_however_many_memories_came_between(rig, backfill, monkeypatch):
+    monkeypatch.setattr(catalog, "_LATEST", 1)
+    for day, text in enumerate([SQLITE, TABS, PNPM, POSTGRES]):
+        cursor_chat(rig.folder, rig.cwd, f"c{day}", [text, "Done."], at=DAY * (20_000 + day))
+    backfill()
+    assert rig.texts() == [TABS, PNPM, POSTGRES]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="libgit2 does the flushing there")
+def test_a_commit_is_on_disk_before_its_branch_moves(rig, backfill, monkeypatch):
+    flushed, late, repo, move = set(), [], rig.store.repo, rig.store.repo.move
+    monkeypatch.setattr(flushing, "_flush", lambda path: flushed.add(path.parent.name + path.name))
+
+    def checked(branch, old, new):
+        added = rig.git(repo.path, "rev-list", "--objects", "--no-object-names", new, "--not", "--all")
+        late.append(set(added.split()) - flushed)
+        move(branch, old, new)
+
+    monkeypatch.setattr(repo, "move", checked)
+    backfill(write_transcript(rig.folder / "chat", [TABS, "Done."]))
+    assert late == [set()]
+
+
+def test_a_markdown_chat_is_a_chat_and_other_markdown_is_memory(rig, started, monkeypatch, capsys):
+    monkeypatch.setattr(commands, "open_core", lambda: rig.core)
+    monkeypatch.chdir(rig.cwd)
+    (notes := rig.folder / "MEMORY.md").write_text(f"# Memory\n\n- {PNPM}\n")
+    (noise := rig.folder / "photo.png").write_bytes(bytes(range(256)))
+    chat = export(rig.folder / "memory chat.md", "one", ("2026-05-01 10:00", TABS))
+    commands.import_([notes, chat, noise], project=str(rig.cwd), as_json=True)
+    figures = json.loads(capsys.readouterr().out)
+    assert rig.texts() == [TABS, PNPM] and (figures["read"], len(figures["others"])) == (1, 1)
+    assert figures["skipped"] == [f"{noise}: it holds no chat and no memory"]

@@ -5,6 +5,7 @@ import re
 import sys
 from pathlib import Path
 
+_AROUND = ("projects", "agent-transcripts")
 _MOST_UNSPELLED = 3  # folders in a row whose names leave no trace, such as those in another script
 
 
@@ -17,9 +18,6 @@ def name_above(transcript: Path) -> str:
     parts = transcript.parts
     places = range(len(parts) - 2, 1, -1)
     return next((parts[at - 1] for at in places if parts[at - 2 : at + 1 : 2] == _AROUND), "")
-
-
-_AROUND = ("projects", "agent-transcripts")
 
 
 def folders_named(name: str) -> list[Path]:

@@ -1,0 +1,36 @@
+"""Getting a commit's objects onto the disk together. One after another, the waits outlast all other work."""
+
+import os
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gitmem.store.repo import Repo
+
+_AT_ONCE = 24
+
+
+@contextmanager
+def flushing_together(repo: Repo) -> Iterator[None]:
+    """A branch still moves only once its commit is on disk."""
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+
+        def flush(files: list[Path]) -> None:
+            list(pool.map(_flush, {*files, *(file.parent for file in files)}))
+
+        repo.flush = None if sys.platform == "win32" else flush  # Windows flushes no read-only file
+        try:
+            yield
+        finally:
+            repo.flush = None
+
+
+def _flush(path: Path) -> None:
+    with suppress(FileNotFoundError):  # it is in a pack
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
