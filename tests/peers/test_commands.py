@@ -53,3 +53,16 @@ def test_doctor_notices_other_tools(rig, temporary_home):
     (_, first), (state, second) = found()
     assert all(name in first for name in ("hooks.json", "mcp.json", "cursor-mem.mdc"))
     assert state == "problem" and second.startswith("cursor-agent-memory")
+
+
+def test_a_cleaned_up_chat_comes_back_neither_by_sync_nor_by_import_elsewhere(pair, tmp_path):
+    one, other = pair
+    file = exported(tmp_path, session("old", "shop", PNPM))
+    for machine in pair:
+        machine.ok("import", file)
+    one.ok("cleanup", "--keep-days", "5", "--yes")
+    for machine in (one, other, one):
+        machine.ok("sync")
+    other.ok("import", file)
+    assert one.json("chats") == other.json("chats") == []
+    assert len(one.texts()) == len(other.texts()) == 1
