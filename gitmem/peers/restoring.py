@@ -17,6 +17,7 @@ from gitmem.purge.finishing import all_known
 from gitmem.store import erasures, layout, records
 from gitmem.store.branch_files import ProjectFile
 from gitmem.store.erasures import Erasure
+from gitmem.store.merge_by_hand import deleted
 from gitmem.store.merge_records import merge_note, merge_rival_memories
 from gitmem.store.records import Record
 from gitmem.store.repo import blob_id
@@ -114,7 +115,8 @@ def _add(draft: Draft, record: Record | None) -> str:
         joined, *rivals = merge_rival_memories(None, ours, replace(record, path=ours.path))
         merged = [joined, *(rival for rival in rivals if not draft.memory(rival.id))]
     elif isinstance(ours, Note) and isinstance(record, Note):
-        merged = [merge_note(None, ours, replace(record, path=ours.path))]
+        note = merge_note(None, ours, replace(record, path=ours.path))
+        merged = [note if layout.stored_path(note) == note.path else deleted(note)]
     if merged == [ours]:
         return ""
     for each in merged:

@@ -58,11 +58,13 @@ def test_doctor_notices_other_tools(rig, temporary_home):
 def test_a_cleaned_up_chat_comes_back_neither_by_sync_nor_by_import_elsewhere(pair, tmp_path):
     one, other = pair
     file = exported(tmp_path, session("old", "shop", PNPM))
+    one.ok("import", file)
     for machine in pair:
-        machine.ok("import", file)
+        machine.ok("sync")
+    other.remember(CENTS)
     one.ok("cleanup", "--keep-days", "5", "--yes")
     for machine in (one, other, one):
         machine.ok("sync")
     other.ok("import", file)
     assert one.json("chats") == other.json("chats") == []
-    assert len(one.texts()) == len(other.texts()) == 1
+    assert len(one.texts()) == len(other.texts()) == 2

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from gitmem.audit import editing, export, export_agents
+from gitmem.audit import cleanup, editing, export, export_agents
 from gitmem.code.artifacts import anchors_in
 from gitmem.errors import GitmemError
 from gitmem.purge.purge import Request, purge
@@ -11,7 +11,7 @@ from gitmem.store import records
 from gitmem.store.store import Draft
 from tests.in_process import Rig
 from tests.machines import made_up
-from tests.peers.sources import CENTS, PNPM, contents, take, write
+from tests.peers.sources import CENTS, PNPM, contents, exported, session, take, write
 
 
 @pytest.fixture
@@ -83,6 +83,16 @@ def test_what_ties_a_memory_to_its_code_survives(rig, elsewhere, tmp_path):
     assert anchors_in(rig.store.catalog.memory(rig.project.branch, rig.entry("pure").id).sources[0])
     take(elsewhere, saved(rig, tmp_path / "memory.json"))
     assert stored(elsewhere) == stored(rig)
+
+
+def test_another_machines_copy_of_a_cleaned_up_chat_brings_back_nothing(rig, tmp_path):
+    take(rig, exported(tmp_path, session("old", "shop", PNPM)))
+    file = saved(rig, tmp_path / "memory.json")
+    write(file, file.read_text().replace('"summary": "', '"summary": "Put otherwise: '))
+    cleanup.drop(rig.store, rig.project, ["old"], cleanup.cutoff(5))
+    heads = rig.heads()
+    take(rig, file)
+    assert rig.heads() == heads and not rig.note("old").title
 
 
 def test_a_purged_project_stays_purged(filled, tmp_path):
