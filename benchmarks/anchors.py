@@ -122,6 +122,9 @@ def measure(machines: list[Machine], folder: Path, numbers: list[int]) -> None:
     def prompt(machine: Machine) -> None:
         Editor(machine.environment, folder, "chat").prompt("Carry on")
 
+    def first_prompt(machine: Machine) -> None:
+        Editor(machine.environment, folder).prompt("Carry on")
+
     def tool(machine: Machine) -> None:
         Editor(machine.environment, folder, "chat").send("afterShellExecution", command="ls", output="src")
 
@@ -136,13 +139,15 @@ def measure(machines: list[Machine], folder: Path, numbers: list[int]) -> None:
         (folder / path_of(number)).rename(folder / f"src/moved{number}.py")
     git("add", "--all")
     git("commit", "--quiet", "-m", "Remove and rename")
-    compare("a tenth gone and a tenth renamed: first time", machines, distill, before=empty_cache)
+    compare("a tenth gone, a tenth renamed: first time", machines, distill, runs=1)
     compare("  from then on", machines, distill)
+    compare("  with the cache deleted", machines, distill, before=empty_cache)
     print(f"  judged absent: {count_absent(machines[1], folder)}, of {tenth} that are")
     compare("distill after a branch switch", machines, distill, runs=6, before=switch)
     compare("tool hook", machines, tool, HOOK_RUNS)
     compare("prompt hook", machines, prompt, HOOK_RUNS)
-    compare("  the one just after a branch switch", machines, prompt, runs=4, before=switch)
+    compare("  just after a branch switch", machines, prompt, runs=6, before=switch)
+    compare("  a chat's first, just after a switch", machines, first_prompt, runs=4, before=switch)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,10 @@ def list_(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List this project's memories and the global ones."""
+    """List this project's memories and the global ones.
+
+    Example: gitmem list --kind decision --at yesterday
+    """
     core = open_core()
     wanted = lookup.kind_named(kind)
     meant = project_meant(core, project)
@@ -58,7 +61,10 @@ def show(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show a memory with the words it came from, a chat's note, or a commit."""
+    """Show a memory with the words it came from, a chat's note, or a commit.
+
+    Example: gitmem show 3f2a1c9e
+    """
     core = open_core()
     catalog, meant = core.store.catalog, project_meant(core, project)
     history = History(core.store.repo, lookup.branches_of(meant))
@@ -135,7 +141,10 @@ def _note_json(note: Note) -> dict[str, object]:
 
 
 def chats(project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """List this project's chats, latest first, with their open next steps."""
+    """List this project's chats, latest first, with their open next steps.
+
+    Example: gitmem chats --project shop
+    """
     core = open_core()
     found = lookup.chats(core.store.catalog, project_needed(core, project))
     if as_json:

@@ -34,8 +34,8 @@ class Judge:
             self._learned_on[memory].add(code_branch)
 
     @property
-    def has_anchors(self) -> bool:
-        return bool(self._anchors)
+    def anchored(self) -> list[str]:
+        return sorted(self._anchors)
 
     def signature(self) -> str:
         """Changes with any anchored file."""

@@ -18,6 +18,7 @@ from gitmem.model import digest
 
 _VERSION = 1
 _MOST_CANDIDATES = 200  # for one clue
+_LONGEST_CLUE = 120
 _MOST_TOUCHED = 2000  # with more, git searches faster
 _IGNORE_FILES = (".gitmemignore", ".cursorignore", ".gitignore")
 _BEST_FIRST: tuple[Verdict, ...] = ("here", "unknown", "reworked", "undone")
@@ -48,7 +49,7 @@ def locate(tree: WorkTree, anchors: Collection[Anchor], cache: Path) -> dict[Anc
             new |= _search(tree, keys, lost, old)
         for anchor in lost:
             found = new["moved"][keys[anchor]]
-            best = next((verdict for verdict in _BEST_FIRST if verdict in found.values()), "missing")
+            best: Verdict = next((verdict for verdict in _BEST_FIRST if verdict in found.values()), "missing")
             located[anchor] = Location(best, tuple(sorted(found)))
     except Unanswered:
         located |= dict.fromkeys(lost, Location("unknown"))
@@ -132,7 +133,7 @@ class _Clues:
         for anchor in anchors:
             self.families.add(outline.family_of(anchor.path))
             for word in [last_name(anchor.symbol)] if anchor.symbol else anchor.names.split():
-                self.by_word[word].append(anchor)
+                self.by_word[word[:_LONGEST_CLUE]].append(anchor)
             for place in () if anchor.symbol else _places_of(anchor.path)[: 1 if anchor.names else 2]:
                 self.by_place[place].append(anchor)
 

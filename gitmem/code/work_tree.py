@@ -5,6 +5,7 @@ import re
 import stat
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -21,7 +22,8 @@ MAX_BYTES = 256 << 10
 ABSENT = "absent"
 _GIT_SECONDS = 10
 _MOST_OUTSIDE_GIT = 5000
-_WORDS_AT_ONCE = 400
+_LONGEST_PATTERN = 12_000  # PCRE and the command line of Windows both have limits
+_LEAVES_THE_TREE = re.compile(r"(?:^|/)(?:\.{0,2}|\.git|~)(?:/|$)|[\\\0\n]|^[A-Za-z]:")
 
 
 class Unanswered(Exception):
@@ -57,6 +59,8 @@ class WorkTree:
 
     def signature(self, path: str) -> str:
         """Changes when the file does. Empty while a second write could still bear the same time."""
+        if _LEAVES_THE_TREE.search(path):
+            return "outside"
         try:
             status = os.lstat(os.path.join(self._top, path))
         except (FileNotFoundError, NotADirectoryError):
@@ -142,32 +146,29 @@ class WorkTree:
                     found[word].add(content.path)
             return found
         places = [f":(icase)*{suffix}" for suffix in sorted(suffixes)]
-        listed = sorted(words, key=lambda word: (-len(word), word))
-        for at in range(0, len(listed), _WORDS_AT_ONCE):
-            for line in self._grep(listed[at : at + _WORDS_AT_ONCE], places).split("\n"):
+        for pattern in _patterns(sorted(words)):
+            for line in self._grep(pattern, places).split("\n"):
                 path, _, word = line.partition("\0")
                 if word in found:
                     found[word].add(path)
         return found
 
-    def _grep(self, words: list[str], places: list[str]) -> str:
-        """One pattern, since git tries several one after the other."""
-        pattern = "|".join(re.sub(r"([^\w#-])", r"\\\1", word) for word in words)
+    def _grep(self, pattern: str, places: list[str]) -> str:
         plain = ("--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-I", "-z")
-        dialect = "-P" if self._has_perl_patterns else "-E"
+        dialect = self._dialect_for(pattern)
         started = time.monotonic()
         printed = self.git_if_any("grep", *plain, "--untracked", "-ow", dialect, "-e", pattern, "--", *places)
         if time.monotonic() - started >= _GIT_SECONDS:  # else a failure means that nothing matched
             raise Unanswered
         return printed
 
-    @cached_property
-    def _has_perl_patterns(self) -> bool:
-        try:
-            self.git("log", "--all", "-P", "--grep=.", "--max-count=0")
-        except Unanswered:
-            return False
-        return True
+    def _dialect_for(self, pattern: str) -> str:
+        """Tried first, since a pattern that git refuses would look like one that nothing matches."""
+        for dialect in ("-P", "-E"):
+            with suppress(Unanswered):
+                self.git("log", "--all", dialect, f"--grep={pattern}", "--max-count=0")
+                return dialect
+        raise Unanswered
 
     @cached_property
     def _untracked(self) -> list[str]:
@@ -181,7 +182,7 @@ class WorkTree:
 
     def _is_ours(self, path: str) -> bool:
         parts = path.split("/")
-        if {"", ".", "..", ".git", "~"} & set(parts) or re.search(r"[\\\0\n]|^[A-Za-z]:", path):
+        if _LEAVES_THE_TREE.search(path):
             return False
         return all(self._is_plain("/".join(parts[:end])) for end in range(len(parts)))
 
@@ -202,3 +203,22 @@ def as_content(path: str, data: bytes) -> Content | None:
 
 def _split(printed: str) -> list[str]:
     return [path for path in printed.split("\0") if path]
+
+
+def _patterns(words: list[str]) -> list[str]:
+    """As few as may be, since each costs a reading of every file."""
+    pattern, half = _one_of(words), len(words) // 2
+    if len(pattern) > _LONGEST_PATTERN and half:
+        return _patterns(words[:half]) + _patterns(words[half:])
+    return [pattern] if words else []
+
+
+def _one_of(words: list[str]) -> str:
+    """A pattern that tries each shared beginning once, which halves the time of a search."""
+    rests: dict[str, list[str]] = {}
+    for word in filter(None, words):
+        rests.setdefault(word[0], []).append(word[1:])
+    choices = [re.sub(r"([^\w#-])", r"\\\1", first) + _one_of(rest) for first, rest in rests.items()]
+    if len(choices) + ("" in words) <= 1:
+        return "".join(choices)
+    return f"({'|'.join(choices)})" + ("?" if "" in words else "")

@@ -19,7 +19,7 @@ _NO_WINDOW = 0x08000000
 class Workspace:
     def __init__(self, folder: str, entry: "dict[str, Any]", rules: str) -> None:
         self.folder = folder
-        self.rules = rules
+        self._rules = rules
         self.branch: str = entry["branch"]
         self.name: str = entry["name"]
         self.heads: dict[str, str | None] = entry["heads"]
@@ -27,27 +27,57 @@ class Workspace:
         self.left_out: list[str] = entry["left_out"]
         self.searchable: bool = entry.get("searchable", True)
 
+    @property
+    def rules(self) -> str:
+        return self._rules
+
+
+class _Moved(Workspace):
+    """Its checkout has moved since the worker judged it, so all that depends on the code is held back.
+
+    Only a chat that needs the rules themselves, as at its first prompt, waits for them to be made.
+    """
+
+    def __init__(self, home: str, folder: str, entry: "dict[str, Any]", rules: str) -> None:
+        anchored = entry.get("anchored", "").split()
+        endings = tuple(f"[{name[:8]}]" for name in anchored)
+        kept = (line for line in rules.split("\n") if not line.endswith(endings))
+        super().__init__(folder, entry, "\n".join(kept))
+        self.left_out = anchored
+        self._home = home
+        self._is_surveyed = False
+
+    @property
+    def rules(self) -> str:
+        if not self._is_surveyed:
+            self._is_surveyed = True
+            for now in _surveyed(self._home, [self.folder]):
+                self._rules, self.in_rules, self.left_out = now.rules, now.in_rules, now.left_out
+        return self._rules
+
 
 def workspaces_at(home: str, roots: list[str]) -> list[Workspace]:
     """Without those that are no project or are kept out of gitmem."""
     known = quick_json.read_object(read(os.path.join(home, "state", "workspaces.json")))
     known = {os.path.normcase(folder): entry for folder, entry in known.items()}
-    found, unknown = [], []
+    found: list[Workspace] = []
+    unknown: list[str] = []
     usable = (root for root in roots[:_MOST_ROOTS] if os.path.isabs(root) and os.path.isdir(root))
     for folder in dict.fromkeys(map(os.path.realpath, usable)):
         entry = known.get(os.path.normcase(folder), {})
         if entry.get("fingerprint") != fingerprint(home, folder):
             unknown += [folder] if _may_be_project(folder) else []
-        elif entry.get("follows_code") and has_moved(folder, entry["position"]):
-            from gitmem.background import start_worker
-
-            start_worker(home)  # for the rules file; this prompt cannot wait for it
-            unknown.append(folder)
         elif not entry["off"]:
-            if rules := read(rules_copy(home, entry.get("copy", ""))):
-                found.append(Workspace(folder, entry, rules.decode(errors="replace")))
-            else:
+            rules = read(rules_copy(home, entry.get("copy", ""))).decode(errors="replace")
+            if not rules:
                 unknown.append(folder)
+            elif entry.get("follows_code") and has_moved(folder, entry["position"]):
+                from gitmem.background import start_worker
+
+                start_worker(home)
+                found.append(_Moved(home, folder, entry, rules))
+            else:
+                found.append(Workspace(folder, entry, rules))
     return found + _surveyed(home, unknown) if unknown else found
 
 

@@ -44,6 +44,7 @@ class Rules:
     given: list[Entry]
     left_out: list[tuple[Entry, str]]  # with the reason
     absent: list[str]  # the ids of the memories whose code is not checked out
+    anchored: list[str]  # and of all that depend on the checkout
     follows_code: bool  # another checkout of the project could get other rules
 
 
@@ -126,9 +127,14 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     missing = len(over) + len(unsaid)
     footer = f"\n{count(missing, 'more item')} left out for space: see `gitmem list`.\n" if missing else ""
     text = with_health_line(top + page.text() + footer, health_line)
-    follows_code = judge.has_anchors or catalog.has_steps_on_code_branches(project.branch)
+    follows_code = bool(judge.anchored) or catalog.has_steps_on_code_branches(project.branch)
     return Rules(
-        text, [given[rank] for rank in sorted(given)], over + left_out, sorted(judge.absent), follows_code
+        text,
+        [given[rank] for rank in sorted(given)],
+        over + left_out,
+        sorted(judge.absent),
+        judge.anchored,
+        follows_code,
     )
 
 

@@ -27,6 +27,7 @@ def describe(catalog: Catalog, project: Project, rendered: rules.Rules) -> dict[
         "heads": _heads(catalog, project.branch),
         "in_rules": [entry.id for entry in rendered.given],
         "left_out": rendered.absent,
+        "anchored": " ".join(rendered.anchored),  # one string is quicker for the hook to pass over
         "follows_code": rendered.follows_code,
     }
 

@@ -2,8 +2,8 @@ import json
 
 from gitmem.code.artifacts import anchors_in, symbols_of
 from gitmem.code.content import Content
-from gitmem.code.work_tree import MAX_BYTES
-from gitmem.model import Note
+from gitmem.code.work_tree import MAX_BYTES, WorkTree
+from gitmem.model import Note, digest
 from gitmem.store import note_file
 from gitmem.store.merge_records import emptied
 from tests.checkouts import put, status
@@ -70,3 +70,13 @@ def test_layout_is_no_change(coder):
     relaid = ORDERS.replace("(label, order.weight)", "(\n        label,\n        order.weight,\n    )")
     edit = coder.edit("shop/orders.py", relaid.replace("20", "25"), ORDERS)
     assert symbols_of(coder.turn("Tidy up", steps=[edit])) == {"shop/orders.py": ["LIMIT"]}
+
+
+def test_a_search_for_more_names_than_fit_one_pattern_finds_each(coder):
+    names = [f"n{digest(str(number))}" for number in range(3000)] + ["ab", "ab_c", "a$b", "größe"]
+    coder.commit({"a.js": "ab_c(a$b, größe)\n", "b.js": f"{names[0]} {names[-5]} ab\n"})
+    found = WorkTree(coder.rig.project.checkout).mentioning(names, [".js"])
+    wanted = {name: {"a.js"} for name in names[-3:]} | {
+        name: {"b.js"} for name in (names[0], names[-5], "ab")
+    }
+    assert {name: paths for name, paths in found.items() if paths} == wanted

@@ -1,7 +1,9 @@
 from gitmem.demo.editor import Editor
 from gitmem.prompt.position import has_moved, position
+from gitmem.prompt.workspace import workspaces_at
 from tests.checkouts import checkout, commit, git
 from tests.code.coding import RETRY
+from tests.machines import UserMachine
 
 
 def test_the_first_prompt_after_a_switch_has_this_branchs_memory(machine, shop):
@@ -23,6 +25,18 @@ def test_the_first_prompt_after_a_switch_has_this_branchs_memory(machine, shop):
     Editor(machine.environment, shop).step({"shell": "git checkout main", "output": "", "exit": 0})
     machine.settle()
     assert "throttles" not in machine.rules(shop)
+
+
+def test_a_chat_under_way_is_not_given_the_other_branchs_memory(coder):
+    coder.git("checkout", "-b", "feature")
+    coder.commit({"hooks.py": RETRY})
+    memory = coder.remember("`retry_webhook` backs off since the partner throttles bursts.")
+    home, roots = str(coder.rig.home.path), [str(coder.folder)]
+    coder.commit()
+    assert [workspace.left_out for workspace in workspaces_at(home, roots)] == [[]]
+    coder.git("checkout", "main")
+    assert [workspace.left_out for workspace in workspaces_at(home, roots)] == [[memory]]
+    UserMachine.settle(coder.rig)
 
 
 def test_a_commit_is_no_move_but_a_merge_and_a_reset_are(tmp_path):
