@@ -2,9 +2,11 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from gitmem.capture import excerpts
@@ -12,8 +14,8 @@ from gitmem.capture.scrub import Scrubber
 from gitmem.distill.model import answer, endpoint
 from gitmem.distill.model.failures import BadAnswer
 from gitmem.errors import FormatError
-from gitmem.hosts import jsonc_edits, jsonc_syntax
-from gitmem.hosts.cursor import payloads, transcript
+from gitmem.hosts import jsonc_edits, jsonc_syntax, registry
+from gitmem.hosts.cursor import transcript
 from gitmem.hosts.events import Activity
 from gitmem.model import Memory, Note, Source, Step, Turn
 from gitmem.prompt import quick_json
@@ -21,6 +23,7 @@ from gitmem.redact import Redactor
 from gitmem.redact.paths import PrivatePaths
 from gitmem.store import memory_file, note_file
 from gitmem.text import one_line, printable
+from tests.machines import DATA
 from tests.redact import samples
 
 MEMORY_PATH, NOTE_PATH = "facts/2026-12/a-0123456789ab.md", "chats/2026-12/2026-12-01-0123456789ab.md"
@@ -53,9 +56,9 @@ def _scrub(activities: list[Activity]) -> None:
         note_file.render(Note("chat", turns=[turn]))
 
 
-def payload(text: str) -> None:
+def payload(text: str, editor: str = "cursor") -> None:
     with suppress(FormatError):
-        event = payloads.parse("stop", _bytes(text))
+        event = registry.part(editor, "payloads").parse("stop", _bytes(text))
         for path in [*event.roots, *event.activity.paths, event.transcript or ""]:
             assert b"\0" not in os.fsencode(path)
         _scrub([event.activity])
@@ -74,6 +77,16 @@ def quick(text: str) -> None:
 
 def lines(text: str) -> None:
     _scrub(transcript.parse("chat", text.split("\n")).turns)
+
+
+def rows(text: str, editor: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "chat.jsonl").write_bytes(_bytes(text))
+        _scrub(registry.part(editor, "transcript").read(Path(folder, "chat.jsonl")).turns)
+
+
+def _samples(folder: str) -> list[str]:
+    return [file.read_text(encoding="utf-8") for file in sorted((DATA / folder).iterdir())]
 
 
 def memory(text: str) -> None:
@@ -336,6 +349,11 @@ TARGETS = {
     "payload": Target(payload, _EVENTS, _JSON),
     "quick_json": Target(quick, _EVENTS, _JSON),
     "transcript": Target(lines, ["\n".join(_TRANSCRIPT)], _JSON),
+    **{
+        f"{editor}_{kind}": Target(partial(check, editor=editor), _samples(f"{editor}-{kind}"), _JSON)
+        for editor in ("claude", "codex")
+        for kind, check in (("payloads", payload), ("transcripts", rows))
+    },
     "memory": Target(memory, [_MEMORY, "Use pnpm.\n"], _YAML + _MARKDOWN),
     "note": Target(note, [_NOTE], _YAML + _MARKDOWN),
     "stored": Target(stored, ["a", "Use pnpm.\n\nAlways.", _NOTE, _MEMORY], _YAML + _MARKDOWN),

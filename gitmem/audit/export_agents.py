@@ -6,7 +6,7 @@ from gitmem.audit import lookup
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project
 from gitmem.recall.ranking import ranked
-from gitmem.recall.rules import _as_text
+from gitmem.recall.rules import as_rule_text
 from gitmem.store.catalog import Catalog, Entry
 
 _HEADINGS = {"preference": "Conventions", "decision": "Decisions", "fact": "Facts", "lesson": "Lessons"}
@@ -38,7 +38,7 @@ def section(entries: list[Entry]) -> str:
         if not entry.holds:
             raise GitmemError(f"{entry.id[:8]} is {entry.status}. `gitmem list` shows those that hold.")
         heading = _DEAD_ENDS if entry.evidence == "failed" else _HEADINGS.get(entry.kind, _NEXT)
-        lines[heading].setdefault(entry.text.casefold().rstrip("."), f"- {_as_text(entry.text)}")
+        lines[heading].setdefault(entry.text.casefold().rstrip("."), f"- {as_rule_text(entry.text)}")
     parts = [f"### {heading}\n\n" + "\n".join(listed.values()) for heading, listed in lines.items() if listed]
     return "\n\n".join(["## Project memory", *parts])
 

@@ -31,6 +31,7 @@ class Status:
     problems: list[str]
     privacy: str = "synced"
     remote: str | None = None
+    encrypted: bool = False
     pushed: bool = False  # whether this project's memory goes to that remote
     unpushed: int = 0
     last_sync: str | None = None
@@ -82,11 +83,14 @@ def _add_settings(found: Status, core: Core, project: Project | None) -> None:
     if found.model and found.model.problem:
         found.problems.append(found.model.problem)
     if core.store.config.remotes:
+        from gitmem.sync.encrypted import policy
         from gitmem.sync.sync import last_synced, routing_for
 
         routing = routing_for(core.projects)
         remote = routing.remote_of(project) if project else routing.remotes[0]
-        found.remote = without_credentials((remote or routing.remotes[0]).url)
+        shown = remote or routing.remotes[0]
+        found.remote = without_credentials(shown.url)
+        found.encrypted = not policy.allows_clear(core.home, shown.url, shown.is_main)
         found.pushed = remote is not None
         found.unpushed = sum(len(routing.unpushed(each, each.transport.known())) for each in routing.remotes)
         found.last_sync = last_synced(core.store) or None

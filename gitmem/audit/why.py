@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from gitmem.code.artifacts import anchors_of, symbols_of, tests_of
+from gitmem.code.judging import earlier_names, mark_hits
 from gitmem.core import Core
 from gitmem.errors import GitmemError
 from gitmem.git import ask
@@ -44,7 +45,9 @@ def why(core: Core, project: Project, target: str, start: Path | None = None) ->
     """`target` is PATH or PATH:SYMBOL, from the folder `start` or from the top of the repository."""
     path, symbol = _parsed(project, target, start)
     reasons, catalog = Reasons(path, symbol), core.store.catalog
-    names = [path, *_earlier_names(project, path)]
+    names = list(
+        dict.fromkeys([path, *_committed_names(project, path), *earlier_names(catalog, project, path)])
+    )
     mention = symbol.rpartition(".")[2] or (
         PurePosixPath(path).name if PurePosixPath(path).suffix else path + "/"
     )
@@ -81,7 +84,7 @@ def why(core: Core, project: Project, target: str, start: Path | None = None) ->
     newest = sorted(
         found.values(), key=lambda hit: (hit.status != "superseded", hit.said, hit.id), reverse=True
     )
-    reasons.memories = newest[:MOST_MEMORIES]
+    reasons.memories = mark_hits(catalog, project, newest[:MOST_MEMORIES])
     return reasons
 
 
@@ -105,7 +108,7 @@ def _parsed(project: Project, target: str, start: Path | None) -> tuple[str, str
     return Path(given).as_posix(), "" if symbol.isdigit() else symbol.replace("::", ".").removesuffix("()")
 
 
-def _earlier_names(project: Project, path: str) -> list[str]:
+def _committed_names(project: Project, path: str) -> list[str]:
     if not project.checkout or not project.checkout.git_folder or not (project.checkout.top / path).is_file():
         return []
     listed = ask(

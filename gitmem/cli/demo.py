@@ -12,7 +12,10 @@ from gitmem.errors import GitmemError
 
 
 def demo() -> None:
-    """Watch gitmem work on a few sample chats. It needs no editor and touches nothing of yours."""
+    """Watch gitmem work on a few sample chats. It needs no editor and touches nothing of yours.
+
+    Example: gitmem demo
+    """
     with tempfile.TemporaryDirectory(prefix="gitmem-demo-", ignore_cleanup_errors=True) as scratch:
         laptop, desktop = Machine(Path(scratch, "laptop")), Machine(Path(scratch, "desktop"))
         try:

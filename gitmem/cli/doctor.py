@@ -17,7 +17,10 @@ def doctor(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Try out the hooks, the store, the remote and the rest, and say what to do about each problem."""
+    """Try out the hooks, the store, the remote and the rest, and say what to do about each problem.
+
+    Example: gitmem doctor --fix
+    """
     from gitmem.doctor.examination import examine
 
     rows = []

@@ -65,7 +65,10 @@ def edit(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change a memory's statement, kind or scope. With no option, it opens your editor."""
+    """Change a memory's statement, kind or scope. With no option, it opens your editor.
+
+    Example: gitmem edit 3f2a1c9e --text "Money is integer cents"
+    """
     core = open_core()
     meant = project_meant(core, project)
     entry = lookup.memory(core.store.catalog, meant, name)
@@ -100,7 +103,10 @@ def forget(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Retire memories for good. History keeps them, so `gitmem revert` can undo this."""
+    """Retire memories for good. History keeps them, so `gitmem revert` can undo this.
+
+    Example: gitmem forget 3f2a1c9e
+    """
     core = open_core()
     with core.changing():
         meant = core.visit(project_meant(core, project))
@@ -117,7 +123,10 @@ def pin(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Keep a memory in the rules file, ahead of all others."""
+    """Keep a memory in the rules file, ahead of all others.
+
+    Example: gitmem pin 3f2a1c9e
+    """
     core = open_core()
     with core.changing():
         meant = core.visit(project_meant(core, project))
@@ -126,7 +135,10 @@ def pin(
 
 
 def resolve(name: MemoryId, project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """Settle a dispute between machines in favour of this memory."""
+    """Settle a dispute between machines in favour of this memory.
+
+    Example: gitmem resolve 3f2a1c9e
+    """
     core = open_core()
     with core.changing():
         meant = core.visit(project_meant(core, project))
@@ -142,7 +154,10 @@ def next_(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show where work stopped, or pin the next step."""
+    """Show where work stopped, or pin the next step.
+
+    Example: gitmem next "Finish the CSV export"
+    """
     core = open_core()
     meant = project_needed(core, project)
     if text is not None or done:
@@ -153,7 +168,10 @@ def next_(
                 editing.pin_next_step(core.store, meant, text)
         if not as_json:
             say(*(f"Done: {step}" for step in finished))
-    lines = recent_work(core.store.catalog, meant.branch, core.store.config.max_sessions_in_context)
+    code_branch = meant.checkout.branch() if meant.checkout else ""
+    lines = recent_work(
+        core.store.catalog, meant.branch, core.store.config.max_sessions_in_context, code_branch
+    )
     return (
         print_json(lines)
         if as_json

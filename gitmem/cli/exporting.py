@@ -97,22 +97,21 @@ def cleanup(
     keep_days: Annotated[
         int, typer.Option(metavar="N", min=0, max=36_500, help="Keep chats active in the last N days.")
     ] = 30,
-    project: Annotated[
-        str | None, typer.Option("--project", "-p", metavar="PATH|NAME", help="Only this one, not all.")
-    ] = None,
+    everywhere: Annotated[bool, typer.Option("--all-projects", help="In every project.")] = False,
+    project: ProjectOption = None,
     yes: YesOption = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Drop old chat notes, in every project. What they taught stays, and it can be reverted.
+    """Drop this project's old chat notes. What they taught stays, and it can be reverted.
 
-    Example: gitmem cleanup --keep-days 90 --project .
+    Example: gitmem cleanup --keep-days 90 --all-projects
     """
     core = open_core()
     before = cleaning.cutoff(keep_days)
-    chosen = [project_needed(core, project)] if project else _everything(core)
+    chosen = _everything(core) if everywhere else [project_needed(core, project)]
     plan = [(each, chats) for each in chosen if (chats := cleaning.old_chats(core.store, each, before))]
-    where = f"in {chosen[0].name}" if project else "in all projects (--project narrows it to one)"
+    where = "in all projects" if everywhere else f"in {chosen[0].name}"
     preview = [f"Chats with no turn since {local(before)}, {where}:"]
     preview += [f"  {each.name}: {count(len(chats), 'chat')}" for each, chats in plan] or ["  none"]
     preview += ["Their notes and open next steps go. What they taught stays."] if plan else []

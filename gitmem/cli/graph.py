@@ -40,7 +40,10 @@ def graph(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what is linked to a library, file or error. With no entity, an overview of the project."""
+    """Show what is linked to a library, file or error. With no entity, an overview of the project.
+
+    Example: gitmem graph redis --format mermaid
+    """
     forms = {form.lower(), "mermaid" if mermaid else "", "json" if as_json else ""} - {""}
     if len(forms) > 1 or not forms <= set(FORMATS):
         raise GitmemError(f"Give one format: text, mermaid or json, not {' and '.join(sorted(forms))}.")

@@ -20,13 +20,13 @@ EXPECTED_FAILURE, BUG, INTERRUPTED = 1, 3, 130
 # Help group: module: commands. Only the module of the command that is run gets imported.
 COMMANDS = {
     "Set up": {
-        "setting_up": ["init", "install", "uninstall", "pause", "resume", "privacy"],
+        "setting_up": ["init", "install", "uninstall"],
         "projects": ["projects"],
         "settings": ["config"],
         "doctor": ["doctor"],
         "demo": ["demo"],
     },
-    "Look": {"status": ["status"], "reading": ["list", "show", "chats"]},
+    "Look": {"status": ["status"], "stats": ["stats"], "reading": ["list", "show", "chats"]},
     "Recall": {
         "search": ["search"],
         "context": ["context"],
@@ -36,10 +36,25 @@ COMMANDS = {
     },
     "Change": {"editing": ["remember", "edit", "forget", "pin", "next", "resolve"], "review": ["review"]},
     "History": {"history": ["log", "diff"], "blame": ["blame"], "undoing": ["revert", "reset"]},
-    "Erase": {"purging": ["purge", "verify"]},
-    "Export and tidy": {"exporting": ["export", "cleanup"]},
-    "Bring up to date": {"updating": ["distill", "sync"], "importing": ["import"]},
+    "Update": {"updating": ["distill", "sync"]},
+    "Transfer": {"importing": ["import"], "exporting": ["export", "cleanup"]},
+    "Privacy": {"setting_up": ["pause", "resume", "privacy"], "purging": ["purge", "verify"]},
 }
+
+_OVERVIEW = """Usage: gitmem COMMAND [OPTIONS]
+
+Memory for your coding agent, kept as Markdown in your own git repository.
+
+{}
+
+  gitmem init                         set up, then chat as usual
+  gitmem list                         what it remembers in this project
+  gitmem remember "Dates are UTC"     tell it something
+  gitmem search why did we drop redis
+  gitmem ui                           check and correct it in a browser
+
+`gitmem COMMAND --help` explains a command. Most take --project PATH|NAME and
+--json. There are also --version, --install-completion and --show-completion."""
 
 # Typer takes longer to build its parser than these take to answer. They have options alone.
 QUICK = ("status", "list", "log")
@@ -50,7 +65,6 @@ def build(only: str | None = None) -> "typer.Typer":
 
     app = typer.Typer(
         name="gitmem",
-        no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -61,6 +75,14 @@ def build(only: str | None = None) -> "typer.Typer":
             for_typer(command_named(name))
         )
     return app
+
+
+def _overview() -> str:
+    groups = {
+        title: [name for names in group.values() for name in names] for title, group in COMMANDS.items()
+    }
+    listed = "\n".join(f"  {title:<10}{', '.join(names)}" for title, names in groups.items())
+    return _OVERVIEW.format(listed)
 
 
 def _modules() -> dict[str, str]:
@@ -74,7 +96,11 @@ def command_named(name: str) -> Callable[..., None]:
 
 
 def _run(arguments: list[str]) -> None:
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:2], "--help"]
     name = arguments[0] if arguments else None
+    if name in (None, "-h", "--help") and "_GITMEM_COMPLETE" not in os.environ:
+        return print(_overview())
     if name in QUICK:
         gc.disable()  # importing makes no garbage
         command = command_named(name)

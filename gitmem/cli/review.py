@@ -32,6 +32,8 @@ def review(
     """Go through new and doubtful memories: keep, edit or forget each with one key.
 
     With no terminal it lists them.
+
+    Example: gitmem review --unsure
     """
     core = open_core()
     catalog = core.store.catalog

@@ -11,6 +11,7 @@ import typer
 from gitmem.audit import lookup
 from gitmem.cli.common import AtOption, JsonOption, ProjectOption, catalog_at, open_core, project_meant
 from gitmem.cli.output import page, paint, print_json, say
+from gitmem.code.judging import mark_hits
 from gitmem.core import Core
 from gitmem.dates import local, parse_time
 from gitmem.errors import GitmemError
@@ -50,7 +51,10 @@ def search(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Search this project's memories, chats, docs and commits, and global memory. With no query, list by date."""
+    """Search this project's memories, chats, docs and commits, and global memory. With no query, list by date.
+
+    Example: gitmem search "why did we leave Redis?" --since 2026-06-01
+    """
     from gitmem.search import find
 
     if order not in _ORDERS:
@@ -64,7 +68,7 @@ def search(
         since=since and parse_time(since, end_of_day=False),
         until=until and parse_time(until, end_of_day=True),
         file=file and _in_repository(file, meant),
-        folder=str(meant.checkout.folder) if meant and meant.checkout else "",
+        folder=meant.folder if meant else "",
         order=_ORDERS[order],
         limit=limit,
     )
@@ -77,7 +81,7 @@ def search(
     indexes = [
         core.indexes.at(catalog_at(core, each, at), each.branch if each else layout.GLOBAL) for each in scopes
     ]
-    hits = find.search(indexes, query)
+    hits = mark_hits(core.store.catalog, meant, find.search(indexes, query))
     if as_json:
         print_json([_as_json(hit, names) for hit in hits])
     elif hits:

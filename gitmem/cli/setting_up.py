@@ -159,7 +159,10 @@ def _one_scope(everywhere: bool, here: bool) -> None:
 
 
 def install(everywhere: GlobalOption = False, here: HereOption = False) -> None:
-    """Register the hooks, for every project unless you give --here."""
+    """Register the hooks, for every project unless you give --here.
+
+    Example: gitmem install --here
+    """
     _one_scope(everywhere, here)
     core = open_core()
     with core.changing():
@@ -168,7 +171,10 @@ def install(everywhere: GlobalOption = False, here: HereOption = False) -> None:
 
 
 def uninstall(everywhere: GlobalOption = False, here: HereOption = False) -> None:
-    """Remove the hooks and the generated rules files. Memory is kept."""
+    """Remove the hooks and the generated rules files. Memory is kept.
+
+    Example: gitmem uninstall
+    """
     _one_scope(everywhere, here)
     home = Home.from_environment()
     if not home.repository.exists():
@@ -182,13 +188,19 @@ def uninstall(everywhere: GlobalOption = False, here: HereOption = False) -> Non
 
 
 def pause() -> None:
-    """Stop capturing. Turns made while paused stay out for good."""
+    """Stop capturing. Turns made while paused stay out for good.
+
+    Example: gitmem pause
+    """
     setup.set_paused(open_core(), True)
     say("Paused, in every project. Nothing is captured until `gitmem resume`.")
 
 
 def resume() -> None:
-    """Capture again."""
+    """Capture again.
+
+    Example: gitmem resume
+    """
     setup.set_paused(open_core(), False)
     say("Capturing. Turns made while paused stay out.")
 
@@ -200,6 +212,8 @@ def privacy(
     """Keep a project on this machine (local) or out of gitmem (off).
 
     For many projects at once: gitmem config set local_only '~/work,github.com/acme/*'
+
+    Example: gitmem privacy local
     """
     core = open_core()
     meant = project_needed(core, project)

@@ -8,6 +8,7 @@ from gitmem.audit.status import status as gather
 from gitmem.capture import set_aside
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
 from gitmem.cli.output import paint, print_json, say
+from gitmem.core import Core
 from gitmem.dates import local
 from gitmem.text import count, printable
 
@@ -16,39 +17,50 @@ if TYPE_CHECKING:
 
 
 def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """Show this project's memory, what is waiting, and anything that went wrong."""
+    """Show this project's memory, what is waiting, and anything that went wrong.
+
+    Example: gitmem status --json
+    """
     core = open_core()
     found = gather(core, project_meant(core, project))
     if as_json:
         return print_json(asdict(found))
+    return say(*_memory_lines(found), *health_lines(core, found))
+
+
+def _memory_lines(found: Status) -> list[str]:
     head = f"at {found.head[:8]}" if found.head else "nothing learned yet"
-    holds = (
-        f"{count(found.memories, 'memory', 'memories')} from {count(found.chats, 'chat')}, "
-        if found.project
-        else ""
-    )
-    capture = [
-        paint("paused: run `gitmem resume`", "yellow")
-        if found.paused
-        else "off here"
-        if found.privacy == "off"
-        else "on",
+    holds = f"{count(found.memories, 'memory', 'memories')} from {count(found.chats, 'chat')}, "
+    return [
+        _row("Project", f"{found.project or 'none here'} ({found.branch}, {head})"),
+        _row("Memory", f"{holds if found.project else ''}{found.global_memories:,} global"),
+    ]
+
+
+def health_lines(core: Core, found: Status) -> list[str]:
+    return [
+        _row("Capture", _capture(core, found)),
+        _row("Sync", _sync(found)),
+        *([_row("Model", _model(found.model))] if found.model else []),
+        *(_row("Rules", printable(reason)) for reason in found.reduced_rules),
+        *(_row("Problem", printable(problem), "red") for problem in found.problems),
+    ]
+
+
+def _row(label: str, text: str, colour: str = "bold") -> str:
+    return f"{paint(f'{label:<8}', colour)} {text}"
+
+
+def _capture(core: Core, found: Status) -> str:
+    running = "off here" if found.privacy == "off" else "on"
+    parts = [
+        paint("paused: run `gitmem resume`", "yellow") if found.paused else running,
         f"{count(found.pending, 'event')} waiting" if found.pending else "nothing waiting",
         f"{count(found.set_aside, 'event')} set aside in {set_aside.folder(core.home)}"
         if found.set_aside
         else "",
     ]
-    rows = {
-        "Project": f"{found.project or 'none here'} ({found.branch}, {head})",
-        "Memory": f"{holds}{found.global_memories:,} global",
-        "Capture": "; ".join(filter(None, capture)),
-        "Sync": _sync(found),
-    }
-    if found.model:
-        rows["Model"] = _model(found.model)
-    say(*(f"{paint(f'{label:<8}', 'bold')} {text}" for label, text in rows.items()))
-    say(*(f"{paint('Rules   ', 'bold')} {printable(reason)}" for reason in found.reduced_rules))
-    return say(*(f"{paint('Problem ', 'red')} {problem}" for problem in found.problems))
+    return "; ".join(filter(None, parts))
 
 
 def _model(model: "Report") -> str:
@@ -68,7 +80,7 @@ def _sync(found: Status) -> str:
     if not found.remote:
         return "no remote; memory stays on this machine"
     parts = [
-        found.remote,
+        found.remote + " (encrypted)" * found.encrypted,
         f"last synced {local(found.last_sync)}" if found.last_sync else "never synced",
         f"{count(found.unpushed, 'branch', 'branches')} to push" if found.unpushed else "",
         "" if found.pushed else "this project is not pushed",

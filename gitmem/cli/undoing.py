@@ -63,7 +63,10 @@ def _logged(core: Core, branch: str, commit: str | None) -> list[Logged]:
 
 
 def reset(yes: YesOption = False, project: ProjectOption = None) -> None:
-    """Forget a whole project, in one commit that can be reverted."""
+    """Forget a whole project, in one commit that can be reverted.
+
+    Example: gitmem reset --project shop
+    """
     core = open_core()
     meant = project_needed(core, project)
     if can_ask() and not yes:

@@ -28,7 +28,10 @@ def distill(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Do all pending work now: commit waiting chats, ask the model if there is one, rewrite the rules files."""
+    """Do all pending work now: commit waiting chats, ask the model if there is one, rewrite the rules files.
+
+    Example: gitmem distill --again
+    """
     core = open_core()
     distilled = _catch_up(core, project)
     distilled += _distill_again(core, project) if again else []
@@ -42,7 +45,10 @@ def distill(
 
 
 def sync(project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """Fetch, merge and push now."""
+    """Fetch, merge and push now.
+
+    Example: gitmem sync
+    """
     core = open_core()
     drain = core.drain()
     core.visit(project_meant(core, project))

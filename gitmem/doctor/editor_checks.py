@@ -11,9 +11,10 @@ from gitmem.hosts.launch import server_entry
 
 def others(patient: Patient) -> Iterator[Finding]:
     home, cursor = patient.home.path, registry.part(registry.DEFAULT, "install")
-    for editor in setup.present_editors():
-        if editor is cursor:
-            continue
+    editors = [editor for editor in setup.present_editors() if editor is not cursor]
+    if not editors:
+        yield ok("There is no editor here but Cursor.")
+    for editor in editors:
         wanted = {event: group["hooks"][0]["command"] for event, group in editor.wanted(home).items()}
         scopes = [scope for scope in dict.fromkeys([None, patient.workspace]) if editor.registered(scope)]
         if not scopes:

@@ -31,6 +31,7 @@ def search(
     project = call.project()
     query = replace(
         query,
+        folder=project.folder,
         kinds=_kinds(kind),
         since=start and parse_time(start, end_of_day=False),
         until=end and parse_time(end, end_of_day=True),
@@ -60,7 +61,7 @@ def timeline(call: Call, anchor: str, before: int, after: int, query: str, chat:
     within = browsing.item(index, chat).chat if chat else ""
     centre = browsing.item(index, anchor) if anchor else None
     if query and not centre:
-        centre = next(iter(find([index], Query(query, chat=within, limit=1))), None)
+        centre = next(iter(find([index], Query(query, chat=within, limit=1, folder=project.folder))), None)
         if centre is None:
             return f"Nothing in the memory of {project.name} matches. Try other words."
     if centre:

@@ -90,7 +90,7 @@ class Tools:
         type: Annotated[
             Text,
             Field(
-                description="memory, preference, decision, lesson, fact, chat, prompt, reply, shell, file_edit or mcp"
+                description="memory, preference, decision, lesson, fact, chat, prompt, reply, shell, file_edit, mcp, doc or commit"
             ),
         ] = "",
         limit: int = 10,

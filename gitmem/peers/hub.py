@@ -71,9 +71,9 @@ def _read(folder: str, file: Path, chats: Chats, redactor: Redactor) -> list[Sta
     if folder == "chats/projects":
         return list(_of_project(file.stem, items, said, chats))
     items = [item for item in items if item.section or item.mark]  # a file's preamble explains the file
-    return list(
-        (_of_feedback if folder.startswith("feedback") else _of_context)(file.stem.lower(), items, said)
-    )
+    if folder.startswith("feedback"):
+        return list(_of_feedback(file.stem.lower(), items, said, chats))
+    return list(_of_context(file.stem.lower(), items, said))
 
 
 def _of_context(name: str, items: list[Item], said: str) -> Iterator[Statement]:
@@ -84,15 +84,17 @@ def _of_context(name: str, items: list[Item], said: str) -> Iterator[Statement]:
             yield Statement(None, kind, item.alone, said, "user")
 
 
-def _of_feedback(name: str, items: list[Item], said: str) -> Iterator[Statement]:
+def _of_feedback(name: str, items: list[Item], said: str, chats: Chats) -> Iterator[Statement]:
+    """The hub shows these in every project. One whose topic names a project goes to that project alone."""
     for item in items:
         if "_superseded →" in item.text:  # it became a convention
             continue
         dated = _MONTH.match(item.section)
         topic = item.section[dated.end() :] if dated else ""
         failed = name.startswith("fail") and item.mark != "+"
+        slug = chats.slug_in(topic)
         yield Statement(
-            None,
+            chats.source_of(slug, item.text)[0] if slug else None,
             "lesson",
             f"{topic}: {item.text}" if topic else item.text,
             (dated and reading.time_in(dated[1])) or said,

@@ -44,6 +44,9 @@ class Chats:
         for chat, entry in listed.items():
             self._add(chat, entry, "")
 
+    def slug_in(self, topic: str) -> str:
+        return next((word for word in words(topic) if self._records.get(word)), "")
+
     def has_passage(self, slug: str, text: str) -> bool:
         passage = _passage(text)
         return any(passage in record.imported for record in self._records[slug])

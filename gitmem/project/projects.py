@@ -24,6 +24,11 @@ class Project:
     aliases: list[str] = field(default_factory=list)
     checkout: Checkout | None = None
 
+    @property
+    def folder(self) -> str:
+        """Empty where it is not checked out."""
+        return str(self.checkout.folder) if self.checkout else ""
+
     def draft(self, store: Store) -> Draft:
         return Draft(store, self.branch, ProjectFile(self.name, self.aliases) if self.aliases else None)
 

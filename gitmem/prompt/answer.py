@@ -69,6 +69,7 @@ def _rules(
         return ""
     loaded = {workspace.branch for workspace in workspaces if _has_loaded(editor, workspace)}
     lacking = {w.branch: w for w in workspaces if w.branch not in loaded}.values()
+    now.file_characters = sum(len(workspace.rules) for workspace in workspaces if workspace.branch in loaded)
     texts = []
     for workspace in lacking:
         room = (editor.MOST_CHARACTERS - frame.MOST_RECALLED) // len(lacking)

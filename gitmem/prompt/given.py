@@ -21,6 +21,7 @@ class Occasion:
         self.recalled: list[str] = fields.get("recalled", [])
         self.characters: int = fields.get("characters", 0)  # all that was added to the prompt
         self.rules_characters: int = fields.get("rules_characters", 0)  # the part of that which was rules
+        self.file_characters: int = fields.get("file_characters", 0)  # of rules that the editor loaded itself
         self.compacted: bool = fields.get("compacted", False)
 
 

@@ -46,7 +46,7 @@ def preview(catalog: Catalog, index: Index, project: Project, config: Config, pr
     items += [Reasoned(e.id, e.kind, e.text, "rules", False, reason) for e, reason in rendered.left_out]
     added = ""
     if prompt:
-        choice = index.use(lambda db: Choice(db, prompt, withheld_in([workspace])))
+        choice = index.use(lambda db: Choice(db, prompt, withheld_in([workspace]), folder=project.folder))
         items += [Reasoned(v.id, v.kind, v.text, "prompt", v.given, v.reason) for v in choice.verdicts]
         added = frame.recalled(choice.lines)
     return Preview(project.name, workspace.heads, rendered.text, added, items)
@@ -74,7 +74,7 @@ def history(store: Store, indexes: Indexes, chat: str) -> dict[str, Any]:
 
 def _described(indexes: Indexes, branches: list[str], name: str) -> dict[str, str]:
     def row(db: sqlite3.Connection) -> Any:
-        return db.execute("SELECT kind, text FROM offered WHERE id = ?", (name,)).fetchone()
+        return db.execute("SELECT kind, text FROM findable WHERE id = ?", (name,)).fetchone()
 
     kind, text = next(filter(None, (indexes.of(branch).use(row) for branch in branches)), ("", ""))
     return {"id": name, "kind": kind, "text": text}

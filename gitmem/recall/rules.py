@@ -88,7 +88,7 @@ def with_health_line(text: str, line: str) -> str:
 def render(catalog: Catalog, project: Project, config: Config, health_line: str = "") -> Rules:
     template = Template((shipped("templates") / "rules.mdc").read_text(encoding="utf-8"))
     top = template.substitute(
-        branch=re.sub("-+", "-", project.branch), name=_as_text(shorten(project.name, 40))
+        branch=re.sub("-+", "-", project.branch), name=as_rule_text(shorten(project.name, 40))
     )
     room = config.context_budget * CHARACTERS_PER_TOKEN - _FOOTER_ROOM
     if health_line or room > 10 * _HEALTH_ROOM:  # kept free, so that the line displaces no memory
@@ -101,7 +101,7 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     worthy, left_out = _worthy(list(filter(judge.holds, entries)))
     left_out += [(entry, ELSEWHERE) for entry in entries if entry.holds and not judge.holds(entry)]
     stopped = recent_work(catalog, project.branch, config.max_sessions_in_context, judge.code_branch)
-    work = [_as_text(line) for line in stopped]
+    work = [as_rule_text(line) for line in stopped]
     given: dict[int, Entry] = {}
 
     def offer(candidates: list[tuple[int, Entry]], within_share: bool) -> None:
@@ -120,7 +120,7 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     not_agents = [item for item in numbered if not item[1].agents_own]
     offer(not_agents, within_share=True)
     for at, line in enumerate(known_commands(catalog, project.branch)):
-        page.add(_COMMANDS, at, _as_text(line), within_share=False)
+        page.add(_COMMANDS, at, as_rule_text(line), within_share=False)
     unsaid = [(at, line) for at, line in unsaid if not page.add(WORK, at, line, within_share=False)]
     offer(numbered, within_share=False)
     over = [(entry, "over the budget") for rank, entry in numbered if rank not in given]
@@ -159,10 +159,10 @@ def _section(entry: Entry) -> str:
 
 def _line(entry: Entry) -> str:
     author = " (agent's note)" if entry.agents_own else ""
-    return f"{_as_text(shorten(entry.text, 600))}{author} [{entry.id[:8]}]"
+    return f"{as_rule_text(shorten(entry.text, 600))}{author} [{entry.id[:8]}]"
 
 
-def _as_text(text: str) -> str:
+def as_rule_text(text: str) -> str:
     """In a rule, @path attaches that file, and a comment or heading would change what follows."""
     text = re.sub(r"(`[^`]*`)|(?<![\w`])(@[\w./~-]*\w)", lambda match: match[1] or f"`{match[2]}`", text)
     return text.replace("<!--", "<\\!--").lstrip("# ")

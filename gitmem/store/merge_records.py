@@ -95,6 +95,8 @@ def merge_note(base: Note | None, ours: Note, theirs: Note, tie: Tie = fuller) -
         order = {turn.key: at for at, turn in enumerate(further.turns)}
         merged.turns.sort(key=lambda turn: order.get(turn.key, len(order)))
     merged.turns = [emptied(turn) if turn.hidden == "deleted" else turn for turn in merged.turns]
+    if merged.turns and all(turn.hidden == "deleted" for turn in merged.turns):
+        merged.title = merged.summary = merged.next_step = ""
     if digest(merged.next_step) in merged.closed_steps:
         merged.next_step = ""
     return merged

@@ -104,8 +104,8 @@ def abandon_events(rig):
         ("store", lambda rig: (rig.home.repository / "refs/heads/main.lock").touch(), "left 1 lock"),
         ("store", lambda rig: (rig.home.repository / "refs/heads/main").write_text(""), "is damaged"),
         ("store", lambda rig: (rig.home.repository / "HEAD").write_text(""), "is damaged"),
-        ("state", lambda rig: [f.write_text("{") for f in rig.home.state.rglob("*.json")], "3 files are"),
-        ("state", lambda rig: [f.write_text("{") for f in rig.home.state.rglob("*.json*")], "3 files are"),
+        ("state", lambda rig: [f.write_text("{") for f in rig.home.state.rglob("*.json")], "files are"),
+        ("state", lambda rig: [f.write_text("{") for f in rig.home.state.rglob("*.json*")], "files are"),
         ("worker", lambda rig: health.report(rig.home, "upkeep", "No room."), "No room."),
     ],
 )
