@@ -133,6 +133,9 @@ class Planner:
         self, chat: PastChat, into: Project | None, otherwise: Project | None, only: Project | None
     ) -> None:
         plan, own, reason = self._plan, [], "no folder is named"
+        if self._record.erased.has_chat(chat.id):
+            plan.unchanged += 1
+            return None
         try:
             own = self._homes.of(
                 [one for _, one in chat.accounts], Ledger.load(self._core.home, chat.id).roots

@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import asdict, fields
+from functools import cached_property
 from pathlib import Path
 
 from gitmem.backfill import sources
 from gitmem.backfill.sources import Account
 from gitmem.model import digest
-from gitmem.store import layout
+from gitmem.purge.finishing import all_known
+from gitmem.store import erasures, layout
 from gitmem.store.cache import Cache
 from gitmem.store.store import Store
 
@@ -24,6 +26,10 @@ class Record:
         self._store = store
         self._cache = Cache(store.home.cache / "imported.db", _SCHEMA)
 
+    @cached_property
+    def erased(self) -> erasures.Erasure:
+        return erasures.union(all_known(self._store, {}).values())
+
     def accounts_in(self, file: Path) -> tuple[list[Account], list[str]]:
         name, signature = digest(str(file), length=20), sources.signature(file)
         if known := self._one("SELECT contents FROM files WHERE file = ? AND signature = ?", name, signature):
@@ -31,7 +37,8 @@ class Record:
             return [Account(**account) for account in accounts], damage
         accounts, damage = sources.accounts_in(file)
         contents = json.dumps([list(map(asdict, accounts)), damage])
-        self._one("REPLACE INTO files VALUES (?, ?, ?)", name, signature, contents)
+        if not any(self.erased.has_chat(account.chat) for account in accounts):  # a purge emptied cache/
+            self._one("REPLACE INTO files VALUES (?, ?, ?)", name, signature, contents)
         return accounts, damage
 
     def is_taken(self, file: Path, account: Account, branch: str) -> bool:
