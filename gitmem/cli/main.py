@@ -26,7 +26,12 @@ COMMANDS = {
         "doctor": ["doctor"],
         "demo": ["demo"],
     },
-    "Look": {"status": ["status"], "stats": ["stats"], "reading": ["list", "show", "chats"]},
+    "Look": {
+        "status": ["status"],
+        "stats": ["stats"],
+        "reading": ["list", "show", "chats"],
+        "viewing": ["ui"],
+    },
     "Recall": {
         "search": ["search"],
         "context": ["context"],

@@ -1,0 +1,36 @@
+"""A part of a long list."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Page:
+    number: int
+    size: int
+    has_more: bool
+    total: int | None = None  # where counting is cheap
+
+    @property
+    def skipped(self) -> int:
+        return (self.number - 1) * self.size
+
+    @property
+    def last(self) -> int | None:
+        return None if self.total is None else max(-(-self.total // self.size), 1)
+
+
+def page_of(items: Sequence[T], number: int, size: int) -> tuple[list[T], Page]:
+    """Past the end is the last page, as when its only memory has just been forgotten."""
+    number = max(min(number, -(-len(items) // size)), 1)
+    page = Page(number, size, number * size < len(items), len(items))
+    return list(items[page.skipped : page.skipped + size]), page
+
+
+def page_of_stream(items: Iterable[T], number: int, size: int) -> tuple[list[T], Page]:
+    found = list(islice(items, (number - 1) * size, number * size + 1))
+    return found[:size], Page(number, size, len(found) > size)
