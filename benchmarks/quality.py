@@ -39,10 +39,14 @@ class Kept:
 Distiller = Callable[[Path], tuple[list[Kept], str]]
 
 
-def is_set_aside(chat: Path) -> bool:
-    """About a third of the repositories. Nobody who works on the distiller reads these chats."""
-    repository = chat.name.partition("--")[0]
-    return hashlib.sha256(repository.encode()).digest()[0] % 3 == 0
+def repository_of(chat: Path) -> str:
+    return chat.name.partition("--")[0]
+
+
+def set_aside(chats: list[Path]) -> set[str]:
+    """The repositories whose chats nobody who works on the distiller reads: every other one of a third."""
+    names = sorted({repository_of(chat) for chat in chats})
+    return set([name for name in names if hashlib.sha256(name.encode()).digest()[0] % 3 == 0][::2])
 
 
 def load_turns(chat: Path) -> list[Turn]:
@@ -152,9 +156,10 @@ def main() -> None:
     chats = sorted(options.folder.resolve().rglob("*--*.jsonl"))
     if not chats:
         raise SystemExit(f"{options.folder} holds no <repository>--<name>.jsonl chats.")
+    unread = set_aside(chats)
     with nullcontext(direct) if options.direct else product(options.set, options.env) as distiller:
         for name, aside in [("working", False), ("set aside", True)][: 1 if options.working_only else 2]:
-            split = [chat for chat in chats if is_set_aside(chat) == aside]
+            split = [chat for chat in chats if (repository_of(chat) in unread) == aside]
             scores = (score(chat, distiller, options.errors and not aside) for chat in split)
             counts = sum(scores, Counter[str]())
             print(
