@@ -17,7 +17,6 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.capture import append_turn
 from benchmarks.filling import fill_with_turns, invented_chats, mcp_search, mcp_tools
 from benchmarks.rig import VOCABULARY, machine_with_project, peak_megabytes, seconds, sentence
 from gitmem.demo.machine import Machine
@@ -106,27 +105,10 @@ def searching(turns: int, peer: str | None) -> None:
             print(f"  {name}: {took:.0f} ms" + (f" (cursor-mem {theirs[name]:.0f})" if theirs else ""))
 
 
-def importing(chats: int = 1000, size: int = 50_000) -> None:
-    rng = random.Random(0)
-    with machine_with_project() as (machine, project):
-        folder = machine.folder / "transcripts"
-        folder.mkdir()
-        for number in range(chats):
-            (transcript := folder / f"chat-{number}.jsonl").touch()
-            while transcript.stat().st_size < size:
-                append_turn(transcript, sentence(rng, 25), " ".join(sentence(rng, 15) for _ in range(20)))
-        took, peak = peak_megabytes(machine, project, "import", str(folder))
-        print(f"import of {chats:,} chats of {size // 1000} KB: {took:.0f} s, {peak:.0f} MB (target 120 s)")
-        print(f"  the first search after it: {peak_megabytes(machine, project, 'search', 'retry')[0]:.0f} s")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="PYTHON")
     parser.add_argument("--turns", type=int, nargs="*", default=[10_000, 100_000])
-    parser.add_argument("--no-import", action="store_true")
     arguments = parser.parse_args()
     for count in arguments.turns:
         searching(count, arguments.peer)
-    if not arguments.no_import:
-        importing()

@@ -49,10 +49,12 @@ class Rig(UserMachine):
         self.core.refresh()
 
     def take_in(self, file):
-        importing.import_file(
-            self.core.projects, self.core.visit_for_writing(self.project), file, importing.Imported()
-        )
+        self.import_into(self.core.visit_for_writing(self.project), file)
         self.core.refresh()
+
+    def import_into(self, project, file):
+        read, written = importing.read(file), importing.time_of(file)
+        importing.take(self.core.projects, [project], read, written, importing.Imported())
 
     def note(self, chat, cwd=None):
         return self.store.catalog.note(self.core.projects.at(cwd or self.cwd).branch, chat)

@@ -47,17 +47,6 @@ def time_of(file: Path) -> str:
     return stamp(datetime.fromtimestamp(min(max(file.stat().st_mtime, 0), 2**33), UTC))
 
 
-def import_file(projects: Projects, project: Project, file: Path, outcome: Imported) -> None:
-    try:
-        transcript = read(file)
-        take(projects, [project], transcript, time_of(file), outcome)
-    except (FormatError, OSError) as fault:
-        outcome.skipped.append(fault_in(file, fault))
-        return
-    outcome.skipped += [f"{file}: {damage_in(transcript)}"] if transcript.damaged_lines else []
-    outcome.chats += 1
-
-
 def take(
     projects: Projects,
     roots: list[Project],

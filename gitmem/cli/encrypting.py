@@ -16,6 +16,9 @@ from gitmem.sync.encrypted import keys, policy
 from gitmem.sync.encrypted.enrolling import Wish
 from gitmem.sync.encrypted.keys import Key
 
+AllowPublicOption = Annotated[
+    bool, typer.Option("--allow-public", help="Accept a remote that anyone can read.")
+]
 EncryptOption = Annotated[
     bool | None,
     typer.Option(

@@ -57,7 +57,7 @@ def import_(
         else planner.for_this_machine(only=named)
     )
     plan.narrow(days, limit)
-    others = _other_tools(plan) if plan.chatless else []
+    others = _other_tools(plan, paths or []) if paths else []
     outcome = Imported(skipped=plan.skipped) if dry_run else run(core, plan, with_progress)
     taken, refusals = _take_from_other_tools(core, others, named, dry_run, as_json) if others else ([], [])
     _warn_of_rest(plan, outcome)
@@ -116,7 +116,7 @@ def _ask_for_days() -> int:
         warn("Give a number of days, all or none.")
 
 
-def _other_tools(plan: Plan) -> list[Path]:
+def _other_tools(plan: Plan, paths: list[Path]) -> list[Path]:
     """Of the paths that hold no chat, those with another tool's memory. The rest are named as skipped."""
     from gitmem import peers
 
@@ -130,7 +130,10 @@ def _other_tools(plan: Plan) -> list[Path]:
         for path, start in named.items()
         if path not in theirs and not any(line.startswith(start) for line in plan.skipped)
     ]
-    return theirs
+    hubs = [
+        path for path in paths if path not in theirs and peers.hub.recognises(path)
+    ]  # with transcripts in them
+    return theirs + hubs
 
 
 def _take_from_other_tools(

@@ -25,9 +25,7 @@ def projects(
     pattern: Annotated[
         str | None, typer.Option("--for", metavar="PATTERN", help="With remote: every project that matches.")
     ] = None,
-    allow_public: Annotated[
-        bool, typer.Option("--allow-public", help="Accept a remote that anyone can read.")
-    ] = False,
+    allow_public: encrypting.AllowPublicOption = False,
     encrypt: encrypting.EncryptOption = None,
     key_file: encrypting.KeyFileOption = None,
     key: encrypting.KeyOption = None,

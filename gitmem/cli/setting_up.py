@@ -31,9 +31,7 @@ def init(
         str | None,
         typer.Option(metavar="URL", help="A private git repository, empty or holding your memory."),
     ] = None,
-    allow_public: Annotated[
-        bool, typer.Option("--allow-public", help="Accept a remote that anyone can read.")
-    ] = False,
+    allow_public: encrypting.AllowPublicOption = False,
     encrypt: encrypting.EncryptOption = None,
     key_file: encrypting.KeyFileOption = None,
     key: encrypting.KeyOption = None,

@@ -20,6 +20,7 @@ from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.mcp import explaining, reading, writing
 from gitmem.mcp.session import Call, Session
+from gitmem.search.items import ITEM_KINDS
 from gitmem.search.query import Query
 from gitmem.text import printable, shorten
 
@@ -89,9 +90,7 @@ class Tools:
         project: ProjectName = "",
         type: Annotated[
             Text,
-            Field(
-                description="memory, preference, decision, lesson, fact, chat, prompt, reply, shell, file_edit, mcp, doc or commit"
-            ),
+            Field(description=f"memory, or one of {', '.join(ITEM_KINDS)}"),
         ] = "",
         limit: int = 10,
         offset: int = 0,

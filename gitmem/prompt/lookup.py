@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _COLUMNS = """number, id, kind, substr(text, 1, iif(kind IN ('doc', 'commit'), 2400, 1300)), chat, turn, position,
     said, status, successor, evidence"""
+_CLOSING_SECONDS = 0.1  # SQLite shuts readers out for a moment while a process closes the file
 _UNSEEN_ITEMS = 300  # a small store is weighed as if it also held this many items on other subjects
 _COMMON_WEIGHT = 0.35
 _UNSPACED_WEIGHT = 0.6  # a word gives several overlapping pairs of characters
@@ -25,7 +26,6 @@ class Item:
     def __init__(self, row: tuple[int, str, str, str, str, str, int, str, str, str, str]) -> None:
         self.number, self.id, self.kind, self.text, self.chat, self.turn, self.position = row[:7]
         self.said, self.status, self.successor, self.evidence = row[7:]
-        self.is_memory = self.position < 0
 
 
 class Term:
@@ -47,10 +47,10 @@ class Term:
 
 
 def open_index(file: str, deadline: float) -> "Connection":
-    """Read-only. It waits for no lock, and a statement that passes the deadline is interrupted."""
+    """Read-only, so it waits for no writer. A statement that passes the deadline is interrupted."""
     path = os.path.abspath(file).replace(os.sep, "/")
     path = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-    db = connect(f"file://{'' if path[0] == '/' else '/'}{path}?mode=ro", timeout=0, uri=True)
+    db = connect(f"file://{'' if path[0] == '/' else '/'}{path}?mode=ro", timeout=_CLOSING_SECONDS, uri=True)
     db.set_progress_handler(lambda: time.monotonic() > deadline, 1000)
     db.execute("BEGIN")  # one snapshot, whatever the worker commits meanwhile
     return db

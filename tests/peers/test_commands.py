@@ -17,9 +17,9 @@ def test_cleanup_asks_keeps_what_was_taught_stays_done_and_reverts(rig, tmp_path
     backup = write(tmp_path / "backup.json", rig.ok("export"))
     note, texts, heads = rig.note("old"), rig.texts(), rig.heads()
     assert "--yes" in rig.fails("cleanup", "--keep-days", "30")
-    preview = rig.ok("cleanup", "--keep-days", "30", "--dry-run")
+    preview = rig.ok("cleanup", "--keep-days", "30", "--dry-run", "--all-projects")
     assert "all projects" in preview and "blog: 1 chat" in preview and rig.heads() == heads
-    undo = re.search("gitmem (revert .*)", rig.ok("cleanup", "--keep-days", "30", "--project", ".", "--yes"))
+    undo = re.search("gitmem (revert .*)", rig.ok("cleanup", "--keep-days", "30", "--yes"))
     take(rig, file)
     take(rig, backup)
     assert not rig.note("old").visible_turns and rig.texts() == texts

@@ -35,6 +35,7 @@ class Asker:
             files.append(write_transcript(self.machine.folder / f"chat-{self._imported}.jsonl", *turns))
             os.utime(files[-1], (1_780_000_000 + 86400 * self._imported,) * 2)
         self.machine.ok("import", *files, cwd=project)
+        self.machine.settle()
 
     def overflow(self, *texts, cwd=None):
         """Memories for which the rules file has no room."""

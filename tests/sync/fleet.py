@@ -11,7 +11,6 @@ import pygit2
 
 from gitmem.audit import editing
 from gitmem.audit.history import History
-from gitmem.capture import importing
 from gitmem.recall import rules
 from gitmem.store import layout
 from gitmem.sync.sync import routing_for, sync
@@ -108,7 +107,7 @@ class Member(Rig):
 
     def take_in(self, file):
         with self.acting():
-            importing.import_file(self.projects, self._first["shop"], file, importing.Imported())
+            self.import_into(self._first["shop"], file)
 
     def log(self):
         return list(History(self.repo, self.branches()).log())

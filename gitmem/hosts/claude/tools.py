@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from gitmem.hosts.cursor import tools
+from gitmem.hosts import tool_calls
 from gitmem.hosts.events import Activity
 from gitmem.hosts.json_values import as_text, list_in, object_in, text_in
 from gitmem.model import Step
@@ -24,7 +24,7 @@ def add_call(activity: Activity, name: str, arguments: dict[str, Any], cwd: str)
         arguments = arguments | {"new_string": "\n".join(written)}
     elif name == "NotebookEdit":
         name, arguments = "Write", {"path": arguments.get("notebook_path")}
-    return tools.add_call(activity, name, arguments)
+    return tool_calls.add_call(activity, name, arguments)
 
 
 def settle(activity: Activity, step: Step, arguments: dict[str, Any], result: str, failed: bool) -> None:

@@ -5,7 +5,7 @@ import re
 import shlex
 from typing import Any
 
-from gitmem.hosts.cursor import tools
+from gitmem.hosts import tool_calls
 from gitmem.hosts.events import Activity
 from gitmem.hosts.json_values import as_text, list_in, object_in, text_in
 from gitmem.model import Step
@@ -35,17 +35,21 @@ def add_call(activity: Activity, name: str, arguments: dict[str, Any], cwd: str)
         _, *parts = _PATCHED_FILE.split(command)
         for path, patch in zip(parts[::2], parts[1::2], strict=True):
             added = "\n".join(line[1:] for line in patch.split("\n") if line.startswith("+"))
-            tools.add_call(activity, "Write", {"path": os.path.join(folder, path.strip()), "contents": added})
+            tool_calls.add_call(
+                activity, "Write", {"path": os.path.join(folder, path.strip()), "contents": added}
+            )
         return None
     if name in _SHELL:
-        return tools.add_call(activity, "Shell", {"command": command, "cwd": folder})
+        return tool_calls.add_call(activity, "Shell", {"command": command, "cwd": folder})
     if name == "update_plan":
         todos = [
             {"content": step.get("step"), "status": step.get("status")}
             for step in map(object_in, list_in(arguments.get("plan")))
         ]
-        return tools.add_call(activity, "TodoWrite", {"merge": False, "todos": todos})
-    return tools.add_call(activity, "MCP:" + name.rpartition("__")[2], arguments) if "__" in name else None
+        return tool_calls.add_call(activity, "TodoWrite", {"merge": False, "todos": todos})
+    return (
+        tool_calls.add_call(activity, "MCP:" + name.rpartition("__")[2], arguments) if "__" in name else None
+    )
 
 
 def settle(step: Step, result: object) -> None:

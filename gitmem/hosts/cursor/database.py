@@ -13,10 +13,10 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from gitmem.errors import FormatError
-from gitmem.hosts.cursor.tools import add_call, local_path
 from gitmem.hosts.cursor.transcript import users_words
 from gitmem.hosts.events import Activity, Transcript
 from gitmem.hosts.json_values import list_in, object_in, parse_object, text_in
+from gitmem.hosts.tool_calls import add_call, local_path
 from gitmem.model import Step, digest, stamp
 
 _MAGIC = b"SQLite format 3\0"

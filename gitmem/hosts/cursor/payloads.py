@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.errors import FormatError
-from gitmem.hosts.cursor.tools import add_call, local_path, paths_among
 from gitmem.hosts.events import Activity, Event
 from gitmem.hosts.json_values import as_text, list_in, object_in, parse_object, text_in
+from gitmem.hosts.tool_calls import add_call, local_path, paths_among
 from gitmem.model import Step, digest
 
 Payload = dict[str, Any]

@@ -12,10 +12,10 @@ from typing import Any
 
 from gitmem.errors import FormatError
 from gitmem.hosts.cursor import plain_text
-from gitmem.hosts.cursor.tools import add_call
 from gitmem.hosts.events import Activity, Transcript
 from gitmem.hosts.json_values import list_in, object_in, parse_object, text_in
 from gitmem.hosts.rows import rows, start_of
+from gitmem.hosts.tool_calls import add_call
 from gitmem.model import Step, stamp
 
 MAX_BYTES = 200 << 20

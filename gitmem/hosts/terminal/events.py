@@ -7,10 +7,10 @@ from typing import Any
 
 from gitmem.errors import FormatError
 from gitmem.hosts.cursor import payloads as cursor
-from gitmem.hosts.cursor.tools import local_path
 from gitmem.hosts.events import Activity, Event
 from gitmem.hosts.json_values import parse_object, text_in
 from gitmem.hosts.terminal.replies import is_from_host, workspace_of
+from gitmem.hosts.tool_calls import local_path
 from gitmem.model import Step, digest
 
 Payload = dict[str, Any]

@@ -1,4 +1,4 @@
-"""Cursor's tool calls, which hooks and transcripts name and spell differently."""
+"""Tool calls as steps. The names are Cursor's, in all their spellings; other editors translate to them."""
 
 import json
 import re
