@@ -1,13 +1,17 @@
-"""Placing the graph. Each connected part is a tree on a grid, so that no label covers another."""
+"""Placing the graph: as shallow trees on a grid, so that it fits the page and no label covers another.
+
+An entity whose links do not fit in one tree appears again, in a later one.
+"""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from gitmem.graph.view import Graph, Link, Node
 
-WIDTH, GAP, HEIGHT, ROW, MARGIN = 1040, 104, 44, 54, 8
-NARROWEST, WIDEST, LETTER, PADDING = 182, 380, 6.7, 36
+WIDTH, GAP, HEIGHT, ROW, MARGIN = 1040, 104, 44, 52, 8
+WIDEST, LETTER, PADDING = 380, 6.5, 36
+DEPTH = 2
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Line:
 
 @dataclass
 class Drawing:
-    width: int = WIDTH
+    width: int = WIDTH + GAP // 3  # a link within the last column curves out to its right
     height: int = MARGIN
     boxes: list[Box] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
@@ -37,39 +41,43 @@ class Drawing:
 
 def draw(graph: Graph) -> Drawing:
     nodes = {node.id: node for node in graph.nodes}
-    near: dict[str, list[str]] = defaultdict(list)
-    for link in sorted(graph.links, key=lambda link: link.type):
-        near[link.start].append(link.end)
-        near[link.end].append(link.start)
+    waiting = sorted((link for link in graph.links if link.start != link.end), key=lambda link: link.type)
+    linked = _degrees(waiting)
     drawing = Drawing(
-        unlinked=[node for node in graph.nodes if node.id not in near and node.id != graph.centre]
+        unlinked=[node for node in graph.nodes if node.id not in linked and node.id != graph.centre]
     )
-    boxes: dict[str, Box] = {}
-    parents: dict[str, str] = {}
-    roots = [name for name in nodes if name in near or name == graph.centre]
-    for root in sorted(roots, key=lambda name: (name != graph.centre, -len(near[name]))):
-        if root not in boxes:
-            children = _tree(root, near)
-            parents |= {child: parent for parent, some in children.items() for child in some}
-            boxes |= _boxes(_cells(root, children), nodes, drawing.height)
-            drawing.height = max(box.y for box in boxes.values()) + ROW + 2 * MARGIN
-    drawing.boxes = list(boxes.values())
-    drawing.width = max([WIDTH, *(box.x + box.width for box in drawing.boxes)]) + GAP // 3
-    for link in graph.links:
-        ends = ((link.start, link.end), (link.end, link.start))
-        child = next((one for one, other in ends if parents.get(one) == other), None)
-        parents.pop(child or "", None)  # a second link between the two gets no label
-        drawing.lines.append(_line(link, boxes[link.start], boxes[link.end], boxes[child] if child else None))
+    while degrees := _degrees(waiting):
+        root = graph.centre if graph.centre and graph.centre in degrees else degrees.most_common(1)[0][0]
+        children = _tree(root, waiting)
+        boxes = _boxes(_cells(root, children), nodes, drawing.height)
+        parents = {child: parent for parent, some in children.items() for child in some}
+        for link in (link for link in waiting if link.start in boxes and link.end in boxes):
+            ends = ((link.start, link.end), (link.end, link.start))
+            child = next((one for one, other in ends if parents.get(one) == other), "")
+            parents.pop(child, None)  # a second link between the two gets no label
+            drawing.lines.append(_line(link, boxes[link.start], boxes[link.end], boxes.get(child)))
+        waiting = [link for link in waiting if link.start not in boxes or link.end not in boxes]
+        drawing.boxes += boxes.values()
+        drawing.height = max(box.y for box in boxes.values()) + ROW + 3 * MARGIN
     return drawing
 
 
-def _tree(root: str, near: dict[str, list[str]]) -> dict[str, list[str]]:
+def _degrees(links: list[Link]) -> Counter[str]:
+    return Counter(name for link in links for name in (link.start, link.end))
+
+
+def _tree(root: str, links: list[Link]) -> dict[str, list[str]]:
+    near: dict[str, list[str]] = defaultdict(list)
+    for link in links:
+        near[link.start].append(link.end)
+        near[link.end].append(link.start)
     children: dict[str, list[str]] = {root: []}
-    waiting = [root]
-    for name in waiting:
-        children[name] = [other for other in dict.fromkeys(near[name]) if other not in children]
-        children |= {child: [] for child in children[name]}
-        waiting += children[name]
+    level = [root]
+    for _ in range(DEPTH):
+        for name in level:
+            children[name] = [other for other in dict.fromkeys(near[name]) if other not in children]
+            children |= {child: [] for child in children[name]}
+        level = [child for name in level for child in children[name]]
     return children
 
 
@@ -95,8 +103,8 @@ def _cells(root: str, children: dict[str, list[str]]) -> dict[str, tuple[int, fl
 
 def _boxes(cells: dict[str, tuple[int, float]], nodes: dict[str, Node], top: int) -> dict[str, Box]:
     gaps = max(column for column, _ in cells.values())
-    width = min(max((WIDTH - gaps * GAP) // (gaps + 1), NARROWEST), WIDEST)
-    left = MARGIN + max(WIDTH - gaps * (width + GAP) - width, 0) // 2
+    width = min((WIDTH - gaps * GAP) // (gaps + 1), WIDEST)
+    left = MARGIN + (WIDTH - gaps * (width + GAP) - width) // 2
     return {
         name: Box(
             nodes[name],
@@ -118,8 +126,8 @@ def _lines(node: Node, width: int) -> list[str]:
         folder = folder if folder == name[:cut] else f"…{folder[1:]}"
         return [*filter(None, [folder]), _shortened(name[cut:], room)]
     first = _fitting(name, room)
-    if first != name and (space := first.rfind(" ")) > len(first) / 2:
-        first = first[:space]
+    if first != name and (end := max(first.rfind(" "), first.rfind("/") + 1)) > len(first) / 2:
+        first = first[:end]
     return [first, *filter(None, [_shortened(name[len(first) :].strip(), room)])]
 
 

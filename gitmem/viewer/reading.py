@@ -15,6 +15,7 @@ from gitmem.dates import parse_time
 from gitmem.errors import GitmemError
 from gitmem.graph.view import DEFAULT_NODES, UnknownEntity, graph_of
 from gitmem.model import KINDS, Note
+from gitmem.project.projects import Project
 from gitmem.prompt import given
 from gitmem.recall import preview
 from gitmem.recall.rules import CHARACTERS_PER_TOKEN
@@ -49,19 +50,30 @@ def projects(asked: Asked) -> Shown:
 
 
 def memories(asked: Asked) -> Shown:
-    """By kind, with the disputed and the pinned ahead of the newest."""
+    """By kind, newest first, but with the disputed and the pinned on top and the unsure last."""
     status, kind = asked.one_of("status", STATUSES), asked.one_of("kind", ("", *KINDS))
-    entries = lookup.memories(asked.catalog, asked.project, everything=True)
+    entries = _all_memories(asked)
     for word in asked["q"].casefold().split()[:20]:
         entries = [entry for entry in entries if word in entry.text.casefold() or entry.id.startswith(word)]
     statuses = {name: sum(map(has, entries)) for name, has in STATUSES.items()}
     entries = list(filter(STATUSES[status], entries))
     kinds = Counter(entry.kind for entry in entries)
-    entries.sort(key=lambda entry: (entry.status != "disputed", not entry.pinned))
+    entries.sort(key=lambda entry: (entry.status != "disputed", not entry.pinned, entry.unsure))
     ordered = [entry for each in KINDS if kind in ("", each) for entry in entries if entry.kind == each]
     shown, page = page_of(ordered, asked.number("page"), ROWS)
     counts = {"kinds": {each: kinds[each] for each in KINDS}, "statuses": statuses}
     return {"memories": [_described(asked, entry) for entry in shown], "page": page} | counts
+
+
+def _all_memories(asked: Asked) -> list[Entry]:
+    heads = tuple(asked.history.now().values())
+    return Judge(asked.catalog, asked.project).judged(_stored_memories(asked.catalog, asked.branch, heads))
+
+
+@lru_cache(1)
+def _stored_memories(catalog: Catalog, branch: str, heads: tuple[str | None, ...]) -> list[Entry]:
+    """Kept until a head moves. The checkout can change at any time, so it has no say here."""
+    return lookup.memories(catalog, None if branch == layout.GLOBAL else Project(branch, ""), everything=True)
 
 
 def memory(asked: Asked) -> Shown:
@@ -132,7 +144,7 @@ def chat(asked: Asked) -> Shown:
     wanted = next((at // TURNS + 1 for at, turn in enumerate(note.turns) if turn.key == asked["turn"]), 1)
     turns, page = page_of(note.turns, asked.number("page", wanted), TURNS)
     taught = _taught(asked, name)
-    entries = lookup.memories(asked.catalog, project, everything=True) if taught else []
+    entries = _all_memories(asked) if taught else []
     has_record = given.occasions(str(asked.core.home.path), name)
     heading = {field: getattr(note, field) for field in ("title", "summary", "next_step", "host", "started")}
     return {
@@ -191,13 +203,15 @@ def history(asked: Asked) -> Shown:
 
 def _in_brief(asked: Asked, logged: Logged) -> Shown:
     """Notes are not read here: a long chat's would be read twice for each of its commits."""
-    paths = [path for kind, path in _changed(asked.store.repo, logged) if kind == "memory"]
+    changed = _changed(asked.store.repo, logged.commit.parent, logged.commit.id)
+    paths = [path for kind, path in changed if kind == "memory"]
     return {"changes": _changes(asked, logged, paths[:FILES_IN_BRIEF]), "more": len(paths[FILES_IN_BRIEF:])}
 
 
 def commit(asked: Asked) -> Shown:
     logged, repo = asked.history.commit(asked["id"]), asked.store.repo
-    paths, page = page_of([path for _, path in _changed(repo, logged)], asked.number("page"), ROWS)
+    changed = _changed(repo, logged.commit.parent, logged.commit.id)
+    paths, page = page_of([path for _, path in changed], asked.number("page"), ROWS)
     lines = repo.patch(logged.commit.parent, logged.commit.id).split("\n") if page.last == 1 else []
     return {
         "commit": _commit(logged),
@@ -220,9 +234,10 @@ def _commit(logged: Logged) -> Shown:
     }
 
 
-def _changed(repo: Repo, logged: Logged) -> list[tuple[str, str]]:
+@lru_cache(2 * COMMITS)
+def _changed(repo: Repo, parent: str | None, commit: str) -> list[tuple[str, str]]:
     """The type and a path of each record."""
-    changes = records.changes(repo, logged.commit.parent, logged.commit.id)
+    changes = records.changes(repo, parent, commit)
     return sorted((key[0], min([*change.before, *change.after])) for key, change in changes.items())
 
 

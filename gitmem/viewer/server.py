@@ -25,6 +25,8 @@ class Viewer(uvicorn.Server):
 
     def __init__(self, home: Home, project: Project | None, host: str, port: int | None) -> None:
         self._listener = _listen(host, port)
+        # Its connections inherit this. Without it, each answer after the first waits 40 ms.
+        self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         bound, port = self._listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
         self.is_private = address.is_loopback
@@ -67,7 +69,7 @@ class Viewer(uvicorn.Server):
 
 def _listen(host: str, port: int | None) -> socket.socket:
     try:
-        found = socket.getaddrinfo(host.strip("[]") or "?", None, type=socket.SOCK_STREAM)
+        found = socket.getaddrinfo(host.strip("[]") or None, None, type=socket.SOCK_STREAM)
     except (OSError, ValueError):
         raise _not_ours(host) from None
     family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)

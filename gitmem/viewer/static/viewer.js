@@ -57,7 +57,9 @@ function show(page) {
     // An open form stays as it is, with what was typed in it.
     const typing = document.activeElement;
     for (const editor of all(".editor[open]", part)) page.getElementById(editor.id)?.replaceWith(editor);
+    const chosen = part.value;
     part.replaceChildren(...newer.childNodes);
+    if (chosen) part.value = chosen;
     if (typing.closest(".editor[open]")) typing.focus({ preventScroll: true });
   }
   const wasOpen = new Map(unfolded);
@@ -75,26 +77,26 @@ function show(page) {
 // One request at a time, in order, so that an old answer never replaces a newer one.
 let queue = Promise.resolve();
 let isRefreshWaiting = false;
+let shownUrl = "";
 
 function inTurn(work) {
   queue = queue.then(work).catch((error) => complain(error.message));
   return queue;
 }
 
-function refresh(isNeeded = () => true) {
+function refresh(isNeeded) {
   if (isRefreshWaiting) return;
   isRefreshWaiting = true;
   inTurn(async () => {
     isRefreshWaiting = false;
-    if (location.href === shownUrl && !isNeeded()) return;
-    const url = location.href;
-    show(await fetchPage(url));
+    const url = location.href.split("#")[0];
+    if (url === shownUrl && !isNeeded()) return;
+    const page = await fetchPage(url);
+    const wouldLoseTyping = all("[data-part] .editor[open]").some((editor) => !page.getElementById(editor.id));
+    if (url !== shownUrl || !wouldLoseTyping) show(page);
     shownUrl = url;
-    one(".toast.failed")?.remove();
   });
 }
-
-let shownUrl = "";
 
 // Toasts
 
@@ -114,6 +116,7 @@ function complain(message) {
 // Forms
 
 function filter(form) {
+  one(".toast.failed")?.remove();
   const given = [...new FormData(form)].filter(([, value]) => value);
   history.replaceState(null, "", `${form.action}?${new URLSearchParams(given)}`);
   refresh(() => false);
@@ -174,7 +177,7 @@ document.addEventListener("click", (event) => {
 for (const type of ["mouseover", "focusin"]) {
   document.addEventListener(type, (event) => {
     const name = event.target.closest?.("[data-node]")?.dataset.node;
-    for (const link of all(".link")) link.classList.toggle("lit", [link.dataset.start, link.dataset.end].includes(name));
+    for (const part of all(".link, .node")) part.classList.toggle("lit", Object.values(part.dataset).includes(name));
   });
 }
 
@@ -273,10 +276,9 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("DOMContentLoaded", () => {
-  shownUrl = location.href;
+  shownUrl = location.href.split("#")[0];
   localiseTimes();
   toast(...one("#toasts").children);
-  one(".sections [aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
 });
 document.addEventListener("visibilitychange", listen);
 addEventListener("pageshow", listen);

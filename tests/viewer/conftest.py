@@ -1,0 +1,102 @@
+import threading
+from urllib.parse import urlencode
+
+import httpx2
+import pytest
+
+from gitmem.audit import editing
+from gitmem.model import Memory, Source, digest, stamp
+from gitmem.viewer.server import Viewer
+
+
+class Served:
+    """A real server on a thread, and the ways that tests use it."""
+
+    def __init__(self, rig, project):
+        self.rig = rig
+        self.viewer = Viewer(rig.home, project, "127.0.0.1", 0)
+        self.address, _, self.token = self.viewer.url.partition("/?token=")
+        self.client = httpx2.Client(base_url=self.address, trust_env=False, timeout=60)
+        self._thread = threading.Thread(target=self.viewer.serve_until_stopped)
+        self._thread.start()
+
+    def stop(self):
+        self.client.close()
+        self.viewer.stop()
+        self._thread.join()
+
+    def url(self, path, /, **fields):
+        return f"{self.address}/{path}?{urlencode({'token': self.token} | fields)}"
+
+    def get(self, path, /, **fields):
+        return self.client.get(self.url(path, **fields))
+
+    def html(self, path, /, **fields):
+        answer = self.get(path, **fields)
+        assert answer.status_code == 200, answer.text
+        return answer.text
+
+    def api(self, path, /, **fields):
+        answer = self.get(f"api/{path}", **fields)
+        assert answer.status_code == 200, answer.text
+        return answer.json()
+
+    def post(self, action, **fields):
+        return self.client.post(self.url(f"api/{action}"), json=fields)
+
+    def do(self, action, **fields):
+        answer = self.post(action, **fields)
+        assert answer.status_code == 200, answer.text
+        return ",".join(answer.json()["commits"])
+
+    def remember(self, text, kind="fact"):
+        core = self.rig.core
+        with core.changing():
+            return editing.remember(core.store, core.visit_for_writing(self.rig.project), text, kind).id
+
+    def store(self, *records):
+        """As they are, the way that another machine or a person might have written them."""
+        with self.rig.core.changing():
+            draft = self.rig.core.visit_for_writing(self.rig.project).draft(self.rig.store)
+            for record in records:
+                draft.put(record)
+            return draft.commit("Store some records", "distill")
+
+    def memory(self, text, kind="fact", **fields):
+        return Memory(digest(text), kind, text, sources=[Source(digest(text), said=stamp())], **fields)
+
+
+@pytest.fixture
+def serve(rig):
+    started = []
+
+    def start(project):
+        started.append(Served(rig, project))
+        return started[-1]
+
+    yield start
+    for served in started:
+        served.stop()
+
+
+@pytest.fixture
+def served(rig, serve):
+    return serve(rig.project)
+
+
+@pytest.fixture
+def cart_chat(rig):
+    editor = rig.chat(chat="cart-chat")
+    editor.turn("Use pnpm here, never npm. And in all my projects, write commit messages in the imperative.")
+    editor.turn(
+        "The cart total test is failing, please fix it.",
+        "The cause was that total() rounded each line before summing. It now rounds once.",
+        [
+            {"shell": "pnpm test", "output": "AssertionError: expected 1001 to be 1000", "exit": 1},
+            {"edit": "src/cart.ts", "old": "a", "new": "b"},
+            {"mcp": "ledger_query", "input": {"table": "carts"}, "result": {"rows": 3}},
+            {"shell": "pnpm test", "output": "12 passed", "exit": 0},
+        ],
+    )
+    rig.settle()
+    return editor
