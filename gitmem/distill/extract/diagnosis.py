@@ -77,7 +77,8 @@ def find_fix(said: list[Sentence], topic: set[str]) -> Sentence | None:
         if sentence.has("fix") and is_plain_claim(sentence):
             return sentence
         advises = bool(topic) and index < 3 and sentence.without("agent_lead").opens_with("remedy")
-        if (is_labelled or advises or sentence.has("changed")) and is_plain_claim(sentence, 2):
+        reports = sentence.has("changed") or (bool(topic) and index < 2 and sentence.has("now_so"))
+        if (is_labelled or advises or reports) and is_plain_claim(sentence, 2):
             shared = len(topic & terms(sentence.text, sentence.language))
             changes += (
                 []

@@ -32,10 +32,11 @@ def finishes(step: str, turns: Sequence[Turn]) -> bool:
 def _parts(step: str) -> list[set[str]]:
     """Each thing to do, without its verb: the report of it will use another."""
     language = detect(lower(step))
+    label = language.labels["task"].format("")
     pieces = [
         piece
         for sentence in sentences(step.replace("; ", ". "))
-        for piece in language.cue("then").split(lower(sentence.text))
+        for piece in language.cue("then").split(lower(sentence.text.removeprefix(label)))
     ]
     return [
         found for piece in pieces if (found := terms(language.cue("plain_verb").sub(" ", piece), language))

@@ -7,13 +7,14 @@ from gitmem.distill.extract.chat import Exchange
 from gitmem.distill.extract.diagnosis import diagnose, find_fix
 from gitmem.distill.extract.language import english
 from gitmem.distill.extract.pastes import ERROR
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.prose import Sentence, sentences
 from gitmem.distill.extract.subjects import names_something
 from gitmem.distill.extract.symptoms import quotable
-from gitmem.distill.extract.terms import terms
+from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.wording import (
     account,
     capitalized,
+    is_prose,
     is_question,
     is_redacted,
     join,
@@ -25,29 +26,50 @@ from gitmem.distill.extract.wording import (
 from gitmem.model import Turn
 from gitmem.text import shorten
 
-_LIMIT = 380
+_LIMIT = 300
 _TODO = re.compile(r"^(?:[-*] )?\[([\w -]{1,12})\] (.+)$", re.MULTILINE)
 _OPEN = ("pending", "in_progress", " ", "-")
 
 
 def next_step(chat: Sequence[Exchange], turns: Sequence[Turn]) -> str:
     """`chat` is the end of `turns`."""
-    spoken = [
-        each for each in chat if each.user or each.turn.steps or (each.reports_trouble and not each.canned)
-    ]
+    spoken = [each for each in chat if each.turn.steps or _says_something(each)]
     for index in reversed(range(len(spoken))):
         last = spoken[index]
-        if step := _announced(last.agent) or _announced([] if last.edits else last.user):
+        # What was announced before the work went on is no longer the end of it.
+        closing = [] if _was_cut_off(last) else last.agent
+        if step := _announced(closing) or _announced([] if last.edits else last.user):
             return step
         if not _is_farewell(last):
-            return _open_todos(turns, last) or _left_open(last, spoken[:index])
+            return _open_todos(turns, last) or _in_context(
+                _left_open(last, spoken[:index]), spoken[: index + 1]
+            )
     return _open_todos(turns, None)
+
+
+def _in_context(step: str, chat: Sequence[Exchange]) -> str:
+    """A new chat cannot tell what "these changes" or "the command" were."""
+    said = sentences(step)
+    if len(said) != 1 or names_something(said[0]) or not said[0].has("unnamed"):
+        return step
+    return join([step, _task(chat[-1], chat[:-1])], _LIMIT)
+
+
+def _says_something(exchange: Exchange) -> bool:
+    """An unanswered "continue" leaves the work where it was."""
+    if exchange.user:
+        return not (len(exchange.user) == 1 and exchange.user_says("carry_on"))
+    return exchange.reports_trouble and not exchange.canned
 
 
 def request(exchange: Exchange) -> str:
     """What the user asked for, if the prompt says so by itself."""
     said = [each for each in exchange.user if not is_redacted(each.text) and not each.has("works")]
-    telling = [each for each in said if len(terms(each.text, each.language)) >= 2 or each.has("chore")]
+    telling = [
+        each
+        for each in said
+        if (is_prose(each) and len(terms(each.text, each.language)) >= 2) or each.has("chore")
+    ]
     asks = [each for each in telling if asks_for_work(each)]
     if asks and asks[0] is not telling[0] and asks[0].without("lead").without("request").has("dangling"):
         asks.insert(0, telling[telling.index(asks[0]) - 1])
@@ -56,7 +78,8 @@ def request(exchange: Exchange) -> str:
 
 def asks_for_work(sentence: Sentence) -> bool:
     rest = sentence.without("lead")
-    return rest.opens_with("request") or rest.opens_with("verb") or rest.has("intent")
+    asks = rest.opens_with("request") or rest.opens_with("verb") or rest.has("intent")
+    return asks and not rest.has("caution")
 
 
 def _as_asked(sentence: Sentence) -> str:
@@ -79,7 +102,7 @@ def _announced(said: list[Sentence]) -> str:
         heading = sentence.form == "heading" or sentence.introduces
         cue = sentence.language.cue("next_label" if heading else "next")
         found = cue.search(sentence.words) if heading else cue.match(sentence.without("lead").words)
-        if found is None or sentence.has("offer"):
+        if found is None or sentence.has("offer") or (heading and sentence.has("looking")):
             continue
         steps = _items(said[index + 1 :]) if heading else [sentence.without("lead").part(found.end())]
         steps = [each for each in steps if each.text and not each.has("offer") and not each.has("nothing")]
@@ -127,15 +150,7 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
     if not last.turn.steps:
         return "" if _only_remarks(last) else asked or _implied_request(last, earlier)
     if _was_cut_off(last):
-        plans = [each for each in last.agent[-2:] if each.line == last.agent[-1].line and _is_plan(each)]
-        is_clear = len(terms(" ".join(each.text for each in plans))) >= 5
-        # Looking around is no task of its own.
-        doing = [each for each in plans if not (asked and each.has("looking"))]
-        is_order = any(map(asks_for_work, last.user[:8]))
-        wanted = asked if is_order or last.reports_trouble or not is_clear else ""
-        if not (asked or is_clear) or last.user_says("carry_on", 1):
-            wanted = _standing_request(last, earlier) or wanted
-        return join([wanted, *map(plan, doing)], _LIMIT)
+        return _resumed(last, earlier)
     closing = [each for each in last.agent[-4:] if not is_redacted(each.text) and not each.has("offer")]
     if owed := [each for each in closing if each.has("unfinished") or each.has("handover")]:
         step = join((capitalized(account(each)) for each in owed), _LIMIT)
@@ -149,6 +164,24 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
     return _advice(last)
 
 
+def _resumed(last: Exchange, earlier: Sequence[Exchange]) -> str:
+    """What the agent was about to do when it stopped, and apart from that the request that it served."""
+    asked = "" if last.user_says("caution", 1) else request(last)
+    plans = [each for each in last.agent[-2:] if each.line == last.agent[-1].line and _is_plan(each)][-1:]
+    is_clear = any(len(terms(each.text)) >= 5 for each in plans)
+    # Looking around is no task of its own.
+    doing = join(plan(each) for each in plans if not (asked and each.has("looking")))
+    if is_clear and doing and not (any(map(asks_for_work, last.user[:8])) or last.reports_trouble):
+        asked = ""
+    if not (asked or is_clear) or last.user_says("carry_on", 1):
+        asked = _standing_request(last, earlier) or asked
+    if not doing or not asked:
+        return asked or doing
+    if coverage(terms(doing), terms(asked)) >= 0.7:
+        return asked
+    return join([doing, labelled("task", asked, plans[0].language)], _LIMIT)
+
+
 def _only_remarks(exchange: Exchange) -> bool:
     said = exchange.user
     is_polite = bool(said) and all(each.has("farewell") and len(each.text) < 40 for each in said)
@@ -157,14 +190,18 @@ def _only_remarks(exchange: Exchange) -> bool:
 
 
 def _is_plan(sentence: Sentence) -> bool:
-    return (
-        sentence.without("agent_lead").has("narration") and len(terms(sentence.text, sentence.language)) >= 2
-    )
+    announces = sentence.without("agent_lead").has("narration") or sentence.introduces
+    return announces and len(terms(sentence.text, sentence.language)) >= 2
 
 
 def _task(last: Exchange, earlier: Sequence[Exchange]) -> str:
     """The latest request that names its subject, for a step that does not."""
-    asked = (each for exchange in [last, *reversed(earlier)] for each in exchange.user[:3])
+    asked = (
+        each
+        for exchange in [last, *reversed(earlier)]
+        for each in exchange.user[:3]
+        if not each.has("going_on")
+    )
     named = (each for each in asked if names_something(each) and each.has("work") and not is_question(each))
     task = next((each for each in named if not is_redacted(each.text)), None)
     return labelled("task", _as_asked(task), task.language) if task else ""
@@ -202,4 +239,5 @@ def _was_cut_off(last: Exchange) -> bool:
         return False
     ending = last.agent[-1]
     acted_since = last.turn.ended == "completed" and last.turn.steps[-1].kind != "say"
-    return not acted_since and ending.without("agent_lead").has("narration") and not ending.has("offer")
+    announces = ending.without("agent_lead").has("narration") or last.reply.rstrip().endswith((":", "："))
+    return announces and not acted_since and not ending.has("offer")

@@ -8,6 +8,7 @@ ERROR = re.compile(
     r"error|exception|traceback|failed|fatal|warning|denied|not found|cannot |unable to|err!|panic"
     r"|enospc|enoent|eacces|econn|eaddr|\.exc\."
 )
+_EDITED = 60
 _SHELL = re.compile(r"[$%(]|PS |\w+@|\[(?!Image)")
 _COMMAND = re.compile(r"[$%] |PS |\w+@")
 _SPEAKER = re.compile(r"[A-Z][a-z]{1,15}(?: [A-Z]\w{0,15})?(?: \[[^\]]{3,12}\])?: ")
@@ -41,7 +42,7 @@ def _paste_start(found: list[Sentence], index: int) -> int | None:
     if sentence.form == "machine":
         is_log = all(each.form == "machine" for each in found[index : index + 2])
         return index if is_log or _SHELL.match(sentence.text) or ERROR.search(sentence.words) else None
-    if sentence.has("hearsay") or _opens_dialogue(found[index : index + 2]):
+    if _changes_voice(found, index) or sentence.has("hearsay") or _opens_dialogue(found[index : index + 2]):
         return index
     ends_line = index + 1 < len(found) and found[index + 1].line != sentence.line
     if (
@@ -51,6 +52,28 @@ def _paste_start(found: list[Sentence], index: int) -> int | None:
     ):
         return index + 1 if sentence.introduces or sentence.has("below") else None
     return None
+
+
+def _changes_voice(found: list[Sentence], index: int) -> bool:
+    """Whether edited, impersonal prose follows a line that was typed in haste or in another script."""
+    first, sentence = found[0], found[index]
+    if not index or found[index - 1].line == sentence.line or sentence.form != "plain":
+        return False
+    is_hasty = first.text[0].islower() or (sentence.language.spaced and not first.language.spaced)
+    if not is_hasty or not sentence.text[0].isupper():
+        return False
+    line = [each for each in found[index : index + 8] if each.line == sentence.line]
+    is_edited = line[-1].end - sentence.start >= _EDITED and line[-1].text.endswith((".", ":"))
+    return (
+        is_edited
+        and not any(each.has("first_person") or each.has("ours") for each in line)
+        and not _directs(sentence)
+    )
+
+
+def _directs(sentence: Sentence) -> bool:
+    rest = sentence.without("lead")
+    return sentence.has("standing") or any(map(rest.opens_with, ("verb", "request", "rule", "prohibition")))
 
 
 def _opens_dialogue(said: list[Sentence]) -> bool:

@@ -25,7 +25,7 @@ def accepted(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Findin
     first, *detail = (state(each, "agent_lead") for each in proposal)
     text = join([labelled("chosen", first, proposal[0].language), *detail])
     # A way of mending one bug is chosen in the same words as a design.
-    lasts = not offer.reports_trouble or any(map(names_tool, proposal))
+    lasts = not (offer.reports_trouble or proposal[0].part(0).has("chore")) or any(map(names_tool, proposal))
     if not is_redacted(text):
         quote, paths = answer.text[:MAX_QUOTE], exchange.edits[:5]
         yield Finding(

@@ -88,6 +88,16 @@ class Sentence:
         words = self.words[start : start + len(text)]
         return Sentence(text, self.start + start, self.line, self.form, words, self.language)
 
+    def before(self, cue: str) -> "Sentence":
+        """The sentence up to this cue, unless it opens with it."""
+        key = f"before {cue}"
+        if not (self._rests and key in self._rests):
+            found = self.language.finder(cue).search("\n" + self.words)
+            # The finder's match opens one character early where words are spaced.
+            end = found.start() - (not self.language.spaced) if found else 0
+            self._rests = (self._rests or {}) | {key: self.part(0, end) if end > 0 else self}
+        return self._rests[key]
+
     def without(self, cue: str) -> "Sentence":
         """The sentence after any run of this cue at its start."""
         if self._rests and cue in self._rests:

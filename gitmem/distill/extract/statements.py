@@ -7,8 +7,9 @@ from gitmem.distill.extract.chat import Exchange, is_discussion
 from gitmem.distill.extract.prose import Sentence
 from gitmem.distill.extract.restating import as_rule, restatement
 from gitmem.distill.extract.scope import clauses, is_global
+from gitmem.distill.extract.standing import Setting
 from gitmem.distill.extract.terms import coverage, terms
-from gitmem.distill.extract.weighing import Setting, Weight, weigh
+from gitmem.distill.extract.weighing import Weight, weigh
 from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, restate, state
 from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding
 

@@ -5,6 +5,7 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
+from gitmem.distill.extract.language import lower
 from gitmem.distill.extract.prose import Sentence
 
 _NAME = re.compile(
@@ -13,6 +14,7 @@ _NAME = re.compile(
 _FOREIGN_WORD = re.compile(r"[A-Za-z]{2}")
 # A file's ending is not its subject, and a version is part of no name.
 _WORD = re.compile(r"\.[a-z]+|([a-z]\d+[a-z]*|[a-z][a-z+#]*)")
+_OBJECT = re.compile(r" `?([a-z][a-z\d+#]*)`?(?![\w/-]|\.\w)(?: ([a-z]+))?")
 _LOCATION = re.compile(r"https?://\S+|(?<!\S)@?[\w.~:-]{0,80}(?:[/\\][\w.-]+){2,}")
 
 
@@ -32,6 +34,17 @@ def names_tool(sentence: Sentence) -> bool:
     if "/" in text or "\\" in text:
         text = _LOCATION.sub(" ", text)
     return not tools().isdisjoint(_WORD.findall(text))
+
+
+def swaps_tool(sentence: Sentence) -> bool:
+    """Whether it takes up or gives up a tool itself: "drop Redis", but not "drop the Redis key"."""
+    language = sentence.language
+    for cue in ("swapping", "swapping_in"):
+        found = language.cue(cue).match(sentence.words)
+        named = found and _OBJECT.match(lower(sentence.text), found.end())
+        if named and named[1] in tools() and (not named[2] or language.cue("linking").match(named[2])):
+            return True
+    return False
 
 
 def is_lasting(sentence: Sentence) -> bool:

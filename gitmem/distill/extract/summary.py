@@ -7,7 +7,7 @@ from gitmem.distill.extract.diagnosis import is_plain_claim
 from gitmem.distill.extract.next_step import asks_for_work, next_step, request
 from gitmem.distill.extract.prose import Sentence
 from gitmem.distill.extract.terms import terms
-from gitmem.distill.extract.wording import account, capitalized, is_redacted, join, state
+from gitmem.distill.extract.wording import account, capitalized, is_prose, is_redacted, join, plan, state
 from gitmem.model import Summary, Turn
 from gitmem.text import shorten
 
@@ -18,7 +18,7 @@ def summarize(turns: Sequence[Turn]) -> Summary:
     first, last = exchanges(turns[:REACH]), exchanges(turns[-2 * REACH :])
     asked = next(filter(None, map(request, first)), "") or _fallback(first)
     ended = next(filter(None, map(_result, reversed(last))), "")
-    title = next(filter(None, map(_subject, first[:2])), asked)
+    title = capitalized(next(filter(None, map(_subject, first[:2])), asked))
     return Summary(shorten(title.rstrip(".。:："), _TITLE), join([asked, ended]), next_step(last, turns))
 
 
@@ -26,13 +26,19 @@ def _subject(exchange: Exchange) -> str:
     """The first sentence that says what the work is: not "look at this", nor "give me a list"."""
     telling = [each for each in exchange.user[:6] if _is_telling(each.without("lead").without("request"))]
     asks = [each for each in telling[:2] if asks_for_work(each)]
-    return next((state(each.without("lead").without("wish")) for each in asks or telling), "")
+    whole = [each for each in asks if not each.has("hanging") and len(terms(each.text, each.language)) > 2]
+    # The agent's first words name what a picture, a paste or "this" stood for.
+    helping = [each for each in exchange.opening[:2] if each.without("agent_lead").has("helping")]
+    if not whole and helping and not is_redacted(helping[0].text):
+        return plan(helping[0])
+    chosen = (each.without("lead").without("wish") for each in whole or asks or telling)
+    return next((each.language.rewrite("titles", state(each)) for each in chosen), "")
 
 
 def _is_telling(sentence: Sentence) -> bool:
     if is_redacted(sentence.text) or sentence.has("pointing") or sentence.opens_with("preamble"):
         return False
-    return len(terms(sentence.text, sentence.language)) >= 2 and sentence.words.strip("_ ") != ""
+    return is_prose(sentence) and len(terms(sentence.text, sentence.language)) >= 2
 
 
 def _fallback(first: list[Exchange]) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from gitmem.distill.extract.prose import Sentence
 from gitmem.distill.extract.scope import is_global
-from gitmem.distill.extract.subjects import is_lasting, names_something, names_tool
+from gitmem.distill.extract.standing import Setting, is_momentary, stands
+from gitmem.distill.extract.subjects import is_lasting, names_something, names_tool, swaps_tool
 from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.wording import is_question, is_redacted
 from gitmem.model import Kind
@@ -51,20 +52,6 @@ _MENTIONS = re.compile(r"(?:@\S+ +)+")
 
 
 @dataclass(frozen=True)
-class Setting:
-    """Where in the chat a sentence was said."""
-
-    corrects: bool = False  # the user contradicts the agent, or the agent concedes
-    steers: bool = False  # the user ordered nothing, and yet the agent changed course
-    answers: bool = False  # the agent had asked questions
-    reports: bool = False  # the agent takes the message for a bug report
-    muses: bool = False  # the user is thinking aloud
-    orders: bool = False  # the message also sets a task
-    is_brief: bool = False  # it is long, and so full of "should" and "don't" that end with the task
-    listed_as_rule: bool = False  # an item under words like "our rules:"
-
-
-@dataclass(frozen=True)
 class Weight:
     kind: Kind
     value: float
@@ -100,9 +87,9 @@ def weigh(sentence: Sentence, setting: Setting, beside: Sequence[Sentence] = ())
         return None
     value = min(value, 0.95)
     # A reason may well speak of today, or of how things used to be.
-    main = _main(sentence)
+    main = sentence.before("reason")
     value -= 0.4 * main.has("passing") + 0.4 * main.has("supposing") + 0.2 * main.has("musing")
-    if asks and request is core:
+    if (asks and request is core) or (not setting.listed_as_rule and is_momentary(sentence)):
         ceiling = _SEARCHABLE
     return Weight(kind, round(min(value, ceiling), 2), is_plain=cued is not None)
 
@@ -113,6 +100,8 @@ def _cue(sentence: Sentence, request: Sentence, setting: Setting) -> tuple[str, 
     if sentence.has("everywhere") and (is_global(sentence) or sentence.has("all_mine")):
         return "everywhere", "preference", _EXPLICIT
     for cue, kind, base in _CUES:
+        if cue == "choice" and swaps_tool(request):
+            return "swap", kind, base
         # Some cues are themselves lead-ins; the others may be anchored to what follows one.
         may_be_lead = (base >= _EXPLICIT or cue == "notice") and request is not sentence
         if request.has(cue) or (may_be_lead and sentence.has(cue)):
@@ -130,28 +119,12 @@ def _stated(
         # "I decided to restart it" and "next time I'll send the log" only borrow the words.
         is_news = sentence.has("moment") and not (sentence.has("rule") or is_global(sentence))
         return kind, value - 0.35 * is_news, 0.95
-    value -= 0.25 * (setting.muses and not sentence.opens_with(cue)) + 0.15 * _main(sentence).has("for_now")
+    value -= 0.25 * (setting.muses and not sentence.opens_with(cue)) + 0.15 * sentence.before("reason").has(
+        "for_now"
+    )
     is_plain = base >= _PLAIN or cue == "this_not_that"
     value -= _doubt(sentence, _DOUBTS if is_plain else _DOUBTS | _LESSER_DOUBTS)
-    return kind, value, _SEARCHABLE if _may_be_for_one_task(sentence, setting, cue) else 0.95
-
-
-def _may_be_for_one_task(sentence: Sentence, setting: Setting, cue: str) -> bool:
-    """The rules file is read in every chat, so what is in doubt stays out of it."""
-    if sentence.has("absolute") and not sentence.has("one_element"):
-        return False
-    main, explained = _main(sentence), sentence.has("reason")
-    if main.has("moment") or main.has("feature") or (cue == "notice" and main.has("event")):
-        return not (explained and is_lasting(main))
-    if main.has("task_limit") or main.has("for_now") or main.has("pointing"):
-        return not explained
-    if setting.is_brief and cue != "rule":
-        return not (explained or names_tool(sentence))
-    if is_lasting(sentence) or explained:
-        return False
-    is_aside = setting.orders or (setting.reports and cue != "choice")
-    in_passing = is_aside and cue != "rule" and not names_something(sentence)
-    return in_passing or sentence.has("one_element") or (setting.is_brief and not sentence.has("general"))
+    return kind, value, 0.95 if stands(sentence, setting, cue) else _SEARCHABLE
 
 
 def _remarked(sentence: Sentence, setting: Setting, beside: Sequence[Sentence]) -> tuple[Kind, float, float]:
@@ -174,23 +147,18 @@ def _remarked(sentence: Sentence, setting: Setting, beside: Sequence[Sentence]) 
     )
     is_feature = sentence.has("feature") or (sentence.has("one_element") and not sentence.has("general"))
     value -= 0.1 * sentence.opens_with("conditional") + 0.1 * is_feature
-    value -= 0.15 * (is_bare and _main(sentence).has("event"))
+    value -= 0.15 * (is_bare and sentence.before("reason").has("event"))
     reasoned = sentence.opens_with("proposal") and sentence.has("reason")
     taught = setting.corrects and not is_bare and names_tool(sentence)
     doubted = setting.muses or setting.reports or sentence.has("pointing") or sentence.has("hedge")
-    if reasoned and not (doubted or sentence.has("chore")):
-        return kind, value + 0.08, 0.75
-    return kind, value, 0.75 if taught and not doubted else _SEARCHABLE
-
-
-def _main(sentence: Sentence) -> Sentence:
-    """Doubts are about the instruction: its reason may well mention an error."""
-    reason = sentence.language.cue("reason").search(sentence.words)
-    return sentence.part(0, reason.start()) if reason and reason.start() else sentence
+    reasoned = reasoned and not (doubted or sentence.has("chore"))
+    is_sure = (reasoned or (taught and not doubted)) and stands(sentence, setting, "remark")
+    return kind, value + 0.08 * reasoned, 0.75 if is_sure else _SEARCHABLE
 
 
 def _doubt(sentence: Sentence, doubts: dict[str, float], excused: str = "") -> float:
-    main = _main(sentence)
+    """Doubts are about the instruction: its reason may well mention an error."""
+    main = sentence.before("reason")
     held = {doubt for doubt in doubts if doubt != excused and main.has(doubt)}
     if "cosmetic" in held and main.has("general"):
         held.remove("cosmetic")

@@ -116,5 +116,10 @@ def is_question(sentence: Sentence) -> bool:
     return sentence.text.rstrip("!*) ").endswith(("?", "？")) or sentence.without("lead").has("question")
 
 
+def is_prose(sentence: Sentence) -> bool:
+    """Whether it is more than a link or a file's name."""
+    return " " in sentence.words.strip("_@ ") or not sentence.language.spaced
+
+
 def is_redacted(text: str) -> bool:
     return "[secret]" in text or "[private]" in text

@@ -27,10 +27,10 @@ def test_the_title_is_the_request_cleaned() -> None:
         ([(ASK, "Next step: index dates."), ("do it", edit(), "The index is in place.")], ""),
         ([(ASK, todos("[completed] Query", "[pending] Page links"), "The query is ready.")], "Page links"),
         ([(ASK,)], "Add paging to the orders list."),
-        ([(ASK, "Now let me write the query:")], "Add paging to the orders list. Write the query."),
+        ([(ASK, "Now let me write the query:")], "Write the query. Task: add paging to the orders list."),
         (
             [(ASK, "The query is in."), ("continue", "Now let me write the links:")],
-            "Add paging to the orders list. Write the links.",
+            "Write the links. Task: add paging to the orders list.",
         ),
         ([(ASK, "Let me check the routes:")], "Add paging to the orders list."),
         ([(ASK, "Paging is in. Want me to add sorting?"), ("yes",)], "Add sorting."),
