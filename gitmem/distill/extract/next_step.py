@@ -27,6 +27,8 @@ from gitmem.model import Turn
 from gitmem.text import shorten
 
 _LIMIT = 300
+# In terms: fewer, with no name among them, say nothing without the task.
+_TELLING = 4
 _TODO = re.compile(r"^(?:[-*] )?\[([\w -]{1,12})\] (.+)$", re.MULTILINE)
 _OPEN = ("pending", "in_progress", " ", "-")
 
@@ -50,9 +52,10 @@ def next_step(chat: Sequence[Exchange], turns: Sequence[Turn]) -> str:
 def _in_context(step: str, chat: Sequence[Exchange]) -> str:
     """A new chat cannot tell what "these changes" or "the command" were."""
     said = sentences(step)
-    if len(said) != 1 or names_something(said[0]) or not said[0].has("unnamed"):
+    if len(said) != 1 or names_something(said[0]) or not (said[0].has("unnamed") or len(terms(step)) < 2):
         return step
-    return join([step, _task(chat[-1], chat[:-1])], _LIMIT)
+    task = _task(chat[-1], chat[:-1])
+    return step if coverage(terms(step), terms(task)) == 1 else join([step, task], _LIMIT)
 
 
 def _says_something(exchange: Exchange) -> bool:
@@ -156,29 +159,32 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
         step = join((capitalized(account(each)) for each in owed), _LIMIT)
         is_vague = not any(map(names_something, owed)) and any(each.has("waiting") for each in owed)
         return join([step, _task(last, earlier) if is_vague else ""], _LIMIT)
-    if any(each.has("blocked") for each in last.agent[-25:]) or any(
-        e.has("awaiting") for e in last.agent[-1:]
-    ):
-        offers = [plan(each) for each in last.agent[-1:] if each.has("continuing")]
-        return join([asked or ("" if offers else _standing_request(last, earlier)), *offers], _LIMIT)
+    offers = [plan(each) for each in last.agent[-1:] if each.has("continuing")]
+    if any(each.has("blocked") for each in last.agent[-25:]):
+        return asked or join(offers, _LIMIT) or _standing_request(last, earlier)
+    if offers:
+        return join(offers, _LIMIT)
+    # A question after the work was done leaves the request closed.
+    if any(each.has("awaiting") for each in last.agent[-1:]) and not (last.edits or last.reply_has("mended")):
+        return asked or _standing_request(last, earlier)
     return _advice(last)
 
 
 def _resumed(last: Exchange, earlier: Sequence[Exchange]) -> str:
     """What the agent was about to do when it stopped, and apart from that the request that it served."""
-    asked = "" if last.user_says("caution", 1) else request(last)
     plans = [each for each in last.agent[-2:] if each.line == last.agent[-1].line and _is_plan(each)][-1:]
-    is_clear = any(len(terms(each.text)) >= 5 for each in plans)
-    # Looking around is no task of its own.
-    doing = join(plan(each) for each in plans if not (asked and each.has("looking")))
-    if is_clear and doing and not (any(map(asks_for_work, last.user[:8])) or last.reports_trouble):
-        asked = ""
-    if not (asked or is_clear) or last.user_says("carry_on", 1):
+    doing = join(map(plan, plans))
+    # Looking around is no task of its own, and "modify the code" says less than the request did.
+    is_telling = any(
+        not each.has("looking") and (names_something(each) or len(terms(doing, each.language)) >= _TELLING)
+        for each in plans
+    )
+    is_order = any(map(asks_for_work, last.user[:8])) or last.reports_trouble
+    asked = request(last) if (is_order or not is_telling) and not last.user_says("caution", 1) else ""
+    if not (asked or is_telling) or last.user_says("carry_on", 1):
         asked = _standing_request(last, earlier) or asked
-    if not doing or not asked:
+    if not (asked and is_telling) or coverage(terms(doing), terms(asked)) >= 0.7:
         return asked or doing
-    if coverage(terms(doing), terms(asked)) >= 0.7:
-        return asked
     return join([doing, labelled("task", asked, plans[0].language)], _LIMIT)
 
 
@@ -213,7 +219,7 @@ def _implied_request(last: Exchange, earlier: Sequence[Exchange]) -> str:
         return join((plan(each) for each in earlier[-1].agent[-2:] if is_question(each)), _LIMIT)
     errors = (line for line in last.turn.prompt[:3000].splitlines() if ERROR.search(line.lower()))
     language = last.user[0].language if last.user else english()
-    error = quotable(next(errors, ""), 200)
+    error = quotable(last.error or next(errors, ""), 200)
     return language.labels["to_fix"].format(error) if error else ""
 
 

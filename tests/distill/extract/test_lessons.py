@@ -99,3 +99,20 @@ def test_the_same_error_pasted_again_disproves_a_guess() -> None:
     error = "MemoryError: unable to allocate 4 GiB"
     assert len(find(chat((error, GUESS)))) == 1
     assert find(chat((error, GUESS), (error, "Let me look."))) == []
+
+
+@pytest.mark.parametrize(
+    ("account", "fix"),
+    [
+        ("I forced LF for scripts.", "Fix: forced LF for scripts."),
+        ("I told git to keep LF for scripts.", "git to keep LF for scripts."),
+        ("Scripts are now stored with LF.", "are now stored with LF."),
+        ("I checked the other scripts.", ""),
+    ],
+)
+def test_a_fix_is_kept_whatever_its_verb(account: str, fix: str) -> None:
+    cause = "The script fails because it has CRLF line endings."
+    steps = run("make image", 1), f"{cause} {account}", edit(".gitattributes"), run("make image", 0)
+    (lesson,) = find(chat(("the entry script fails in docker", *steps)))
+    assert fix in lesson.text
+    assert ("Fix:" in lesson.text) == bool(fix)

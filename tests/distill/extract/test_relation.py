@@ -49,6 +49,9 @@ pnpm を使ってください。 | 常に pnpm を使ってください。
 Use pnpm, não npm. | Use sempre pnpm, nunca npm.
 """
 REVERSES = """
+You can commit without asking now. | Never commit without asking.
+Go back to npm. | Use pnpm here, never npm.
+We're not using Redis anymore. | We use Redis for the queue.
 Switch to yarn. | Use pnpm here, never npm.
 Use npm, never pnpm. | Use pnpm here, never npm.
 Use yarn instead of pnpm. | Use pnpm here, never npm.

@@ -73,3 +73,14 @@ def test_a_rule_said_three_ways_is_one_memory() -> None:
 )
 def test_a_plain_rule_keeps_every_character(prompt: str) -> None:
     assert [found.text for found in said(prompt)] == [prompt]
+
+
+def test_edited_prose_after_a_hasty_line_is_a_paste() -> None:
+    manual = "Uploads are resumable. Always use the chunked endpoint when a file is larger than 5 MB."
+    assert said(manual) != []
+    assert said(f"did you see this\n{manual}") == []
+
+
+def test_a_rule_after_a_hasty_line_is_still_the_users() -> None:
+    rule = "Always use the chunked endpoint when a file is larger than 5 MB or comes from a phone."
+    assert [found.text for found in said(f"ok thanks\n{rule}")] == [rule]

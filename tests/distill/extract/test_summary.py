@@ -18,6 +18,22 @@ def test_the_title_is_the_request_cleaned() -> None:
 
 
 @pytest.mark.parametrize(
+    ("prompt", "reply", "title"),
+    [
+        (
+            "https://example.com/spec",
+            "I'll help you implement the webhook spec.",
+            "Implement the webhook spec",
+        ),
+        ("fix this", "I'll fix the broken date picker.", "Fix the broken date picker"),
+        ("get the importer running with\n\nMODE=fast", "Done.", "Get the importer running"),
+    ],
+)
+def test_a_title_names_the_work(prompt: str, reply: str, title: str) -> None:
+    assert summarize(chat((prompt, reply))).title == title
+
+
+@pytest.mark.parametrize(
     ("turns", "step"),
     [
         ([(ASK, "Done.\n\nNext step: index the date column.")], "Index the date column."),
@@ -27,10 +43,36 @@ def test_the_title_is_the_request_cleaned() -> None:
         ([(ASK, "Next step: index dates."), ("do it", edit(), "The index is in place.")], ""),
         ([(ASK, todos("[completed] Query", "[pending] Page links"), "The query is ready.")], "Page links"),
         ([(ASK,)], "Add paging to the orders list."),
-        ([(ASK, "Now let me write the query:")], "Write the query. Task: add paging to the orders list."),
+        ([(ASK, "Now let me modify the code:")], "Add paging to the orders list."),
         (
-            [(ASK, "The query is in."), ("continue", "Now let me write the links:")],
-            "Write the links. Task: add paging to the orders list.",
+            [(ASK, "Now let me write `page_of`:"), ("continue",)],
+            "Write `page_of`. Task: add paging to the orders list.",
+        ),
+        (
+            [(ASK, "Next steps:\n1. Query\n2. Links\n\nThe query is in.\n\nOn to the links in pager.py:")],
+            "On to the links in pager.py. Task: add paging to the orders list.",
+        ),
+        (
+            [("make sure you don't build it here", "I'll register the route in urls.py:")],
+            "Register the route in urls.py.",
+        ),
+        ([(ASK, "I added paging. Which page size would you prefer?")], ""),
+        (
+            [(ASK, "It can go by offset or by cursor. Which would you prefer?")],
+            "Add paging to the orders list.",
+        ),
+        (
+            [(ASK, "Paging is in. Shall I proceed with the sorting, or would you like to test first?")],
+            "Proceed with the sorting.",
+        ),
+        ([(ASK, "Done.\n\nNext steps:\n\nYou should be able to page now.")], ""),
+        (
+            [("Add paging to orders.py", "Done."), ("commit these changes",)],
+            "Commit these changes. Task: add paging to orders.py.",
+        ),
+        (
+            [(ASK, "The query is in."), ("continue", "Now let me write the links in pager.py:")],
+            "Write the links in pager.py. Task: add paging to the orders list.",
         ),
         ([(ASK, "Let me check the routes:")], "Add paging to the orders list."),
         ([(ASK, "Paging is in. Want me to add sorting?"), ("yes",)], "Add sorting."),
@@ -78,6 +120,11 @@ def test_later_work_finishes_a_step(turn: tuple) -> None:
 )
 def test_what_does_not_finish_a_step(turn: tuple) -> None:
     assert not finishes(STEP, chat(turn))
+
+
+def test_a_label_is_no_part_of_the_step() -> None:
+    turn = ("carry on", edit("pager.py"), "I added the links in pager.py, and paging is done.")
+    assert finishes("Write the links in pager.py. Task: paging.", chat(turn))
 
 
 def test_passing_tests_were_not_thereby_written() -> None:
