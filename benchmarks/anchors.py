@@ -16,12 +16,12 @@ from pathlib import Path
 from benchmarks.rig import VOCABULARY, seconds, sentence
 from gitmem.audit import lookup
 from gitmem.code.anchoring import for_statement
-from gitmem.code.artifacts import store_anchors
 from gitmem.code.work_tree import WorkTree
 from gitmem.core import Core
 from gitmem.demo.editor import Editor
 from gitmem.demo.machine import Machine
 from gitmem.model import Memory, Source, digest
+from gitmem.store.artifacts import store_anchors
 from gitmem.store.store import Store
 
 RUNS = 5

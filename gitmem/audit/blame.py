@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gitmem.audit import differences
 from gitmem.audit.differences import Difference
+from gitmem.git import ask
 from gitmem.model import Memory, Source
 from gitmem.store import layout, records
 from gitmem.store.repo import Commit, Repo
@@ -22,9 +23,8 @@ def blame(store: Store, branch: str, memory: Memory) -> list[Event]:
     repo, catalog = store.repo, store.catalog
     successors = {link.id for link in catalog.links(branch) if link.target == memory.id}
     paths = [memory.path, *(other.path for name in successors if (other := catalog.memory(branch, name)))]
-    commits = {commit.id: commit for path in paths for commit in _touching(repo, repo.head(branch), path)}
     events = []
-    for commit in sorted(commits.values(), key=lambda commit: commit.time):
+    for commit in sorted(_touching(repo, repo.head(branch), paths), key=lambda commit: commit.time):
         changes = [
             found
             for found in differences.between(store, branch, commit.parent, commit.id, paths)
@@ -46,16 +46,7 @@ def _sources(repo: Repo, commit: str, path: str) -> list[Source]:
     return record.sources if isinstance(record, Memory) else []
 
 
-def _touching(repo: Repo, head: str | None, path: str) -> list[Commit]:
-    """As `git log -- PATH` does, it follows only the parent that a merge took the file from."""
-    found, waiting, seen = [], [head] if head else [], set()
-    while waiting:
-        commit = waiting.pop()
-        files = _files(repo, commit, path)
-        if files and commit not in seen:
-            seen.add(commit)
-            parents = repo.parents(commit)
-            same = [parent for parent in parents if _files(repo, parent, path) == files]
-            waiting += same[:1] or parents
-            found += [] if same else [repo.commit(commit)]
-    return found
+def _touching(repo: Repo, head: str | None, paths: list[str]) -> list[Commit]:
+    places = [f":(literal){folder}{path}" for path in paths for folder in ("", layout.UNDONE)]
+    listed = ask(repo.path, "--git-dir=.", "rev-list", head, "--", *places) if head else ""
+    return [repo.commit(commit) for commit in (listed or "").split()]

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gitmem.code.artifacts import store_anchors, without_anchors
 from gitmem.errors import GitmemError
 from gitmem.model import Kind, Memory, Source, Turn, digest, stamp
 from gitmem.project.projects import Project
 from gitmem.redact import redact
 from gitmem.store import layout
+from gitmem.store.artifacts import store_anchors, without_anchors
 from gitmem.store.catalog import Entry
 from gitmem.store.standing import MOVED_TO, rivals_of, undone_by_user
 from gitmem.store.store import Draft, Store

@@ -4,7 +4,7 @@ import heapq
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitmem.dates import parse_time
 from gitmem.errors import GitmemError
@@ -20,6 +20,18 @@ Moment = dict[str, str | None]  # each branch's head at some point
 class Logged(NamedTuple):
     branch: str
     commit: Commit
+
+    def as_json(self) -> dict[str, Any]:
+        commit = self.commit
+        return {
+            "commit": commit.id,
+            "time": commit.time,
+            "subject": commit.subject,
+            "chat": commit.trailers.get("Chat"),
+            "branch": self.branch,
+            "action": commit.action or None,
+            "machine": commit.author,
+        }
 
 
 class History:

@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from gitmem.code.artifacts import anchors_of, symbols_of, tests_of
 from gitmem.code.judging import earlier_names, mark_hits
 from gitmem.core import Core
 from gitmem.errors import GitmemError
@@ -13,6 +12,7 @@ from gitmem.git import ask
 from gitmem.model import MAX_STATEMENT, Memory, Turn
 from gitmem.project.projects import Project
 from gitmem.search.query import HIT_COLUMNS, Hit
+from gitmem.store.artifacts import anchors_of, symbols_of, tests_of
 from gitmem.text import one_line, shorten
 
 MOST_MEMORIES = 20

@@ -8,7 +8,6 @@ from gitmem.capture.placement import Placement
 from gitmem.capture.scrub import Scrubber
 from gitmem.capture.steps import add_from_hook, add_from_transcript
 from gitmem.capture.timeline import Timeline
-from gitmem.code.artifacts import mask_anchors, store_anchors
 from gitmem.code.changes import changed_by
 from gitmem.code.work_tree import WorkTree
 from gitmem.distill.chat import Distilled, distill_chat
@@ -19,6 +18,7 @@ from gitmem.project.projects import UNFILED, Project, Projects
 from gitmem.purge.finishing import all_known
 from gitmem.redact import Redactor, redact
 from gitmem.store import erasures
+from gitmem.store.artifacts import mask_anchors, store_anchors
 from gitmem.text import one_line, printable, shorten
 
 

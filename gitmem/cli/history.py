@@ -41,7 +41,7 @@ def log(
         c for c in recent if c.commit.time <= end and c.commit.trailers.get("Chat", "").startswith(chat or "")
     )
     if as_json:
-        return print_json([_as_json(logged) for logged in islice(wanted, limit)])
+        return print_json([logged.as_json() for logged in islice(wanted, limit)])
     lines = []
     most = SHOWN_AS_LINES if oneline else SHOWN_IN_FULL
     for logged in islice(wanted, most if limit is None else limit):
@@ -52,17 +52,6 @@ def log(
     if limit is None and next(wanted, None):
         lines.append(f"These are the latest {most}. For earlier ones, give --limit or --until.")
     return page(lines or ["No change to memory yet." if not (since or until or chat) else "No such commits."])
-
-
-def _as_json(logged: Logged) -> dict[str, object]:
-    commit = logged.commit
-    known = {
-        "commit": commit.id,
-        "time": commit.time,
-        "subject": commit.subject,
-        "chat": commit.trailers.get("Chat"),
-    }
-    return known | {"branch": logged.branch, "action": commit.action or None, "machine": commit.author}
 
 
 def commit_lines(core: Core, logged: Logged, patch: bool = False) -> list[str]:

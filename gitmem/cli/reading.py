@@ -19,11 +19,11 @@ from gitmem.cli.common import (
 from gitmem.cli.history import show_commit
 from gitmem.cli.output import memory_line, page, paint, print_json, say
 from gitmem.cli.parameters import Argument, Option
-from gitmem.code.artifacts import anchors_of, symbols_of, tests_of
 from gitmem.code.judging import Judge
 from gitmem.dates import local
 from gitmem.errors import GitmemError
 from gitmem.model import KINDS, Memory, Note, Turn
+from gitmem.store.artifacts import anchors_of, symbols_of, tests_of
 from gitmem.store.catalog import Entry
 from gitmem.store.memory_file import quoted
 

@@ -18,14 +18,12 @@ from gitmem.errors import GitmemError
 from gitmem.model import KINDS
 from gitmem.project.projects import Project
 from gitmem.search.items import CITED_KINDS, ITEM_KINDS
-from gitmem.search.query import Hit, Order, Query
+from gitmem.search.query import Hit, Query, order_named
 from gitmem.search.snippets import matches, snippet
 from gitmem.store import layout
 
 SNIPPET_LENGTH = 240
 LONG_JOB = 100  # files to index, or batches to embed
-_ORDERS: dict[str, Order] = {"relevance": "relevance", "newest": "date_desc", "oldest": "date_asc"}
-_ORDERS |= {order: order for order in _ORDERS.values()}
 
 
 def search(
@@ -57,8 +55,6 @@ def search(
     """
     from gitmem.search import find
 
-    if order not in _ORDERS:
-        raise GitmemError(f"There is no order {order!r}. Use relevance, newest or oldest.")
     core = open_core()
     meant = project_meant(core, project)
     projects = _searched(core, meant, everywhere)
@@ -69,7 +65,7 @@ def search(
         until=until and parse_time(until, end_of_day=True),
         file=file and _in_repository(file, meant),
         folder=meant.folder if meant else "",
-        order=_ORDERS[order],
+        order=order_named(order),
         limit=limit,
     )
     if chat:

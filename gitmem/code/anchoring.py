@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from gitmem.code import outline
-from gitmem.code.artifacts import Anchor, anchors_in
 from gitmem.code.content import is_distinctive, last_name
 from gitmem.code.describing import Describer
 from gitmem.code.work_tree import Unanswered, WorkTree
 from gitmem.model import Finding, Turn
 from gitmem.redact import redact
+from gitmem.store.artifacts import Anchor, anchors_in
 from gitmem.text import words
 
 MOST_ANCHORS = 8

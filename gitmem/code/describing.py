@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import cached_property
 
 from gitmem.code import outline
-from gitmem.code.artifacts import Anchor
 from gitmem.code.content import Content, is_distinctive, last_name, sample
+from gitmem.store.artifacts import Anchor
 
 Redact = Callable[[str], str]
 _MARKS, _CHANGE_MARKS, _NAMES = 8, 4, 5

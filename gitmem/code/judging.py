@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gitmem.code.artifacts import Anchor
 from gitmem.code.locating import Location, locate
 from gitmem.code.whereabouts import seen_in
 from gitmem.code.work_tree import WorkTree
 from gitmem.home import Home
 from gitmem.model import digest
 from gitmem.project.projects import Project
+from gitmem.store.artifacts import Anchor
 from gitmem.store.catalog import Catalog, Entry
 
 if TYPE_CHECKING:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem.code import outline, presence
-from gitmem.code.artifacts import Anchor
 from gitmem.code.content import last_name
 from gitmem.code.presence import Verdict
 from gitmem.code.work_tree import Unanswered, WorkTree
 from gitmem.files import write_atomically
 from gitmem.model import digest
+from gitmem.store.artifacts import Anchor
 
 _VERSION = 1
 _MOST_CANDIDATES = 200  # for one clue

@@ -3,8 +3,8 @@
 import posixpath
 from typing import Literal
 
-from gitmem.code.artifacts import Anchor
 from gitmem.code.content import Content, is_distinctive, last_name
+from gitmem.store.artifacts import Anchor
 
 # `reworked` code is neither as the turn left it nor as it was before; `undone` code is as it was before.
 Verdict = Literal["here", "reworked", "undone", "missing", "unknown"]

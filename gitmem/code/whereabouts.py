@@ -4,9 +4,9 @@ import os
 from collections import defaultdict
 from collections.abc import Collection
 
-from gitmem.code.artifacts import Anchor
 from gitmem.code.content import Content, last_name
 from gitmem.code.work_tree import WorkTree
+from gitmem.store.artifacts import Anchor
 
 _MOST_COMMITS = 1000
 

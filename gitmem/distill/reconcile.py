@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import cached_property
 
 from gitmem.code import anchoring
-from gitmem.code.artifacts import Anchor, anchors_in, mask_anchors, store_anchors
 from gitmem.code.work_tree import WorkTree
 from gitmem.distill import extract
 from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding, Memory, Note, Source, digest
 from gitmem.project.checkout import Checkout
 from gitmem.store import layout
+from gitmem.store.artifacts import Anchor, anchors_in, mask_anchors, store_anchors
 from gitmem.store.catalog import Entry, Passage
 from gitmem.store.store import Draft
 from gitmem.text import one_line, overlaps, shorten, words

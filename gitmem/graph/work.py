@@ -1,11 +1,11 @@
 """The tools, files and symbols that a chat worked with, and the technologies that the user spoke of."""
 
-from gitmem.code.artifacts import anchors_of, symbols_of
 from gitmem.graph import facts
 from gitmem.graph.commands import programs
 from gitmem.graph.facts import PROJECT, Entity, Facts, Item
 from gitmem.graph.names import known, named_in
 from gitmem.model import RULES_CONFIDENCE
+from gitmem.store.artifacts import anchors_of, symbols_of
 from gitmem.store.catalog import Catalog
 
 _TOOLCHAINS = ("go", "make")  # everyday words anywhere but on a command line

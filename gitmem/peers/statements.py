@@ -7,7 +7,6 @@ from gitmem.audit.editing import MAX_TEXT
 from gitmem.capture.chat import chat_id
 from gitmem.capture.scrub import PRIVATE, Scrubber
 from gitmem.code.anchoring import for_statement
-from gitmem.code.artifacts import Anchor
 from gitmem.code.work_tree import WorkTree
 from gitmem.distill import extract
 from gitmem.distill.reconcile import Reconciler, outranks
@@ -16,6 +15,7 @@ from gitmem.peers.found import UNSURE, Statement
 from gitmem.project.checkout import Checkout
 from gitmem.recall.ranking import days_between
 from gitmem.redact import MASK, Redactor
+from gitmem.store.artifacts import Anchor
 from gitmem.store.erasures import Erasure
 from gitmem.store.store import Draft
 from gitmem.text import one_line, shorten, words

@@ -4,8 +4,21 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+from gitmem.errors import GitmemError
+
 Order = Literal["relevance", "date_desc", "date_asc"]
 LONGEST_QUERY = 10_000  # characters; the rest is not read
+_ORDERS: dict[str, Order] = {"relevance": "relevance", "newest": "date_desc", "oldest": "date_asc"}
+
+
+def order_named(given: str) -> Order:
+    name = given.strip().lower() or "relevance"
+    for plain, order in _ORDERS.items():
+        if name in (plain, order):
+            return order
+    raise GitmemError(
+        f"There is no order {given[:40]!r}. Give relevance, newest (date_desc) or oldest (date_asc)."
+    )
 
 
 @dataclass(frozen=True)

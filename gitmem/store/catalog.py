@@ -7,10 +7,10 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gitmem.code.artifacts import Anchor
 from gitmem.errors import FormatError
 from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note
 from gitmem.store import layout, memory_file, note_file, records
+from gitmem.store.artifacts import Anchor
 from gitmem.store.cache import Cache
 from gitmem.store.note_file import Heading
 from gitmem.store.repo import Repo
@@ -256,8 +256,8 @@ class Catalog:
 
 
 def _memory_rows(memory: Memory) -> list[tuple[str, tuple[Any, ...]]]:
-    from gitmem.code.dependence import depends_on
     from gitmem.redact import redact
+    from gitmem.store.dependence import depends_on
 
     text = one_line(redact(memory.text))  # a file written by hand has not been through capture
     standing = memory.standing_sources or memory.sources

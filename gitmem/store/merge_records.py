@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
-from gitmem.code.artifacts import without_anchors
 from gitmem.model import Memory, Note, Source, Turn, digest
 from gitmem.store import layout
+from gitmem.store.artifacts import without_anchors
 from gitmem.store.standing import settle
 
 T = TypeVar("T", Memory, Note, Source, Turn)

@@ -9,7 +9,6 @@ from gitmem.audit import differences, lookup
 from gitmem.audit.blame import blame
 from gitmem.audit.history import Logged
 from gitmem.audit.stats import gather
-from gitmem.code.artifacts import anchors_of, symbols_of, tests_of
 from gitmem.code.judging import Judge, mark_hits
 from gitmem.dates import parse_time
 from gitmem.errors import GitmemError
@@ -21,8 +20,9 @@ from gitmem.recall import preview
 from gitmem.recall.rules import CHARACTERS_PER_TOKEN
 from gitmem.search import find
 from gitmem.search.items import ITEM_KINDS
-from gitmem.search.query import Order, Query
+from gitmem.search.query import Query, order_named
 from gitmem.store import layout, records
+from gitmem.store.artifacts import anchors_of, symbols_of, tests_of
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.repo import Repo
 from gitmem.store.standing import rivals_of
@@ -42,7 +42,6 @@ STATUSES: dict[str, Callable[[Entry], bool]] = {
     "forgotten": lambda entry: entry.status == "forgotten",
     "all": lambda entry: True,
 }
-_ORDERS: dict[str, Order] = {"relevance": "relevance", "newest": "date_desc", "oldest": "date_asc"}
 
 
 def projects(asked: Asked) -> Shown:
@@ -95,7 +94,7 @@ def memory(asked: Asked) -> Shown:
         "supersedes": judge.judged(_entries(catalog, entry.branch, stored.supersedes)),
         "superseded_by": judge.judged(_entries(catalog, entry.branch, successors)),
         "history": [
-            _commit(Logged(entry.branch, event.commit)) | {"changes": event.changes} for event in events
+            Logged(entry.branch, event.commit).as_json() | {"changes": event.changes} for event in events
         ],
         "page": page,
     }
@@ -186,8 +185,8 @@ def search(asked: Asked) -> Shown:
         until=asked["until"] and parse_time(asked["until"], end_of_day=True),
         file=asked["file"].strip(),
         chat=asked["chat"] and lookup.chat(asked.catalog, asked.project_needed(), asked["chat"]).chat,
-        folder=str(project.checkout.folder) if project and project.checkout else "",
-        order=_ORDERS[asked.one_of("order", _ORDERS)],
+        folder=project.folder if project else "",
+        order=order_named(asked.one_of("order", ("relevance", "newest", "oldest"))),
         limit=number * HITS + 1,
     )
     others = [each for each in asked.projects if asked["everywhere"] and each.branch != layout.UNFILED]
@@ -198,7 +197,7 @@ def search(asked: Asked) -> Shown:
 
 def history(asked: Asked) -> Shown:
     logged, page = page_of_stream(asked.history.log(bool(asked["all"])), asked.number("page"), COMMITS)
-    return {"commits": [_commit(each) | _in_brief(asked, each) for each in logged], "page": page}
+    return {"commits": [each.as_json() | _in_brief(asked, each) for each in logged], "page": page}
 
 
 def _in_brief(asked: Asked, logged: Logged) -> Shown:
@@ -214,23 +213,10 @@ def commit(asked: Asked) -> Shown:
     paths, page = page_of([path for _, path in changed], asked.number("page"), ROWS)
     lines = repo.patch(logged.commit.parent, logged.commit.id).split("\n") if page.last == 1 else []
     return {
-        "commit": _commit(logged),
+        "commit": logged.as_json(),
         "changes": _changes(asked, logged, paths),
         "patch": "\n".join(lines).rstrip("\n") if 0 < len(lines) <= PATCH_LINES else None,
         "page": page,
-    }
-
-
-def _commit(logged: Logged) -> Shown:
-    commit = logged.commit
-    return {
-        "commit": commit.id,
-        "time": commit.time,
-        "subject": commit.subject,
-        "chat": commit.trailers.get("Chat", ""),
-        "branch": logged.branch,
-        "action": commit.action,
-        "machine": commit.author,
     }
 
 

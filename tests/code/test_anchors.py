@@ -3,10 +3,10 @@ import shutil
 import pytest
 
 from gitmem.audit import by_agent, editing
-from gitmem.code.artifacts import anchors_of
 from gitmem.code.judging import earlier_names, mark_hits
 from gitmem.search.find import search
 from gitmem.search.query import Query
+from gitmem.store.artifacts import anchors_of
 from tests.checkouts import git, put
 from tests.code.coding import ORDERS, RETRY
 

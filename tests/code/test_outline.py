@@ -1,8 +1,8 @@
 import pytest
 
-from gitmem.code.artifacts import tests_of as result_of
 from gitmem.code.outline import outline
 from gitmem.model import Step, Turn
+from gitmem.store.artifacts import tests_of as result_of
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,12 @@ import re
 
 import pytest
 
-from gitmem.code.artifacts import Anchor, store_anchors
 from gitmem.errors import GitmemError
 from gitmem.graph import deriving
 from gitmem.graph.mermaid import flowchart
 from gitmem.graph.view import UnknownEntity
 from gitmem.model import Memory, Note, Source, Step, Turn
+from gitmem.store.artifacts import Anchor, store_anchors
 from tests.machines import DATA
 
 ERROR = "KeyError: 'tenant' is missing from the header"

@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 from gitmem.audit import cleanup, editing, export, export_agents
-from gitmem.code.artifacts import anchors_in
 from gitmem.errors import GitmemError
 from gitmem.purge.purge import Request, purge
 from gitmem.store import records
+from gitmem.store.artifacts import anchors_in
 from gitmem.store.store import Draft
 from tests.in_process import Rig
 from tests.machines import made_up
