@@ -3,7 +3,7 @@
 import re
 import tomllib
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from gitmem.distill.extract.language import Language, detect, english
@@ -26,7 +26,7 @@ class Claim:
     is_lesson: bool
     is_exclusive: bool  # it leaves room for one choice only: a decision, or "the branch is X"
 
-    @property
+    @cached_property
     def terms(self) -> frozenset[str]:
         return self.wanted | self.refused
 
@@ -53,7 +53,7 @@ def rivals(language: Language) -> list[Rivals]:
     ]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def claim(statement: str) -> tuple[Claim, Language]:
     text = comparable(statement[: 2 * MAX_STATEMENT])
     language = detect(text)

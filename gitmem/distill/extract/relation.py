@@ -1,9 +1,10 @@
 """Whether a new statement repeats or reverses an old one. In doubt, "unrelated" loses nothing."""
 
+from functools import lru_cache
 from typing import Literal
 
 from gitmem.distill.extract.claims import Claim, Rivals, claim, rivals
-from gitmem.distill.extract.language import english, lower
+from gitmem.distill.extract.language import Language, english, lower
 
 Terms = frozenset[str]
 
@@ -12,7 +13,9 @@ def relate(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
     if lower(new).strip(" .。!").split() == lower(old).strip(" .。!").split():
         return "same"
     (said, language), (held, _) = claim(new), claim(old)
-    groups = [each for each in rivals(language) if each.members & said.terms and each.members & held.terms]
+    groups = [each for each in _rivals_in(said.terms, language) if each.members & held.terms]
+    if not groups and said.terms.isdisjoint(held.terms):
+        return "unrelated"
     implied = frozenset(term for group in groups for term in group.topic)
     choices = frozenset(term for group in groups for term in group.members)
     if _repeats(said, held, implied):
@@ -25,6 +28,11 @@ def relate(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
         or any(_picks_rival(said, held, group) for group in groups)
     )
     return "reverses" if reverses else "unrelated"
+
+
+@lru_cache(maxsize=64)
+def _rivals_in(said: Terms, language: Language) -> list[Rivals]:
+    return [each for each in rivals(language) if each.members & said]
 
 
 def _repeats(new: Claim, old: Claim, implied: Terms) -> bool:
