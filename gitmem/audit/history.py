@@ -12,7 +12,7 @@ from gitmem.store import records
 from gitmem.store.catalog import Catalog
 from gitmem.store.repo import UNREADABLE, Commit, Repo
 
-_HOUSEKEEPING = ("note", "merge", "start", "link", "mark")
+_HOUSEKEEPING = ("note", "merge", "start", "link", "mark", "purge")
 
 Moment = dict[str, str | None]  # each branch's head at some point
 

@@ -19,6 +19,8 @@ def memories(catalog: Catalog, project: Project | None, everything: bool = False
     judge = Judge(catalog, project)
     entries = [entry for branch in branches_of(project) for entry in catalog.entries(branch)]
     entries = judge.judged(entries if everything else list(filter(judge.holds, entries)))
+    # A memory that moved between scopes is on both branches.
+    entries = list({e.id: e for e in sorted(entries, key=lambda e: e.status != "forgotten")}.values())
     return sorted(
         (e for e in entries if e.holds or (everything and e.text)), key=lambda e: (e.said, e.id), reverse=True
     )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from gitmem.audit.history import Logged
 from gitmem.distill.summary import summarize
+from gitmem.errors import GitmemError
 from gitmem.model import Memory, Note, Turn, digest
 from gitmem.project.projects import Project
 from gitmem.store import layout, records
@@ -16,6 +17,8 @@ from gitmem.text import shorten
 
 def revert_commit(store: Store, logged: Logged) -> str | None:
     """None when there is nothing left of it to undo."""
+    if logged.commit.action == "purge":
+        raise GitmemError("A purge cannot be undone. To store something again, use `gitmem remember`.")
     subject = logged.commit.subject
     again = subject.startswith('Revert "') and subject.endswith('"')
     subject = f"Reapply {subject[7:]}" if again else f'Revert "{shorten(subject, 90)}"'

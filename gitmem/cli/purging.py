@@ -27,12 +27,14 @@ _AFTERWARDS = (
 
 
 def purge(
-    name: Annotated[str | None, typer.Argument(metavar="[ID]", help="A memory.")] = None,
-    text: Annotated[
-        str | None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="[ID...]", help="Memories.")] = None,
+    texts: Annotated[
+        list[str] | None,
         typer.Option("--text", metavar="TEXT", help="Wherever it is, in any project; - reads it from input."),
     ] = None,
-    chat: Annotated[str | None, typer.Option(metavar="ID", help="A chat, and what it taught.")] = None,
+    chats: Annotated[
+        list[str] | None, typer.Option("--chat", metavar="ID", help="A chat, and what it taught.")
+    ] = None,
     findings: Annotated[
         list[str] | None, typer.Option("--finding", metavar="ID|all", help="A secret that `verify` found.")
     ] = None,
@@ -54,7 +56,7 @@ def purge(
         core.sync(can_ask(), push=False)  # pushing now could publish the very text
     except GitmemError as error:
         warn(f"Going by what this machine has. {error}")
-    request = _request(core, name, text, chat, findings or [], project)
+    request = _request(core, names or [], texts or [], chats or [], findings or [], project)
     found = purging.plan(core, request)
     lines = _preview(found, request)
     (warn if as_json else say)("\n".join(lines))
@@ -72,27 +74,28 @@ def purge(
 
 
 def _request(
-    core: Core, name: str | None, text: str | None, chat: str | None, findings: list[str], project: str | None
+    core: Core, names: list[str], texts: list[str], chats: list[str], findings: list[str], project: str | None
 ) -> Request:
-    given = [name, text, chat, findings or None]
-    if len(given) - given.count(None) > 1 or (given.count(None) == len(given) and not project):
-        raise GitmemError("Give one of ID, --text TEXT, --chat ID, --finding ID and --project NAME.")
+    if not (names or texts or chats or findings):
+        if not project:
+            raise GitmemError("Give an ID, --text TEXT, --chat ID, --finding ID or --project NAME.")
+        return Request(project=project_needed(core, project))
     catalog = core.store.catalog
-    if text is not None:
-        return Request(texts=(sys.stdin.read() if text == "-" else text,))
-    if name is not None:
-        return Request(memories=(lookup.memory(catalog, project_meant(core, project), name).id,))
-    if chat is not None:
-        return Request(chats=(lookup.chat(catalog, project_needed(core, project), chat).chat,))
-    if findings:
-        secrets = {secret.name: secret.value for secret in verifying.secrets(core.store)}
-        wanted = list(secrets) if findings == ["all"] else findings
-        if unknown := set(wanted) - secrets.keys():
-            raise GitmemError(
-                f"There is no finding {min(unknown)!r} any more. `gitmem verify` lists what is left."
-            )
-        return Request(texts=tuple(secrets[each] for each in wanted))
-    return Request(project=project_needed(core, project))
+    return Request(
+        texts=(*(sys.stdin.read() if text == "-" else text for text in texts), *_secrets(core, findings)),
+        memories=tuple(lookup.memory(catalog, project_meant(core, project), name).id for name in names),
+        chats=tuple(lookup.chat(catalog, project_needed(core, project), chat).chat for chat in chats),
+    )
+
+
+def _secrets(core: Core, findings: list[str]) -> list[str]:
+    secrets = {secret.name: secret.value for secret in verifying.secrets(core.store)} if findings else {}
+    wanted = list(secrets) if "all" in findings else findings
+    if unknown := set(wanted) - secrets.keys():
+        raise GitmemError(
+            f"There is no finding {min(unknown)!r} any more. `gitmem verify` lists what is left."
+        )
+    return [secrets[each] for each in wanted]
 
 
 def _preview(found: Found, request: Request) -> list[str]:
@@ -106,8 +109,12 @@ def _preview(found: Found, request: Request) -> list[str]:
     items += [f"chat {masked(chat)}, whole, with any later turns" for chat in sorted(found.chats)]
     chats = [chat for chat in found.turns.values() if chat not in found.chats]
     items += [f"{count(chats.count(chat), 'turn')} of chat {masked(chat)}" for chat in sorted(set(chats))]
-    others = {"chat summary": erasure.headings, "other file": erasure.files}
-    items += [f"{len(names)} × {noun}" for noun, names in others.items() if names]
+    others = {
+        f"the code branch and paths noted in {count(len(erasure.details), 'place')}": erasure.details,
+        count(len(erasure.headings), "chat summary", "chat summaries"): erasure.headings,
+        count(len(erasure.files), "other file"): erasure.files,
+    }
+    items += [told for told, names in others.items() if names]
     items += (
         ["the commit messages that mention them"]
         if items
@@ -121,10 +128,8 @@ def _preview(found: Found, request: Request) -> list[str]:
         if erasure
         else ["Nothing in memory or its history matches."]
     )
-    named = (
-        "The text is also in a project's name or address, which only `gitmem purge --project NAME` erases."
-    )
-    return [*lines, named] if found.projects else lines
+    named = "The text is in a project's name or address, which only `gitmem purge --project NAME` erases."
+    return [*(lines if erasure else []), named] if found.projects else lines
 
 
 def _tell_remote(core: Core, as_json: bool) -> None:

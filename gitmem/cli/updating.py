@@ -41,7 +41,7 @@ def distill(
     elif distilled:
         say(_told(distilled))
     else:
-        say(f"Nothing {'changed' if again else 'was waiting'}. Memory and rules files are current.")
+        say(f"Nothing {'changed' if again else 'new was learned'}. Memory and rules files are current.")
 
 
 def sync(project: ProjectOption = None, as_json: JsonOption = False) -> None:

@@ -53,12 +53,31 @@ def locate(tree: WorkTree, anchors: Collection[Anchor], cache: Path) -> dict[Anc
             located[anchor] = Location(best, tuple(sorted(found)))
     except Unanswered:
         located |= dict.fromkeys(lost, Location("unknown"))
+    if fileless := [a for a in lost if located[a].verdict == "missing" and tree.is_absent(a.path)]:
+        with suppress(Unanswered):
+            if new.get("renames", [None])[0] != tree.head:
+                new["renames"] = [tree.head, tree.committed_renames()]
+            located |= _renamed(tree, fileless, new["renames"][1] + tree.staged_renames())
     if new != old:
         with suppress(OSError):
             cache.mkdir(0o700, exist_ok=True)
             text = json.dumps(new)
             write_atomically(file, digest(text) + text)
     return located
+
+
+def _renamed(tree: WorkTree, anchors: list[Anchor], renames: list[list[str]]) -> dict[Anchor, Location]:
+    """Git may know where a file went, when its name, folder and symbols have all changed."""
+    origins: dict[str, set[str]] = {}
+    for old, new in renames:
+        origins[new] = origins.pop(old, set()) | {old}
+    now = {old: new for new, olds in origins.items() for old in olds}
+    contents = {path: tree.content(path) for path in {now[a.path] for a in anchors if a.path in now}}
+    return {
+        anchor: Location(presence.at_home(anchor, content), (now[anchor.path],))
+        for anchor in anchors
+        if anchor.path in now and (content := contents[now[anchor.path]])
+    }
 
 
 def _is_inside(tree: WorkTree) -> bool:

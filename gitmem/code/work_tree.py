@@ -22,6 +22,8 @@ MAX_BYTES = 256 << 10
 ABSENT = "absent"
 _GIT_SECONDS = 10
 _MOST_OUTSIDE_GIT = 5000
+_COMMITS_FOR_RENAMES = 500
+_RENAMES = ("-z", "-M", "-l200", "--diff-filter=R", "--name-status")
 _LONGEST_PATTERN = 12_000  # PCRE and the command line of Windows both have limits
 _LEAVES_THE_TREE = re.compile(r"(?:^|/)(?:\.{0,2}|\.git|~)(?:/|$)|[\\\0\n]|^[A-Za-z]:")
 
@@ -137,6 +139,16 @@ class WorkTree:
             return []
         return _split(self.git("diff-tree", "-r", "-z", "--name-only", "--end-of-options", commit, self.head))
 
+    def committed_renames(self) -> list[list[str]]:
+        """Old and new paths in the latest commits, oldest first."""
+        commits = self.git("rev-list", "--reverse", f"--max-count={_COMMITS_FOR_RENAMES}", "HEAD")
+        return _pairs(
+            self.git("diff-tree", "--stdin", "--no-commit-id", "-r", *_RENAMES, given=commits + "\n")
+        )
+
+    def staged_renames(self) -> list[list[str]]:
+        return _pairs(self.git("diff-index", "--cached", *_RENAMES, "HEAD"))
+
     def mentioning(self, words: Collection[str], suffixes: Collection[str]) -> dict[str, set[str]]:
         """For each word, the files with these suffixes that have it."""
         found: dict[str, set[str]] = {word: set() for word in words}
@@ -203,6 +215,11 @@ def as_content(path: str, data: bytes) -> Content | None:
 
 def _split(printed: str) -> list[str]:
     return [path for path in printed.split("\0") if path]
+
+
+def _pairs(printed: str) -> list[list[str]]:
+    fields = _split(printed)
+    return [fields[at + 1 : at + 3] for at in range(0, len(fields) - 2, 3)]
 
 
 def _patterns(words: list[str]) -> list[str]:

@@ -196,10 +196,20 @@ class Choice:
             item
             for item in self._whole_matter(stretch)
             if item.turn not in absent
+            and (item.status != "superseded" or self._is_amended_here(item))
             and not any(len(old & stems(item.text)) >= 0.7 * len(old) for old in replaced)
         ]
         told = self._told + [memory.text for memory in learned if memory.id in self._withheld]
         return best_excerpts(items, self._subject.text, [] if repeating else told, room)
+
+    def _is_amended_here(self, item: Item) -> bool:
+        """A turn that was overtaken is quoted only where what overtook it will lead."""
+        successor = self._lookup.successor(item)
+        return bool(
+            successor
+            and successor.id not in self._withheld
+            and stems(successor.text) & stems(self._subject.text)
+        )
 
     def _quote(self, stretch: Stretch, excerpts: list[Excerpt], follows: bool) -> bool:
         replaced = [item for item in self._whole_matter(stretch) if item.status == "superseded"]

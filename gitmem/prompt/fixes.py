@@ -40,8 +40,10 @@ def fix_for(home: str, chat: str, output: str, roots: list[str]) -> str:
             fix = _find(db, seen, chat) if workspace.searchable else None
         except OperationalError:  # no index yet, or it is busy
             continue
-        if fix and fix.id not in [*workspace.left_out, *(name for each in past for name in each.recalled)]:
-            line = f"- This error was solved on {fix.said[:10]}: {frame.inert(fix.text)[:LONGEST]} [{fix.id[:8]}]"
+        # Even a fix whose code is on another branch: here, its error is not mended yet.
+        if fix and not any(fix.id in each.recalled for each in past):
+            told = frame.inert(fix.text)[:LONGEST]
+            line = f"- An error like this was solved on {fix.said[:10]}: {told} [{fix.id[:8]}]"
             now = given.Occasion()
             now.heads, now.recalled, now.characters = (
                 workspace.heads,

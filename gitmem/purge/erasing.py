@@ -2,20 +2,27 @@
 
 import re
 from dataclasses import replace
+from typing import TypeVar
 
 from gitmem.errors import FormatError
-from gitmem.model import Memory, Note, Turn, digest
+from gitmem.model import Memory, Note, Source, Turn, digest
 from gitmem.store import layout, records
+from gitmem.store.artifacts import without_anchors
+from gitmem.store.branch_files import ProjectFile, parse_project
 from gitmem.store.erasures import Erasure
 from gitmem.store.standing import DELIBERATE, settle
 
 Files = dict[str, bytes | None]
+Detailed = TypeVar("Detailed", Source, Turn)
 _TURN_KEY = re.compile(rb"### Turn (\S+)")
 
 
 def erased(erasure: Erasure, path: str, data: bytes) -> Files:
     """What must change where this file is. Empty if nothing."""
     key = layout.key_of(path)
+    if path == layout.PROJECT_FILE and digest(path) in erasure.files:
+        bare = bare_project(data)
+        return {} if bare == data else {path: bare}
     if digest(path) in erasure.files or (key and key[0] == "note" and erasure.has_chat(key[1])):
         return {path: None}
     if path.startswith(layout.LATE) and path.removeprefix(layout.LATE).partition("-")[0] in erasure.memories:
@@ -28,9 +35,24 @@ def erased(erasure: Erasure, path: str, data: bytes) -> Files:
         named = key[1] in erasure.memories if key[0] == "memory" else _has_erased_turn(erasure, data)
         return {path: None} if named else {}
     left = _of_memory(erasure, record) if isinstance(record, Memory) else _of_note(erasure, record)
-    if left == record:
+    if left == record and not (isinstance(record, Note) and heading_hash(record) in erasure.headings):
         return {}
-    return {path: None} | ({layout.stored_path(left): records.render(left)} if left else {})
+    files: Files = {path: None} | ({layout.stored_path(left): records.render(left)} if left else {})
+    return {} if files == {path: data} else files
+
+
+def bare_project(data: bytes) -> bytes | None:
+    """Without what was added to project.md by hand."""
+    project = parse_project(data)
+    return ProjectFile(project.name, project.aliases).render() if project else None
+
+
+def without_details(record: Detailed) -> Detailed:
+    """Without what it says of the code: the branch, paths and symbols."""
+    bare = replace(record, branch="", extra=without_anchors(record.extra))
+    if isinstance(bare, Source):
+        bare.paths = []
+    return bare
 
 
 def heading_hash(note: Note) -> str:
@@ -45,7 +67,7 @@ def is_erased(erasure: Erasure, memory: Memory) -> bool:
 
 
 def _may_change(erasure: Erasure, note: bytes) -> bool:
-    return bool(erasure.headings) or _has_erased_turn(erasure, note)
+    return bool(erasure.headings or erasure.details) or _has_erased_turn(erasure, note)
 
 
 def _has_erased_turn(erasure: Erasure, note: bytes) -> bool:
@@ -67,16 +89,18 @@ def _of_memory(erasure: Erasure, memory: Memory) -> Memory | None:
         disputes=[name for name in memory.disputes if name not in erasure.memories],
         sources=[source for source in memory.sources if not erasure.has_chat(source.chat)],
     )
+    if memory.id in erasure.details:
+        left.sources = [without_details(source) for source in left.sources]
     if left != memory:
         settle(left)
     return left
 
 
 def _of_note(erasure: Erasure, note: Note) -> Note:
+    detailed = [without_details(turn) if turn.key in erasure.details else turn for turn in note.turns]
     turns = [
-        Turn(turn.key, "", said=turn.said, hidden="deleted") if turn.key in erasure.turns else turn
-        for turn in note.turns
+        Turn(t.key, "", said=t.said, hidden="deleted") if t.key in erasure.turns else t for t in detailed
     ]
-    if turns == note.turns and heading_hash(note) not in erasure.headings:
-        return note
-    return replace(note, title="", summary="", next_step="", turns=turns)
+    if turns == detailed and heading_hash(note) not in erasure.headings:
+        return replace(note, turns=turns)
+    return replace(note, title="", summary="", next_step="", turns=turns, extra={})

@@ -1,17 +1,24 @@
 """From what the user names to the record of all that must go, by reading every version of every file."""
 
+import codecs
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
 
 from gitmem.errors import FormatError
-from gitmem.model import Memory, Note, digest
+from gitmem.model import Memory, Note, Source, Turn, digest
 from gitmem.purge import erasing
 from gitmem.purge.versions import Version
-from gitmem.store import erasures, layout, note_file, records
+from gitmem.store import erasures, layout, records
+from gitmem.store.artifacts import anchors_in, without_anchors
+from gitmem.store.branch_files import parse_project
 from gitmem.store.erasures import Erasure, chat_hash
 from gitmem.store.repo import Repo
+from gitmem.text import overlaps
 
 MOST_PLACES = 200
 
@@ -28,8 +35,11 @@ class Found:
 
 
 def plain(data: bytes) -> str:
-    """As it is searched: letter case, line breaks and Markdown's quoting make no difference."""
-    return " ".join(re.sub(r"(?m)^>", "", data.decode(errors="replace")).split()).casefold()
+    """As it is searched: encoding, letter case, line breaks and Markdown's quoting make no difference."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16", "replace") if is_wide else data.decode(errors="surrogateescape")
+    text = re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), text)  # as Latin-1
+    return " ".join(unicodedata.normalize("NFKC", text).replace(">", " ").split()).casefold()
 
 
 def texts_at(repo: Repo, places: set[str]) -> set[str]:
@@ -70,11 +80,11 @@ class _Finder:
             return
         record = _parsed(path, data)
         if path == layout.PROJECT_FILE:
-            self.found.projects.add(commit)
+            self._look_in_project(data, commit)
         elif isinstance(record, Memory):
-            self._erasure.memories.add(record.id)
+            self._look_in_memory(data, record)
         elif isinstance(record, Note):
-            self._look_in_note(path, data, record)
+            self._look_in_note(data, record)
         else:
             self._erasure.files.add(digest(path))
 
@@ -92,9 +102,13 @@ class _Finder:
                 self._follow_chat(path, blob, key[1])
         for path, blob in files:
             key = layout.key_of(path)
-            if key and key[0] == "memory" and (erasure.chats or key[1] in erasure.memories):
+            if key and key[0] == "memory" and (erasure.chats or erasure.turns or key[1] in erasure.memories):
                 memory = _parsed(path, self._read(blob))
-                if isinstance(memory, Memory) and memory.text and erasing.is_erased(erasure, memory):
+                if (
+                    isinstance(memory, Memory)
+                    and memory.text
+                    and (erasing.is_erased(erasure, memory) or self._is_part_of_text(memory))
+                ):
                     self.found.memories[memory.id] = memory
         for memory in self.found.memories.values():
             if not any(erasure.has_chat(source.chat) for source in memory.sources[:1]):
@@ -108,23 +122,55 @@ class _Finder:
         self.found.chats.add(note.chat if isinstance(note, Note) else key)
         self._erasure.memories.update(_saved_in(note) if isinstance(note, Note) else ())
 
-    def _look_in_note(self, path: str, data: bytes, note: Note) -> None:
+    def _look_in_project(self, data: bytes, commit: str) -> None:
+        project = parse_project(data)
+        if project and self._is_in(project.name, *project.aliases):
+            self.found.projects.add(commit)
+        elif not self._holds(erasing.bare_project(data) or b""):
+            self._erasure.files.add(digest(layout.PROJECT_FILE))
+
+    def _look_in_memory(self, data: bytes, memory: Memory) -> None:
+        """The format's own words, such as `user`, are no match."""
+        name = memory.path.rpartition("/")[2].removesuffix(".md").removesuffix(memory.id)
+        said = [(source.quote, source.chat, *_values(source.extra)) for source in memory.sources]
+        is_in_comment = self._holds(data) and not self._holds(records.render(memory))
+        if is_in_comment or self._is_in(memory.text, name, *map(str, memory.extra.items()), *chain(*said)):
+            self._erasure.memories.add(memory.id)
+        elif any(self._is_in_details(source) for source in memory.sources):
+            self._erasure.details.add(memory.id)
+
+    def _look_in_note(self, data: bytes, note: Note) -> None:
         for turn in note.turns:
-            if self._holds(note_file.render(Note("", turns=[turn]))):
+            work = (text for step in turn.steps for text in (step.text, step.detail))
+            if self._is_in(turn.prompt, *work, *_values(turn.extra)):
                 self._erasure.turns.add(turn.key)
                 self.found.turns[turn.key] = note.chat
-        if self._is_left(path, data):
-            self._erasure.headings.add(erasing.heading_hash(note))
-        if self._is_left(path, data):  # it is in the chat's very name
+            elif self._is_in_details(turn):
+                self._erasure.details.add(turn.key)
+        is_in_comment = self._holds(data) and not self._holds(records.render(note))
+        in_heading = self._is_in(note.title, note.summary, note.next_step, *_values(note.extra))
+        if self._is_in(note.chat, layout.note_key(note.chat)):
             self._erasure.chats.add(chat_hash(note.chat))
+        elif is_in_comment or (
+            in_heading and self._erasure.turns.isdisjoint(turn.key for turn in note.turns)
+        ):
+            self._erasure.headings.add(erasing.heading_hash(note))
 
-    def _is_left(self, path: str, data: bytes) -> bool:
-        left = {path: data} | erasing.erased(self._erasure, path, data)
+    def _is_in_details(self, record: Source | Turn) -> bool:
+        paths = record.paths if isinstance(record, Source) else []
+        return self._is_in(record.branch, *paths, *(name for anchor in anchors_in(record) for name in anchor))
+
+    def _is_part_of_text(self, memory: Memory) -> bool:
+        """As when a whole prompt is purged, and the memory is one sentence of it."""
+        quotes = [
+            source.quote for source in memory.sources if source.turn in self._erasure.turns and source.quote
+        ]
         return any(
-            self._holds(name.encode(errors="replace") + b"\n" + content)
-            for name, content in left.items()
-            if content
+            plain(quote.encode()) in text or overlaps(quote, text) for quote in quotes for text in self._texts
         )
+
+    def _is_in(self, *written: str) -> bool:
+        return self._holds("\0".join(written).encode(errors="replace"))
 
     def _holds(self, data: bytes) -> bool:
         searched = plain(data)
@@ -149,6 +195,10 @@ def message_hash(raw_commit: bytes) -> str:
     head, _, message = raw_commit.partition(b"\n\n")
     people = re.findall(rb"(?m)^(?:author|committer) .*", head)
     return digest(b"\n".join([*people, message]).decode(errors="replace"))
+
+
+def _values(extra: dict[str, Any]) -> list[str]:
+    return [str(value) for value in without_anchors(extra).values()]
 
 
 def _saved_in(note: Note) -> Iterator[str]:

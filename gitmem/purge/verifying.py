@@ -72,6 +72,9 @@ def secrets(store: Store) -> list[Secret]:
                         name = digest(
                             branch, where, str(start), store.repo.commit(version.commit).time, length=8
                         )
+                        name += "x" * sum(
+                            other.name.startswith(name) for other in found.values()
+                        )  # two in like places
                         found.setdefault(
                             text[start:end], Secret(name, branch, where, version.commit, text[start:end])
                         )
@@ -87,13 +90,14 @@ def _texts(store: Store, path: str, blob: str) -> Iterator[tuple[str, str]]:
         record = records.parse(path, data) if layout.key_of(path) else None
     except FormatError:
         record = None
-    if record is None:
-        yield f"the file {redact(printable(path))}", data.decode(errors="replace")
-    elif isinstance(record, Memory):
-        extra = [f"{name}: {value}" for name, value in record.extra.items()]
-        for text in (record.text, *extra, *(source.quote for source in record.sources)):
+    file = f"the file {redact(printable(path))}"
+    yield f"the name of {file}", path.removesuffix(".md").replace("/", " ")
+    if record is None or record.extra or records.render(record) != data:  # it may have been written by hand
+        yield file, data.decode(errors="replace")
+    if isinstance(record, Memory):
+        for text in (record.text, *(source.quote for source in record.sources)):
             yield f"memory {record.id[:8]}", text
-    else:
+    elif record:
         chat = f"chat {redact(record.chat)}"
         yield from ((chat, text) for text in (record.title, record.summary, record.next_step))
         for turn in record.turns:

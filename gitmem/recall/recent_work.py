@@ -1,6 +1,10 @@
 """Where work stopped: the latest chats, and the next steps that are still open."""
 
+import re
+
+from gitmem.model import RULES_CONFIDENCE
 from gitmem.recall.ranking import days_between
+from gitmem.store import layout
 from gitmem.store.catalog import Catalog
 from gitmem.store.note_file import Heading
 from gitmem.store.standing import superseded
@@ -23,7 +27,7 @@ def recent_work(catalog: Catalog, branch: str, most_chats: int, code_branch: str
     if last := _left_open_on(catalog, branch, code_branch, most_chats):
         offered += [] if last in offered else [last]
     offered.sort(key=lambda chat: _is_away(chat.branch, code_branch))
-    replaced = superseded(catalog.links(branch))
+    replaced = superseded([*catalog.links(branch), *catalog.links(layout.GLOBAL)])
     lines, away, steps = [], [], set()
     for chat in offered:
         title, step = _offered(catalog, branch, chat, replaced)
@@ -68,12 +72,21 @@ def _left_open_on(catalog: Catalog, branch: str, code_branch: str, most_chats: i
 
 
 def _offered(catalog: Catalog, branch: str, chat: Heading, replaced: set[str]) -> tuple[str, str]:
-    """A title or next step is left out when it repeats words that were undone or superseded since."""
-    passages = catalog.passages(branch, chat.chat)
-    void = [p.quote for p in passages if p.undone not in ("", "retracted", "moved") or p.memory in replaced]
-    title = "" if any(_repeats(chat.title, quote) for quote in void) else chat.title
-    step = "" if any(overlaps(chat.next_step, quote) for quote in void) else chat.next_step
-    return shorten(title, 100), shorten(step, 300)
+    """A title never repeats a memory, which speaks for itself and may since have been edited or undone."""
+    void, sure = [], []
+    for scope in (branch, layout.GLOBAL):
+        for memory, text, quote, undone, confidence in catalog.taught(scope, chat.chat):
+            if undone not in ("", "retracted", "moved") or memory in replaced:
+                void += [text, quote]
+            elif confidence >= RULES_CONFIDENCE:
+                sure += [text, quote]
+    openings = [chat.title, *re.split(r"(?<=[.?!。？！]) ", chat.summary.removeprefix(chat.title))[:2]]
+    fresh = (
+        text for text in openings if words(text) and not any(_repeats(text, said) for said in void + sure)
+    )
+    step = "" if any(overlaps(chat.next_step, said) for said in void) else chat.next_step
+    title = next(fresh, "")
+    return "" if step and overlaps(title, step) else shorten(title.strip(" ."), 100), shorten(step, 300)
 
 
 def _repeats(title: str, quote: str) -> bool:

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from gitmem.model import Memory, Note
 from gitmem.search import items, terms
+from gitmem.search.echoes import MOST_STATEMENTS, echoing_turns
 from gitmem.search.items import SUMMARY, Item
 from gitmem.store import layout, records
 from gitmem.store.cache import Cache
@@ -101,7 +102,7 @@ class Index:
                     self._replace(db, branch, path, changed[path])
                 db.execute("REPLACE INTO heads VALUES (?, ?)", (branch, head))
             db.execute("DELETE FROM marks")
-            db.executemany("REPLACE INTO marks VALUES (?, ?, ?, ?)", self._marks())
+            db.executemany("REPLACE INTO marks VALUES (?, ?, ?, ?)", self._marks(db))
 
     def _changed(
         self, db: sqlite3.Connection, branch: str, old: str | None, new: str | None
@@ -136,7 +137,7 @@ class Index:
             add_item(db, branch, path, item)
         db.execute("REPLACE INTO files VALUES (?, ?, ?)", (branch, path, blob))
 
-    def _marks(self) -> list[tuple[str, str, str, str]]:
+    def _marks(self, db: sqlite3.Connection) -> list[tuple[str, str, str, str]]:
         """What is not simply active: memories by id, and turns by chat and key. Later rows prevail.
 
         A turn that taught what was undone goes whole, since the agent's reply tends to repeat the user's words.
@@ -154,6 +155,8 @@ class Index:
                     marked.append((chat, SUMMARY, "superseded", successors.get(name, "")))
                 elif undone != "moved":
                     hidden += [(chat, turn, "forgotten", ""), (chat, SUMMARY, "forgotten", "")]
+            echoes = echoing_turns(db, self._catalog.rejected(branch, MOST_STATEMENTS))
+            hidden += [(chat, turn, "forgotten", "") for chat, turn in sorted(echoes)]
         return marked + hidden
 
 

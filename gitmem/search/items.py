@@ -79,9 +79,8 @@ def of_note(note: Note) -> list[Item]:
         )
 
     if note.title and note.visible_turns:
-        add(
-            "chat", "\n".join(filter(None, [note.title, note.summary, note.next_step])), SUMMARY, note.started
-        )
+        title = "" if note.summary.startswith(note.title) else note.title
+        add("chat", "\n".join(filter(None, [title, note.summary, note.next_step])), SUMMARY, note.started)
     for turn in note.visible_turns:
         edited = "\n".join(sorted({step.text for step in turn.steps if step.kind == "edit"}))
         for kind, text, outcome in _passages(turn):

@@ -56,7 +56,14 @@ def check_writable(repo: Repo, branch: str, commit: str | None) -> None:
 
 def read_project(repo: Repo, commit: str | None) -> ProjectFile | None:
     try:
-        fields, _ = frontmatter.split(repo.read(commit, PROJECT_FILE) or b"")
+        return parse_project(repo.read(commit, PROJECT_FILE) or b"")
+    except FormatError:  # too large
+        return None
+
+
+def parse_project(data: bytes) -> ProjectFile | None:
+    try:
+        fields, _ = frontmatter.split(data)
     except FormatError:
         return None
     name, aliases = frontmatter.take_text(fields, "name"), frontmatter.take_list(fields, "aliases")

@@ -149,6 +149,18 @@ class Catalog:
         rows = self._rows(branch, "id, turn, quote, undone FROM sources", "chat = ?", chat)
         return [Passage(*row) for row in rows]
 
+    def taught(self, branch: str, chat: str) -> list[tuple[str, str, str, str, float]]:
+        """Id, statement, quote, why it is undone and confidence, for each passage of a chat."""
+        columns = "sources.id, text, quote, sources.undone, confidence FROM sources JOIN memories USING (branch, path)"
+        return self._rows(branch, columns, "sources.chat = ?", chat)
+
+    def rejected(self, branch: str, limit: int) -> list[str]:
+        """The latest statements that the user took out of memory."""
+        clause = (
+            "undone IN ('forgotten', 'deleted', 'reverted') AND kind != 'next' ORDER BY said DESC, id LIMIT ?"
+        )
+        return [row[0] for row in self._rows(branch, "text FROM memories", clause, limit)]
+
     def cited_turns(self, branch: str, memories: Iterable[str]) -> list[tuple[str, str, str, str]]:
         """Memory, chat, turn and why it is undone, for these memories' sources and for every undone source."""
         clause = "chat != '' AND (undone != '' OR id IN (SELECT value FROM json_each(?)))"

@@ -16,6 +16,7 @@ _HEADING = "This records a purge, so that every machine erases the same. Leave i
 class Erasure:
     memories: set[str] = field(default_factory=set)  # ids
     turns: set[str] = field(default_factory=set)  # keys
+    details: set[str] = field(default_factory=set)  # ids and keys that lose only their branch and paths
     # These five are hashes.
     chats: set[str] = field(default_factory=set)
     headings: set[str] = field(default_factory=set)  # of a note's title, summary and next step

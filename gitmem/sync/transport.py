@@ -1,11 +1,13 @@
 """How commits reach a remote and come back. Merging knows only the Transport interface."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Protocol
 
 from gitmem.errors import GitmemError
+from gitmem.git import ask
 from gitmem.model import digest
-from gitmem.project.remote_url import without_credentials
+from gitmem.project.remote_url import RemoteUrl, without_credentials
 from gitmem.store.repo import Repo
 from gitmem.sync.git_command import GitCommand
 
@@ -65,9 +67,17 @@ class GitTransport:
             branch = refspec.partition(":refs/heads/")[2]
             if flag != "!" and (head := heads.get(branch)):
                 self._repo.git.references.create(self._tracking + branch, head, force=True)
+        if result.ok and leases:
+            self._prune_if_folder()
         if not result.ok:
             failure = Rejected if any(flag == "!" for flag, _, _ in rows) else GitmemError
             raise failure(
                 f"Could not push to {self._shown}: {result.complaint}. Memory is safe on this machine. "
                 f"Check that you may {'force a push' if leases else 'write'} there, then run `gitmem sync`."
             )
+
+    def _prune_if_folder(self) -> None:
+        """A folder has no host that would ever remove what a purge left unreachable."""
+        remote = RemoteUrl.parse(self._url)
+        if remote.scheme == "file":
+            ask(Path(remote.path), "--git-dir=.", "gc", "--quiet", "--prune=now", timeout=900)

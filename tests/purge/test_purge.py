@@ -1,7 +1,11 @@
 """Erasing from all history, through the real commands."""
 
+import unicodedata
+
 import pytest
 
+from gitmem.purge import verifying
+from gitmem.purge.purge import Request, purge
 from tests.machines import made_up, objects, write_transcript
 
 NAME = "Project Nightjar"
@@ -15,9 +19,7 @@ def everywhere(machine):
     return (machine.every_byte() + (rules.read_bytes() if rules.exists() else b"")).lower()
 
 
-def reachable(machine, remote):
-    """As it is once the host has dropped what no branch reaches."""
-    machine.git(remote, "gc", "--prune=now")
+def on_remote(machine, remote):
     return (objects(remote) + machine.git(remote, "for-each-ref").encode()).lower()
 
 
@@ -38,9 +40,9 @@ def test_a_text_goes_from_every_machine_and_the_remote(pair, remote):
 
     heads = laptop.heads()
     assert "--yes" in laptop.fails("purge", "--text", "project\nnightjar") and laptop.heads() == heads
-    said = laptop.ok("purge", "--text", NAME, "--yes")
+    said = laptop.ok("purge", "--text", NAME, "--text", "unheard of", "--yes")
     assert "[purged]" in said and "1 turn of chat" in said and "rotated" in said and "unreachable" in said
-    assert b"nightjar" not in everywhere(laptop) + reachable(laptop, remote)
+    assert b"nightjar" not in everywhere(laptop) + on_remote(laptop, remote)
     desktop.ok("sync")
     laptop.ok("sync")
     transcript = write_transcript(
@@ -51,7 +53,7 @@ def test_a_text_goes_from_every_machine_and_the_remote(pair, remote):
     laptop.ok("sync")
     desktop.ok("sync")
     assert laptop.texts() == desktop.texts() == [TABS, PNPM] and laptop.heads() == desktop.heads()
-    assert b"nightjar" not in everywhere(laptop) + everywhere(desktop) + reachable(laptop, remote)
+    assert b"nightjar" not in everywhere(laptop) + everywhere(desktop) + on_remote(laptop, remote)
     assert any(TABS in commit["subject"] for commit in desktop.json("log"))
     assert desktop.json("verify")["ok"]
 
@@ -89,7 +91,7 @@ def test_a_purged_project_goes_with_its_name_and_can_start_afresh(pair, remote):
     for machine, folder in zip(pair, folders, strict=True):
         assert not any(word in everywhere(machine) for word in (b"nightjar", b"makefiles"))
         assert machine.texts() == [PNPM] and not (folder / ".cursor").exists()
-    assert b"nightjar" not in reachable(laptop, remote)
+    assert b"nightjar" not in on_remote(laptop, remote)
     desktop.remember("Dates are UTC.", cwd=folders[1])
     desktop.ok("sync")
     laptop.ok("sync")
@@ -108,7 +110,7 @@ def test_a_purge_made_offline_reaches_a_project_that_is_no_longer_pushed(pair, r
     assert b"nightjar" not in everywhere(laptop)
     away.rename(remote)
     laptop.ok("sync")
-    assert b"nightjar" not in everywhere(laptop) + reachable(laptop, remote) and b"tabs" not in objects(
+    assert b"nightjar" not in everywhere(laptop) + on_remote(laptop, remote) and b"tabs" not in objects(
         remote
     )
 
@@ -131,13 +133,11 @@ def test_verify_names_a_secret_without_printing_it_and_its_command_erases_it(pai
     assert done.returncode == 1 and token not in done.stdout and "bad.md" in done.stdout
     (command,) = (line.split()[1:] for line in done.stdout.splitlines() if line.startswith("  "))
     assert token not in laptop.ok(*command, "--yes")
-    assert token.lower().encode() not in everywhere(laptop) + reachable(laptop, remote)
+    assert token.lower().encode() not in everywhere(laptop) + on_remote(laptop, remote)
     assert "Secret" not in laptop.gitmem("verify").stdout and laptop.texts() == [TABS]
 
 
-@pytest.mark.parametrize(
-    "arguments", [[], ["--text", "ab"], ["--text", "abcd", "--chat", "x"], ["--finding", "0"]]
-)
+@pytest.mark.parametrize("arguments", [[], ["--text", "ab"], ["--chat", "x"], ["--finding", "0"]])
 def test_a_mistaken_purge_is_refused(machine, shop, arguments):
     assert machine.fails("purge", *arguments, "--yes").startswith("gitmem: ")
 
@@ -145,3 +145,47 @@ def test_a_mistaken_purge_is_refused(machine, shop, arguments):
 def test_an_agent_that_runs_a_purge_does_not_store_the_text_again(rig):
     rig.say("Erase it.", steps=[{"shell": f"gitmem purge --text '{NAME}' --yes", "output": NAME, "exit": 0}])
     assert b"gitmem purge" in rig.every_byte() and b"Nightjar" not in rig.every_byte()
+
+
+def erase(rig, *texts):
+    purge(rig.core, Request(texts=texts))
+    return rig.every_byte().decode(errors="replace").lower()
+
+
+@pytest.mark.parametrize(
+    ("stored", "given"),
+    [
+        (">>> connect('nightjar')\n>>> login()", ">>> connect('nightjar')\r\n>>> login()"),
+        (unicodedata.normalize("NFD", "Ask at Café Nightjar."), "café nightjar"),
+        (f"{TOLD} Can you look at the footer?", f"{TOLD} Can you look at the footer?"),
+    ],
+)
+def test_a_text_is_found_however_it_was_stored(rig, stored, given):
+    rig.say(stored)
+    assert "nightjar" in rig.every_byte().decode(errors="replace").lower() and "nightjar" not in erase(
+        rig, given
+    )
+
+
+def test_a_match_in_a_branch_name_or_in_the_format_costs_no_memory(rig):
+    rig.git(rig.cwd, "switch", "-c", "feat/nightjar")
+    editor = rig.say(PNPM)
+    assert "nightjar" not in erase(rig, "Nightjar", "speaker")
+    assert rig.texts() == [PNPM] and rig.note(editor.chat).turns[0].prompt == PNPM
+
+
+def test_secrets_added_by_hand_anywhere_are_found_and_erased(rig):
+    editor = rig.say(PNPM)
+    tokens = ["ghp_" + made_up(36, seed) for seed in range(4)]
+    draft, note = rig.project.draft(rig.store), rig.note(editor.chat)
+    head = rig.store.repo.head(draft.branch)
+    draft.put_file(f"facts/{tokens[0]}.md", b"Deploys are manual.")
+    draft.put_file("facts/ci.md", f"---\n# {tokens[1]}\n---\nCI is slow.".encode())
+    draft.put_file("project.md", rig.store.repo.read(head, "project.md") + tokens[2].encode())
+    draft.put_file(
+        note.path, rig.store.repo.read(head, note.path).replace(b"\n", f"\nkey: {tokens[3]}\n".encode(), 1)
+    )
+    draft.commit("By hand", "edit")
+    found = verifying.secrets(rig.store)
+    assert {secret.value for secret in found} == set(tokens) and len({secret.name for secret in found}) == 4
+    assert "ghp_" not in erase(rig, *tokens) and verifying.secrets(rig.store) == [] and rig.texts() == [PNPM]

@@ -1,0 +1,32 @@
+"""The agent's restatements of what the user has taken out of memory: a proposal before it, a recap after it."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from gitmem.search.terms import terms
+from gitmem.text import overlaps
+
+MOST_STATEMENTS = 100  # of each branch, the latest
+_SHORTEST = 4  # words; fewer are in many a reply by chance
+_TELLING_WORDS = 4
+_CANDIDATES = """SELECT chat, turn, text FROM items WHERE kind IN ('reply', 'chat')
+    AND number IN (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT 200)"""
+
+
+def echoing_turns(db: sqlite3.Connection, statements: Iterable[str]) -> set[tuple[str, str]]:
+    """Chat and key of each."""
+    found = set()
+    for statement in statements:
+        wanted = list(dict.fromkeys(terms(statement)))
+        if len(wanted) >= _SHORTEST:
+            longest = sorted(wanted, key=len, reverse=True)[:_TELLING_WORDS]
+            all_but_one = (
+                " AND ".join(f'"{word}"' for word in longest if word != spared) for spared in longest
+            )
+            rows = db.execute(_CANDIDATES, (" OR ".join(f"({words})" for words in all_but_one),))
+            found |= {(chat, turn) for chat, turn, text in rows if _restates(text, statement)}
+    return found
+
+
+def _restates(text: str, statement: str) -> bool:
+    return len(text) * 2 > len(statement) and overlaps(statement, text)
