@@ -83,7 +83,7 @@ def _is_about_tools(diagnosis: Diagnosis) -> bool:
 def _will_recur(diagnosis: Diagnosis, exchange: Exchange) -> bool:
     """ "It works" is also said of features and of one-off repairs, which no later chat needs to be told."""
     if len(exchange.reply) <= _SHORT_REPLY:
-        return _is_about_tools(diagnosis) or bool(diagnosis.cause and diagnosis.fix)
+        return diagnosis.cause is not None and (_is_about_tools(diagnosis) or diagnosis.fix is not None)
     # After a long hunt, a sentence with a faint cue is seldom the whole story.
     is_sure = exchange.reports_trouble and diagnosis.weight >= _CLEAR[1]
     return is_sure and _is_about_tools(diagnosis)

@@ -162,17 +162,19 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
     offers = [plan(each) for each in last.agent[-1:] if each.has("continuing")]
     if any(each.has("blocked") for each in last.agent[-25:]):
         return asked or join(offers, _LIMIT) or _standing_request(last, earlier)
-    if offers:
-        return join(offers, _LIMIT)
     # A question after the work was done leaves the request closed.
-    if any(each.has("awaiting") for each in last.agent[-1:]) and not (last.edits or last.reply_has("mended")):
+    is_open = not (last.edits or last.reply_has("mended"))
+    if offers:
+        task = asked if is_open and any(map(asks_for_work, last.user[:8])) else ""
+        return join([*offers, labelled("task", task, last.agent[-1].language)], _LIMIT)
+    if is_open and any(each.has("awaiting") for each in last.agent[-1:]):
         return asked or _standing_request(last, earlier)
     return _advice(last)
 
 
 def _resumed(last: Exchange, earlier: Sequence[Exchange]) -> str:
     """What the agent was about to do when it stopped, and apart from that the request that it served."""
-    plans = [each for each in last.agent[-2:] if each.line == last.agent[-1].line and _is_plan(each)][-1:]
+    plans = [each for each in last.agent[-2:] if each.line == last.agent[-1].line and _is_plan(each)]
     doing = join(map(plan, plans))
     # Looking around is no task of its own, and "modify the code" says less than the request did.
     is_telling = any(

@@ -35,8 +35,10 @@ def stands(sentence: Sentence, setting: Setting, cue: str) -> bool:
         return _reaches_beyond(sentence)
     if is_lasting(sentence) or explained:
         return True
+    # In another script any Latin word passes for a name, and so shows nothing.
+    is_named = names_something(sentence) and not sentence.language.script
     is_aside = setting.orders or (setting.reports and cue != "choice")
-    in_passing = is_aside and cue != "rule" and not names_something(sentence)
+    in_passing = is_aside and cue != "rule" and not is_named
     return not (
         in_passing or sentence.has("one_element") or (setting.is_brief and not sentence.has("general"))
     )

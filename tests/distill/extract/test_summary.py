@@ -56,13 +56,23 @@ def test_a_title_names_the_work(prompt: str, reply: str, title: str) -> None:
             [("make sure you don't build it here", "I'll register the route in urls.py:")],
             "Register the route in urls.py.",
         ),
+        (
+            [(ASK, "Here is a plan. Shall I proceed with it?")],
+            "Proceed with it. Task: add paging to the orders list.",
+        ),
         ([(ASK, "I added paging. Which page size would you prefer?")], ""),
         (
             [(ASK, "It can go by offset or by cursor. Which would you prefer?")],
             "Add paging to the orders list.",
         ),
         (
-            [(ASK, "Paging is in. Shall I proceed with the sorting, or would you like to test first?")],
+            [
+                (
+                    ASK,
+                    edit(),
+                    "Paging is in. Shall I proceed with the sorting, or would you like to test first?",
+                )
+            ],
             "Proceed with the sorting.",
         ),
         ([(ASK, "Done.\n\nNext steps:\n\nYou should be able to page now.")], ""),
