@@ -1,5 +1,6 @@
 """Checking the whole store: git's integrity, the format of its files, and all history for secrets."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -13,6 +14,9 @@ from gitmem.store import erasures, layout, records
 from gitmem.store.branch_files import FORMAT_VERSION, read_format
 from gitmem.store.store import Store
 from gitmem.text import printable
+
+# Made from words that are scanned anyway, and strung together they look like a key.
+_OUR_NAME = re.compile(r"(?:undone/)?(?:chats/[a-z0-9/-]+|[a-z0-9/-]+[0-9a-f]{12})\.md")
 
 
 @dataclass(frozen=True)
@@ -91,9 +95,11 @@ def _texts(store: Store, path: str, blob: str) -> Iterator[tuple[str, str]]:
     except FormatError:
         record = None
     file = f"the file {redact(printable(path))}"
-    yield f"the name of {file}", path.removesuffix(".md").replace("/", " ")
-    if record is None or record.extra or records.render(record) != data:  # it may have been written by hand
+    if not (record and _OUR_NAME.fullmatch(path)):
+        yield f"the name of {file}", path.removesuffix(".md").replace("/", " ")
+    if record is None or records.render(record) != data:  # it was written by hand
         yield file, data.decode(errors="replace")
+    yield from ((file, f"{name}: {value}") for name, value in (record.extra if record else {}).items())
     if isinstance(record, Memory):
         for text in (record.text, *(source.quote for source in record.sources)):
             yield f"memory {record.id[:8]}", text

@@ -212,14 +212,12 @@ def test_a_plain_word_anchors_only_if_it_is_marked_as_code_and_defined(coder):
 
 def test_a_file_is_followed_when_its_name_and_folder_both_change(coder):
     coder.commit({"run.sh": "set -e\nexport PORT=8080\nexec ./server --port $PORT --workers 4\n"})
-    rig = coder.rig
-    memory = editing.remember(
-        rig.store, rig.core.visit(rig.project), "It must exec, for signals.", "fact", ["run.sh"]
-    )
-    (rig.cwd / "deploy").mkdir()
+    memory = coder.remember("It must exec, for signals.", "run.sh", kind="fact")
+    (coder.folder / "deploy").mkdir()
     coder.git("mv", "run.sh", "deploy/start.sh")
-    assert coder.status(memory.id) == "active"
+    assert coder.status(memory) == "active"
     coder.commit()
-    assert coder.status(memory.id) == "active"
+    assert coder.status(memory) == "active"
     coder.git("rm", "deploy/start.sh")
-    assert coder.status(memory.id) == "stale"
+    coder.commit()
+    assert coder.status(memory) == "stale"
