@@ -13,14 +13,14 @@ def item(index: Index, given: str) -> Hit:
     name = given.strip("[]#` ").removeprefix("chat ")
     after = "\U0010ffff"
     index.follow_checkouts()
-    found = _select(index, "chat = ? AND position >= 0 ORDER BY position LIMIT 1", name)
+    found = select(index, "chat = ? AND position >= 0 ORDER BY position LIMIT 1", name)
     if not found and len(name) >= SHORTEST_ID:
         clause = "id BETWEEN ? AND ? GROUP BY id LIMIT 2"
-        found = _select(index, clause, name.lower(), name.lower() + after, view="findable")
+        found = select(index, clause, name.lower(), name.lower() + after, view="findable")
         clause = (
             "chat BETWEEN ? AND ? AND position >= 0 GROUP BY chat HAVING position = min(position) LIMIT 2"
         )
-        found = found or _select(index, clause, name, name + after) or _by_citation(index, name)
+        found = found or select(index, clause, name, name + after) or _by_citation(index, name)
     if len(found) > 1:
         raise GitmemError(f"{name[:80]!r} is the start of several ids. Give more of it.")
     if not found:
@@ -34,7 +34,7 @@ def _by_citation(index: Index, name: str) -> list[Hit]:
     commit = f"commit {name.removeprefix('commit ').lower()[:10]}"
     clause = """number IN (SELECT number FROM parts) AND (turn = ? OR turn BETWEEN ? AND ?)
         GROUP BY turn HAVING position = min(position) LIMIT 2"""
-    return _select(index, clause, name, commit, f"{commit}g", view="findable")
+    return select(index, clause, name, commit, f"{commit}g", view="findable")
 
 
 def is_chat_id(given: str, found: Hit) -> bool:
@@ -57,7 +57,7 @@ def around(index: Index, anchor: Hit, before: int, after: int) -> list[Hit]:
         return _beside(index, where, "position {0}", anchor, before, after, anchor.position, anchor.id)
     place = anchor.position
     if place < 0:
-        turn = _select(
+        turn = select(
             index, "chat = ? AND turn = ? AND position >= 0 ORDER BY position", anchor.chat, anchor.turn
         )
         if not turn:
@@ -85,16 +85,16 @@ def around(index: Index, anchor: Hit, before: int, after: int) -> list[Hit]:
 
 
 def of_chat(index: Index, chat: str, limit: int) -> list[Hit]:
-    return _select(index, "chat = ? AND position >= 0 ORDER BY position LIMIT ?", chat, limit)
+    return select(index, "chat = ? AND position >= 0 ORDER BY position LIMIT ?", chat, limit)
 
 
 def taught_by(index: Index, chat: str, limit: int) -> list[Hit]:
-    return _select(index, "chat = ? AND position < 0 ORDER BY said LIMIT ?", chat, limit)
+    return select(index, "chat = ? AND position < 0 ORDER BY said LIMIT ?", chat, limit)
 
 
 def latest(index: Index, limit: int) -> list[Hit]:
     """The latest chats, oldest first."""
-    return _select(index, "kind = 'chat' ORDER BY said DESC LIMIT ?", limit)[::-1]
+    return select(index, "kind = 'chat' ORDER BY said DESC LIMIT ?", limit)[::-1]
 
 
 def _beside(
@@ -102,12 +102,12 @@ def _beside(
 ) -> list[Hit]:
     view = "findable" if anchor.kind in CITED_KINDS else "offered"
     earlier, later = (
-        _select(index, f"{where.format(sign)} ORDER BY {order.format(way)} LIMIT ?", *values, most, view=view)
+        select(index, f"{where.format(sign)} ORDER BY {order.format(way)} LIMIT ?", *values, most, view=view)
         for sign, way, most in (("<", "DESC", before), (">", "ASC", after))
     )
     return [*reversed(earlier), anchor, *later]
 
 
-def _select(index: Index, clause: str, *values: object, view: str = "offered") -> list[Hit]:
+def select(index: Index, clause: str, *values: object, view: str = "offered") -> list[Hit]:
     statement = f"SELECT {HIT_COLUMNS} FROM {view} WHERE {clause}"
     return [Hit(*row) for row in index.use(lambda db: db.execute(statement, values).fetchall())]

@@ -2,17 +2,22 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
+from gitmem.audit.browsing import select
 from gitmem.code.judging import earlier_names, mark_hits
 from gitmem.core import Core
 from gitmem.errors import GitmemError
 from gitmem.git import ask
 from gitmem.model import MAX_STATEMENT, Memory, Turn
 from gitmem.project.projects import Project
-from gitmem.search.query import HIT_COLUMNS, Hit
+from gitmem.search.index import Index
+from gitmem.search.query import Hit
 from gitmem.store.artifacts import anchors_of, symbols_of, tests_of
+from gitmem.store.catalog import Catalog
 from gitmem.text import one_line, shorten
 
 MOST_MEMORIES = 20
@@ -37,55 +42,56 @@ class Work:
 class Reasons:
     path: str
     symbol: str
-    memories: list[Hit] = field(default_factory=list)
-    chats: list[Work] = field(default_factory=list)
+    memories: list[Hit]
+    chats: list[Work]
 
 
 def why(core: Core, project: Project, target: str, start: Path | None = None) -> Reasons:
     """`target` is PATH or PATH:SYMBOL, from the folder `start` or from the top of the repository."""
     path, symbol = _parsed(project, target, start)
-    reasons, catalog = Reasons(path, symbol), core.store.catalog
+    catalog, index = core.store.catalog, core.indexes.of(project.branch)
     names = list(
         dict.fromkeys([path, *_committed_names(project, path), *earlier_names(catalog, project, path)])
     )
-    mention = symbol.rpartition(".")[2] or (
-        PurePosixPath(path).name if PurePosixPath(path).suffix else path + "/"
-    )
-    about = " OR ".join(
-        ["instr(char(10) || paths || char(10), ?) OR instr(char(10) || paths, ?)"] * len(names)
-    )
-    clause = f"(position < 0 OR kind = 'file_edit') AND ({about} OR (position < 0 AND instr(text, ?)))"
-    values = [*(spelled for name in names for spelled in (f"\n{name}\n", f"\n{name}/")), mention]
-    statement = f"SELECT {HIT_COLUMNS} FROM offered WHERE {clause} ORDER BY said DESC, position DESC"
-    index = core.indexes.of(project.branch)
-    hits = [Hit(*row) for row in index.use(lambda db: db.execute(statement, values).fetchall())]
-
-    worked: set[tuple[str, str]] = set()
-    edits = {(hit.chat, hit.turn): None for hit in hits if hit.position >= 0}
-    for chat in list(dict.fromkeys(chat for chat, _ in edits))[:MOST_READ]:
-        note = catalog.note(project.branch, chat) if len(reasons.chats) < MOST_CHATS else None
-        for turn in reversed(note.turns) if note else ():
-            changed = _within(symbols_of(turn), names)
-            if (chat, turn.key) in edits and (not symbol or _has(changed, symbol)):
-                worked.add((chat, turn.key))
-                reasons.chats.append(_work(chat, turn, changed))
-    del reasons.chats[MOST_CHATS:]
-
-    taught = f"SELECT {HIT_COLUMNS} FROM offered WHERE position < 0 AND chat = ? AND turn = ? AND kind != 'preference'"
-    found = {hit.id: hit for hit in hits if hit.position < 0}
+    file = PurePosixPath(path)
+    mention = symbol.rpartition(".")[2] or (file.name if file.suffix else path + "/")
+    candidates = _candidates(index, names, mention)
+    turns = list(islice(_turns(catalog, project, candidates, names, symbol), MOST_CHATS))
     found = {
-        name: hit
-        for name, hit in list(found.items())[:MOST_READ]
-        if _is_about(catalog.memory(hit.branch, name), names, symbol, mention)
+        hit.id: hit
+        for hit in [hit for hit in candidates if hit.position < 0][:MOST_READ]
+        if _is_about(catalog.memory(hit.branch, hit.id), names, symbol, mention)
     }
-    for key in sorted(worked):
-        rows = index.use(lambda db: db.execute(taught, key).fetchall())  # noqa: B023
-        found |= {row[0]: Hit(*row) for row in rows}
+    for chat, turn in turns:
+        taught = select(
+            index, "position < 0 AND chat = ? AND turn = ? AND kind != 'preference'", chat, turn.key
+        )
+        found |= {hit.id: hit for hit in taught}
     newest = sorted(
         found.values(), key=lambda hit: (hit.status != "superseded", hit.said, hit.id), reverse=True
     )
-    reasons.memories = mark_hits(catalog, project, newest[:MOST_MEMORIES])
-    return reasons
+    work = [_work(chat, turn, _within(symbols_of(turn), names)) for chat, turn in turns]
+    return Reasons(path, symbol, mark_hits(catalog, project, newest[:MOST_MEMORIES]), work)
+
+
+def _candidates(index: Index, names: list[str], mention: str) -> list[Hit]:
+    """Edits and memories with one of these paths or one below it, and memories that mention it. Newest first."""
+    lines = [spelled for name in names for spelled in (f"\n{name}\n", f"\n{name}/")]
+    has_path = " OR ".join(["instr(char(10) || paths || char(10), ?)"] * len(lines))
+    clause = f"(position < 0 OR kind = 'file_edit') AND ({has_path} OR position < 0 AND instr(text, ?))"
+    return select(index, f"{clause} ORDER BY said DESC, position DESC", *lines, mention)
+
+
+def _turns(
+    catalog: Catalog, project: Project, candidates: list[Hit], names: list[str], symbol: str
+) -> Iterator[tuple[str, Turn]]:
+    """Those that changed the code, each with its chat."""
+    edits = dict.fromkeys((hit.chat, hit.turn) for hit in candidates if hit.position >= 0)
+    for chat in list(dict.fromkeys(chat for chat, _ in edits))[:MOST_READ]:
+        note = catalog.note(project.branch, chat)
+        for turn in reversed(note.turns) if note else ():
+            if (chat, turn.key) in edits and (not symbol or _has(_within(symbols_of(turn), names), symbol)):
+                yield chat, turn
 
 
 def _parsed(project: Project, target: str, start: Path | None) -> tuple[str, str]:
@@ -153,7 +159,12 @@ def _is_about(memory: Memory | None, names: list[str], symbol: str, mention: str
         rf"(?<![\w-]){re.escape(mention)}(?!\w)" if mention[-1] != "/" else re.escape(mention), memory.text
     )
     if symbol:
-        return _has(_within(anchors, names), symbol) or bool(is_named and (is_here or not paths))
+        of_whole_file = is_here and memory.by in ("user", "agent") and not _within(anchors, names)
+        return (
+            of_whole_file
+            or _has(_within(anchors, names), symbol)
+            or bool(is_named and (is_here or not paths))
+        )
     return is_here or bool(is_named and not paths)
 
 

@@ -78,6 +78,19 @@ def for_statement(text: str, given: Sequence[str], tree: WorkTree, thorough: boo
     return []
 
 
+def look_ahead(findings: Sequence[Finding], tree: WorkTree) -> None:
+    """Search once for all that a long chat's findings name, and not once for each."""
+    names = {
+        last_name(name)
+        for found in findings
+        if found.kind != "preference"
+        for name in _named_in(found.text)[1]
+    }
+    with suppress(Unanswered):
+        if len(names) > 2 * MOST_ANCHORS and len(tree.files) <= _QUICK_TO_SEARCH:
+            tree.sources_mentioning(names)
+
+
 def _named_in(text: str) -> tuple[list[str], list[str]]:
     """What looks like a file, and what like a symbol. What the statement turns down is not its subject."""
     text = _REJECTED.sub(" ", text)
@@ -140,7 +153,7 @@ def _symbols_in(paths: Iterable[str], names: list[str], tree: WorkTree) -> list[
 
 def _defined_somewhere(names: list[str], tree: WorkTree) -> list[Anchor]:
     """A name that many files define may mean anything, and so may a plain word that is only a variable's."""
-    mentions = tree.mentioning({last_name(name) for name in names}, outline.GRAMMARS)
+    mentions = tree.sources_mentioning({last_name(name) for name in names})
     anchors = []
     for name in names:
         paths = sorted(mentions[last_name(name)])

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from gitmem.code.content import Content
+from gitmem.code.outline import GRAMMARS
 from gitmem.errors import GitmemError
 from gitmem.git import ask
 from gitmem.project.checkout import Checkout
@@ -39,6 +40,7 @@ class WorkTree:
         self.checkout = checkout
         self._top = os.path.realpath(checkout.top)
         self._plain_folders = {"": True}
+        self._in_sources: dict[str, set[str]] = {}
 
     def git(self, *args: str, given: str = "") -> str:
         """With no protocol allowed, a partial clone cannot fetch what it lacks."""
@@ -164,6 +166,11 @@ class WorkTree:
                 if word in found:
                     found[word].add(path)
         return found
+
+    def sources_mentioning(self, words: Collection[str]) -> dict[str, set[str]]:
+        """As `mentioning`, for the files that can be parsed. Each word is searched for once."""
+        self._in_sources |= self.mentioning(set(words) - self._in_sources.keys(), GRAMMARS)
+        return self._in_sources
 
     def _grep(self, pattern: str, places: list[str]) -> str:
         plain = ("--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-I", "-z")

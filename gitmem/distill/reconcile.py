@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from gitmem.code import anchoring
 from gitmem.code.work_tree import WorkTree
@@ -59,6 +59,8 @@ class Reconciler:
                     self._take_back(cited, "withdrawn")
                 elif key in judged and cited not in still_found:
                     self._take_back(cited, "retracted")
+        if self._tree:
+            anchoring.look_ahead([finding for finding, passage in matches if not passage], self._tree)
         for finding, passage in matches:
             if passage and passage.undone in ("", "retracted"):
                 self._refresh(finding, passage)
@@ -266,7 +268,10 @@ def _is_models(source: Source) -> bool:
     return source.extra.get("by") == "model"
 
 
+_words = lru_cache(4096)(words)  # each statement is compared with dozens
+
+
 def _relation(new: str, old: str) -> str:
     if old.startswith(RETIRED):  # saying the retired thing again takes the retirement back
         return "reverses" if _relation(new, old.removeprefix(RETIRED)) == "same" else "unrelated"
-    return "same" if words(old) == words(new) else extract.relate(new, old)
+    return "same" if _words(old) == _words(new) else extract.relate(new, old)
