@@ -75,11 +75,11 @@ def _offered(catalog: Catalog, branch: str, chat: Heading, replaced: set[str]) -
     """A title never repeats a memory, which speaks for itself and may since have been edited or undone."""
     void, sure = [], []
     for scope in (branch, layout.GLOBAL):
-        for memory, text, quote, undone, confidence in catalog.taught(scope, chat.chat):
+        for memory, kind, text, quote, undone, confidence in catalog.taught(scope, chat.chat):
             if undone not in ("", "retracted", "moved") or memory in replaced:
                 void += [text, quote]
             elif confidence >= RULES_CONFIDENCE:
-                sure += [text, quote]
+                sure += [quote] if kind == "lesson" else [text, quote]  # a lesson opens with the task
     openings = [chat.title, *re.split(r"(?<=[.?!。？！]) ", chat.summary.removeprefix(chat.title))[:2]]
     fresh = (
         text for text in openings if words(text) and not any(_repeats(text, said) for said in void + sure)

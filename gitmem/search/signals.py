@@ -1,6 +1,6 @@
 """The kinds of evidence that an item answers a query. Each adds to every row's score.
 
-The weights are log odds, fitted on questions about long chats: docs/search.md has the method.
+The weights are log odds, fitted on questions about long chats: docs/benchmarks.md has the method.
 """
 
 import math

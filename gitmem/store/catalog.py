@@ -149,10 +149,12 @@ class Catalog:
         rows = self._rows(branch, "id, turn, quote, undone FROM sources", "chat = ?", chat)
         return [Passage(*row) for row in rows]
 
-    def taught(self, branch: str, chat: str) -> list[tuple[str, str, str, str, float]]:
-        """Id, statement, quote, why it is undone and confidence, for each passage of a chat."""
-        columns = "sources.id, text, quote, sources.undone, confidence FROM sources JOIN memories USING (branch, path)"
-        return self._rows(branch, columns, "sources.chat = ?", chat)
+    def taught(self, branch: str, chat: str) -> list[tuple[str, str, str, str, str, float]]:
+        """Id, kind, statement, quote, why it is undone and confidence, for each passage of a chat."""
+        columns = (
+            "s.id, kind, text, quote, s.undone, confidence FROM sources s JOIN memories USING (branch, path)"
+        )
+        return self._rows(branch, columns, "s.chat = ?", chat)
 
     def rejected(self, branch: str, limit: int) -> list[str]:
         """The latest statements that the user took out of memory."""
