@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from gitmem.redact import assignments, commands, keys, private, prose, tokens, web
+from gitmem.redact import assignments, commands, keys, private, prose, tables, tokens, web
 from gitmem.redact.text import MASK, PRIVATE, Span, Text, merged, places, replaced
 
-_RULES = (tokens.find, keys.find, web.find, assignments.find, commands.find, prose.find)
+_RULES = (tokens.find, keys.find, web.find, assignments.find, commands.find, prose.find, tables.find)
 _MOST_PASSES = 6
 _REACH = 1000
 
