@@ -83,3 +83,14 @@ def test_it_is_rewritten_only_when_its_text_changes(rig):
     rig.chat().send("workspaceOpen")
     rig.settle()
     assert "tabs" in rig.rules(rig.cwd)
+
+
+def test_an_announced_step_outlasts_an_aside_but_not_other_work(rig):
+    editor = rig.say("Add a search box.", "Added. Next step: debounce the search input.")
+    for aside in ("Always use pnpm, never npm.", "Which port does it use?"):
+        editor.turn(aside, "Understood.")
+        rig.settle()
+        assert "Debounce the search input" in render(rig).text
+    editor.turn("Do that now.", "Debounced the search input.", [{"edit": "search.ts", "new": "x"}])
+    rig.settle()
+    assert rig.note(editor.chat).next_step == ""

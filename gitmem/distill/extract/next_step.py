@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from gitmem.distill.extract.chat import Exchange
 from gitmem.distill.extract.diagnosis import diagnose, find_fix
@@ -43,10 +44,31 @@ def next_step(chat: Sequence[Exchange], turns: Sequence[Turn]) -> str:
         if step := _announced(closing) or _announced([] if last.edits else last.user):
             return step
         if not _is_farewell(last):
-            return _open_todos(turns, last) or _in_context(
+            left = _open_todos(turns, last) or _in_context(
                 _left_open(last, spoken[:index]), spoken[: index + 1]
             )
+            return left or _announced_before_asides(spoken[: index + 1])
     return _open_todos(turns, None)
+
+
+def _announced_before_asides(chat: Sequence[Exchange]) -> str:
+    """A rule or a question in passing, with no work done, leaves a step that was announced as it was."""
+    for later, earlier in pairwise(reversed(chat)):
+        if not _is_aside(later):
+            break
+        if step := _announced([] if _was_cut_off(earlier) else earlier.agent):
+            return step
+    return ""
+
+
+def _is_aside(exchange: Exchange) -> bool:
+    if exchange.edits or exchange.runs or len(exchange.reply) > 300 or len(exchange.turn.prompt) > 200:
+        return False
+    return bool(exchange.user) and all(
+        any(map(each.has, ("standing", "remember", "rule", "decided")))
+        or (is_question(each) and not asks_for_work(each))
+        for each in exchange.user
+    )
 
 
 def _in_context(step: str, chat: Sequence[Exchange]) -> str:
