@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -51,6 +52,8 @@ def open_or_create(
 def install(core: Core, workspace: Path | None) -> list[str]:
     """For every project, or for one workspace."""
     core.workspaces.set_installed(True)
+    if workspace:  # first, so that `uninstall` finds it even if a step is refused
+        core.visit(core.projects.at(workspace))
     # The plugin has no environment of its own, and runs this one.
     write_state(
         core.home.state / "launch.json",
@@ -71,7 +74,7 @@ def uninstall(core: Core, everything: bool, workspace: Path | None) -> list[str]
         if everything:
             core.workspaces.set_installed(False)
             done = uninstall_hooks([None])
-            for folder in filter(_has_hooks, folders):
+            for folder in filter(_has_settings, folders):
                 done += _or_refusal(partial(uninstall_hooks, [folder]))
         else:
             done = uninstall_hooks([workspace])
@@ -109,6 +112,14 @@ def _or_refusal(removal: Callable[[], list[str]]) -> list[str]:
         return removal()
     except GitmemError as refusal:
         return [str(refusal)]
+
+
+def _has_settings(workspace: Path) -> bool:
+    """The server may be there without the hooks, if those were refused."""
+    with suppress(GitmemError):
+        if registry.part(registry.DEFAULT, "install").registered_server(workspace):
+            return True
+    return _has_hooks(workspace)
 
 
 def _has_hooks(workspace: Path | None) -> bool:

@@ -1,11 +1,13 @@
 """Undoing, always by a new commit that can itself be undone. Callers wrap these in `Core.changing`."""
 
 from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import takewhile
 
 from gitmem.audit.history import Logged
 from gitmem.distill.summary import summarize
 from gitmem.errors import GitmemError
-from gitmem.model import Memory, Note, Turn, digest
+from gitmem.model import Memory, Note, Turn, digest, stamp
 from gitmem.project.projects import Project
 from gitmem.store import layout, records
 from gitmem.store.merge_by_hand import deleted
@@ -13,6 +15,8 @@ from gitmem.store.merge_records import keep_ours, merge_memory, merge_note
 from gitmem.store.standing import MOVED_TO, undone_by_user
 from gitmem.store.store import Draft, Store
 from gitmem.text import shorten
+
+_AT_ONCE = timedelta(seconds=5)
 
 
 def revert_commit(store: Store, logged: Logged) -> str | None:
@@ -24,9 +28,29 @@ def revert_commit(store: Store, logged: Logged) -> str | None:
     subject = f"Reapply {subject[7:]}" if again else f'Revert "{shorten(subject, 90)}"'
     if logged.commit.action == "move" and (ends := _ends_of_move(store, logged)):
         return _move_back(store, *ends, subject).get(logged.branch)
-    draft = Draft(store, logged.branch)
-    _reverse(draft, logged.commit.parent, logged.commit.id)
-    return draft.commit(subject, "revert")
+    made = None
+    for half in [*_other_half(store, logged), logged]:
+        draft = Draft(store, half.branch)
+        _reverse(draft, half.commit.parent, half.commit.id)
+        made = draft.commit(subject, "revert")
+    return made
+
+
+def _other_half(store: Store, logged: Logged) -> list[Logged]:
+    """Reverting a chat makes a commit in its project and one in global memory. Undoing either undoes both."""
+    commit, repo = logged.commit, store.repo
+    if not (commit.trailers.get("Chat") and commit.action in ("revert", "agent")):
+        return []
+    made_at = datetime.fromisoformat(commit.time)
+    since, until = stamp(made_at - _AT_ONCE), stamp(made_at + _AT_ONCE)
+    return [
+        Logged(branch, other)
+        for branch, head in repo.heads().items()
+        if (branch == layout.GLOBAL) != (logged.branch == layout.GLOBAL)
+        for other in takewhile(lambda other: other.time >= since, repo.history(head))
+        if other.time <= until
+        and (other.subject, other.trailers.get("Chat")) == (commit.subject, commit.trailers["Chat"])
+    ]
 
 
 def revert_to(store: Store, branch: str, commit: str | None, named: str) -> str | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gitmem import health
 from gitmem.capture import pause
 from gitmem.capture.ledger import Ledger
 from gitmem.capture.placement import Placement
@@ -20,6 +21,11 @@ from gitmem.redact import Redactor, redact
 from gitmem.store import erasures
 from gitmem.store.artifacts import mask_anchors, store_anchors
 from gitmem.text import one_line, printable, shorten
+
+_STORED_EARLIER = (
+    "A value in chat {} turned out to be secret after it had been stored. It is masked now, but history has it. "
+    "Rotate it and run `gitmem purge --text -`, or `gitmem doctor --fix` to dismiss this."
+)
 
 
 def chat_id(given: str) -> str:
@@ -93,6 +99,8 @@ class Chat:
         masked = {turn.key for turn in timeline.turns if new_secrets and _mask(turn, redactor)}
         mask = redactor.mask_known if masked else None
         changed |= masked
+        if masked:
+            health.report(self._store.home, f"secret {self._chat}", _STORED_EARLIER.format(self._chat))
         live = any(news.hooks for news in timeline.news.values())
         results = []
         for project, note in self._notes.values():

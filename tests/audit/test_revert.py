@@ -97,3 +97,12 @@ def test_revert_to_a_commit_or_a_date(machine, shop):
     assert machine.texts() == ["Staging runs on port 8443."]
     machine.ok("revert", "--to", "2 days ago")
     assert machine.texts() == []
+
+
+def test_undoing_the_revert_of_a_chat_restores_its_global_memory_too(rig):
+    editor = rig.say("Use pnpm here, never npm. In all my projects, use uv, never pip.")
+    texts = rig.texts()
+    rig.ok("revert", "--chat", editor.chat)
+    assert len(texts) == 2 and rig.texts() == []
+    rig.ok("revert", "HEAD")
+    assert rig.texts() == texts

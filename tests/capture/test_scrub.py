@@ -102,3 +102,14 @@ def test_a_secret_is_still_known_after_a_kill_just_past_its_commit(rig):
     editor.turn(f"Try {value} again.")
     rig.settle()
     assert b" again." in rig.every_byte() and value.encode() not in rig.every_byte()
+
+
+def test_a_secret_that_history_already_has_is_reported_until_it_is_purged(machine, shop):
+    value = "Qx7" + made_up(4, seed=8).lower()
+    editor = machine.say(f"Always connect with {value} on staging.")
+    assert machine.json("status")["problems"] == []
+    editor.turn(f"By the way the password is {value}")
+    machine.settle()
+    assert "gitmem purge" in machine.json("status")["problems"][0]
+    machine.ok("purge", "--text", value, "--yes")
+    assert machine.json("status")["problems"] == [] and value.encode() not in machine.every_byte()

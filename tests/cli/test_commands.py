@@ -155,3 +155,12 @@ def test_one_damaged_workspace_does_not_stop_an_uninstall(machine, shop):
     (shop / ".git" / "index").write_text("damaged")
     assert str(shop) in machine.ok("uninstall", cwd=machine.folder)
     assert not (machine.folder / ".cursor" / "hooks.json").exists() and not (other / ".cursor").exists()
+
+
+def test_uninstall_removes_a_server_whose_hooks_were_refused(machine, shop):
+    (shop / ".cursor").mkdir()
+    (shop / ".cursor" / "hooks.json").write_text("{}")
+    machine.git(shop, "add", ".cursor")
+    assert "tracked" in machine.fails("install", "--here") and (shop / ".cursor" / "mcp.json").exists()
+    machine.ok("uninstall", cwd=machine.folder)
+    assert [file.name for file in (shop / ".cursor").iterdir()] == ["hooks.json"]
