@@ -100,6 +100,9 @@ class Config:
     sync_timeout: int = _setting(25, _whole_number(1, 3600), "Seconds a silent remote is waited for")
     local_only: list[str] = _setting([], _patterns, "Folders and remotes whose memory is never pushed")
     ignore: list[str] = _setting([], _patterns, "Folders and remotes that are never captured")
+    learn_from_headless: bool = _setting(
+        False, _switch, "Whether the prompt of `claude -p` or `codex exec` counts as your words"
+    )
     ai_enabled: bool = _setting(False, _switch, "Whether a model also reads finished chats")
     ai_agent: str = _setting("", _one_of("", *AGENTS), f"{', '.join(AGENTS)}; used instead of ai.base_url")
     ai_base_url: str = _setting("", _web_address, "An OpenAI-compatible endpoint")

@@ -6,6 +6,10 @@ from typing import Literal
 
 from gitmem.model import Step
 
+# Who wrote a prompt. "headless" is the command line of `claude -p`, `codex exec` and the like, which a person or a
+# script may have written. "program" is never a person: a scheduler, another agent, or the editor's own notice.
+Author = Literal["user", "headless", "program"]
+
 
 @dataclass
 class Activity:
@@ -21,6 +25,10 @@ class Activity:
     folders: dict[str, str] = field(default_factory=dict)  # where a command ran, if that is known
     said: str = ""
     ended: str = ""
+    author: Author = "user"
+    # What the user said while the agent worked: a queued message, an answer, the reason for refusing a tool.
+    interjections: list[str] = field(default_factory=list)
+    id: str = ""  # the editor's id for the prompt, as in `Event.generation`; a fork's copy keeps it
 
 
 @dataclass
@@ -44,3 +52,7 @@ class Transcript:
     damaged_lines: list[int] = field(default_factory=list)
     folder: str = ""  # the workspace, if the file says
     is_subagent: bool = False  # then its prompts are not the user's words
+    rewound: list[Activity] = field(default_factory=list)  # turns that the file says the user took back
+    # The editor only appends to this file and records each rewind, so a turn's absence from it proves nothing.
+    is_append_only: bool = False
+    forked_from: str = ""  # the chat whose turns this one begins with, if the file says
