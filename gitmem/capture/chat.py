@@ -1,17 +1,21 @@
 """Bringing one chat's notes up to date with its new events and its transcript."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from gitmem import health
 from gitmem.capture import pause
 from gitmem.capture.ledger import Ledger
 from gitmem.capture.placement import Placement
 from gitmem.capture.scrub import Scrubber
+from gitmem.capture.spool import Spooled
 from gitmem.capture.steps import add_from_hook, add_from_transcript
 from gitmem.capture.timeline import Timeline
 from gitmem.code.changes import changed_by
 from gitmem.code.work_tree import WorkTree
 from gitmem.distill.chat import Distilled, distill_chat
+from gitmem.errors import FormatError
+from gitmem.hosts import registry
 from gitmem.hosts.events import Activity, Event
 from gitmem.model import Note, Step, Turn
 from gitmem.project.checkout import Checkout
@@ -73,6 +77,17 @@ class Chat:
         withhold = paused or self._all_ignored
         self._delivered += [] if withhold else [event.activity]
         self._timeline.add_event(event, delivery, withhold)
+
+    def read_transcript(self, last: Spooled) -> None:
+        """Add what the editor's own transcript holds. `last` is the newest event taken so far."""
+        reader = registry.part(self._host, "transcript")
+        path = self._ledger.transcript or reader.locate(self._chat)
+        try:
+            heard = reader.read(Path(path)).turns if path else []
+        except (FormatError, OSError, ValueError) as fault:  # the hooks alone still make a note
+            health.log.info("No transcript at %s: %s", path, fault)
+            return
+        self.add_transcript(heard, last.time, last.paused)
 
     def add_transcript(
         self, heard: list[Activity], undated: str, paused: bool = False, as_of: str = ""

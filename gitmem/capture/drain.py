@@ -5,7 +5,6 @@ import sqlite3
 from collections import defaultdict
 from itertools import groupby
 from pathlib import Path
-from types import ModuleType
 
 from gitmem import health
 from gitmem.capture import set_aside, spool
@@ -115,23 +114,12 @@ class Drain:
             chat.add_event(event, spooled.path.name, spooled.paused)
             ledger.transcript = str(event.transcript or ledger.transcript)
         if not ledger.lost and any(event.kind in ("end", "compact") for _, event in events):
-            reader = registry.part(host, "transcript")
-            self._read_transcript(chat, reader, ledger.transcript or reader.locate(chat_name), batch[-1])
+            chat.read_transcript(batch[-1])
         self.distilled += chat.commit()
         if any(spooled.event == "sessionEnd" for spooled in batch):
             self.ended.add(chat_name)
         for spooled in batch:
             spooled.path.unlink()
-
-    def _read_transcript(
-        self, chat: Chat, reader: ModuleType, path: str | Path | None, last: Spooled
-    ) -> None:
-        try:
-            heard = reader.read(Path(path)).turns if path else []
-        except (FormatError, OSError, ValueError) as fault:  # the hooks alone still make a note
-            log.info("No transcript at %s: %s", path, fault)
-            return
-        chat.add_transcript(heard, last.time, last.paused)
 
     def _projects_at(self, roots: list[Path]) -> list[Project]:
         for root in roots:
