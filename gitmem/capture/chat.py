@@ -1,10 +1,12 @@
 """Bringing one chat's notes up to date with its new events and its transcript."""
 
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from gitmem import health
 from gitmem.capture import pause
+from gitmem.capture.chat_secrets import ChatSecrets
 from gitmem.capture.ledger import Ledger
 from gitmem.capture.placement import Placement
 from gitmem.capture.scrub import Scrubber
@@ -21,15 +23,10 @@ from gitmem.model import Note, Step, Turn
 from gitmem.project.checkout import Checkout
 from gitmem.project.projects import UNFILED, Project, Projects
 from gitmem.purge.finishing import all_known
-from gitmem.redact import Redactor, redact
+from gitmem.redact import redact
 from gitmem.store import erasures
-from gitmem.store.artifacts import mask_anchors, store_anchors
+from gitmem.store.artifacts import store_anchors
 from gitmem.text import one_line, printable, shorten
-
-_STORED_EARLIER = (
-    "A value in chat {} turned out to be secret after it had been stored. It is masked now, but history has it. "
-    "Rotate it and run `gitmem purge --text -`, or `gitmem doctor --fix` to dismiss this."
-)
 
 
 def chat_id(given: str) -> str:
@@ -64,7 +61,8 @@ class Chat:
         erased = erasures.union(all_known(self._store, {}).values())
         self._timeline = Timeline(chat, self._known_turns(), ledger, kept_out | erased.turns)
         checkouts = [project.checkout for project in roots if project.checkout]
-        self._scrubber = Scrubber(Redactor(ledger.salt, ledger.secrets), checkouts)
+        self._secrets = ChatSecrets(self._store.home, chat, ledger)
+        self._scrubber = Scrubber(self._secrets.redactor, checkouts)
         self._is_erased = erased.has_chat(chat)
         self._all_ignored = self._placement.all_ignored
         self._delivered: list[Activity] = []  # also those that a killed run had already committed
@@ -73,7 +71,7 @@ class Chat:
 
     def add_event(self, event: Event, delivery: str, paused: bool) -> None:
         if event.email:
-            self._scrubber.redactor.add(event.email)
+            self._secrets.redactor.add(event.email)
         withhold = paused or self._all_ignored
         self._delivered += [] if withhold else [event.activity]
         self._timeline.add_event(event, delivery, withhold)
@@ -103,19 +101,17 @@ class Chat:
     def commit(self) -> list[Distilled]:
         if self._is_erased:
             return []
-        timeline, redactor = self._timeline, self._scrubber.redactor
+        timeline = self._timeline
         placed = self._place_turns()
+        self._learn_answers()
         self._scrubber.learn(
             [*self._delivered, *(a for turn, _ in placed for a in timeline.news[turn.key].activities)]
         )
         changed = {turn.key for turn, project in placed if self._absorb(turn, project)}
         changed.update(turn.key for turn in timeline.withdrawn)
-        new_secrets = set(redactor.fingerprints) != set(self._ledger.secrets)
-        masked = {turn.key for turn in timeline.turns if new_secrets and _mask(turn, redactor)}
-        mask = redactor.mask_known if masked else None
+        masked = self._secrets.mask_earlier(timeline.turns)
+        mask = self._secrets.mask if masked else None
         changed |= masked
-        if masked:
-            health.report(self._store.home, f"secret {self._chat}", _STORED_EARLIER.format(self._chat))
         live = any(news.hooks for news in timeline.news.values())
         results = []
         for project, note in self._notes.values():
@@ -130,10 +126,18 @@ class Chat:
                     )
                 )
         self._ledger.branches = sorted({*self._ledger.branches, *self._homes.values()})
-        self._ledger.secrets = redactor.fingerprints
+        self._secrets.save()
         self._ledger.order = [turn.key for turn in timeline.turns]
         self._ledger.save(self._store.home, self._chat)
         return results
+
+    def _learn_answers(self) -> None:
+        """A prompt may be nothing but the password that the agent asked for in the turn before."""
+        news = {key: each.activities for key, each in self._timeline.news.items()}
+        standing = (turn for turn in self._timeline.turns if turn.hidden != "withdrawn")
+        for before, turn in pairwise(standing):
+            if turn.key in news:
+                self._secrets.learn_answer(before, news.get(before.key, []), news[turn.key])
 
     def _known_turns(self) -> list[Turn]:
         turns = {turn.key: turn for _, note in self._notes.values() for turn in note.turns}
@@ -193,7 +197,7 @@ class Chat:
 
     def _note_code(self, turn: Turn, before: Turn, checkout: Checkout) -> None:
         """A transcript adds only the files that no hook has told of."""
-        news, redactor = self._timeline.news[turn.key], self._scrubber.redactor
+        news = self._timeline.news[turn.key]
         hooked = self._scrubber.written(news.hooks, checkout)
         heard = self._scrubber.written([news.transcript] if news.transcript else [], checkout)
         known = {step.text for step in before.steps if step.kind == "edit"} | hooked.keys()
@@ -201,7 +205,7 @@ class Chat:
         for edits, live in ((hooked, True), (heard, False)):
             if edits:
                 tree = WorkTree(checkout)
-                store_anchors(turn, changed_by(tree, edits, lambda t: redactor.mask_known(redact(t)), live))
+                store_anchors(turn, changed_by(tree, edits, self._secrets.mask_code, live))
 
     def _steps(self, activity: Activity, turn: Turn, checkout: Checkout | None, wary: bool) -> list[Step]:
         steps = []
@@ -227,15 +231,5 @@ class Chat:
         place = str(checkout.top)
         if place not in self._positions:
             branch, commit = checkout.position()
-            self._positions[place] = (self._scrubber.redactor.scrub(printable(branch)), commit[:12])
+            self._positions[place] = (self._secrets.redactor.scrub(printable(branch)), commit[:12])
         return self._positions[place]
-
-
-def _mask(turn: Turn, redactor: Redactor) -> bool:
-    """Hide newly found secrets in what was stored before they were known. True if there were any."""
-    before = [turn.prompt, *(text for step in turn.steps for text in (step.text, step.detail))]
-    turn.prompt = redactor.mask_known(turn.prompt)
-    for step in turn.steps:
-        step.text, step.detail = redactor.mask_known(step.text), redactor.mask_known(step.detail)
-    after = [turn.prompt, *(text for step in turn.steps for text in (step.text, step.detail))]
-    return mask_anchors(turn, redactor.mask_known) or before != after
