@@ -1,0 +1,33 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from tests.editors.harness import real_editors
+from tests.editors.programs import Unavailable
+
+
+def pytest_itemcollected(item):
+    """Marks the tests in this folder, so that `-m "not editors"` leaves them out."""
+    item.add_marker(pytest.mark.editors)
+
+
+@pytest.fixture
+def editors():
+    with ExitStack() as stack:
+        try:
+            started = stack.enter_context(real_editors())
+        except Unavailable as reason:
+            give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+            give_up(f"The real editors cannot be run here: {reason}")
+        yield started
+
+
+@pytest.fixture
+def machine(new_machine, editors):
+    """A machine that has both editors and gitmem set up, and a checkout as its working folder."""
+    machine = new_machine("first home")
+    editors.install_on(machine)
+    machine.ok("init")
+    machine.cwd = machine.checkout("code/shop", "git@example.com:acme/shop.git")
+    return machine
