@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gitmem.background import START_ERRORS
 from gitmem.errors import GitmemError
 from gitmem.home import Busy, Home
 
@@ -24,6 +25,8 @@ def main(home: Home) -> None:
     os.chdir(home.path)
     with suppress(Busy, _StoreDeleted):
         is_usable = _catch_up(home)
+        if _met_damage(home):  # the second round begins by mending it
+            is_usable = _catch_up(home)
         _sync(home)
         if is_usable:
             _ask_model(home)  # late, so that a slow model delays nothing
@@ -39,6 +42,7 @@ def _catch_up(home: Home) -> bool:
     core = None
     with ExitStack() as marked:
         with _turn(home, "store"), _ending_if_stuck(home):
+            _load(home)
             marked.enter_context(_unmarking(home, "working"))
             with _reporting(home, "capture"):
                 core = _distill(home)
@@ -53,6 +57,24 @@ def _catch_up(home: Home) -> bool:
                 core.update_indexes()
                 core.update_knowledge()
     return core is not None
+
+
+def _load(home: Home) -> None:
+    """Imports what capture needs. If that fails, the worker dies, and its last words tell the hook so."""
+    import gitmem.capture.drain
+    import gitmem.core  # noqa: F401
+
+    errors = home.state / START_ERRORS
+    with suppress(OSError), open(os.devnull, "wb") as nowhere:
+        if os.path.samestat(os.fstat(2), errors.stat()):
+            os.dup2(nowhere.fileno(), 2)  # a later traceback could quote a chat
+        os.truncate(errors, 0)
+
+
+def _met_damage(home: Home) -> bool:
+    from gitmem.store.repo import SUSPECT
+
+    return (home.repository / SUSPECT).exists()
 
 
 def _distill(home: Home) -> "Core":
@@ -213,4 +235,10 @@ def _ending_if_stuck(home: Home) -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    main(Home(Path(sys.argv[1])))
+    import faulthandler
+
+    from gitmem.processes import ending_with_us
+
+    faulthandler.enable()  # a library that crashes as it loads would else say nothing
+    with ending_with_us(os.getpid()):
+        main(Home(Path(sys.argv[1])))

@@ -16,6 +16,7 @@ TOOL_USE, TOOL_FAILURE = "postToolUse", "postToolUseFailure"
 BOUNDARIES = ("stop", COMPACTION, "sessionEnd", START, "workspaceOpen")
 PACKAGING = (b"pyproject.toml", b"hatch.toml", b"MANIFEST.in", b"package.json", b".gitignore", b".npmignore")
 MOVING = (b"switch", b"checkout", b"merge", b"pull", b"rebase", b"reset")
+START_ERRORS = "start-errors"  # see gitmem/background.py
 MAX_INPUT = 64 << 20
 CATCH_UP_SECONDS = 300
 PRESUMED_DEAD_SECONDS = 15
@@ -36,6 +37,13 @@ def main() -> None:
             reply = _recall(home, host, event, payload) or reply
         elif _tells_of_failure(event, payload) and not os.environ.get("GITMEM_DISTILLING"):
             reply = _recall_fix(home, host, payload) or reply
+    except BaseException as error:
+        _report(home, event, error)
+    try:
+        if (event == PROMPT or event in BOUNDARIES) and _worker_cannot_load(home):
+            from gitmem_stranded import attend
+
+            reply = attend(home, host, payload, reply, event == PROMPT)
     except BaseException as error:
         _report(home, event, error)
     try:
@@ -93,9 +101,20 @@ def _capture(home: str, host: str, event: str, payload: bytes) -> None:
     packaging = event == "afterFileEdit" and any(name + b'"' in payload for name in PACKAGING)
     if paused or packaging or _moves_checkout(event, payload) or _worker_is_due(state, event):
         _reach_package()
-        from gitmem.background import start_worker
+        try:
+            from gitmem.background import start_worker
+        except (ImportError, SyntaxError) as error:
+            with open(os.path.join(state, START_ERRORS), "wb") as errors:
+                errors.write(f"{type(error).__name__}: {error}\n".encode(errors="replace"))
+        else:
+            start_worker(home)
 
-        start_worker(home)
+
+def _worker_cannot_load(home: str) -> bool:
+    try:
+        return os.stat(os.path.join(home, "state", START_ERRORS)).st_size > 0
+    except OSError:
+        return False
 
 
 def _spool(home: str, label: str, payload: bytes) -> None:

@@ -11,7 +11,7 @@ from typing import IO
 
 from gitmem.errors import GitmemError
 from gitmem.git import inherited_variables
-from gitmem.processes import stop_tree
+from gitmem.processes import ending_with_us, stop_tree
 from gitmem.project.remote_url import without_credentials
 from gitmem.redact import redact
 from gitmem.text import printable
@@ -68,9 +68,7 @@ class GitCommand:
             import git
         except ImportError:
             raise GitmemError("git is not on PATH. Install git, then try again.") from None
-        # So that git ends by itself if we are killed while the remote hangs.
-        stalled = ("http.lowSpeedLimit=1", f"http.lowSpeedTime={int(self.patience) + 5}")
-        options = [part for setting in (*_SETTINGS, *stalled) for part in ("-c", setting)]
+        options = [part for setting in _SETTINGS for part in ("-c", setting)]
         running = git.Git(repository).execute(
             ["git", f"--git-dir={repository}", *options, *args],
             as_process=True,
@@ -78,16 +76,18 @@ class GitCommand:
             start_new_session=not may_ask and sys.platform != "win32",  # no terminal for ssh to ask on
         )
         output, errors = bytearray(), bytearray()
-        readers = [_collect(running.stdout, output), _collect(running.stderr, errors)]
         patience = max(TIME_TO_TYPE, self.patience) if may_ask else self.patience
         heard, since = 0, time.monotonic()
         try:
-            while running.poll() is None:
-                time.sleep(0.005)
-                if len(output) + len(errors) > heard:
-                    heard, since = len(output) + len(errors), time.monotonic()
-                elif time.monotonic() - since > patience:
-                    return Result(False, "", f"timed out: no answer in {patience:g} seconds", timed_out=True)
+            with ending_with_us(running.pid):
+                readers = [_collect(running.stdout, output), _collect(running.stderr, errors)]
+                while running.poll() is None:
+                    time.sleep(0.005)
+                    if len(output) + len(errors) > heard:
+                        heard, since = len(output) + len(errors), time.monotonic()
+                    elif time.monotonic() - since > patience:
+                        complaint = f"timed out: no answer in {patience:g} seconds"
+                        return Result(False, "", complaint, timed_out=True)
         finally:
             if running.poll() is None:  # in a session of its own, it does not get the user's Ctrl-C
                 stop_tree(running.pid)
