@@ -133,6 +133,10 @@ class Memory:
     path: str = ""  # where it lives while it holds
     extra: dict[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        # What to read in place of a source's time that lies in the future. No field, as it is never stored.
+        self.redated: dict[str, str] = {}
+
     @property
     def standing_sources(self) -> list[Source]:
         return [source for source in self.sources if not source.undone]
@@ -148,7 +152,7 @@ class Memory:
 
     @property
     def last_said(self) -> str:
-        return max((source.said for source in self.standing_sources), default="")
+        return max((self.redated.get(each.said, each.said) for each in self.standing_sources), default="")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from gitmem.dates import parse_time
 from gitmem.errors import GitmemError
 from gitmem.store import records
 from gitmem.store.catalog import Catalog
+from gitmem.store.dating import horizon
 from gitmem.store.repo import UNREADABLE, Commit, Repo
 
 _HOUSEKEEPING = ("note", "merge", "start", "link", "mark", "purge")
@@ -41,8 +42,9 @@ class History:
 
     def log(self, everything: bool = False) -> Iterator[Logged]:
         """Newest first. Unless everything is asked for, only the commits that change memory."""
-        logs = [self._log(branch, everything) for branch in self._branches]
-        return heapq.merge(*logs, key=lambda logged: logged.commit.time, reverse=True)
+        logs = [_with_times(self._log(branch, everything)) for branch in self._branches]
+        merged = heapq.merge(*logs, key=lambda timed: (timed[0], timed[1].commit.time), reverse=True)
+        return (logged for _, logged in merged)
 
     def now(self) -> Moment:
         return {branch: self._repo.head(branch) for branch in self._branches}
@@ -106,6 +108,18 @@ class History:
         if commit.action:
             return commit.action not in _HOUSEKEEPING
         return len(commit.parents) < 2 and bool(records.changes(self._repo, commit.parent, commit.id))
+
+
+def _with_times(log: Iterator[Logged]) -> Iterator[tuple[str, Logged]]:
+    """A commit dated in the future takes the time of the one before it, or it would stay HEAD for ever."""
+    latest = horizon()
+    waiting: list[Logged] = []
+    for logged in log:
+        waiting.append(logged)
+        if logged.commit.time <= latest:
+            yield from ((logged.commit.time, each) for each in waiting)
+            waiting = []
+    yield from (("", each) for each in waiting)
 
 
 def _steps_back(revision: str) -> int | None:

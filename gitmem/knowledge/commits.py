@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
@@ -21,7 +22,6 @@ LONGEST_MESSAGE = 3_600
 _MOST_SCANNED = 20_000  # characters: a secret is found before the cut can halve it
 _MOST_PATHS = 20
 _LEAST_WORDS = 8
-_LAST_SECOND = 4_102_444_800  # of this century
 _OFFLINE = ("-c", "protocol.allow=never")  # a partial clone would fetch what it lacks
 _TRAILER = re.compile(
     r"(?im)^[ \t]*(?:(?:[\w-]{1,30}-(?:by|to|id|on|with)|cc|author):.*|\(cherry picked from commit \w+\)"
@@ -80,7 +80,7 @@ def of_commit(commit: Commit, files: list[str], is_private: Callable[[str], bool
         return []
     message = Redactor(commit.sha).scrub(printable(f"{commit.subject}\n{commit.body}"[:_MOST_SCANNED]))
     subject, _, body = _ADDRESS.sub("[address]", _TRAILER.sub("", message)).partition("\n")
-    seconds = min(int(commit.seconds), _LAST_SECOND) if commit.seconds.isdigit() else 0
+    seconds = min(int(commit.seconds), int(time.time())) if commit.seconds.isdigit() else 0
     said, paths = stamp(datetime.fromtimestamp(seconds, UTC)), redact("\n".join(shown))
     return [
         cited(

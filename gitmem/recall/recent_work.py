@@ -3,6 +3,7 @@
 import re
 
 from gitmem.model import RULES_CONFIDENCE
+from gitmem.prompt.words import is_common
 from gitmem.recall.ranking import days_between
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
@@ -74,19 +75,36 @@ def _left_open_on(catalog: Catalog, branch: str, code_branch: str, most_chats: i
 def _offered(catalog: Catalog, branch: str, chat: Heading, replaced: set[str]) -> tuple[str, str]:
     """A title never repeats a memory, which speaks for itself and may since have been edited or undone."""
     void, sure = [], []
+    dropped: set[str] = set()  # the words that an edit or a successor took out
     for scope in (branch, layout.GLOBAL):
+        for _, said_in, _, quote, text in catalog.edited_passages(scope):
+            if said_in == chat.chat:
+                dropped |= _dropped(quote or chat.title, text)
         for memory, kind, text, quote, undone, confidence in catalog.taught(scope, chat.chat):
+            if memory in replaced:
+                dropped |= _dropped(text, _successor_text(catalog, scope, memory, replaced))
             if undone not in ("", "retracted", "moved") or memory in replaced:
                 void += [text, quote]
             elif confidence >= RULES_CONFIDENCE:
                 sure += [quote] if kind == "lesson" else [text, quote]  # a lesson opens with the task
     openings = [chat.title, *re.split(r"(?<=[.?!。？！]) ", chat.summary.removeprefix(chat.title))[:2]]
-    fresh = (
-        text for text in openings if words(text) and not any(_repeats(text, said) for said in void + sure)
-    )
+    current = (text for text in openings if words(text) and dropped.isdisjoint(words(text)))
+    fresh = (text for text in current if not any(_repeats(text, said) for said in void + sure))
     step = "" if any(overlaps(chat.next_step, said) for said in void) else chat.next_step
+    step = step if dropped.isdisjoint(words(step)) else ""
     title = next(fresh, "")
     return "" if step and overlaps(title, step) else shorten(title.strip(" ."), 100), shorten(step, 300)
+
+
+def _dropped(old: str, new: str) -> set[str]:
+    """The telling words of `old` that `new` lacks. If `new` names the old choice too, all that tell."""
+    telling = {word for word in words(old) if word.isdigit() or not is_common(word)}
+    return telling.difference(words(new)) or telling
+
+
+def _successor_text(catalog: Catalog, scope: str, memory: str, replaced: set[str]) -> str:
+    later = {link.id for link in catalog.links(scope) if link.target == memory} - replaced
+    return " ".join(entry.text for name in later for entry in catalog.with_id(scope, name))
 
 
 def _repeats(title: str, quote: str) -> bool:

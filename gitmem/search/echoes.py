@@ -15,17 +15,18 @@ _CANDIDATES = """SELECT chat, turn, text FROM items WHERE kind IN ('reply', 'cha
 
 def echoing_turns(db: sqlite3.Connection, statements: Iterable[str]) -> set[tuple[str, str]]:
     """Chat and key of each."""
-    found = set()
-    for statement in statements:
-        wanted = list(dict.fromkeys(terms(statement)))
-        if len(wanted) >= _SHORTEST:
-            longest = sorted(wanted, key=len, reverse=True)[:_TELLING_WORDS]
-            all_but_one = (
-                " AND ".join(f'"{word}"' for word in longest if word != spared) for spared in longest
-            )
-            rows = db.execute(_CANDIDATES, (" OR ".join(f"({words})" for words in all_but_one),))
-            found |= {(chat, turn) for chat, turn, text in rows if _restates(text, statement)}
-    return found
+    return {(chat, turn) for statement in statements for chat, turn, _ in restatements(db, statement)}
+
+
+def restatements(db: sqlite3.Connection, statement: str) -> list[tuple[str, str, str]]:
+    """The chat, turn and text of each reply or summary that repeats the statement."""
+    wanted = list(dict.fromkeys(terms(statement)))
+    if len(wanted) < _SHORTEST:
+        return []
+    longest = sorted(wanted, key=len, reverse=True)[:_TELLING_WORDS]
+    all_but_one = (" AND ".join(f'"{word}"' for word in longest if word != spared) for spared in longest)
+    rows = db.execute(_CANDIDATES, (" OR ".join(f"({words})" for words in all_but_one),))
+    return [row for row in rows if _restates(row[2], statement)]
 
 
 def _restates(text: str, statement: str) -> bool:

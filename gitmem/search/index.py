@@ -9,13 +9,15 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from gitmem.model import Memory, Note
+from gitmem.model import Memory, Note, stamp
 from gitmem.search import items, terms
 from gitmem.search.echoes import MOST_STATEMENTS, echoing_turns
 from gitmem.search.items import SUMMARY, Item
+from gitmem.search.outdated import note_wordings, outdated_turns
 from gitmem.store import layout, records
 from gitmem.store.cache import Cache
 from gitmem.store.catalog import Catalog
+from gitmem.store.dating import Dating, horizon
 from gitmem.store.standing import Link
 
 T = TypeVar("T")
@@ -25,7 +27,8 @@ Progress = Callable[[list[str]], Iterable[str]]
 # of it that comes from memory. Docs and commits have no `path`; gitmem.knowledge fills their tables. Their
 # terms are kept apart, so that a long manual does not make a chat's words look common to the prompt hook.
 _SCHEMA = """
-CREATE TABLE heads (branch TEXT PRIMARY KEY, head TEXT);
+CREATE TABLE heads (branch TEXT PRIMARY KEY, head TEXT, followed TEXT);
+CREATE TABLE wordings (branch TEXT, id TEXT, text TEXT, PRIMARY KEY (branch, id, text));
 CREATE TABLE files (branch TEXT, path TEXT, blob TEXT, PRIMARY KEY (branch, path));
 CREATE TABLE items (number INTEGER PRIMARY KEY AUTOINCREMENT, branch TEXT, path TEXT, id TEXT, kind TEXT,
     text TEXT, chat TEXT, turn TEXT, position INT, said TEXT, paths TEXT, by TEXT, confidence REAL, evidence TEXT);
@@ -87,7 +90,8 @@ class Index:
             return {branch: self._catalog.head_of(branch) for branch in self._branches}
 
         def known() -> dict[str, str | None]:
-            return dict(db.execute("SELECT branch, head FROM heads"))
+            """Once the clock has been put back, all is read anew: some of it may now lie in the future."""
+            return dict(db.execute("SELECT branch, iif(followed > ?, '', head) FROM heads", (horizon(),)))
 
         if known() == heads():
             return
@@ -97,10 +101,14 @@ class Index:
             if old == new:
                 return
             for branch, head in new.items():
+                if old.get(branch) == "":
+                    db.execute("UPDATE files SET blob = '' WHERE branch = ?", (branch,))
                 changed = self._changed(db, branch, old.get(branch), head)
+                dating = Dating(self._catalog.repo, head)
                 for path in self.progress(list(changed)):
-                    self._replace(db, branch, path, changed[path])
-                db.execute("REPLACE INTO heads VALUES (?, ?)", (branch, head))
+                    self._replace(db, branch, path, changed[path], dating)
+                note_wordings(db, self._catalog.repo, branch, old.get(branch), head)
+                db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (branch, head, stamp()))
             db.execute("DELETE FROM marks")
             db.executemany("REPLACE INTO marks VALUES (?, ?, ?, ?)", self._marks(db))
 
@@ -114,7 +122,9 @@ class Index:
         present = {path: blob for path, _, blob in repo.diff(None, new)}
         return {path: present.get(path) for path in known | present if known.get(path) != present.get(path)}
 
-    def _replace(self, db: sqlite3.Connection, branch: str, path: str, blob: str | None) -> None:
+    def _replace(
+        self, db: sqlite3.Connection, branch: str, path: str, blob: str | None, dating: Dating
+    ) -> None:
         """Only the items that differ are touched, so one more turn costs the same in a long chat."""
         record = records.read(self._catalog.repo, {path: blob}) if blob and layout.key_of(path) else None
         wanted = set(
@@ -124,6 +134,7 @@ class Index:
             if isinstance(record, Note)
             else []
         )
+        wanted = {item._replace(said=dating.of(path, item.said)) for item in wanted}
         columns = ", ".join(Item._fields)
         rows = db.execute(
             f"SELECT number, {columns} FROM items WHERE path = ? AND branch = ?", (path, branch)
@@ -148,6 +159,8 @@ class Index:
             successors = _successors(self._catalog.links(branch), statuses)
             statuses = {name: status for name, status in statuses.items() if status != "forgotten"}
             marked += [("", name, status, successors.get(name, "")) for name, status in statuses.items()]
+            for chat, turn, holding in sorted(set(outdated_turns(db, self._catalog, branch, successors))):
+                marked += [(chat, turn, "superseded", holding), (chat, SUMMARY, "superseded", holding)]
             replaced = [name for name, status in statuses.items() if status == "superseded"]
             for name, chat, turn, undone in sorted(self._catalog.cited_turns(branch, replaced)):
                 if undone in ("", "retracted"):

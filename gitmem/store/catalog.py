@@ -3,28 +3,31 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem.errors import FormatError
-from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note
+from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, stamp
 from gitmem.store import layout, memory_file, note_file, records
 from gitmem.store.artifacts import Anchor
 from gitmem.store.cache import Cache
+from gitmem.store.dating import Dating, horizon
 from gitmem.store.note_file import Heading
 from gitmem.store.repo import Repo
 from gitmem.store.standing import Link, links_of, statuses, superseded
 from gitmem.text import one_line, words
 
 _SCHEMA = """
-CREATE TABLE heads (branch TEXT PRIMARY KEY, head TEXT);
+CREATE TABLE heads (branch TEXT PRIMARY KEY, head TEXT, followed TEXT);
 CREATE TABLE files (branch TEXT, path TEXT, type TEXT, key TEXT, blob TEXT, fault TEXT,
     PRIMARY KEY (branch, path));
 CREATE INDEX files_by_key ON files (branch, key);
 CREATE TABLE memories (branch TEXT, path TEXT, id TEXT, kind TEXT, text TEXT, by TEXT, confidence REAL,
     evidence TEXT, pinned INT, reviewed INT, said TEXT, strength INT, chat TEXT, undone TEXT, words TEXT,
-    code_branch TEXT, PRIMARY KEY (branch, path));
+    code_branch TEXT, edited INT, PRIMARY KEY (branch, path));
+CREATE INDEX edited_memories ON memories (branch) WHERE edited;
 CREATE INDEX memories_by_time ON memories (branch, said, path);
 CREATE INDEX undone_memories ON memories (branch, id) WHERE undone != '';
 CREATE INDEX next_steps ON memories (branch, said) WHERE kind = 'next';
@@ -156,6 +159,11 @@ class Catalog:
         )
         return self._rows(branch, columns, "s.chat = ?", chat)
 
+    def edited_passages(self, branch: str) -> list[tuple[str, str, str, str, str]]:
+        """Memory, chat, turn, quote and present statement, for each passage behind an edited memory."""
+        columns = "s.id, s.chat, turn, quote, text FROM memories CROSS JOIN sources s USING (branch, path)"
+        return self._rows(branch, columns, "edited AND s.chat != '' AND s.undone = ''")
+
     def rejected(self, branch: str, limit: int) -> list[str]:
         """The latest statements that the user took out of memory."""
         clause = (
@@ -210,7 +218,13 @@ class Catalog:
 
     def memory(self, branch: str, memory_id: str) -> Memory | None:
         record = records.read(self.repo, self.files(branch, ("memory", memory_id)))
-        return record if isinstance(record, Memory) else None
+        if not isinstance(record, Memory):
+            return None
+        latest = horizon()
+        if future := [source.said for source in record.sources if source.said > latest]:
+            for (said,) in self._rows(branch, "said FROM memories", "path = ?", layout.stored_path(record)):
+                record.redated = dict.fromkeys(future, said)
+        return record
 
     def note(self, branch: str, chat: str) -> Note | None:
         record = records.read(self.repo, self.files(branch, ("note", layout.note_key(chat))))
@@ -234,48 +248,51 @@ class Catalog:
 
     def _follow(self, db: sqlite3.Connection, branch: str) -> None:
         def known() -> str | None:
-            return next(
-                (row[0] for row in db.execute("SELECT head FROM heads WHERE branch = ?", (branch,))), None
-            )
+            """Once the clock has been put back, all is read anew: some of it may now lie in the future."""
+            statement = "SELECT iif(followed > ?, '', head) FROM heads WHERE branch = ?"
+            return next((row[0] for row in db.execute(statement, (horizon(), branch))), None)
 
         if known() == self.head_of(branch):
             return
         with db:
             db.execute("BEGIN IMMEDIATE")
             old, head = known(), self.head_of(branch)
-            if old is not None and old not in self.repo.git:
+            if old is not None and not (old and old in self.repo.git):
                 old = None
                 for table in _TABLES:
                     db.execute(f"DELETE FROM {table} WHERE branch = ?", (branch,))
+            dating = Dating(self.repo, head)
             for path, _, blob in self.repo.diff(old, head):
                 for table in _TABLES if old else ():
                     db.execute(f"DELETE FROM {table} WHERE branch = ? AND path = ?", (branch, path))
-                for table, row in self._describe(path, blob) if blob else ():
+                for table, row in self._describe(path, blob, dating) if blob else ():
                     db.execute(f"INSERT INTO {table} VALUES (?, ?{', ?' * len(row)})", (branch, path, *row))
-            db.execute("REPLACE INTO heads VALUES (?, ?)", (branch, head))
+            db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (branch, head, stamp()))
 
-    def _describe(self, path: str, blob: str) -> Iterable[tuple[str, Sequence[object]]]:
+    def _describe(self, path: str, blob: str, dating: Dating) -> Iterable[tuple[str, Sequence[object]]]:
         key = layout.key_of(path)
         if key is None:
             return []
         try:
             data = self.repo.blob(blob)
             if key[0] == "note":
-                rows = [("chats", astuple(note_file.parse_heading(key[1], data)))]
+                heading = note_file.parse_heading(key[1], data)
+                started, updated = dating.of(path, heading.started), dating.of(path, heading.updated)
+                rows = [("chats", astuple(replace(heading, started=started, updated=updated)))]
             else:
-                rows = _memory_rows(memory_file.parse(path, key[1], data))
+                rows = _memory_rows(memory_file.parse(path, key[1], data), partial(dating.of, path))
         except FormatError as fault:
             return [("files", (*key, blob, str(fault)))]
         return [("files", (*key, blob, "")), *rows]
 
 
-def _memory_rows(memory: Memory) -> list[tuple[str, tuple[Any, ...]]]:
+def _memory_rows(memory: Memory, dated: Callable[[str], str]) -> list[tuple[str, tuple[Any, ...]]]:
     from gitmem.redact import redact
     from gitmem.store.dependence import depends_on
 
     text = one_line(redact(memory.text))  # a file written by hand has not been through capture
     standing = memory.standing_sources or memory.sources
-    said = max((source.said for source in standing), default="")
+    said = max((dated(source.said) for source in standing), default="")
     row = (
         *(memory.id, memory.kind, text, memory.by, memory.confidence, memory.evidence),
         *(memory.pinned, memory.reviewed, said),
@@ -284,6 +301,7 @@ def _memory_rows(memory: Memory) -> list[tuple[str, tuple[Any, ...]]]:
         memory.undone,
         " " + " ".join(words(text)),
         standing[-1].branch if standing else "",
+        memory.edited,
     )
     rows: list[tuple[str, tuple[Any, ...]]] = [("memories", row)]
     rows += [("stems", (stem, said)) for stem in {word[:6] for word in words(text)}]

@@ -11,8 +11,10 @@ import pygit2
 
 from gitmem.audit import editing
 from gitmem.audit.history import History
+from gitmem.model import stamp
 from gitmem.recall import rules
 from gitmem.store import layout
+from gitmem.store.catalog import Catalog
 from gitmem.sync.sync import routing_for, sync
 from tests.checkouts import git
 from tests.in_process import Rig
@@ -115,6 +117,14 @@ class Member(Rig):
     def rules_text(self):
         return rules.render(self.catalog, self.project, self.store.config).text
 
+    def view(self):
+        """What all must agree on. Each reads a time in its own future by its own clock, so the rules get one clock."""
+        with patch("gitmem.store.dating.stamp", lambda moment=None: stamp(moment or self.fleet.time)):
+            text = rules.render(
+                Catalog(self.repo, None, self.repo.head), self.project, self.store.config
+            ).text
+        return [entry._replace(said="") for entry in self.everything()], text
+
     def sync(self, **at):
         routing = routing_for(self.projects)
         routing.remotes = [
@@ -183,7 +193,7 @@ class Fleet:
         for member in self.members:
             assert member.repo.heads() == heads
         for member in others:
-            assert member.everything() == first.everything() and member.rules_text() == first.rules_text()
+            assert member.view() == first.view()
         return first.standing()
 
     def check_repositories(self):

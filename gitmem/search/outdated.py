@@ -1,0 +1,59 @@
+"""Finding the turns that still give a memory's wording from before it was edited or replaced."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from gitmem.model import Memory
+from gitmem.redact import redact
+from gitmem.search.echoes import MOST_STATEMENTS, restatements
+from gitmem.store import records
+from gitmem.store.catalog import Catalog
+from gitmem.store.repo import Repo
+from gitmem.text import one_line, words
+
+_REWORDING = ("", "edit", "revert", "merge")  # the actions of commits; none means by hand
+
+
+def note_wordings(db: sqlite3.Connection, repo: Repo, branch: str, old: str | None, new: str | None) -> None:
+    """Record the wordings that the commits since `old` dropped. An edited file no longer has them."""
+    for commit in repo.history(new, since=old if old and old in repo.git else None):
+        if commit.action not in _REWORDING or not commit.parent:
+            continue
+        for (kind, name), change in records.changes(repo, commit.parent, commit.id).items():
+            if kind == "memory" and change.before and change.after:
+                before, after = (records.read_strictly(repo, side) for side in (change.before, change.after))
+                if isinstance(before, Memory) and isinstance(after, Memory) and before.text != after.text:
+                    row = (branch, name, one_line(redact(before.text)))
+                    db.execute("REPLACE INTO wordings VALUES (?, ?, ?)", row)
+
+
+def outdated_turns(
+    db: sqlite3.Connection, catalog: Catalog, branch: str, successors: dict[str, str]
+) -> Iterator[tuple[str, str, str]]:
+    """The chat and key of each, with the memory that holds in its place."""
+    dropped = dict.fromkeys(db.execute("SELECT id, text FROM wordings WHERE branch = ?", (branch,)))
+    for name, chat, turn, quote, text in catalog.edited_passages(branch):
+        if words(quote) != words(text):
+            yield chat, turn, successors.get(name, name)
+            dropped[name, quote] = None
+    statements = [*dropped][-MOST_STATEMENTS:]
+    statements += [(name, _text_of(db, name)) for name in [*successors][-MOST_STATEMENTS:]]
+    for name, old in statements:
+        holding = successors.get(name, name)
+        new = _text_of(db, holding)
+        for chat, turn, said in () if words(old) == words(new) else restatements(db, old):
+            if _is_nearer(said, old, new):
+                yield chat, turn, holding if new else ""
+
+
+def _text_of(db: sqlite3.Connection, name: str) -> str:
+    row = db.execute("SELECT text FROM items WHERE id = ? AND position < 0", (name,)).fetchone()
+    return str(row[0]) if row else ""
+
+
+def _is_nearer(said: str, old: str, new: str) -> bool:
+    """Whether it follows the old wording more than the new one where the two differ."""
+    has, before, after = (set(words(text)) for text in (said, old, new))
+    removed, added = before - after, after - before
+    kept = len(has & removed) / len(removed) if removed else 1
+    return kept > len(has & added) / max(len(added), 1)
