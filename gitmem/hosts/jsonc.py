@@ -1,19 +1,16 @@
 """An editor's settings file (JSON with comments), changed in place with every other byte kept."""
 
 import json
-import os
-import stat
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from gitmem.errors import FormatError, GitmemError
-from gitmem.files import write_atomically
 from gitmem.hosts import jsonc_edits as edits
+from gitmem.hosts import settings_text
 from gitmem.hosts.jsonc_syntax import Item, Node, parse
+from gitmem.hosts.settings_text import BOM, refusal
 
-MAX_BYTES = 10_000_000  # Claude Code keeps its state in the file that lists its servers
-_BOM = "\ufeff"
+_ABSENT = object()
 
 Keys = Sequence[str | int]
 Container = TypeVar("Container", list[Any], dict[str, Any])
@@ -24,9 +21,9 @@ class Settings:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        text = _read(path)
-        self._bom = _BOM if text and text.startswith(_BOM) else ""
-        self._saved = None if text is None else text.removeprefix(_BOM)
+        text = settings_text.read(path)
+        self._bom = BOM if text and text.startswith(BOM) else ""
+        self._saved = None if text is None else text.removeprefix(BOM)
         self._load(self._saved)
 
     def get(self, keys: Keys) -> Any:
@@ -53,7 +50,7 @@ class Settings:
         """Adds or replaces a value, making the objects above it. An equal value keeps its layout."""
         if item := self._item(keys):
             if item.node.value != value:
-                self._load(edits.replace(self._text, item, value))
+                self._accept(edits.replace(self._text, item, value), keys, value)
             return
         *above, key = keys
         if isinstance(key, int):
@@ -62,9 +59,10 @@ class Settings:
             self.set(above, {})
         parent = self._node(above)
         if parent is None:
-            self._load(edits.add_root(self._text if self._exists else None, key, value))
+            self._accept(edits.add_root(self._text if self._exists else None, key, value), keys, value)
         else:
-            self._load(edits.add(self._text, parent, self._item(above) if above else None, key, value))
+            holder = self._item(above) if above else None
+            self._accept(edits.add(self._text, parent, holder, key, value), keys, value)
 
     def append(self, keys: Keys, value: Any) -> None:
         """Adds to the end of a list, making it if need be."""
@@ -73,7 +71,8 @@ class Settings:
             self.set(keys, [value])
         else:
             self._expect(node, list, keys)
-            self._load(edits.add(self._text, node, self._item(keys), None, value))
+            text = edits.add(self._text, node, self._item(keys), None, value)
+            self._accept(text, [*keys, len(node.items)], value)
 
     def remove(self, keys: Keys) -> None:
         """Removes a value, and with it whatever we made to hold it that is then empty, the file included."""
@@ -82,7 +81,9 @@ class Settings:
         if item is None or parent is None:
             return
         ours = self.is_ours(above)
-        self._load(edits.remove(self._text, parent, item))
+        # Where a key is written twice, the earlier value comes back into force.
+        twins = [other for other in parent.items if other.key == item.key and other is not item]
+        self._accept(edits.remove(self._text, parent, item), keys, twins[-1].node.value if twins else _ABSENT)
         parent = self._node(above)
         if not (ours and parent and edits.is_bare(self._text, parent)):
             return
@@ -101,14 +102,19 @@ class Settings:
             return False
         if self.path.is_symlink() and not self._exists:
             self._load("{}\n")  # The link is the user's, and must not be left dangling.
-        try:
-            _write(self.path, self._bom + self._text if self._exists else None)
-        except OSError as error:
-            raise GitmemError(
-                f"{self.path} cannot be written ({error.strerror}). Make it writable, then try again."
-            ) from None
+        settings_text.write(self.path, self._bom + self._text if self._exists else None, 0o644)
         self._saved = self._text if self._exists else None
         return True
+
+    def _accept(self, text: str, keys: Keys, value: Any) -> None:
+        """Takes an edited text only if, parsed again, it differs in that one setting."""
+        try:
+            root = parse(text)
+        except json.JSONDecodeError:
+            root = None
+        if root is None or root.value != _changed(self.get([]) or {}, keys, value):
+            raise settings_text.unsafe_edit(self.path, ".".join(map(str, keys)))
+        self._exists, self._text, self._root = True, text, root
 
     def _load(self, text: str | None) -> None:
         self._exists, self._text = text is not None, text or ""
@@ -116,7 +122,7 @@ class Settings:
             self._root = parse(self._text)
         except json.JSONDecodeError as error:
             cause = f"is not valid JSON (line {error.lineno}, column {error.colno}: {error.msg})"
-            raise _refusal(self.path, cause) from None
+            raise refusal(self.path, cause) from None
         if self._root:
             self._expect(self._root, dict, [])
 
@@ -139,41 +145,13 @@ class Settings:
         if not isinstance(node.value, kind):
             place = f'"{".".join(map(str, keys))}"' if keys else "the top level"
             shape = "a list" if kind is list else "an object"
-            raise _refusal(self.path, f"has the wrong shape ({place} should be {shape})")
+            raise refusal(self.path, f"has the wrong shape ({place} should be {shape})")
 
 
-def _refusal(path: Path, cause: str) -> FormatError:
-    return FormatError(f"{path} {cause}, so it was left alone. Fix it or move it aside, then try again.")
-
-
-def _read(path: Path) -> str | None:
-    try:
-        found = path.stat()
-        if not stat.S_ISREG(found.st_mode):
-            raise _refusal(path, "is not a file")
-        if found.st_size > MAX_BYTES:
-            raise _refusal(path, f"is larger than {MAX_BYTES:,} bytes")
-        return path.read_bytes().decode()
-    except FileNotFoundError:
-        if path.is_symlink():
-            raise _refusal(path, "is a link to a missing file") from None
-        return None
-    except UnicodeDecodeError:
-        raise _refusal(path, "is not UTF-8") from None
-    except OSError as error:
-        raise _refusal(path, f"cannot be read ({error.strerror})") from None
-
-
-def _write(path: Path, text: str | None) -> None:
-    target = path.resolve()
-    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
-    # A rename would get past a read-only file, which is how people say "hands off".
-    if mode is not None and not (mode & 0o222 and os.access(target, os.W_OK)):
-        raise PermissionError(None, "it is read-only")
-    if text is None:
-        target.unlink(missing_ok=True)
-    elif mode is None:
-        write_atomically(target, text, 0o644)
-    else:
-        write_atomically(target, text, mode)
-        target.chmod(mode)  # The umask may have taken bits away.
+def _changed(container: Any, keys: Keys, value: Any) -> Any:
+    """Returns a copy in which `keys` lead to `value`. An index just past the end of a list adds to it."""
+    key, *below = keys
+    new = _changed(container[key], below, value) if below else value
+    if isinstance(key, int):
+        return [*container[:key], *([] if new is _ABSENT else [new]), *container[key + 1 :]]
+    return {name: item for name, item in (container | {key: new}).items() if item is not _ABSENT}

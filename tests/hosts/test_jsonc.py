@@ -8,7 +8,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from gitmem.errors import GitmemError
-from gitmem.hosts.jsonc import MAX_BYTES, Settings
+from gitmem.hosts.jsonc import Settings
+from gitmem.hosts.settings_text import MAX_BYTES
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs modes and symlinks")
 seeded = settings(

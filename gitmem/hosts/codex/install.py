@@ -1,17 +1,17 @@
 """Registers gitmem with Codex: its hooks in hooks.json, and its server in the user's config.toml."""
 
-import stat
 from pathlib import Path
 from typing import Any
 
-from gitmem.errors import FormatError, GitmemError
-from gitmem.files import write_atomically
+from gitmem.errors import GitmemError
 from gitmem.hosts.codex.folders import codex_home
 from gitmem.hosts.launch import SERVER_ARGUMENTS, server_entry
 from gitmem.hosts.settings_file import SettingsFile
 from gitmem.hosts.terminal import hook_groups
+from gitmem.hosts.toml import TomlSettings
 
 TITLE = "Codex"
+_SERVER = ("mcp_servers", "gitmem")
 _APPROVE = "Codex skips a hook until you approve it: open /hooks in Codex and approve gitmem's."
 
 
@@ -36,73 +36,43 @@ def registered(workspace: Path | None = None) -> dict[str, str]:
 
 
 def install_server(home: Path, workspace: Path | None = None) -> list[str]:
-    import tomlkit
-
-    config, present = _Config(), registered_server()
-    servers = config.document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))
-    if "gitmem" in servers and not present:
+    """What the user added to our entry, such as a variable, stays."""
+    settings, ours = user_config(), server_entry(home)
+    present = _our_server(settings)
+    if present:
+        settings.set((*_SERVER, "command"), ours["command"])
+        for name, value in ours["env"].items():
+            settings.set((*_SERVER, "env", name), value)
+    elif settings.get(_SERVER) is None:
+        settings.set(_SERVER, ours)
+    else:
         raise GitmemError(
-            f"{config.path} has another server called gitmem, so it was left alone. Rename that one."
+            f"{settings.path} has another server called gitmem, so it was left alone. Rename that one."
         )
-    entry, ours = servers.setdefault("gitmem", tomlkit.table()), server_entry(home)
-    for table, key, value in (
-        (entry, "command", ours["command"]),
-        (entry, "args", ours["args"]),
-        (entry.setdefault("env", tomlkit.inline_table()), "GITMEM_HOME", ours["env"]["GITMEM_HOME"]),
-    ):
-        if table.get(key) != value:
-            table[key] = value
-    verb = ("Updated" if present else "Registered") if config.save() else "Already registered"
-    return [f"{verb} the MCP server in {config.path}."]
+    verb = ("Updated" if present else "Registered") if settings.save() else "Already registered"
+    return [f"{verb} the MCP server in {settings.path}."]
 
 
 def uninstall_server(workspace: Path | None = None) -> list[str]:
-    if workspace or not registered_server():
+    if workspace or not _our_server(settings := user_config()):
         return []
-    config = _Config()
-    servers: Any = config.document["mcp_servers"]
-    del servers["gitmem"]
-    config.save(trim=True)
-    return [f"Removed gitmem's MCP server from {config.path}."]
+    settings.remove(_SERVER)
+    settings.save()
+    return [f"Removed gitmem's MCP server from {settings.path}."]
 
 
 def registered_server(workspace: Path | None = None) -> dict[str, Any] | None:
-    entry = _Config().document.unwrap().get("mcp_servers", {}).get("gitmem")
+    return _our_server(user_config())
+
+
+def user_config() -> TomlSettings:
+    return TomlSettings(codex_home() / "config.toml")
+
+
+def _our_server(settings: TomlSettings) -> dict[str, Any] | None:
+    entry = settings.get(_SERVER)
     return entry if isinstance(entry, dict) and entry.get("args") == list(SERVER_ARGUMENTS) else None
 
 
 def _hooks(workspace: Path | None) -> SettingsFile:
     return SettingsFile(workspace, ".codex/hooks.json" if workspace else "hooks.json", codex_home())
-
-
-class _Config:
-    """With its comments, layout and line endings kept."""
-
-    def __init__(self) -> None:
-        import tomlkit
-
-        self.path = codex_home() / "config.toml"
-        try:
-            self._text = self.path.read_bytes().decode() if self.path.exists() else ""
-            self.document = tomlkit.parse(self._text.removeprefix("\ufeff").replace("\r\n", "\n"))
-            if not isinstance(self.document.get("mcp_servers", {}), dict):
-                raise ValueError("mcp_servers is not a table")
-        except ValueError as error:
-            raise FormatError(
-                f"{self.path} is not valid ({error}), so it was left alone. Fix it, then try again."
-            ) from None
-
-    def save(self, trim: bool = False) -> bool:
-        text = self.document.as_string()
-        text = (
-            text.removesuffix("\n") if trim and text.endswith("\n\n") else text
-        )  # the blank line before our table
-        text = "\ufeff" * self._text.startswith("\ufeff") + text.replace(
-            "\n", "\r\n" if "\r\n" in self._text else "\n"
-        )
-        target = self.path.resolve()
-        if not text and not self.path.is_symlink():
-            target.unlink(missing_ok=True)
-        elif text != self._text:
-            write_atomically(target, text, stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600)
-        return text != self._text
