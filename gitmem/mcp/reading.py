@@ -26,7 +26,8 @@ _CUT = f"[Truncated: cut at {MOST_CHARACTERS:,} characters. memory_timeline list
 
 def search(
     call: Call, query: Query, kind: str, start: str, end: str, order: str
-) -> tuple[str, list[dict[str, str | None]]]:
+) -> tuple[str, dict[str, object]]:
+    """Returns the hits twice: as a table, and as structured content."""
     project = call.project()
     query = replace(
         query,
@@ -43,15 +44,18 @@ def search(
     texts = [_snippet(hit, query.text) for hit in hits]
     results = [
         {"id": hit.id, "kind": hit.kind, "text": text, "chat": hit.chat or None, "status": hit.status}
+        | {"date": _day(hit), "evidence": hit.evidence}
         for hit, text in zip(hits, texts, strict=True)
     ]
     if not hits:
-        return f"Nothing in the memory of {project.name} matches. Try other words, or fewer filters.", results
+        advice = f"Nothing in the memory of {project.name} matches. Try other words, or fewer filters."
+        return advice, {"note": advice, "results": results}
     rows = [
         f"| {hit.id} | {_day(hit)} | {_label(hit)} | {text.replace('|', '¦')} |"
         for hit, text in zip(hits, texts, strict=True)
     ]
-    return "\n".join([_RECALLED, "| ID | Date | Type | Text |", "|---|---|---|---|", *rows]), results
+    table = "\n".join([_RECALLED, "| ID | Date | Type | Text |", "|---|---|---|---|", *rows])
+    return table, {"note": _RECALLED, "results": results}
 
 
 def timeline(call: Call, anchor: str, before: int, after: int, query: str, chat: str, limit: int) -> str:

@@ -5,12 +5,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from inspect import getdoc
-from pathlib import Path
 from typing import Annotated, Any, TypeVar
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
-from mcp.server.mcpserver import Context, ListRoots, MCPServer, Resolve
+from mcp.server.mcpserver import MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, ListRootsResult, TextContent, ToolAnnotations
 from pydantic import BaseModel, BeforeValidator, Field
@@ -19,6 +16,7 @@ from gitmem import health
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.mcp import explaining, reading, writing
+from gitmem.mcp import roots as client_roots
 from gitmem.mcp.session import Call, Session
 from gitmem.search.items import ITEM_KINDS
 from gitmem.search.query import Query
@@ -50,15 +48,10 @@ def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [value] if value else []
 
 
-def _client_roots(ctx: Context[Any, Any], project: str) -> ListRoots | ListRootsResult:
-    offered = ctx.client_capabilities and ctx.client_capabilities.roots is not None
-    return ListRoots() if offered and not project else ListRootsResult(roots=[])
-
-
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[list[Text], BeforeValidator(_as_list)]
 ProjectName = Annotated[Text, Field(description="The workspace's absolute path, or a project's name.")]
-Roots = Annotated[ListRootsResult, Resolve(_client_roots)]
+Roots = Annotated[ListRootsResult, Resolve(client_roots.ask)]
 Day = Annotated[Text, Field(description="YYYY-MM-DD")]
 
 
@@ -68,9 +61,14 @@ class Result(BaseModel):
     text: str
     chat: str | None
     status: str
+    date: str
+    evidence: str
 
 
 class Results(BaseModel):
+    """Claude Code shows the model only this, so it says all that the table does."""
+
+    note: str
     results: list[Result]
 
 
@@ -106,9 +104,7 @@ class Tools:
         table, results = await self._answer(
             project, roots, reading.search, asked, type, dateStart, dateEnd, orderBy
         )
-        return CallToolResult(
-            content=[TextContent(type="text", text=table)], structured_content={"results": results}
-        )
+        return CallToolResult(content=[TextContent(type="text", text=table)], structured_content=results)
 
     async def memory_timeline(
         self,
@@ -182,12 +178,9 @@ class Tools:
     async def _answer(
         self, project: str, roots: ListRootsResult, work: Callable[..., T], *arguments: object
     ) -> T:
-        addresses = [urlsplit(str(root.uri)) for root in roots.roots]
-        folders = [Path(url2pathname(address.path)) for address in addresses if address.scheme == "file"]
-
         def run() -> T:
             try:
-                return work(Call(self._session, project, folders), *arguments)
+                return work(Call(self._session, project, client_roots.folders(roots)), *arguments)
             except (GitmemError, OSError) as error:
                 raise ToolError(shorten(str(error), 2000)) from None
             except Exception as bug:
@@ -201,7 +194,13 @@ class Tools:
 
 def serve(home: Home) -> None:
     health.start_log(home)
-    server = MCPServer("gitmem", instructions=WORKFLOW, version=version("gitmem-cli"), log_level="WARNING")
+    server = MCPServer(
+        "gitmem",
+        instructions=WORKFLOW,
+        version=version("gitmem-cli"),
+        log_level="WARNING",
+        middleware=[client_roots.mend_answers],
+    )
     tools = Tools(home)
     server.add_tool(tools.memory_search, description=getdoc(tools.memory_search), annotations=_READS)
     plain: dict[Callable[..., Any], ToolAnnotations] = {

@@ -46,11 +46,7 @@ class Call:
         projects = self.core.projects
         if self._named:
             return [self.project()]
-        found = [
-            projects.around(folder)
-            for folder in self._roots or _folders_in_environment()
-            if os.path.isdir(folder)
-        ]
+        found = [projects.around(folder) for folder in self._roots or folders_in_environment()]
         if not found:  # some editors start the server in the workspace, others in the home folder
             here = projects.around(Path.cwd())
             if (
@@ -90,10 +86,10 @@ class Session:
         return self._core
 
 
-def _folders_in_environment() -> list[Path]:
+def folders_in_environment() -> list[Path]:
     listed = os.environ.get("WORKSPACE_FOLDER_PATHS", "")
     named = [listed] if os.path.isdir(listed) else listed.split(",")
     named = [name for name in named if name] or [
         os.environ.get(variable, "") for variable in ("CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
     ]
-    return [Path(name) for name in named if os.path.isabs(name)]
+    return [Path(name) for name in named if os.path.isabs(name) and os.path.isdir(name)]
