@@ -64,7 +64,7 @@ class Editors:
 
     def claude(self, machine, prompt, *steps, flags=()):
         """Runs `claude -p` while the model answers with these steps. Returns the model's requests."""
-        words = ["-p", prompt, *flags, "--allowedTools", _CLAUDE_TOOLS]
+        words = ["-p", prompt, "--permission-mode=default", *flags, "--allowedTools", _CLAUDE_TOOLS]
         return self._run(machine, "claude", words, steps)
 
     def codex(self, machine, prompt, *steps, flags=()):
