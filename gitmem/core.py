@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from gitmem import health
 from gitmem.background import MARKERS, start_worker
 from gitmem.errors import GitmemError
+from gitmem.model import stamp
 from gitmem.project.projects import Project, Projects
 from gitmem.store.layout import is_memory_branch
 from gitmem.store.store import Store
@@ -111,12 +112,16 @@ class Core:
             health.clear(self.home, f"knowledge {branch}")
 
     def drain(self, everything: bool = True) -> "Drain":
+        from gitmem.capture import spool
         from gitmem.capture.drain import Drain
 
         with self.store.lock():
             self._record_hand_edits()
-            drain = Drain(self.projects, self.workspaces)
+            health.note_hooks(self.home, {event.event: event.seconds for event in spool.waiting(self.home)})
+            drain, began = Drain(self.projects, self.workspaces), stamp()
             drain.run(everything)
+            if drain.distilled:
+                health.note_capture(self.home, began)
         return drain
 
     def sync(self, interactive: bool = False, push: bool = True) -> "Synced | None":

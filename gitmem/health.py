@@ -14,6 +14,7 @@ from gitmem.text import one_line, printable, shorten
 
 LOG_BYTES = 400_000  # in each of two files
 _MOST_PER_RECORD = 5_000
+_HOOK_SECONDS = 0.05  # a file's time may lag behind the clock that names an event
 _TOLD = "recovered "
 
 log = logging.getLogger("gitmem")
@@ -88,6 +89,30 @@ def tell(home: Home, subject: str, message: str) -> None:
 def clear(home: Home, area: str) -> None:
     _file(home, area).unlink(missing_ok=True)
     _unrecorded(home, area).unlink(missing_ok=True)
+
+
+def note_capture(home: Home, began: str) -> None:
+    """Record that chats were captured by a run that started at `began`. A distiller that did not fail in it works."""
+    with suppress(OSError):
+        (home.state / "captured").touch()
+    if (failure := _problem(_file(home, "distill"))) and failure.latest < began:
+        clear(home, "distill")
+
+
+def note_hooks(home: Home, latest: dict[str, float]) -> None:
+    """End the failure of each hook that has since delivered an event. `latest` has its time, by the event's name."""
+    for marker in home.state.glob("hook-failed.*.*"):
+        with suppress(FileNotFoundError):
+            if marker.stat().st_mtime + _HOOK_SECONDS < latest.get(marker.name.split(".")[1], 0):
+                marker.unlink()
+
+
+def last_captured(home: Home) -> str | None:
+    """When this machine last stored a turn. Without that record, the chats' own records tell."""
+    for path in (home.state / "captured", home.state / "chats"):
+        with suppress(OSError):
+            return stamp(datetime.fromtimestamp(path.stat().st_mtime))
+    return None
 
 
 def problems(home: Home) -> list[Problem]:

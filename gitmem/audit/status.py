@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from gitmem import health
-from gitmem.audit import lookup
 from gitmem.capture import pause, set_aside, spool
 from gitmem.core import Core
+from gitmem.doctor import judgement
 from gitmem.errors import GitmemError
-from gitmem.hosts.cursor import install, rules_file
+from gitmem.hosts.cursor import rules_file
 from gitmem.project.projects import Project
 from gitmem.project.remote_url import without_credentials
 from gitmem.store import layout
@@ -29,6 +29,7 @@ class Status:
     global_memories: int
     chats: int
     problems: list[str]
+    last_captured: str | None = None  # on this machine, in any project
     privacy: str = "synced"
     remote: str | None = None
     encrypted: bool = False
@@ -52,12 +53,9 @@ def status(core: Core, project: Project | None) -> Status:
         memories=store.catalog.count_holding(branch) if project else 0,
         global_memories=store.catalog.count_holding(layout.GLOBAL),
         chats=store.catalog.count_chats(branch),
-        problems=list(dict.fromkeys(problem.message for problem in health.problems(home))),
+        problems=judgement.problems(core, project),
+        last_captured=health.last_captured(home),
     )
-    for name in lookup.branches_of(project):
-        found.problems += [
-            f"{path} on {name} is skipped: {fault}." for path, fault in store.catalog.faults(name)
-        ]
     try:
         _add_settings(found, core, project)
         found.reduced_rules = _reduced_rules(core, branch)
@@ -80,8 +78,6 @@ def _add_settings(found: Status, core: Core, project: Project | None) -> None:
         from gitmem.distill.model.report import report
 
         found.model = report(core.home, core.store.config, privacy)
-    if found.model and found.model.problem:
-        found.problems.append(found.model.problem)
     if core.store.config.remotes:
         from gitmem.sync.encrypted import policy
         from gitmem.sync.sync import last_synced, routing_for
@@ -94,11 +90,3 @@ def _add_settings(found: Status, core: Core, project: Project | None) -> None:
         found.pushed = remote is not None
         found.unpushed = sum(len(routing.unpushed(each, each.transport.known())) for each in routing.remotes)
         found.last_sync = last_synced(core.store) or None
-        if project and not remote and privacy == "synced" and routing.is_apart(project):
-            found.problems.append(
-                f"{project.name} has a remote of its own, which this machine does not know, so it is not pushed. "
-                "Run `gitmem projects remote URL` here."
-            )
-    workspace = project.checkout.folder if project and project.checkout else None
-    if not (install.registered() or (workspace and install.registered(workspace)) or install.has_plugin()):
-        found.problems.append("No hooks are installed, so chats are not captured. Run `gitmem install`.")

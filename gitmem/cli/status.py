@@ -55,6 +55,7 @@ def _capture(core: Core, found: Status) -> str:
     running = "off here" if found.privacy == "off" else "on"
     parts = [
         paint("paused: run `gitmem resume`", "yellow") if found.paused else running,
+        f"last chat captured {local(found.last_captured)}" if found.last_captured else "no chat captured yet",
         f"{count(found.pending, 'event')} waiting" if found.pending else "nothing waiting",
         f"{count(found.set_aside, 'event')} set aside in {set_aside.folder(core.home)}"
         if found.set_aside

@@ -1,6 +1,5 @@
 """What is registered with Cursor, for the user and for this workspace."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -8,10 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from gitmem.doctor.exercises import PATIENCE_SECONDS, HookCommand, chat_through, last_line, search_through
+from gitmem.doctor.exercises import PATIENCE_SECONDS, chat_through, last_line, search_through
 from gitmem.doctor.findings import CannotCheck, Finding, Patient, ok, problem
+from gitmem.doctor.registration import HookCommand, can_start, cursor_hooks, registered
 from gitmem.errors import GitmemError
-from gitmem.files import shipped
 from gitmem.hosts.cursor import install
 from gitmem.hosts.launch import hook_command, server_entry
 
@@ -20,15 +19,15 @@ _NOT_THIS_ONE = "is not the one that this gitmem would register, so it was not r
 
 
 def interpreter(patient: Patient) -> Iterator[Finding]:
-    registered = _registered(patient)
-    if not registered:
+    scopes = registered(patient, install)
+    if not scopes:
         raise CannotCheck("It needs the hooks.")
-    for scope, commands in registered.items():
+    for scope, commands in scopes.items():
         fix = partial(install.install, patient.home.path, scope)
         if not _may_run(patient, scope, commands):
             yield problem(f"A hook in {install.hooks_file(scope)} {_NOT_THIS_ONE}", fix=fix)
             continue
-        for python in sorted({command.python for command in commands.values()}):
+        for python in filter(can_start, sorted({command.python for command in commands.values()})):
             if fault := _fault_of(python):
                 yield problem(f"The hooks run {python}, which {fault}.", fix=fix)
             else:
@@ -49,24 +48,16 @@ def _fault_of(python: str) -> str:
 
 
 def hooks(patient: Patient) -> Iterator[Finding]:
-    registered = _registered(patient)
-    if not registered and install.has_plugin():
-        yield Finding("skipped", "The plugin's hooks are used, and Cursor alone can run those.")
-    elif not registered:
-        fix = partial(install.install, patient.home.path) if _wants_global(patient) else None
-        yield problem("No hooks are installed, so chats here are not captured.", "Run `gitmem install`.", fix)
-    events = json.loads((shipped("hooks") / "cursor.json").read_bytes())
-    for scope, commands in registered.items():
+    if any(cursor_hooks(patient)):  # the shared judgement reports those
+        return
+    scopes = registered(patient, install)
+    if not scopes:
+        plugin = "The plugin's hooks are used, and Cursor alone can run those."
+        yield Finding("skipped", plugin if install.has_plugin() else "Cursor has no hooks.")
+    for scope, commands in scopes.items():
         file, fix = install.hooks_file(scope), partial(install.install, patient.home.path, scope)
-        stores = {command.store for command in commands.values()}
-        if missing := [event for event in events if event not in commands]:
-            yield problem(f"{file} lacks the hooks for {', '.join(missing)}.", fix=fix)
-        elif others := [store for store in stores if store.resolve() != patient.home.path.resolve()]:
-            advice = "Set GITMEM_HOME to that store, or run `gitmem install` to use this one."
-            told = f"The hooks in {file} write to {others[0]}, and not to {patient.home.path}."
-            yield problem(told, advice, None if others[0].exists() else fix)
-        elif not _may_run(patient, scope, commands) or any(
-            _fault_of(p) for p in {c.python for c in commands.values()}
+        if not _may_run(patient, scope, commands) or any(
+            map(_fault_of, {c.python for c in commands.values()})
         ):
             yield Finding("skipped", "It needs the interpreter.")
         elif fault := chat_through(commands):
@@ -77,9 +68,9 @@ def hooks(patient: Patient) -> Iterator[Finding]:
 
 def server(patient: Patient) -> Iterator[Finding]:
     home = patient.home
-    entries = {scope: entry for scope in _scopes(patient) if (entry := install.registered_server(scope))}
+    entries = {scope: entry for scope in patient.scopes if (entry := install.registered_server(scope))}
     if not entries and not install.has_plugin():
-        hooked = list(_registered(patient))
+        hooked = list(registered(patient, install))
         fix = partial(install.install_server, home.path, hooked[0]) if hooked else None
         yield problem("The MCP server is not registered.", "Run `gitmem install`.", fix)
     for scope, entry in entries.items():
@@ -101,18 +92,6 @@ def server(patient: Patient) -> Iterator[Finding]:
                 yield problem(f"The MCP server failed: {str(failure).rstrip('.')}.", fix=fix)
 
 
-def _scopes(patient: Patient) -> list[Path | None]:
-    return [None, patient.workspace] if patient.workspace else [None]
-
-
-def _registered(patient: Patient) -> dict[Path | None, dict[str, HookCommand]]:
-    return {
-        scope: {event: HookCommand(command) for event, command in commands.items()}
-        for scope in _scopes(patient)
-        if (commands := install.registered(scope))
-    }
-
-
 def _may_run(patient: Patient, scope: Path | None, commands: dict[str, HookCommand]) -> bool:
     ours = HookCommand(hook_command(patient.home.path, "cursor", "stop"))
     return scope is None or all(
@@ -120,11 +99,3 @@ def _may_run(patient: Patient, scope: Path | None, commands: dict[str, HookComma
         and command.text == hook_command(command.store, "cursor", event)
         for event, command in commands.items()
     )
-
-
-def _wants_global(patient: Patient) -> bool:
-    """A fix must not start capturing everywhere for someone who chose single projects, or none."""
-    try:
-        return not (patient.home.state / "uninstalled").exists() and install.registered_server() is not None
-    except GitmemError:
-        return False

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from functools import partial
 
-from gitmem import setup
 from gitmem.doctor.findings import Finding, Patient, ok, problem
-from gitmem.hosts import registry
+from gitmem.doctor.registration import other_editors, other_hooks
 from gitmem.hosts.launch import server_entry
 
 
 def others(patient: Patient) -> Iterator[Finding]:
-    home, cursor = patient.home.path, registry.part(registry.DEFAULT, "install")
-    editors = [editor for editor in setup.present_editors() if editor is not cursor]
+    home, editors = patient.home.path, other_editors().values()
+    if any(other_hooks(patient)):  # the shared judgement reports those
+        return
     if not editors:
         yield ok("There is no editor here but Cursor.")
     for editor in editors:
         wanted = {event: group["hooks"][0]["command"] for event, group in editor.wanted(home).items()}
-        scopes = [scope for scope in dict.fromkeys([None, patient.workspace]) if editor.registered(scope)]
+        scopes = [scope for scope in patient.scopes if editor.registered(scope)]
         if not scopes:
             yield Finding("skipped", f"{editor.TITLE} is here, and has no hooks. `gitmem install` adds them.")
         for scope in scopes:

@@ -7,6 +7,7 @@ from gitmem import health
 from gitmem.doctor import (
     cursor_checks,
     editor_checks,
+    judgement,
     memory_checks,
     outside_checks,
     rival_checks,
@@ -44,17 +45,27 @@ CHECKS: list[tuple[str, Check]] = [
 def examine(home: Home, named: str | None, fix: bool) -> Iterator[tuple[str, Finding]]:
     """A problem counts as fixed only when its check, run again, no longer finds it."""
     for name, check in CHECKS:
-        found = _run(check, Patient(home, named))
+        found = _run(name, check, Patient(home, named))
         if fix and (fixable := [finding for finding in found if finding.fix]):
             failures = [failure for finding in fixable for failure in _apply(finding)]
-            found = _run(check, Patient(home, named))
+            found = _run(name, check, Patient(home, named))
             left = {finding.message for finding in found}
             fixed = [Finding("fixed", f.message) for f in fixable if f.message not in left and not failures]
             found = [*fixed, *found, *(failure for failure in failures if failure.message not in left)]
         yield from ((name, replace(finding, message=_fit_to_share(finding.message))) for finding in found)
 
 
-def _run(check: Check, patient: Patient) -> list[Finding]:
+def _run(name: str, check: Check, patient: Patient) -> list[Finding]:
+    """What the slow check finds, and each problem of the shared judgement that it has not already told."""
+    found = _guarded(check, patient)
+    shared = _guarded(lambda _: judgement.judge(patient, name), patient)
+    if not shared:
+        return found
+    found = [finding for finding in found if finding.state == "problem"]
+    return [each for each in shared if not any(each.message in told.message for told in found)] + found
+
+
+def _guarded(check: Check, patient: Patient) -> list[Finding]:
     found: list[Finding] = []
     try:
         found.extend(check(patient))

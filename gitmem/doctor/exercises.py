@@ -1,21 +1,18 @@
 """Running the commands that an editor would run, as it would."""
 
 import os
-import re
-import shlex
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gitmem import health
 from gitmem.background import MARKERS
 from gitmem.demo.editor import Editor
+from gitmem.doctor.registration import HookCommand
 from gitmem.errors import GitmemError
 from gitmem.git import ask, inherited_variables
 from gitmem.home import Home
@@ -24,38 +21,7 @@ from gitmem.store import layout
 from gitmem.store.store import Store
 
 PATIENCE_SECONDS = 45
-_WORD = re.compile(r"""(?:'[^']*'|"'"|[^\s'"])+""")
 _SAID = "Always use pnpm in this project, never npm."
-
-
-@dataclass(frozen=True)
-class HookCommand:
-    """One that `gitmem.hosts.launch.is_ours` accepts."""
-
-    text: str
-
-    @property
-    def python(self) -> str:
-        return self._word(-9)
-
-    @property
-    def folder(self) -> Path:
-        return Path(self._word(-4))
-
-    @property
-    def store(self) -> Path:
-        return Path(self._word(-3))
-
-    def with_store(self, store: Path) -> str:
-        start, end = list(_WORD.finditer(self.text))[-3].span()
-        quoted = (
-            "'" + str(store).replace("'", "''") + "'" if sys.platform == "win32" else shlex.quote(str(store))
-        )
-        return self.text[:start] + quoted + self.text[end:]
-
-    def _word(self, position: int) -> str:
-        word: str = _WORD.findall(self.text)[position]
-        return word[1:-1].replace("''", "'") if sys.platform == "win32" else shlex.split(word)[0]
 
 
 class _TrialEditor(Editor):

@@ -45,6 +45,13 @@ class Patient:
         self.home = home
         self._named = named
 
+    @classmethod
+    def of(cls, core: Core, project: Project | None) -> "Patient":
+        """For a caller that has the store open, and knows the project."""
+        patient = cls(core.home, None)
+        patient.core, patient.project = core, project
+        return patient
+
     @cached_property
     def core(self) -> Core:
         try:
@@ -66,6 +73,11 @@ class Patient:
         except (CannotCheck, GitmemError):
             checkout = Checkout.at(Path(self._named or ".").absolute())
         return checkout.top if checkout else None
+
+    @property
+    def scopes(self) -> list[Path | None]:
+        """Where an editor may have gitmem registered: for the user (None), and in this workspace."""
+        return [None, self.workspace] if self.workspace else [None]
 
     def recorded(self, *areas: str) -> list[health.Problem]:
         """What failed in the background."""

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from gitmem.audit import lookup
+from gitmem.doctor import judgement
 from gitmem.doctor.findings import Finding, Patient, ok, problem
 from gitmem.hosts.cursor.rules_file import RULES_PATH, text_for, why_reduced
 from gitmem.project.projects import Project
@@ -105,12 +106,8 @@ def skipped_files(patient: Patient) -> Iterator[Finding]:
     """Of the projects used here: reading all the others would take long on a machine that has just joined."""
     core = patient.core
     branches = sorted({layout.GLOBAL, *lookup.branches_of(patient.project), *core.workspaces.branches()})
-    faults = [(branch, *fault) for branch in branches for fault in core.store.catalog.faults(branch)]
-    for branch, path, fault in faults:
-        yield problem(
-            f"{path} on {branch} is skipped: {fault}.",
-            "Mend or delete it in a clone of your memory, push, and run `gitmem sync`.",
-        )
+    faults = list(judgement.skipped_files(patient, branches))
+    yield from faults
     if not faults:
         yield ok(f"Every file on {count(len(branches), 'branch', 'branches')} can be read.")
 

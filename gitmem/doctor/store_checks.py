@@ -6,7 +6,6 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,18 +13,16 @@ from gitmem import config, health, setup
 from gitmem.capture import pause, set_aside
 from gitmem.capture import spool as events
 from gitmem.capture.ledger import Ledger
-from gitmem.doctor import recovery, upkeep
+from gitmem.dates import local
+from gitmem.doctor import judgement, recovery
 from gitmem.doctor.findings import CannotCheck, Finding, Patient, ok, problem
-from gitmem.errors import GitmemError
 from gitmem.files import DamagedState, is_damaged_state, read_state, remove_state, write_state
 from gitmem.git import ask
 from gitmem.home import Home
-from gitmem.store import packing
 from gitmem.store.repo import Repo
 from gitmem.text import count
 
 LEAST_FREE_BYTES = 5 << 20
-_CHECKED_ELSEWHERE = ("capture", "sync", "rules", "index")
 
 
 def settings(patient: Patient) -> Iterator[Finding]:
@@ -47,7 +44,7 @@ def repository(patient: Patient) -> Iterator[Finding]:
         yield problem(f"Other users can read {home.path}.", fix=home.make_folders)
     fsck = ("--git-dir=.", "fsck", "--no-dangling", "--no-progress")
     if recovery.looks_damaged(home.repository) or ask(home.repository, *fsck, timeout=900) is None:
-        advice = "Run `gitmem doctor --fix`. If it stays damaged, move it away and run `gitmem init`."
+        advice = "Run `gitmem doctor --fix`, which saves all that can be read and names the rest."
         yield problem(f"{home.repository} is damaged.", advice, partial(recovery.mend_repository, home))
         return
     with home.lock("store"):  # with it held, no lock on a branch can be a live one
@@ -112,13 +109,13 @@ def spool(patient: Patient) -> Iterator[Finding]:
     if shutil.disk_usage(home.spool).free < LEAST_FREE_BYTES:
         yield problem(f"The disk that holds {home.path} is nearly full.", "Free some space.")
     waiting = events.waiting(home)
-    failures = [failure.message for failure in patient.recorded("capture")]
-    if failures or any(map(events.is_abandoned, waiting)):
-        stuck = f"{count(len(waiting), 'event')} waiting, and no worker has taken them."
-        yield problem(f"Capture failed: {failures[0]}" if failures else stuck, fix=partial(_drain, patient))
+    for failure in patient.recorded("capture"):
+        yield problem(f"Capture failed: {failure.message}", fix=partial(judgement.drain, patient))
         return
+    last = health.last_captured(home)
     notes = [
         f"Hooks can write to it; {count(len(waiting), 'event')} waiting.",
+        f"A chat was last captured {local(last)}." if last else "No chat has been captured yet.",
         f"{count(aside, 'event')} set aside in {set_aside.folder(home)}."
         if (aside := set_aside.count(home))
         else "",
@@ -127,36 +124,6 @@ def spool(patient: Patient) -> Iterator[Finding]:
     yield ok(" ".join(filter(None, notes)))
 
 
-def _drain(patient: Patient) -> None:
-    with patient.core.changing():
-        failures = patient.core.drain().failures
-    if failures:
-        raise GitmemError(f"Capture failed: {failures[0]}")
-
-
 def background(patient: Patient) -> Iterator[Finding]:
-    """Whatever was recorded and no other check speaks for."""
-    recorded = [
-        p for p in health.problems(patient.home) if p.area.partition(" ")[0] not in _CHECKED_ELSEWHERE
-    ]
-    for found in recorded:
-        advice = "Run `gitmem doctor --fix` once you have read this." if found.is_over else ""
-        yield problem(found.message, advice, partial(_try_again, patient, found.area))
-    if not recorded:
-        yield ok("Nothing else has failed in the background.")
-
-
-def _try_again(patient: Patient, area: str) -> None:
-    """What cannot be tried from here is recorded anew if it fails again."""
-    home = patient.home
-    if area == "upkeep":
-        with home.lock("pack"):
-            packing.remove_leftovers(home.repository)
-            upkeep.keep_up(patient.core)
-    elif area == "worker":
-        patient.core.refresh()
-    elif area == "hook":
-        for marker in home.state.glob("hook-failed.*"):
-            with suppress(FileNotFoundError):
-                marker.unlink()
-    health.clear(home, area)
+    """The shared judgement puts in place of this whatever was recorded and belongs to no other check."""
+    yield ok("Nothing else has failed in the background.")

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gitmem import health
+from gitmem.doctor import judgement
 from gitmem.model import KINDS
 from gitmem.search.items import ITEM_KINDS, SUMMARY
 from gitmem.store import layout
@@ -67,7 +67,7 @@ def _frame(page: str, asked: Asked, token: str) -> dict[str, Any]:
         "links": Links(token, asked.branch, page, asked.fields),
         "section": _SECTIONS.get(page, page),
         "state": live.state_of(asked.core),
-        "problem_count": len(health.problems(asked.core.home)),
+        "problem_count": len(judgement.problems(asked.core, asked.project)),
         "done": [logged.commit for logged in done if logged],
     }
 

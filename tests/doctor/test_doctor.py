@@ -59,7 +59,7 @@ def test_with_no_store_it_says_so_and_makes_none(new_machine):
 
 
 def lose_a_hook(rig):
-    edit(install.hooks_file(), '"stop"', '"other"')
+    edit(install.hooks_file(), '"stop"', '"subagentStop"')
 
 
 def move_the_interpreter(rig):
@@ -92,7 +92,7 @@ def abandon_events(rig):
     ("check", "damage", "told"),
     [
         ("hooks", lose_a_hook, "lacks the hooks for stop"),
-        ("hooks", move_the_hook, "No module named 'gitmem_hook'"),
+        ("hooks", move_the_hook, "gitmem is no longer in"),
         ("interpreter", move_the_interpreter, "/gone/python, which cannot be started"),
         ("mcp", move_the_interpreter, "/gone/python, which is not there"),
         ("index", garble_the_index, "is damaged"),
