@@ -60,12 +60,14 @@ def make_environment(environment: Path) -> None:
 def installer(environment: Path) -> list[str | Path]:
     """A `pip install` for the environment. Debian ships Python without ensurepip, and uv leaves pip out."""
     python = program(environment, "python")
+    # The newest release of a package may have no wheel for this machine, and building it needs a compiler.
+    options = ["install", "--disable-pip-version-check", "--prefer-binary"]
     own: list[str | Path] = [python, "-I", "-m", "pip"]
     if works(*own, "--version") or works(python, "-I", "-m", "ensurepip"):
-        return [*own, "install", "--disable-pip-version-check"]
+        return [*own, *options]
     outside: list[str | Path] = [sys.executable, "-m", "pip", "--python", python]
     if works(*outside, "--version"):
-        return [*outside, "install", "--disable-pip-version-check"]
+        return [*outside, *options]
     if uv := shutil.which("uv"):
         # Left to itself, uv would keep the build of an earlier checkout with the same version.
         return [uv, "pip", "install", "--python", python, "--reinstall-package", "gitmem-cli"]

@@ -110,6 +110,10 @@ class Config:
     ai_api_key: str = _setting(
         "", _matching("[!-~]+", "a key, without spaces"), "The endpoint's key", secret=True
     )
+    ai_agent_billing: bool = _setting(False, _switch, "Whether ai.agent may use an API key that it finds")
+    ai_context: int = _setting(
+        0, _whole_number(0, 10_000_000), "Tokens that the model can hold; 0 assumes 4,096 for a local one"
+    )
     ai_daily_cap: int = _setting(40, _whole_number(0, 100_000), "Calls to the model in a day")
     ai_timeout: int = _setting(50, _whole_number(1, 3600), "Seconds that one call may take")
     ai_pause: int = _setting(600, _whole_number(0, 86_400), "Seconds of quiet after which a chat is read")

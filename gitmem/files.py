@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +13,7 @@ from gitmem.errors import GitmemError
 # These say what must be kept out of memory or off a remote, so they have a checksum and a spare copy.
 _GUARDING = ("checkouts.json", "paused", "pauses.json", "purges.json")
 _GUARDING_FOLDER = "chats"
+_WAITS_FOR_READERS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # seconds
 _SHAPES: dict[str, Callable[[dict[str, Any]], bool]] = {
     "workspaces.json": lambda state: all(isinstance(e, dict) and "branch" in e for e in state.values()),
     "queue.json": lambda state: isinstance(state.get("chats"), list),
@@ -32,9 +34,26 @@ def write_atomically(path: Path, text: str, mode: int = 0o600) -> None:
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
-        aside.replace(path)
+        _replace(aside, path)
     finally:
         aside.unlink(missing_ok=True)
+
+
+def _replace(new: Path, path: Path) -> None:
+    """Windows refuses to rename over a file that another program has open, though it allows writing to it."""
+    for seconds in _WAITS_FOR_READERS:
+        try:
+            new.replace(path)
+            return
+        except PermissionError:
+            time.sleep(seconds)
+    # A hook or a virus scanner has let go by now. For a program that keeps the file open, give up atomicity
+    # rather than the change.
+    content = new.read_bytes()
+    with open(path, "r+b") as file:
+        file.write(content)
+        file.truncate()
+        os.fsync(file.fileno())
 
 
 def read_state(path: Path) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from types import ModuleType
 
-from gitmem import config, health
+from gitmem import config, git_version, health
 from gitmem.capture import pause
 from gitmem.core import Core
 from gitmem.errors import GitmemError
@@ -28,6 +28,7 @@ def open_or_create(
     home: Home, remote: str | None, allow_public: bool, interactive: bool, wish: Wish | None = None
 ) -> Core:
     """A remote is vetted first, so that a refusal leaves nothing behind."""
+    git_version.require()
     settings, wish, enrolment = config.load(home), wish or Wish(), None
     if remote is None and wish.is_stated:
         if not settings.remote:

@@ -24,6 +24,13 @@ MOST_MEMORIES = 20
 MOST_CHATS = 10
 MOST_READ = 200  # memories or notes
 
+# A partial clone would fetch what it lacks. Each protocol is named, since the user's setting for one outranks ours.
+_OFFLINE = [
+    part
+    for protocol in ("", "file.", "git.", "http.", "https.", "ssh.")
+    for part in ("-c", f"protocol.{protocol}allow=never")
+]
+
 
 @dataclass(frozen=True)
 class Work:
@@ -117,17 +124,13 @@ def _parsed(project: Project, target: str, start: Path | None) -> tuple[str, str
 def _committed_names(project: Project, path: str) -> list[str]:
     if not project.checkout or not project.checkout.git_folder or not (project.checkout.top / path).is_file():
         return []
-    listed = ask(
+    top, wanted = (
         project.checkout.top,
-        "log",
-        "--follow",
-        "--name-only",
-        "-z",
-        "--format=",
-        "-n",
-        "300",
-        "--",
-        f":(literal){path}",
+        ("--name-only", "-z", "--format=", "-n", "300", "--", f":(literal){path}"),
+    )
+    # A partial clone lacks the old contents by which an edited file is followed. Exact renames need none.
+    listed = ask(top, *_OFFLINE, "log", "--follow", *wanted) or ask(
+        top, *_OFFLINE, "log", "--follow", "-M100%", *wanted
     )
     return [
         name

@@ -1,5 +1,6 @@
 """Colour, the pager, JSON, and how a memory and a change look in a terminal."""
 
+import io
 import json
 import os
 import shutil
@@ -25,7 +26,11 @@ _CHANGES = {
 
 
 def can_ask() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
+    """Returns whether someone at a terminal can answer a question."""
+    if sys.stdin is None or not sys.stdin.isatty():
+        return False
+    # On Windows NUL passes for a terminal. Python opens it as a plain file, and a console as something else.
+    return sys.platform != "win32" or not isinstance(getattr(sys.stdin.buffer, "raw", None), io.FileIO)
 
 
 def paint(text: str, colour: str) -> str:

@@ -1,15 +1,14 @@
 """What gitmem calls: git, the remotes and the model."""
 
-import shutil
 from collections.abc import Iterator
-from pathlib import Path
 
+from gitmem import git_version
 from gitmem.distill.model import choice
 from gitmem.distill.model.failures import BadAnswer
 from gitmem.distill.model.report import report
 from gitmem.distill.model.usage import Usage
 from gitmem.doctor.findings import Finding, Patient, ok, problem
-from gitmem.git import ask
+from gitmem.errors import GitmemError
 from gitmem.project.remote_url import without_credentials
 from gitmem.store import layout
 from gitmem.sync.git_command import GitCommand
@@ -18,8 +17,10 @@ _QUESTION = ("This is a test of the connection.", 'Answer with exactly {"operati
 
 
 def git(patient: Patient) -> Iterator[Finding]:
-    version = ask(Path.home(), "--version") if shutil.which("git") else None
-    yield ok(f"{version}.") if version else problem("git cannot be run.", "Install git, and put it on PATH.")
+    try:
+        yield ok(f"{git_version.require()}.")
+    except GitmemError as refusal:
+        yield problem(str(refusal))
 
 
 def remotes(patient: Patient) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ import random
 import time
 from dataclasses import dataclass, field
 
-from gitmem import health
+from gitmem import git_version, health
 from gitmem.errors import GitmemError
 from gitmem.files import read_state, write_state
 from gitmem.model import stamp
@@ -53,6 +53,7 @@ def sync(projects: Projects, routing: Routing, push: bool = True) -> Synced:
     with home.lock("sync"):
         for remote in routing.remotes:
             try:
+                git_version.require()
                 _exchange(projects, routing, remote, outcome, push)
             except GitmemError as error:
                 failures.append(str(error))

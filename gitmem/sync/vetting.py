@@ -36,7 +36,17 @@ def vet(url: str, command: GitCommand, allow_public: bool) -> Contents:
                 f"Anyone can read {shown}: it answers without credentials, and memory holds your chats. "
                 "Make it private, or pass --allow-public."
             )
-        listed = command.run(probe, "ls-remote", "--heads", "--", url)
+        # An empty remote tells its hash function only in the protocol's greeting.
+        greeting = Path(scratch, "packets")
+        greeting.touch()
+        listed = command.run(
+            probe, "ls-remote", "--heads", "--", url, environment={"GIT_TRACE_PACKET": str(greeting)}
+        )
+        if re.search(rb"< .*object-format=sha256", greeting.read_bytes()):
+            raise GitmemError(
+                f"{shown} names its objects by SHA-256, and gitmem's store uses SHA-1. "
+                "Create the remote with the SHA-1 object format, and give that to `gitmem init --remote`."
+            )
         names = re.findall(r"\trefs/heads/(.+)", listed.output)
         chosen = [name for name in names if name in (layout.GLOBAL, BRANCH)] or names[:5]
         refspecs = [f"+refs/heads/{name}:refs/heads/{name}" for name in chosen]

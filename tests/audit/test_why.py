@@ -33,3 +33,25 @@ def test_why_follows_a_file_and_its_symbols_through_a_rename(machine, shop):
         assert "round only the total" in agent.ok("why", path=str(shop / "src" / "basket.py"), symbol="Cart")
     machine.ok("forget", whole["memories"][0]["id"])
     assert "round" not in machine.ok("why", "src/basket.py")
+
+
+def test_why_fetches_nothing_into_a_partial_clone(machine, shop):
+    machine.git(shop, "config", "uploadpack.allowFilter", "true")
+    for name, content in [
+        ("first.py", CART),
+        ("cart.py", CART + "# Edited.\n"),
+        ("basket.py", CART + "# Edited.\n"),
+    ]:
+        for old in shop.glob("*.py"):
+            old.unlink()
+        (shop / name).write_text(content)
+        machine.git(shop, "add", "--all")
+        machine.git(shop, "commit", "-m", f"Call it {name}")
+    machine.git(shop, "config", "--global", "protocol.file.allow", "always")
+    clone = shop.parent / "partial"
+    machine.git(shop, "clone", "--filter=blob:none", shop.as_uri(), clone)
+    machine.cwd = clone
+    editor = machine.say(ROUNDING, steps=[{"edit": "cart.py", "new": "return sum(self.cents)"}])
+    packs = sorted((clone / ".git" / "objects" / "pack").iterdir())
+    assert [work["chat"] for work in machine.json("why", "basket.py")["chats"]] == [editor.chat]
+    assert sorted((clone / ".git" / "objects" / "pack").iterdir()) == packs
