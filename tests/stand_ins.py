@@ -94,6 +94,8 @@ from pathlib import Path
 here = Path(__file__).parent
 plan = json.loads((here / "plan.json").read_text())
 question = sys.stdin.buffer.read().decode()
+if not question:  # it is asked about its login or its models
+    sys.exit(1)
 files = {p.as_posix(): p.read_text() for p in Path().rglob("*") if p.is_file()}
 call = {"arguments": sys.argv[1:], "question": question, "folder": os.getcwd(), "files": files}
 call |= {"environment": dict(os.environ), "pids": [os.getpid()]}
