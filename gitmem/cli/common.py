@@ -47,4 +47,10 @@ def project_needed(core: Core, given: str | None) -> Project:
 
 
 def catalog_at(core: Core, project: Project | None, at: str | None) -> Catalog:
-    return History(core.store.repo, lookup.branches_of(project)).catalog_at(at) if at else core.store.catalog
+    repo, branches = core.store.repo, lookup.branches_of(project)
+    if at:
+        return History(repo, branches).catalog_at(at)
+    if any(not repo.commit(head).action for head in filter(None, map(repo.head, branches))):
+        with core.changing():  # which records what was pushed straight into the store
+            pass
+    return core.store.catalog

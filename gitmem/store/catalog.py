@@ -265,11 +265,13 @@ class Catalog:
             for path, _, blob in self.repo.diff(old, head):
                 for table in _TABLES if old else ():
                     db.execute(f"DELETE FROM {table} WHERE branch = ? AND path = ?", (branch, path))
-                for table, row in self._describe(path, blob, dating) if blob else ():
+                for table, row in self._describe(path, blob, head, dating) if blob else ():
                     db.execute(f"INSERT INTO {table} VALUES (?, ?{', ?' * len(row)})", (branch, path, *row))
             db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (branch, head, stamp()))
 
-    def _describe(self, path: str, blob: str, dating: Dating) -> Iterable[tuple[str, Sequence[object]]]:
+    def _describe(
+        self, path: str, blob: str, head: str | None, dating: Dating
+    ) -> Iterable[tuple[str, Sequence[object]]]:
         key = layout.key_of(path)
         if key is None:
             return []
@@ -282,7 +284,10 @@ class Catalog:
             else:
                 rows = _memory_rows(memory_file.parse(path, key[1], data), partial(dating.of, path))
         except FormatError as fault:
-            return [("files", (*key, blob, str(fault)))]
+            # What a broken file replaced stays replaced, by its last readable version.
+            last = records.read(self.repo, {path: blob}, head) if key[0] == "memory" else None
+            rows = _memory_rows(last, str) if isinstance(last, Memory) else []
+            return [("files", (*key, blob, str(fault))), *(row for row in rows if row[0] == "links")]
         return [("files", (*key, blob, "")), *rows]
 
 

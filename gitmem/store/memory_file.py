@@ -12,6 +12,11 @@ MAX_BYTES = 1 << 20
 _SOURCE_LINE = re.compile(r"^<!-- source (\w+) -->[ \t]*$", re.MULTILINE)
 # A line of a statement that would read as the start of a source or of a git conflict.
 _LIKE_STRUCTURE = r"(?=\\*(?:<!-- source |<<<<<<< ))"
+# Two or more of the fields that gitmem writes first, and any others up to a blank line or the dashes.
+_STRAY_FIELDS = re.compile(
+    r"^(?:---[ \t]*\n)?((?:(?:id|kind|by|confidence): \S+\n){2,}(?:(?:\w+:|[ -] ).*\n)*)(?:---[ \t]*$)?",
+    re.MULTILINE,
+)
 _REASONS = ("forgotten", "deleted", "moved", "reverted", "withdrawn", "retracted")
 
 
@@ -35,8 +40,9 @@ def render(memory: Memory) -> bytes:
 def parse(path: str, memory_id: str, data: bytes) -> Memory:
     if len(data) > MAX_BYTES:
         raise FormatError("it is larger than 1 MB")
-    fields, body = frontmatter.split(data)
+    fields, body = split(data)
     statement, *rest = _SOURCE_LINE.split(body)
+    statement = "\n\n".join(filter(None, [statement.strip(), *map(_added_text, rest[1::2])]))
     quotes = dict(zip(rest[::2], map(unquoted, rest[1::2]), strict=True))
     take(fields, "id")  # the file's name decides, so that a copy used as a template is a new memory
     named_kind = take_text(fields, "kind").lower().removesuffix("s")
@@ -64,6 +70,22 @@ def parse(path: str, memory_id: str, data: bytes) -> Memory:
     if not memory.text and not memory.undone:
         raise FormatError("it has no statement")
     return memory
+
+
+def split(data: bytes) -> tuple[frontmatter.Fields, str]:
+    """The fields and the body, even if a person wrote above the front matter or removed its dashes."""
+    fields, body = frontmatter.split(data)
+    if fields or not (stray := _STRAY_FIELDS.search(body)):
+        return fields, body
+    fields, _ = frontmatter.split(f"---\n{stray[1]}---\n".encode())
+    return fields, f"{body[: stray.start()].strip()}\n\n{body[stray.end() :].strip()}"
+
+
+def _added_text(block: str) -> str:
+    """What a person wrote beside a source's quote, which reads as part of the statement."""
+    lines = "\n".join(line for line in block.split("\n") if not line.startswith(">"))
+    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", lines).strip()
+    return text if re.search(r"\w", text) else ""
 
 
 def quoted(text: str) -> str:

@@ -4,7 +4,7 @@ gitmem never removes a record, so one that is gone was deleted, renamed or lost 
 """
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -12,12 +12,15 @@ import pygit2
 
 from gitmem.errors import FormatError
 from gitmem.model import Memory, Note, digest
-from gitmem.store import frontmatter, layout, records
+from gitmem.store import frontmatter, layout, memory_file, records
 from gitmem.store.branch_files import read_format, read_project
 from gitmem.store.merge_records import emptied
 from gitmem.store.records import Change, Files, Record
 from gitmem.store.repo import Commit, Repo, message
 from gitmem.store.standing import undone_by_user
+
+_ALWAYS_WRITTEN = {"id", "kind", "by", "confidence", "sources"}
+_RESTORED = {field.name for field in fields(Memory)} - {"id", "text", "path", "extra"}
 
 
 class HandEdits:
@@ -34,6 +37,7 @@ class HandEdits:
             for commit in reversed(commits)
             for parent in commit.parents or [""]
         ]
+        self._marked: dict[layout.Key, Memory] = {}
         self._emptied: dict[tuple[str, str], bool] = {}
 
     @property
@@ -49,10 +53,15 @@ class HandEdits:
         self._restore_branch_files()
         self._account_for_missing()
         for parent, commit, changes in self._steps:
-            for key, change in changes.items() if len(commit.parents) == 1 and not commit.action else ():
+            if len(commit.parents) != 1 or commit.action:
+                continue
+            for key, change in changes.items():
                 if change.after and key in self._now:
                     self._separate_copies(key, change)
                     self._record_edit(key, change, parent)
+            for old, new in self._renames(changes):
+                if old in self._now:
+                    self._record_edit(old, Change(changes[old].before, changes[new].after), parent)
         if not self._files:
             return self._tip
         return self._repo.write([self._tip], self._files, message("Record what was changed by hand", "mark"))
@@ -128,10 +137,10 @@ class HandEdits:
 
     def _claimed_key(self, blob: str) -> layout.Key | None:
         with suppress(FormatError):
-            fields, _ = frontmatter.split(self._repo.blob(blob))
-            if memory_id := frontmatter.take_text(fields, "id"):
+            front, _ = memory_file.split(self._repo.blob(blob))
+            if memory_id := frontmatter.take_text(front, "id"):
                 return "memory", memory_id
-            return "note", layout.note_key(frontmatter.take_text(fields, "chat"))
+            return "note", layout.note_key(frontmatter.take_text(front, "chat"))
         return None
 
     def _keep_identity(self, old: layout.Key, new: layout.Key, old_path: str) -> None:
@@ -161,15 +170,60 @@ class HandEdits:
         after, now = (records.read_strictly(self._repo, files) for files in (change.after, self._now[key]))
         if not isinstance(after, Memory) or not isinstance(now, Memory):
             return
-        marked = now
-        if now.text == after.text != before.text and not now.edited:
-            marked = replace(marked, edited=True, confidence=1.0)
+        was_written, written = self._field_names(change.before), self._field_names(change.after)
+        removed = was_written - written - self._field_names(self._now[key])
+        current = self._marked.get(key, now)
+        marked = _completed(current, before, removed, reworded=after.text != before.text)
+        if now.text == after.text:
+            marked.text = _without_quotes(now.text, before)
+            marked.edited |= marked.text != before.text
+        if marked.edited and not now.edited:
+            marked.confidence = 1.0
+        is_last_change = sorted(change.after.values()) == sorted(self._now[key].values())
         folder_kind = layout.kind_named_by(after.path)
         moved = folder_kind not in (None, layout.kind_named_by(before.path))
-        if folder_kind and moved and change.after == self._now[key] and after.kind == before.kind:
-            marked = replace(marked, kind=folder_kind)
-        if marked != now:
+        if folder_kind and moved and is_last_change and marked.kind == before.kind:
+            marked.kind = folder_kind
+        left_undone = all(path == layout.live_path(path) for path in change.after)
+        unmarked = "undone" in removed and removed.isdisjoint(_ALWAYS_WRITTEN)
+        if before.undone not in ("", "moved") and is_last_change and (left_undone or unmarked):
+            marked.undone = ""
+            if not marked.standing_sources:
+                marked.sources = [replace(source, undone="") for source in marked.sources]
+        if marked != current:
+            self._marked[key] = marked
             self._files |= dict.fromkeys(self._now[key]) | records.as_files([marked])
+
+    def _field_names(self, files: dict[str, str]) -> set[str]:
+        names: set[str] = set()
+        for blob in files.values():
+            with suppress(FormatError):
+                names.update(str(name).lower() for name in memory_file.split(self._repo.blob(blob))[0])
+        return names
+
+
+def _completed(now: Memory, before: Memory, removed: set[str], reworded: bool) -> Memory:
+    """The memory with the fields that an edit lost in passing.
+
+    Removing one optional field, such as `pinned`, is meant. Cutting the front matter down is not.
+    """
+    is_cut = not removed.isdisjoint(_ALWAYS_WRITTEN)
+    lost = removed & (_RESTORED if is_cut else {"supersedes"} if reworded else set())
+    if "undone" in lost and not (now.undone and before.undone):
+        lost.remove("undone")  # the folder says whether it holds
+    completed = replace(now, **{name: getattr(before, name) for name in lost})
+    quotes = {source.id: source.quote for source in before.sources}  # a distiller knows its passage by them
+    completed.sources = [replace(s, quote=s.quote or quotes.get(s.id, "")) for s in completed.sources]
+    if is_cut:
+        completed.extra = {k: v for k, v in before.extra.items() if k != "unreadable"} | now.extra
+    return completed
+
+
+def _without_quotes(text: str, before: Memory) -> str:
+    """A quote whose `<!-- source -->` line was removed is still no part of the statement."""
+    quotes = {line for source in before.sources for line in memory_file.quoted(source.quote).split("\n")}
+    quotes -= set(before.text.split("\n"))
+    return "\n".join(line for line in text.split("\n") if line not in quotes).strip() or text
 
 
 def is_by_hand(repo: Repo, commit: Commit) -> bool:
