@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from gitmem.errors import GitmemError
 from gitmem.model import Kind, Memory, Source, Turn, digest, stamp
@@ -13,7 +14,7 @@ from gitmem.store.artifacts import store_anchors, without_anchors
 from gitmem.store.catalog import Entry
 from gitmem.store.standing import MOVED_TO, rivals_of, undone_by_user
 from gitmem.store.store import Draft, Store
-from gitmem.text import one_line, printable, shorten
+from gitmem.text import one_line, printable, shorten, words
 
 MAX_TEXT = 2000
 
@@ -99,9 +100,8 @@ def move(store: Store, entry: Entry, project: Project | None) -> Entry:
 
 def pin(store: Store, entry: Entry, pinned: bool) -> Entry:
     draft = Draft(store, entry.branch)
-    return commit_memory(
-        draft, replace(_standing(draft, entry), pinned=pinned), "Pin" if pinned else "Unpin", "pin"
-    )
+    memory = _standing(draft, entry) if pinned else _stored(draft, entry)
+    return commit_memory(draft, replace(memory, pinned=pinned), "Pin" if pinned else "Unpin", "pin")
 
 
 def keep(store: Store, entry: Entry) -> Entry:
@@ -147,29 +147,67 @@ def pin_next_step(store: Store, project: Project, text: str) -> Entry:
     return commit_memory(project.draft(store), memory, "Next", "next")
 
 
-def finish_next_steps(store: Store, project: Project) -> list[str]:
-    """Close the pinned step or, if there is none, those that chats left open."""
+class _Step(NamedTuple):
+    id: str  # of its memory if it is pinned, else of the chat that left it open
+    text: str
+    code_branch: str
+    pinned: bool
+
+
+def finish_next_steps(store: Store, project: Project, named: str | None = None) -> list[str]:
+    """Close the step named by its id or words. With no name, this code branch's pinned step, or else its open ones."""
+    catalog, pinned_on = store.catalog, store.catalog.pinned_on(project.branch)
+    steps = [_Step(e.id, e.text, pinned_on[e.id], True) for e in catalog.pinned_steps(project.branch)]
+    steps += [_Step(h.chat, h.next_step, h.branch, False) for h in catalog.open_steps(project.branch)]
+    steps = _steps_here(steps, project) if named is None else _steps_named(steps, named)
     draft = project.draft(store)
-    finished = []
-    here = steps_pinned_on(store, project, project.checkout.branch() if project.checkout else "")
-    for entry in here or store.catalog.pinned_steps(project.branch):
-        draft.put(replace(_stored(draft, entry), undone="forgotten"))
-        finished.append(entry.text)
-    for heading in [] if finished else store.catalog.open_steps(project.branch):
-        if note := store.catalog.note(project.branch, heading.chat):
+    for step in steps:
+        if step.pinned and (memory := draft.memory(step.id)):
+            draft.put(replace(memory, undone="forgotten"))
+        elif note := catalog.note(project.branch, step.id):
             note.close_next_step()
             draft.put(note)
-            finished.append(heading.next_step)
+    finished = [step.text for step in steps]
     if finished:
         draft.commit(shorten(f"Finish: {finished[0]}", 100), "next", body=finished[1:])
     return finished
 
 
+def _steps_here(steps: list[_Step], project: Project) -> list[_Step]:
+    code_branch = redact(project.checkout.branch()) if project.checkout else ""
+    here = [step for step in steps if not code_branch or step.code_branch in (code_branch, "")]
+    here = [step for step in here if step.pinned] or here
+    if len({step.code_branch for step in here} - {""}) > 1:
+        raise GitmemError("Steps are open on several branches, and none is checked out. Name one: --done ID.")
+    return here
+
+
+def _steps_named(steps: list[_Step], named: str) -> list[_Step]:
+    prefix, phrase = named.strip("[]# ").lower(), " ".join(words(named))
+    found = (
+        [step for step in steps if prefix == step.id.lower()]
+        or [step for step in steps if phrase and phrase == " ".join(words(step.text))]
+        or [step for step in steps if prefix and step.id.lower().startswith(prefix)]
+        or [step for step in steps if phrase and f" {phrase} " in f" {' '.join(words(step.text))} "]
+    )
+    if not found:
+        raise GitmemError(
+            f"No open step has the id or the words {shorten(named, 60)!r}. `gitmem next` and `gitmem chats` "
+            "show them. To pin a new step, leave out --done."
+        )
+    if len({step.text for step in found}) > 1:
+        examples = "; ".join(f"{step.id[:8]} ({shorten(step.text, 30)})" for step in found[:4])
+        raise GitmemError(f"{named!r} is ambiguous: {examples}. Give one id.")
+    # Chats that left the same step show as one line, which would stay if one alone were closed.
+    return [step for step in steps if step in found or step[1:] == found[0][1:]]
+
+
 def steps_pinned_on(store: Store, project: Project, code_branch: str) -> list[Entry]:
     """Each code branch has its own. A step pinned on none belongs to all."""
     pinned_on = store.catalog.pinned_on(project.branch)
-    steps = store.catalog.pinned_steps(project.branch)
-    return [step for step in steps if not code_branch or pinned_on[step.id] in (code_branch, "")]
+    return [
+        step for step in store.catalog.pinned_steps(project.branch) if pinned_on[step.id] in (code_branch, "")
+    ]
 
 
 def anchored(source: Source, text: str, project: Project | None) -> Source:
@@ -235,6 +273,11 @@ def _standing(draft: Draft, entry: Entry) -> Memory:
     if memory.undone:
         raise GitmemError(
             f"{entry.id[:8]} is {memory.undone}. `gitmem log` shows the commit to revert first."
+        )
+    if entry.status == "superseded":
+        raise GitmemError(
+            f"{entry.id[:8]} is superseded, so the agent is not given it. Change its successor in `gitmem list`, "
+            "or say it anew with `gitmem remember`."
         )
     return memory
 

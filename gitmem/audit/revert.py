@@ -12,6 +12,7 @@ from gitmem.project.projects import Project
 from gitmem.store import layout, records
 from gitmem.store.merge_by_hand import deleted
 from gitmem.store.merge_records import keep_ours, merge_memory, merge_note
+from gitmem.store.repo import Commit
 from gitmem.store.standing import MOVED_TO, undone_by_user
 from gitmem.store.store import Draft, Store
 from gitmem.text import shorten
@@ -32,14 +33,16 @@ def revert_commit(store: Store, logged: Logged) -> str | None:
     for half in [*_other_half(store, logged), logged]:
         draft = Draft(store, half.branch)
         _reverse(draft, half.commit.parent, half.commit.id)
+        _reverse_where_moved(draft, half.commit.parent, half.commit.id, subject)
         made = draft.commit(subject, "revert")
     return made
 
 
 def _other_half(store: Store, logged: Logged) -> list[Logged]:
-    """Reverting a chat makes a commit in its project and one in global memory. Undoing either undoes both."""
+    """Reverting a chat or a moved memory commits to a project and to global memory. Undoing either undoes both."""
     commit, repo = logged.commit, store.repo
-    if not (commit.trailers.get("Chat") and commit.action in ("revert", "agent")):
+    chat = commit.trailers.get("Chat")
+    if commit.action not in ("revert", "agent") or not (chat or commit.subject.endswith('"')):
         return []
     made_at = datetime.fromisoformat(commit.time)
     since, until = stamp(made_at - _AT_ONCE), stamp(made_at + _AT_ONCE)
@@ -49,8 +52,38 @@ def _other_half(store: Store, logged: Logged) -> list[Logged]:
         if (branch == layout.GLOBAL) != (logged.branch == layout.GLOBAL)
         for other in takewhile(lambda other: other.time >= since, repo.history(head))
         if other.time <= until
-        and (other.subject, other.trailers.get("Chat")) == (commit.subject, commit.trailers["Chat"])
+        and (other.subject, other.trailers.get("Chat")) == (commit.subject, chat)
+        and (chat or not _keys(store, commit).isdisjoint(_keys(store, other)))
     ]
+
+
+def _keys(store: Store, commit: Commit) -> set[layout.Key]:
+    return set(records.changes(store.repo, commit.parent, commit.id))
+
+
+def _reverse_where_moved(origin: Draft, old: str | None, new: str, subject: str) -> None:
+    """Undo the commit in each memory that has since gone to another scope, and left only a marker here."""
+    store = origin.store
+    for marker in origin.memories:
+        if marker.undone != "moved" or not (branch := _moved_to(store, marker)):
+            continue
+        draft = Draft(store, branch)
+        _reverse(draft, old, new, only=("memory", marker.id))
+        draft.commit(subject, "revert")
+        if any(copy.undone == "reverted" for copy in draft.memories):
+            marker.supersedes = []  # what it replaced holds again
+
+
+def _moved_to(store: Store, marker: Memory) -> str | None:
+    """The branch that has the memory now, however often it moved."""
+    branches = {digest(branch): branch for branch in store.repo.heads()}
+    while branch := branches.pop(str(marker.extra.get(MOVED_TO)), None):
+        if not (copy := store.catalog.memory(branch, marker.id)):
+            break
+        if copy.undone != "moved":
+            return branch
+        marker = copy
+    return None
 
 
 def revert_to(store: Store, branch: str, commit: str | None, named: str) -> str | None:
@@ -67,7 +100,8 @@ def revert_chat(
     note = store.catalog.note(project.branch, chat)
     turns = [each for each in note.turns if turn in ("", each.key)] if note else []
     saved = {step.detail for each in turns for step in each.steps if step.kind == "call"}
-    for branch in (layout.GLOBAL, project.branch):
+    elsewhere = _projects_taught(store, chat) - {project.branch}
+    for branch in (*sorted(elsewhere), layout.GLOBAL, project.branch):
         draft = Draft(store, branch)
         cited = {passage.memory for passage in store.catalog.passages(branch, chat)}
         for memory in filter(None, map(draft.memory, cited | saved)):
@@ -83,6 +117,13 @@ def revert_chat(
         if commit := draft.commit(subject, action, chat=chat):
             made.append(Logged(branch, store.repo.commit(commit)))
     return made
+
+
+def _projects_taught(store: Store, chat: str) -> set[str]:
+    """The branches that the chat's memories were moved to from global memory."""
+    moved = (each.memory for each in store.catalog.passages(layout.GLOBAL, chat) if each.undone == "moved")
+    markers = filter(None, (store.catalog.memory(layout.GLOBAL, name) for name in moved))
+    return {branch for marker in markers if (branch := _moved_to(store, marker))}
 
 
 def reset(store: Store, project: Project) -> str | None:
@@ -131,10 +172,12 @@ def _hidden(note: Note, turns: list[Turn]) -> Note:
     return note
 
 
-def _reverse(draft: Draft, old: str | None, new: str | None) -> None:
+def _reverse(draft: Draft, old: str | None, new: str | None, only: layout.Key | None = None) -> None:
     """Merge the way back from `new` to `old` into the head. Where later work changed the same field, it stays."""
     repo = draft.store.repo
     for key, change in records.changes(repo, old, new).items():
+        if only not in (None, key):
+            continue
         before = records.read(repo, change.before, old)
         after = records.read(repo, change.after, new) or (before and deleted(before))
         current = records.read(repo, draft.store.catalog.files(draft.branch, key)) or after

@@ -20,7 +20,8 @@ from gitmem.cli.common import (
     project_meant,
     project_needed,
 )
-from gitmem.cli.output import can_ask, memory_line, print_json, say
+from gitmem.cli.output import can_ask, memory_line, print_json, say, warn
+from gitmem.cli.parameters import refuse_together
 from gitmem.errors import GitmemError
 from gitmem.recall.recent_work import recent_work
 from gitmem.store.catalog import Entry
@@ -47,6 +48,7 @@ def remember(
 
     Example: gitmem remember "Money is stored as integer cents" --kind decision
     """
+    refuse_together({"--project": project, "--global": everywhere})
     core = open_core()
     with core.changing():
         meant = core.visit(project_meant(core, project))
@@ -72,6 +74,7 @@ def edit(
     core = open_core()
     meant = project_meant(core, project)
     entry = lookup.memory(core.store.catalog, meant, name)
+    refuse_together({"--global": everywhere, f"--scope {scope}": scope and scope.lower() != "global"})
     scope = "global" if everywhere else scope and scope.lower()
     if scope not in (None, "project", "global"):
         raise GitmemError(f"There is no scope {scope!r}. Give project or global.")
@@ -79,11 +82,12 @@ def edit(
         text = edited_in_editor(entry.text)
     with core.changing():
         core.visit(meant)
-        entry = editing.edit(core.store, entry, text, lookup.kind_named(kind))
+        # Found first, so that a refusal to move it leaves no half-done edit.
+        target = core.visit_for_writing(project_needed(core, project)) if scope == "project" else None
+        edited = editing.edit(core.store, entry, text, lookup.kind_named(kind))
         if scope:
-            target = core.visit_for_writing(project_needed(core, project)) if scope == "project" else None
-            entry = editing.move(core.store, entry, target)
-    _report("Edited", entry, as_json)
+            edited = editing.move(core.store, edited, target)
+    _report("Nothing changed in" if edited == entry else "Edited", edited, as_json)
 
 
 def edited_in_editor(text: str) -> str:
@@ -110,11 +114,12 @@ def forget(
     core = open_core()
     with core.changing():
         meant = core.visit(project_meant(core, project))
-        entries = [lookup.memory(core.store.catalog, meant, name) for name in names]
-        entries = [editing.forget(core.store, entry) for entry in entries]
+        named = list(dict.fromkeys(lookup.memory(core.store.catalog, meant, name) for name in names))
+        entries = [editing.forget(core.store, entry) for entry in named]
     if as_json:
         return print_json([output.as_json(entry) for entry in entries])
-    return say(*(f"Forgot {memory_line(entry)}" for entry in entries))
+    verbs = ("Already forgotten:" if entry.status == "forgotten" else "Forgot" for entry in named)
+    return say(*(f"{verb} {memory_line(entry)}" for verb, entry in zip(verbs, entries, strict=True)))
 
 
 def pin(
@@ -130,8 +135,10 @@ def pin(
     core = open_core()
     with core.changing():
         meant = core.visit(project_meant(core, project))
-        entry = editing.pin(core.store, lookup.memory(core.store.catalog, meant, name), not off)
-    _report("Unpinned" if off else "Pinned", entry, as_json)
+        before = lookup.memory(core.store.catalog, meant, name)
+        entry = editing.pin(core.store, before, not off)
+    verb = "Unpinned" if off else "Pinned"
+    _report(f"Already {verb.lower()}:" if entry == before else verb, entry, as_json)
 
 
 def resolve(name: MemoryId, project: ProjectOption = None, as_json: JsonOption = False) -> None:
@@ -147,9 +154,13 @@ def resolve(name: MemoryId, project: ProjectOption = None, as_json: JsonOption =
 
 
 def next_(
-    text: Annotated[str | None, typer.Argument(metavar="[TEXT]")] = None,
+    text: Annotated[str | None, typer.Argument(metavar="[TEXT|ID]")] = None,
     done: Annotated[
-        bool, typer.Option("--done", help="Close the pinned step or, if none, every open one.")
+        bool,
+        typer.Option(
+            "--done",
+            help="Close the step with this id or text. Alone: this branch's pinned step or, if none, its open ones.",
+        ),
     ] = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
@@ -163,10 +174,12 @@ def next_(
     if text is not None or done:
         with core.changing():
             meant = core.visit_for_writing(meant)
-            finished = editing.finish_next_steps(core.store, meant) if done else []
-            if text is not None:
+            finished = editing.finish_next_steps(core.store, meant, text) if done else []
+            if text is not None and not done:
                 editing.pin_next_step(core.store, meant, text)
-        if not as_json:
+        if done and not finished:
+            warn("No step was open on this branch. `gitmem next --done ID` closes another branch's.")
+        elif not as_json:
             say(*(f"Done: {step}" for step in finished))
     code_branch = meant.checkout.branch() if meant.checkout else ""
     lines = recent_work(

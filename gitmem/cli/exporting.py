@@ -9,6 +9,7 @@ from gitmem.audit import cleanup as cleaning
 from gitmem.audit import lookup
 from gitmem.cli.common import JsonOption, ProjectOption, YesOption, open_core, project_meant, project_needed
 from gitmem.cli.output import can_ask, print_json, say, warn
+from gitmem.cli.parameters import refuse_together
 from gitmem.core import Core
 from gitmem.dates import local
 from gitmem.errors import GitmemError
@@ -37,8 +38,7 @@ def export(
 
     Example: gitmem export --all-projects memory.json
     """
-    if all_projects and project:
-        raise GitmemError("Give either --project or --all-projects.")
+    refuse_together({"--project": project, "--all-projects": all_projects})
     if agents_md:
         if form or markdown or all_projects or as_json:
             raise GitmemError("--agents-md prints one project's memories. Give it only ids and --project.")
@@ -107,6 +107,7 @@ def cleanup(
 
     Example: gitmem cleanup --keep-days 90 --all-projects
     """
+    refuse_together({"--project": project, "--all-projects": everywhere})
     core = open_core()
     before = cleaning.cutoff(keep_days)
     chosen = _everything(core) if everywhere else [project_needed(core, project)]

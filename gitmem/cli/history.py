@@ -8,7 +8,7 @@ from gitmem.audit import differences, lookup
 from gitmem.audit.history import History, Logged, Moment
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
 from gitmem.cli.output import change_lines, page, paint, print_json, say
-from gitmem.cli.parameters import Argument, Option
+from gitmem.cli.parameters import Argument, Option, refuse_together
 from gitmem.core import Core
 from gitmem.dates import local, parse_time
 from gitmem.store import layout
@@ -32,6 +32,8 @@ def log(
 
     Example: gitmem log --since "2 days ago"
     """
+    refuse_together({"--patch": patch, "--oneline": oneline})
+    refuse_together({"--patch": patch, "--json": as_json})
     core = open_core()
     start = parse_time(since, end_of_day=False) if since else ""
     end = parse_time(until, end_of_day=True) if until else "9999"
@@ -85,6 +87,7 @@ def diff(
 
     Example: gitmem diff yesterday
     """
+    refuse_together({"--patch": patch, "--json": as_json})
     core = open_core()
     history = History(core.store.repo, lookup.branches_of(project_meant(core, project)))
     if old and ".." in old and new is None:

@@ -68,6 +68,8 @@ QUICK = ("status", "list", "log")
 def build(only: str | None = None) -> "typer.Typer":
     import typer
 
+    from gitmem.cli.strict import StrictCommand
+
     app = typer.Typer(
         name="gitmem",
         pretty_exceptions_enable=False,
@@ -76,9 +78,8 @@ def build(only: str | None = None) -> "typer.Typer":
     )
     app.callback()(for_typer(_gitmem))
     for name in [only] if only and only in _modules() else _modules():
-        app.command(name, context_settings={"ignore_unknown_options": name in ("config", "search")})(
-            for_typer(command_named(name))
-        )
+        settings = {"ignore_unknown_options": name in ("config", "search")}
+        app.command(name, cls=StrictCommand, context_settings=settings)(for_typer(command_named(name)))
     return app
 
 

@@ -5,6 +5,8 @@ from functools import update_wrapper
 from inspect import signature
 from typing import Annotated, Any, get_args, get_type_hints
 
+from gitmem.errors import GitmemError
+
 
 class Option:
     def __init__(self, *spellings: str, **settings: Any) -> None:
@@ -14,6 +16,12 @@ class Option:
 
 class Argument(Option):
     pass
+
+
+def refuse_together(given: dict[str, object]) -> None:
+    """Fail if more than one of these options was given, since all but one would be ignored."""
+    if len(named := [name for name, value in given.items() if value]) > 1:
+        raise GitmemError(f"{' and '.join(named)} do not go together. Give one of them.")
 
 
 def for_typer(command: Callable[..., None]) -> Callable[..., None]:
@@ -43,14 +51,14 @@ def plain_options(command: Callable[..., None], words: list[str]) -> dict[str, A
     given: dict[str, Any] = {}
     remaining = iter(words)
     for word in remaining:
-        if word not in options:
+        if word not in options or options[word][0] in given:
             return None
         name, kind, option = options[word]
         value = "" if kind is bool else next(remaining, "-")
         is_count = value.isascii() and value.isdigit() and len(value) < 10
         if kind is bool:
             given[name] = True
-        elif kind == str | None and not value.startswith("-"):
+        elif kind == str | None and value.strip() and not value.startswith("-"):
             given[name] = value
         elif kind == int | None and is_count and not option.settings.get("min"):
             given[name] = int(value)

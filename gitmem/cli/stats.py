@@ -10,6 +10,7 @@ import typer
 from gitmem.audit.stats import Recalled, gather
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
 from gitmem.cli.output import page, paint, print_json
+from gitmem.cli.parameters import refuse_together
 from gitmem.cli.status import health_lines
 from gitmem.text import count, shorten
 
@@ -26,6 +27,7 @@ def stats(
 
     Example: gitmem stats --all-projects
     """
+    refuse_together({"--project": project, "--all-projects": everywhere})
     core = open_core()
     found = gather(core, None if everywhere else project_meant(core, project))
     if as_json:

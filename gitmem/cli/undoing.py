@@ -19,7 +19,10 @@ def revert(
     commit: Annotated[
         str | None, typer.Argument(metavar="[COMMIT]", help="An id from `log`, or HEAD~N.")
     ] = None,
-    chat: Annotated[str | None, typer.Option(metavar="ID", help="Undo all that this chat taught.")] = None,
+    chats: Annotated[
+        list[str] | None,
+        typer.Option("--chat", metavar="ID", help="Undo all that it taught. Can be repeated."),
+    ] = None,
     to: Annotated[str | None, typer.Option(metavar="REV|DATE", help="Undo all that came after.")] = None,
     everywhere: Annotated[
         bool, typer.Option("--global", "-g", help="With --to: global memory instead.")
@@ -31,10 +34,12 @@ def revert(
 
     Example: gitmem revert --chat 3f2a1c9e
     """
-    if [commit, chat, to].count(None) != 2:
+    if [commit, chats or None, to].count(None) != 2:
         raise GitmemError(
             "Give one of COMMIT, --chat ID and --to REV|DATE. `gitmem log` shows what there is."
         )
+    if everywhere and to is None:
+        raise GitmemError("--global goes with --to. A commit or a chat is undone wherever it is.")
     core = open_core()
     store = core.store
     with core.changing():
@@ -43,10 +48,11 @@ def revert(
         if commit is not None:
             logged = history.commit(commit)
             made = _logged(core, logged.branch, undo.revert_commit(store, logged))
-        elif chat is not None:
+        elif chats:
             core.drain()
             meant = project_needed(core, project)
-            made = undo.revert_chat(store, meant, lookup.chat(store.catalog, meant, chat).chat)
+            named = dict.fromkeys(lookup.chat(store.catalog, meant, chat).chat for chat in chats)
+            made = [logged for chat in named for logged in undo.revert_chat(store, meant, chat)]
         else:
             branch = layout.GLOBAL if everywhere else project_needed(core, project).branch
             made = _logged(

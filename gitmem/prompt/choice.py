@@ -139,7 +139,7 @@ class Choice:
             return self._leave(memory, "another memory says the same")
         label = "dead end" if memory.evidence == "failed" else memory.kind
         label += "" if memory.status == "active" else f", {memory.status}"
-        line = f"- [{memory.id[:8]}] {memory.said[:10] or 'undated'}, {label}: {_cut(frame.inert(memory.text), 600)}"
+        line = f"- [{memory.id[:8]}] {memory.said[:10] or 'undated'}, {label}: {frame.inert(memory.text)}"
         if not self._add([line]):
             return self._leave(memory, "no room left")
         self._told.append(memory.text)
@@ -280,7 +280,3 @@ def _echoes(memory: Item, prompt: str) -> bool:
 
 def _because(fit: float, shared: list[str]) -> str:
     return f"fits {int(fit * 10) / 10} where 1 is needed, by {', '.join(shared[:6]) or 'no word'}"
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"

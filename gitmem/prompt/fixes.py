@@ -42,7 +42,9 @@ def fix_for(home: str, chat: str, output: str, roots: list[str]) -> str:
             continue
         # Even a fix whose code is on another branch: here, its error is not mended yet.
         if fix and not any(fix.id in each.recalled for each in past):
-            told = frame.inert(fix.text)[:LONGEST]
+            told = frame.inert(fix.text)
+            if len(told) > LONGEST:
+                told = f"{told[:LONGEST]}… (`memory_get` has the rest)"
             line = f"- An error like this was solved on {fix.said[:10]}: {told} [{fix.id[:8]}]"
             now = given.Occasion()
             now.heads, now.recalled, now.characters = (

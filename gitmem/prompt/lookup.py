@@ -11,8 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-_COLUMNS = """number, id, kind, substr(text, 1, iif(kind IN ('doc', 'commit'), 2400, 1300)), chat, turn, position,
-    said, status, successor, evidence"""
+_COLUMNS = """number, id, kind, substr(text, 1, iif(position < 0 OR kind IN ('doc', 'commit'), 2500, 1300)),
+    chat, turn, position, said, status, successor, evidence"""
 _CLOSING_SECONDS = 0.1  # SQLite shuts readers out for a moment while a process closes the file
 _UNSEEN_ITEMS = 300  # a small store is weighed as if it also held this many items on other subjects
 _COMMON_WEIGHT = 0.35

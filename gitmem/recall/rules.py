@@ -108,7 +108,7 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
         full: set[str] = set()
         for rank, entry in candidates:
             section = _section(entry)
-            if rank not in given and section not in full and len(entry.text[:600]) < page.room:
+            if rank not in given and section not in full and len(entry.text) < page.room:
                 if page.add(section, rank, _line(entry), within_share):
                     given[rank] = entry
                 elif within_share:
@@ -159,7 +159,7 @@ def _section(entry: Entry) -> str:
 
 def _line(entry: Entry) -> str:
     author = " (agent's note)" if entry.agents_own else ""
-    return f"{as_rule_text(shorten(entry.text, 600))}{author} [{entry.id[:8]}]"
+    return f"{as_rule_text(entry.text)}{author} [{entry.id[:8]}]"
 
 
 def as_rule_text(text: str) -> str:
