@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Literal
 
 from gitmem.model import Step
+from gitmem.text import one_line
 
 # Who wrote a prompt. "headless" is the command line of `claude -p`, `codex exec` and the like, which a person or a
 # script may have written. "program" is never a person: a scheduler, another agent, or the editor's own notice.
 Author = Literal["user", "headless", "program"]
+UNPROMPTED = "The editor resumed the agent."
 
 
 @dataclass
@@ -26,9 +28,20 @@ class Activity:
     said: str = ""
     ended: str = ""
     author: Author = "user"
-    # What the user said while the agent worked: a queued message, an answer, the reason for refusing a tool.
+    # What the user said while the agent worked: an answer, or the reason for refusing a tool. A queued message is
+    # a turn of its own, with the running turn's id, since that is how the hooks report it.
     interjections: list[str] = field(default_factory=list)
     id: str = ""  # the editor's id for the prompt, as in `Event.generation`; a fork's copy keeps it
+
+
+def unprompted_turn(said: str, prompt_id: str) -> Activity:
+    """Makes a turn for the work that follows an editor's notice. The notice's own text is not kept."""
+    return Activity(UNPROMPTED, said=said, author="program", id=prompt_id)
+
+
+def answer_to(question: str, answer: str) -> str:
+    """Words the user's answer as an interjection. The question is the agent's, so it is only quoted."""
+    return f"> {one_line(question)}\n\n{answer.strip()}"
 
 
 @dataclass

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from gitmem.errors import FormatError
-from gitmem.hosts.cursor.transcript import MAX_BYTES, users_words
+from gitmem.hosts.cursor.transcript import MAX_BYTES, author_of, users_words
 from gitmem.hosts.events import Activity, Transcript
 from gitmem.hosts.tool_calls import add_call, local_path
 from gitmem.model import Step, stamp
@@ -26,10 +26,6 @@ _EXPORTED = re.compile(
 _FENCE = re.compile(r"(`{3,}|~{3,})([^`]*)")
 _TOOL = re.compile(r'data-tool-name="([^"]+)"|Tool use: \*\*([^*]+)\*\*')
 _FILE = re.compile(r"(Edit|Read) file: ([^<\n]+)")
-_NOT_THE_USERS = re.compile(
-    r"\[Request interrupted|<(?:local-)?command-|<bash-|<task-notification|<system-reminder"
-    r"|Caveat: The messages below|This session is being continued|# AGENTS\.md instructions"
-)
 _ASIDES = {"<tool-use": "</tool-use>", "<think": "</think>", "<details": "</details>"}
 
 
@@ -62,14 +58,19 @@ def read(path: Path) -> Transcript:
             continue
         said = _time(about) or said
         if role == "User":
-            prompt = users_words(_joined(pieces))
-            if prompt and not _NOT_THE_USERS.match(prompt):
-                transcript.turns.append(Activity(prompt, said=said))
+            if prompt := users_words(_joined(pieces)):
+                transcript.turns.append(Activity(prompt, said=said, author=author_of(prompt)))
         elif transcript.turns:
             _add_work(transcript.turns[-1], pieces)
+    # A command such as /clear or /model sets no agent to work.
+    transcript.turns = [turn for turn in transcript.turns if turn.steps or not _is_command(turn.prompt)]
     if path.parent.parts[-2:] == (".specstory", "history") and (path.parents[2] / ".git").exists():
         transcript.folder = str(path.parents[2])
     return transcript
+
+
+def _is_command(prompt: str) -> bool:
+    return re.match(r"/[\w:-]+(?:\s|$)", prompt) is not None
 
 
 def _pieces(lines: list[str], speaker: re.Pattern[str]) -> list[_Piece]:

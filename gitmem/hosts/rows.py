@@ -1,8 +1,9 @@
 """Transcripts that have a JSON object on each line, compressed or not."""
 
 import io
+import mmap
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
@@ -50,6 +51,21 @@ def rows(path: Path, damaged: list[int]) -> Iterator[dict[str, Any]]:
                     yield parse_object(line)
             except FormatError:
                 damaged.append(number)
+
+
+def last_row_with(path: Path, *marks: str) -> dict[str, Any]:
+    """Finds the last row that holds all these texts, by searching back for the first. Empty if there is none."""
+    wanted = [mark.encode(errors="replace") for mark in marks]
+    with suppress(OSError, ValueError, FormatError):
+        if path.is_file():
+            with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                start = len(data)
+                while (at := data.rfind(wanted[0], 0, start)) >= 0:
+                    start, end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at)
+                    line = data[start : end if end >= 0 else None]
+                    if all(mark in line for mark in wanted):
+                        return parse_object(line.decode("utf-8-sig", errors="replace"))
+    return {}
 
 
 def time_in(text: str) -> str:

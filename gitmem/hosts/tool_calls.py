@@ -10,7 +10,7 @@ from gitmem.hosts.json_values import as_text, object_in, text_in, texts_in
 from gitmem.model import Step
 
 MOST_ARGUMENTS = 1000
-_SHELL = ("shell", "bash", "run_terminal_cmd", "run_terminal_command_v2")
+_SHELL = ("shell", "bash", "powershell", "run_terminal_cmd", "run_terminal_command_v2")
 _EDIT = ("write", "strreplace", "delete", "edit", "multiedit", "editnotebook", "search_replace", "edit_file")
 # No file name holds these, and the system refuses them. The other surrogates stand for undecoded bytes.
 _NOT_IN_PATHS = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
@@ -30,6 +30,20 @@ def add_call(activity: Activity, name: str, arguments: dict[str, Any]) -> Step |
         elif step.kind == "call":
             activity.paths += paths_among(arguments)
     return step
+
+
+def runs_in_background(arguments: dict[str, Any]) -> bool:
+    """Whether a command was only started, so that the call's success says nothing about the command's."""
+    flags = ("run_in_background", "is_background", "isBackground")
+    return any(arguments.get(flag) for flag in flags) or arguments.get("block_until_ms") == 0
+
+
+def discard(activity: Activity, step: Step) -> None:
+    """Takes back a step that had no effect, such as an edit that failed. It is among the last."""
+    for at in reversed(range(len(activity.steps))):
+        if activity.steps[at] is step:
+            del activity.steps[at]
+            return
 
 
 def paths_among(arguments: dict[str, Any]) -> list[str]:

@@ -17,5 +17,5 @@ def read(payload: bytes) -> tuple[str, str, list[str]]:
 
 def failed_output(payload: bytes) -> str:
     fields = quick_json.read_object(payload)
-    failed = fields.get("tool_name") == "Bash" and not fields.get("is_interrupt")
+    failed = fields.get("tool_name") in ("Bash", "PowerShell") and not fields.get("is_interrupt")
     return str(fields.get("error") or "") if failed else ""

@@ -2,6 +2,7 @@
 
 import os
 
+from gitmem.hosts import notices
 from gitmem.prompt import quick_json
 
 RULES_PATH = ".cursor/rules/gitmem.mdc"
@@ -19,6 +20,8 @@ def read(payload: bytes) -> tuple[str, str, list[str]]:
     roots = [_local(root) for root in roots or filter(None, [os.environ.get("CURSOR_PROJECT_DIR")])]
     if any(root[1:2] == ":" for root in roots):
         prompt, roots = _repaired(prompt), [_repaired(root) for root in roots]
+    if notices.is_wake_up(prompt):
+        prompt = ""
     return "" if chat == _PLACEHOLDER_CHAT else chat, prompt, roots
 
 

@@ -13,10 +13,10 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from gitmem.errors import FormatError
-from gitmem.hosts.cursor.transcript import users_words
+from gitmem.hosts.cursor.transcript import author_of, users_words
 from gitmem.hosts.events import Activity, Transcript
 from gitmem.hosts.json_values import list_in, object_in, parse_object, text_in
-from gitmem.hosts.tool_calls import add_call, local_path
+from gitmem.hosts.tool_calls import add_call, local_path, runs_in_background
 from gitmem.model import Step, digest, stamp
 
 _MAGIC = b"SQLite format 3\0"
@@ -101,7 +101,7 @@ def read(path: Path, chat: str) -> Transcript:
             said = _time(sent) or said
             if bubble.get("type") == _USER and (prompt := users_words(text_in(bubble, "text"))):
                 if not bubble.get("isSimulatedMsg"):
-                    transcript.turns.append(Activity(prompt, said=said))
+                    transcript.turns.append(Activity(prompt, said=said, author=author_of(prompt)))
             elif bubble.get("type") == _AGENT and transcript.turns:
                 _add_work(transcript.turns[-1], bubble)
     return transcript
@@ -122,7 +122,9 @@ def _add_work(turn: Activity, bubble: dict[str, Any]) -> None:
         code = result.get("exitCodeV2", result.get("exitCode"))
         if result.get("rejected") or call.get("status") == "cancelled":
             step.outcome = "interrupted"
-        elif type(code) is int:
+        elif type(code) is int and (
+            code or not (runs_in_background(arguments) or runs_in_background(result))
+        ):
             step.outcome, step.exit_code = "failed" if code else "ok", code
 
 

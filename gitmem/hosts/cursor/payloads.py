@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.errors import FormatError
+from gitmem.hosts import notices
+from gitmem.hosts.cursor.transcript import author_of
 from gitmem.hosts.events import Activity, Event
 from gitmem.hosts.json_values import as_text, list_in, object_in, parse_object, text_in
-from gitmem.hosts.tool_calls import add_call, local_path, paths_among
+from gitmem.hosts.tool_calls import add_call, local_path, paths_among, runs_in_background
 from gitmem.model import Step, digest
 
 Payload = dict[str, Any]
 _PLACEHOLDER_CHAT = "empty-state-draft"
+_CUT_SHORT = ("permission_denied", "timeout")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _WINDOWS_ROOT = re.compile(r'"workspace_roots":\s*\[\s*"/?[A-Za-z]:')
 
@@ -76,10 +79,15 @@ def _repair_code_page(payload: Payload) -> None:
 def _prompt(event: Event, payload: Payload) -> None:
     if not isinstance(payload.get("prompt"), str):
         raise FormatError("it holds no prompt")
+    prompt = payload["prompt"]
+    if notices.is_wake_up(prompt):
+        return
     attached = [object_in(item) for item in list_in(payload.get("attachments"))]
     paths = [local_path(text_in(item, "file_path")) for item in attached if item.get("type") != "rule"]
     event.kind = "prompt"
-    event.activity = Activity(payload["prompt"], paths=[path for path in paths if path])
+    event.activity = Activity(
+        prompt, paths=[path for path in paths if path], author=author_of(prompt), id=event.generation
+    )
 
 
 def _worked(event: Event, step: Step) -> None:
@@ -130,14 +138,24 @@ def _tool_result(event: Event, payload: Payload) -> None:
         printed = [text_in(result, "output", "stdout"), text_in(result, "stderr")]
         step.detail = "\n".join(filter(None, printed)) if result else text_in(payload, "tool_output")
         code = result.get("exitCode", result.get("exit_code"))
-        if type(code) is int and abs(code) < 2**33:
+        if type(code) is int and abs(code) < 2**33 and (code or _was_awaited(payload, result)):
             step.outcome, step.exit_code = ("failed" if code else "ok"), code
+
+
+def _was_awaited(payload: Payload, result: Payload) -> bool:
+    """Cursor gives exit code 0 also for a command that it left running, at once or when its time was up."""
+    arguments, duration = object_in(payload.get("tool_input")), payload.get("duration")
+    limit = arguments.get("block_until_ms", arguments.get("timeout"))
+    is_overdue = (
+        isinstance(limit, int | float) and isinstance(duration, int | float) and 0 < limit <= duration
+    )
+    return not (is_overdue or runs_in_background(arguments) or runs_in_background(result))
 
 
 def _tool_failure(event: Event, payload: Payload) -> None:
     step = _tool(event, payload)
     if step and step.kind in ("run", "call"):
-        stopped = payload.get("is_interrupt") is True or payload.get("failure_type") == "permission_denied"
+        stopped = payload.get("is_interrupt") is True or payload.get("failure_type") in _CUT_SHORT
         step.outcome, step.detail = (
             ("interrupted" if stopped else "failed"),
             text_in(payload, "error_message"),

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.errors import FormatError
+from gitmem.hosts import notices
 from gitmem.hosts.cursor import plain_text
-from gitmem.hosts.events import Activity, Transcript
+from gitmem.hosts.events import Activity, Author, Transcript
 from gitmem.hosts.json_values import list_in, object_in, parse_object, text_in
 from gitmem.hosts.rows import rows, start_of
 from gitmem.hosts.tool_calls import add_call
@@ -107,6 +108,8 @@ def _fill(transcript: WithTasks, parsed: Iterable[dict[str, Any]]) -> Transcript
             transcript.turns[-1].ended = _ENDINGS.get(text_in(row, "status"), "")
     for turn in transcript.turns:
         _drop_reasoning(turn)
+        if transcript.is_subagent:
+            turn.author = "program"
     return transcript
 
 
@@ -131,11 +134,20 @@ def _add_prompt(turns: list[Activity], blocks: list[dict[str, Any]], interjected
         unanswered = not last.steps or (last.steps[-1].kind != "say" and said == last.said)
         if interjected or unanswered:  # compaction repeats the prompt, and people send one twice
             return False
-    turns.append(Activity(prompt, said=said))
+    turns.append(Activity(prompt, said=said, author=author_of(prompt)))
     return False
 
 
+def author_of(prompt: str) -> Author:
+    return "program" if notices.is_canned(prompt) else "user"
+
+
 def users_words(text: str) -> str:
+    """Returns the prompt in a message, without the editor's context. A notice has none."""
+    return notices.typed_part(_query_in(text))
+
+
+def _query_in(text: str) -> str:
     _, opened, rest = text.partition("<user_query>")
     if opened:
         return (rest.rpartition("</user_query>")[0] or rest.removesuffix("</user_query>")).strip()

@@ -2,16 +2,22 @@
 
 import os
 
+from gitmem.hosts import notices
 from gitmem.prompt import quick_json
 
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
+# The values of a prompt's `source` that say that Claude Code sent it by itself.
+MACHINE_SOURCES = ("system", "loop_wakeup", "schedule_wakeup", "poll_event")
 
 
 def read(payload: bytes, project_folder: str = "") -> tuple[str, str, list[str]]:
-    """The chat, the prompt and the workspace. Cursor runs these hooks too, but has its own answer."""
+    """Returns the chat, the user's prompt and the workspace. Without a chat there is nothing to answer."""
     fields = quick_json.read_object(payload)
-    chat, prompt, cwd = (_text(fields.get(name)) for name in ("session_id", "prompt", "cwd"))
-    if "cursor_version" in fields or is_from_host(prompt):
+    chat, sent, cwd = (_text(fields.get(name)) for name in ("session_id", "prompt", "cwd"))
+    prompt = "" if fields.get("source") in MACHINE_SOURCES else prompt_in(sent)
+    # A subagent has its parent's chat id, so whatever it was given would count as given to the parent.
+    is_subagents = fields.get("agent_id") and "tool_name" not in fields
+    if "cursor_version" in fields or is_subagents:  # Cursor runs these hooks too, and has its own answer
         return "", "", []
     return chat, prompt, [workspace_of(project_folder or cwd)]
 
@@ -40,11 +46,10 @@ def workspace_of(folder: str) -> str:
     return folder
 
 
-def is_from_host(prompt: str) -> bool:
-    """Hosts send their own notices as prompts, each in a tag such as <task-notification>."""
-    name, closed, _ = prompt.lstrip()[:60].removeprefix("<").partition(">")
-    is_tag = closed and prompt.lstrip()[:1] == "<" and ("-" in name or "_" in name) and " " not in name
-    return bool(is_tag) and prompt.rstrip().endswith(">") and f"</{name}>" in prompt
+def prompt_in(message: str) -> str:
+    """Returns the request in a message, or nothing if the message is or looks like the editor's notice."""
+    typed = notices.typed_part(message)
+    return "" if notices.is_one_element(typed) else typed
 
 
 def _text(value: object) -> str:
