@@ -10,6 +10,7 @@ from gitmem.model import Kind
 from gitmem.peers import outline, reading
 from gitmem.peers.found import CURATED, UNSURE, Found, Statement
 from gitmem.peers.hub_chats import Chats
+from gitmem.peers.lead_ins import is_ban
 from gitmem.peers.outline import Item
 from gitmem.peers.plain import kind_of
 from gitmem.redact import Redactor
@@ -64,6 +65,9 @@ def _read(folder: str, file: Path, chats: Chats, redactor: Redactor) -> list[Sta
     text = outline.redacted_text(file, redactor)
     said = outline.date_of(file, text)
     items = outline.items(re.sub(r"(?m)^− ", "- ", text))
+    for item in items:  # the template's prose governs nothing, and must not hide a line's tag
+        if _TEMPLATE_TEXT.match(item.lead) or _TAG.match(item.own) or not (item.section or is_ban(item.lead)):
+            item.text = item.own
     items = [item for item in items if not _TEMPLATE_TEXT.match(_TAG.sub("", item.text))]
     if folder == "chats/archive":
         items = [Item(item.text, "Decisions") for item in items if item.mark]

@@ -10,7 +10,7 @@ from gitmem.errors import FormatError
 from gitmem.hosts.json_values import object_in
 from gitmem.model import Kind, Speaker
 from gitmem.peers import outline, reading
-from gitmem.peers.found import Found, Origin, Statement
+from gitmem.peers.found import CURATED, UNSURE, Found, Origin, Statement
 from gitmem.redact import Redactor
 from gitmem.store import frontmatter
 
@@ -88,20 +88,21 @@ def _statements(file: Path, text: str, neighbours: set[str]) -> Iterator[Stateme
     label = frontmatter.take_text(fields, "type") or frontmatter.take_text(fields, "kind")
     dates = (frontmatter.take(fields, name) for name in ("modified", "updated", "date", "created"))
     said = next(filter(None, map(reading.time_in, dates)), "") or outline.date_of(file, body)
-    items = [item for item in outline.items(body) if not _is_pointer(item.text, neighbours)]
-    parts = [(item.heading, item.alone) for item in items]
-    if label and len(whole := " ".join(part for _, part in parts)) <= MAX_TEXT:  # the file is one memory
-        parts = [(label, whole or frontmatter.take_text(fields, "description"))]
+    title = frontmatter.take_text(fields, "title") or re.sub(r"[-_]", " ", file.stem)
+    title = "" if label else title  # a file that is one memory is named after what it says
+    items = [item for item in outline.items(body, title) if not _is_pointer(item.text, neighbours)]
+    parts = [(item.heading, item.alone, item.doubtful) for item in items]
+    if label and len(whole := " ".join(part for _, part, _ in parts)) <= MAX_TEXT:  # the file is one memory
+        parts = [(label, whole or frontmatter.take_text(fields, "description"), False)]
     covered = ", ".join(frontmatter.take_list(fields, "paths") + frontmatter.take_list(fields, "globs"))
     speaker: Speaker = "user" if file.name.lower() in _WRITTEN_BY_USER else "agent"
     personal = label.lower() == "user" or ".local." in file.name.lower()
     origin = _origin(Path(os.path.realpath(file.parent)))
-    for heading, part in parts:
+    for heading, part, doubtful in parts:
         if part:
             scoped = f"In {covered}: {part}" if covered else part
-            yield Statement(
-                origin, kind_of(f"{label} {heading}", part), scoped, said, speaker, personal=personal
-            )
+            kind, confidence = kind_of(f"{label} {heading}", part), UNSURE if doubtful else CURATED
+            yield Statement(origin, kind, scoped, said, speaker, confidence, personal=personal)
 
 
 def _split(text: str) -> tuple[frontmatter.Fields, str]:

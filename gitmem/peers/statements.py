@@ -67,6 +67,8 @@ class Importer(Reconciler):
                 statement, kind="fact", text=f"Left open: {statement.text}", confidence=UNSURE
             )
         kind, text, confidence = statement.kind, statement.text, statement.confidence
+        if len(text) > MAX_TEXT:  # it is cut below, and its end may have changed its meaning
+            confidence = min(confidence, UNSURE)
         finding = Finding(kind, text, key, statement.speaker, text, confidence, evidence=statement.evidence)
         memory = self._add_step(finding) if kind == "next" else self._add(finding)
         if memory and memory.id == key:
