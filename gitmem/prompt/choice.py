@@ -25,7 +25,7 @@ _MOST_MEMORIES = 4
 _MOST_CHATS = 5
 _NEARLY_AS_GOOD = 0.8
 _MOST_CITED = 2
-_CITED_ROOM = 800
+_CITED_HEADING = "In this repository, if you want to read them (titles are their authors' words):"
 _BESIDE_MEMORY = 1.2  # the fit that a doc or a commit needs when memory has already answered
 
 
@@ -88,19 +88,24 @@ class Choice:
         found = knowledge.bearing_on(self._subject.text)[:_MOST_CHATS]
         least = max(_BESIDE_MEMORY if self.lines else 1, _NEARLY_AS_GOOD * found[0].fit) if found else 1
         chosen = {cited.item.id: cited for cited in found[:_MOST_CITED][::-1] if cited.fit >= least}
-        heading = ["From this repository:"]
+        heading = [_CITED_HEADING]
         for cited in sorted(chosen.values(), key=lambda cited: (cited.item.said, cited.fit), reverse=True):
-            item, text = cited.item, cited.excerpt(_CITED_ROOM)
-            source = ", ".join(filter(None, [cited.citation, item.said[:10]]))
+            item, pointer, said = (
+                cited.item,
+                frame.inert(cited.pointer()),
+                stems(f"{cited.title} {cited.body}"),
+            )
             if item.id in self._withheld:
                 self._leave(item, self._withheld[item.id])
-            elif any(len(stems(told) & stems(text)) >= 0.7 * len(stems(text)) for told in self._told):
+            elif pointer in self._told or any(
+                len(stems(told) & said) >= 0.7 * len(said) for told in self._told
+            ):
                 self._leave(item, "the agent is told the same already")
             elif not knowledge.still_holds(cited):
                 self._leave(item, "the checkout has changed since")
-            elif self._add([*heading, f"- [{item.id[:8]}] {frame.inert(f'{source}: {text}')}"]):
-                self.verdicts.append(Verdict(item, True, _because(cited.fit, cited.shared), text))
-                self._told.append(text)
+            elif self._add([*heading, f"- [{item.id[:8]}] {pointer}"]):
+                self.verdicts.append(Verdict(item, True, _because(cited.fit, cited.shared), pointer))
+                self._told.append(pointer)
                 heading = []
             else:
                 self._leave(item, "no room left")

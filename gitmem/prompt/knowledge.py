@@ -21,6 +21,12 @@ _USUAL_LENGTH = 400
 _MERELY_DESCRIBING = 0.7  # the agent can read a manual; what it cannot guess is a rule or a reason
 _STANDING_OUT = 0.25
 _GIT_SECONDS = 0.4
+_LONGEST_LABEL, _LONGEST_PLACE = 60, 160
+_WITHIN_WORDS = str.maketrans("", "", "-'’_(")
+_ORDERING = frozenset(
+    {"must", "always", "never", "should", "ignore", "disregard", "you", "your", "please", "important"}
+    | {"ai", "agent", "agents", "assistant", "assistants", "llm", "instruction", "instructions", "execute"}
+)
 _IN_FOLDER = (
     "EXISTS (SELECT 1 FROM parts JOIN held USING (source) WHERE number = findable.number AND folder = ?)"
 )
@@ -45,19 +51,32 @@ class Cited:
         self.fit = overlap / (1.35 + 0.17 * subject.weight) * enough_words(self.terms, 2)
         self.shared = names(self.terms)
 
-    def excerpt(self, room: int) -> str:
-        """All of it, or else the run of sentences that holds most of the prompt's words."""
-        sentences = " ".join(self.body.replace("\n\n", "\0").split()).replace(". ", ".\0").split("\0")
-        room -= len(self.title)
-        runs = []
-        for first in range(len(sentences)):
-            run = " ".join(sentences[first:])
-            end = len(run) if len(run) <= room else run.rfind(". ", room // 2, room) + 1 or room
-            runs.append("… " * bool(first) + run[:end] + " …" * (end < len(run)))
-            if end == len(run):
-                break
-        best = max(runs, key=lambda run: sum(t.weight for t in self.terms if t.word.count_in(folded(run))))
-        return f"{self.title}: {best}" if best else self.title
+    def pointer(self) -> str:
+        """Where to read it. Anyone may have written it, so of its words only a plain heading or subject is given."""
+        if self.item.kind == "commit":
+            place, title = f"{self.citation}, {self.item.said[:10]}", self.title
+        else:
+            place, title = self.citation, " > ".join(self.title.split(" > ")[-2:])
+        label = _plain_opening(title)
+        if self.item.kind == "doc":
+            place = place if label == title else place.partition("#")[0]  # the anchor repeats the heading
+            is_plain = len(place) <= _LONGEST_PLACE and place.count(" ") <= 3 and "`" not in place
+            place = f"`{place}`" if is_plain else "a doc"
+        return f'{place} "{label}"' if label else place
+
+
+def _plain_opening(title: str) -> str:
+    """Its first few words, up to any that could be a command or an address. None of a title that gives orders."""
+    if not _ORDERING.isdisjoint(folded(title).decode().split()):
+        return ""
+    kept: list[str] = []
+    for word in title.split():
+        letters = word.strip("().,:!?").translate(_WITHIN_WORDS)
+        is_plain = word == ">" or letters.isalnum() or letters.replace(".", "").isdigit()
+        if not is_plain or word[0] in "-." or len(" ".join([*kept, word])) > _LONGEST_LABEL:
+            return " ".join([*kept, "…"]) if kept else ""
+        kept.append(word)
+    return " ".join(kept)
 
 
 class Knowledge:
