@@ -1,8 +1,8 @@
-"""Whether npm or a Python build would publish a file that git ignores. In doubt, it would."""
+"""Whether npm, a Python build or a container image would publish a file that git ignores. In doubt, it would."""
 
 from pathlib import Path
 
-from gitmem.hosts.packaging import npm, python
+from gitmem.hosts.packaging import docker, npm, python
 from gitmem.hosts.packaging.candidate import Candidate, Exposure
 
 __all__ = ["Exposure", "exposures"]
@@ -17,5 +17,5 @@ def exposures(workspace: Path, relative: str) -> list[Exposure]:
         if root in no_packages:
             break
         candidate = Candidate(root, folder, relative)
-        found += [*npm.exposures(candidate), *python.exposures(candidate)]
+        found += [*npm.exposures(candidate), *python.exposures(candidate), *docker.exposures(candidate)]
     return list(dict.fromkeys(found))
