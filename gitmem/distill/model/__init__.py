@@ -1,4 +1,4 @@
 """The optional model, which refines what the default distiller found. docs/model.md is its manual.
 
-queue -> runner -> prompt -> endpoint or agent_cli -> answer -> grounding -> refining -> one commit
+queue -> runner -> prompt -> endpoint or agent_cli (agents/) -> answer -> grounding -> refining -> one commit
 """

@@ -1,71 +1,45 @@
 """One question to an agent's command line, with its tools off, in a scratch folder."""
 
-import contextlib
-import json
 import os
 import re
 import shutil
-import subprocess
-import sys
-import tempfile
-import threading
-import time
 from pathlib import Path
-from typing import IO
 
 from gitmem.config import Config
-from gitmem.distill.model.answer import MAX_BYTES, Reply
-from gitmem.distill.model.choice import KEY_VARIABLE
-from gitmem.distill.model.failures import BadAnswer, Unavailable, timed_out
-from gitmem.files import write_atomically
+from gitmem.distill.model.agents import claude, codex, cursor
+from gitmem.distill.model.agents.scratch import Scratch
+from gitmem.distill.model.answer import Reply
+from gitmem.distill.model.failures import Unavailable, timed_out
+from gitmem.errors import FormatError
 from gitmem.home import Home
-from gitmem.processes import stop_orphans, stop_tree
 
-_CODEX_SETTINGS = (
-    "features.shell_tool=false",
-    "features.unified_exec=false",
-    "features.apps=false",
-    "features.plugins=false",
-    "web_search=disabled",
-)
-# No argument holds a quote or a brace: on Windows these programs are batch files, which would mangle it.
-_ARGUMENTS = {
-    "cursor-agent": ["-p", "--mode", "ask", "--output-format", "text", "--trust"],
-    "claude": [
-        *("-p", "--output-format", "text", "--tools", "", "--strict-mcp-config"),
-        *("--disable-slash-commands", "--no-session-persistence", "--settings", "settings.json"),
-    ],
-    "codex": [
-        *("exec", "--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config"),
-        *(part for setting in _CODEX_SETTINGS for part in ("-c", setting)),
-    ],
-}
-_CURSOR_DENIES = ["Shell(*)", "Read(**)", "Read(/**)", "Write(**)", "Write(/**)", "WebFetch(*)", "Mcp(*:*)"]
-_FILES: dict[str, dict[str, object]] = {
-    "cursor-agent": {".cursor/cli.json": {"permissions": {"allow": [], "deny": _CURSOR_DENIES}}},
-    "claude": {"settings.json": {"disableAllHooks": True}},
-}
-# The worker inherits these from the hook, and they would tie the call to the user's project or chat.
-_NOT_INHERITED = re.compile(
-    rf"{KEY_VARIABLE}$|GIT_|CLAUDECODE$|OLDPWD$|(?:CURSOR|CLAUDE)_(?:PROJECT_DIR|TRANSCRIPT_PATH)$"
-)
+_ASK = {"cursor-agent": cursor.ask, "claude": claude.ask, "codex": codex.ask}
 _TROUBLES = {
     r"rate.?limit|usage limit|hit your .{0,20}limit|quota|too many requests|\b429\b": (
         "{agent} has reached its rate limit."
     ),
     r"\blog(?:ged)? ?in\b|\bsign(?:ed)? ?in\b|authenticat|unauthori[sz]ed|api key|\b401\b": (
-        "{agent} asks for a login. Run `{agent}` in a terminal and log in."
+        "{agent} asks for a login. Run `{agent}` in a terminal and log in. "
+        "To pay with an API key, run `gitmem config set ai.agent_billing true`."
     ),
     r"(?:unknown|unexpected|unrecognized) (?:option|argument)": (
         "{agent} does not know an option that turns its tools off. Update it."
     ),
 }
-_NO_WINDOW = 0x08000000
 
 
 def find(agent: str) -> str | None:
-    """An editor's PATH often lacks the folder that these programs install to."""
-    return shutil.which(agent) or shutil.which(agent, path=Path.home() / ".local" / "bin")
+    """Returns the path of the agent's program, if it is installed."""
+    found = _which(agent)
+    if found is None and agent == "cursor-agent" and (other := _which("agent")):
+        # Cursor's newer name for it, which other programs use too.
+        return other if "cursor-agent" in Path(os.path.realpath(other)).parts else None
+    return found
+
+
+def _which(name: str) -> str | None:
+    # An editor's PATH often lacks the folder that these programs install to.
+    return shutil.which(name) or shutil.which(name, path=Path.home() / ".local" / "bin")
 
 
 def ask(home: Home, settings: Config, instructions: str, material: str) -> Reply:
@@ -76,20 +50,19 @@ def ask(home: Home, settings: Config, instructions: str, material: str) -> Reply
         raise Unavailable(f"{agent} is not on PATH. Install it, or change ai.agent.")
     # Capture drops all that happens under scratch/. One name, since agents keep records for each folder.
     folder = home.path / "scratch" / "model"
-    command = [os.path.abspath(program), *_ARGUMENTS[agent]]
-    command += ["--model", settings.ai_model] if settings.ai_model else []
-    command += {"cursor-agent": ["--workspace", str(folder)], "codex": ["-"]}.get(agent, [])
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        for name, content in _FILES.get(agent, {}).items():
-            write_atomically(folder / name, json.dumps(content))
-        code, output, errors = _run(command, folder, f"{instructions}\n\n{material}", settings.ai_timeout)
+        scratch = Scratch(program, folder, settings.ai_timeout)
+        ended = _ASK[agent](scratch, settings, f"{instructions}\n\n{material}")
+    except FormatError as error:  # the agent's own settings, which say where the chat would go
+        raise Unavailable(str(error)) from None
     except OSError as error:
         raise Unavailable(
             f"{agent} could not be run: {error.strerror}. Mend that, or change ai.agent."
         ) from None
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+    code, output, errors = ended.code, ended.output, ended.errors
     if code == 0 and "{" in output:
         return Reply(output)
     # Only the last lines: codex repeats the question before them.
@@ -102,46 +75,3 @@ def ask(home: Home, settings: Config, instructions: str, material: str) -> Reply
     if code:
         raise Unavailable(f"{agent} ended with exit code {code}. Check that it works in a terminal.")
     return Reply(output)
-
-
-def _run(command: list[str], folder: Path, question: str, seconds: int) -> tuple[int | None, str, str]:
-    """The exit code is None after a timeout. Output goes to files: a child left behind would hold a pipe open."""
-    environment = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)}
-    environment |= {"GITMEM_DISTILLING": "1", "PWD": str(folder), "NO_COLOR": "1", "NO_OPEN_BROWSER": "1"}
-    with (
-        tempfile.TemporaryFile(dir=folder.parent) as output,
-        tempfile.TemporaryFile(dir=folder.parent) as errors,
-    ):
-        process = subprocess.Popen(
-            command,
-            cwd=folder,
-            env=environment,
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=errors,
-            start_new_session=True,  # no terminal to ask for a login on
-            creationflags=_NO_WINDOW if sys.platform == "win32" else 0,
-        )
-        deadline = time.monotonic() + seconds
-        try:
-            threading.Thread(target=_feed, args=(process.stdin, question), daemon=True).start()
-            while (code := process.poll()) is None and time.monotonic() < deadline:
-                if max(os.fstat(file.fileno()).st_size for file in (output, errors)) > MAX_BYTES:
-                    raise BadAnswer("The agent's answer was larger than 1 MB.")
-                time.sleep(0.02)
-        finally:
-            if process.poll() is None:
-                stop_tree(process.pid)
-            stop_orphans(process.pid)
-            process.wait()
-        return code, _text_of(output), _text_of(errors)
-
-
-def _feed(stream: IO[bytes], question: str) -> None:
-    with contextlib.suppress(OSError), stream:  # it may end without reading
-        stream.write(question.encode(errors="replace"))
-
-
-def _text_of(file: IO[bytes]) -> str:
-    file.seek(0)
-    return file.read(MAX_BYTES).decode(errors="replace")

@@ -16,8 +16,13 @@ KEY_VARIABLE = "GITMEM_AI_API_KEY"
 
 def name(settings: Config) -> str:
     if settings.ai_agent:
-        return settings.ai_agent + (f" ({settings.ai_model})" if settings.ai_model else "")
+        return settings.ai_agent + (f" ({model})" if (model := model_of(settings)) else "")
     return f"{settings.ai_model or 'no model'} at {urlsplit(settings.ai_base_url).netloc or 'no endpoint'}"
+
+
+def model_of(settings: Config) -> str:
+    """Claude Code's own default is the user's main model, which would use up their limits."""
+    return settings.ai_model or ("haiku" if settings.ai_agent == "claude" else "")
 
 
 def missing(settings: Config) -> str:
@@ -30,12 +35,21 @@ def missing(settings: Config) -> str:
 
 
 def is_on_this_machine(settings: Config) -> bool:
-    host = urlsplit(settings.ai_base_url).hostname or ""
+    return is_loopback(urlsplit(settings.ai_base_url).hostname or "") and not settings.ai_agent
+
+
+def is_loopback(host: str) -> bool:
     try:
-        loopback = ipaddress.ip_address(host).is_loopback
+        return ipaddress.ip_address(host).is_loopback
     except ValueError:
-        loopback = host == "localhost"
-    return loopback and not settings.ai_agent
+        return host == "localhost"
+
+
+def is_public(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." in host and not host.endswith((".local", ".lan", ".internal", ".home.arpa"))
 
 
 def may_read(settings: Config, privacy: Privacy) -> bool:
@@ -46,12 +60,7 @@ def may_read(settings: Config, privacy: Privacy) -> bool:
 def exposes_key(url: str) -> bool:
     """Whether a key would cross the internet unencrypted."""
     parts = urlsplit(url)
-    host = parts.hostname or ""
-    try:
-        public = ipaddress.ip_address(host).is_global
-    except ValueError:
-        public = "." in host and not host.endswith((".local", ".lan", ".internal", ".home.arpa"))
-    return public and parts.scheme == "http"
+    return is_public(parts.hostname or "") and parts.scheme == "http"
 
 
 def settings_for(answer: str, model: str | None) -> dict[str, object]:
@@ -73,8 +82,9 @@ def settings_for(answer: str, model: str | None) -> dict[str, object]:
 def try_afresh(home: Home) -> None:
     """After a change of settings, an earlier failure says nothing."""
     usage = Usage.load(home)
-    if usage.failure:
+    if usage.failure or usage.context:
         usage.forget_failure()
+        usage.context = 0
         usage.save(home)
 
 

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 import httpx2
 
 from gitmem.config import Config
-from gitmem.distill.model import choice
+from gitmem.distill.model import choice, context
 from gitmem.distill.model.answer import MAX_BYTES, Reply
-from gitmem.distill.model.failures import BadAnswer, Unavailable, timed_out
+from gitmem.distill.model.failures import BadAnswer, PromptCut, Unavailable, timed_out
 
 _PATH = "/chat/completions"
 
@@ -45,7 +45,7 @@ def ask(settings: Config, key: str, instructions: str, material: str) -> Reply:
         raise Unavailable(
             f"The connection to {base.netloc} failed ({type(error).__name__}). Check the server and ai.base_url."
         ) from None
-    return _reply(bytes(body))
+    return _reply(bytes(body), instructions, material)
 
 
 def _check_status(response: httpx2.Response) -> None:
@@ -59,15 +59,13 @@ def _check_status(response: httpx2.Response) -> None:
     if 300 <= code < 400:
         raise Unavailable(f"The endpoint redirects (HTTP {code}). Put its final address in ai.base_url.")
     if code in (400, 413, 422):
-        raise BadAnswer(
-            f"The endpoint refused the request (HTTP {code}). Check ai.model and its context size."
-        )
+        raise BadAnswer(f"The endpoint refused the request (HTTP {code}). Check ai.model and ai.context.")
     if code != 200:
         advice = " Check ai.base_url and ai.model." if code < 500 else ""
         raise Unavailable(f"The endpoint failed with HTTP {code}.{advice}")
 
 
-def _reply(body: bytes) -> Reply:
+def _reply(body: bytes, instructions: str, material: str) -> Reply:
     try:
         answer = json.loads(body)
         first = answer["choices"][0]
@@ -75,7 +73,14 @@ def _reply(body: bytes) -> Reply:
         text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise BadAnswer("The endpoint's answer was not a chat completion. Check ai.base_url.") from None
+    if context.was_cut(instructions, material, kept := _count(answer, "prompt_tokens")):
+        raise PromptCut(kept)
     if first.get("finish_reason") == "length":
         raise BadAnswer("The model's answer was cut short. Give it a larger context or output limit.")
-    tokens = answer["usage"].get("total_tokens") if isinstance(answer.get("usage"), dict) else 0
-    return Reply(text, tokens if isinstance(tokens, int) and 0 < tokens < 10**9 else 0)
+    return Reply(text, _count(answer, "total_tokens"))
+
+
+def _count(answer: dict[str, object], name: str) -> int:
+    usage = answer.get("usage")
+    tokens = usage.get(name) if isinstance(usage, dict) else 0
+    return tokens if isinstance(tokens, int) and 0 < tokens < 10**9 else 0

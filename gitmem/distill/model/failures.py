@@ -15,5 +15,23 @@ class BadAnswer(GitmemError):
     """Nothing usable came back for this chat."""
 
 
+class PromptCut(BadAnswer):
+    """The server dropped part of the request, so its answer is worth nothing."""
+
+    def __init__(self, kept: int) -> None:
+        super().__init__(
+            f"The endpoint cut the request to {kept:,} tokens, so smaller ones will be sent. "
+            "Give the model a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH), and set ai.context to it."
+        )
+        self.kept = kept
+
+
 def timed_out(who: str, seconds: int) -> Unavailable:
     return Unavailable(f"{who} timed out after {seconds} seconds. If it is only slow, raise ai.timeout.")
+
+
+def would_bill(agent: str) -> Unavailable:
+    return Unavailable(
+        f"{agent} is set up with an API key, which is billed for each call, so it was not asked. "
+        "Log in to it with a subscription, or run `gitmem config set ai.agent_billing true`."
+    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from gitmem.capture.excerpts import ends
 from gitmem.distill.model.answer import MOST_OPERATIONS
+from gitmem.distill.model.context import tokens
 from gitmem.distill.model.voices import terms
 from gitmem.distill.reconcile import RETIRED
 from gitmem.distill.summary import OWN_REQUEST
@@ -14,7 +15,8 @@ from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.text import shorten
 
-TURNS_BUDGET = 24_000
+_SHARE_FOR_TURNS = 0.7  # of the room beside the instructions; memories get what the turns leave
+_FRAMING = 60  # tokens for the chat template and the outer JSON
 _PROSE, _MOST_RUNS, _MOST_EDITS = 4000, 10, 15
 _MOST_FOUND, _MOST_RELATED = 20, 20
 
@@ -72,34 +74,38 @@ def build(
     read: dict[str, str],
     reader: str,
     scrub: Callable[[str], str],
+    budget: int,
 ) -> Request:
-    """The first of these turns that fit. The rest wait for the next request."""
+    """Takes the first of these turns that fit in `budget` tokens. The rest wait for the next request."""
     wanted = set(keys)
     turns = [turn for turn in note.visible_turns if turn.key in wanted and turn.prompt]
     request = Request(unneeded=sorted(wanted - {turn.key for turn in turns}))
     shown: list[dict[str, object]] = []
-    room = TURNS_BUDGET
+    budget -= tokens(INSTRUCTIONS) + _FRAMING
+    room = int(budget * _SHARE_FOR_TURNS)
     for turn in turns:
         if read.get(turn.key) == fingerprint(turn, reader):
             request.unneeded.append(turn.key)
             continue
         redacted = _redacted(turn, scrub)
-        told = {"turn": len(shown) + 1, **_told(redacted)}
-        room -= len(json.dumps(told, ensure_ascii=False))
+        told = {"turn": len(shown) + 1, **(_told(redacted) if shown else _told_within(redacted, room))}
+        room -= _size(told)
         if room < 0 and shown:
             break
         shown.append(told)
         request.turns.append(redacted)
         request.digests[turn.key] = fingerprint(turn, reader)
     if shown:
-        data: dict[str, object] = {
-            "turns": shown,
-            "memories": _memories(catalog, branch, note, request, scrub),
-        }
+        data: dict[str, object] = {"turns": shown}
         if request.turns[0].key != next(turn.key for turn in note.visible_turns if turn.prompt):
-            data["chat_title"] = scrub(note.title)
+            data["chat_title"] = shorten(scrub(note.title), 80)
+        data["memories"] = _memories(catalog, branch, note, request, scrub, budget - _size(data))
         request.material = json.dumps(data, ensure_ascii=False)
     return request
+
+
+def _size(data: object) -> int:
+    return tokens(json.dumps(data, ensure_ascii=False))
 
 
 def fingerprint(turn: Turn, reader: str) -> str:
@@ -113,16 +119,26 @@ def _redacted(turn: Turn, scrub: Callable[[str], str]) -> Turn:
     return replace(turn, prompt=prompt, steps=steps)
 
 
-def _told(turn: Turn) -> dict[str, object]:
+def _told_within(turn: Turn, room: int) -> dict[str, object]:
+    """Shortens a turn that is too long for a request of its own. The user's words give way most slowly."""
+    detail = 1.0
+    while _size(told := _told(turn, detail)) > room and detail > 0.01:
+        detail *= 0.85
+    return told
+
+
+def _told(turn: Turn, detail: float = 1) -> dict[str, object]:
     runs = [step for step in turn.steps if step.kind == "run"]
-    half = _MOST_RUNS // 2
+    rest = detail**3
+    first, last = int(_MOST_RUNS * rest) // 2, int(_MOST_RUNS * rest + 1) // 2
     edits = dict.fromkeys(shorten(step.text, 150) for step in turn.steps if step.kind == "edit")
+    to_do = next((step.text for step in reversed(turn.steps) if step.kind == "todos"), "")
     told: dict[str, object] = {
-        "user": ends(turn.prompt, _PROSE),
-        "commands": [_run(step) for step in (runs[:half] + runs[half:][-half:])],
-        "edited": list(edits)[:_MOST_EDITS],
-        "to_do": next((shorten(s.text, 800) for s in reversed(turn.steps) if s.kind == "todos"), ""),
-        "agent": ends(turn.reply, _PROSE),
+        "user": ends(turn.prompt, int(_PROSE * detail)),
+        "commands": [_run(step) for step in runs[:first] + runs[max(first, len(runs) - last) :]],
+        "edited": list(edits)[: int(_MOST_EDITS * rest)],
+        "to_do": shorten(to_do, max(int(800 * rest), 20)),
+        "agent": ends(turn.reply, max(int(_PROSE * detail**2), 60)),
         "interrupted": turn.ended in ("aborted", "error"),
     }
     return {name: value for name, value in told.items() if value}
@@ -133,7 +149,7 @@ def _run(step: Step) -> dict[str, str]:
 
 
 def _memories(
-    catalog: Catalog, branch: str, note: Note, request: Request, scrub: Callable[[str], str]
+    catalog: Catalog, branch: str, note: Note, request: Request, scrub: Callable[[str], str], room: int
 ) -> list[dict[str, object]]:
     numbers = {turn.key: number for number, turn in enumerate(request.turns, 1)}
     branches = (branch, layout.GLOBAL)
@@ -146,11 +162,15 @@ def _memories(
     }
     for entry in _related(catalog, branches, request.turns):
         found.setdefault(entry, {})
-    request.memories = {entry.id: entry for entry in found}
-    return [
-        {"id": e.id, "kind": e.kind, "scope": e.scope, "text": shorten(scrub(e.text), MAX_STATEMENT), **place}
-        for e, place in found.items()
-    ]
+    shown = []
+    for entry, place in found.items():
+        text = shorten(scrub(entry.text), MAX_STATEMENT)
+        told = {"id": entry.id, "kind": entry.kind, "scope": entry.scope, "text": text, **place}
+        if (size := _size(told) + 1) <= room:
+            room -= size
+            shown.append(told)
+            request.memories[entry.id] = entry
+    return shown
 
 
 def _related(catalog: Catalog, branches: tuple[str, str], turns: list[Turn]) -> list[Entry]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from gitmem.config import Config
 from gitmem.core import Core
 from gitmem.distill.chat import Distilled
-from gitmem.distill.model import answer, choice, prompt, queue
+from gitmem.distill.model import answer, choice, context, prompt, queue
 from gitmem.distill.model.answer import Answer, Reply
 from gitmem.distill.model.applying import Application
-from gitmem.distill.model.failures import BadAnswer, Unavailable
+from gitmem.distill.model.failures import BadAnswer, PromptCut, Unavailable
 from gitmem.distill.model.prompt import Request
 from gitmem.distill.model.queue import Waiting
 from gitmem.distill.model.usage import LONGEST_WAIT, Usage, back_off
@@ -90,6 +90,7 @@ class _Reading:
         self._core, self._entry, self._usage = core, entry, usage
         self._home, self._settings = core.home, core.store.config
         self._reader = choice.name(self._settings)
+        self._context = context.size(self._settings, usage.context)
         self._redactor = Redactor(os.urandom(16).hex())
 
     def read(self, outcome: Run) -> None:
@@ -101,7 +102,11 @@ class _Reading:
         outcome.calls += 1
         self._usage.calls += 1
         self._usage.save(self._home)  # first, so that a call counts even if the worker is killed in it
-        reply = self._ask(key, request.material)
+        try:
+            reply = self._ask(key, request.material)
+        except PromptCut as cut:  # to the context's size, or to half of it
+            self._usage.context = min(self._context // 2, 2 * cut.kept)
+            raise
         self._usage.tokens += reply.tokens
         parsed = answer.parse(reply.text, self._redactor.scrub)
         core = Core(Store(self._home))
@@ -131,7 +136,14 @@ class _Reading:
         if note and choice.may_read(self._settings, self._core.projects.privacy(project)):
             read = queue.already_read(self._home, entry.chat)
             request = prompt.build(
-                catalog, project.branch, note, entry.turns, read, self._reader, self._redactor.scrub
+                catalog,
+                project.branch,
+                note,
+                entry.turns,
+                read,
+                self._reader,
+                self._redactor.scrub,
+                context.for_request(self._context),
             )
         if request.unneeded:
             queue.strike(self._home, entry, request.unneeded)

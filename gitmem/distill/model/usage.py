@@ -18,11 +18,12 @@ class Usage:
     failure: str = ""
     failures: int = 0  # in a row
     retry_at: float = 0
+    context: int = 0  # the tokens to keep within today, after a request was cut
 
     @classmethod
     def load(cls, home: Home) -> "Usage":
         usage, today = cls(**read_state(_path(home))), date.today().isoformat()
-        return usage if usage.day == today else replace(usage, day=today, calls=0, tokens=0)
+        return usage if usage.day == today else replace(usage, day=today, calls=0, tokens=0, context=0)
 
     def save(self, home: Home) -> None:
         write_state(_path(home), asdict(self))

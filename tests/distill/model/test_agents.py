@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -5,7 +6,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from gitmem.distill.model import choice, prompt, queue
+from gitmem.distill.model import agent_cli, choice, prompt, queue
+from gitmem.hosts.cursor.folder_names import name_of
+from tests.checkouts import put
 from tests.machines import made_up, write_transcript
 from tests.stand_ins import Agent, add, answer, wait_for
 
@@ -66,6 +69,39 @@ def test_an_agent_that_is_not_installed_is_named(rig, ask, use_agent):
     rig.store.configure("ai.agent", "codex")
     rig.chat().turn(RULE)
     assert "codex is not on PATH" in ask().failures[0]
+
+
+def test_a_gateway_is_not_sent_the_login_in_place_of_its_key(rig, ask, use_agent, temporary_home):
+    agent = use_agent("claude")
+    gateway = {"ANTHROPIC_BASE_URL": "https://gateway.invalid", "ANTHROPIC_AUTH_TOKEN": made_up(24)}
+    put(temporary_home / ".claude" / "settings.json", json.dumps({"env": gateway}))
+    rig.chat().turn(RULE)
+    assert "ai.agent_billing" in ask().failures[0]
+    assert agent.calls == []
+
+
+def test_cursors_copy_of_the_question_is_deleted_and_no_other_chat(rig, ask, use_agent, temporary_home):
+    def records(workspace):
+        chats = f"chats/{hashlib.md5(os.fsencode(workspace)).hexdigest()}/id/store.db"
+        names = [chats, f"projects/{name_of(workspace)}/agent-transcripts/id.jsonl"]
+        return [put(temporary_home / ".cursor" / name, RULE) for name in names]
+
+    use_agent("cursor-agent")
+    saved = records(rig.home.path / "scratch" / "model") + records(rig.cwd)
+    rig.chat().turn(RULE)
+    ask()
+    assert [file.exists() for file in saved] == [False, False, True, True]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="uses symlinks")
+@pytest.mark.parametrize("maker", ["cursor-agent", "another"])
+def test_a_program_called_agent_is_used_only_if_it_is_cursors(tmp_path, monkeypatch, maker):
+    program = put(tmp_path / maker / "versions" / "1" / "run", "")
+    program.chmod(0o755)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "agent").symlink_to(program)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    assert bool(agent_cli.find("cursor-agent")) == (maker == "cursor-agent")
 
 
 def has_ended(pid):

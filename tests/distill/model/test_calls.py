@@ -6,7 +6,7 @@ import time
 import pytest
 
 from gitmem.audit.status import status
-from gitmem.distill.model import choice, prompt, queue, runner
+from gitmem.distill.model import choice, context, queue, runner
 from gitmem.distill.model.usage import Usage
 from tests.machines import made_up, write_transcript
 from tests.stand_ins import Endpoint, Raw, add, answer, completion, wait_for
@@ -85,7 +85,42 @@ def test_a_long_chat_is_sent_in_bounded_parts(rig, ask, endpoint):
     assert [said[:6] for heard in endpoint.heard for said in prompts(heard)] == [
         f"Part {n}" for n in range(8)
     ]
-    assert all(len(json.dumps(heard.data["turns"])) < prompt.TURNS_BUDGET + 200 for heard in endpoint.heard)
+    assert all(size(heard) <= 3072 for heard in endpoint.heard)
+
+
+def size(heard):
+    return sum(context.tokens(message["content"]) for message in json.loads(heard.body)["messages"])
+
+
+@pytest.mark.parametrize("filler", ["a9f3c2e7 ", "仓库的规则很长🙂"])
+def test_one_long_turn_with_many_memories_leaves_ollama_room_to_answer(rig, ask, endpoint, filler):
+    steps = [
+        {"shell": f"make {n} {filler * 20}", "output": f"Error: {filler * 30}", "exit": 1} for n in range(12)
+    ]
+    rules = " ".join(f"Always deploy service{n} from branch release{n}." for n in range(25))
+    rig.chat().turn(f"{RULE} {rules}\n\n{filler * 900}", filler * 900, steps)
+    ask()
+    (heard,) = endpoint.heard
+    assert 2000 < size(heard) <= 3072
+    assert RULE in heard.data["turns"][0]["user"] and heard.data["memories"]
+
+
+@pytest.mark.parametrize("kept", [2050, 4096, 1500])
+def test_an_answer_to_a_cut_request_is_dropped_and_the_next_one_is_smaller(rig, ask, endpoint, kept):
+    def cutting(data):
+        counted = size(endpoint.heard[-1])
+        usage = {"prompt_tokens": kept if counted > 4096 else counted}
+        return Raw(body=json.dumps(json.loads(completion(GOOD)) | {"usage": usage}).encode())
+
+    rig.store.configure("ai.context", 8000)
+    chat = rig.chat()
+    chat.turn(RULE)
+    for number in range(20):
+        chat.turn(f"Rename module {number}.", "It has its new name now. " * 30)
+    assert f"cut the request to {kept:,} tokens" in ask(cutting).failures[0]
+    assert rig.texts() == [RULE]
+    assert ask().failures == []
+    assert rig.texts() == [BETTER]
 
 
 def test_the_cap_holds_until_the_next_day(rig, ask):
