@@ -1,5 +1,6 @@
 """Registers gitmem with Claude Code. Its server is always the user's, since a project's would be shared."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,14 @@ def is_present() -> bool:
 
 
 def wanted(home: Path) -> dict[str, dict[str, Any]]:
-    return hook_groups.wanted(home, "claude", in_bash=True)  # on Windows, that of Git
+    return hook_groups.wanted(home, "claude", in_bash=True)
 
 
 def install(home: Path, workspace: Path | None = None) -> list[str]:
-    return hook_groups.install(_hooks(workspace), TITLE, wanted(home))
+    groups = wanted(home)
+    if sys.platform == "win32":  # its shell there is Git Bash or PowerShell, and no quoting suits both
+        groups = {event: hook_groups.without_shell(group) for event, group in groups.items()}
+    return hook_groups.install(_hooks(workspace), TITLE, groups)
 
 
 def uninstall(workspace: Path | None = None) -> list[str]:

@@ -1,6 +1,7 @@
 """gitmem's hooks in a settings file that lists, for each event, groups of hooks."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,13 @@ def wanted(home: Path, editor: str, in_bash: bool = False) -> dict[str, dict[str
         hook = {"type": "command", "command": command, "timeout": options.get("timeout", 10)}
         groups[event] = ({"matcher": options["matcher"]} if "matcher" in options else {}) | {"hooks": [hook]}
     return groups
+
+
+def without_shell(group: dict[str, Any]) -> dict[str, Any]:
+    """Turns a group's bash command into a program and its arguments, which the editor starts directly."""
+    (hook,) = group["hooks"]
+    program, *arguments = shlex.split(hook["command"])
+    return group | {"hooks": [hook | {"command": program, "args": arguments}]}
 
 
 def install(file: SettingsFile, title: str, groups: dict[str, dict[str, Any]]) -> list[str]:
@@ -43,10 +51,16 @@ def uninstall(file: SettingsFile) -> list[str]:
 
 def commands(settings: Settings) -> dict[str, str]:
     return {
-        event: settings.get(["hooks", event, group, "hooks", hook, "command"])
+        event: _command_line(settings.get(["hooks", event, group, "hooks", hook]))
         for event in settings.container(["hooks"], dict)
         for group, hook in _ours(settings, event)
     }
+
+
+def _command_line(hook: dict[str, Any]) -> str:
+    """A hook that is started without a shell is given as bash would need it."""
+    command, arguments = str(hook.get("command")), hook.get("args")
+    return shlex.join([command, *map(str, arguments)]) if isinstance(arguments, list) else command
 
 
 def _ours(settings: Settings, event: str) -> list[tuple[int, int]]:
@@ -56,7 +70,7 @@ def _ours(settings: Settings, event: str) -> list[tuple[int, int]]:
         for at, group in enumerate(groups if isinstance(groups, list) else [])
         if isinstance(group, dict) and isinstance(group.get("hooks"), list)
         for index, hook in enumerate(group["hooks"])
-        if isinstance(hook, dict) and is_ours(hook.get("command"))
+        if isinstance(hook, dict) and is_ours(_command_line(hook))
     ]
 
 
