@@ -1,6 +1,7 @@
-"""Leaks, false masks and speed of redaction: python -m benchmarks.redaction CHATS [--others]
+"""Leaks, false masks and speed of redaction: python -m benchmarks.redaction CHATS... [--show] [--others]
 
-CHATS is a folder of Cursor transcripts that hold no secrets. --others also measures the scanners that are
+CHATS is a folder of Cursor transcripts, or sde-bench's tasks.json or decoys.json. They hold no secrets, so each
+mask in them is false. --others also measures the scanners that are
 installed, none of which is asked to validate anything.
 """
 
@@ -11,12 +12,15 @@ import json
 import random
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 from gitmem.redact import MASK, Redactor, redact
+from gitmem.redact.registry import EVERYWHERE, Registry
 from tests.redact import samples
 
 Masker = Callable[[str], str]
@@ -52,13 +56,54 @@ REPEATS = [
         "密码是",
         "-----BEGIN PRIVATE " + "KEY-----",
         "| ",
+        "kind: Secret\ndata:\n ",
+        '["-a",',
+        "value: {",
+        "4111 ",
+        "DE89",
+        "ssn 123 ",
+        "admin:aB3",
+        "şifre ",
     ],
 ]
 
 
-def messages(folder: Path) -> list[str]:
-    lines = (line for path in sorted(folder.glob("*.jsonl")) for line in path.read_bytes().splitlines())
-    return [part.get("text", "") for line in lines for part in json.loads(line)["message"]["content"]]
+def messages(path: Path) -> list[list[str]]:
+    """The messages of each chat in a folder of transcripts, or in one of sde-bench's JSON files."""
+    if path.is_dir():
+        files = [file.read_bytes().splitlines() for file in sorted(path.glob("*.jsonl"))]
+        return [
+            [part.get("text", "") for line in lines for part in json.loads(line)["message"]["content"]]
+            for lines in files
+        ]
+    entries = json.loads(path.read_bytes())
+    chats = [chat for entry in entries for chat in (entry["chats"] if isinstance(entry, dict) else [entry])]
+    return [[message["text"] for message in chat] for chat in chats]
+
+
+def report_false_masks(chats: list[list[str]], registry: Registry, show: bool) -> None:
+    """Scrubs as capture does: each message as an answer to the last, and with what earlier chats taught."""
+    masks = 0
+    for number, chat in enumerate(chats):
+        redactor = Redactor("salt", registry=registry, chat=str(number))
+        for before, text in pairwise(["", *chat]):
+            redactor.learn_answer(before, text)
+            scrubbed = redactor.scrub(text)
+            masks += scrubbed.count(MASK) - text.count(MASK)
+            for line in set(text.splitlines()) - set(scrubbed.splitlines()) if show else ():
+                print(f"    {line[:300]}")
+        registry.add(redactor.scoped())
+    print(
+        f"  masks in {len(chats)} chats ({sum(len(text) for chat in chats for text in chat):,} characters): {masks}"
+    )
+
+
+def report_many_secrets(chats: list[str], registry: Registry) -> None:
+    rng, times = random.Random(0), []
+    for more in (10, 10_000):
+        registry.add((samples.password(rng) + samples.chars(rng, "b", 4), EVERYWHERE) for _ in range(more))
+        times.append(seconds(list, map(Redactor("salt", registry=registry).mask_known, chats)))
+    print(f"  masking with 10,000 known secrets takes {times[1] / times[0]:.2f} times as long as with 10")
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -136,14 +181,22 @@ def report_other(name: str, chats: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("chats", type=Path)
+    parser.add_argument("chats", type=Path, nargs="+")
+    parser.add_argument("--show", action="store_true", help="print each line that was masked")
     parser.add_argument("--others", action="store_true")
     parser.add_argument("--repeats", action="store_true", help="time hostile input; takes minutes")
     options = parser.parse_args()
-    chats = messages(options.chats)
+    sets = {path.name: messages(path) for path in options.chats}
+    chats = [text for each in sets.values() for chat in each for text in chat]
     print("gitmem")
     report_start()
     report_accuracy(redact, chats, seeds=10)
+    with tempfile.TemporaryDirectory() as folder:
+        registry = Registry(Path(folder) / "secrets.db")
+        for name, each in sets.items():
+            print(f"  {name}:")
+            report_false_masks(each, registry, options.show)
+        report_many_secrets(chats, registry)
     report_speed(chats)
     if options.repeats:
         report_repeats()

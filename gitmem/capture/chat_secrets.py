@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable
 
-from gitmem import health
+from gitmem import known_secrets
 from gitmem.capture.ledger import Ledger
 from gitmem.home import Home
 from gitmem.hosts.events import Activity
 from gitmem.model import Turn
 from gitmem.redact import Redactor, redact
+from gitmem.redact.registry import EVERYWHERE
 from gitmem.store.artifacts import mask_anchors
+from gitmem.text import printable
 
-_STORED_EARLIER = (
-    "A value in chat {} turned out to be secret after it had been stored. It is masked now, but history has it. "
-    "Rotate it and run `gitmem purge --text -`, or `gitmem doctor --fix` to dismiss this."
-)
+# The ledger's fingerprints also find a value inside a longer word, but each is read at every turn.
+_MOST_IN_LEDGER = 500
 
 
 class ChatSecrets:
@@ -21,12 +21,17 @@ class ChatSecrets:
 
     def __init__(self, home: Home, chat: str, ledger: Ledger) -> None:
         self._home = home
-        self._chat = chat
         self._ledger = ledger
-        self.redactor = Redactor(ledger.salt, ledger.secrets)
+        self._registry = known_secrets.registry(home)
+        self.redactor = Redactor(ledger.salt, ledger.secrets, self._registry, chat)
 
     def learn_answer(self, before: Turn, news_before: list[Activity], news: list[Activity]) -> None:
         """Reads a turn's prompt as the answer to what the agent said last in the turn `before` it."""
+        steps = [*before.steps, *(step for activity in news_before for step in activity.steps)]
+        question = next((step.text for step in reversed(steps) if step.kind == "say"), "")
+        for activity in news:
+            if question and activity.prompt:
+                self.redactor.learn_answer(printable(question), printable(activity.prompt))
 
     def mask(self, text: str) -> str:
         """Hides the values that are known to be secret."""
@@ -41,23 +46,34 @@ class ChatSecrets:
 
         `turns` is read only when this update has found a new secret, so it may load them lazily.
         """
-        if set(self.redactor.fingerprints) == set(self._ledger.secrets):
+        new = self.redactor.unregistered()
+        if not new:
             return set()
-        masked = {turn.key for turn in turns if self._mask_turn(turn)}
-        if masked:
-            health.report(self._home, f"secret {self._chat}", _STORED_EARLIER.format(self._chat))
+        only_new = Redactor(self._ledger.salt)
+        for value in new:
+            only_new.add(value)
+        masked = {turn.key for turn in turns if _mask(turn, only_new)}
+        in_other_chats = self._registry.were_stored(
+            self._registry.lacking(self.redactor.learned.strong, EVERYWHERE)
+        )
+        if masked or in_other_chats:
+            known_secrets.warn(self._home)
         return masked
 
     def save(self) -> None:
         """Keeps what was learned. Call it after the notes are committed and before the ledger is saved."""
-        self._ledger.secrets = self.redactor.fingerprints
+        self._registry.add(self.redactor.scoped())
+        self._registry.note_stored(self.redactor.learned.stored)
+        if len(fingerprints := self.redactor.fingerprints) <= _MOST_IN_LEDGER:
+            self._ledger.secrets = fingerprints
 
-    def _mask_turn(self, turn: Turn) -> bool:
-        before = _texts(turn)
-        turn.prompt = self.mask(turn.prompt)
-        for step in turn.steps:
-            step.text, step.detail = self.mask(step.text), self.mask(step.detail)
-        return mask_anchors(turn, self.mask) or before != _texts(turn)
+
+def _mask(turn: Turn, redactor: Redactor) -> bool:
+    before = _texts(turn)
+    turn.prompt = redactor.mask_known(turn.prompt)
+    for step in turn.steps:
+        step.text, step.detail = redactor.mask_known(step.text), redactor.mask_known(step.detail)
+    return mask_anchors(turn, redactor.mask_known) or before != _texts(turn)
 
 
 def _texts(turn: Turn) -> list[str]:

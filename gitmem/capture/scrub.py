@@ -36,6 +36,9 @@ class Scrubber:
         self._folders: dict[str, str] = {}
         folders = {folder for checkout in checkouts for folder in (checkout.folder, checkout.top)}
         self._private = [PrivatePaths(folder) for folder in folders or [Path.home()]]
+        self._credentials = [PrivatePaths(folder, ()) for folder in folders or [Path.home()]]
+        for folder in folders:
+            redactor.spare(folder.name)
 
     def learn(self, activities: list[Activity]) -> None:
         """Called on everything before anything is scrubbed, so that a value is masked where it came earlier."""
@@ -43,14 +46,14 @@ class Scrubber:
             self._folders |= activity.folders
         for path in {path for activity in activities for path in activity.paths}:
             if self._is_private(path):  # the agent has read it, and may repeat what it saw
-                self._learn_private(self._contents(path))
+                self._learn_private(self._contents(path), _matches(self._credentials, path))
         for activity in activities:
             self.redactor.learn(printable(activity.prompt))
             for step in activity.steps:
                 self.redactor.learn(printable(step.text))
                 self.redactor.learn(printable(step.detail))
                 if step.detail and self._shows_private(step, activity):
-                    self._learn_private(step.detail)
+                    self._learn_private(step.detail, self._shows(self._credentials, step, activity))
 
     def touches_private(self, activity: Activity) -> bool:
         return any(map(self._is_private, activity.paths)) or any(
@@ -58,14 +61,14 @@ class Scrubber:
         )
 
     def prompt(self, text: str, checkout: Checkout | None) -> str:
-        return excerpts.ends(self._text(text, checkout), excerpts.MAX_PROSE)
+        return self._prose(self._text(text, checkout, by_user=True))
 
     def step(self, step: Step, activity: Activity, checkout: Checkout | None, wary: bool) -> Step | None:
         """`wary` says that the turn has seen a private file, which the agent may then have quoted."""
         private = self._shows_private(step, activity)
         if step.kind == "say":
             prose = excerpts.without_code(self._text(step.text, checkout), keep_short=not wary)
-            return Step("say", excerpts.ends(prose, excerpts.MAX_PROSE)) if prose else None
+            return Step("say", self._prose(prose)) if prose else None
         if step.kind == "edit":
             return None if private else Step("edit", shorten(one_line(self._path(step.text, checkout)), 300))
         text = self._text(step.text, checkout)
@@ -117,8 +120,12 @@ class Scrubber:
         listed = "\n".join(f"[{status}] {content}" for status, content in items.values())
         return Step("todos", listed, " ".join(items)) if items else None
 
-    def _learn_private(self, text: str) -> None:
-        self.redactor.learn(f"<private>{printable(text)}</private>")
+    def _prose(self, text: str) -> str:
+        return self.redactor.note_stored(excerpts.ends(text, excerpts.MAX_PROSE))
+
+    def _learn_private(self, text: str, holds_credentials: bool) -> None:
+        learn = self.redactor.learn_credentials if holds_credentials else self.redactor.learn_ignored
+        learn(printable(text))
 
     def _contents(self, path: str) -> str:
         """Only to fingerprint its values. A file outside the workspace is never opened."""
@@ -130,16 +137,19 @@ class Scrubber:
         return ""
 
     def _is_private(self, path: str) -> bool:
-        return any(private.matches(path) for private in self._private)
+        return _matches(self._private, path)
 
     def _shows_private(self, step: Step, activity: Activity) -> bool:
+        return self._shows(self._private, step, activity)
+
+    def _shows(self, files: list[PrivatePaths], step: Step, activity: Activity) -> bool:
         if step.kind == "run":
             folder = self._folders.get(step.text)
             command = f"cd {shlex.quote(folder)} && {step.text}" if folder else step.text
-            return any(private.exposed_by(command) for private in self._private)
+            return any(private.exposed_by(command) for private in files)
         if step.kind == "call":
-            return any(map(self._is_private, activity.paths))
-        return step.kind == "edit" and self._is_private(step.text)
+            return any(_matches(files, path) for path in activity.paths)
+        return step.kind == "edit" and _matches(files, step.text)
 
     def _output(self, output: str, checkout: Checkout | None) -> str:
         output = printable(output)
@@ -147,8 +157,8 @@ class Scrubber:
             output = private.without_private_lines(output)
         return self._text(output, checkout)
 
-    def _text(self, text: str, checkout: Checkout | None) -> str:
-        text = self.redactor.scrub(printable(text)).strip()
+    def _text(self, text: str, checkout: Checkout | None, by_user: bool = False) -> str:
+        text = self.redactor.scrub(printable(text), by_user).strip()
         if checkout:
             text = _replace_folder(text, [checkout.top], "", ".")
         return _replace_folder(text, [Path.home()], "~/", "~")
@@ -160,6 +170,10 @@ class Scrubber:
             if inside := relative_to(path, owner):
                 return self._text(inside if owner == checkout else f"../{owner.top.name}/{inside}", None)
         return self._text(path, None)
+
+
+def _matches(files: list[PrivatePaths], path: str) -> bool:
+    return any(private.matches(path) for private in files)
 
 
 def relative_to(path: str, checkout: Checkout) -> str:

@@ -4,10 +4,13 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from gitmem import known_secrets
 from gitmem.capture import set_aside
 from gitmem.errors import GitmemError
+from gitmem.files import read_state
 from gitmem.git import ask
 from gitmem.project.projects import Projects
+from gitmem.purge import verifying
 from gitmem.recall.workspaces import Workspaces
 from gitmem.store import erasures
 from gitmem.store.erasures import Erasure
@@ -58,7 +61,12 @@ def sweep(store: Store) -> None:
                     f"`git {command[0]}` failed in {repo.path}. Free some space, then run `gitmem sync`."
                 )
     repo.reopen()
-    _remove(home.path, "cache", "scratch", "state/problems")
+    _remove(home.path, "cache", "scratch")
+    for path in home.state.glob("problems/*"):  # a message may quote what was erased
+        if not known_secrets.is_warning(str(read_state(path).get("area"))):
+            path.unlink(missing_ok=True)
+    if known_secrets.warnings(home):
+        verifying.secrets(store)  # withdraws the warning if this purge took the last known secret
     _remove(set_aside.folder(home), "*")
     for log in home.log.parent.glob("*.log*"):  # emptied, since a running process may have it open
         log.write_bytes(b"")

@@ -3,14 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
 
+from gitmem import health, known_secrets
+from gitmem.capture.ledger import Ledger
 from gitmem.errors import FormatError
 from gitmem.git import ask
 from gitmem.model import Memory, digest
 from gitmem.purge.versions import versions
-from gitmem.redact import redact
+from gitmem.redact import Redactor, redact
 from gitmem.redact.scan import secrets_in
+from gitmem.redact.text import merged
 from gitmem.store import erasures, layout, records
+from gitmem.store.artifacts import anchors_in
 from gitmem.store.branch_files import FORMAT_VERSION, read_format
 from gitmem.store.store import Store
 from gitmem.text import printable
@@ -26,6 +32,12 @@ class Secret:
     where: str
     commit: str
     value: str = field(repr=False)
+
+
+class _Text(NamedTuple):
+    where: str
+    words: str
+    chat: str = ""  # whose own secrets apply to it
 
 
 def damage(store: Store) -> list[str]:
@@ -58,34 +70,51 @@ def bad_files(store: Store) -> Iterator[str]:
 
 
 def secrets(store: Store) -> list[Secret]:
-    """Each value once, where it first appears."""
+    """Each value once, where it first appears: by its looks, or by a fingerprint that this machine has.
+
+    Having read all history, it also raises or withdraws the warning that a known secret is in it.
+    """
+    warned = known_secrets.warnings(store.home)
+    registry = known_secrets.registry(store.home)
+
+    @lru_cache(64)
+    def redactor(chat: str) -> Redactor:
+        ledger = Ledger.load(store.home, chat, even_if_lost=True)
+        return Redactor(ledger.salt, ledger.secrets, registry, chat)
+
     found: dict[str, Secret] = {}
-    scanned: set[str] = set()
-    for branch, head in sorted(store.repo.heads().items()):
-        for version in versions(store.repo, [head]):
-            described = (
-                store.repo.git[version.commit].read_raw().partition(b"\n\n")[2].decode(errors="replace")
-            )
-            texts = [
-                text for path, blob in version.changes.items() if blob for text in _texts(store, path, blob)
-            ]
-            for where, text in [*texts, ("a commit message", described)]:
-                if (seen := digest(text, length=20)) not in scanned:
-                    scanned.add(seen)
-                    for start, end in secrets_in(text):
-                        name = digest(
-                            branch, where, str(start), store.repo.commit(version.commit).time, length=8
-                        )
-                        name += "x" * sum(
-                            other.name.startswith(name) for other in found.values()
-                        )  # two in like places
-                        found.setdefault(
-                            text[start:end], Secret(name, branch, where, version.commit, text[start:end])
-                        )
+    has_known = False
+    for branch, commit, (where, text, chat) in _history(store):
+        known = redactor(chat).find_known(text)
+        has_known |= bool(known)
+        for start, end in [*secrets_in(text), *merged(known)]:
+            name = digest(branch, where, str(start), store.repo.commit(commit).time, length=8)
+            name += "x" * sum(other.name.startswith(name) for other in found.values())  # two in like places
+            found.setdefault(text[start:end], Secret(name, branch, where, commit, text[start:end]))
+    if has_known:
+        known_secrets.warn(store.home)
+    for area in warned:
+        if not has_known or area != known_secrets.WARNING_AREA:
+            health.clear(store.home, area)
     return list(found.values())
 
 
-def _texts(store: Store, path: str, blob: str) -> Iterator[tuple[str, str]]:
+def _history(store: Store) -> Iterator[tuple[str, str, _Text]]:
+    """Every distinct text of every version, with its branch and commit."""
+    scanned: set[str] = set()
+    for branch, head in sorted(store.repo.heads().items()):
+        for version in versions(store.repo, [head]):
+            described = store.repo.git[version.commit].read_raw().partition(b"\n\n")[2]
+            texts = [
+                text for path, blob in version.changes.items() if blob for text in _texts(store, path, blob)
+            ]
+            for text in [*texts, _Text("a commit message", described.decode(errors="replace"))]:
+                if (seen := digest(text.chat, text.words, length=20)) not in scanned:
+                    scanned.add(seen)
+                    yield branch, version.commit, text
+
+
+def _texts(store: Store, path: str, blob: str) -> Iterator[_Text]:
     """What people and agents wrote in a file, each with a way to name it that quotes none of it."""
     if path == layout.FORMAT_FILE or path.startswith(erasures.FOLDER + "/"):
         return
@@ -96,16 +125,20 @@ def _texts(store: Store, path: str, blob: str) -> Iterator[tuple[str, str]]:
         record = None
     file = f"the file {redact(printable(path))}"
     if not (record and _OUR_NAME.fullmatch(path)):
-        yield f"the name of {file}", path.removesuffix(".md").replace("/", " ")
+        yield _Text(f"the name of {file}", path.removesuffix(".md").replace("/", " "))
     if record is None or records.render(record) != data:  # it was written by hand
-        yield file, data.decode(errors="replace")
-    yield from ((file, f"{name}: {value}") for name, value in (record.extra if record else {}).items())
+        yield _Text(file, data.decode(errors="replace"))
+    yield from (_Text(file, f"{name}: {value}") for name, value in (record.extra if record else {}).items())
     if isinstance(record, Memory):
         for text in (record.text, *(source.quote for source in record.sources)):
-            yield f"memory {record.id[:8]}", text
+            yield _Text(f"memory {record.id[:8]}", text)
     elif record:
         chat = f"chat {redact(record.chat)}"
-        yield from ((chat, text) for text in (record.title, record.summary, record.next_step))
+        yield from (
+            _Text(chat, text, record.chat) for text in (record.title, record.summary, record.next_step)
+        )
         for turn in record.turns:
-            for text in (turn.prompt, *(text for step in turn.steps for text in (step.text, step.detail))):
-                yield f"{chat}, turn {turn.key}", text
+            work = (text for step in turn.steps for text in (step.text, step.detail))
+            code = (name for anchor in anchors_in(turn) for name in anchor)
+            for text in (turn.prompt, *work, *code):
+                yield _Text(f"{chat}, turn {turn.key}", text, record.chat)

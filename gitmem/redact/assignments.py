@@ -74,6 +74,8 @@ def _kind(text: Text, name: Name, value: Literal) -> Holds:
         return Holds.NOTHING if is_id and not word.endswith(("_key", "-key")) else Holds.MAYBE
     if word.endswith(("pin", "otp", "code")) and value.text.isdigit():
         return Holds.PASSWORD
+    if word.endswith("pin") and not (name.text.endswith("PIN") and values.looks_chosen(value.text)):
+        return Holds.NOTHING  # a pinned version, or a pin of a chip
     if word == "pass" and text.raw[name.end : name.end + 1] == ":" and not value.quoted:
         return Holds.MAYBE if name.text.isupper() else Holds.LIKELY  # a test's verdict, or "second pass:"
     return name.holds
@@ -213,6 +215,8 @@ def _spaced(text: Text, name: Name, position: int) -> Literal | None:
         return None
     if value.is_endless and text.raw[position - 1] in "|│":  # a row without spaces, which may hold more names
         return value
+    if is_flag and re.fullmatch(r"-[A-Za-z]|--[a-z-]+(?:=.*)?", value.text):
+        return None  # the next flag
     if is_flag:
         described = values.is_vocabulary(value.text) or value.text in ("flag", "argument", "parameter")
         return value if value.quoted or not described else None

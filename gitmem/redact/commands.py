@@ -7,6 +7,7 @@ from functools import cache
 from gitmem.redact.literals import is_secret, literal_at
 from gitmem.redact.names import Holds
 from gitmem.redact.text import Span, Text, any_of, uncrowded
+from gitmem.redact.words import word_set
 
 # The rest of one command, through quotes and continued lines.
 _ARGS = r"""(?:"[^"\n]{0,400}"|'[^'\n]{0,400}'|\\\r?\n|[^\n|;&`"']){0,300}?"""
@@ -57,6 +58,8 @@ _CUES = {
     for cues, place in _PLACES.items()
     for cue in cues.split()
 }
+# Words that mark a list with no flag in it as a command line.
+VERBS = word_set("auth add_user change_password wpa_passphrase requirepass")
 _CUE = any_of(map(re.escape, sorted(_CUES, key=len, reverse=True)))
 _PIPED = re.compile(
     r"""\|[ ]{0,9}(?:sudo[ ]-S|(?:sudo[ ])?(?:chpasswd|passwd)|[^\n|]{0,200}?

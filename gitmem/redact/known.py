@@ -67,7 +67,7 @@ class KnownValues:
         text = fold(text)
         if self._unseen:
             self._recognise(text)
-        return [span for span in self._repeats(text) if _stands_apart(text, span)]
+        return [span for span in self._repeats(text) if stands_apart(text, span)]
 
     def _bits(self, start: str) -> int:
         return zlib.crc32(_bytes(start), self._seed) & 0xFF
@@ -110,7 +110,7 @@ def _bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
-def _stands_apart(text: str, span: Span) -> bool:
+def stands_apart(text: str, span: Span) -> bool:
     start, end = span
     return end - start >= _UNMISTAKABLE or not (
         _JOINED_BEFORE.match(text, start) or _JOINED_AFTER.match(text, end)

@@ -4,13 +4,13 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from gitmem.redact import values
+from gitmem.redact import languages, values
 from gitmem.redact.names import Holds, holds
-from gitmem.redact.text import Span
+from gitmem.redact.text import Span, fold
 from gitmem.redact.words import CODE, GRAMMAR
 
 # Scripts that put spaces around a value; CJK text runs right up to it. (Ranges of CJK compile slowly.)
-SPACED = "\x00-\u052f\u2010-\u2027\u2192"
+SPACED = "\x00-\u0dff\u10a0-\u139f\u1e00-\u1fff\u200c\u2010-\u2027\u2192"
 
 _QUOTED = re.compile(
     r"""(?:[bfru@$NL]|Secret(?:Str|String)?\(|String::from\(|\[\]byte\(|Some\()?
@@ -95,6 +95,8 @@ def _judge(value: Literal, kind: Holds, code: bool) -> bool:
         return False
     if kind == Holds.MAYBE:
         return len(text) >= 16 and values.is_generated(text)
+    if kind == Holds.LIKELY and values.is_name(text):
+        return False
     if values.is_generated(text) or values.is_password_like(text) or values.is_odd(text):
         return True
     return kind == Holds.TOKEN and _is_plain_token(value, code)
@@ -120,6 +122,8 @@ def _is_syntax(text: str, code: bool) -> bool:
 def _is_description(value: Literal) -> bool:
     """A label, a message or a file, under a name such as `password`."""
     words = value.text.lower().split()
+    if not re.search(r"[0-9]", value.text) and languages.password_words(fold(value.text[:200])):
+        return True  # a translation
     if len(words) > 1:
         return any(holds(word) == Holds.PASSWORD for word in words) and (
             value.text[0].isupper() and not re.search(r"[0-9]\w", value.text)

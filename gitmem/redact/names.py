@@ -1,11 +1,13 @@
 """Which names of variables, fields and flags hold a secret."""
 
+import heapq
 import re
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from gitmem.redact import languages
 from gitmem.redact.text import Text
 from gitmem.redact.values import PIECE
 from gitmem.redact.words import word_set
@@ -68,12 +70,23 @@ _ABOUT = word_set("""
     prefix suffix pattern regex policy ttl expiry expires expiration timeout at time env var ref arn version
     algorithm alg method mode provider enabled required stdin error message format usage index address host
     port user username email domain fingerprint commit sha revision rev ring store location class placeholder
-    encoding
+    encoding region issuer audience bucket scope scopes realm tenant driver backend engine namespace project
+""")
+# Names whose value is no secret, even in a file of secrets.
+_HARMLESS = word_set("""
+    name host hostname server port user username region zone bucket dbname schema env environment stage
+    domain project namespace cluster queue topic model version tag image branch commit sha revision level mode
+    id email locale timezone tz driver provider issuer audience org team prefix
 """)
 
 
 def words_of(name: str) -> list[str]:
     return [word.lower() for word in PIECE.findall(name) if not word.isdigit()]
+
+
+def is_harmless(name: str) -> bool:
+    words = words_of(name)
+    return bool(words) and words[-1] in _HARMLESS and not holds(name)
 
 
 @lru_cache(maxsize=4096)
@@ -108,6 +121,22 @@ def _word_holds(word: str, previous: str) -> Holds:
 
 
 def secret_names(text: Text) -> Iterator[Name]:
+    return heapq.merge(_english_names(text), _foreign_names(text))
+
+
+def _foreign_names(text: Text) -> Iterator[Name]:
+    """Names that end in another language's word for "password"."""
+    for cue in languages.password_words(text.lower):
+        head = _NAME_START.match(text.before(cue.start(), 80)[::-1])
+        start = cue.start() - (head.end() if head else 0)
+        # After a bare label, a plain word may be "required" in a language whose words are not listed here.
+        is_label = start == cue.start() and not text.raw.startswith(("=", " =", '"', "'"), cue.end())
+        yield Name(
+            start, cue.end(), text.raw[start : cue.end()], Holds.LIKELY if is_label else Holds.PASSWORD
+        )
+
+
+def _english_names(text: Text) -> Iterator[Name]:
     position = 0
     while cue := _CUE.search(text.lower, position):
         head = _NAME_START.match(text.lower[max(position, cue.start() - 80) : cue.start()][::-1])

@@ -61,13 +61,14 @@ _MOST_MATCHES = 200
 class PrivatePaths:
     """Letter case is ignored, as it is by the file systems of macOS and Windows."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, ignore_files: tuple[str, ...] = IGNORE_FILES) -> None:
+        """With no `ignore_files`, it matches only the built-in patterns, which name files of credentials."""
         self._root = root
         self._prefixes = {
             _normal(spelling).rstrip("/") + "/" for spelling in (str(root), os.path.realpath(root))
         }
         # Apart, so that a `!` in one file cannot undo the other.
-        self._specs = [spec for name in IGNORE_FILES if (spec := _read_spec(root / name))]
+        self._specs = [spec for name in ignore_files if (spec := _read_spec(root / name))]
         self._verdicts: dict[str, bool] = {}
 
     def matches(self, path: str) -> bool:

@@ -34,6 +34,10 @@ def body_of(block: str) -> str:
 
 def telling_parts(body: str) -> Iterator[str]:
     """What would give the block away if the agent repeated it: its lines, names, numbers and odd words."""
+    return filter(_is_telling, set(_parts(body)))
+
+
+def _parts(body: str) -> Iterator[str]:
     yield from (line.strip(" \t.") for line in body.splitlines() if len(line) <= 200)
     yield from (number for number in _NUMBER.findall(body) if len(number) >= 7)
     for name in _NAME.findall(body):
@@ -47,7 +51,7 @@ def telling_parts(body: str) -> Iterator[str]:
             yield word
 
 
-def is_telling(part: str) -> bool:
+def _is_telling(part: str) -> bool:
     if len(part) < 6 or part.lower() in ORDINARY or values.is_stand_in(part):
         return False
     if part.isalpha():

@@ -2,40 +2,61 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from gitmem.redact import values
+from gitmem.redact import languages, values
 from gitmem.redact.literals import SPACED, Literal, quoted_at, without_closers
 from gitmem.redact.names import Holds, holds
 from gitmem.redact.text import MASK, Span, Text, any_of, uncrowded
 from gitmem.redact.words import word_set
 
 _CUES = word_set(r"""
-    passw(?:or[dt]|d|rod|ord) pass[\s-]?phrase passcode pass\b pwd?\b pin\b pasword kennwort
-    contrase[ñn]a clave\b senha mot\sde\spasse mdp\b wachtwoord hasło парол[а-я]{1,3} 密[码碼] 口令
-    パスワード 暗証番号 合言葉 비밀번호 secret(?!\]) token key schlüssel jeton clé chave segredo ключ
+    passw(?:ord|d|rod) pass[\s-]?phrase passcode pass\b pwd?\b pin\b pasword clave\b mdp\b
+    secret(?!\]) token key schlüssel jeton clé chave segredo ключ
     токен секрет 密[钥鑰] 秘钥 令牌 トークン キー シークレット cred(?:s\b|en[tc]ia)
     log(?:ged|ging)?\s?in\b sign(?:ed)?[\s-]?in\b account authenticate zugangsdaten identifiants логин
     账号 ログイン mnemonic seed\s(?:phrase|words) recovery\s(?:phrase|codes?)
 """)
 _CUE = any_of(sorted(_CUES, key=lambda cue: (-len(cue), cue)))
+# A plain word can be told from a password only where `words` lists what a sentence may say about one.
+_LISTED_LANGUAGES = (
+    "passw",
+    "passp",
+    "pass ",
+    "pass-",
+    "passc",
+    "pasword",
+    "pw",
+    "kennw",
+    "contrase",
+    "clave",
+    "senha",
+    "mot",
+    "mdp",
+)
+_PIN_AS_NOUN = re.compile(
+    r"(?:^|[:,(/]|\b(?:the|my|your|our|his|her|a|new|sim|card|admin|door|device|and|with|\w+'s)) ?$"
+)
 _KEY_CUES = tuple(word_set("tok key schl jeton clé chave ключ токен 密钥 密鑰 秘钥 令牌 トー キー"))
 _LOGIN_CUES = ("log", "sign", "auth", "cred", "acc", "zugang", "identif", "логин", "账号", "ログ")
 _SECRET_CUES = ("secret", "segredo", "секрет", "シーク")
 
 # Words that introduce a value.
-_LINKS = word_set("""
+_LINKS = languages.LINKS | word_set("""
     is was are be to as = : ： -> => → - — – 's ’s now remains becomes es era será por ist lautet war auf
     est sera c'est é para pra это на будет
 """)
-_COPULAS = word_set("is was 's ’s : ： = es ist lautet est c'est é это — -")
+_COPULAS = languages.LINKS | word_set("is was 's ’s : ： = es ist lautet est c'est é это — -")
 _LOGIN_LINKS = word_set("with and using : are is mit con avec")
 _FILLERS = word_set("just still now simply literally actually currently always ahora jetzt maintenant agora")
 _NOT_VALUES_AFTER = word_set("""
     commit sha hash in at branch ticket issue pr id version line file see since revision rev user username
     table column function class method test bucket host server cluster
 """)
-_TOKEN = re.compile(rf"[ \t\xa0\u202f\u3000]*+([^{SPACED}]|[:=]|['’]s\b|(?:(?!\s)[{SPACED}]){{1,400}})")
+_TOKEN = re.compile(
+    rf"[ \t\xa0\u202f\u3000]*+([\u0e00-\u0eff]+|[^{SPACED}]|[:=]|['’]s\b|(?:(?!\s)[{SPACED}]){{1,400}})"
+)
 _CJK_LINK = re.compile(r"(?:[是为為：はを成]|는|은)[ ]?$")
 _CLAUSE_END = re.compile(
     r"""[ \t]*(?:$|[\r\n.,;!)，。"]|\\n|\(|(?:and|but|for|on|if|so|y|und|et|e)\b|です|[—-] )"""
@@ -78,7 +99,7 @@ class _Place(NamedTuple):
 
 
 def find(text: Text) -> Iterator[Span]:
-    for cue in uncrowded(_CUE.finditer(text.lower)):
+    for cue in chain(uncrowded(_CUE.finditer(text.lower)), uncrowded(languages.password_words(text.lower))):
         end = cue.end() + text.lower.startswith("s", cue.end())
         if not _is_code(text, cue, end):
             yield from _around(text, cue, end)
@@ -117,12 +138,22 @@ def _kind(text: Text, cue: re.Match[str]) -> Holds:
         if re.search(r"public|primary|foreign|cache|idempotency|gpg|host|sort|partition|pub", name):
             return Holds.NOTHING
         return Holds.TOKEN if word != "key" or holds(name) == Holds.TOKEN else Holds.MAYBE
+    if word == "pin":  # mostly the verb
+        is_noun = text.raw.startswith("PIN", cue.start()) or _PIN_AS_NOUN.search(text.before(cue.start(), 20))
+        is_verb = (
+            text.lower.startswith((" to ", " it ", " the "), cue.end()) and text.raw[cue.start() + 1] == "i"
+        )
+        return (
+            Holds.LIKELY
+            if is_noun and not (is_verb and "the" not in text.before(cue.start(), 12))
+            else Holds.NOTHING
+        )
     if word == "pass":  # mostly the verb
         if re.search(r"\b(?:my|db|admin|root|wifi) $", text.before(cue.start(), 8)):
             return Holds.PASSWORD
         named = re.search(r"(?:\b(?:the|with|and|user \S+)|[,/]) ?$", text.before(cue.start(), 40))
         return Holds.LIKELY if named else Holds.NOTHING
-    return Holds.LIKELY if word.startswith((*_SECRET_CUES, "pin", "recovery", "seed")) else Holds.PASSWORD
+    return Holds.LIKELY if word.startswith((*_SECRET_CUES, "recovery", "seed")) else Holds.PASSWORD
 
 
 def _words(text: Text, position: int) -> Iterator[Literal]:
@@ -189,6 +220,14 @@ def _is_value(text: Text, word: Literal, kind: Holds, cue: str, place: _Place) -
     if values.is_stand_in(value):
         return False
     is_last = word.quoted or bool(_CLAUSE_END.match(text.raw, word.end))
+    if not (place.linked or is_last) and re.fullmatch(r"[a-z]+[0-9][a-z]*", value) and kind != Holds.PASSWORD:
+        return False  # a library's name, as in "the token bucket4j gives"
+    if cue in ("pin", "pass") and not (value.rstrip("!").isdigit() or values.looks_chosen(value)):
+        return False
+    if values.is_name(value) and not (
+        kind == Holds.PASSWORD and (place.linked or word.quoted or (place.is_near and is_last))
+    ):
+        return False
     if _looks_secret(value, kind, near=place.is_near, last=is_last and place.distance <= 4):
         return not _names_hash(text, word)
     if value.rstrip("!").isdigit():
@@ -205,13 +244,16 @@ def _is_value(text: Text, word: Literal, kind: Holds, cue: str, place: _Place) -
 
 def _is_told(text: Text, word: Literal, cue: str, place: _Place) -> bool:
     """The sentence says that this very word is the password."""
+    is_latin = cue[0] < "\u0370"
+    if is_latin and not cue.startswith(_LISTED_LANGUAGES):
+        return False
     if place.previous in _COPULAS or _CJK_LINK.search(place.previous):
         return place.linked and place.previous != "="
     before = text.before(word.start, 60)
     if place.previous == "to":
         return bool(re.search(r"\b(?:(?:re)?set|changed?|updated?)\b", before))
     named_user = re.search(r"\b(?:user(?:name)?|as|login):? \S+ (?:and |with )?(?:the )?password $", before)
-    return place.distance == 0 and (cue[0] > "z" or bool(named_user))
+    return place.distance == 0 and (not is_latin or bool(named_user))
 
 
 def _looks_secret(value: str, kind: Holds, *, near: bool, last: bool = False) -> bool:
@@ -302,4 +344,8 @@ def _login(text: Text, position: int, *, pairs_only: bool) -> Iterator[Span]:
 
 def _is_login_password(value: str, *, paired: bool) -> bool:
     is_id = values.HEX.fullmatch(value) or values.UUID.fullmatch(value)
-    return not is_id and _looks_secret(value, Holds.PASSWORD, near=paired)
+    return (
+        not is_id
+        and (paired or not values.is_name(value))
+        and _looks_secret(value, Holds.PASSWORD, near=paired)
+    )

@@ -2,10 +2,33 @@
 
 from collections.abc import Iterator
 
-from gitmem.redact import assignments, commands, keys, private, prose, tables, tokens, web
+from gitmem.redact import (
+    assignments,
+    commands,
+    identity,
+    keys,
+    logins,
+    private,
+    prose,
+    structures,
+    tables,
+    tokens,
+    web,
+)
 from gitmem.redact.text import MASK, PRIVATE, Span, Text, merged, places, replaced
 
-_RULES = (tokens.find, keys.find, web.find, assignments.find, commands.find, prose.find, tables.find)
+_RULES = (
+    tokens.find,
+    keys.find,
+    web.find,
+    assignments.find,
+    commands.find,
+    prose.find,
+    tables.find,
+    structures.find,
+    logins.find,
+    identity.find,
+)
 _MOST_PASSES = 6
 _REACH = 1000
 

@@ -3,7 +3,7 @@
 import re
 
 from gitmem.redact.text import MASK, PRIVATE
-from gitmem.redact.words import CODE, GRAMMAR, ORDINARY, PREDICATES
+from gitmem.redact.words import CODE, COMMONPLACE, GRAMMAR, ORDINARY, PREDICATES
 
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 HEX = re.compile(r"(?:0x)?[0-9a-fA-F]+")
@@ -49,9 +49,16 @@ _TERM = re.compile(
         |s3|k8s|i18n|e2e|b2b|neo4j)(?:id|[a-z])?(?:[-_](?:[a-z]{1,10}|[a-z]{0,4}[0-9]{1,5})){0,2}
       | v?[0-9]++(?:[.:,/-][0-9]++)++[a-z%+]{0,2} | [0-9]{1,4}\+?-?[a-z]{1,2}(?:-[0-9.]+[a-z]{1,2})?
       | [0-9]++\+?(?:-[a-z]++)++ | [0-9]+(?:bits?|chars?|days?|hours?|mins?|bytes?) | 1password | \#[0-9]+
-      | [0-9]{4}-[0-9t:.z+-]+""",
+      | [0-9]{4}-[0-9t:.z+-]+
+      | (?:application|audio|font|image|message|model|multipart|text|video)/[a-z0-9.+-]+   # a media type
+      | @?[a-z][a-z0-9_./-]*(?:@[v^~]?|[=~><]=|:v?|-v?)[0-9]+(?:\.[0-9x*]+)+(?:-[a-z0-9.]+)?  # a pinned version
+      | [a-z0-9_./-]+@(?:v[0-9]+|latest|next|main) | [a-z]{1,12}(?:\+\+|\#)[0-9]{0,2}
+      | (?:[a-z]{2}(?:-gov)?|europe|asia)-(?:north|south|east|west|central){1,2}-?[0-9](?:-?[a-f])?  # a region
+      | x86[_-]64 | [a-z][0-9][a-z]{0,2}\.(?:nano|micro|small|medium|[0-9]*x?large)""",
     re.X,
 )
+_ADDRESS = re.compile(r"(?:[\w.+-]+@)?[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,12}(?::[0-9]+)?|[0-9.]+:[0-9]+")
+_TICKET = re.compile(r"[A-Z]{2,10}-[0-9]{1,6}")
 _INFLECTED = re.compile(r"[a-z-]{2,}(?:ed|ing|ly|[ai]ble|ive|less|ful|ous|tions?|ments?|ity|ness|ical)")
 
 
@@ -125,6 +132,57 @@ def is_password_like(value: str) -> bool:
     return not re.fullmatch(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++(?:=.*)?", value)
 
 
+def is_address(value: str) -> bool:
+    """A host's name or an email address."""
+    return len(value) < _LONGEST_STAND_IN and bool(_ADDRESS.fullmatch(value))
+
+
+def is_name(value: str) -> bool:
+    """Shaped like the name of a host, a package, a ticket or a symbol, although it may have digits."""
+    if len(value) > 100 or is_generated(value):
+        return False
+    if _TICKET.fullmatch(value) or is_address(value):
+        return True
+    is_slug = re.fullmatch(r"[a-z]+[0-9]{0,4}(?:[-_.:/](?:[a-z]*[0-9]{0,4}|[0-9]+[a-z]))+", value)
+    is_symbol = re.fullmatch(r"[A-Za-z][a-z]+(?:[A-Z][a-z]+|V?[0-9]{1,2})+", value)
+    return bool(is_slug or is_symbol) and any(map(_is_commonplace, PIECE.findall(value)))
+
+
+def _is_commonplace(piece: str) -> bool:
+    piece = piece.lower()
+    return (
+        piece in COMMONPLACE
+        or piece in ORDINARY
+        or (len(piece) > 2 and is_vocabulary(piece))
+        or is_term(piece)
+    )
+
+
+def looks_chosen(value: str) -> bool:
+    """Like a password even where little else says so: not a tag, an id or a name with a number."""
+    if not is_password_like(value) or is_name(value) or HEX.fullmatch(value) or UUID.fullmatch(value):
+        return False
+    return not re.fullmatch(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)+|[A-Z][A-Z0-9_-]+", value)
+
+
+def is_strong(value: str) -> bool:
+    """Too unusual to mean anything else in any chat or project, so it can be masked in all of them."""
+    if not is_distinctive(value) or is_path(value) or is_name(value):
+        return False
+    if HEX.fullmatch(value) and not value.isdigit() and len(value) in (7, 8, 40):
+        return False  # it may be a commit's hash
+    if is_generated(value) or is_odd(value) or is_passphrase(value):
+        return True
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[^\x00-\x7f]+", value)
+    if not words:
+        return len(value) >= 9 and len(set(value)) >= 5 and not value.startswith("12345")
+    if all(map(_is_commonplace, words)):  # admin123, unlike Admin#48213
+        return len(value) >= 10 and bool(re.search(r"[0-9]{4}", value)) and "1234" not in value
+    if re.search(r"[0-9!@#$%^&*+~?]", value):
+        return " " not in value or len(value) >= 12
+    return len(value) >= 16 and not any(map(_is_commonplace, words))
+
+
 def is_odd(value: str) -> bool:
     """Letters alone that no one would write as a word: unpronounceable, or many words chained."""
     if re.fullmatch(r"[a-z]{3,}(?:[-.][a-z]{3,}){3,}", value):
@@ -146,6 +204,8 @@ def is_distinctive(value: str) -> bool:
     """Unlikely to occur in a chat except as a repeat of the secret."""
     lower = value.lower()
     if len(value) < 6 or lower in ORDINARY or is_stand_in(value) or is_term(value) or len(set(value)) < 3:
+        return False
+    if is_address(value) and "@" not in value and any(map(_is_commonplace, PIECE.findall(value))):
         return False
     if value.isascii() and value.isalpha():
         return len(value) >= 9 and not is_vocabulary(value)

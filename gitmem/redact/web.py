@@ -27,6 +27,14 @@ _WEBHOOK = re.compile(
       | /(?:web)?hooks?/(?:[\w-]{1,30}/){0,2}?([\w-]{20,})""",
     re.X | re.A,
 )
+# A key in a URL's path follows a word such as these, or stands first after a host that serves an API.
+_KEY_IN_PATH = re.compile(
+    r"""(?:/(?P<named>(?:api[_-]?)?keys?|(?:access[_-]?)?tokens?|secrets?|auth|ping|push|ingest|trigger|invite|reset(?:-password)?)
+          |/(?:v[0-9]{1,2}|api|rpc|ws|eth|mainnet)
+          |(?:rpc|mainnet|hooks?|ping|api)[a-z0-9.-]{0,60}\.[a-z]{2,9}(?:/[a-z]{1,12}(?<!s))??(?=/[\w-]++/?(?![\w/]))
+        )/(?P<key>[\w-]{20,200}+)(?!\.\w)""",
+    re.X | re.A,
+)
 _QUERY = re.compile(
     r"[?&;](?:amp;)?(?:sig|(?:x-[a-z]+-)?signature|x-[a-z]+-credential|key|code|ticket|appid|sas|ak|sk|hmac)="
     r"([\w%+/=.~-]{12,})",
@@ -97,6 +105,11 @@ def _secret_urls(text: Text) -> Iterator[Span]:
             start, end = last_group(match)
             if values.is_generated(text.raw[start:end]) or re.search(r"[1-9]", match[1] or ""):
                 yield start, end
+        for match in _KEY_IN_PATH.finditer(text.lower, max(0, url.start() - 60), url.end()):
+            key = text.raw[match.start("key") : match.end("key")]
+            is_id = values.UUID.fullmatch(key) or re.search(r"(?:commit|blob|tree|sha)/\w+$", match[0])
+            if values.is_generated(key) and (match["named"] or not is_id) and re.search("[A-Za-z]", key):
+                yield match.span("key")
 
 
 def _authorization(text: Text) -> Iterator[Span]:

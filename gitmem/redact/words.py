@@ -62,3 +62,18 @@ ORDINARY = word_set("""
     december english placeholder important different available interface framework workspace
     123456 1234567 12345678 123456789 1234567890 127.0.0.1 0.0.0.0
 """)
+
+# What names of hosts, databases and example passwords are made of.
+COMMONPLACE = word_set("""
+    admin root user guest test tests demo dev prod stage qa uat local main master app api web www db sql mysql
+    redis mongo minio kafka pass pwd key keys token access auth tls ssl cert certs creds config env foo bar baz
+    abc qwerty dummy fake mock sample my us eu ap east west north south central cluster node worker bucket
+    queue shared jwt session change me super login proxy manager registry vault
+""")
+
+# What a user answers instead of giving the password that was asked for.
+REPLIES = word_set("""
+    yeah yep nope sure okay thanks thank skip stop wait later cancel continue proceed retry abort ignore dunno
+    sorry nevermind whatever hmmm hello help resume undo quit exit forgot ahead idea know without bcrypt scrypt
+    argon2 argon2id vault keychain 1password bitwarden lastpass nein danke weiter gracias merci
+""")

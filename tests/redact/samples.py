@@ -94,6 +94,50 @@ Das Passwort für den Server lautet {}.
 le mot de passe est {}
 a senha do banco é {}
 パスワードは{}です
+apiVersion: v1⏎data:⏎  db: {}⏎kind: Secret⏎metadata:⏎  name: app
+items:⏎- apiVersion: v1⏎  data:⏎    a: {}⏎  kind: Secret⏎- kind: ConfigMap
+kind: Secret⏎stringData:⏎  config.yaml: |⏎    url: a⏎    x: {}⏎type: Opaque
++kind: Secret⏎+stringData:⏎+  db: "{}"
+ 1→kind: Secret⏎ 2→stringData:⏎ 3→  db: {}
+{"apiVersion":"v1","data":{"db":"{}"},"kind":"Secret"}
+{"text": "kind: Secret\nstringData:\n  db: {}\n"}
+{\"kind\":\"Secret\",\"stringData\":{\"db\":\"{}\"}}
+kind: Secret⏎stringData: {db: {}}
+kubectl create secret generic app --from-literal=db={}
+secretGenerator:⏎- name: app⏎  literals:⏎  - db={}
+resource "kubernetes_secret" "app" {⏎  data = {⏎    db = "{}"⏎  }⏎}
+env:⏎  - value: "{}"⏎    name: DB_PASSWORD
+[{"value": "{}", "name": "API_TOKEN"}]
+{"Name":"/prod/db/main","Type":"SecureString","Value":"{}"}
+{"ParameterValue": "{}", "ParameterKey": "DBPassword"}
+<add value="{}" key="SmtpPassword" />
+{ value = "{}", name = "DB_PASSWORD" }
+args:⏎  - --password⏎  - {}
+args:⏎- "--token"⏎- "{}"
+command: [redis-server, --requirepass, {}]
+test: ["CMD", "mysqladmin", "ping", "-uroot", "-p{}"]
+test: ["CMD", "redis-cli", "-a", "{}", "ping"]
+subprocess.run(['sshpass', '-p', '{}', 'ssh', host])
+"args": [⏎  "-y",⏎  "--api-key",⏎  "{}"⏎]
+command:⏎  - curl⏎  - -u⏎  - bob:{}
+ADMIN_LOGIN=admin:{}
+FTP_USER="bob:{}"
+try admin / {}
+use jo@example.com:{} on staging
+veritabanı şifresi {}
+lösenordet är {}
+{"lösenord": "{}"}
+DB_SIFRE={}
+mật khẩu là {}
+kata sandi: {}
+पासवर्ड {} है
+كلمة المرور لقاعدة البيانات هي {}
+รหัสผ่านของฐานข้อมูลคือ {}
+הסיסמה היא {}
+ο κωδικός πρόσβασης είναι {}
+salasana on {}
+a jelszó {}
+비밀번호는 {}입니다
 """
 
 # With a generated value in the place of {}.
@@ -114,6 +158,10 @@ AccountName=a;AccountKey={};EndpointSuffix=b
 my api key is {}
 here's the token for staging: {}
 密钥是{}
+INFURA_URL=https://mainnet.example.test/v3/{}
+https://rpc.example.com/eth/{}
+https://api.example.com/key/{}/forecast
+wss://node.example.io/ws/v3/{}
 """
 
 PLAIN_PASSWORD_PLACES = r"""
@@ -179,6 +227,57 @@ pip install scikit-learn sk-learn-compatible-estimators
 La contraseña es incorrecta.
 Das Passwort ist falsch.
 Le mot de passe est obligatoire.
+For svg I'll pin image/svg+xml, the standard type.
+I'll pin requests2 for now
+Let's pin numpy==1.26.4 and pin node20-alpine.
+We pin 2024 as the base year.
+led_pin = "GPIO17"
+pin: actions/checkout@v4
+Then pass --max-old-space-size=4096 and pass utf8mb4_bin to it.
+The secret is in eu-west-1.
+The secret is called prod-db-2.
+The token bucket4j library is slow.
+log in with oauth2-proxy
+sign in with Auth0Provider
+The password reset is tracked in PROJ-1234.
+The password field is in LoginForm2.
+Password hashing uses argon2-cffi==23.1.0
+the password prompt hangs on ubuntu-22.04
+The password check fails on x86_64 only.
+Reset the password for user42 tomorrow
+AUTH_REGION=eu-west-1
+SECRETS_BUCKET=acme-prod-2
+JWT_ISSUER=shopfront-api2
+lösenordet är fel
+şifre gerekli
+Lösenord: obligatoriskt
+{"password": "Mot de passe"}
+wachtwoord is verkeerd
+kind: ConfigMap⏎data:⏎  region: eu-west-1⏎  color: marmalade
+kind: Secret⏎metadata:⏎  name: app⏎---⏎kind: ConfigMap⏎data:⏎  a: marmalade
+kind: Secret⏎stringData:⏎  db: {{ .Values.db }}⏎  host: db.internal
+- name: DB_PASSWORD⏎  valueFrom:⏎    secretKeyRef:⏎      name: app⏎      key: password
+- value: eu-west-1⏎  name: REGION⏎- name: DB_PASSWORD⏎  value: $(PW)
+args: ["--password-file", "/run/secrets/db", "--port", "8080"]
+["mysql", "-p", "shopfront"]
+["docker", "run", "-p", "8080:80", "nginx"]
+subprocess.run(["tool", "--password", password, "--token", args.token])
+parser.add_argument("--password", "-p", help="the password")
+FLAGS = ["--token", "--password", "--verbose"]
+- --password⏎- --verbose
+https://github.com/acme/shop/commit/3f2a9c1d4e5b6a7f8091a2b3c4d5e6f708192a3b
+https://api.example.com/v1/orders/3f2a9c1d4e5b6a7f8091a2b3c4d5e6f7
+https://gist.github.com/jo/3f2a9c1d4e5b6a7f8091a2b3c4d5e6f7
+https://api.example.com/v2/123e4567-e89b-42d3-a456-426614174000
+image: postgres:16-alpine3
+chown root:www-data2 file
+user: 1000:100000
+scope admin:org_hook2
+order 1234567890123456 at 1700000000000000
+years 2019 2020 2021 2022
+passport 0.7.0 and passport-jwt 4.0.1
+The SSN column was added on 2024-01-15.
+part 123-45-6789
 """
 
 CUES = """password token key secret is to the = : " ' \\ ` @ / :// -p mysql curl -u Bearer Cookie: , . ; |"""

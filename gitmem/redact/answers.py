@@ -1,0 +1,84 @@
+"""A secret given as the answer to a question, with no word beside it that says what it is."""
+
+import re
+from collections.abc import Iterator
+
+from gitmem.redact import identity, languages, values
+from gitmem.redact.text import Span, fold
+from gitmem.redact.words import REPLIES
+
+_PASSWORD = re.compile(r"(?:\b|_)(?:pass(?:word|phrase|code)s?|passwd|pwd?)\b|_pass\b")
+_OTHER_SECRET = re.compile(
+    r"(?:\b|_)(?:secret|token|credentials?|creds|login)\b|(?:api|access|secret|license|the|your)[ _-]key\b|_key\b"
+    r"|密钥|ключ|токен"
+)
+_CODE = re.compile(
+    r"\b(?:(?:the|your|a|sim|card) pin|otp|cv[vc]|(?:verification|2fa|mfa|one-time|digit|security) code)\b"
+)
+_REQUEST = re.compile(
+    r"[?？؟]|[:：]\s*$|\b(?:please|need|provide|paste|send|give|share|enter|tell me|let me know)\b|请|ください|주세요"
+)
+# These ask about a password, and not for one.
+_CHOICE = re.compile(
+    r"\b(?:which|where|how|should|shall|want|prefer|whose|or)\b(?! (?:password|passphrase|should i use))"
+    r"|password[ -](?:hash|manager|reset|polic|field|form|length|file|page|rule|stor|valid|strength)"
+)
+_SENTENCE = re.compile(r"[^\n]+?(?:[.?!？。؟](?=\s)|$)", re.M)
+_WORD = re.compile(r"[!-~]+")
+_LEAD_IN = re.compile(r"(?i)\s*(?:(?:sure|ok|okay|yes)\W+)?(?:it(?:['’]?s| is)|that(?:['’]s| is))\s+")
+_LAST_WORDS = 600  # characters of the agent's message, and of the answer, that are read
+
+
+def find(question: str, answer: str) -> Iterator[Span]:
+    sentences = _SENTENCE.findall(fold(question[-_LAST_WORDS:]))
+    requests = [sentence for sentence in sentences if _REQUEST.search(sentence)]
+    if not requests:
+        return
+    # "The server wants a password. What is it?" names the thing in one sentence and asks in the next.
+    refers_back = re.search(r"\b(?:it|one|them)\b", requests[-1])
+    asked = " ".join(requests + (sentences[-3:] if refers_back else []))
+    wants_password = bool(_PASSWORD.search(asked) or languages.password_words(asked))
+    wants_number = bool(_CODE.search(asked) or identity.CUE.search(asked))
+    is_choice = all(_CHOICE.search(sentence) for sentence in requests if sentence.rstrip().endswith("?"))
+    is_choice = is_choice and "?" in asked
+    if wants_password and not is_choice:
+        yield from _whole(answer)
+    if wants_number and not is_choice:
+        yield from (match.span() for match in re.finditer(r"\d(?:[ .-]?\d){2,}", answer[:60]))
+    is_alone = len(answer.split()) == 1
+    if wants_password or _OTHER_SECRET.search(asked):
+        for start, end in _words(answer[:_LAST_WORDS]):
+            if _is_secret(answer[start:end], loosely=(wants_password or is_alone) and not is_choice):
+                yield start, end
+
+
+def _words(answer: str) -> Iterator[Span]:
+    for match in _WORD.finditer(answer):
+        word = match[0].rstrip("`\"'*?).,;:")
+        label = re.match(r"[(`\"'*]*(?:[A-Za-z]{2,20}[:=](?!/)|(?:admin|root)/)?", word)
+        yield match.start() + (label.end() if label else 0), match.start() + len(word)
+
+
+def _is_secret(word: str, loosely: bool) -> bool:
+    if values.is_address(word) or values.is_path(word) or values.is_code(word):
+        return False
+    if values.HEX.fullmatch(word):  # a commit, unless it is long or a password was asked for
+        return len(word) >= 16 and (loosely or len(word) != 40)
+    if loosely:
+        return values.is_strong(word) or (values.is_password_like(word) and not values.is_name(word))
+    return values.is_generated(word) or (values.is_strong(word) and values.looks_chosen(word))
+
+
+def _whole(answer: str) -> Iterator[Span]:
+    """An answer that is one word, or a passphrase, may look like anything."""
+    lead_in = _LEAD_IN.match(answer)
+    rest = answer[lead_in.end() if lead_in else 0 :]
+    value = rest.strip().removesuffix(".").strip("`\"'\n")
+    if len(value) < 4 or len(value) > 200 or value.startswith("/") or values.is_stand_in(value):
+        return
+    plain = value.lower().rstrip("!?")
+    is_word = len(value.split()) == 1 and value.isascii() and not values.is_path(value)
+    is_reply = plain in REPLIES or values.is_vocabulary(plain) or re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value)
+    if (is_word and not is_reply) or (values.is_passphrase(value) and REPLIES.isdisjoint(plain.split())):
+        start = answer.index(value, len(answer) - len(rest))
+        yield start, start + len(value)

@@ -1,0 +1,148 @@
+"""Secrets known by their place in a document: a Kubernetes Secret, a name-and-value record, an argument list."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from gitmem.redact import assignments, commands, outline, values
+from gitmem.redact.literals import Literal, is_secret
+from gitmem.redact.names import Holds, holds, is_harmless
+from gitmem.redact.outline import Node
+from gitmem.redact.text import MASK, Span, Text, merged
+from gitmem.redact.words import CODE, word_set
+
+_MANIFEST = re.compile(r"""kind\\*["']?\s?[:=]\s?\\*["']?secret\b|kubernetes_secret|secretgenerator""")
+_VALUE = re.compile(r"""(?:value|default)\\*["']?[ ]{0,40}[:=]""")
+_SECRET_WORD = re.compile(
+    r"pass|pw|secret(?!\])|secure|sensitive|token|key|auth|cred|masked|concealed|encrypted"
+)
+_FLAG_ITEM = re.compile(r"""(?:["']|-[ ]|,[ ]?)--?[a-z]|["' ](?:auth|add_user|change_password)\\*["'\n]""")
+# Only this much on each side of a cue is read.
+_MANIFEST_REACH, _REACH = 200_000, 1500
+_PAYLOADS = word_set("data stringdata binarydata binary_data string_data")
+_NAME_KEYS = word_set("name key parameterkey parametername optionname variable field id")
+_VALUE_KEYS = word_set("value parametervalue default defaultvalue currentvalue initialvalue")
+# A field and its value that declare the record's own value secret.
+_DECLARED = {
+    "type": ("securestring", "secret", "password", "secret_text", "concealed", "sensitive", "encrypted"),
+    **dict.fromkeys(
+        ("secret", "issecret", "is_secret", "sensitive", "secure", "secured", "masked"), ("true",)
+    ),
+}
+_FROM_LITERAL = re.compile(
+    r"""--from-literal[= ]["']?([\w.-]{1,100})=(?:'([^'\n]*)'|"([^"\n]*)"|([^\s"']+))"""
+)
+
+
+def find(text: Text) -> Iterator[Span]:
+    for left, right in merged(_regions(text)):
+        yield from ((left + start, left + end) for start, end in _in_region(text.raw[left:right]))
+    yield from _created(text)
+
+
+def _regions(text: Text) -> Iterator[Span]:
+    def around(cue: re.Match[str], reach: int) -> Span:
+        left = max(cue.start() - reach, 0)
+        line = text.raw.rfind("\n", max(left - 500, 0), left)
+        right = cue.end() + reach
+        return left if line < 0 else line + 1, max(text.raw.find("\n", right, right + 8000), right)
+
+    yield from (around(cue, _MANIFEST_REACH) for cue in _MANIFEST.finditer(text.lower))
+    for cue in _VALUE.finditer(text.lower):
+        if _SECRET_WORD.search(text.lower, max(cue.start() - 500, 0), cue.end() + 500):
+            yield around(cue, _REACH)
+    yield from (around(cue, _REACH) for cue in _FLAG_ITEM.finditer(text.lower))
+
+
+def _in_region(region: str) -> Iterator[Span]:
+    secrets: set[int] = set()  # the nodes that are a Secret or a generator of them, by their ids
+    for node in list(outline.nodes(region)):  # a parent comes before its children
+        fields = {key: value.text for key, value in node.values}
+        in_secret = id(node.parent) in secrets
+        if fields.get("kind") == "Secret" or re.search("kubernetes_secret|secretgenerator", node.key):
+            secrets.add(id(node))
+            yield from _inline_payloads(node)
+        if in_secret and node.key in _PAYLOADS:
+            yield from (value.span for key, value in node.values if _is_payload(key, value))
+        elif in_secret and node.key == "literals":
+            yield from _literals(node)
+        yield from _record(node, fields)
+        yield from _arguments([value for key, value in node.values if not key])
+
+
+def _inline_payloads(node: Node) -> Iterator[Span]:
+    """`data: {db: X}`, in a document that is otherwise indented."""
+    for key, inline in node.values:
+        for inner in outline.nodes(inline.text) if key in _PAYLOADS else ():
+            for name, value in inner.values:
+                if name and _is_payload(name, value) and not value.text.startswith("{"):
+                    yield inline.start + value.start, inline.start + value.end
+
+
+def _is_payload(key: str, value: Literal) -> bool:
+    text = value.text
+    is_plain = text.lower() in CODE or (text.isdigit() and len(text) < 6) or text.startswith(("ENC[", "#"))
+    return not (is_harmless(key) or is_plain or values.is_stand_in(text))
+
+
+def _literals(node: Node) -> Iterator[Span]:
+    for _, item in node.values:
+        name, sign, rest = item.text.partition("=")
+        value = Literal(item.start + len(name) + 1, item.end, rest, True)
+        if sign and _is_payload(name, value):
+            yield value.span
+
+
+def _created(text: Text) -> Iterator[Span]:
+    """`kubectl create secret`, as against `create configmap`."""
+    for match in _FROM_LITERAL.finditer(text.raw):
+        before, group = text.lower[max(0, match.start() - 1000) : match.start()], match.lastindex or 0
+        value = Literal(*match.span(group), match[group], True)
+        if before.rpartition("create ")[2].startswith("secret") and _is_payload(match[1], value):
+            yield value.span
+
+
+def _record(node: Node, fields: dict[str, str]) -> Iterator[Span]:
+    """A value whose name is in another field, before or after it."""
+    if _VALUE_KEYS.isdisjoint(fields):
+        return
+    names = (fields[key] for key in _NAME_KEYS & fields.keys())
+    kinds = [holds(name) for name in [*names, node.key] if len(name) <= 200 and " " not in name]
+    is_declared = any(fields.get(key, "").lower() in marks for key, marks in _DECLARED.items())
+    kind = Holds.PASSWORD if is_declared else max(kinds, default=Holds.NOTHING)
+    for key, value in node.values:
+        is_syntax = (
+            value.text.lower() in CODE or value.text.startswith(("{", "[", "!")) or values.is_code(value.text)
+        )
+        if (
+            key in _VALUE_KEYS
+            and value.text
+            and kind > Holds.MAYBE
+            and not is_syntax
+            and is_secret(value, kind)
+        ):
+            yield value.span
+
+
+def _arguments(items: list[Literal]) -> Iterator[Span]:
+    """Joins a list into the command line that it stands for, and maps that line's secrets back to the items."""
+    if len(items) < 2 or not any(
+        item.text.startswith("-") or item.text.lower() in commands.VERBS for item in items
+    ):
+        return
+    parts, starts, position = [], [], 0
+    for item in items:
+        quote = "'" if " " in item.text and not item.text.startswith("-") else ""
+        parts.append(f"{quote}{item.text}{quote}")
+        starts.append(position + len(quote))
+        position += len(parts[-1]) + 1
+    line = Text(" ".join(parts))
+    for start, end in [*commands.find(line), *assignments.find(line)]:
+        at = max(bisect_right(starts, start) - 1, 0)
+        item = items[at]
+        if item.text.startswith("-") and start <= starts[at]:
+            continue  # the next flag
+        if item.text != MASK and (
+            item.quoted or not re.fullmatch(r"[A-Za-z_.]+", item.text)
+        ):  # not a variable
+            yield item.start + max(start - starts[at], 0), min(item.start + end - starts[at], item.end)
