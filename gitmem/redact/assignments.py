@@ -199,7 +199,7 @@ def _paired(text: Text, name: Name) -> Literal | None:
         start, end = element.span(element.lastindex or 0)
         return Literal(start, end, text.raw[start:end], True)
     if (gap := _SECOND_ARGUMENT.match(text.raw, name.end)) and _SETTER.search(text.before(name.start, 30)):
-        return quoted_at(text.raw, gap.end())
+        return None if name.text.startswith("-") else quoted_at(text.raw, gap.end())  # a flag's other name
     if gap := _CELL.match(text.raw, name.end) or _SPACE.match(text.raw, name.end):
         return _spaced(text, name, gap.end())
     return None

@@ -31,7 +31,7 @@ def unnamed_secrets(text: str) -> Iterator[str]:
 
 
 def _looks_secret(value: str) -> bool:
-    if "://" in value or values.is_path(value) or values.is_address(value):
+    if "://" in value or values.is_path(value) or values.is_name(value):
         return False
     is_slug = re.fullmatch(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)+|[a-z]+[0-9]{1,4}", value)
     if is_slug:

@@ -97,7 +97,7 @@ class Redactor:
 
     def learn_ignored(self, text: str) -> None:
         """Learns a file that the user keeps out of memory, so that the agent's quotations of it are masked."""
-        self.learn_credentials(text)
+        self._learn_secrets(text, secrets_in(text))
         for part in private.telling_parts(text):
             for spelling in _pieces(part):
                 self._quoted.add(spelling)

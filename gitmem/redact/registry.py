@@ -43,7 +43,7 @@ class Registry:
 
     def find(self, text: str, scopes: Iterable[str]) -> list[Span]:
         folded = fold(text)
-        found = self._read(lambda db: list(self._matches(db, folded, scopes)), [])
+        found: list[Span] = self._read(lambda db: list(self._matches(db, folded, scopes)), [])
         return [span for span in found if stands_apart(folded, span)]
 
     def lacking(self, values: Iterable[str], scope: str) -> set[str]:
@@ -54,8 +54,14 @@ class Registry:
     def add(self, values: Iterable[tuple[str, str]]) -> None:
         """Takes pairs of a value and its scope."""
         pairs = {(fold(value), scope) for value, scope in values if len(value) >= SHORTEST}
+
+        def insert(db: sqlite3.Connection) -> None:
+            for value, scope in pairs:
+                if not self._has(db, value, scope):
+                    self._insert(db, value, scope)
+
         if pairs:
-            self._use(lambda db: [self._insert(db, *pair) for pair in pairs if not self._has(db, *pair)])
+            self._use(insert)
 
     def note_stored(self, words: Iterable[str]) -> None:
         """Records words that went into the store unmasked, in case one turns out to be a secret."""
@@ -89,7 +95,7 @@ class Registry:
         for pattern, group in ((_RUN, 0), (_GLUED_RUN, 1)):
             for run in pattern.finditer(text):
                 starts[run[group]].append(run.start(group))
-        anchors = defaultdict(list)
+        anchors: defaultdict[int, list[int]] = defaultdict(list)
         for word, places in starts.items():
             anchors[self._anchor(word)] += places
         rows = db.execute(
