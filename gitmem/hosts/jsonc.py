@@ -114,7 +114,8 @@ class Settings:
             root = None
         if root is None or root.value != _changed(self.get([]) or {}, keys, value):
             raise settings_text.unsafe_edit(self.path, ".".join(map(str, keys)))
-        self._exists, self._text, self._root = True, text, root
+        self._exists, self._text = True, text
+        self._root: Node | None = root
 
     def _load(self, text: str | None) -> None:
         self._exists, self._text = text is not None, text or ""

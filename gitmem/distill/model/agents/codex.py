@@ -36,7 +36,7 @@ _LOGIN_SETTINGS = (
     *("model_provider", "chatgpt_base_url", "openai_base_url"),
 )
 # A model's entry in the catalogue brings tools of its own, which no setting turns off.
-_NO_TOOLS = {
+_NO_TOOLS: dict[str, object] = {
     "tool_mode": None,
     "multi_agent_version": None,
     "apply_patch_tool_type": None,
