@@ -81,7 +81,7 @@ def _distill(home: Home) -> "Core":
     from gitmem import health
     from gitmem.core import Core
     from gitmem.distill.model import queue
-    from gitmem.doctor.recovery import looks_damaged, recover
+    from gitmem.doctor.recovery import recover
     from gitmem.store.store import Store
 
     home.make_folders()
@@ -93,16 +93,13 @@ def _distill(home: Home) -> "Core":
     (home.state / "caught-up").touch()
     recover(home)
     core = Core(Store.create(home))
+    core.store.repo.check_heads()
     health.log.setLevel(core.store.config.log_level.upper())
     if core.store.config.remotes:
         (home.state / "syncing").touch()
     if not core.store.config.remote:
         core.store.start_global_branch()
     drain = core.drain(everything=False)
-    if drain.failures and looks_damaged(home.repository):
-        recover(home)
-        core = Core(Store(home))
-        drain = core.drain(everything=False)
     queue.end(home, drain.ended)
     health.log.info("Made %d commits", sum(bool(result.commit) for result in drain.distilled))
     return core
@@ -196,6 +193,10 @@ def _reporting(home: Home, area: str, clear: bool = False) -> Iterator[None]:
         if isinstance(error, GitmemError | OSError):
             told = health.explained(error)
         else:
+            from gitmem.store.repo import UNREADABLE, note_damage
+
+            if isinstance(error, UNREADABLE):
+                note_damage(home.repository)
             health.log.exception("The worker failed")
             told = f"The worker failed with {type(error).__name__}; see {home.log}."
         health.report(home, area, told)

@@ -10,6 +10,7 @@ from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_mean
 from gitmem.cli.output import paint, print_json, say
 from gitmem.core import Core
 from gitmem.dates import local
+from gitmem.store.repo import Unusable
 from gitmem.text import count, printable
 
 if TYPE_CHECKING:
@@ -21,8 +22,12 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
 
     Example: gitmem status --json
     """
-    core = open_core()
-    found = gather(core, project_meant(core, project))
+    try:
+        core = open_core()
+        found = gather(core, project_meant(core, project))
+    except Unusable:  # opening the store again mends the damage that was just found
+        core = open_core()
+        found = gather(core, project_meant(core, project))
     if as_json:
         return print_json(asdict(found))
     return say(*_memory_lines(found), *health_lines(core, found))

@@ -2,7 +2,6 @@
 
 import os
 import re
-import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +12,8 @@ from gitmem.home import Home
 from gitmem.store import layout, packing
 from gitmem.store.repo import SUSPECT, Repo
 
+_LOST = "lost.txt"
+_MOST_NAMED = 3
 _REF = re.compile(rb"[0-9a-f]{40}\s*")
 
 
@@ -30,74 +31,102 @@ def recover(home: Home) -> None:
 
 
 def looks_damaged(repository: Path) -> bool:
+    indexes = [pack.with_suffix(".idx") for pack in packing.packs(repository)]
     files = [
         *(entry.path for entry in packing.loose_objects(repository)),
         *map(str, [*repository.glob("objects/pack/pack-*.[ip]*"), repository / "HEAD"]),
     ]
-    return (repository / SUSPECT).exists() or any(map(_is_empty, files)) or bool(_garbled_refs(repository))
+    return (
+        (repository / SUSPECT).exists()
+        or any(map(_is_empty, files))
+        or not all(map(Path.exists, indexes))
+        or bool(_garbled_refs(repository))
+    )
+
+
+def mend_if_damaged(home: Home) -> None:
+    """Checks every object, unlike `recover`. It is for a command that is about to read them all."""
+    from gitmem.doctor.damaged_objects import has_damage
+
+    repository = home.repository
+    if repository.exists() and (has_damage(repository) or not _are_whole(repository, "--all")):
+        mend_repository(home)
 
 
 def mend_repository(home: Home) -> None:
+    from gitmem.doctor.damaged_objects import replace_damaged
+
     repository = home.repository
-    with home.lock("store"):
+    with home.lock("store"), home.lock("pack"):
         (repository / SUSPECT).touch()  # so that a kill from here on does not hide the damage
-        _remove_unreadable(repository)
+        head = repository / "HEAD"
+        if not (head.exists() and head.read_bytes().startswith(b"ref: ")):
+            head.write_bytes(f"ref: refs/heads/{layout.GLOBAL}\n".encode())
+        replace_damaged(repository)
         repo = Repo(repository)
         garbled = _garbled_refs(repository)
         heads = {name: head for name, head in repo.heads("refs/").items() if name not in garbled}
         if garbled or not _are_whole(repository, "--all"):
             broken = [name for name, head in heads.items() if not _are_whole(repository, head)]
             for name in [*garbled, *broken]:
-                _mend_ref(home, repo, name, heads.get(name))
+                _mend_ref(home, repo, name, heads)
+            for cached in home.cache.rglob(
+                "*.db"
+            ):  # they follow a head by its diff from one that may be gone
+                with suppress(OSError):
+                    cached.unlink()
         (repository / SUSPECT).unlink(missing_ok=True)
 
 
-def _remove_unreadable(repository: Path) -> None:
-    """Git takes any file of the right name for the object, and would never write or fetch it again."""
-    for entry in packing.loose_objects(repository):
-        try:
-            zlib.decompress(Path(entry.path).read_bytes())
-        except zlib.error:
-            _remove(Path(entry.path))
-        except FileNotFoundError:  # packed meanwhile
-            continue
-    for pack in packing.packs(repository):
-        index = pack.with_suffix(".idx")
-        if _is_empty(str(pack)):
-            _remove(index)
-            _remove(pack)
-        elif _is_empty(str(index)):
-            _remove(index)
-            ask(repository, "--git-dir=.", "index-pack", str(pack))
-    head = repository / "HEAD"
-    if not (head.exists() and head.read_bytes().startswith(b"ref: ")):
-        head.write_bytes(f"ref: refs/heads/{layout.GLOBAL}\n".encode())
+def lost_files(repo: Repo, branches: list[str]) -> list[str]:
+    """The files and folders of these branches that damage has cost, and that have not come back since."""
+    try:
+        lines = (repo.path / packing.DAMAGED / _LOST).read_text(encoding="utf-8").splitlines()
+    except FileNotFoundError:
+        return []
+    lost = (line.partition(" ")[::2] for line in dict.fromkeys(lines))
+    return [
+        f"{path} on {branch}"
+        for branch, path in lost
+        if branch in branches and not repo.blob_at(repo.head(branch), path)
+    ]
 
 
-def _mend_ref(home: Home, repo: Repo, name: str, head: str | None) -> None:
+def _mend_ref(home: Home, repo: Repo, name: str, heads: dict[str, str]) -> None:
     """What is known of a remote is simply dropped: the next fetch then brings back all that the remote has."""
-    from gitmem.doctor.salvage import rebuilt_head
+    from gitmem.doctor.salvage import Rebuilt, rebuild
 
-    file, branch = repo.path / "refs" / name, name.removeprefix("heads/")
-    rebuilt = rebuilt_head(repo, branch, head) if branch != name else None
-    for cached in home.cache.rglob("*.db"):  # they follow a head by its diff from one that may be gone
-        with suppress(OSError):
-            cached.unlink()
+    file, branch, rebuilt = repo.path / "refs" / name, name.removeprefix("heads/"), Rebuilt(None, [])
+    if branch != name:
+        head = heads.get(name)
+        is_pushed = any(commit == head for other, commit in heads.items() if not other.startswith("heads/"))
+        rebuilt = rebuild(repo, branch, head, home.cache / "catalog.db", is_pushed)
+        _tell_of_loss(home, branch, rebuilt.lost)
     for lock in (file.with_name(file.name + ".lock"), repo.path / "packed-refs.lock"):
         lock.unlink(missing_ok=True)
-    if rebuilt:
-        write_atomically(file, rebuilt + "\n")  # libgit2 will not replace a ref that it cannot read
+    if rebuilt.head:
+        write_atomically(file, rebuilt.head + "\n")  # libgit2 will not replace a ref that it cannot read
     else:
         file.unlink(missing_ok=True)
         if f"refs/{name}" in repo.git.references:
             repo.git.references.delete(f"refs/{name}")
-    if branch != name:
-        health.tell(
-            home,
-            branch,
-            f"{branch} was damaged on disk, and was rebuilt from all that could be read. Its latest changes may "
-            "be missing: `gitmem sync` brings back those that were pushed.",
-        )
+
+
+def _tell_of_loss(home: Home, branch: str, lost: list[str]) -> None:
+    told = (
+        f"{branch} was damaged on disk, and was rebuilt from all that could be read. "
+        "`gitmem sync` brings back what was pushed."
+    )
+    if lost:
+        listing = home.repository / packing.DAMAGED / _LOST
+        listing.parent.mkdir(exist_ok=True)
+        with listing.open("a", encoding="utf-8") as file:
+            file.writelines(f"{branch} {path}\n" for path in lost)
+        more = f" and {len(lost) - _MOST_NAMED:,} more, listed in {listing}" if lost[_MOST_NAMED:] else ""
+        told += f" Not readable: {', '.join(lost[:_MOST_NAMED])}{more}."
+    else:
+        told += " Some of its history is missing."
+    health.tell(home, branch, told)
 
 
 def _start_checkouts_afresh(home: Home) -> None:
@@ -148,9 +177,3 @@ def _is_empty(path: str) -> bool:
         return os.stat(path).st_size == 0
     except FileNotFoundError:
         return False
-
-
-def _remove(file: Path) -> None:
-    with suppress(FileNotFoundError):
-        file.chmod(0o600)  # Windows does not delete what is read-only
-        file.unlink()

@@ -14,7 +14,9 @@ from pathlib import Path
 
 from gitmem.errors import GitmemError
 from gitmem.git import ask
+from gitmem.store.repo import note_damage
 
+DAMAGED = "damaged"  # a folder in the repository: copies of damaged packs, and the list of what was lost
 MOST_LOOSE = 1000
 MOST_PACKS = 20
 ABANDONED_SECONDS = 3600
@@ -44,12 +46,8 @@ def pack(repository: Path) -> None:
 
 def remove_leftovers(repository: Path) -> None:
     """Of a writer, a fetch or a repack that was killed."""
-    unfinished = [file for file in packs(repository) if not file.with_suffix(".idx").exists()]
     patterns = ("tmp_*", "??/tmp_*", "pack/tmp_*", "pack/.tmp-*", "pack/*.keep")
-    for file in [
-        *unfinished,
-        *(file for pattern in patterns for file in repository.glob(f"objects/{pattern}")),
-    ]:
+    for file in [file for pattern in patterns for file in repository.glob(f"objects/{pattern}")]:
         with suppress(OSError):
             if time.time() - file.stat().st_mtime > ABANDONED_SECONDS:
                 file.unlink()
@@ -61,6 +59,7 @@ def _repack(repository: Path, *options: str) -> None:
         raise GitmemError(f"There is too little room to pack {repository}. Free some space on that disk.")
     settings = [part for setting in _SETTINGS for part in ("-c", setting)]
     if ask(repository, "--git-dir=.", *settings, "repack", "-d", "-n", "-q", *options, timeout=900) is None:
+        note_damage(repository)
         raise GitmemError(f"{repository} could not be packed. Run `gitmem doctor --fix`.")
 
 

@@ -108,6 +108,14 @@ class Repo:
             ref = self.git.references.get(f"refs/heads/{branch}")
         return str(ref.target) if ref else None
 
+    def check_heads(self) -> None:
+        """Raises Unusable unless each head's top folders can be read, as nearly every operation needs."""
+        with self._noting_damage():
+            for head in self.heads().values():
+                for entry in self._tree(head) or ():
+                    if entry.type_str == "tree":
+                        self.git.odb.read(entry.id)
+
     def move(self, branch: str, old: str | None, new: str) -> None:
         """Publish `new`, but only if the branch is still at `old`. The caller holds the store's lock."""
         name = f"refs/heads/{branch}"
@@ -201,8 +209,7 @@ class Repo:
         try:
             yield
         except (KeyError, pygit2.GitError) as error:
-            with suppress(OSError):
-                (self.path / SUSPECT).touch()
+            note_damage(self.path)
             raise Unusable(
                 f"{self.path} could not be used: {error}. If the disk is full, free some space. "
                 "Try again; if it still fails, run `gitmem doctor --fix`."
@@ -258,6 +265,12 @@ class Repo:
             elif isinstance(entry, pygit2.Tree):
                 builder.remove(name)
         return self._stored(builder.write) if len(builder) else None
+
+
+def note_damage(repository: Path) -> None:
+    """Have the next worker or command check the repository, and mend it."""
+    with suppress(OSError):
+        (repository / SUSPECT).touch()
 
 
 def blob_id(content: bytes) -> str:

@@ -1,0 +1,105 @@
+"""Damage to any object or pack, with no remote: what can be read is saved, and what was undone stays so."""
+
+import random
+import shutil
+
+import pytest
+
+from gitmem import health
+from gitmem.audit import editing, lookup
+from gitmem.core import Core
+from gitmem.doctor import recovery
+from gitmem.home import Home
+from gitmem.store import packing
+from gitmem.store.store import Store
+
+TABS, PNPM, TESTS = (
+    "Always indent with tabs.",
+    "Always use pnpm, never npm.",
+    "Always run the tests with pytest.",
+)
+EDITED, FRENCH = "Always wrap lines at 100 columns.", "Always write in French."
+HOLDING = {TABS, PNPM, TESTS, EDITED}
+
+
+@pytest.fixture
+def branch(rig):
+    """A project in which one memory was replaced, one edited and one forgotten, beside another project."""
+    said = [
+        TABS,
+        "Always use npm, never pnpm.",
+        "Never use lodash.",
+        "Always wrap lines at 80 columns.",
+        PNPM,
+        TESTS,
+    ]
+    for text in said:
+        rig.chat().turn(text)
+        rig.settle()
+    rig.chat(rig.checkout("code/blog", "git@example.com:acme/blog.git")).turn(FRENCH)
+    rig.settle()
+    editing.edit(rig.store, rig.entry("80 columns"), EDITED)
+    editing.forget(rig.store, rig.entry("lodash"))
+    assert set(rig.texts()) == HOLDING
+    return rig.project.branch
+
+
+def copy_of(rig, tmp_path, with_cache):
+    home = Home(tmp_path / f"copy-{len(list(tmp_path.iterdir()))}")  # libgit2 remembers a pack by its path
+    shutil.copytree(rig.home.path, home.path, ignore=None if with_cache else shutil.ignore_patterns("cache"))
+    return home
+
+
+def overwrite(file, content):
+    file.chmod(0o600)
+    file.write_bytes(content)
+
+
+def mended(rig, home, branch):
+    """What holds afterwards. It must be nothing that was undone, and nothing of the other project."""
+    recovery.mend_if_damaged(home)
+    rig.git(home.repository, "fsck", "--strict")
+    core = Core(Store(home))
+    holding = {entry.text for entry in lookup.memories(core.store.catalog, core.projects.current(branch))}
+    assert holding <= HOLDING
+    assert holding == HOLDING or any("Not readable" in found.message for found in health.problems(home))
+    return holding
+
+
+@pytest.mark.parametrize("with_cache", [True, False])
+def test_any_one_object_costs_at_most_its_own_memory(rig, branch, tmp_path, with_cache):
+    listed = rig.git(rig.home.repository, "rev-list", "--objects", f"{branch}~2..{branch}").splitlines()
+    listed += rig.git(rig.home.repository, "rev-list", "--objects", "--no-walk", branch).splitlines()
+    for name, path in {line[:40]: line[41:] for line in listed}.items():
+        home = copy_of(rig, tmp_path, with_cache)
+        overwrite(home.repository / "objects" / name[:2] / name[2:], b"damaged")
+        is_memory = path.startswith("preferences/") and path.endswith(".md")
+        assert len(mended(rig, home, branch)) >= len(HOLDING) - is_memory, path
+        assert Store(home).catalog.count_chats(branch) >= 6 - (
+            path.startswith("chats/") and path.endswith(".md")
+        )
+
+
+def test_a_pack_with_bad_bytes_or_cut_short(rig, branch, tmp_path):
+    rig.git(rig.home.repository, "repack", "-adq")
+    chance, saved = random.Random(0), []
+    for trial in range(9):
+        home = copy_of(rig, tmp_path, with_cache=True)
+        (pack,) = packing.packs(home.repository)
+        data = pack.read_bytes()
+        at = chance.randrange(len(data))
+        overwrite(pack, data[:at] + (chance.randbytes(8) + data[at + 8 :] if trial % 3 else b""))
+        holding = mended(rig, home, branch)
+        saved += [len(holding)] if trial % 3 else []
+    assert min(saved) > 0 and max(saved) == len(HOLDING)
+
+
+@pytest.mark.parametrize("index", [None, b"", b"damaged" * 400])
+def test_a_lost_index_costs_nothing(rig, branch, index):
+    rig.git(rig.home.repository, "repack", "-adq")
+    (file,) = rig.home.repository.glob("objects/pack/*.idx")
+    overwrite(file, index or b"")
+    if index is None:
+        file.unlink()
+    heads = rig.store.repo.heads()
+    assert mended(rig, rig.home, branch) == HOLDING and rig.store.repo.heads() == heads
