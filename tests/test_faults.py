@@ -133,7 +133,7 @@ def test_a_branch_whose_objects_are_gone_is_rebuilt_and_then_made_whole_by_the_r
         rig.home.repository / "refs/heads" / branch if lost == "ref" else object_file(rig, branch + lost)
     )
     next_run(rig)
-    assert rig.texts() == [text for text in texts if "pnpm" not in text or lost not in ("", "^{tree}")]
+    assert rig.texts() == texts
     assert "was damaged on disk" in health.problems(rig.home)[0].message
     rig.core.sync()
     next_run(rig)

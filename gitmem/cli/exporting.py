@@ -12,9 +12,12 @@ from gitmem.cli.output import can_ask, print_json, say, warn
 from gitmem.cli.parameters import refuse_together
 from gitmem.core import Core
 from gitmem.dates import local
+from gitmem.doctor import recovery
 from gitmem.errors import GitmemError
+from gitmem.home import Home
 from gitmem.model import Memory
 from gitmem.project.projects import UNFILED, Project
+from gitmem.store import layout
 from gitmem.text import count, printable
 
 
@@ -49,6 +52,7 @@ def export(
         raise GitmemError("--format is json or markdown, and --markdown goes only with the latter.")
     if len(paths) > 1 or (form != "json" and not paths):
         raise GitmemError("Give one place to write: `gitmem export FILE` or `gitmem export --markdown DIR`.")
+    recovery.mend_if_damaged(Home.from_environment())
     core = open_core()
     meant = None if all_projects else project_meant(core, project)
     if not meant and not all_projects:
@@ -64,7 +68,8 @@ def _write(core: Core, chosen: list[Project], path: Path | None, form: str, as_j
 
     faults: list[str] = []
     parts = out.gather(core.projects, chosen, faults)
-    for fault in faults:
+    lost = recovery.lost_files(core.store.repo, [layout.GLOBAL, *(each.branch for each in chosen)])
+    for fault in [*faults, *(f"{file}: it was damaged on disk" for file in lost)]:
         warn(f"Left out {fault}.")
     if path is None:
         return say(out.json_text(core.store, parts))

@@ -68,16 +68,18 @@ class GitTransport:
             if flag != "!" and (head := heads.get(branch)):
                 self._repo.git.references.create(self._tracking + branch, head, force=True)
         if result.ok and leases:
-            self._prune_if_folder()
+            prune_if_folder(self._url)
         if not result.ok:
-            failure = Rejected if any(flag == "!" for flag, _, _ in rows) else GitmemError
-            raise failure(
-                f"Could not push to {self._shown}: {result.complaint}. Memory is safe on this machine. "
+            refused = [refspec.partition(":refs/heads/")[2] for flag, refspec, _ in rows if flag == "!"]
+            named = f"It refused {', '.join(refused)}. " if refused else ""
+            raise (Rejected if refused else GitmemError)(
+                f"Could not push to {self._shown}: {result.complaint}. {named}Memory is safe on this machine. "
                 f"Check that you may {'force a push' if leases else 'write'} there, then run `gitmem sync`."
             )
 
-    def _prune_if_folder(self) -> None:
-        """A folder has no host that would ever remove what a purge left unreachable."""
-        remote = RemoteUrl.parse(self._url)
-        if remote.scheme == "file":
-            ask(Path(remote.path), "--git-dir=.", "gc", "--quiet", "--prune=now", timeout=900)
+
+def prune_if_folder(url: str) -> None:
+    """A folder has no host that would ever remove what a purge left unreachable."""
+    remote = RemoteUrl.parse(url)
+    if remote.scheme == "file":
+        ask(Path(remote.path), "--git-dir=.", "gc", "--quiet", "--prune=now", timeout=900)

@@ -103,3 +103,16 @@ def test_a_lost_index_costs_nothing(rig, branch, index):
         file.unlink()
     heads = rig.store.repo.heads()
     assert mended(rig, rig.home, branch) == HOLDING and rig.store.repo.heads() == heads
+
+
+def test_export_saves_the_rest_and_names_what_is_lost_and_capture_goes_on(rig, branch):
+    path = rig.entry("tabs").path
+    name = rig.git(rig.home.repository, "rev-parse", f"{branch}:{path}")
+    overwrite(rig.home.repository / "objects" / name[:2] / name[2:], b"damaged")
+    done = rig.gitmem("export", cwd=rig.cwd)
+    assert done.returncode == 0 and path in done.stderr
+    assert all(text in done.stdout for text in HOLDING - {TABS})
+    rig.core = Core(Store(rig.home))
+    rig.chat().turn("Never use jQuery.")
+    rig.settle()
+    assert "jQuery" in rig.rules(rig.cwd)
