@@ -1,9 +1,11 @@
 """Finding the turns that still give a memory's wording from before it was edited or replaced."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
 
 from gitmem.model import Memory
+from gitmem.prompt.words import is_common
 from gitmem.redact import redact
 from gitmem.search.echoes import MOST_STATEMENTS, restatements
 from gitmem.store import records
@@ -11,6 +13,7 @@ from gitmem.store.catalog import Catalog
 from gitmem.store.repo import Repo
 from gitmem.text import one_line, words
 
+_MOST_SWAPPED = 2
 _REWORDING = ("", "edit", "revert", "merge")  # the actions of commits; none means by hand
 
 
@@ -38,12 +41,32 @@ def outdated_turns(
             dropped[name, quote] = None
     statements = [*dropped][-MOST_STATEMENTS:]
     statements += [(name, _text_of(db, name)) for name in [*successors][-MOST_STATEMENTS:]]
+    taught_in = defaultdict(set)
+    for name, chat, _, _ in catalog.cited_turns(branch, {name for name, _ in statements}):
+        taught_in[name].add(chat)
     for name, old in statements:
         holding = successors.get(name, name)
         new = _text_of(db, holding)
-        for chat, turn, said in () if words(old) == words(new) else restatements(db, old):
+        if words(old) == words(new):
+            continue
+        for chat, turn, said in [*restatements(db, old), *_naming_old_choice(db, taught_in[name], old, new)]:
             if _is_nearer(said, old, new):
                 yield chat, turn, holding if new else ""
+
+
+def _naming_old_choice(
+    db: sqlite3.Connection, chats: set[str], old: str, new: str
+) -> list[tuple[str, str, str]]:
+    """Where a name or a value was swapped, the chats that taught it may go on using it in other words."""
+    swapped = {
+        word for word in set(words(old)).difference(words(new)) if word.isdigit() or not is_common(word)
+    }
+    if not 0 < len(swapped) <= _MOST_SWAPPED:
+        return []
+    statement = "SELECT chat, turn, text FROM items WHERE chat = ? AND kind IN ('prompt', 'reply')"
+    statement += " AND instr(lower(text), ?)" * len(swapped)
+    rows = (row for chat in chats for row in db.execute(statement, (chat, *swapped)))
+    return [row for row in rows if swapped.issubset(words(row[2]))]
 
 
 def _text_of(db: sqlite3.Connection, name: str) -> str:

@@ -75,7 +75,9 @@ def statuses(rig, word):
 
 @pytest.mark.parametrize("way", ["edit", "move, then edit", "supersede"])
 def test_an_old_wording_is_not_recalled_and_is_marked_in_a_search(rig, way):
-    rig.say(OLD, "Understood: exports go through plinthor.\n\nNext step: move the CSV export to plinthor.")
+    editor = rig.chat()
+    editor.turn(OLD, "Understood: exports go through plinthor.")
+    editor.turn("Go on.", "Exports belong on plinthor.\n\nNext step: move the CSV export to plinthor.")
     rig.say("Sum up our conventions.", "We decided to always use the plinthor queue for export jobs.")
     assert "plinthor" in recalled(rig, "which queue do we use for export jobs?")
     entry = rig.entry("Always use the plinthor")
