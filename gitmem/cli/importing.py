@@ -58,6 +58,11 @@ def import_(
     )
     plan.narrow(days, limit)
     others = _other_tools(plan, paths or []) if paths else []
+    if others and (days is not None or limit is not None):
+        raise GitmemError(
+            f"--days and --limit choose among chats, but {others[0]} is another tool's memory, which is "
+            "imported whole. Import it without them."
+        )
     outcome = Imported(skipped=plan.skipped) if dry_run else run(core, plan, with_progress)
     taken, refusals = _take_from_other_tools(core, others, named, dry_run, as_json) if others else ([], [])
     _warn_of_rest(plan, outcome)

@@ -28,6 +28,7 @@ def run(rig, monkeypatch, capsys):
 
 def test_an_option_that_would_be_ignored_is_refused(rig, run):
     name = editing.remember(rig.store, rig.project, "Dates are UTC.").id
+    (rig.cwd / "CLAUDE.md").write_text("- Use uv.\n")
     heads = rig.heads()
     for words, code, cause in [
         (["edit", name, "--text", "One.", "-t", "Two."], 2, "--text was given more than once"),
@@ -38,6 +39,7 @@ def test_an_option_that_would_be_ignored_is_refused(rig, run):
         (["remember", "Be brief.", "--global", "--project", "shop"], 1, "do not go together"),
         (["cleanup", "--all-projects", "--project", "shop"], 1, "do not go together"),
         (["log", "--patch", "--oneline"], 1, "do not go together"),
+        (["import", "CLAUDE.md", "--days", "7"], 1, "imported whole"),
         (["revert", "HEAD", "--global"], 1, "--global goes with --to"),
         (["next", "--done", "Something new"], 1, "No open step"),
     ]:
