@@ -78,11 +78,18 @@ def added(machine: Machine, folder: Path, prompt: str) -> str:
     return str(answer.get("additional_context", ""))
 
 
+def pointed_to(machine: Machine, folder: Path, context: str) -> str:
+    """The commit messages and docs that the context cites, which an agent would go and read."""
+    commits = [machine.git(folder, "log", "-1", sha) for sha in re.findall(r"\] commit (\w+),", context)]
+    docs = [(folder / path).read_text() for path in re.findall(r"(?m)^- \[\w+\] `([^`#]+)", context)]
+    return "\n".join([*commits, *docs])
+
+
 def report_delivery(machine: Machine, label: str, asked: list[tuple[Path, Task]]) -> None:
     delivered, by_rules, sizes = 0, 0, []
     for folder, task in asked:
         context, rules = added(machine, folder, task["prompt"]), machine.rules(folder)
-        share = share_delivered(task, f"{rules}\n{context}")
+        share = share_delivered(task, f"{rules}\n{context}\n{pointed_to(machine, folder, context)}")
         delivered += share >= 0.7
         by_rules += share_delivered(task, rules) >= 0.7
         sizes.append(len(context))
