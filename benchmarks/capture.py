@@ -5,17 +5,23 @@ import random
 import shlex
 import statistics
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks.rig import (
     against_bare_python,
+    cpu_seconds,
     fill_with_memories,
+    folder_bytes,
     machine_with_project,
     peak_megabytes,
     seconds,
     sentence,
+    wait_for_workers,
 )
 from gitmem.demo.machine import Machine
+
+TURNS_MEASURED = 8  # enough for a part of the note to fill up
 
 
 def hooks() -> None:
@@ -75,24 +81,34 @@ def append_turn(transcript: Path, prompt: str, reply: str) -> None:
 
 
 def long_chat() -> None:
-    rng, medians = random.Random(1), []
-    for size in (20_000, 5_000_000):
+    rng, costs = random.Random(1), []
+    for length in (100, 1_000):
         with machine_with_project() as (machine, project):
+            remote = machine.folder / "remote.git"
+            machine.git(machine.folder, "init", "--bare", remote)
+            machine.gitmem("init", "--remote", remote).check_returncode()
             editor = machine.chat(project)
             editor.transcript = transcript = machine.folder / f"{editor.chat}.jsonl"
-            transcript.touch()
-            while transcript.stat().st_size < size:
+            for _ in range(length):
                 append_turn(transcript, sentence(rng, 25), " ".join(sentence(rng, 15) for _ in range(40)))
             whole, peak = peak_megabytes(machine, project, "import", str(transcript))
-            runs = []
-            for number in range(5):
-                append_turn(transcript, f"Carry on with part {number}.", "Done.")
-                runs.append(seconds(lambda: (editor.send("stop"), machine.settle())))  # noqa: B023
-            medians.append(statistics.median(runs))
             print(
-                f"{size / 1e6:g} MB transcript: {whole:.2f} s, {peak:.0f} MB; one more turn {medians[-1]:.2f} s"
+                f"{length:,} turns, {transcript.stat().st_size / 1e6:.1f} MB: import {whole:.2f} s, {peak:.0f} MB"
             )
-    print(f"a turn after 5 MB against one after 0.02 MB: {medians[1] / medians[0]:.2f} times")
+            wait_for_workers(machine)
+            before, times = (folder_bytes(machine.home.repository), folder_bytes(remote)), []
+            for _ in range(TURNS_MEASURED):
+                prompt, reply = sentence(rng, 25), " ".join(sentence(rng, 15) for _ in range(40))
+                append_turn(transcript, prompt, reply)
+                times.append(cpu_seconds(machine, partial(editor.turn, prompt, reply)))
+            stored, pushed = (
+                folder_bytes(machine.home.repository) - before[0],
+                folder_bytes(remote) - before[1],
+            )
+            costs.append((statistics.median(times), stored / TURNS_MEASURED, pushed / TURNS_MEASURED))
+            print("  one more turn: {:.2f} s of CPU, {:,.0f} bytes stored, {:,.0f} pushed".format(*costs[-1]))
+    ratios = (long / short for short, long in zip(*costs, strict=True))
+    print("1,000 turns against 100: CPU {:.2f}, stored {:.2f}, pushed {:.2f} (target 1)".format(*ratios))
 
 
 if __name__ == "__main__":

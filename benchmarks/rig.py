@@ -1,5 +1,6 @@
 """What the speed benchmarks share: a throwaway machine, invented memory, and timing."""
 
+import os
 import random
 import statistics
 import subprocess
@@ -7,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from gitmem.demo.machine import Machine
 from gitmem.model import KINDS, Memory, Source, digest
 from gitmem.store.store import Store
 
+_SET_CHILD_SUBREAPER = 36
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 VOCABULARY = ["".join(random.Random(number).choices(_SYLLABLES, k=3)) for number in range(20_000)]
 _ZIPF = list(accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))
@@ -93,3 +95,33 @@ def peak_megabytes(machine: Machine, folder: Path, *args: str) -> tuple[float, f
     if process.returncode:
         raise RuntimeError(f"gitmem {args[0]} failed")
     return time.perf_counter() - start, peak / 1e6
+
+
+def folder_bytes(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
+def wait_for_workers(machine: Machine) -> None:
+    """Until they have ended, which is later than `Machine.settle` returns."""
+    ours = ["gitmem.worker", str(machine.home.path)]
+    while any((process.info["cmdline"] or [])[-2:] == ours for process in psutil.process_iter(["cmdline"])):
+        time.sleep(0.05)
+
+
+def cpu_seconds(machine: Machine, work: Callable[[], object]) -> float:
+    """The CPU time of every process that `work` starts, detached workers included. Linux only."""
+    import ctypes
+    import resource
+
+    def used() -> float:
+        wait_for_workers(machine)
+        with suppress(ChildProcessError):
+            while True:
+                os.wait()
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # orphans become this process's children
+    before = used()
+    work()
+    return used() - before

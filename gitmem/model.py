@@ -9,7 +9,7 @@ Kind = Literal["preference", "decision", "lesson", "fact", "next"]
 Scope = Literal["project", "global"]
 Speaker = Literal["user", "agent"]
 Evidence = Literal["", "proven", "confirmed", "failed"]
-StepKind = Literal["say", "run", "edit", "call", "todos"]
+StepKind = Literal["brief", "say", "run", "edit", "call", "todos"]
 Outcome = Literal["unknown", "ok", "failed", "interrupted"]
 
 KINDS: tuple[Kind, ...] = ("preference", "decision", "lesson", "fact")
@@ -30,9 +30,10 @@ def stamp(moment: datetime | None = None) -> str:
 
 @dataclass
 class Step:
-    """One thing that the agent did.
+    """One thing that the agent did, or the brief that a program gave it in place of a prompt.
 
     kind   text                                       detail
+    brief  what a script or another agent asked for
     say    its prose, as Markdown
     run    the command                                the few lines of output that matter
     edit   the path, relative to the repository
@@ -49,7 +50,10 @@ class Step:
 
 @dataclass
 class Turn:
-    """A prompt and all that the agent did in answer. Without a prompt, work whose prompt was not seen."""
+    """A prompt and all that the agent did in answer.
+
+    `prompt` holds only the user's own words. It is empty when a program asked, or when no prompt was seen.
+    """
 
     key: str
     prompt: str
@@ -67,6 +71,21 @@ class Turn:
     def reply(self) -> str:
         return "\n\n".join(step.text for step in self.steps if step.kind == "say")
 
+    @property
+    def brief(self) -> str:
+        return next((step.text for step in self.steps if step.kind == "brief"), "")
+
+    @property
+    def request(self) -> str:
+        """What began the turn, whoever wrote it."""
+        return self.brief or self.prompt
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of how it opens and ends, which is the same in a copy of its chat. Empty if it has no words."""
+        opening, ending = self.request.partition("\n\n")[0], self.reply[-400:]
+        return opening and digest(*opening.split(), "", " ".join(ending.split())[-200:])
+
 
 @dataclass
 class Note:
@@ -80,8 +99,14 @@ class Note:
         default_factory=list
     )  # keys of turns made while paused or in an ignored project
     turns: list[Turn] = field(default_factory=list)
+    forked_from: str = ""  # the chat that it is a fork of, if its editor said so
     path: str = ""
     extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def turns_with_opening(self) -> list[Turn]:
+        """Its first and its last turns at least, even if only a part of it was read."""
+        return self.turns
 
     @property
     def visible_turns(self) -> list[Turn]:
@@ -95,6 +120,26 @@ class Note:
         if self.next_step:
             self.closed_steps = sorted({*self.closed_steps, digest(self.next_step)})
             self.next_step = ""
+
+
+@dataclass
+class PartialNote(Note):
+    """A long chat's note, read without some of the files that hold its earlier turns."""
+
+    parts_before: int = 0  # how many files come before the one in which `turns` begins
+    began: str = ""
+    opening: list[Turn] = field(
+        default_factory=list
+    )  # the chat's first turns, if read; they are not written back
+    drawn_from: list[str] = field(default_factory=list)  # keys of the turns that the heading was made from
+
+    @property
+    def turns_with_opening(self) -> list[Turn]:
+        return [*self.opening, *self.turns]
+
+    @property
+    def started(self) -> str:
+        return self.began or super().started
 
 
 @dataclass

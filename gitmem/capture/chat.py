@@ -1,14 +1,17 @@
 """Bringing one chat's notes up to date with its new events and its transcript."""
 
-from dataclasses import replace
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from pathlib import Path
 
 from gitmem import health
 from gitmem.capture import pause
 from gitmem.capture.chat_secrets import ChatSecrets
+from gitmem.capture.copies import Copies
 from gitmem.capture.ledger import Ledger
+from gitmem.capture.notes import Notes
 from gitmem.capture.placement import Placement
+from gitmem.capture.recent import recent_part, skippable
 from gitmem.capture.scrub import Scrubber
 from gitmem.capture.spool import Spooled
 from gitmem.capture.steps import add_from_hook, add_from_transcript
@@ -18,8 +21,8 @@ from gitmem.code.work_tree import WorkTree
 from gitmem.distill.chat import Distilled, distill_chat
 from gitmem.errors import FormatError
 from gitmem.hosts import registry
-from gitmem.hosts.events import Activity, Event
-from gitmem.model import Note, Step, Turn
+from gitmem.hosts.events import Activity, Event, Transcript
+from gitmem.model import Note, Step, Turn, stamp
 from gitmem.project.checkout import Checkout
 from gitmem.project.projects import UNFILED, Project, Projects
 from gitmem.purge.finishing import all_known
@@ -34,8 +37,23 @@ def chat_id(given: str) -> str:
     return shorten(one_line(redact(printable(given))), 200)
 
 
+@dataclass
+class _Reading:
+    """A transcript, or its end after `skipped` turns, with the circumstances in which it was read."""
+
+    transcript: Transcript
+    undated: str
+    paused: bool
+    as_of: str = ""
+    skipped: int = 0
+    whole: Transcript | None = None
+
+    def in_full(self) -> "_Reading":
+        return replace(self, transcript=self.whole or self.transcript, skipped=0)
+
+
 class Chat:
-    """The caller holds the store's lock from here to `commit`."""
+    """Give it events and a transcript, then `commit` once. The caller holds the store's lock throughout."""
 
     def __init__(
         self,
@@ -53,83 +71,148 @@ class Chat:
         self._host = host
         self._ledger = ledger
         self._placement = Placement(projects, roots)
-        self._notes: dict[str, tuple[Project, Note]] = {}
-        for project in [*self._placement.roots, *map(projects.current, ledger.branches if roaming else [])]:
-            self._admit(project)
-        self._homes = {turn.key: branch for branch, (_, note) in self._notes.items() for turn in note.turns}
-        kept_out = {key for _, note in self._notes.values() for key in note.kept_out}
-        erased = erasures.union(all_known(self._store, {}).values())
-        self._timeline = Timeline(chat, self._known_turns(), ledger, kept_out | erased.turns)
+        self._known_projects = [
+            *self._placement.roots,
+            *map(projects.current, ledger.branches if roaming else []),
+        ]
+        self._erased = erasures.union(all_known(self._store, {}).values())
         checkouts = [project.checkout for project in roots if project.checkout]
         self._secrets = ChatSecrets(self._store.home, chat, ledger)
         self._scrubber = Scrubber(self._secrets.redactor, checkouts)
-        self._is_erased = erased.has_chat(chat)
         self._all_ignored = self._placement.all_ignored
-        self._delivered: list[Activity] = []  # also those that a killed run had already committed
+        self._events: list[tuple[Event, str, bool]] = []
+        self._reading: _Reading | None = None
         self._heard_before = set(ledger.read)
         self._positions: dict[str, tuple[str, str]] = {}
+        # Both are made by `commit`, which knows how much of the chat it needs.
+        self._notes: Notes
+        self._timeline: Timeline
 
     def add_event(self, event: Event, delivery: str, paused: bool) -> None:
         if event.email:
             self._secrets.redactor.add(event.email)
-        withhold = paused or self._all_ignored
-        self._delivered += [] if withhold else [event.activity]
-        self._timeline.add_event(event, delivery, withhold)
+        self._events.append((event, delivery, paused or self._all_ignored))
 
     def read_transcript(self, last: Spooled) -> None:
         """Add what the editor's own transcript holds. `last` is the newest event taken so far."""
         reader = registry.part(self._host, "transcript")
         path = self._ledger.transcript or reader.locate(self._chat)
         try:
-            heard = reader.read(Path(path)).turns if path else []
+            transcript = reader.read(Path(path)) if path else None
         except (FormatError, OSError, ValueError) as fault:  # the hooks alone still make a note
             health.log.info("No transcript at %s: %s", path, fault)
             return
-        self.add_transcript(heard, last.time, last.paused)
+        if transcript:
+            self._reading = _Reading(transcript, last.time, last.paused)
+            # When the chat is closed or compacted, all of it is compared once more.
+            if last.event == "stop" and (recent := recent_part(transcript, self._ledger, self._prompts)):
+                self._reading = _Reading(
+                    recent[0], last.time, last.paused, skipped=recent[1], whole=transcript
+                )
 
     def add_transcript(
-        self, heard: list[Activity], undated: str, paused: bool = False, as_of: str = ""
+        self, transcript: Transcript, undated: str, paused: bool = False, as_of: str = ""
     ) -> None:
-        pauses = pause.intervals(self._store.home)
-        self._timeline.add_transcript(
-            heard,
-            undated,
-            lambda activity: paused or self._all_ignored or pause.may_cover(pauses, activity.said),
-            as_of,
-        )
+        """`undated` stands in for the times that it lacks. `as_of` is the last time in an export or other copy."""
+        self._reading = _Reading(transcript, undated, paused, as_of)
 
     def commit(self) -> list[Distilled]:
-        if self._is_erased:
+        if self._erased.has_chat(self._chat):
             return []
-        timeline = self._timeline
+        timeline = self._build_timeline()
         placed = self._place_turns()
         self._learn_answers()
+        # All that was delivered, since a killed run may have committed some of it without saving its secrets.
+        delivered = [event.activity for event, _, withheld in self._events if not withheld]
         self._scrubber.learn(
-            [*self._delivered, *(a for turn, _ in placed for a in timeline.news[turn.key].activities)]
+            [*delivered, *(a for turn, _ in placed for a in timeline.news[turn.key].activities)]
         )
         changed = {turn.key for turn, project in placed if self._absorb(turn, project)}
         changed.update(turn.key for turn in timeline.withdrawn)
-        masked = self._secrets.mask_earlier(timeline.turns)
-        mask = self._secrets.mask if masked else None
-        changed |= masked
-        live = any(news.hooks for news in timeline.news.values())
-        results = []
-        for project, note in self._notes.values():
-            turns = [turn for turn in timeline.turns if self._homes.get(turn.key) == project.branch]
-            note.turns = [turn for turn in turns if turn.prompt or turn.steps or turn.hidden]
-            if any(turn.key in changed for turn in note.turns):
-                shared = self._placement.privacy(project) == "synced" or project == UNFILED
-                note.kept_out = sorted({*note.kept_out, *self._ledger.sealed})
-                results.append(
-                    distill_chat(
-                        self._store, project, note, changed, live=live, may_be_global=shared, mask=mask
-                    )
-                )
-        self._ledger.branches = sorted({*self._ledger.branches, *self._homes.values()})
+        masked = self._secrets.mask_earlier(chain(self._notes.skipped_turns(), timeline.turns))
+        results = [
+            self._distill(project, note, changed | masked, bool(masked))
+            for project, note in self._notes.updated(timeline.turns)
+            if any(turn.key in changed or turn.key in masked for turn in note.turns)
+        ]
+        self._ledger.branches = sorted({*self._ledger.branches, *self._notes.branches})
         self._secrets.save()
-        self._ledger.order = [turn.key for turn in timeline.turns]
+        self._ledger.order = [*self._notes.skipped_keys, *(turn.key for turn in timeline.turns)]
         self._ledger.save(self._store.home, self._chat)
         return results
+
+    @property
+    def _prompts(self) -> int:
+        return sum(event.kind == "prompt" for event, _, _ in self._events)
+
+    def _build_timeline(self) -> Timeline:
+        reading = self._reading
+        self._open_notes(reading.skipped if reading else skippable(self._ledger, self._prompts))
+        if self._notes.skipped_keys and not self._notes.are_in_ledger:
+            self._open_notes(skipped=0)
+            reading = reading and reading.in_full()
+        kept_out = self._notes.kept_out | self._erased.turns
+        self._timeline = Timeline(
+            self._chat, self._notes.turns(), self._ledger, kept_out, self._notes.skipped_keys
+        )
+        for event, delivery, withheld in self._events:
+            self._timeline.add_event(event, delivery, withheld)
+        if reading:
+            self._merge_transcript(reading)
+        return self._timeline
+
+    def _open_notes(self, skipped: int) -> None:
+        self._notes = Notes(self._store.catalog, Note(self._chat, self._host), self._ledger, skipped)
+        for project in self._known_projects:
+            self._notes.open(project)
+
+    def _merge_transcript(self, reading: _Reading) -> None:
+        transcript, pauses, now = reading.transcript, pause.intervals(self._store.home), stamp()
+        copied = {id(activity) for activity in transcript.turns[: self._count_copied(transcript)]}
+        for activity in transcript.turns:
+            activity.said = min(activity.said, now)  # a turn dated in the future would outrank all later ones
+
+        def withhold(activity: Activity) -> bool:
+            is_private = reading.paused or self._all_ignored or pause.may_cover(pauses, activity.said)
+            return is_private or id(activity) in copied
+
+        self._timeline.add_transcript(
+            transcript, min(reading.undated, now), withhold, min(reading.as_of, now)
+        )
+
+    def _count_copied(self, transcript: Transcript) -> int:
+        """Asked only until the chat has a turn of its own. From then on its note lists the copied ones."""
+        own = self._ledger.read.keys() - self._ledger.sealed.keys()
+        if own or not transcript.turns or self._all_ignored:
+            return 0
+        checkout = self._placement.roots[0].checkout
+
+        def scrubbed(activity: Activity) -> Turn:
+            turn = Turn("", self._scrubber.prompt(activity.prompt, checkout))
+            prose = replace(activity, steps=[step for step in activity.steps if step.kind == "say"])
+            turn.steps = self._steps(prose, turn, checkout, self._scrubber.touches_private(activity))
+            return turn
+
+        named = replace(transcript, chat=self._chat, forked_from=self._parent)
+        branches = list(dict.fromkeys(project.branch for project in self._known_projects))
+        return Copies(self._store, branches, self._erased, named, scrubbed).count()
+
+    @property
+    def _parent(self) -> str:
+        return chat_id(self._reading.transcript.forked_from) if self._reading else ""
+
+    def _distill(self, project: Project, note: Note, changed: set[str], is_masked: bool) -> Distilled:
+        note.kept_out = sorted({*note.kept_out, *self._ledger.sealed})
+        note.forked_from = note.forked_from or self._parent
+        return distill_chat(
+            self._store,
+            project,
+            note,
+            changed,
+            live=any(news.hooks for news in self._timeline.news.values()),
+            may_be_global=self._placement.privacy(project) == "synced" or project == UNFILED,
+            mask=self._secrets.mask if is_masked else None,
+        )
 
     def _learn_answers(self) -> None:
         """A prompt may be nothing but the password that the agent asked for in the turn before."""
@@ -139,61 +222,64 @@ class Chat:
             if turn.key in news:
                 self._secrets.learn_answer(before, news.get(before.key, []), news[turn.key])
 
-    def _known_turns(self) -> list[Turn]:
-        turns = {turn.key: turn for _, note in self._notes.values() for turn in note.turns}
-        for key, generation in self._ledger.sealed.items():
-            turns.setdefault(key, Turn(key, "", generation=generation))
-        if turns.keys() <= set(self._ledger.order):
-            return [turns[key] for key in self._ledger.order if key in turns]
-        order = [key for key in self._ledger.order if key in turns]  # another machine has added to the note
-        return [turns[key] for key in (dict.fromkeys([*order, *turns]) if self._ledger.sealed else turns)]
-
-    def _admit(self, project: Project) -> None:
-        if project.branch not in self._notes:
-            note = self._store.catalog.note(project.branch, self._chat) or Note(self._chat, self._host)
-            self._notes[project.branch] = (project, note)
-
     def _place_turns(self) -> list[tuple[Turn, Project]]:
         """The turns that have news, each with its project. One that may not be kept is sealed."""
         placed = []
         previous = None
         for turn in self._timeline.turns:
-            project = self._notes[self._homes[turn.key]][0] if turn.key in self._homes else None
+            project = self._notes.project_of(turn)
             if news := self._timeline.news.get(turn.key):
                 project = self._placement.place(news.activities, project, previous)
                 if project is None:
                     self._ledger.sealed[turn.key] = turn.generation
                 else:
-                    if project.branch not in self._notes:
+                    if project not in self._notes:
                         project = self._projects.register(project)
-                    self._admit(project)
-                    self._homes[turn.key] = project.branch
+                    self._notes.assign(turn, project)
                     placed.append((turn, project))
             previous = project or previous
         return placed
 
     def _absorb(self, turn: Turn, project: Project) -> bool:
-        """True if the turn is new or has changed."""
+        """Scrubs a turn's news and adds it to the turn. True if the turn is new or has changed."""
         news, checkout = self._timeline.news[turn.key], project.checkout
         before = replace(turn, steps=[replace(step) for step in turn.steps])
         wary = any(map(self._scrubber.touches_private, news.activities)) or turn.extra.get("private", False)
         if wary:
             turn.extra["private"] = True
-        if news.hooks and checkout and not turn.commit and not turn.prompt:
+        if news.hooks and checkout and not turn.commit and not turn.request:
             turn.branch, turn.commit = self._position(checkout)
         with_output: list[Step] = []
         for activity in news.hooks:
-            turn.prompt = turn.prompt or self._scrubber.prompt(activity.prompt, checkout)
             turn.ended = activity.ended or turn.ended
             for step in self._steps(activity, turn, checkout, wary):
                 add_from_hook(turn.steps, step, turn.key in self._heard_before, with_output)
         if heard := news.transcript:
-            turn.prompt = self._scrubber.prompt(heard.prompt, checkout) or turn.prompt
             turn.ended = turn.ended or heard.ended
             add_from_transcript(turn.steps, self._steps(heard, turn, checkout, wary))
+        self._absorb_words(turn, checkout)
         if checkout:
             self._note_code(turn, before, checkout)
         return turn != before or any(activity.steps for activity in news.hooks)
+
+    def _absorb_words(self, turn: Turn, checkout: Checkout | None) -> None:
+        """The user's words go in `prompt`. A program's go in a step, where nothing takes them for the user's."""
+        news = self._timeline.news[turn.key]
+        # A hook may garble a prompt, so the transcript's wording comes first.
+        accounts = [news.transcript] if news.transcript and news.transcript.prompt else []
+        accounts += [] if turn.request else news.hooks
+        request = next((self._scrubber.prompt(each.prompt, checkout) for each in accounts if each.prompt), "")
+        users = ("user", "headless") if self._store.config.learn_from_headless else ("user",)
+        if request and not turn.brief and any(a.prompt and a.author not in users for a in news.activities):
+            turn.prompt = ""
+            turn.steps.insert(0, Step("brief", request))
+        elif request and not turn.brief and not turn.prompt.startswith(request):
+            turn.prompt = request
+        for text in (text for activity in news.activities for text in activity.interjections):
+            words = self._scrubber.prompt(text, checkout)
+            is_new = f"\n\n{words}\n\n" not in f"\n\n{turn.prompt}\n\n"
+            if words and is_new and not self._timeline.is_own_turn(text, after=turn):
+                turn.prompt = f"{turn.prompt}\n\n{words}".strip()
 
     def _note_code(self, turn: Turn, before: Turn, checkout: Checkout) -> None:
         """A transcript adds only the files that no hook has told of."""

@@ -68,7 +68,7 @@ def take(
         if not times and not ledger.order and any(a <= written <= b for a, b in pause.intervals(home)):
             raise FormatError("it was written while capture was paused")
         chat = Chat(projects, name, transcript.host, ledger, roots, roaming)
-        chat.add_transcript(transcript.turns, written, as_of=max(times, default=written) if is_copy else "")
+        chat.add_transcript(transcript, written, as_of=max(times, default=written) if is_copy else "")
         outcome.distilled += chat.commit()
     return ledger.branches
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gitmem.files import DamagedState, read_state, remove_state, write_state
 from gitmem.home import Home
+from gitmem.hosts.events import Activity
 from gitmem.model import digest
 
 
@@ -20,6 +21,7 @@ class Ledger:
     sealed: dict[str, str] = field(default_factory=dict)  # key: generation, of turns made while paused
     stems: dict[str, str] = field(default_factory=dict)  # digest of a transcript's prompt: its key's stem
     read: dict[str, str] = field(default_factory=dict)  # key: digest of that turn as the transcript had it
+    rewound: list[str] = field(default_factory=list)  # such digests of the rewound turns already dealt with
     compacted: str = ""  # the key of the last turn that compaction may have dropped
     lost: bool = False  # it was damaged, so the transcript may hold turns and secrets that it kept out
 
@@ -39,6 +41,11 @@ class Ledger:
     @staticmethod
     def remove(home: Home, chat: str) -> None:
         remove_state(_path(home, chat))
+
+    def digest_of(self, turn: Activity) -> str:
+        """Changes whenever the transcript has more to say of this turn."""
+        content = (part for step in turn.steps for part in (step.kind, step.text))
+        return digest(self.salt, turn.prompt, *content, *turn.interjections)
 
     def save(self, home: Home, chat: str) -> None:
         write_state(_path(home, chat), asdict(self))

@@ -6,14 +6,15 @@ to edited prompts. Nothing is stored here: the result is the raw material that i
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from itertools import takewhile
 
 from gitmem.capture.ledger import Ledger
-from gitmem.hosts.events import Activity, Event
-from gitmem.model import Turn, digest
+from gitmem.hosts.events import Activity, Event, Transcript
+from gitmem.model import Step, Turn, digest
 from gitmem.redact import redact
 from gitmem.text import one_line, overlaps, printable
 
@@ -31,25 +32,39 @@ class News:
         return [*self.hooks, *filter(None, [self.transcript])]
 
 
+def stored_form(prompt: str) -> str:
+    """A prompt as its turn's key is made from it: redacted, or a key would confirm a guess at a password in it."""
+    return one_line(unicodedata.normalize("NFC", redact(printable(prompt))))
+
+
+def prompt_hash(chat: str, stored_prompt: str) -> str:
+    """The first half of a turn's key. The second counts the times that the chat has had this prompt."""
+    return digest(chat, stored_prompt, length=10)
+
+
 def stem_of(key: str) -> str:
     return key.partition("-")[0]
 
 
 class Timeline:
-    def __init__(self, chat: str, turns: list[Turn], ledger: Ledger, kept_out: set[str]) -> None:
+    def __init__(
+        self, chat: str, turns: list[Turn], ledger: Ledger, kept_out: set[str], earlier: Sequence[str] = ()
+    ) -> None:
+        """`turns` may be only the latest of a long chat, and `earlier` then has the keys of the rest."""
         self.chat = chat
         self.turns = turns
         self.news: dict[str, News] = defaultdict(News)
         self.withdrawn: list[Turn] = []
         self._ledger = ledger
         self._kept_out = kept_out
-        self._keys = {turn.key for turn in turns}
+        self._keys = {turn.key for turn in turns}.union(earlier)
         self._occurrences: dict[str, int] = {}
         self._counted = {event for turn in turns for event in turn.events}
         self._current = next(
             (turn for turn in reversed(turns) if turn.generation), turns[-1] if turns else None
         )
         self._previous = ""
+        self._read_before = {turn.key for turn in turns if turn.key in ledger.read}
 
     def add_event(self, event: Event, delivery: str, withhold: bool) -> None:
         """`delivery` is unique to this spooled copy of the event."""
@@ -72,16 +87,18 @@ class Timeline:
             self._ledger.sealed[turn.key] = turn.generation
         if turn.key in self._ledger.sealed or turn.hidden or repeated:
             return
-        if event.kind == "prompt" or event.activity.steps:
+        if event.kind == "prompt" or event.activity.steps or event.activity.interjections:
             turn.events.append(mark)
             self._counted.add(mark)
         turn.said = turn.said or event.activity.said
         self.news[turn.key].hooks.append(event.activity)
 
     def add_transcript(
-        self, heard: list[Activity], undated: str, withhold: Callable[[Activity], bool], as_of: str = ""
+        self, transcript: Transcript, undated: str, withhold: Callable[[Activity], bool], as_of: str = ""
     ) -> None:
         """`as_of` is the last time in a copy, such as an export, which may be stale, partial or reworded."""
+        heard = transcript.turns
+        self._withdraw_rewound(transcript)
         standing = [turn for turn in self.turns if turn.hidden != "withdrawn"]
         prompted = [turn for turn in standing if stem_of(turn.key) != self._stem("")]
         stems = [self._heard_stem(activity) for activity in heard]
@@ -93,6 +110,9 @@ class Timeline:
             heard, stems, replaced = heard[: max(matched) + 1], stems[: max(matched) + 1], []
         echoes = self._echoes(prompted, heard, stems, matched)
         gone = {stem_of(turn.key) for turn in self.turns if turn.hidden == "withdrawn"}
+        gone -= set(
+            map(self._heard_stem, transcript.rewound)
+        )  # it knows of the rewind, so these are said anew
         fresh: dict[str, list[Turn]] = defaultdict(list)  # by the key of the turn that they follow
         previous, in_transcript = "", []
         for at, activity in enumerate(heard):
@@ -110,14 +130,22 @@ class Timeline:
                 if withhold(activity) or turn.key in self._kept_out:
                     self._ledger.sealed[turn.key] = ""
             in_transcript.append(turn)
-            self._hear(turn, replace(activity, prompt="") if as_of and turn.prompt else activity)
-        if not as_of:
-            self._find_withdrawn(prompted, in_transcript, heard, matched)
-        elif replaced:
-            shared = matched[max(matched)]
-            self._find_withdrawn([shared, *replaced], in_transcript, heard, matched)
+            self._hear(turn, replace(activity, prompt="") if as_of and turn.request else activity)
+        if not (transcript.is_append_only or transcript.damaged_lines):
+            if not as_of:
+                self._withdraw_replaced(prompted, in_transcript, heard)
+            elif replaced:
+                self._withdraw_replaced([matched[max(matched)], *replaced], in_transcript, heard)
         self._insert(fresh, in_transcript)
         self._adopt_promptless(in_transcript)
+
+    def is_own_turn(self, interjection: str, after: Turn) -> bool:
+        """Whether a hook reported this as the prompt of a later turn, where the transcript has it inside `after`."""
+        stem, later = (
+            self._stem(interjection),
+            takewhile(lambda turn: turn is not after, reversed(self.turns)),
+        )
+        return any(stem_of(turn.key) == stem and turn.key not in self._ledger.read for turn in later)
 
     def _turn_for_prompt(self, activity: Activity, generation: str) -> Turn:
         stem = self._stem(activity.prompt)
@@ -167,8 +195,7 @@ class Timeline:
         return Turn(f"{stem}-{occurrence}", "")
 
     def _stem(self, prompt: str) -> str:
-        """From the redacted prompt, or a key would confirm a guess at the password in it."""
-        return digest(self.chat, one_line(unicodedata.normalize("NFC", redact(printable(prompt)))), length=10)
+        return prompt_hash(self.chat, stored_form(prompt) if prompt else "")
 
     def _heard_stem(self, activity: Activity) -> str:
         known = digest(self._ledger.salt, activity.prompt)
@@ -177,16 +204,15 @@ class Timeline:
         return self._ledger.stems[known]
 
     def _hear(self, turn: Turn, activity: Activity) -> None:
-        content = (part for step in activity.steps for part in (step.kind, step.text))
-        as_read = digest(self._ledger.salt, activity.prompt, *content)
-        changed = self._ledger.read.get(turn.key) != as_read or not turn.prompt
+        as_read = self._ledger.digest_of(activity)
+        changed = self._ledger.read.get(turn.key) != as_read or not turn.request
         self._ledger.read[turn.key] = as_read
         if changed and not turn.hidden and turn.key not in self._ledger.sealed:
             self.news[turn.key].transcript = activity
 
     def _prompt_of(self, turn: Turn) -> str:
         news = self.news.get(turn.key, News())
-        return turn.prompt or next((activity.prompt for activity in news.hooks if activity.prompt), "")
+        return turn.request or next((activity.prompt for activity in news.hooks if activity.prompt), "")
 
     def _pair_reworded(
         self, known: list[Turn], heard: list[Activity], matched: dict[int, Turn], is_copy: bool
@@ -221,35 +247,84 @@ class Timeline:
             and (self._ledger.compacted or len(heard[at].prompt) > SHORT_PROMPT)
         }
 
-    def _find_withdrawn(
-        self, known: list[Turn], present: list[Turn], heard: list[Activity], matched: dict[int, Turn]
-    ) -> None:
-        """A turn is withdrawn when the transcript goes on without it from the turn before.
+    def _withdraw(self, turn: Turn) -> None:
+        if turn.key not in self._ledger.sealed:
+            turn.hidden = "withdrawn"
+            self.withdrawn.append(turn)
+            self._ledger.read.pop(turn.key, None)
 
-        Compaction drops a chat's beginning instead, and a transcript that lags has nothing newer.
+    def _withdraw_rewound(self, transcript: Transcript) -> None:
+        """Withdraws the turns that the transcript itself says were rewound or rolled back."""
+        if not transcript.rewound:
+            return
+        still_said = Counter(map(self._heard_stem, transcript.turns))
+        by_stem: dict[str, list[Turn]] = defaultdict(list)
+        for turn in self.turns:
+            by_stem[stem_of(turn.key)].append(turn)
+        for activity in transcript.rewound:
+            stem, as_read = self._heard_stem(activity), self._ledger.digest_of(activity)
+            standing = [turn for turn in by_stem[stem] if turn.hidden != "withdrawn"]
+            generation = digest(activity.id, length=8) if activity.id else None
+            same = [turn for turn in by_stem[stem] if turn.generation == generation]
+            # Without an id, a prompt that was sent again after the rewind has one turn too many.
+            if not same and as_read not in self._ledger.rewound and len(standing) > still_said[stem]:
+                same = [turn for turn in standing if self._ledger.read.get(turn.key) == as_read] or standing
+            if same and same[0].hidden != "withdrawn":
+                self._withdraw(same[0])
+        self._ledger.rewound = sorted(
+            {*self._ledger.rewound, *map(self._ledger.digest_of, transcript.rewound)}
+        )
+
+    def _withdraw_replaced(self, known: list[Turn], present: list[Turn], heard: list[Activity]) -> None:
+        """Infers a rewind in a transcript that the editor rewrites: its last turns gave way to a new one.
+
+        Anything else is no evidence. Compaction drops a chat's beginning, a transcript that lags has nothing
+        newer, and lost lines leave a hole before turns that were already there.
         """
-        keys = [turn.key for turn in known]
         here = {turn.key for turn in present}
+        keys = [turn.key for turn in known]
         if not present or here.issuperset(keys):
             return
         latest = present[-1].key
         end = keys.index(latest) if latest in keys else len(keys)
+        if latest in self._read_before:
+            return
         kept = [at for at, key in enumerate(keys[:end]) if key in here]
-        start = kept[0] if kept else end
+        start = max((at for at in kept if keys[at] in self._read_before), default=kept[0] if kept else end)
         if not kept and not self._ledger.compacted and len(heard) == 1 and keys[0] not in here:
             first_prompt_edited = _alike(self._prompt_of(known[0]), heard[0].prompt)
             live_and_new = (
-                bool(present[0].generation) and present[0].key in self.news and not present[0].prompt
+                bool(present[0].generation) and present[0].key in self.news and not present[0].request
             )
             start = 0 if first_prompt_edited or (live_and_new and keys[0] in self._ledger.read) else start
         if self._ledger.compacted in keys:
             start = max(start, keys.index(self._ledger.compacted) + 1)
-        for turn in known[start:end]:
-            # A prompt that a hook gave just now may simply not be in the transcript yet.
-            in_doubt = latest not in keys and turn.key not in self._ledger.read and bool(turn.generation)
-            if turn.key not in here and not in_doubt and turn.key not in self._ledger.sealed:
-                turn.hidden = "withdrawn"
-                self.withdrawn.append(turn)
+        # A prompt that a hook gave just now may simply not be in the transcript yet.
+        missing = [
+            turn
+            for turn in known[start:end]
+            if turn.key not in here
+            and (latest in keys or turn.key in self._ledger.read or not turn.generation)
+        ]
+        if not any(self._has_work_in(turn, known[start:end]) for turn in missing[:1]):
+            for turn in missing:
+                self._withdraw(turn)
+
+    def _has_work_in(self, missing: Turn, others: list[Turn]) -> bool:
+        """When only a prompt's line is lost, the work that answered it seems to belong to the turn before."""
+        work = {one_line(step.text) for step in self._steps_of(missing)}
+        for turn in others:
+            if heard := self.news.get(turn.key, News()).transcript:
+                own = Counter(one_line(step.text) for step in self._steps_of(turn))
+                if work.intersection(Counter(one_line(step.text) for step in heard.steps) - own):
+                    return True
+                if turn.key in self._read_before and len(heard.steps) > len(turn.steps):
+                    return True  # stored steps are shortened, so their texts may differ
+        return False
+
+    def _steps_of(self, turn: Turn) -> list[Step]:
+        """What is stored of a turn's work, and what hooks have just reported."""
+        return [*turn.steps, *(step for hook in self.news.get(turn.key, News()).hooks for step in hook.steps)]
 
     def _insert(self, fresh: dict[str, list[Turn]], present: list[Turn]) -> None:
         """New turns follow the turn that they follow in the transcript, and whatever was withdrawn after it."""
@@ -273,8 +348,7 @@ class Timeline:
         promptless = self._stem("")
         unclaimed = [turn for turn in present if not turn.generation and turn.key in self.news]
         for early in [turn for turn in self.turns if stem_of(turn.key) == promptless and not turn.hidden]:
-            done = [*early.steps, *(s for a in self.news.get(early.key, News()).hooks for s in a.steps)]
-            first = next((step.text for step in done if step.kind == "run"), None)
+            first = next((step.text for step in self._steps_of(early) if step.kind == "run"), None)
             homes = [
                 t
                 for t in unclaimed

@@ -112,7 +112,8 @@ def _note_lines(note: Note) -> list[str]:
     lines += [f"Next step: {note.next_step}"] if note.next_step else []
     for turn in note.turns:
         hidden = f" ({turn.hidden})" if turn.hidden else ""
-        lines += ["", paint(f"User, {local(turn.said)}{hidden}", "bold"), quoted(turn.prompt)]
+        lines += ["", paint(f"{'Program' if turn.brief else 'User'}, {local(turn.said)}{hidden}", "bold")]
+        lines += [quoted(turn.prompt)] if turn.prompt or not turn.brief else []
         for step in turn.steps:
             outcome = "" if step.outcome == "unknown" else f" ({step.outcome})"
             lines += [

@@ -38,7 +38,7 @@ def distill_chat(
 
     `live` says that the turns were made just now, and so are the last word whatever the clocks say.
     """
-    if note.turns and note.turns[0].prompt.startswith(OWN_REQUEST):
+    if note.turns and note.turns[0].request.startswith(OWN_REQUEST):
         return Distilled(note.chat)
     turns = note.visible_turns
     unchanged = next((at for at, turn in enumerate(note.turns) if turn.key in changed), 0)
@@ -53,7 +53,7 @@ def distill_chat(
         discard(note)
     try:
         findings = (
-            extract.find(turns[max(first - 2 * extract.REACH, 0) :]) if any(t.prompt for t in turns) else []
+            extract.find(turns[max(first - 2 * extract.REACH, 0) :]) if any(t.request for t in turns) else []
         )
         summarize(note)
         finished = _finish_steps(draft, note, first)

@@ -16,10 +16,12 @@ def summarize(note: Note) -> None:
     if note.extra.get(_KEPT) == _state(note):
         return
     discard(note)
-    turns = [turn for turn in note.visible_turns if turn.prompt]
+    turns = [turn for turn in note.turns_with_opening if turn.prompt and not turn.hidden]
     note.title = note.summary = note.next_step = ""
-    if not turns and any(turn.prompt for turn in note.turns):
-        note.title = "(undone)"
+    if not turns and any(turn.request for turn in note.turns):
+        note.title = (
+            "(started by a program)" if any(turn.brief for turn in note.visible_turns) else "(undone)"
+        )
     if turns:
         summary = extract.summarize(turns)
         note.title, note.summary = one_line(summary.title), one_line(summary.summary)

@@ -10,7 +10,7 @@ from gitmem.capture.ledger import Ledger
 from gitmem.capture.timeline import Timeline
 from gitmem.core import Core
 from gitmem.files import DamagedState
-from gitmem.hosts.events import Activity
+from gitmem.hosts.events import Activity, Transcript
 from gitmem.model import Note, digest
 from gitmem.peers.found import Ask, Found, Origin, PastChat, Statement, Taken, Tally
 from gitmem.peers.matching import Matcher
@@ -120,7 +120,7 @@ class _Taking:
             self.tally.skipped.append(f"a chat. {fault}".rstrip("."))
             return
         chat = Chat(self._core.projects, name, self._found.tool, ledger, [project])
-        chat.add_transcript(turns, turns[0].said)
+        chat.add_transcript(Transcript(name, self._found.tool, turns), turns[0].said)
         made = [distilled for distilled in chat.commit() if distilled.commit]
         self.tally.known += not made
         self.tally.add(
@@ -180,7 +180,7 @@ def _extending(note: Note, tool: str, turns: list[Activity]) -> list[Activity]:
             turns[at] = replace(heard, prompt=known.prompt)
     ledger = Ledger()
     trial = Timeline(note.chat, deepcopy(note.turns), ledger, set())
-    trial.add_transcript(turns, "", lambda _: False)
+    trial.add_transcript(Transcript(note.chat, tool, turns), "", lambda _: False)
     if trial.withdrawn or any(turn.key not in ledger.read for turn in note.turns):
         return []
     return turns if len(turns) > len(note.turns) or len(turns[-1].steps) > len(note.turns[-1].steps) else []

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from gitmem.errors import FormatError
-from gitmem.model import Memory, Note, Source, Turn, digest
+from gitmem.model import Memory, Note, PartialNote, Source, Turn, digest
 from gitmem.store import layout, records
 from gitmem.store.artifacts import without_anchors
 from gitmem.store.branch_files import ProjectFile, parse_project
@@ -14,7 +14,7 @@ from gitmem.store.standing import DELIBERATE, settle
 
 Files = dict[str, bytes | None]
 Detailed = TypeVar("Detailed", Source, Turn)
-_TURN_KEY = re.compile(rb"### Turn (\S+)")
+_TURN_KEYS = re.compile(rb"### Turn (\S+)|\ndrawn_from: (.*)")
 
 
 def erased(erasure: Erasure, path: str, data: bytes) -> Files:
@@ -37,7 +37,11 @@ def erased(erasure: Erasure, path: str, data: bytes) -> Files:
     left = _of_memory(erasure, record) if isinstance(record, Memory) else _of_note(erasure, record)
     if left == record and not (isinstance(record, Note) and heading_hash(record) in erasure.headings):
         return {}
-    files: Files = {path: None} | ({layout.stored_path(left): records.render(left)} if left else {})
+    files: Files = {path: None}
+    if left:  # one of a note's several files stays where it is, with the others
+        files[path if isinstance(left, PartialNote) else layout.stored_path(left)] = records.render_at(
+            path, left
+        )
     return {} if files == {path: data} else files
 
 
@@ -71,7 +75,8 @@ def _may_change(erasure: Erasure, note: bytes) -> bool:
 
 
 def _has_erased_turn(erasure: Erasure, note: bytes) -> bool:
-    return any(key.decode(errors="replace") in erasure.turns for key in _TURN_KEY.findall(note))
+    keys = b" ".join(own or cited for own, cited in _TURN_KEYS.findall(note))
+    return not erasure.turns.isdisjoint(keys.decode(errors="replace").split())
 
 
 def _of_memory(erasure: Erasure, memory: Memory) -> Memory | None:
@@ -101,6 +106,8 @@ def _of_note(erasure: Erasure, note: Note) -> Note:
     turns = [
         Turn(t.key, "", said=t.said, hidden="deleted") if t.key in erasure.turns else t for t in detailed
     ]
-    if turns == detailed and heading_hash(note) not in erasure.headings:
+    if isinstance(note, PartialNote) and not erasure.turns.isdisjoint(note.drawn_from):
+        note = replace(note, drawn_from=[])
+    elif turns == detailed and heading_hash(note) not in erasure.headings:
         return replace(note, turns=turns)
     return replace(note, title="", summary="", next_step="", turns=turns, extra={})

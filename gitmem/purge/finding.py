@@ -84,7 +84,7 @@ class _Finder:
         elif isinstance(record, Memory):
             self._look_in_memory(data, record)
         elif isinstance(record, Note):
-            self._look_in_note(data, record)
+            self._look_in_note(path, data, record)
         else:
             self._erasure.files.add(digest(path))
 
@@ -120,7 +120,9 @@ class _Finder:
         """What the agent saved through a tool names no chat, but the note has its id."""
         note = _parsed(path, self._read(blob))
         self.found.chats.add(note.chat if isinstance(note, Note) else key)
-        self._erasure.memories.update(_saved_in(note) if isinstance(note, Note) else ())
+        if isinstance(note, Note):
+            self._erasure.memories.update(_saved_in(note))
+            self._erasure.fingerprints.update(turn.fingerprint for turn in note.turns if turn.fingerprint)
 
     def _look_in_project(self, data: bytes, commit: str) -> None:
         project = parse_project(data)
@@ -139,7 +141,7 @@ class _Finder:
         elif any(self._is_in_details(source) for source in memory.sources):
             self._erasure.details.add(memory.id)
 
-    def _look_in_note(self, data: bytes, note: Note) -> None:
+    def _look_in_note(self, path: str, data: bytes, note: Note) -> None:
         for turn in note.turns:
             work = (text for step in turn.steps for text in (step.text, step.detail))
             if self._is_in(turn.prompt, *work, *_values(turn.extra)):
@@ -147,7 +149,7 @@ class _Finder:
                 self.found.turns[turn.key] = note.chat
             elif self._is_in_details(turn):
                 self._erasure.details.add(turn.key)
-        is_in_comment = self._holds(data) and not self._holds(records.render(note))
+        is_in_comment = self._holds(data) and not self._holds(records.render_at(path, note))
         in_heading = self._is_in(note.title, note.summary, note.next_step, *_values(note.extra))
         if self._is_in(note.chat, layout.note_key(note.chat)):
             self._erasure.chats.add(chat_hash(note.chat))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from gitmem.model import Memory, Note, stamp
+from gitmem.model import Memory, Note, PartialNote, stamp
 from gitmem.search import items, terms
 from gitmem.search.echoes import MOST_STATEMENTS, echoing_turns
 from gitmem.search.items import SUMMARY, Item
@@ -104,8 +104,9 @@ class Index:
                 if old.get(branch) == "":
                     db.execute("UPDATE files SET blob = '' WHERE branch = ?", (branch,))
                 changed = self._changed(db, branch, old.get(branch), head)
+                changed |= self._later_files(branch, changed)
                 dating = Dating(self._catalog.repo, head)
-                for path in self.progress(list(changed)):
+                for path in self.progress(sorted(changed, key=layout.reading_order)):
                     self._replace(db, branch, path, changed[path], dating)
                 note_wordings(db, self._catalog.repo, branch, old.get(branch), head)
                 db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (branch, head, stamp()))
@@ -122,6 +123,17 @@ class Index:
         present = {path: blob for path, _, blob in repo.diff(None, new)}
         return {path: present.get(path) for path in known | present if known.get(path) != present.get(path)}
 
+    def _later_files(self, branch: str, changed: Iterable[str]) -> dict[str, str]:
+        """When a part of a long chat changes, the positions in all its later files may shift."""
+        parts = sorted(filter(layout.part_number, changed), key=layout.reading_order, reverse=True)
+        earliest = {key: layout.reading_order(path) for path in parts if (key := layout.key_of(path))}
+        return {
+            path: blob
+            for key, start in earliest.items()
+            for path, blob in self._catalog.files(branch, key).items()
+            if layout.reading_order(path) > start
+        }
+
     def _replace(
         self, db: sqlite3.Connection, branch: str, path: str, blob: str | None, dating: Dating
     ) -> None:
@@ -130,7 +142,7 @@ class Index:
         wanted = set(
             items.of_memory(record)
             if isinstance(record, Memory)
-            else items.of_note(record)
+            else items.of_note(record, _first_position(db, branch, record))
             if isinstance(record, Note)
             else []
         )
@@ -171,6 +183,15 @@ class Index:
             echoes = echoing_turns(db, self._catalog.rejected(branch, MOST_STATEMENTS))
             hidden += [(chat, turn, "forgotten", "") for chat, turn in sorted(echoes)]
         return marked + hidden
+
+
+def _first_position(db: sqlite3.Connection, branch: str, note: Note) -> int:
+    """Where the passages of one file of a note begin. The files before it have been indexed already."""
+    for number in range(note.parts_before if isinstance(note, PartialNote) else 0, 0, -1):
+        statement = "SELECT max(position) FROM items INDEXED BY items_by_path WHERE path = ? AND branch = ?"
+        if last := db.execute(statement, (layout.part_path(note.path, number), branch)).fetchone()[0]:
+            return int(last) + 1
+    return 1
 
 
 def add_item(db: sqlite3.Connection, branch: str, path: str, item: Item) -> int:

@@ -1,6 +1,7 @@
 """What can be found: each memory, each chat cut into passages, and the project's docs and commit messages."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 from gitmem.model import KINDS, Memory, Note, Turn, digest
@@ -68,15 +69,17 @@ def of_memory(memory: Memory) -> list[Item]:
     ]
 
 
-def of_note(note: Note) -> list[Item]:
+def of_note(note: Note, first_position: int = 1) -> list[Item]:
+    """Of a long chat, `note` has one file's turns, and their positions go on from those of the file before."""
     items: dict[str, Item] = {}
+    positions = count(first_position)
 
     def add(kind: str, text: str, turn: str, said: str, paths: str = "", evidence: str = "") -> None:
         name = passage_id(note.chat, turn, kind, text)
         by = "user" if kind == "prompt" else "agent"
-        items.setdefault(
-            name, Item(name, kind, text, note.chat, turn, len(items), said, paths, by, 0.0, evidence)
-        )
+        if name not in items:
+            position = 0 if turn == SUMMARY else next(positions)
+            items[name] = Item(name, kind, text, note.chat, turn, position, said, paths, by, 0.0, evidence)
 
     if note.title and note.visible_turns:
         title = "" if note.summary.startswith(note.title) else note.title
@@ -95,7 +98,7 @@ def _passages(turn: Turn) -> Iterator[tuple[str, str, str]]:
             yield from (("reply", piece, "") for piece in pieces(step.text))
         elif step.kind == "edit":
             yield "file_edit", step.text, ""
-        elif step.kind != "todos":
+        elif step.kind in ("run", "call"):
             text = f"{step.text}\n{step.detail}".strip()
             yield ("shell" if step.kind == "run" else "mcp"), text, step.outcome
 

@@ -8,7 +8,7 @@ from gitmem.store import frontmatter
 from gitmem.store.layout import FORMAT_FILE, PROJECT_FILE
 from gitmem.store.repo import Repo
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass
@@ -43,6 +43,18 @@ def read_format(repo: Repo, commit: str | None) -> Format | None:
         re.search(r"\d{1,9}", frontmatter.take_text(fields, name)) for name in ("format", "epoch")
     )
     return Format(int(version[0]), int(epoch[0]) if epoch else 0) if version else None
+
+
+def upgraded_format(repo: Repo, *commits: str | None) -> dict[str, bytes | None]:
+    """FORMAT.md for a new commit on top of these, or nothing if they all name the current format already.
+
+    Every file of format 1 is a valid file of format 2, so this is the whole migration. Its purpose is to stop an
+    older gitmem, which would misread the newer files, from merging them.
+    """
+    found = [read_format(repo, commit) for commit in commits]
+    if all(each and each.version == FORMAT_VERSION for each in found):
+        return {}
+    return {FORMAT_FILE: Format(epoch=max((each.epoch for each in found if each), default=0)).render()}
 
 
 def check_writable(repo: Repo, branch: str, commit: str | None) -> None:

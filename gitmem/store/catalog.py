@@ -44,8 +44,11 @@ CREATE TABLE chats (branch TEXT, path TEXT, chat TEXT, title TEXT, summary TEXT,
     started TEXT, updated TEXT, code_branch TEXT, PRIMARY KEY (branch, path));
 CREATE INDEX chats_by_time ON chats (branch, updated);
 CREATE INDEX open_chats ON chats (branch, updated) WHERE next_step != '';
+CREATE TABLE turns (branch TEXT, path TEXT, chat TEXT, key TEXT, fingerprint TEXT);
+CREATE INDEX turns_by_path ON turns (branch, path);
+CREATE INDEX turns_by_fingerprint ON turns (branch, fingerprint);
 """
-_TABLES = ("files", "memories", "stems", "links", "sources", "anchors", "chats")
+_TABLES = ("files", "memories", "stems", "links", "sources", "anchors", "chats", "turns")
 _LATEST, _LATEST_PER_WORD = 300, 100  # the memories compared with a new one, so that its cost has a bound
 _ENTRY = "branch, path, id, kind, text, by, confidence, evidence, pinned, reviewed, said, strength, chat"
 
@@ -226,9 +229,25 @@ class Catalog:
                 record.redated = dict.fromkeys(future, said)
         return record
 
-    def note(self, branch: str, chat: str) -> Note | None:
-        record = records.read(self.repo, self.files(branch, ("note", layout.note_key(chat))))
+    def note(self, branch: str, chat: str, latest: int | None = None) -> Note | None:
+        """With `latest`, a long chat's note may be a PartialNote that has at least so many of its last turns."""
+        files = self.files(branch, ("note", layout.note_key(chat)))
+        record = (
+            records.read(self.repo, files)
+            if latest is None
+            else records.read_latest(self.repo, files, latest)
+        )
         return record if isinstance(record, Note) else None
+
+    def chats_with_turns(self, branch: str, fingerprints: list[str], limit: int) -> list[str]:
+        """The chats that have a turn with one of these fingerprints, up to `limit` for each."""
+        clause = f"fingerprint = ? ORDER BY rowid DESC LIMIT {limit}"
+        found = (self._rows(branch, "chat FROM turns", clause, each) for each in fingerprints if each)
+        return [chat for rows in found for (chat,) in rows]
+
+    def wordless_turns(self, branch: str) -> list[tuple[str, str]]:
+        """Chat and key of the turns that were kept out, and of each file's first that was deleted or purged."""
+        return self._rows(branch, "chat, key FROM turns", "fingerprint = ''")
 
     def _chats(self, branch: str, clause: str, *values: object) -> list[Heading]:
         columns = "chat, title, summary, next_step, started, updated, code_branch FROM chats"
@@ -278,9 +297,7 @@ class Catalog:
         try:
             data = self.repo.blob(blob)
             if key[0] == "note":
-                heading = note_file.parse_heading(key[1], data)
-                started, updated = dating.of(path, heading.started), dating.of(path, heading.updated)
-                rows = [("chats", astuple(replace(heading, started=started, updated=updated)))]
+                rows = _note_rows(path, key[1], data, partial(dating.of, path))
             else:
                 rows = _memory_rows(memory_file.parse(path, key[1], data), partial(dating.of, path))
         except FormatError as fault:
@@ -289,6 +306,26 @@ class Catalog:
             rows = _memory_rows(last, str) if isinstance(last, Memory) else []
             return [("files", (*key, blob, str(fault))), *(row for row in rows if row[0] == "links")]
         return [("files", (*key, blob, "")), *rows]
+
+
+def _note_rows(
+    path: str, key: str, data: bytes, dated: Callable[[str], str]
+) -> list[tuple[str, tuple[Any, ...]]]:
+    note = note_file.parse(path, key, data)
+    rows: list[tuple[str, tuple[Any, ...]]] = [
+        ("turns", (note.chat, turn.key, turn.fingerprint)) for turn in note.turns if turn.request
+    ]
+    wordless = [turn.key for turn in note.turns if turn.hidden == "deleted"][:1] + note.kept_out
+    rows += [("turns", (note.chat, each, "")) for each in wordless]
+    if not layout.part_number(path):
+        heading = note_file.parse_heading(key, data)
+        rows.append(
+            (
+                "chats",
+                astuple(replace(heading, started=dated(heading.started), updated=dated(heading.updated))),
+            )
+        )
+    return rows
 
 
 def _memory_rows(memory: Memory, dated: Callable[[str], str]) -> list[tuple[str, tuple[Any, ...]]]:

@@ -17,12 +17,13 @@ class Erasure:
     memories: set[str] = field(default_factory=set)  # ids
     turns: set[str] = field(default_factory=set)  # keys
     details: set[str] = field(default_factory=set)  # ids and keys that lose only their branch and paths
-    # These five are hashes.
+    # These six are hashes.
     chats: set[str] = field(default_factory=set)
     headings: set[str] = field(default_factory=set)  # of a note's title, summary and next step
     files: set[str] = field(default_factory=set)  # of the paths of files that are no records
     messages: set[str] = field(default_factory=set)
     branches: set[str] = field(default_factory=set)
+    fingerprints: set[str] = field(default_factory=set)  # of an erased chat's turns, by which a copy is known
     # OBJECT:START:LENGTH. Only a machine that still has the object can read the text there, and look for more.
     places: set[str] = field(default_factory=set)
 
@@ -76,8 +77,12 @@ def carried(repo: Repo, commit: str | None) -> dict[str, str]:
 
 
 def known(repo: Repo, commits: Iterable[str]) -> dict[str, Erasure]:
-    blobs = {name: blob for commit in commits for name, blob in carried(repo, commit).items()}
-    return {name: Erasure.parse(repo.blob(blob)) for name, blob in blobs.items()}
+    """The purges that any of these commits has been through, by name."""
+    found: dict[str, Erasure] = defaultdict(Erasure)
+    # Copies of one record can differ: an older gitmem leaves out the lines that it does not know.
+    for name, blob in sorted({pair for commit in commits for pair in carried(repo, commit).items()}):
+        found[name] |= Erasure.parse(repo.blob(blob))
+    return dict(found)
 
 
 def for_new_branch(repo: Repo, branch: str) -> dict[str, bytes]:

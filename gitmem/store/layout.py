@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from gitmem.model import Kind, Memory, Note, digest, stamp
+from gitmem.model import Kind, Memory, Note, PartialNote, digest, stamp
 from gitmem.text import slug
 
 GLOBAL = "main"
@@ -24,6 +24,8 @@ FOLDERS: dict[Kind, str] = {
 }
 _NOT_MEMORY = ("format", "project", "license", "licence", "contributing", "changelog", "security")
 
+_PART = re.compile(r"(?i)(.*)\.earlier/(\d{1,6})\.md")
+
 Key = tuple[Literal["memory", "note"], str]
 
 
@@ -33,7 +35,7 @@ def is_memory_branch(branch: str) -> bool:
 
 def key_of(path: str) -> Key | None:
     """None for a file that is no record, such as a README."""
-    live = live_path(path).lower()
+    live = live_path(main_file(path)).lower()
     folder, _, name = live.rpartition("/")
     stem = name.removesuffix(".md")
     if stem == name or stem == "readme" or live.startswith(".") or (not folder and stem in _NOT_MEMORY):
@@ -42,6 +44,31 @@ def key_of(path: str) -> Key | None:
         return "note", re.sub(r"^\d{4}-\d\d-\d\d-", "", stem)
     named = re.search(r"(?:^|-)([0-9a-f]{12})$", stem)
     return "memory", named[1] if named else digest(live)
+
+
+def parts_folder(note_path: str) -> str:
+    """The folder, beside a long chat's note, that holds its earlier turns in numbered parts."""
+    return f"{note_path[: -len('.md')]}.earlier"
+
+
+def part_path(note_path: str, number: int) -> str:
+    return f"{parts_folder(note_path)}/{number:04}.md"
+
+
+def part_number(path: str) -> int:
+    """Which part of a long chat's note this file is, counting from 1. Zero for any other file."""
+    match = _PART.fullmatch(path) if live_path(path).lower().startswith("chats/") else None
+    return int(match[2]) if match else 0
+
+
+def main_file(path: str) -> str:
+    """For a part of a note, the path of the note itself. Any other path is returned as it is."""
+    return f"{path.rpartition('/')[0][: -len('.earlier')]}.md" if part_number(path) else path
+
+
+def reading_order(path: str) -> tuple[bool, int, str]:
+    """A sort key that puts a note's parts first, by number, and its main file, with the latest turns, last."""
+    return not part_number(path), part_number(path), path
 
 
 def note_key(chat: str) -> str:
@@ -57,6 +84,8 @@ def stored_path(record: Memory | Note) -> str:
     """What no longer holds moves under undone/, so that the other folders can be read as true."""
     if isinstance(record, Memory):
         return UNDONE + record.path if record.undone else record.path
+    if isinstance(record, PartialNote):  # the turns that were not read may still stand
+        return record.path
     deleted = (record.turns or not record.title) and all(turn.hidden == "deleted" for turn in record.turns)
     return UNDONE + record.path if deleted else record.path
 

@@ -8,7 +8,14 @@ from gitmem import git
 from gitmem.errors import GitmemError
 from gitmem.model import Memory, Note, digest
 from gitmem.store import layout, records
-from gitmem.store.branch_files import Format, ProjectFile, check_writable, read_format, read_project
+from gitmem.store.branch_files import (
+    Format,
+    ProjectFile,
+    check_writable,
+    read_format,
+    read_project,
+    upgraded_format,
+)
 from gitmem.store.merge_by_hand import HandEdits, is_by_hand
 from gitmem.store.merge_records import merge_note, merge_rival_memories, merge_sets, pick
 from gitmem.store.merge_undone import Undone
@@ -256,5 +263,4 @@ class _Merge:
             self._files[layout.PROJECT_FILE] = ProjectFile(name, aliases, ours.extra | theirs.extra).render()
         elif ours:
             self._files.pop(layout.PROJECT_FILE, None)
-        if not read_format(self._repo, self._theirs.head):
-            self._files.pop(layout.FORMAT_FILE, None)
+        self._files |= upgraded_format(self._repo, self._ours.head, self._theirs.head)

@@ -1,18 +1,27 @@
-"""A chat note as Markdown. Every line of captured text is quoted or indented, so none can pose as structure."""
+"""A chat note as Markdown. Every line of captured text is quoted or indented, so none can pose as structure.
+
+A long chat's note is several files. The main one has the heading and the latest turns, and the earlier turns are in
+numbered parts that seldom change. So one more turn rewrites one small file, however long the chat is.
+"""
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from gitmem.errors import FormatError
-from gitmem.model import Note, Outcome, Step, StepKind, Turn
+from gitmem.model import Note, Outcome, PartialNote, Step, StepKind, Turn
 from gitmem.store import frontmatter, layout
 from gitmem.store.frontmatter import present, take, take_list, take_text, take_time
 from gitmem.store.memory_file import quoted, unquoted
 from gitmem.text import one_line
 
+PART_CHARACTERS = 16_000
+# A title, summary and next step are made from at most this many of a chat's first turns, and of its last.
+HEADING_TURNS = 12
+
 _LABELS: dict[StepKind, str] = {
+    "brief": "Brief",
     "say": "Agent",
     "run": "Ran",
     "edit": "Edited",
@@ -40,38 +49,111 @@ class Heading:
 
 
 def render(note: Note) -> bytes:
-    last = next((turn for turn in reversed(note.turns) if turn.prompt and not turn.hidden), Turn("", ""))
-    fields = present(
-        chat=note.chat,
-        host=note.host,
-        started=note.started,
-        updated=last.said,
-        branch=last.branch,
-        closed_steps=note.closed_steps,
-        kept_out=note.kept_out,
-    )
-    parts = [f"# {note.title}".rstrip(), _escaped(note.summary), "## Next step", _escaped(note.next_step)]
-    parts += ["## Turns", *map(_render_turn, note.turns)]
-    return frontmatter.join(fields | note.extra, "\n\n".join(filter(None, parts)))
+    """The note as one document, with all the turns that it has."""
+    return _main_file(note, [*map(_render_turn, note.turns)], _parts_before(note))
+
+
+def render_files(note: Note) -> dict[str, bytes]:
+    """The note as it is stored. For a PartialNote, the files from its first turn on."""
+    path, number = layout.stored_path(note), _parts_before(note)
+    *parts, latest = _split([*map(_render_turn, note.turns)])
+    files = {layout.part_path(path, at): _part_file(note, part) for at, part in enumerate(parts, number + 1)}
+    return files | {path: _main_file(note, latest, number + len(parts))}
+
+
+def render_part(note: Note) -> bytes:
+    """The numbered part that `note` was parsed from."""
+    return _part_file(note, [*map(_render_turn, note.turns)])
 
 
 def parse(path: str, key: str, data: bytes) -> Note:
+    """One file. Where the note has others, the result is a PartialNote with this file's turns."""
     fields, body = frontmatter.split(data)
     top, *turns = _TURNS.split(body, maxsplit=1)
     heading = _heading(key, fields, top)
     _, *parts = _TURN.split("".join(turns))
-    return Note(
+    earlier, drawn_from = take_text(fields, "parts"), take_text(fields, "drawn_from").split()
+    note = Note(
         chat=heading.chat,
         host=take_text(fields, "host"),
+        forked_from=take_text(fields, "forked_from"),
         title=heading.title,
         summary=heading.summary,
         next_step=heading.next_step,
         closed_steps=take_list(fields, "closed_steps"),
         kept_out=take_list(fields, "kept_out"),
         turns=[_parse_turn(*parts[at : at + 3]) for at in range(0, len(parts), 3)],
-        path=layout.live_path(path),
+        path=layout.live_path(layout.main_file(path)),
         extra=fields,
     )
+    if number := layout.part_number(path):
+        return PartialNote(**vars(note), parts_before=number - 1)
+    if re.fullmatch(r"[1-9]\d{0,5}", earlier):
+        return PartialNote(
+            **vars(note), parts_before=int(earlier), began=heading.started, drawn_from=drawn_from
+        )
+    return note
+
+
+def join(pieces: list[Note]) -> Note:
+    """One note from its files, each parsed alone and given in reading order. The last has the heading."""
+    main, turns = pieces[-1], dict[str, Turn]()
+    for turn in (turn for piece in pieces for turn in piece.turns):
+        if turn.key not in turns or turn.hidden:  # a file that was copied by hand must not revive a turn
+            turns[turn.key] = turn
+    extra = {name: value for piece in pieces for name, value in piece.extra.items()}
+    if isinstance(main, PartialNote) and (skipped := _parts_before(pieces[0])):
+        return replace(main, turns=[*turns.values()], extra=extra, parts_before=skipped)
+    whole = Note(**{name: getattr(main, name) for name in vars(Note(""))})
+    return replace(whole, turns=[*turns.values()], extra=extra)
+
+
+def _parts_before(note: Note) -> int:
+    return note.parts_before if isinstance(note, PartialNote) else 0
+
+
+def _split(turns: list[str]) -> list[list[str]]:
+    """Full parts, then what is left for the main file. Adding a turn never changes a part that is full."""
+    parts: list[list[str]] = [[]]
+    size, left = 0, sum(map(len, turns))
+    for turn in turns:
+        if size >= PART_CHARACTERS and left >= PART_CHARACTERS:
+            parts.append([])
+            size = 0
+        parts[-1].append(turn)
+        size, left = size + len(turn), left - len(turn)
+    return parts
+
+
+def _part_file(note: Note, turns: list[str]) -> bytes:
+    return frontmatter.join({"chat": note.chat}, "\n\n".join(["## Turns", *turns]))
+
+
+def _main_file(note: Note, turns: list[str], parts: int) -> bytes:
+    spoken = [turn for turn in note.turns_with_opening if turn.prompt and not turn.hidden]
+    last = spoken[-1] if spoken else Turn("", "")
+    fields = present(
+        chat=note.chat,
+        host=note.host,
+        forked_from=note.forked_from,
+        started=note.started,
+        updated=last.said,
+        branch=last.branch,
+        closed_steps=note.closed_steps,
+        kept_out=note.kept_out,
+        parts=parts,
+        drawn_from=" ".join(_drawn_from(note, spoken)) if parts else "",
+    )
+    blocks = [f"# {note.title}".rstrip(), _escaped(note.summary), "## Next step", _escaped(note.next_step)]
+    blocks += ["## Turns", "The earlier turns are in the folder beside this file." if parts else "", *turns]
+    return frontmatter.join(fields | note.extra, "\n\n".join(filter(None, blocks)))
+
+
+def _drawn_from(note: Note, spoken: list[Turn]) -> list[str]:
+    """The keys of the turns behind the heading. A purge rewrites each file alone, and must know them."""
+    if isinstance(note, PartialNote) and not note.opening:
+        return note.drawn_from
+    return list(dict.fromkeys(turn.key for turn in spoken[:HEADING_TURNS] + spoken[-HEADING_TURNS:]))
 
 
 def parse_heading(key: str, data: bytes) -> Heading:

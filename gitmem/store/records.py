@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pygit2
 
 from gitmem.errors import FormatError
-from gitmem.model import Memory, Note
+from gitmem.model import Memory, Note, PartialNote
 from gitmem.store import layout, memory_file, note_file
 from gitmem.store.repo import Repo
 from gitmem.text import printable
@@ -27,7 +27,23 @@ class Change:
 
 
 def render(record: Record) -> bytes:
+    """The record as one document. `files_of` gives it as it is stored."""
     return memory_file.render(record) if isinstance(record, Memory) else note_file.render(record)
+
+
+def files_of(record: Record) -> dict[str, bytes]:
+    if isinstance(record, Note):
+        return note_file.render_files(record)
+    return {layout.stored_path(record): memory_file.render(record)}
+
+
+def render_at(path: str, record: Record) -> bytes:
+    """The one file at `path`, from what `parse` made of it."""
+    return (
+        note_file.render_part(record)
+        if isinstance(record, Note) and layout.part_number(path)
+        else render(record)
+    )
 
 
 def parse(path: str, data: bytes) -> Record:
@@ -42,12 +58,51 @@ def read(repo: Repo, files: dict[str, str], at: str | None = None) -> Record | N
     A file that a person broke stands for its last readable version, with the lines that they added in
     `unreadable`. So whoever writes the record next loses neither.
     """
-    earlier = (_last_readable(repo, path, blob, at) for path, blob in sorted(files.items()))
-    return read_strictly(repo, files) or next(filter(None, earlier), None)
+    main = {path: blob for path, blob in files.items() if not layout.part_number(path)}
+    parts = [{path: files[path]} for path in sorted(files.keys() - main.keys(), key=layout.reading_order)]
+    if not parts:
+        return _read_one(repo, main, at)
+    pieces = [piece for each in [*parts, main] if isinstance(piece := _read_one(repo, each, at), Note)]
+    return note_file.join(pieces) if pieces else None
+
+
+def read_latest(repo: Repo, files: dict[str, str], turns: int) -> Note | None:
+    """A note with at least its last `turns` turns. Of a long chat, the parts in the middle are not read."""
+    paths = sorted(files, key=layout.reading_order)
+    numbered = [layout.part_path(paths[-1], number) for number in range(1, len(paths))]
+    if (
+        numbered and numbered == paths[:-1] and paths[-1] == layout.live_path(paths[-1])
+    ):  # as gitmem left them
+        latest = _read_until(repo, files, paths[::-1], turns)[::-1]
+        opening = _read_until(repo, files, paths[: len(paths) - len(latest)], note_file.HEADING_TURNS)
+        if latest and opening and len(opening) + len(latest) < len(paths):
+            note = note_file.join(latest)
+            if isinstance(note, PartialNote):
+                return replace(note, opening=note_file.join(opening).turns)
+    whole = read(repo, files)
+    return whole if isinstance(whole, Note) else None
+
+
+def _read_until(repo: Repo, files: dict[str, str], paths: list[str], turns: int) -> list[Note]:
+    """The first of these files that together have so many visible turns. Empty if one cannot be read."""
+    pieces = []
+    for path in paths:
+        if not isinstance(piece := read_strictly(repo, {path: files[path]}), Note):
+            return []
+        pieces.append(piece)
+        turns -= len(piece.visible_turns)
+        if turns <= 0:
+            break
+    return pieces
+
+
+def _read_one(repo: Repo, copies: dict[str, str], at: str | None) -> Record | None:
+    earlier = (_last_readable(repo, path, blob, at) for path, blob in sorted(copies.items()))
+    return read_strictly(repo, copies) or next(filter(None, earlier), None)
 
 
 def read_strictly(repo: Repo, files: dict[str, str]) -> Record | None:
-    """None if no file can be read. An undone copy prevails."""
+    """The first of these copies of one file that can be read, or None. An undone copy prevails."""
     for path in sorted(files, key=lambda path: (path == layout.live_path(path), path)):
         with suppress(FormatError):
             return parse(path, repo.blob(files[path]))
@@ -55,7 +110,7 @@ def read_strictly(repo: Repo, files: dict[str, str]) -> Record | None:
 
 
 def as_files(changed: Iterable[Record]) -> Files:
-    return {layout.stored_path(record): render(record) for record in changed}
+    return {path: content for record in changed for path, content in files_of(record).items()}
 
 
 def contents(repo: Repo, files: dict[str, str]) -> Files:
@@ -81,6 +136,7 @@ def files_in(repo: Repo, commit: str | None, folder: str) -> list[str]:
 
 
 def changes(repo: Repo, old: str | None, new: str | None) -> dict[layout.Key, Change]:
+    """The records that differ between two commits, each with all of its files."""
     found: dict[layout.Key, Change] = {}
     for path, before, after in repo.diff(old, new):
         if key := layout.key_of(path):
@@ -89,7 +145,16 @@ def changes(repo: Repo, old: str | None, new: str | None) -> dict[layout.Key, Ch
                 change.before[path] = before
             if after:
                 change.after[path] = after
+    for key, change in found.items() if old and new else ():
+        for path in {*map(layout.main_file, change.before | change.after)} if key[0] == "note" else ():
+            change.before |= _note_files(repo, old, path)
+            change.after |= _note_files(repo, new, path)
     return found
+
+
+def _note_files(repo: Repo, commit: str | None, path: str) -> dict[str, str]:
+    parts = filter(layout.part_number, files_in(repo, commit, layout.parts_folder(path) + "/"))
+    return {name: blob for name in (path, *parts) if (blob := repo.blob_at(commit, name))}
 
 
 def _last_readable(repo: Repo, path: str, broken: str, at: str | None) -> Record | None:

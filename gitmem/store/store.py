@@ -8,9 +8,9 @@ from gitmem import config
 from gitmem.errors import GitmemError
 from gitmem.files import shipped
 from gitmem.home import Home
-from gitmem.model import Memory
+from gitmem.model import Memory, PartialNote
 from gitmem.store import erasures, layout, records
-from gitmem.store.branch_files import Format, ProjectFile, check_writable, read_format, read_project
+from gitmem.store.branch_files import ProjectFile, check_writable, read_format, read_project, upgraded_format
 from gitmem.store.catalog import Catalog
 from gitmem.store.repo import Repo, blob_id, message
 from gitmem.store.standing import settle
@@ -112,21 +112,23 @@ class Draft:
     def _changed_files(self) -> dict[str, bytes | None]:
         changes = dict(self._files)
         for key, record in self._records.items():
-            path, content = layout.stored_path(record), records.render(record)
-            stored = self.store.catalog.files(self.branch, key)
-            changes |= {old: None for old in stored if old != path}
-            if stored.get(path) != blob_id(content):
-                changes[path] = content
+            files, stored = records.files_of(record), self.store.catalog.files(self.branch, key)
+            unread = record.parts_before if isinstance(record, PartialNote) else 0
+            changes |= {
+                old: None for old in stored.keys() - files if not 0 < layout.part_number(old) <= unread
+            }
+            changes |= {
+                path: content for path, content in files.items() if stored.get(path) != blob_id(content)
+            }
         return changes
 
     def _branch_files(self) -> dict[str, bytes | None]:
         repo = self.store.repo
-        files: dict[str, bytes | None] = {}
-        if read_format(repo, self._base) is None:
-            files[layout.FORMAT_FILE] = Format().render()
+        files = upgraded_format(repo, self._base)
         if self._base is None:
             files |= erasures.for_new_branch(repo, self.branch)
-        if self.branch == layout.GLOBAL and files and repo.read(self._base, "README.md") is None:
+        is_new = read_format(repo, self._base) is None
+        if self.branch == layout.GLOBAL and is_new and repo.read(self._base, "README.md") is None:
             files["README.md"] = (shipped("templates") / "store-readme.md").read_bytes()
         if self._project:
             stored = read_project(repo, self._base) or ProjectFile(self._project.name, [])

@@ -1,0 +1,129 @@
+"""Finding the turns that a fork or copy of a chat only repeats.
+
+They must not count as said again, or a fork would bring back whatever was forgotten, replaced or purged since.
+A copy always begins with the other chat's turns, so the question is how many of its first turns those are.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from gitmem.capture.ledger import Ledger
+from gitmem.capture.timeline import SHORT_PROMPT, prompt_hash, stem_of, stored_form
+from gitmem.hosts.events import Activity, Transcript
+from gitmem.model import Turn
+from gitmem.store.erasures import Erasure
+from gitmem.store.store import Store
+from gitmem.text import overlaps
+
+# A hook and a transcript give one prompt slightly different times, and Cursor's has only the minute.
+SAME_TIME = timedelta(minutes=2)
+UNREPEATABLE = 200  # characters; a model does not write so many twice by chance
+LEADING_TURNS = 3  # tried in the search for the original, since the very first may have changed there
+MOST_CANDIDATES = 20
+
+
+@dataclass
+class _Original:
+    """A chat that the transcript may be a copy of."""
+
+    chat: str
+    is_related: bool  # an editor says that one is a fork of the other, or that both have the same parent
+    turns: list[Turn] = field(default_factory=list)  # those that were kept out or erased have only a key
+
+
+class Copies:
+    """Compares one new transcript with the chats in `branches`. `scrubbed` gives a turn as it would be stored."""
+
+    def __init__(
+        self,
+        store: Store,
+        branches: list[str],
+        erased: Erasure,
+        transcript: Transcript,
+        scrubbed: Callable[[Activity], Turn],
+    ) -> None:
+        self._store = store
+        self._branches = branches
+        self._erased = erased
+        self._transcript = transcript
+        self._scrub = scrubbed
+        self._scrubbed: dict[int, Turn] = {}
+
+    def count(self) -> int:
+        """How many of the transcript's first turns repeat another chat."""
+        return max([self._shared_with_purged(), *map(self._shared_with, self._candidates())])
+
+    def _turn(self, at: int) -> Turn:
+        if at not in self._scrubbed:
+            self._scrubbed[at] = self._scrub(self._transcript.turns[at])
+        return self._scrubbed[at]
+
+    def _shared_with_purged(self) -> int:
+        """A purged chat has no note any more, only its turns' fingerprints in the record of the purge."""
+        shared = 0
+        for at in range(len(self._transcript.turns) if self._erased.fingerprints else 0):
+            if at >= shared + LEADING_TURNS:
+                break
+            if self._turn(at).fingerprint in self._erased.fingerprints:
+                shared = at + 1
+        return shared
+
+    def _candidates(self) -> Iterator[_Original]:
+        catalog, chat, parent = self._store.catalog, self._transcript.chat, self._transcript.forked_from
+        if parent and parent != chat:  # it may be in another project
+            ledger = Ledger.load(self._store.home, parent, even_if_lost=True)
+            original = self._original(parent, [*self._branches, *ledger.branches])
+            original.turns += [Turn(key, "") for key in ledger.sealed]
+            yield original
+        leading = self._transcript.turns[:LEADING_TURNS]
+        for branch in self._branches:
+            fingerprints = [self._turn(at).fingerprint for at in range(len(leading))]
+            others = catalog.chats_with_turns(branch, fingerprints, MOST_CANDIDATES)
+            if wordless := catalog.wordless_turns(branch):
+                prompt = stored_form(leading[0].prompt)
+                others += [other for other, key in wordless if stem_of(key) == prompt_hash(other, prompt)]
+            yield from (self._original(other, [branch]) for other in {*others} - {chat, parent})
+
+    def _original(self, chat: str, branches: list[str]) -> _Original:
+        family = {self._transcript.chat, self._transcript.forked_from} - {""}
+        original = _Original(chat, is_related=chat in family)
+        for note in filter(None, (self._store.catalog.note(branch, chat) for branch in set(branches))):
+            original.is_related |= note.forked_from in family
+            original.turns += [*note.turns, *(Turn(key, "") for key in note.kept_out)]
+        return original
+
+    def _shared_with(self, original: _Original) -> int:
+        """The length of the leading run of turns that `original` has too, or zero if that may be chance."""
+        by_prompt: dict[str, list[Turn]] = {}
+        for turn in original.turns:
+            for name in (stem_of(turn.key), turn.fingerprint):
+                by_prompt.setdefault(name, []).append(turn)
+        shared, is_certain = 0, original.is_related
+        for at, activity in enumerate(self._transcript.turns):
+            ours, prompt = self._turn(at), prompt_hash(original.chat, stored_form(activity.prompt))
+            same_prompt = by_prompt.get(ours.fingerprint or prompt) or by_prompt.get(prompt)
+            if not same_prompt:
+                break
+            # Asking the same again is how a fork often starts, so the answer must be the same too.
+            if twin := next((turn for turn in same_prompt if _has_same_answer(ours, turn)), None):
+                same_prompt.remove(twin)
+                shared, is_certain = at + 1, is_certain or _is_same_occasion(activity, ours, twin)
+        return shared if is_certain else 0
+
+
+def _has_same_answer(ours: Turn, theirs: Turn) -> bool:
+    return not theirs.reply or ours.reply == theirs.reply or overlaps(ours.reply, theirs.reply)
+
+
+def _is_same_occasion(activity: Activity, ours: Turn, theirs: Turn) -> bool:
+    """Whether two turns with one prompt are one turn, and not the user saying the same thing in two chats."""
+    are_dated = bool(activity.said and theirs.said)
+    if (
+        are_dated
+        and abs(datetime.fromisoformat(activity.said) - datetime.fromisoformat(theirs.said)) > SAME_TIME
+    ):
+        return ours.fingerprint == theirs.fingerprint and len(ours.reply) >= UNREPEATABLE
+    if theirs.fingerprint:
+        return ours.fingerprint == theirs.fingerprint
+    return are_dated or len(activity.prompt) > SHORT_PROMPT

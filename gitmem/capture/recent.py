@@ -1,0 +1,41 @@
+"""Choosing the part of a long chat that one more turn can affect, so that its cost does not grow with the chat.
+
+A transcript repeats the whole chat after every turn. If its end repeats the latest stored turns unchanged,
+everything before those can be left alone. In any other case the whole chat is compared.
+"""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import zip_longest
+
+from gitmem.capture.ledger import Ledger
+from gitmem.hosts.events import Transcript
+
+RECENT_TURNS = 12  # compared again each time, since hooks and transcripts report late on the last few
+STILL_CHANGING = 2  # the last turns that were read, which the editor may not have finished writing
+
+
+def recent_part(transcript: Transcript, ledger: Ledger, prompts: int) -> tuple[Transcript, int] | None:
+    """The end of the transcript, and how many of the ledger's turns come before it. None if all must be compared.
+
+    `prompts` is the number of turns that the events at hand begin. A killed run may have stored them already.
+    """
+    if not set(map(ledger.digest_of, transcript.rewound)) <= set(ledger.rewound):
+        return None
+    times_read = Counter(ledger.read.values())
+    # It starts at a turn that has no twin, so that there is no doubt where in the transcript that is.
+    starts = (at for at in range(skippable(ledger, prompts), 0, -1) if ledger.order[at] in ledger.read)
+    start = next((at for at in starts if times_read[ledger.read[ledger.order[at]]] == 1), 0)
+    expected = [ledger.read[key] for key in ledger.order[start:] if key in ledger.read][:-STILL_CHANGING]
+    if not start or len(expected) < RECENT_TURNS // 2:
+        return None
+    for at in reversed(range(len(transcript.turns))):
+        heard = map(ledger.digest_of, transcript.turns[at : at + len(expected)])
+        if all(ours == theirs for ours, theirs in zip_longest(expected, heard)):
+            return replace(transcript, turns=transcript.turns[at:], rewound=[]), start
+    return None
+
+
+def skippable(ledger: Ledger, prompts: int) -> int:
+    """How many of the chat's first turns are too old for the events at hand to belong to."""
+    return max(len(ledger.order) - RECENT_TURNS - prompts, 0)

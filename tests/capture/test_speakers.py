@@ -1,0 +1,39 @@
+"""What counts as the user's words."""
+
+import pytest
+
+from gitmem.capture import importing
+from gitmem.hosts.events import Activity, Transcript
+from gitmem.model import Step, stamp
+
+TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
+
+
+def take(rig, *turns):
+    project = rig.core.visit_for_writing(rig.project)
+    transcript = Transcript("chat", "claude", list(turns), is_append_only=True)
+    importing.take(rig.core.projects, [project], transcript, stamp(), importing.Imported())
+    return rig.note("chat").turns
+
+
+@pytest.mark.parametrize("author", ["user", "headless", "program"])
+@pytest.mark.parametrize("setting", [False, True])
+def test_a_programs_prompt_is_stored_but_teaches_nothing(rig, author, setting):
+    rig.store.configure("learn_from_headless", setting)
+    (turn,) = take(rig, Activity(TABS, [Step("say", "I will always use tabs in Makefiles.")], author=author))
+    is_users = author == "user" or (author == "headless" and setting)
+    assert (turn.prompt, turn.brief) == ((TABS, "") if is_users else ("", TABS))
+    assert rig.texts() == [TABS] * is_users
+    assert turn.reply and len(rig.json("chats")) == 1
+
+
+def test_words_said_while_the_agent_works_join_the_turn_once(rig):
+    take(rig, Activity("Add a date picker.", interjections=[PNPM]))
+    (turn,) = take(rig, Activity("Add a date picker.", [Step("say", "Added.")], interjections=[PNPM, "Red"]))
+    assert turn.prompt == f"Add a date picker.\n\n{PNPM}\n\nRed"
+    assert rig.texts() == [PNPM]
+
+
+def test_a_turn_dated_in_the_future_is_dated_now(rig):
+    (turn,) = take(rig, Activity(TABS, said="2099-01-01T00:00:00.000Z"))
+    assert turn.said <= stamp()

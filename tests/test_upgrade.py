@@ -1,0 +1,93 @@
+"""Stores and remotes that the released gitmem made, and machines that still run it."""
+
+import pytest
+
+from tests import released
+from tests.machines import objects, write_transcript
+
+PNPM, TABS, CENTS = "Use pnpm here, never npm.", "Always use tabs in Makefiles.", "Money is integer cents"
+
+
+@pytest.fixture(scope="module")
+def old_python(tmp_path_factory):
+    return released.install(tmp_path_factory.mktemp("release"))[0]
+
+
+def long_chat(machine, turns):
+    said = ([f"Look at part {at} of quibnar{at}x.", f"Part {at} reads well. " * 100] for at in range(turns))
+    return write_transcript(machine.folder / "long.jsonl", [PNPM, "Done."], *said)
+
+
+def version(machine, repository, branch):
+    return int(machine.git(repository, "show", f"{branch}:FORMAT.md").split()[2])
+
+
+def project_branch(machine):
+    return machine.git(machine.home.repository, "branch", "--list", "project/*").strip()
+
+
+@pytest.fixture
+def old_pair(new_machine, remote, old_python):
+    machines = new_machine("laptop"), new_machine("desktop")
+    for machine in machines:
+        released.run_release(machine, old_python)
+        machine.cwd = machine.checkout("shop", "git@example.com:acme/shop.git")
+        machine.ok("init", "--remote", remote)
+    return machines
+
+
+def test_one_machine_upgrades_and_the_other_loses_nothing_meanwhile(old_pair, remote):
+    one, other = old_pair
+    one.ok("import", long_chat(one, 40), "--project", one.cwd)
+    one.ok("forget", one.remember("Lunch is at noon"))
+    one.ok("export", one.folder / "export.json")
+    one.ok("sync")
+    other.ok("sync")
+    before, branch = (one.json("list", "--all"), one.turns("long")), project_branch(one)
+
+    released.upgrade(one)
+    assert (one.json("list", "--all"), one.turns("long")) == before
+    assert version(one, remote, branch) == 1  # reading changes nothing
+    one.ok("import", long_chat(one, 41), "--project", one.cwd)
+    one.remember(CENTS)
+    one.ok("purge", "--text", "quibnar3x", "--yes")
+    assert version(one, remote, branch) == 2
+    assert ".earlier/0001.md" in one.git(remote, "ls-tree", "-r", "--name-only", branch)
+    upgraded = one.git(remote, "rev-parse", branch)
+
+    other.say(TABS)
+    other.ok("forget", next(memory["id"] for memory in other.json("list") if memory["text"] == PNPM))
+    assert "Upgrade gitmem" in other.fails("sync")
+    assert other.texts() == [TABS] and TABS in other.rules(other.cwd)
+    assert one.git(remote, "rev-parse", branch) == upgraded
+
+    released.upgrade(other)
+    other.ok("sync")
+    one.ok("sync")
+    other.ok("import", one.folder / "export.json")
+    for machine in old_pair:
+        assert machine.texts() == [TABS, CENTS]
+        turns = machine.turns("long")
+        assert len(turns) == 42 and turns[:4] + turns[5:41] == before[1][:4] + before[1][5:]
+    other.ok("sync")
+    assert b"quibnar3x" not in objects(other.home.repository)
+    assert "quibnar3x" not in one.git(remote, "log", "--all", "-p")
+
+
+def test_an_encrypted_remote_of_the_release_opens(new_machine, remote, old_python):
+    old, new = new_machine("laptop"), new_machine("desktop")
+    released.run_release(old, old_python)
+    for machine in (old, new):
+        machine.cwd = machine.checkout("shop", "git@example.com:acme/shop.git")
+    printed = old.ok("init", "--remote", remote, "--encrypt")
+    old.remember(CENTS)
+    old.ok("sync")
+    (new.folder / "key.txt").write_text(
+        next(word for word in printed.split() if word.startswith("AGE-SECRET"))
+    )
+    new.ok("init", "--remote", remote, "--key-file", new.folder / "key.txt")
+    new.remember(TABS)
+    new.ok("sync")
+    released.upgrade(old)
+    old.ok("sync")
+    assert old.texts() == new.texts() == [TABS, CENTS]
