@@ -1,20 +1,25 @@
 """config.toml: every setting, its default and what it accepts."""
 
 import difflib
+import json
 import re
 import tomllib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any
 from urllib.parse import urlsplit
 
+from gitmem import health
 from gitmem.errors import GitmemError
-from gitmem.files import write_atomically
+from gitmem.files import read_state, write_atomically
 from gitmem.home import Home
 
 AGENTS = ("cursor-agent", "claude", "codex")
 API_KEY = "ai.api_key"
 ROUTE = " -> "  # between a pattern and its remote
+# These keep memory off a remote. The repository has a copy, which counts wherever config.toml lacks one of them.
+GUARDING = ("ignore", "local_only", "project_remotes")
 
 
 def _whole_number(low: int, high: int) -> Callable[[object], int]:
@@ -144,12 +149,43 @@ def known_key(key: str) -> str:
 
 
 def load(home: Home) -> Config:
+    values, kept = _stated(home), _kept(home)
+    lost = {key: value for key, value in kept.items() if key not in values}
+    if _guarding(lost | values) != kept:  # as after an edit by hand
+        with suppress(OSError, GitmemError), home.lock("config", wait=0):
+            _keep(home, _kept(home) | _stated(home))
+    if lost:
+        key = min(lost)
+        health.report(
+            home,
+            "settings",
+            f"{home.config} has lost {' and '.join(lost)}, so gitmem's own copy is used. Check `gitmem config`: "
+            f"setting anything writes it back, and `gitmem config unset {key}` lifts it.",
+        )
+    else:
+        health.clear(home, "settings")
+    return Config(**{SETTINGS[key].name: value for key, value in (lost | values).items()})
+
+
+def _stated(home: Home) -> dict[str, Any]:
     """A mistake is an error, not a default: a misspelt `ignore` would capture what it should keep out."""
     try:
-        pairs = [checked(key, value) for key, value in _flattened(tomllib.loads(_read(home)))]
+        return dict(checked(key, value) for key, value in _flattened(tomllib.loads(_read(home))))
     except (ValueError, GitmemError) as error:
         raise GitmemError(f"{home.config}: {str(error).rstrip('.')}. Correct that file.") from None
-    return Config(**{SETTINGS[key].name: value for key, value in pairs})
+
+
+def _guarding(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: values[key] for key in GUARDING if values.get(key)}
+
+
+def _kept(home: Home) -> dict[str, Any]:
+    return _guarding(read_state(home.repository / "privacy.json"))
+
+
+def _keep(home: Home, values: dict[str, Any]) -> None:
+    if home.repository.exists() and _guarding(values) != _kept(home):
+        write_atomically(home.repository / "privacy.json", json.dumps(_guarding(values)))
 
 
 def save(home: Home, key: str, value: object) -> None:
@@ -172,6 +208,9 @@ def _write(home: Home, key: str, value: object) -> None:
             document = tomlkit.parse(_read(home))
         except ValueError as error:
             raise GitmemError(f"{home.config}: {error}. Correct that file.") from None
+        kept = _kept(home)
+        for lost in (each for each in kept if _as_written(document, each) not in document):
+            document[lost] = kept[lost]
         *tables, name = [key] if _as_written(document, key) in document else key.split(".")
         table: Any = document
         for part in tables:
@@ -183,6 +222,8 @@ def _write(home: Home, key: str, value: object) -> None:
         else:
             table[_as_written(table, name)] = value
         write_atomically(home.config.resolve(), tomlkit.dumps(document))
+        if key in GUARDING:
+            _keep(home, kept | {key: value})
 
 
 def _as_written(table: Any, name: str) -> str:

@@ -11,6 +11,10 @@ _HARMLESS = ("GIT_SSH", "GIT_SSL_", "GIT_CONFIG_", "GIT_ASKPASS", "GIT_EXEC_PATH
 _ALSO_HARMLESS = ("GIT_ALLOW_PROTOCOL", "GIT_PAGER", "GIT_EDITOR", "GIT_PYTHON_", "GIT_TERMINAL_PROMPT")
 
 
+class Failed(GitmemError):
+    """Git ran and failed. The message is git's own."""
+
+
 def inherited_variables() -> list[str]:
     """The variables that no git started by gitmem may see."""
     return [
@@ -21,7 +25,15 @@ def inherited_variables() -> list[str]:
 
 
 def ask(folder: Path, *args: str, timeout: float = 60, given: bytes = b"") -> str | None:
-    """What git prints in `folder`, or None if it fails."""
+    """What git prints in `folder`, or None if it says no or fails."""
+    try:
+        return answer(folder, *args, timeout=timeout, given=given)
+    except Failed:
+        return None
+
+
+def answer(folder: Path, *args: str, timeout: float = 60, given: bytes = b"") -> str:
+    """What git prints in `folder`, for a question where a failure must not pass for "no"."""
     dropped = inherited_variables()
     environment = {name: value for name, value in os.environ.items() if name not in dropped}
     try:
@@ -36,4 +48,7 @@ def ask(folder: Path, *args: str, timeout: float = 60, given: bytes = b"") -> st
         raise GitmemError("git is not on PATH. Install git, then try again.") from None
     except subprocess.TimeoutExpired:
         raise GitmemError(f"`git {args[0]}` did not answer in {folder}. Check that disk.") from None
-    return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None
+    if done.returncode:
+        told = os.fsdecode(done.stderr).strip().removeprefix("fatal: ")
+        raise Failed(told or f"it ended with status {done.returncode}")
+    return os.fsdecode(done.stdout).strip()

@@ -144,6 +144,8 @@ def set_paused(core: Core, paused: bool) -> None:
 def set_privacy(core: Core, project: Project, wanted: Privacy) -> None:
     """Recorded as the project's branch, which stays true when its folder moves or its remote changes."""
     store = core.store
+    if project.doubt and not project.aliases:
+        raise GitmemError(project.doubt)
     project = core.projects.register(project)
     names = core.projects.names(project)
     own = [name for name in names if name.startswith("project/")]
@@ -158,6 +160,7 @@ def set_privacy(core: Core, project: Project, wanted: Privacy) -> None:
         lists["ignore" if wanted == "off" else "local_only"].append(project.branch)
     for key in sorted(lists, key=lambda key: project.branch not in lists[key]):  # never public in between
         store.configure(key, lists[key])
+    core.projects.note_privacy_set(project, wanted)
     core.workspaces.add(project)
 
 

@@ -96,7 +96,9 @@ def _capture(home: str, host: str, event: str, payload: bytes) -> None:
     if paused and event != PROMPT and event not in BOUNDARIES:
         return
     # While paused, the worker takes only a turn's key, to keep that turn out of later transcript reads.
-    _spool(home, f"{host}.{event}.paused" if paused else f"{host}.{event}", payload)
+    name = _spool(home, f"{host}.{event}.paused" if paused else f"{host}.{event}", payload)
+    if event == PROMPT:
+        _record_sighting(home, name, host, payload)
     # An edit to one of these may put the rules file in a package that is built within the same turn.
     packaging = event == "afterFileEdit" and any(name + b'"' in payload for name in PACKAGING)
     if paused or packaging or _moves_checkout(event, payload) or _worker_is_due(state, event):
@@ -117,7 +119,18 @@ def _worker_cannot_load(home: str) -> bool:
         return False
 
 
-def _spool(home: str, label: str, payload: bytes) -> None:
+def _record_sighting(home: str, name: str, host: str, payload: bytes) -> None:
+    """The checkout may be gone before a worker sees it. Without this, such a turn is held back."""
+    try:
+        _reach_package()
+        from gitmem.project.sighting import record
+
+        record(home, name, host, payload)
+    except Exception as error:
+        _report(home, PROMPT, error)
+
+
+def _spool(home: str, label: str, payload: bytes) -> str:
     spool = os.path.join(home, "spool")
     if not os.path.isdir(spool):
         for folder in (home, spool):
@@ -129,6 +142,7 @@ def _spool(home: str, label: str, payload: bytes) -> None:
         file.write(os.fsencode(folder) + b"\0")
         file.write(payload)
     os.replace(aside, os.path.join(spool, name))
+    return name
 
 
 def _moves_checkout(event: str, payload: bytes) -> bool:

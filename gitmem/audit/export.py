@@ -11,6 +11,7 @@ from gitmem.config import ROUTE
 from gitmem.errors import FormatError, GitmemError
 from gitmem.files import write_atomically
 from gitmem.model import Memory, Note, stamp
+from gitmem.project import aliases
 from gitmem.project.privacy import matching
 from gitmem.project.projects import Project, Projects
 from gitmem.store import erasures, layout, records
@@ -62,7 +63,7 @@ def write_markdown(store: Store, parts: list[Part], folder: Path) -> int:
 def _part(projects: Projects, project: Project, head: str, faults: list[str]) -> Part:
     repo = projects.store.repo
     described = read_project(repo, head) or ProjectFile(project.name, [])
-    part = Part(project.branch, project.name, sorted({*project.aliases, *described.aliases}))
+    part = Part(project.branch, project.name, sorted(aliases.current({*project.aliases, *described.aliases})))
     part.extra, part.purges = described.extra, sorted(erasures.carried(repo, head))
     routed = [route.partition(ROUTE)[0] for route in projects.store.config.project_remotes]
     part.private = project.branch != layout.GLOBAL and (

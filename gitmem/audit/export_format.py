@@ -22,7 +22,7 @@ MAX_NESTING = 20
 MAX_NOTE_BYTES = 60 << 20
 _NO_SECRET = re.compile(r"[0-9a-f]{0,12}(?:-\d{1,6})?|[a-z]{1,12}|[\d:.TZ-]{24}")  # ids, labels and times
 _SAFE_PATH = re.compile(r"(?:\w[\w -]{0,80}(?<! )/){0,8}\w[\w .,()+'-]{0,200}\.md", re.IGNORECASE)
-_ALIAS = re.compile(r"(?:remote|root|folder):\S.{0,500}")
+_ALIAS = re.compile(r"(?:remote|root|folder|moved|linked):\S.{0,500}")
 
 
 @dataclass

@@ -55,12 +55,16 @@ class Homes:
         is_ours = any(folder.is_relative_to(scratch) for scratch in self._scratch)
         if is_ours or privacy_of(self._projects.store.config, [str(folder)]) == "off":
             raise KeptOut
+        earlier = [each for each in self._known if each.folder == os.path.realpath(folder)]
         if folder.is_absolute() and os.path.isdir(folder):
-            if project := self._at(folder):
-                return project
-            raise Unplaced(f"{folder} is no project")
-        if len(moved := self._once_at.get(str(folder), [])) == 1:
-            return moved[0]
+            project = self._at(folder)
+            if project is None or project.doubt:
+                raise Unplaced(project.doubt.rstrip(".") if project else f"{folder} is no project")
+            if any(self._strictness(each) > self._strictness(project) for each in earlier):
+                raise Unplaced(f"{folder} once held another project, which is kept more private")
+            return project
+        if len({each.branch for each in earlier}) == 1:
+            return self._where_now(earlier[0])
         raise Unplaced(f"{folder} is not on this machine")
 
     def _named(self, name: str) -> Project:
@@ -70,21 +74,24 @@ class Homes:
         if not folders:
             if any(f"{name}-".startswith(f"{folder_names.name_of(ours)}-") for ours in self._scratch):
                 raise KeptOut
-            if len(former := [place for place in self._once_at if folder_names.name_of(place) == name]) == 1:
-                return self._in_folder(Path(former[0]))
+            former = {each.folder for each in self._known if folder_names.name_of(each.folder) == name}
+            if len(former) == 1:
+                return self._in_folder(Path(former.pop()))
             raise Unplaced(f"no folder matches Cursor's name {name}")
         projects = [project for folder in folders if (project := self._at(folder))]
         if len(projects) == len(folders) and len({project.branch for project in projects}) == 1:
-            return max(projects, key=lambda project: STRICTNESS.index(self._projects.privacy(project)))
+            return max(map(self._in_folder, folders), key=self._strictness)
         raise Unplaced(f"Cursor's name {name} fits {' and '.join(map(str, folders))}")
 
+    def _strictness(self, project: Project) -> int:
+        return STRICTNESS.index(self._projects.privacy(project))
+
+    def _where_now(self, project: Project) -> Project:
+        """With the checkout that it has today, if any."""
+        present = (self._at(f) for f in self._core.workspaces.folders(project.branch) if os.path.isdir(f))
+        sound = (there for there in present if there and there.branch == project.branch and not there.doubt)
+        return next(sound, project)
+
     @cached_property
-    def _once_at(self) -> dict[str, list[Project]]:
-        """Known projects by every folder that they have had."""
-        found: dict[str, list[Project]] = {}
-        for project in self._projects.all():
-            present = (self._at(f) for f in self._core.workspaces.folders(project.branch) if os.path.isdir(f))
-            now = next((there for there in present if there and there.branch == project.branch), project)
-            for name in filter(os.path.isabs, set(self._projects.names(project))):
-                found.setdefault(name, []).append(now)
-        return found
+    def _known(self) -> list[Project]:
+        return self._projects.by_known_folder()

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import groupby
 from pathlib import Path
 
@@ -10,17 +10,21 @@ from gitmem import health
 from gitmem.capture import set_aside, spool
 from gitmem.capture.chat import Chat, chat_id
 from gitmem.capture.ledger import Ledger
-from gitmem.capture.spool import Spooled
+from gitmem.capture.oversize import LARGEST_EVENT
+from gitmem.capture.roots import Held, Roots
+from gitmem.capture.spool import Sightings, Spooled
 from gitmem.distill.chat import Distilled
 from gitmem.errors import FormatError, GitmemError
 from gitmem.health import explained, log
 from gitmem.hosts import registry
 from gitmem.hosts.events import Event
-from gitmem.project.projects import Project, Projects
+from gitmem.project.projects import Projects
 from gitmem.recall.workspaces import Workspaces
 from gitmem.store.repo import pygit2
+from gitmem.text import count
 
-BATCH_BYTES = 20 << 20
+BATCH_BYTES = 8 << 20
+_TO_BLAME_BYTES = 256 << 10  # a smaller event is not why memory ran out
 _EDITORS = registry.names()
 _NOT_THE_EVENTS_FAULT = (GitmemError, OSError, MemoryError, sqlite3.OperationalError, pygit2.GitError)
 
@@ -34,29 +38,35 @@ class Drain:
         self.failures: list[str] = []
         self._projects = projects
         self._home = projects.store.home
-        self._workspaces = workspaces
-        self._roots: dict[Path, Project | None] = {}
-        self._workspace_of: dict[Spooled, list[Path]] = {}
+        self._roots = Roots(projects, workspaces)
+        self._workspace_of: dict[Spooled, tuple[list[Path], Sightings]] = {}
 
     def run(self, everything: bool) -> None:
         spool.sweep(self._home)
         waiting = spool.waiting(self._home)
+        held: Counter[str] = Counter()
         for chat, events in self._by_chat(waiting if everything else spool.due(waiting), everything).items():
             try:
                 for _, alike in groupby(events, key=lambda event: (event.paused, self._workspace_of[event])):
                     for batch in _batches(list(alike)):
                         self._take_or_set_aside(chat, batch)
+            except Held as doubt:
+                held[str(doubt)] += 1
             except _NOT_THE_EVENTS_FAULT as error:  # so they wait
                 self.failures.append(explained(error))
-        if self.failures:
-            health.report(self._home, "capture", self.failures[0])
-        else:
-            health.clear(self._home, "capture")
+        told = [
+            f"Turns of {count(chats, 'chat')} are held on this machine: {why}" for why, chats in held.items()
+        ]
+        for area, problems in (("capture", self.failures[:1]), ("capture held", told)):
+            if problems:
+                health.report(self._home, area, " ".join(problems))
+            else:
+                health.clear(self._home, area)
 
     def _by_chat(self, events: list[Spooled], everything: bool) -> dict[str, list[Spooled]]:
         chats: dict[str, list[Spooled]] = defaultdict(list)
         undecided: dict[str, int] = {}  # with several roots, a turn's project is known only once it is over
-        workspace: dict[str, list[Path]] = {}
+        workspace: dict[str, tuple[list[Path], Sightings]] = {}
         for spooled in events:
             try:
                 event = _parse(spooled)
@@ -64,14 +74,16 @@ class Drain:
                 self._set_aside(spooled, str(fault))
                 continue
             if self._is_our_own(spooled, event):
-                spooled.path.unlink()
+                spooled.remove(self._home)
                 continue
             if event.kind in ("open", "unused"):
-                self._projects_at(event.roots if event.kind == "open" else [])
-                spooled.path.unlink()
+                self._roots.open(event.roots if event.kind == "open" else [])
+                spooled.remove(self._home)
                 continue
             chat = chat_id(event.chat)
-            self._workspace_of[spooled] = workspace[chat] = event.roots or workspace.get(chat, [])
+            roots, sightings = workspace.get(chat, ([], {}))
+            sightings = spooled.sightings(self._home) if spooled.event == spool.PROMPT else sightings
+            self._workspace_of[spooled] = workspace[chat] = (event.roots or roots, sightings)
             if event.kind == "end" or spooled.paused or spool.is_abandoned(spooled):
                 undecided.pop(chat, None)
             elif event.kind == "prompt" and len(event.roots) > 1 and not everything:
@@ -82,12 +94,23 @@ class Drain:
     def _is_our_own(self, spooled: Spooled, event: Event) -> bool:
         """An agent that gitmem asked to distill runs the user's hooks too."""
         scratch = Path(os.path.realpath(self._home.path / "scratch"))
-        folders = [*map(str, event.roots), *filter(None, [spooled.read()[0]])]
+        folders = [*map(str, event.roots), *filter(None, [spooled.folder])]
         return any(Path(os.path.realpath(folder)).is_relative_to(scratch) for folder in folders)
 
     def _take_or_set_aside(self, chat: str, batch: list[Spooled]) -> None:
         try:
-            self._take(chat, batch)
+            try:
+                return self._take(chat, batch, with_transcript=True)
+            except MemoryError:
+                log.warning("Ran out of memory, so the chat's transcript is left unread")
+            self._take(chat, batch, with_transcript=False)
+        except MemoryError:
+            largest = max(batch, key=lambda spooled: spooled.path.stat().st_size)
+            if largest.path.stat().st_size < _TO_BLAME_BYTES:
+                raise
+            self._set_aside(largest, "it needs more memory than gitmem may use")
+            if rest := [spooled for spooled in batch if spooled != largest]:
+                self._take_or_set_aside(chat, rest)
         except _NOT_THE_EVENTS_FAULT:
             raise
         except Exception as bug:
@@ -101,44 +124,44 @@ class Drain:
         # What cannot be parsed may be from an ignored project.
         set_aside.put(self._home, spooled, reason, keep_words=not self._projects.store.config.ignore)
 
-    def _take(self, chat_name: str, batch: list[Spooled]) -> None:
+    def _take(self, chat_name: str, batch: list[Spooled], with_transcript: bool) -> None:
         events = [(spooled, _parse(spooled)) for spooled in batch]
         ledger = Ledger.load(self._home, chat_name, even_if_lost=True)
         roots = [str(root) for _, event in events for root in event.roots]
         ledger.roots = list(dict.fromkeys(roots)) or ledger.roots
-        projects = self._projects_at([Path(root) for root in ledger.roots])
+        projects = self._roots.of(list(map(Path, ledger.roots)), self._workspace_of[batch[0]][1], batch[0])
         host = events[0][1].host or batch[0].host
         chat = Chat(self._projects, chat_name, host, ledger, projects, roaming=True)
         for spooled, event in events:
             event.activity.said = spooled.time
             chat.add_event(event, spooled.path.name, spooled.paused)
             ledger.transcript = str(event.transcript or ledger.transcript)
-        if not ledger.lost and any(event.kind in ("end", "compact") for _, event in events):
+        if (
+            with_transcript
+            and not ledger.lost
+            and any(event.kind in ("end", "compact") for _, event in events)
+        ):
             chat.read_transcript(batch[-1])
         self.distilled += chat.commit()
         if any(spooled.event == "sessionEnd" for spooled in batch):
             self.ended.add(chat_name)
         for spooled in batch:
-            spooled.path.unlink()
-
-    def _projects_at(self, roots: list[Path]) -> list[Project]:
-        for root in roots:
-            if root not in self._roots:
-                project = self._projects.at(root)
-                self._roots[root] = project and self._projects.register(project)
-                self._workspaces.add(self._roots[root])
-        return [project for root in roots if (project := self._roots[root])]
+            spooled.remove(self._home)
 
 
 def _parse(spooled: Spooled) -> Event:
-    folder, payload = spooled.read()
     if spooled.host not in _EDITORS:
         raise FormatError(f"it is from {spooled.host!r}, which is no editor that this gitmem knows")
     try:
+        folder, payload = spooled.read()
         event: Event = registry.part(spooled.host, "payloads").parse(spooled.event, payload, folder)
         return event
     except RecursionError:
         raise FormatError("it is nested too deeply") from None
+    except MemoryError:
+        if spooled.path.stat().st_size < _TO_BLAME_BYTES:
+            raise
+        raise FormatError("it needs more memory than gitmem may use") from None
 
 
 def _batches(events: list[Spooled]) -> list[list[Spooled]]:
@@ -150,5 +173,5 @@ def _batches(events: list[Spooled]) -> list[list[Spooled]]:
             batches.append([])
             size = 0
         batches[-1].append(spooled)
-        size += spooled.path.stat().st_size
+        size += min(spooled.path.stat().st_size, LARGEST_EVENT)
     return batches

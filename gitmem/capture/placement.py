@@ -3,12 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from gitmem.capture.scrub import relative_to
 from gitmem.hosts.events import Activity
 from gitmem.project.privacy import STRICTNESS, Privacy, privacy_of
-from gitmem.project.projects import UNFILED, Project, Projects
+from gitmem.project.projects import UNFILED, UNPLACED, Project, Projects
 from gitmem.redact.paths import paths_in
 
 EDIT_WEIGHT = 100  # an edit outweighs any reading
@@ -42,6 +43,8 @@ class Placement:
     ) -> Project | None:
         """`home` has the turn's beginning, and `previous` the turn before. None keeps the turn out."""
         touched = self._touched(activities)
+        if UNPLACED in self.roots and touched:  # any path may have been in the root that is missing
+            touched.append(UNPLACED)
         if home:
             strictest = self._strictest([home, *touched])
             return home if strictest is home and self.privacy(home) != "off" else None
@@ -86,6 +89,10 @@ class Placement:
     def _outsider(self, path: Path, owner: Project | None) -> Project | None:
         """The repository or folder that holds the path, if it is no root and its memory is not pushed."""
         top = next((above for above in (path, *path.parents) if os.path.exists(above / ".git")), None)
+        if owner is None and (
+            earlier := self._private_folder(path, is_in_git=top not in (None, Path.home()))
+        ):
+            return earlier
         if top is None or top == Path.home():
             if owner or privacy_of(self._config, [str(path)]) == "synced":
                 return None
@@ -98,8 +105,23 @@ class Placement:
             return None
         if top not in self._outsiders:
             project = self._projects.at(top)
-            self._outsiders[top] = project if project and self.privacy(project) != "synced" else None
+            is_private = project and self.privacy(project) != "synced"
+            self._outsiders[top] = (
+                (UNPLACED if project and project.doubt else project) if is_private else None
+            )
         return self._outsiders[top]
+
+    def _private_folder(self, path: Path, is_in_git: bool) -> Project | None:
+        """A private project that no `.git` leads to: a plain folder, or a checkout that is gone."""
+        for project in self._known_folders:
+            is_hidden = not is_in_git or not os.path.exists(project.folder)
+            if is_hidden and path.is_relative_to(project.folder) and self.privacy(project) != "synced":
+                return project
+        return None
+
+    @cached_property
+    def _known_folders(self) -> list[Project]:
+        return self._projects.by_known_folder()
 
 
 def _absolute(paths: Iterable[str], folder: str, any_word: bool = False) -> Iterator[str]:

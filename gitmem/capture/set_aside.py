@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from gitmem.capture.oversize import LARGE_EVENT
 from gitmem.capture.spool import Spooled
 from gitmem.files import write_atomically
 from gitmem.health import log
@@ -28,13 +29,14 @@ def put(home: Home, spooled: Spooled, reason: str, keep_words: bool) -> None:
     from gitmem.redact import MASK, redact
 
     log.warning("Set aside a %s event: %s", spooled.event, reason)
-    payload = spooled.read()[1].decode(errors="replace") if keep_words and not spooled.paused else ""
+    has_words = keep_words and not spooled.paused and spooled.path.stat().st_size <= LARGE_EVENT
+    payload = spooled.read()[1].decode(errors="replace") if has_words else ""
     kept = _EMAIL.sub(MASK, _TOOL_DATA.split(printable(payload), maxsplit=1)[0])
     text = shorten(redact(printable(_ESCAPE.sub(_unescape, kept))), 20_000)
     write_atomically(
         folder(home) / f"{spooled.path.name}.txt", f"{spooled.event}: {redact(reason)}\n\n{text}\n"
     )
-    spooled.path.unlink()
+    spooled.remove(home)
     for old in sorted(folder(home).glob("*.txt"))[:-MOST_KEPT]:
         old.unlink()
 

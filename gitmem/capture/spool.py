@@ -1,14 +1,21 @@
-"""The events that hooks have left, and those that had to be set aside."""
+"""The events that hooks have left."""
 
 import os
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from gitmem.capture import oversize
+from gitmem.errors import FormatError
+from gitmem.files import read_state
 from gitmem.home import Home
 from gitmem.model import stamp
+from gitmem.project import sighting
+
+Sightings = dict[str, dict[str, str]]  # by root
 
 BOUNDARIES = ("stop", "preCompact", "sessionEnd", "sessionStart", "workspaceOpen")
 PROMPT = "beforeSubmitPrompt"
@@ -28,10 +35,32 @@ class Spooled:
     def time(self) -> str:
         return stamp(datetime.fromtimestamp(self.seconds))
 
+    @property
+    def folder(self) -> str:
+        """The project folder that the editor named in the environment."""
+        with self.path.open("rb") as file:
+            return os.fsdecode(file.read(1 << 16).partition(b"\0")[0])
+
     def read(self) -> tuple[str, bytes]:
-        """The project folder that the editor named in the environment, and the payload."""
+        """That folder and the payload, cut if oversized."""
         folder, _, payload = self.path.read_bytes().partition(b"\0")
+        if len(payload) > oversize.LARGE_EVENT:
+            payload = oversize.cut(payload)
+        if len(payload) > oversize.LARGEST_EVENT:
+            raise FormatError(f"it is too large, at {len(payload) >> 20} MB")
         return os.fsdecode(folder), payload
+
+    def sightings(self, home: Home) -> Sightings:
+        """What the prompt hook saw of the workspace."""
+        return read_state(_sightings(home) / self.path.name)
+
+    def remove(self, home: Home) -> None:
+        self.path.unlink()
+        (_sightings(home) / self.path.name).unlink(missing_ok=True)
+
+
+def _sightings(home: Home) -> Path:
+    return Path(sighting.folder_in(str(home.path)))
 
 
 def waiting(home: Home) -> list[Spooled]:
@@ -62,3 +91,7 @@ def sweep(home: Home) -> None:
     for path in home.spool.glob(".*"):
         if _NAME.fullmatch(path.name[1:]) and int(path.name[1:21]) / 1e9 < time.time() - 60:
             path.replace(path.with_name(path.name[1:]))
+    for path in _sightings(home).glob("*"):
+        if not (home.spool / path.name).exists():
+            with suppress(OSError):  # Windows refuses while a hook writes it
+                path.unlink()

@@ -13,6 +13,7 @@ from gitmem.core import Core
 from gitmem.distill.model import choice
 from gitmem.errors import GitmemError
 from gitmem.project.remote_url import without_credentials
+from gitmem.store.layout import PROJECT_PREFIX
 from gitmem.sync.encrypted import keys
 
 
@@ -77,12 +78,24 @@ def _change(core: Core, key: str, value: str | None) -> None:
         choice.set_key(core.home, value or "")  # outside the lock: a keyring may ask for its password
         vars(core.store).pop("config", None)
     with core.changing():
-        if key != settings.API_KEY:
+        if key in ("ignore", "local_only") and value:
+            core.store.configure(key, _with_single_projects(core, key, value))
+        elif key != settings.API_KEY:
             core.store.configure(key, settings.Config().get(key) if value is None else value)
         if key.startswith("ai."):
             choice.try_afresh(core.home)
     if key in ("ai.agent", "ai.base_url") and value and not core.store.config.ai_enabled:
         warn("It is not used until you run `gitmem config set ai.enabled true`.")
+
+
+def _with_single_projects(core: Core, key: str, value: str) -> list[str]:
+    """`gitmem privacy` writes to the same list, and new patterns must not undo that unasked."""
+    patterns: list[str] = settings.checked(key, value)[1]
+    single = [entry for entry in core.store.config.get(key) if entry.startswith(PROJECT_PREFIX)]
+    kept = [entry for entry in single if entry not in patterns] if patterns else []
+    if kept:
+        warn(f"Kept {', '.join(kept)}. `gitmem privacy synced --project BRANCH` takes one off the list.")
+    return patterns + kept
 
 
 def _key_from_input() -> str:

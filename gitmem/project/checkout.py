@@ -4,11 +4,15 @@ import os
 import re
 import shutil
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gitmem.git import ask
+from gitmem.errors import GitmemError
+from gitmem.git import Failed, answer, ask
+from gitmem.project import sighting
 from gitmem.project.remote_url import RemoteUrl, normalised
+
+PATIENCE_SECONDS = 10  # for questions that a healthy git answers at once
 
 
 @dataclass(frozen=True)
@@ -18,19 +22,54 @@ class Checkout:
     git_folder: Path | None = None  # shared by all its worktrees
     remotes: list[str] = field(default_factory=list)  # normalised, origin first
     shallow: bool = False
+    birthmark: str = ""  # tells this clone from any other; empty outside git
+    is_gone: bool = False  # removed, moved or replaced since it was like this
+    doubt: str = ""  # why its repository cannot be told, and what to do about it
+    former_remotes: list[str] = field(default_factory=list)  # those it had when the turn began
 
     @classmethod
     def at(cls, folder: Path) -> "Checkout | None":
         """None for the home folder and the root, which are no project."""
         folder = Path(os.path.realpath(folder)) if folder.is_absolute() else folder
-        if _is_no_project(folder):
+        if sighting.is_no_project(str(folder)):
             return None
-        facts = ask(folder, "rev-parse", "--show-toplevel", "--git-common-dir", "--is-shallow-repository")
-        lines = (facts or "").splitlines()
-        if len(lines) != 3 or _is_no_project(Path(lines[0])):  # dotfiles kept in git make home a repository
+        if not os.path.isdir(folder):
+            return cls(folder, folder, is_gone=True, doubt=f"{folder} is gone. Put it back if you can.")
+        seen = sighting.sight(str(folder))
+        if "top" not in seen:
             return cls(folder, folder)
-        top = Path(lines[0])
-        return cls(folder, top, (folder / lines[1]).resolve(), _remotes(top), lines[2] == "true")
+        found = cls(folder, Path(seen["top"]), Path(seen["git"]), birthmark=seen["birthmark"])
+        try:
+            return found._confirmed_by_git()
+        except GitmemError as error:
+            return replace(found, doubt=_advice(found.top, error))
+
+    @classmethod
+    def as_sighted(cls, seen: dict[str, str]) -> "Checkout | None":
+        """The checkout that a hook saw, whatever has become of its folder since."""
+        folder = Path(seen["folder"])
+        now = cls.at(folder)
+        if now is None or "top" not in seen:  # a plain folder may since have been put under git
+            return cls(folder, folder, is_gone=True) if now and now.is_gone else now
+        is_same = now.birthmark == seen["birthmark"]
+        then = cls(folder, Path(seen["top"]), Path(seen["git"]), birthmark=seen["birthmark"], is_gone=True)
+        try:
+            if is_same and now.doubt:
+                return now
+            if "config" not in seen:
+                raise Failed("it was not readable when the turn began, and is gone now")
+            given = os.fsencode(seen["config"])
+            listed = answer(
+                Path.home(), "config", "--file", "-", "-lz", given=given, timeout=PATIENCE_SECONDS
+            )
+            if "include" in {key.partition(".")[0].removesuffix("if") for key in listed.split("\0")}:
+                listed = then._ask_repository("config", "-lz") or listed
+            remotes = _remotes(listed, then.top, now.top if is_same else Path.home())
+        except GitmemError as error:
+            return now if is_same else replace(then, doubt=_advice(then.top, error))
+        if is_same:
+            return replace(now, former_remotes=[remote for remote in remotes if remote not in now.remotes])
+        return replace(then, remotes=remotes, shallow=(Path(seen["git"]) / "shallow").exists())
 
     @property
     def place(self) -> Path:
@@ -39,57 +78,68 @@ class Checkout:
             return self.folder
         return self.git_folder.parent if self.git_folder.name == ".git" else self.git_folder
 
-    @property
-    def birthmark(self) -> str:
-        """Survives a move, and differs for another clone made at the same path."""
-        if self.git_folder is None:
-            return ""
-        written_once = self.git_folder / "description"
-        return str(
-            written_once.stat().st_mtime_ns if written_once.exists() else self.git_folder.stat().st_ino
-        )
-
     def root_commit(self) -> str:
-        if self.git_folder is None or self.shallow:
-            return ""
-        return ask(self.top, "rev-list", "--max-parents=0", "--first-parent", "HEAD") or ""
+        question = ("rev-list", "--max-parents=0", "--first-parent", "HEAD")
+        return "" if self.shallow else self._ask_repository(*question)
 
     def position(self) -> tuple[str, str]:
         """The code's branch and commit."""
-        if self.git_folder is None:
+        if self.git_folder is None or self.is_gone:
             return "", ""
         return self.branch(), ask(self.top, "rev-parse", "--quiet", "--verify", "HEAD") or ""
 
     def branch(self) -> str:
         """Empty outside git, and when HEAD is detached."""
-        named = self.git_folder and ask(self.top, "symbolic-ref", "--quiet", "HEAD")
+        named = self.git_folder and not self.is_gone and ask(self.top, "symbolic-ref", "--quiet", "HEAD")
         return (named or "").removeprefix("refs/heads/")
 
+    def _ask_repository(self, *question: str) -> str:
+        """A removed worktree's repository may still be there to answer."""
+        if self.git_folder is None or sighting.birthmark(str(self.git_folder)) != self.birthmark:
+            return ""
+        return ask(self.place if self.is_gone else self.top, *question) or ""
 
-def _is_no_project(folder: Path) -> bool:
-    return folder == folder.parent or folder == Path.home().resolve()
+    def _confirmed_by_git(self) -> "Checkout":
+        question = ("rev-parse", "--is-shallow-repository", "--git-common-dir")
+        shallow, _, shared = answer(self.folder, *question, timeout=PATIENCE_SECONDS).partition("\n")
+        if (self.folder / shared).resolve() != self.git_folder:  # git passed over it, to a repository above
+            raise Failed("its .git is damaged")
+        listed = answer(self.top, "config", "-lz", timeout=PATIENCE_SECONDS)
+        return replace(self, remotes=_remotes(listed, self.top, self.top), shallow=shallow == "true")
 
 
-def _remotes(top: Path) -> list[str]:
-    listed = ask(top, "config", "--get-regexp", r"^remote\..*\.url$") or ""
-    found = re.findall(r"^remote\.(.+?)\.url (.+)$", listed, re.MULTILINE)
+def _advice(top: Path, error: GitmemError) -> str:
+    if not isinstance(error, Failed):
+        return str(error)
+    if "safe.directory" in str(error):
+        return f"git refuses {top}, which another user owns. If you trust it, add it to git's safe.directory."
+    return f"git cannot read {top}: {str(error).splitlines()[0]}. Make `git status` work there."
+
+
+def _remotes(config: str, top: Path, ask_in: Path) -> list[str]:
+    """From the output of `git config -lz`."""
+    settings = (re.fullmatch(r"remote\.(.+)\.url\n(.+)", setting) for setting in config.split("\0"))
+    found = [setting.groups() for setting in settings if setting]
     found.sort(key=lambda remote: (remote[0] != "origin", remote[0] == "upstream", remote[0]))
-    return [normalised(_spelled_out(top, url), top) for _, url in found]
+    return [normalised(_spelled_out(ask_in, url), top) for _, url in found]
 
 
-def _spelled_out(top: Path, url: str) -> str:
+def _spelled_out(folder: Path, url: str) -> str:
     """Without this machine's shorthands: git's `insteadOf` prefixes and ssh's host aliases."""
     remote = RemoteUrl.parse(url)
     if remote.scheme != "ssh" or re.search(r"\.[a-z0-9]+$", remote.host):
         return url
-    url = ask(top, "ls-remote", "--get-url", "--", url) or url
+    url = answer(folder, "ls-remote", "--get-url", "--", url, timeout=PATIENCE_SECONDS)
     remote = RemoteUrl.parse(url)
     settings = Path.home() / ".ssh" / "config"
     if remote.scheme != "ssh" or not settings.exists() or not shutil.which("ssh"):
         return url
     command = ["ssh", "-G", "-F", str(settings), "--", remote.host]  # prints settings; connects nowhere
-    shown = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
-    )
-    host = re.search(r"^hostname (.+)$", shown.stdout, re.MULTILINE)
+    try:
+        shown = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE_SECONDS, check=True
+        )
+    except subprocess.SubprocessError:
+        raise GitmemError(f"ssh cannot say which host {remote.host} is. Correct {settings}.") from None
+    host = re.search(r"^hostname (\S+)", os.fsdecode(shown.stdout), re.MULTILINE)
     return f"ssh://{host[1]}/{remote.path.lstrip('/')}" if host else url

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gitmem.errors import GitmemError
+from gitmem.project import aliases
 from gitmem.project.projects import Project, Projects
 from gitmem.redact import redact
 from gitmem.store import layout
@@ -31,7 +32,12 @@ def link(projects: Projects, project: Project, other: Project) -> Project:
         raise GitmemError("Chats with no folder cannot be linked. Use `gitmem import PATH --project NAME`.")
     if project.branch == other.branch:
         raise GitmemError(f"Both are {project.name} already. `gitmem projects` lists the others.")
-    both = replace(other, aliases=sorted({*project.aliases, *other.aliases}))
+    shared = {*project.aliases, *other.aliases}
+    finding = aliases.identities(project.aliases) | aliases.identities(other.aliases)
+    for each in (project, other):  # one may still have the URL that the other has left
+        projects.drop_aliases(each, lambda alias: bool(aliases.former([alias]) & finding))
+    shared = {alias for alias in shared if not aliases.former([alias]) & finding}
+    both = replace(other, aliases=sorted({*shared, *map(aliases.linked, finding)}))
     both.draft(projects.store).commit(f"Link {project.name} to {other.name}", "link", even_if_empty=True)
     projects.join()
     return rename(projects, projects.current(other.branch), other.name)

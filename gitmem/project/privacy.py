@@ -14,6 +14,10 @@ Privacy = Literal["synced", "local", "off"]
 STRICTNESS: tuple[Privacy, ...] = ("synced", "local", "off")
 
 
+def strictest(levels: Iterable[Privacy]) -> Privacy:
+    return max(levels, key=STRICTNESS.index)
+
+
 def privacy_of(config: Config, names: Iterable[str]) -> Privacy:
     """`names` are all that a project is known by: its folders, remotes and branches."""
     names = list(names)

@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Callable, Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 
+from gitmem.config import ROUTE
 from gitmem.errors import GitmemError
-from gitmem.files import read_state, write_state
 from gitmem.model import digest
+from gitmem.project import aliases, kinship, parting
 from gitmem.project.checkout import Checkout
-from gitmem.project.privacy import Privacy, privacy_of
+from gitmem.project.known import KnownCheckouts, Seen
+from gitmem.project.privacy import Privacy, privacy_of, strictest
 from gitmem.store import layout
 from gitmem.store.branch_files import ProjectFile, read_project
 from gitmem.store.merge import take_in
@@ -23,6 +26,9 @@ class Project:
     name: str
     aliases: list[str] = field(default_factory=list)
     checkout: Checkout | None = None
+    alias: str = ""  # the one that its checkout has now
+    doubt: str = ""  # why the folder may not be this project, and what to do about it
+    leaves: str = ""  # the branch that its checkout used, and no longer belongs to
 
     @property
     def folder(self) -> str:
@@ -30,26 +36,23 @@ class Project:
         return str(self.checkout.folder) if self.checkout else ""
 
     def draft(self, store: Store) -> Draft:
-        return Draft(store, self.branch, ProjectFile(self.name, self.aliases) if self.aliases else None)
+        if self.doubt:
+            raise GitmemError(self.doubt)
+        described = ProjectFile(self.name, self.aliases) if self.aliases else None
+        if self.checkout:
+            return parting.CheckoutDraft(store, self.branch, described, self.checkout)
+        return Draft(store, self.branch, described)
 
 
 UNFILED = Project(layout.UNFILED, layout.UNFILED)
-
-
-@dataclass
-class _Seen:
-    """A checkout on this machine."""
-
-    branch: str
-    alias: str
-    birthmark: str
-    names: list[str]  # every folder and remote it has had, so that moving it does not make it public
+# For a turn that had a folder whose project cannot be told. Unlike UNFILED, it adds nothing to global memory.
+UNPLACED = Project(layout.UNFILED, "unplaced")
 
 
 class Projects:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._state = store.home.state / "checkouts.json"
+        self._known = KnownCheckouts(store.home)
         self._described: dict[str, ProjectFile | None] = {}
         self._grouped: tuple[dict[str, str], dict[str, Project]] = ({}, {})
 
@@ -62,30 +65,45 @@ class Projects:
 
     def at(self, folder: Path) -> Project | None:
         checkout = Checkout.at(folder)
-        if checkout is None:
-            return None
-        seen = self._seen_before(checkout)
+        return self.of(checkout) if checkout else None
+
+    def of(self, checkout: Checkout) -> Project:
+        """It changes nothing; `register` makes it last."""
+        if checkout.doubt:
+            return self._in_doubt(checkout)
+        seen = self._known.find(checkout)
         alias, name = _identity(checkout, seen)
-        known = self.current(seen.branch) if seen else None
-        if seen and known and _is_other_repository(known, seen, alias):
-            known = None
-        known = known or next((project for project in self.all() if alias in project.aliases), None)
-        if known is None:
-            branch = f"{layout.PROJECT_PREFIX}{slug(name, 40) or 'project'}-{digest(alias, length=8)}"
-            return Project(branch, name, [alias], checkout)
-        return Project(known.branch, known.name if known.aliases else name, [*known.aliases, alias], checkout)
+        used = self.current(seen.branch) if seen else None
+        leaves = used.branch if seen and used and self._must_leave(used, seen, alias) else ""
+        known = used if used and not leaves else self._known_as(alias)
+        if known and aliases.has_rival(alias, known.aliases):
+            leaves, known = known.branch, None
+        known = known or Project(self._free_branch(name, alias), name)
+        is_behind = seen and seen.alias == alias and alias in aliases.former(known.aliases)
+        added = [] if is_behind or alias in known.aliases else [alias]
+        if added and seen and seen.alias != alias and alias.startswith("remote:"):
+            added.append(aliases.moved(seen.alias, alias))
+        name = known.name if known.aliases else name
+        return Project(known.branch, name, [*known.aliases, *added], checkout, alias, leaves=leaves)
 
     def around(self, folder: Path) -> Project | None:
         """As `at`, for a command, which may be run in any subfolder of a workspace."""
-        project = self.at(folder)
-        if project is None or project.checkout is None:
+        checkout = Checkout.at(folder)
+        if checkout is None:
             return None
-        if project.checkout.git_folder:
-            return (
-                self.at(project.checkout.top) if project.checkout.top != project.checkout.folder else project
-            )
-        places, folder = self._seen(), project.checkout.folder
+        if checkout.git_folder:
+            return self.of(replace(checkout, folder=checkout.top))
+        places, folder = self._known.read(), checkout.folder
         return self.at(next((above for above in (folder, *folder.parents) if str(above) in places), folder))
+
+    def by_known_folder(self) -> list[Project]:
+        """A project for each folder that one has had on this machine, whatever is there now."""
+        return [
+            replace(self._used_by(seen), checkout=Checkout(folder, folder, is_gone=True))
+            for seen in self._known.read().values()
+            if seen.alias
+            for folder in map(Path, seen.folders)
+        ]
 
     def named(self, name: str, relative: bool = True) -> Project:
         """By path, branch, name or remote. Without `relative`, the current folder has no say."""
@@ -111,36 +129,79 @@ class Projects:
 
     def names(self, project: Project) -> list[str]:
         """All that a privacy pattern may know the project by."""
-        joined = {branch for branch, owner in self._by_branch().items() if owner.branch == project.branch}
-        joined.add(project.branch)
-        names = [*joined, *(alias.removeprefix("remote:") for alias in project.aliases)]
-        names += [name for seen in self._seen().values() if seen.branch in joined for name in seen.names]
+        joined = self._branches(project)
+        ever = [*project.aliases, *aliases.former(project.aliases)]
+        names = [*joined, *(alias.removeprefix("remote:") for alias in ever if ROUTE not in alias)]
+        names += [
+            name for seen in self._known.read().values() if seen.branch in joined for name in seen.names
+        ]
         return names + (_names_of(project.checkout) if project.checkout else [])
 
     def privacy(self, project: Project) -> Privacy:
         if project.branch == layout.UNFILED:
             return "local"  # no pattern can speak for a chat that has no folder
         config = self.store.config
-        return privacy_of(config, self.names(project)) if config.ignore or config.local_only else "synced"
+        levels: list[Privacy] = ["local" if project.doubt and not project.aliases else "synced"]
+        if config.ignore or config.local_only:
+            levels += [privacy_of(config, self.names(project)), *self.private_kin(project).values()]
+            levels += [privacy_of(config, [branch]) for branch in self._inherited(project)]
+        return strictest(levels)
+
+    def private_kin(self, project: Project) -> dict[str, Privacy]:
+        """The private projects that this one may really be, each with the privacy that follows from that."""
+        joined, known = self._branches(project), self._known.read().values()
+        ours = [seen for seen in known if seen.branch in joined and seen.alias]
+        if project.checkout and project.alias:
+            before = self._known.find(project.checkout)
+            ours = [*(seen for seen in ours if seen != before), self._record(project, before)]
+        others = [seen for seen in known if seen.branch not in joined and seen.branch != project.leaves]
+        found: dict[str, Privacy] = {}
+        for branch, is_certain in kinship.kin(ours, [seen for seen in others if seen.alias]):
+            level = privacy_of(self.store.config, self.names(self.current(branch)))
+            if level != "synced":
+                found[branch] = strictest([level if is_certain else "local", found.get(branch, "local")])
+        return found
+
+    def note_privacy_set(self, project: Project, wanted: Privacy) -> None:
+        """The user's word frees a project from its kin. The caller holds the store's lock."""
+        kin = self.private_kin(project) if wanted != "off" else {}
+        known, joined = self._known.read(), self._branches(project)
+        here = project.checkout and self._known.find(project.checkout)
+        for seen in (seen for seen in known.values() if seen.branch in joined):
+            seen.set_privacy = wanted != "synced" and (seen.set_privacy or seen == here or not here)
+            seen.unrelated = sorted({*seen.unrelated, *kin})
+        self._known.write(known)
 
     def register(self, project: Project) -> Project:
         """Remember the checkout and record a new alias. The caller holds the store's lock."""
         checkout = project.checkout
-        if checkout is None:
+        if checkout is None or not project.alias:
             return project
-        state, before = self._seen(), self._seen_before(checkout)
-        names = sorted({*(before.names if before else ()), *_names_of(checkout)})
-        seen = _Seen(project.branch, project.aliases[-1], checkout.birthmark, names)
-        if state.get(str(checkout.place)) != seen:
-            self._remember(state, str(checkout.place), seen, before)
+        before = self._known.find(checkout)
+        if before is None:
+            self._look_again(project)
+        if before is None or project.leaves:
+            project = self.of(checkout)
+        return self._register(project, checkout)
+
+    def _register(self, project: Project, checkout: Checkout) -> Project:
+        before = self._known.find(checkout)
+        if project.leaves:
+            self._leave(project, checkout, before)
         stored = self._by_branch().get(project.branch)
-        if stored and seen.alias not in stored.aliases and self.privacy(project) != "off":
-            project.draft(self.store).commit(
+        # First, since only the old record can tell which alias the checkout came from.
+        if stored and not set(project.aliases) <= set(stored.aliases) and self.privacy(project) != "off":
+            self.drop_aliases(stored, lambda alias: project.alias in aliases.former([alias]))
+            added = [alias for alias in project.aliases if project.alias not in aliases.former([alias])]
+            replace(project, aliases=added).draft(self.store).commit(
                 f"Know {project.name} by another name", "link", even_if_empty=True
             )
             self.join()
+        self._known.remember(checkout, self._record(project, before), before)
         owner = self.current(project.branch)
-        return Project(owner.branch, owner.name if owner.aliases else project.name, project.aliases, checkout)
+        if not owner.aliases:
+            return replace(project, leaves="")
+        return replace(owner, checkout=checkout, alias=project.alias)
 
     def join(self, held_up: Collection[str] = ()) -> None:
         """Take the work on every branch that shares an alias into the first of them by name."""
@@ -167,37 +228,159 @@ class Projects:
 
     def forget_checkouts(self, is_erased: Callable[[str], bool]) -> None:
         """Those of these branches. One that a pattern keeps private stays known, so that it stays private."""
-        state = self._seen()
-        kept = {
-            place: seen
-            for place, seen in state.items()
-            if not is_erased(seen.branch) or privacy_of(self.store.config, seen.names) != "synced"
+        self._known.write(
+            {
+                place: seen
+                for place, seen in self._known.read().items()
+                if not is_erased(seen.branch) or self._is_private(seen)
+            }
+        )
+
+    def _is_private(self, seen: Seen) -> bool:
+        return privacy_of(self.store.config, [seen.branch, *seen.names]) != "synced"
+
+    def _branches(self, project: Project) -> set[str]:
+        owners = self._by_branch().items()
+        return {project.branch, *(branch for branch, owner in owners if owner.branch == project.branch)}
+
+    def _used_by(self, seen: Seen) -> Project:
+        project = self.current(seen.branch)
+        name = project.name.rpartition("-")[0]
+        return project if project.aliases or not seen.alias else Project(seen.branch, name, [seen.alias])
+
+    def _in_doubt(self, checkout: Checkout) -> Project:
+        """A folder that is gone is the project that it last was. One that git cannot read can only be read from."""
+        if checkout.is_gone and not checkout.birthmark:
+            earlier = [
+                each
+                for each in self.by_known_folder()
+                if checkout.folder.is_relative_to(each.folder) and not os.path.exists(each.folder)
+            ]
+            if len({each.branch for each in earlier}) == 1:
+                return earlier[0]
+        elif checkout.birthmark and (seen := self._known.find(checkout)):
+            return replace(self._used_by(seen), doubt=checkout.doubt)
+        from gitmem.redact import redact
+
+        name = redact(checkout.top.name)
+        return Project(_branch_for(name, str(checkout.top)), name, doubt=checkout.doubt)
+
+    def _known_as(self, alias: str) -> Project | None:
+        """One that is off has no branch in the store, so only its checkouts know its alias."""
+        stored = (project for project in self.all() if alias in project.aliases)
+        branches = (seen.branch for seen in self._known.read().values() if seen.alias == alias)
+        unstored = (self.current(branch) for branch in branches if branch not in self._by_branch())
+        return next(stored, None) or next(unstored, None)
+
+    def _free_branch(self, name: str, alias: str) -> str:
+        """The branch that a template's URL gives may have gone with an earlier clone to its own remote."""
+        taken = {
+            *self._by_branch(),
+            *(s.branch for s in self._known.read().values() if s.alias not in ("", alias)),
         }
-        if kept != state:
-            write_state(self._state, {place: asdict(seen) for place, seen in kept.items()})
+        branches = (_branch_for(name, f"{alias} {number}" if number else alias) for number in count())
+        return next(branch for branch in branches if branch not in taken)
 
-    def _remember(self, state: dict[str, _Seen], place: str, seen: _Seen, before: _Seen | None) -> None:
-        replaced = state.get(place)
-        state = {at: other for at, other in state.items() if other != before}
-        if replaced and replaced != before:  # its names still decide whether its project may be pushed
-            state[f"{replaced.branch} was at {place}"] = _Seen(replaced.branch, "", "gone", replaced.names)
-        write_state(self._state, {at: asdict(other) for at, other in (state | {place: seen}).items()})
+    def _must_leave(self, used: Project, seen: Seen, alias: str) -> bool:
+        """Whether a checkout's remote makes it another project, rather than the same one renamed."""
+        if not alias.startswith("remote:") or alias in used.aliases:
+            return False
+        if not used.aliases:  # nothing is stored, so there is nothing to keep
+            return alias != seen.alias
+        left_behind = aliases.former(used.aliases)
+        if alias in left_behind:
+            return False
+        strangers = [
+            other
+            for other in aliases.identities(used.aliases)
+            if other.startswith("remote:")
+            and other.removeprefix("remote:") not in seen.names
+            and aliases.linked(other) not in used.aliases
+        ]
+        is_shared_start = seen.alias in left_behind or used.branch.endswith(digest(seen.alias, length=8))
+        if strangers and (
+            is_shared_start or seen.alias not in used.aliases or not seen.alias.startswith("remote:")
+        ):
+            return True  # another clone has taken the project to a remote of its own
+        # A rename or a transfer keeps the owner or the name. With neither, the clone that stays keeps the project.
+        stays = (
+            s
+            for at, s in self._known.read().items()
+            if s != seen and s.alias == seen.alias and os.path.isdir(at)
+        )
+        is_unrelated = all(
+            old != new for old, new in zip(seen.alias.split("/")[-2:], alias.split("/")[-2:], strict=False)
+        )
+        return seen.alias.startswith("remote:") and is_unrelated and any(stays)
 
-    def _seen(self) -> dict[str, _Seen]:
-        return {place: _Seen(**seen) for place, seen in read_state(self._state).items()}
+    def _inherited(self, project: Project) -> set[str]:
+        """The branches whose settings a leaving checkout takes along: all, unless another clone chose them."""
+        if not project.leaves or not project.checkout:
+            return set()
+        branches, before = self._branches(self.current(project.leaves)), self._known.find(project.checkout)
+        choosers = [s for s in self._known.read().values() if s.branch in branches and s.set_privacy]
+        is_theirs = (
+            before
+            and choosers
+            and all(s.alias.removeprefix("remote:") not in before.names and s.remotes for s in choosers)
+        )
+        return set() if is_theirs else branches
 
-    def _seen_before(self, checkout: Checkout) -> _Seen | None:
-        state, birthmark = self._seen(), checkout.birthmark
-        here = state.get(str(checkout.place))
-        if here and here.birthmark == birthmark:
-            return here
-        if here and not here.birthmark and _generated_for(checkout.folder, here.branch):
-            return here  # a plain folder, since put under git
-        for place, seen in state.items():
-            same = seen.birthmark == birthmark and (birthmark or _generated_for(checkout.folder, seen.branch))
-            if same and not Path(place).exists():
-                return seen
-        return None
+    def _leave(self, project: Project, checkout: Checkout, before: Seen | None) -> None:
+        """Each step can be repeated, so that a run that was killed half way is finished by the next."""
+        store, left, inherited = self.store, self.current(project.leaves), self._inherited(project)
+        for key in ("ignore", "local_only", "project_remotes"):
+            entries: list[str] = store.config.get(key)
+            parts = (entry.partition(ROUTE) for entry in entries)
+            copies = [project.branch + arrow + url for branch, arrow, url in parts if branch in inherited]
+            if not set(copies) <= set(entries):
+                store.configure(key, list(dict.fromkeys([*copies, *entries])))
+        if not left.aliases:
+            return
+        theirs = set().union(
+            *(aliases.leading_to(a, left.aliases) for a in aliases.identities(left.aliases) - {project.alias})
+        )
+        ours = aliases.leading_to(project.alias, left.aliases) - theirs
+        self.drop_aliases(
+            left, lambda alias: alias in ours or any(new in ours for _, new in aliases.moves([alias]))
+        )
+        source, target = Draft(store, left.branch), project.draft(store)
+        parting.move_own(source, target, checkout, before.folders if before else [])
+        target.commit(f"Take what was said in {project.name} from {left.name}", "link")
+        source.commit("Give up what was said in another project", "link")
+
+    def drop_aliases(self, project: Project, is_dropped: Callable[[str], bool]) -> None:
+        repo = self.store.repo
+        for branch in sorted(self._branches(project)):
+            if described := read_project(repo, repo.head(branch)):
+                kept = [alias for alias in described.aliases if not is_dropped(alias)]
+                if kept != described.aliases:
+                    draft = Draft(self.store, branch)
+                    draft.put_file(layout.PROJECT_FILE, replace(described, aliases=kept).render())
+                    draft.commit(f"Drop a name of {project.name}", "link")
+
+    def _look_again(self, newcomer: Project) -> None:
+        """A new checkout is judged against others, whose remotes may have changed since they were last seen."""
+        for place, seen in self._known.read().items():
+            if (seen.alias == newcomer.alias or self._is_private(seen)) and os.path.isdir(place):
+                checkout = Checkout.at(Path(place))
+                if checkout and not checkout.doubt and checkout.birthmark == seen.birthmark:
+                    self._register(self.of(checkout), checkout)
+
+    def _record(self, project: Project, before: Seen | None) -> Seen:
+        checkout = project.checkout
+        assert checkout
+        before = before or Seen("", "", "", [])
+        is_settled = before.birthmark == checkout.birthmark and before.likeness not in ("", kinship.UNKNOWN)
+        return replace(
+            before,
+            branch=project.branch,
+            alias=project.alias,
+            birthmark=checkout.birthmark,
+            names=sorted({*before.names, *_names_of(checkout)}),
+            remotes=checkout.remotes,
+            likeness=before.likeness if is_settled else kinship.likeness(checkout),
+        )
 
     def _by_branch(self) -> dict[str, Project]:
         heads = self.store.repo.heads()
@@ -214,18 +397,19 @@ class Projects:
                 self._described[head] = read_project(self.store.repo, head)
             file = self._described[head] or ProjectFile("", [])
             own = ([branch], file.name or branch.removeprefix(layout.PROJECT_PREFIX), set(file.aliases))
-            linked = sorted([own, *(group for group in groups if group[2] & own[2])])
+            finds = aliases.identities(own[2])
+            linked = sorted([own, *(group for group in groups if finds & aliases.identities(group[2]))])
             groups = [group for group in groups if group not in linked]
             branches = sorted(member for group in linked for member in group[0])
             groups.append((branches, linked[0][1], set().union(*(group[2] for group in linked))))
         return {
-            branch: Project(branches[0], name, sorted(aliases))
-            for branches, name, aliases in groups
+            branch: Project(branches[0], name, sorted(aliases.current(known_by)))
+            for branches, name, known_by in groups
             for branch in branches
         }
 
 
-def _identity(checkout: Checkout, seen: _Seen | None) -> tuple[str, str]:
+def _identity(checkout: Checkout, seen: Seen | None) -> tuple[str, str]:
     """Its alias and its name."""
     if seen and checkout.remotes and seen.alias == f"remote:{checkout.remotes[0]}":  # redacted before
         return seen.alias, checkout.remotes[0].rpartition("/")[2]
@@ -246,25 +430,18 @@ def _identity(checkout: Checkout, seen: _Seen | None) -> tuple[str, str]:
     return (seen.alias if seen else f"folder:{digest(place.as_posix())}"), name
 
 
-def _is_other_repository(known: Project, seen: _Seen, alias: str) -> bool:
-    """Two copies of a starter kit begin as one project. The second to get a remote of its own leaves it."""
-    if not alias.startswith("remote:") or alias in known.aliases:
-        return False
-    never_had = [
-        a for a in known.aliases if a.startswith("remote:") and a.removeprefix("remote:") not in seen.names
-    ]
-    founder = known.branch.endswith(digest(seen.alias, length=8))
-    return bool(never_had) and (founder or not seen.alias.startswith("remote:"))
-
-
-def _generated_for(folder: Path, branch: str) -> bool:
-    """A folder outside git has no mark of its own, but its rules file moves with it."""
-    files = [rules for rules in folder.glob(".*/rules/gitmem.*") if rules.is_file()]
-    return any(branch.rpartition("-")[2].encode() in rules.read_bytes()[:400] for rules in files)
+def _branch_for(name: str, alias: str) -> str:
+    return f"{layout.PROJECT_PREFIX}{slug(name, 40) or 'project'}-{digest(alias, length=8)}"
 
 
 def _names_of(checkout: Checkout) -> list[str]:
-    return [str(checkout.folder), str(checkout.place), *checkout.remotes]
+    return [
+        str(checkout.folder),
+        str(checkout.top),
+        str(checkout.place),
+        *checkout.remotes,
+        *checkout.former_remotes,
+    ]
 
 
 def _spellings(project: Project) -> set[str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gitmem.errors import GitmemError
 from gitmem.model import digest
+from gitmem.project import aliases
 from gitmem.project.privacy import matching
 from gitmem.project.projects import Project, Projects
 from gitmem.project.remote_url import without_credentials
@@ -58,7 +59,7 @@ class Routing:
         if any(not remote.is_main for remote in self.remotes):
             draft = Draft(self._projects.store, layout.GLOBAL)
             for project in filter(self._own_remote, self._projects.all()):
-                for mark in _marks(project):
+                for mark in _marks(project, with_former=False):
                     draft.put_file(mark, b"A project has a remote of its own, and is never pushed here.\n")
             draft.commit("Keep a project on a remote of its own", "link")
 
@@ -97,5 +98,7 @@ class Routing:
         return next(covering, None) or next(holding, None)
 
 
-def _marks(project: Project) -> list[str]:
-    return [_APART + digest("apart", alias) for alias in project.aliases]
+def _marks(project: Project, with_former: bool = True) -> list[str]:
+    """A project that was marked under an earlier name is still apart."""
+    former = aliases.former(project.aliases) if with_former else set()
+    return [_APART + digest("apart", alias) for alias in aliases.identities(project.aliases) | former]

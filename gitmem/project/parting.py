@@ -1,0 +1,73 @@
+"""Taking a checkout's own memory out of a project that it only seemed to belong to, as two clones of a template do.
+
+The store does not say which checkout wrote what, so each checkout has a list of hashes in state/written/.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+from gitmem.home import Home
+from gitmem.model import Memory, Note, digest
+from gitmem.project.checkout import Checkout
+from gitmem.store import layout
+from gitmem.store.branch_files import ProjectFile
+from gitmem.store.store import Draft, Store
+
+
+class CheckoutDraft(Draft):
+    """A draft that notes which chats and statements came from its checkout."""
+
+    def __init__(self, store: Store, branch: str, project: ProjectFile | None, checkout: Checkout) -> None:
+        super().__init__(store, branch, project)
+        self._list = _list_of(store.home, checkout.birthmark or str(checkout.place))
+
+    def put(self, record: Memory | Note) -> None:
+        super().put(record)
+        if isinstance(record, Note):
+            names = {record.chat}
+        elif names := {source.id for source in record.sources if not source.chat}:
+            stored = self.store.catalog.memory(self.branch, record.id)
+            names -= {source.id for source in stored.sources} if stored else set()
+        if names and (new := set(map(digest, names)) - _read(self._list)):
+            self._list.parent.mkdir(exist_ok=True)
+            with self._list.open("a", encoding="ascii") as file:
+                file.writelines(f"{name}\n" for name in new)
+
+
+def move_own(source: Draft, target: Draft, checkout: Checkout, folders: list[str]) -> None:
+    """Draft the move of all that was said in the checkout, which has been in these folders."""
+    from gitmem.capture.ledger import Ledger
+
+    home, catalog = source.store.home, source.store.catalog
+    own = set().union(*(_read(_list_of(home, key)) for key in (checkout.birthmark, *folders)))
+    for heading in catalog.chats(source.branch):
+        roots = Ledger.load(home, heading.chat, even_if_lost=True).roots
+        is_own = digest(heading.chat) in own or any(str(Path(root).resolve()) in folders for root in roots)
+        if is_own and (note := catalog.note(source.branch, heading.chat)):
+            own.add(digest(note.chat))
+            target.put(note)
+            _delete(source, ("note", layout.note_key(note.chat)))
+    for entry in catalog.entries(source.branch):
+        if memory := source.memory(entry.id):
+            ours = [each for each in memory.sources if digest(each.chat or each.id) in own]
+            theirs = [each for each in memory.sources if each not in ours]
+            if ours:
+                target.put(replace(memory, sources=ours))
+                if theirs:
+                    source.put(replace(memory, sources=theirs))
+                else:
+                    _delete(source, ("memory", memory.id))
+
+
+def _delete(draft: Draft, key: layout.Key) -> None:
+    """With no marker, which would keep the memory out if the two turn out to be one project after all."""
+    for path in draft.store.catalog.files(draft.branch, key):
+        draft.put_file(path, None)
+
+
+def _list_of(home: Home, key: str) -> Path:
+    return home.state / "written" / digest(key)
+
+
+def _read(file: Path) -> set[str]:
+    return set(file.read_text("ascii", "replace").split()) if file.exists() else set()

@@ -1,0 +1,90 @@
+"""What a folder's own files say of its repository, read without starting git.
+
+The prompt hook saves this with the event, so that a turn can be placed even if its folder is gone by the time the
+worker looks. The hook imports this module, so it keeps to the standard library's lightest parts.
+"""
+
+import os
+
+from gitmem.hosts import registry
+from gitmem.prompt import quick_json
+from gitmem.prompt.position import own_git_folder, read, shared_git_folder
+
+_MOST_ROOTS = 50
+
+
+def record(home: str, event: str, host: str, payload: bytes) -> None:
+    """Save a sighting of each of a prompt's roots, under the name that the event has in the spool."""
+    roots = registry.part(host, "answers").read(payload)[2]
+    roots = roots or registry.part(registry.DEFAULT, "answers").read(payload)[2]  # Cursor runs others' hooks
+    found = {root: sight(root) for root in roots[:_MOST_ROOTS] if os.path.isabs(root) and os.path.isdir(root)}
+    if found:
+        os.makedirs(folder_in(home), 0o700, exist_ok=True)
+        with open(os.path.join(folder_in(home), event), "wb") as file:
+            file.write(quick_json.written(found).encode())
+
+
+def folder_in(home: str) -> str:
+    return os.path.join(home, "state", "sightings")
+
+
+def sight(folder: str) -> dict[str, str]:
+    """The folder, and in a repository also its `top`, shared `git` folder, `birthmark` and `config`."""
+    folder = os.path.realpath(folder)
+    top = top_of(folder)
+    if not top:
+        return {"folder": folder}
+    git = os.path.realpath(shared_git_folder(own_git_folder(top)))
+    found = {"folder": folder, "top": top, "git": git, "birthmark": birthmark(git)}
+    if found["birthmark"] and _is_ours(top) and _is_ours(git):  # like git, trust no other user's settings
+        found["config"] = _remote_settings(os.fsdecode(read(os.path.join(git, "config"))))
+    return found
+
+
+def top_of(folder: str) -> str:
+    """The nearest folder with a `.git`, as git would look for it. Empty if there is none."""
+    while not is_no_project(folder):  # dotfiles kept in git make home a repository
+        git = os.path.join(folder, ".git")
+        if os.path.lexists(git) and not _is_stray(git):
+            return folder
+        if os.path.ismount(folder):
+            break
+        folder = os.path.dirname(folder)
+    return ""
+
+
+def birthmark(git: str) -> str:
+    """A mark of one clone: it survives a move, and differs for another clone made at the same path."""
+    written_once = os.path.join(git, "description")
+    try:
+        return str(os.stat(written_once).st_mtime_ns if os.path.exists(written_once) else os.stat(git).st_ino)
+    except OSError:
+        return ""
+
+
+def is_no_project(folder: str) -> bool:
+    return folder in (os.path.dirname(folder), os.path.realpath(os.path.expanduser("~")))
+
+
+def _remote_settings(config: str) -> str:
+    """The lines of git's config that name remotes or included files, without credentials."""
+    kept = []
+    for line in map(str.strip, config.lstrip("\ufeff").splitlines()):
+        if line.lower().startswith(("[", "url", "path")):
+            scheme, is_url, rest = line.partition("://")
+            section = line.startswith("[") and not line.lower().startswith(("[remote", "[include"))
+            address = rest.rpartition("@")[2].partition("?")[0]
+            kept.append("[other]" if section else scheme + is_url + address)
+    return "\n".join(kept)
+
+
+def _is_stray(git: str) -> bool:
+    """Sandboxes and other tools leave `.git` folders that never were a repository."""
+    try:
+        return {"HEAD", "config", "objects"}.isdisjoint(os.listdir(git))
+    except OSError:
+        return False
+
+
+def _is_ours(path: str) -> bool:
+    return not hasattr(os, "geteuid") or os.stat(path).st_uid == os.geteuid()
