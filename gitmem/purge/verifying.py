@@ -13,6 +13,7 @@ from gitmem.git import ask
 from gitmem.model import Memory, digest
 from gitmem.purge.versions import versions
 from gitmem.redact import Redactor, redact
+from gitmem.redact.known import SHORTEST
 from gitmem.redact.scan import secrets_in
 from gitmem.redact.text import merged
 from gitmem.store import erasures, layout, records
@@ -88,6 +89,8 @@ def secrets(store: Store) -> list[Secret]:
         known = redactor(chat).find_known(text)
         has_known |= bool(known)
         for start, end in [*secrets_in(text), *merged(known)]:
+            if end - start < SHORTEST:
+                continue  # a purge refuses so short a text
             name = digest(branch, where, str(start), store.repo.commit(commit).time, length=8)
             name += "x" * sum(other.name.startswith(name) for other in found.values())  # two in like places
             found.setdefault(text[start:end], Secret(name, branch, where, commit, text[start:end]))

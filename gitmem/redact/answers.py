@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gitmem.redact import identity, languages, values
 from gitmem.redact.text import Span, fold
-from gitmem.redact.words import REPLIES
+from gitmem.redact.words import REPLIES, TOPICS
 
 _PASSWORD = re.compile(r"(?:\b|_)(?:pass(?:word|phrase|code)s?|passwd|pwd?)\b|_pass\b")
 _OTHER_SECRET = re.compile(
@@ -18,11 +18,15 @@ _CODE = re.compile(
 _REQUEST = re.compile(
     r"[?？؟]|[:：]\s*$|\b(?:please|need|provide|paste|send|give|share|enter|tell me|let me know)\b|请|ください|주세요"
 )
-# These ask about a password, and not for one.
-_CHOICE = re.compile(
-    r"\b(?:which|where|how|should|shall|want|prefer|whose|or)\b(?! (?:password|passphrase|should i use))"
-    r"|password[ -](?:hash|manager|reset|polic|field|form|length|file|page|rule|stor|valid|strength)"
+_ASKS_FOR_VALUE = re.compile(
+    r"\b(?:what|provide|paste|send|give|share|enter|type|tell me|need|(?:know|have) the|which pass\w+)\b|:\s*$"
 )
+# These ask about a password, and not for one.
+_ASKS_ABOUT = re.compile(
+    r"^\W*(?:which (?!pass\w+ (?:should|do|for))|where|how|why|should|shall|is|are"
+    r"|(?:do|would) you (?:want|need|like|prefer))\b"
+)
+_TOPIC = re.compile(rf"pass(?:word|phrase)[ -](?:{'|'.join(sorted(TOPICS))})\b")
 _SENTENCE = re.compile(r"[^\n]+?(?:[.?!？。؟](?=\s)|$)", re.M)
 _WORD = re.compile(r"[!-~]+")
 _LEAD_IN = re.compile(r"(?i)\s*(?:(?:sure|ok|okay|yes)\W+)?(?:it(?:['’]?s| is)|that(?:['’]s| is))\s+")
@@ -30,26 +34,27 @@ _LAST_WORDS = 600  # characters of the agent's message, and of the answer, that 
 
 
 def find(question: str, answer: str) -> Iterator[Span]:
-    sentences = _SENTENCE.findall(fold(question[-_LAST_WORDS:]))
+    sentences = _SENTENCE.findall(_TOPIC.sub("", fold(question[-_LAST_WORDS:])))
     requests = [sentence for sentence in sentences if _REQUEST.search(sentence)]
-    if not requests:
-        return
     # "The server wants a password. What is it?" names the thing in one sentence and asks in the next.
-    refers_back = re.search(r"\b(?:it|one|them)\b", requests[-1])
+    refers_back = not requests or re.search(r"\b(?:it|one|them)\b", requests[-1])
     asked = " ".join(requests + (sentences[-3:] if refers_back else []))
-    wants_password = bool(_PASSWORD.search(asked) or languages.password_words(asked))
-    wants_number = bool(_CODE.search(asked) or identity.CUE.search(asked))
-    is_choice = all(_CHOICE.search(sentence) for sentence in requests if sentence.rstrip().endswith("?"))
-    is_choice = is_choice and "?" in asked
-    if wants_password and not is_choice:
-        yield from _whole(answer)
-    if wants_number and not is_choice:
+    is_foreign = bool(languages.password_words(asked))
+    wants_password = is_foreign or bool(_PASSWORD.search(asked))
+    wants_value = any(
+        (is_foreign or _ASKS_FOR_VALUE.search(sentence)) and not _ASKS_ABOUT.search(sentence)
+        for sentence in requests
+    )
+    if wants_value and wants_password:
+        yield from _whole(answer, plain_words=not is_foreign)
+    if wants_value and (_CODE.search(asked) or identity.CUE.search(asked)):
         yield from (match.span() for match in re.finditer(r"\d(?:[ .-]?\d){2,}", answer[:60]))
     is_alone = len(answer.split()) == 1
-    if wants_password or _OTHER_SECRET.search(asked):
-        for start, end in _words(answer[:_LAST_WORDS]):
-            if _is_secret(answer[start:end], loosely=(wants_password or is_alone) and not is_choice):
-                yield start, end
+    if (wants_password or _OTHER_SECRET.search(asked)) and (requests or is_alone):
+        loosely = (wants_value and (wants_password or is_alone)) or (wants_password and is_alone)
+        yield from (
+            span for span in _words(answer[:_LAST_WORDS]) if _is_secret(answer[slice(*span)], loosely)
+        )
 
 
 def _words(answer: str) -> Iterator[Span]:
@@ -69,8 +74,11 @@ def _is_secret(word: str, loosely: bool) -> bool:
     return values.is_generated(word) or (values.is_strong(word) and values.looks_chosen(word))
 
 
-def _whole(answer: str) -> Iterator[Span]:
-    """An answer that is one word, or a passphrase, may look like anything."""
+def _whole(answer: str, plain_words: bool) -> Iterator[Span]:
+    """An answer that is one word, or a passphrase, may look like anything.
+
+    `plain_words` says that the chat is in English, where a word such as "yes" can be told from a password.
+    """
     lead_in = _LEAD_IN.match(answer)
     rest = answer[lead_in.end() if lead_in else 0 :]
     value = rest.strip().removesuffix(".").strip("`\"'\n")
@@ -79,6 +87,8 @@ def _whole(answer: str) -> Iterator[Span]:
     plain = value.lower().rstrip("!?")
     is_word = len(value.split()) == 1 and value.isascii() and not values.is_path(value)
     is_reply = plain in REPLIES or values.is_vocabulary(plain) or re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value)
+    if not plain_words and value.replace(" ", "").isalpha():
+        return
     if (is_word and not is_reply) or (values.is_passphrase(value) and REPLIES.isdisjoint(plain.split())):
         start = answer.index(value, len(answer) - len(rest))
         yield start, start + len(value)

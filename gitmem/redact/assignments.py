@@ -7,6 +7,7 @@ from gitmem.redact import values
 from gitmem.redact.literals import Literal, is_secret, literal_at, quoted_at
 from gitmem.redact.names import Holds, Name, secret_names
 from gitmem.redact.text import Span, Text
+from gitmem.redact.words import CODE
 
 _CLOSE = r"""(?:\x1b\[[0-9;]{0,12}[mk]){0,4}(?:\\{0,7}["'`]|&quot;)?\]?\*{0,2}"""
 _ASSIGN = re.compile(
@@ -76,6 +77,10 @@ def _kind(text: Text, name: Name, value: Literal) -> Holds:
         return Holds.PASSWORD
     if word.endswith("pin") and not (name.text.endswith("PIN") and values.looks_chosen(value.text)):
         return Holds.NOTHING  # a pinned version, or a pin of a chip
+    if re.fullmatch("existing.*secret", word) or (
+        value.text.lower() in CODE and re.match("use|has|is|require", word)
+    ):
+        return Holds.NOTHING  # the name of a Kubernetes Secret, or a switch
     if word == "pass" and text.raw[name.end : name.end + 1] == ":" and not value.quoted:
         return Holds.MAYBE if name.text.isupper() else Holds.LIKELY  # a test's verdict, or "second pass:"
     return name.holds
@@ -132,6 +137,8 @@ def _single(text: Text, name: Name, value: Literal, *, tight: bool) -> Iterator[
             opens_line and ends_line and name.holds == Holds.PASSWORD and _is_plain_setting(text, name, value)
         )
     )
+    if not value.quoted and re.fullmatch(r"!(?:vault|Ref|Sub|GetAtt|ENV|secret|env_var)", value.text):
+        return  # a YAML tag
     if value.text == name.text and not value.quoted and not ends_line:
         return  # password=password
     kind = _kind(text, name, value)
@@ -200,6 +207,8 @@ def _paired(text: Text, name: Name) -> Literal | None:
         return Literal(start, end, text.raw[start:end], True)
     if (gap := _SECOND_ARGUMENT.match(text.raw, name.end)) and _SETTER.search(text.before(name.start, 30)):
         return None if name.text.startswith("-") else quoted_at(text.raw, gap.end())  # a flag's other name
+    if re.match(r"""["'],[ ]?["']\w{1,40}["']:""", text.raw[name.end : name.end + 50]):
+        return None  # the next key of a mapping
     if gap := _CELL.match(text.raw, name.end) or _SPACE.match(text.raw, name.end):
         return _spaced(text, name, gap.end())
     return None

@@ -45,22 +45,25 @@ _IBAN_COUNTRIES = {
 _IBAN_LENGTHS = {code: length for length, codes in _IBAN_COUNTRIES.items() for code in codes.split()}
 
 # What people call a national number. An underscore stands for a space, a hyphen or nothing.
-_NAMES = word_set("""
-    ssn itin social_security social_insurance national_insurance nino ni_number nhs_number national_id
-    national_identity identity_card id_card passport tax_id taxpayer_id tax_file_number tfn driver'?s?_licen[cs]e
-    aadhaa?r pan_card cpf curp dni nie nif rut cuil bsn burgerservicenummer pesel personnummer fødselsnummer cpr
-    henkilötunnus hetu steuer_id steueridentifikationsnummer sozialversicherungsnummer personalausweis ahv
-    sécurité_sociale nir codice_fiscale rodné_číslo cnp oib jmbg kimlik tckn nric hkid nik cccd iban снилс инн
-    паспорт 身份证 身分證 マイナンバー 주민등록번호 주민번호
+_NAMES = word_set(r"""
+    ssn itin social_security social_is sin(?=:|_number) social_insurance national_insurance nino ni_number
+    nhs_number national_id national_identity identity_card id_card passport tax_id taxpayer_id tax_file_number
+    tfn driver'?s?_licen[cs]e aadhaa?r pan_card cpf curp dni nie(?=\W{1,3}[xyz]\d) nif rut cuil bsn
+    burgerservicenummer pesel personnummer fødselsnummer cpr henkilötunnus hetu steuer_id
+    steueridentifikationsnummer sozialversicherungsnummer personalausweis ahv sécurité_sociale nir
+    codice_fiscale rodné_číslo cnp oib jmbg kimlik tckn nric hkid nik cccd iban снилс инн паспорт 身份证
+    身分證 マイナンバー 주민등록번호 주민번호
 """)
 CUE = any_of(name.replace("_", "[ _-]?") + ("(?![a-z])" if len(name) < 6 else "") for name in sorted(_NAMES))
-_BETWEEN = r"(?:[\s\"'`*:=#.,()_\\-]|[^\x00-\x7f]|number|num|no|nr|nummer|card|is|was|es|est|ist|er|numero|my|his|her)"
+_BETWEEN = (
+    r"(?:[\s\"'`*:=#.,()_\\-]|[^\x00-\x7f]|number|num|no|nr|nummer|card|is|was|es|est|ist|er|numero|my|which)"
+)
 _NAMED_NUMBER = re.compile(
     rf"{_BETWEEN}{{0,16}}?(?<![a-z0-9])((?:[a-z]{{1,6}}|[a-z]{{2}}[ ](?=\d\d ))?"
     rf"\d(?:[a-z0-9]|[ ./+-](?=\d)){{5,33}}"
     r"(?:[ -][a-dkx]\b(?! [a-z]))?)"
 )
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}")
+_DATE = re.compile(r"20[0-3]\d[01]\d[0-3]\d$|\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}")
 _SECURITY_CODE = re.compile(r"""cv[vc]2?(?:[\s"'`:=]|is|code){1,6}(\d{3,4})\b""")
 _SSN_WORD = re.compile(r"ssn|social.security|taxpayer")
 # Every number here has a few digits close together.

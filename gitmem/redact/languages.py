@@ -36,7 +36,7 @@ _PASSWORD = {
     "Hindi, Marathi, Nepali": "पासवर्ड कूटशब्द",
     "Hungarian": "jelszó* jelszav*",
     "Icelandic": "lykilorð*",
-    "Indonesian, Malay": "kata_sandi* kata_laluan* sandinya",
+    "Indonesian, Malay": "kata_sandi* kata_laluan* sandinya passwordnya",
     "Irish": "pasfhocal",
     "Italian": "parola_d'ordine parola_d'accesso",
     "Japanese": "パスワード 暗証番号 合言葉",

@@ -30,8 +30,22 @@ def find(text: Text) -> Iterator[Span]:
         name, lead = before[len(before) - user.end() :], before[: len(before) - user.end()]
         is_named = bool(_LOGIN_NAME.search(lead[-30:]))
         is_email = "@" in name and values.is_address(name) and not name.startswith("git@")
-        is_account = (name in _ACCOUNTS or is_email) and separator[0] != "/" and not lead.endswith(("/", ":"))
+        is_account = (
+            (name in _ACCOUNTS or is_email)
+            and not lead.endswith(("/", ":"))
+            and not re.search(r"\b(?:scp|rsync|sftp) ", lead)
+        )
         if (is_named or is_account) and (value := literal_at(text.raw, separator.end())):
             done = value.end
-            if values.looks_chosen(value.text) and not re.search(r"@[\w.-]+\.\w|/.*/", value.text):
+            # After a bare slash, a name with a number is more likely a folder.
+            is_folder = (
+                separator[0] == "/"
+                and not is_named
+                and re.fullmatch(r"[A-Za-z_-]+[0-9]*|.*[./#{].*", value.text)
+            )
+            if (
+                not is_folder
+                and values.looks_chosen(value.text)
+                and not re.search(r"@[\w.-]+\.\w|/.*/", value.text)
+            ):
                 yield value.span

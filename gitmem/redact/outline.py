@@ -28,16 +28,18 @@ _LINE = re.compile(
 )
 _SCALAR = re.compile(r""""((?:[^"\\]|\\.)*+)"|'([^']*+)'|((?:(?![ ]\#).)*+)""")
 _BLOCK_SIGN = re.compile(r"[|>][+-]?\s*")
-_OPENER = re.compile(r"[{\[]")
+_OPENER = re.compile(r"[{\[]|(?<=\w)\(")
 _FLOW_TOKEN = re.compile(
     r"""(?:"((?:[^"\\\n]|\\.){0,8000}+)"|'([^'\n]{0,8000}+)'
-          |(\[(?:secret|private)\]|(?:\$\{[^{}\n]{0,200}\}|[^\s"'{}\[\],:=])++=*+(?=\s*+[,}\]])
-            |[^\s"'{}\[\],:=]++))(?P<sign>[ ]{0,40}(?::|=>?))?
-        |[{}\[\]]""",
+          |(\[(?:secret|private)\]
+            |(?:\$[{(][^{}()\n]{0,200}[})]|[^\s"'{}\[\](),:=])++(?:=++(?=[,}\]]))?))(?P<sign>[ ]{0,40}(?::|=>?))?
+        |[{}\[\]()]""",
     re.X,
 )
 _TAG = re.compile(r"<\w[^<>]{1,2000}+>")
 _ATTRIBUTE = re.compile(r"""\s([\w:-]{1,40})=(?:"([^"]*)"|'([^']*)')""")
+_ELEMENT = re.compile(r"\s{0,200}+<(\w{1,40})>([^<>]{0,2000}+)</\1>")
+_ELEMENTS = re.compile(r"(?:<(\w{1,40})>[^<>]{0,2000}+</\1>\s{0,200}+){2,}")
 _ESCAPE = re.compile(r'\\++[n"]?|"')
 
 
@@ -113,10 +115,10 @@ def _bracketed(text: str) -> list[Node]:
         before = text[max(position, opener.start() - 80) : opener.start()].rpartition("\n")[2]
         key, position = before.strip(" :=\t").lower(), len(text)
         for token in _FLOW_TOKEN.finditer(text, opener.start()):
-            if token[0] in "{[":
+            if token[0] in "{[(":
                 node = Node(key, node)
                 found.append(node)
-            elif node and token[0] in "}]":
+            elif node and token[0] in "}])":
                 node = node.parent
             elif token["sign"]:
                 key = _literal(token, 1, 2, 3).text.lower()
@@ -134,3 +136,6 @@ def _tags(text: str) -> Iterator[Node]:
     for tag in _TAG.finditer(text):
         attributes = _ATTRIBUTE.finditer(text, *tag.span())
         yield Node(values=[(attribute[1].lower(), _literal(attribute, 2, 3)) for attribute in attributes])
+    for row in _ELEMENTS.finditer(text):
+        elements = _ELEMENT.finditer(text, *row.span())
+        yield Node(values=[(element[1].lower(), _literal(element, 2)) for element in elements])

@@ -9,7 +9,7 @@ from gitmem.redact import languages, values
 from gitmem.redact.literals import SPACED, Literal, quoted_at, without_closers
 from gitmem.redact.names import Holds, holds
 from gitmem.redact.text import MASK, Span, Text, any_of, uncrowded
-from gitmem.redact.words import word_set
+from gitmem.redact.words import TOPICS, word_set
 
 _CUES = word_set(r"""
     passw(?:ord|d|rod) pass[\s-]?phrase passcode pass\b pwd?\b pin\b pasword clave\b mdp\b
@@ -63,7 +63,7 @@ _CLAUSE_END = re.compile(
 )
 _NEXT_LINE = re.compile(r"[ \t]*\r?\n\s{0,9}(?:```\w{0,12}\r?\n\s{0,9})?(?=\S{1,400}[ \t]*(?:\r?\n|$))")
 _LINK_BEFORE = re.compile(
-    r"(?: (?:\(|(?:as|is|was|for|como|als|comme|ist|est|es|é|как|это) )|作为|是|が|を)(?:[\w-]{1,20} ){0,3}$"
+    r"(?: (?:\(|(?:<-|←|=|as|is|was|for|como|als|comme|ist|est|es|é|как|это) )|作为|是|が|を)(?:[\w'-]{1,20} ){0,3}$"
 )
 _BEFORE = re.compile(r"(?<![!-'*-~])([!-'*-~]{4,200}+) ??" + _LINK_BEFORE.pattern)
 _PAIR = re.compile(r"""[`"']?[\w.@+-]{2,60}[`"']?(?:[ ]?/[ ]?|:)(?!/)""")
@@ -82,6 +82,7 @@ _NOT_A_PASSWORD = re.compile(
 )
 # All but a password has a digit, a sign or odd capitals, and most sentences have none.
 _MARKED = re.compile(r"[0-9!@#$%^&+]|[A-Z][a-z]?[A-Z][a-z]{1,3}[A-Z]")
+_WORD_AND_NUMBER = re.compile(r"[A-Za-z]+[-_]?v?[0-9]{1,3}")  # as products are named
 _MOST_WORDS = 14
 _HEX_TOKEN_LENGTHS = (32, 48)
 
@@ -125,6 +126,8 @@ def _is_code(text: Text, cue: re.Match[str], end: int) -> bool:
     if _GOES_ON.match(text.lower, end) and not cue[0].startswith("cred"):
         return True
     before = text.lower[cue.start() - 1 : cue.start()]
+    if before == '"' and text.raw.startswith('",', end):  # an item or a value in JSON
+        return True
     if before in ("/", "$", "<", "{") or (before.isascii() and before.isalpha() and len(cue[0]) < 5):
         return True
     is_assigned = text.raw.startswith((" = ", "="), end)
@@ -138,6 +141,8 @@ def _kind(text: Text, cue: re.Match[str]) -> Holds:
         if re.search(r"public|primary|foreign|cache|idempotency|gpg|host|sort|partition|pub", name):
             return Holds.NOTHING
         return Holds.TOKEN if word != "key" or holds(name) == Holds.TOKEN else Holds.MAYBE
+    if word == "parola" and text.lower.startswith(" chiave", cue.end()):
+        return Holds.NOTHING  # Italian for "keyword"
     if word == "pin":  # mostly the verb
         is_noun = text.raw.startswith("PIN", cue.start()) or _PIN_AS_NOUN.search(text.before(cue.start(), 20))
         is_verb = (
@@ -190,7 +195,7 @@ def _trimmed(word: str, start: int) -> Literal:
 
 
 def _after(text: Text, position: int, kind: Holds, cue: str) -> Iterator[Span]:
-    previous, distance, linked = "", 0, False
+    previous, distance, linked, is_topic = "", 0, False, False
     for word in _words(text, position):
         lower = word.text.lower()
         if lower.startswith(MASK) and not _ANOTHER.match(text.raw, word.end):
@@ -200,8 +205,17 @@ def _after(text: Text, position: int, kind: Holds, cue: str) -> Iterator[Span]:
         if lower in _LINKS or (not lower.isascii() and _CJK_LINK.search(lower)):
             previous, linked = lower, True
             continue
-        if previous not in _NOT_VALUES_AFTER and _is_value(
-            text, word, kind, cue, _Place(previous, distance, linked)
+        is_topic |= distance == 0 and not linked and lower in TOPICS
+        may_be_value = (
+            not is_topic
+            or (linked and values.looks_chosen(word.text))
+            or values.is_random(word.text)
+            or (values.looks_chosen(word.text) and not _WORD_AND_NUMBER.fullmatch(word.text))
+        )
+        if (
+            may_be_value
+            and previous not in _NOT_VALUES_AFTER
+            and _is_value(text, word, kind, cue, _Place(previous, distance, linked))
         ):
             yield word.span
             if not _ANOTHER.match(text.raw, word.end):
@@ -269,7 +283,7 @@ def _looks_secret(value: str, kind: Holds, *, near: bool, last: bool = False) ->
         return near and values.is_odd(value) and not values.is_code(value)
     if kind == Holds.PASSWORD:
         is_slug = re.fullmatch(r"[a-z0-9]+(?:[-_.][a-z0-9]+)+", value)
-        return near or last or not is_slug or values.is_generated(value)
+        return near or last or not is_slug or values.is_generated(value) or values.looks_chosen(value)
     return (near and len(value) >= 7) or (len(value) >= 16 and values.is_random(value))
 
 
@@ -331,6 +345,8 @@ def _login(text: Text, position: int, *, pairs_only: bool) -> Iterator[Span]:
             value = _trimmed(word.text[pair.end() :], word.start + pair.end())
         if value.text.startswith(MASK):
             return
+        if pairs_only and re.fullmatch(r"[\w-]+/[a-z-]+[0-9]*", word.text):
+            return  # a repository, as in acme/shop2
         introduced = pair or previous == "/" or (previous in _LOGIN_LINKS and not pairs_only)
         if (
             introduced
@@ -346,6 +362,6 @@ def _is_login_password(value: str, *, paired: bool) -> bool:
     is_id = values.HEX.fullmatch(value) or values.UUID.fullmatch(value)
     return (
         not is_id
-        and (paired or not values.is_name(value))
+        and (paired or not (values.is_name(value) or values.is_term(value)))
         and _looks_secret(value, Holds.PASSWORD, near=paired)
     )

@@ -11,8 +11,12 @@ from gitmem.redact.outline import Node
 from gitmem.redact.text import MASK, Span, Text, merged
 from gitmem.redact.words import CODE, word_set
 
-_MANIFEST = re.compile(r"""kind\\*["']?\s?[:=]\s?\\*["']?secret\b|kubernetes_secret|secretgenerator""")
-_VALUE = re.compile(r"""(?:value|default)\\*["']?[ ]{0,40}[:=]""")
+_MANIFEST = re.compile(
+    r"""kind\\*["']?\s?[:=]\s?\\*["']?secret\b|kubernetes_secret|secretgenerator|stringdata"""
+)
+_VALUE = re.compile(
+    r"""(?:value|default)\\*["']?[ ]{0,40}[:=>]|(?:secrets|passwords|credentials|tokens|keys)\\*["']?[ ]?[:=]"""
+)
 _SECRET_WORD = re.compile(
     r"pass|pw|secret(?!\])|secure|sensitive|token|key|auth|cred|masked|concealed|encrypted"
 )
@@ -20,6 +24,7 @@ _FLAG_ITEM = re.compile(r"""(?:["']|-[ ]|,[ ]?)--?[a-z]|["' ](?:auth|add_user|ch
 # Only this much on each side of a cue is read.
 _MANIFEST_REACH, _REACH = 200_000, 1500
 _PAYLOADS = word_set("data stringdata binarydata binary_data string_data")
+_PROGRAM_KEYS = ("", "command", "cmd", "entrypoint")
 _NAME_KEYS = word_set("name key parameterkey parametername optionname variable field id")
 _VALUE_KEYS = word_set("value parametervalue default defaultvalue currentvalue initialvalue")
 # A field and its value that declare the record's own value secret.
@@ -56,18 +61,31 @@ def _regions(text: Text) -> Iterator[Span]:
 
 def _in_region(region: str) -> Iterator[Span]:
     secrets: set[int] = set()  # the nodes that are a Secret or a generator of them, by their ids
+    program: list[Literal] = []
     for node in list(outline.nodes(region)):  # a parent comes before its children
         fields = {key: value.text for key, value in node.values}
         in_secret = id(node.parent) in secrets
         if fields.get("kind") == "Secret" or re.search("kubernetes_secret|secretgenerator", node.key):
             secrets.add(id(node))
             yield from _inline_payloads(node)
-        if in_secret and node.key in _PAYLOADS:
+        if node.key == "stringdata" or (in_secret and node.key in _PAYLOADS):
             yield from (value.span for key, value in node.values if _is_payload(key, value))
         elif in_secret and node.key == "literals":
             yield from _literals(node)
         yield from _record(node, fields)
-        yield from _arguments([value for key, value in node.values if not key])
+        yield from _collection(node)
+        items = [value for key, value in node.values if not key]
+        if items and items[0].text.startswith("-"):  # the program is named in the list before, or beside
+            follows_command = program and node.key.endswith("args")
+            items = (program if follows_command else _program_beside(node, items[0])) + items
+        program = items[:20] if node.key.endswith(_PROGRAM_KEYS[1:]) else []
+        yield from _arguments(items)
+
+
+def _program_beside(node: Node, first: Literal) -> list[Literal]:
+    """As in `spawn("redis-cli", [...])` and `{"command": "mysql", "args": [...]}`."""
+    siblings = node.parent.values[-20:] if node.parent else []
+    return [value for key, value in siblings if key in _PROGRAM_KEYS and value.start < first.start][-1:]
 
 
 def _inline_payloads(node: Node) -> Iterator[Span]:
@@ -111,6 +129,8 @@ def _record(node: Node, fields: dict[str, str]) -> Iterator[Span]:
     is_declared = any(fields.get(key, "").lower() in marks for key, marks in _DECLARED.items())
     kind = Holds.PASSWORD if is_declared else max(kinds, default=Holds.NOTHING)
     for key, value in node.values:
+        if not value.quoted and re.fullmatch("[A-Za-z_]+", value.text):
+            continue  # a variable
         is_syntax = (
             value.text.lower() in CODE or value.text.startswith(("{", "[", "!")) or values.is_code(value.text)
         )
@@ -122,6 +142,14 @@ def _record(node: Node, fields: dict[str, str]) -> Iterator[Span]:
             and is_secret(value, kind)
         ):
             yield value.span
+
+
+def _collection(node: Node) -> Iterator[Span]:
+    """The entries under a name such as `secrets`, which have names of their own."""
+    if node.key.endswith("s") and " " not in node.key and holds(node.key) >= Holds.TOKEN:
+        for key, value in node.values:
+            if key and key != "key" and not is_harmless(key) and values.looks_chosen(value.text):
+                yield value.span
 
 
 def _arguments(items: list[Literal]) -> Iterator[Span]:

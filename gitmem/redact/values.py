@@ -45,7 +45,8 @@ _PATH = re.compile(
 _TERM = re.compile(
     r"""(?:(?:(?:hmac-|scram-)?sha|md|aes|rsa|[hrep]s|utf|base|pbkdf|ed|x|pkcs|rfc|iso|cve|secp|ts|ora)[-_]?[0-9]{1,5}
         |(?:argon|oauth|tls|ssl|ipv|http|u?int|float|win|wpa|ec|auth|log|sqlite|python|py|node|es|vue|php|java|gpt
-          |psycopg|boto|fido|latin|chacha|ntlmv|mysql|postgres|web|utf8mb|arm|amd|p)[-_.]?[0-9]{1,2}(?:\.[0-9.]+)?
+          |psycopg|boto|fido|latin|chacha|ntlmv|mysql|postgres|web
+          |office|windows|ios|android|macos|ubuntu|debian|utf8mb|arm|amd|p)[-_.]?[0-9]{1,2}(?:\.[0-9.]+)?
         |s3|k8s|i18n|e2e|b2b|neo4j)(?:id|[a-z])?(?:[-_](?:[a-z]{1,10}|[a-z]{0,4}[0-9]{1,5})){0,2}
       | v?[0-9]++(?:[.:,/-][0-9]++)++[a-z%+]{0,2} | [0-9]{1,4}\+?-?[a-z]{1,2}(?:-[0-9.]+[a-z]{1,2})?
       | [0-9]++\+?(?:-[a-z]++)++ | [0-9]+(?:bits?|chars?|days?|hours?|mins?|bytes?) | 1password | \#[0-9]+
@@ -54,6 +55,7 @@ _TERM = re.compile(
       | @?[a-z][a-z0-9_./-]*(?:@[v^~]?|[=~><]=|:v?|-v?)[0-9]+(?:\.[0-9x*]+)+(?:-[a-z0-9.]+)?  # a pinned version
       | [a-z0-9_./-]+@(?:v[0-9]+|latest|next|main) | [a-z]{1,12}(?:\+\+|\#)[0-9]{0,2}
       | (?:[a-z]{2}(?:-gov)?|europe|asia)-(?:north|south|east|west|central){1,2}-?[0-9](?:-?[a-f])?  # a region
+      | (?:cl|o|p|r)[0-9]+k_base | [a-z]{2,12}-v[0-9]{1,2} | [qh][1-4]-20[0-9]{2}
       | x86[_-]64 | [a-z][0-9][a-z]{0,2}\.(?:nano|micro|small|medium|[0-9]*x?large)""",
     re.X,
 )
@@ -162,6 +164,8 @@ def looks_chosen(value: str) -> bool:
     """Like a password even where little else says so: not a tag, an id or a name with a number."""
     if not is_password_like(value) or is_name(value) or HEX.fullmatch(value) or UUID.fullmatch(value):
         return False
+    if re.fullmatch(r"[a-z]+[-_][0-9]{2,3}[a-z0-9]*", value) and not re.search(r"[-_][0-9]+$", value):
+        return True
     return not re.fullmatch(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)+|[A-Z][A-Z0-9_-]+", value)
 
 

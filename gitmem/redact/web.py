@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from gitmem.redact import values
 from gitmem.redact.text import Span, Text, last_group, places
@@ -33,6 +34,12 @@ _KEY_IN_PATH = re.compile(
           |/(?:v[0-9]{1,2}|api|rpc|ws|eth|mainnet)
           |(?:rpc|mainnet|hooks?|ping|api)[a-z0-9.-]{0,60}\.[a-z]{2,9}(?:/[a-z]{1,12}(?<!s))??(?=/[\w-]++/?(?![\w/]))
         )/(?P<key>[\w-]{20,200}+)(?!\.\w)""",
+    re.X | re.A,
+)
+# Whoever knows such an address can use it, so its random part is the key.
+_CAPABILITY = re.compile(
+    r"""(?:hook|healthcheck|heartbeat|rpc|dsn|ping)(?:_?ur[li])?["']?[ ]?[:=][ ]?["']?[a-z]{2,5}://
+        [\w.:-]{1,100}+(?:/[\w.-]{1,19}+){0,5}/(?P<key>[\w-]{20,200}+)(?P<named>)""",
     re.X | re.A,
 )
 _QUERY = re.compile(
@@ -105,10 +112,17 @@ def _secret_urls(text: Text) -> Iterator[Span]:
             start, end = last_group(match)
             if values.is_generated(text.raw[start:end]) or re.search(r"[1-9]", match[1] or ""):
                 yield start, end
-        for match in _KEY_IN_PATH.finditer(text.lower, max(0, url.start() - 60), url.end()):
+        reach = max(0, url.start() - 90), url.end()
+        for match in chain(
+            *(pattern.finditer(text.lower, *reach) for pattern in (_KEY_IN_PATH, _CAPABILITY))
+        ):
             key = text.raw[match.start("key") : match.end("key")]
-            is_id = values.UUID.fullmatch(key) or re.search(r"(?:commit|blob|tree|sha)/\w+$", match[0])
-            if values.is_generated(key) and (match["named"] or not is_id) and re.search("[A-Za-z]", key):
+            is_id = values.UUID.fullmatch(key) or re.search(r"/(?:commit|blob|tree|sha)/", match[0])
+            if (
+                values.is_generated(key)
+                and (match["named"] is not None or not is_id)
+                and re.search("[A-Za-z]", key)
+            ):
                 yield match.span("key")
 
 

@@ -77,3 +77,11 @@ REPLIES = word_set("""
     sorry nevermind whatever hmmm hello help resume undo quit exit forgot ahead idea know without bcrypt scrypt
     argon2 argon2id vault keychain 1password bitwarden lastpass nein danke weiter gracias merci
 """)
+
+# After "password", these make the sentence one about something else: "the password field".
+TOPICS = word_set("""
+    hash hashes hashing manager reset resets recovery policy policies field fields form forms input box page
+    screen dialog prompt length strength file rule rules storage validation validator check checks column table
+    flow logic bug bugs email emails link endpoint route feature change expiry rotation complexity
+    requirements auth authentication test tests helper component
+""")

@@ -94,6 +94,53 @@ Das Passwort für den Server lautet {}.
 le mot de passe est {}
 a senha do banco é {}
 パスワードは{}です
+apiVersion: v1⏎kind: Secret⏎metadata: {name: smtp}⏎type: Opaque⏎stringData:⏎    # the relay⏎    relay: '{}'   # rotate
+> kind: "Secret"⏎> stringData:⏎>   mq: {}
+kubectl patch secret app -p '{"stringData":{"pg":"{}"}}'
+new k8s.core.v1.Secret("db", { stringData: { pg: "{}" } })
+secrets:⏎  stripe: {}⏎  other: x
+{⏎  "kind": "Secret",⏎  "data": {⏎    "user-pw": "x",⏎    "pg": "{}"⏎  }⏎}
+variables:⏎  - value: {}⏎    key: SMTP_PASS⏎    masked: true
+{"key":"pg","value":"{}","type":"secret","enabled":true}
+<property><value>{}</value><name>db.password</name></property>
+<Parameter Value="{}" Name="AdminPassword"/>
+{ Value: '{}', Name: 'DB_PASSWORD' }
+dict(value="{}", name="DB_PASSWORD")
+entrypoint: ["mongosh", "-u", "root", "-p", "{}"]
+CMD ["sqlcmd", "-S", "db", "-P", "{}"]
+exec.Command("mysql", "-u", "root", "-p{}")
+spawn('redis-cli', ['-a', '{}'])
+command: ["mysqldump"]⏎args: ["-uroot", "-p{}"]
+args = ["--db-password", "{}"]
+command:⏎- sh⏎- -c⏎- mysql -uroot -p{} app
+<array><string>--password</string><string>{}</string></array>
+new ProcessBuilder("sshpass", "-p", "{}", "ssh")
+GRAFANA_ADMIN=admin:{}
+NEO4J_AUTH=neo4j/{}
+SMTP_ACCOUNT: "mailer@example.com:{}"
+Login: bob / {}
+username bob password {}
+user: bob⏎pass: {}
+{} <- that's the db password
+{} (admin password)
+{} = password
+Şifrem {} olarak değişti
+Hasło do bazy to {}
+heslo k databázi je {}
+la password del database è {}
+het wachtwoord van de database is {}
+adgangskoden til serveren er {}
+Passordet er: {}
+parola este {}
+رمز عبور دیتابیس {} است
+пароль до бази даних {}
+資料庫密碼為{}
+DBのパスワード：{}
+পাসওয়ার্ড হল {}
+mat khau: {}
+password-nya {} ya
+passwordnya {}
+ang password ay {}
 apiVersion: v1⏎data:⏎  db: {}⏎kind: Secret⏎metadata:⏎  name: app
 items:⏎- apiVersion: v1⏎  data:⏎    a: {}⏎  kind: Secret⏎- kind: ConfigMap
 kind: Secret⏎stringData:⏎  config.yaml: |⏎    url: a⏎    x: {}⏎type: Opaque
@@ -158,6 +205,11 @@ AccountName=a;AccountKey={};EndpointSuffix=b
 my api key is {}
 here's the token for staging: {}
 密钥是{}
+RPC_URL=https://eth-mainnet.g.example.com/v2/{}
+https://v6.rates.example.com/v6/{}/latest/USD
+WEBHOOK_URL=https://example.com/notify/{}
+https://status.example.com/api/push/{}?status=up
+HEALTHCHECK=https://cron.example.io/{}
 INFURA_URL=https://mainnet.example.test/v3/{}
 https://rpc.example.com/eth/{}
 https://api.example.com/key/{}/forecast
@@ -227,6 +279,72 @@ pip install scikit-learn sk-learn-compatible-estimators
 La contraseña es incorrecta.
 Das Passwort ist falsch.
 Le mot de passe est obligatoire.
+We should pin postgres16 until the driver catches up.
+Pin the base image to python3.12-slim-bookworm.
+I'll pin it at 20240115 for now.
+The pin is GPIO17 on the header.
+set PIN_MODE=INPUT_PULLUP2
+Tests pass on py311 and win32-x64.
+The first pass is O(n^2), the second pass uses utf8mb4.
+I'll key the cache on user_id+sha256.
+The key is Ctrl+Shift+P in the editor.
+The secret sauce is int8-quantized weights.
+Each token is 4bytes, so use tiktoken cl100k_base.
+The token is cl100k_base encoded.
+Seed with 20240101 so that runs repeat.
+Log in with GitHub and run e2e-smoke2.
+The account is acme/shop2024 on GitHub.
+Password validation lives in validators2 and uses zxcvbn4.
+The password column is varchar(255) in MySQL8.
+Forgot-password emails go through SES-v2 now.
+Passwords are stored with bcrypt cost=12 and PBKDF2-SHA256 before.
+The password input broke in iOS17 Safari.
+Change the password policy for Q3-2025.
+The password is required by Keycloak24.
+The password field is autofocused.
+the password is base64-encoded
+The password is emailed.
+password: !vault |
+token: ${{ github.token }}
+secretName: shop-tls-2024
+existingSecret: postgres-creds-v2
+imagePullSecrets:⏎  - name: regcred2
+- name: TOKEN_TTL⏎  value: "3600s"
+- name: PASSWORD_MIN_LENGTH⏎  value: "12"
+- name: USE_PASSWORD⏎  value: "false"
+{"name": "password", "type": "password", "value": ""}
+<input type="password" name="password" value={form.password} />
+{ name: "password", label: "Password", defaultValue: initial }
+{"key": "auth.token.expired", "value": "Your session has expired"}
+kind: ExternalSecret⏎spec:⏎  data:⏎  - secretKey: db⏎    remoteRef:⏎      key: prod/db
+subjects:⏎- kind: Secret⏎  name: tls-cert
+args: ["--token-file", "/var/run/token", "--auth", "none"]
+["ssh", "-p", "2222", "deploy@host"]
+["zip", "-r", "out2.zip", "dist"]
+["git", "log", "-p", "HEAD~2"]
+Options:⏎- --token⏎- shows the token
+https://api.github.com/repos/a/b/git/commits/3f2a9c1d4e5b6a7f8091a2b3c4d5e6f708192a3b
+https://cdn.example.com/v1/3f2a9c1d4e5b6a7f8091a2b3c4d5e6f7.png
+https://www.gravatar.com/avatar/3f2a9c1d4e5b6a7f8091a2b3c4d5e6f7
+https://registry.example.com/v2/library-postgres16-alpine3/manifests/latest
+USER=app:app1000
+root:x:0:0:root:/root:/bin/bash
+git@github.com:Acme2024/Shop.git
+admin: AdminLayout2
+scp jo@example.com:Backup2024 .
+tweet 1541815603606036480 and discord 823456789012345678
+ports 4000 4001 4002 4003
+version 4.17.21 built 20240115123045
+ISBN 978-3-16-148410-0
+the card component is 1200 x 800
+The passport strategy timed out after 300000 ms
+passport 20240115 release
+nie 12345678 razy
+La parola chiave è async2.
+Şifre alanı Login2.tsx içinde.
+heslo musí mít 12 znaků
+пароль хешируется через argon2id
+密码使用 AES256-GCM 加密
 For svg I'll pin image/svg+xml, the standard type.
 I'll pin requests2 for now
 Let's pin numpy==1.26.4 and pin node20-alpine.
