@@ -6,6 +6,7 @@ plainly an English sentence with no sign of governing.
 
 import re
 
+LONGEST = 400  # characters; an item under a longer lead-in is too unwieldy to be a rule
 _BAN = re.compile(
     r"(?i)\b(?:no|not|never|none|nor|cannot|don[’']?ts?|\w+n[’']t|avoid\w*|ban(?:s|ned)?|forbid\w*|prohibit\w*"
     r"|disallow\w*|discourag\w*|deprecat\w*|obsolete|reject\w*|refrain|stop|bad|wrong|mistakes?|anti-?patterns?"
@@ -22,6 +23,7 @@ _NARROWING = re.compile(
     r"(?i)\b(?:only|if|when|unless|until|before|after|except|instead|without|used to|old|legacy|former\w*"
     r"|previous\w*|ask|approval|permission|caus\w+|br[eo]a?k\w*|fail\w*|risk\w*)\b"
 )
+_REFERRING = re.compile(r"(?i)\b(?:it|its|they|them|their)\b")
 _ENGLISH = re.compile(r"(?i)\b(?:the|and|with|this|are|uses?|our|has|have|from)\b")
 _CONTINUING = re.compile(
     r"(?i)(?:and|also|likewise|nor|or|plus|more|further\w*|additionally|the same|same)\b"
@@ -52,6 +54,11 @@ def governing_part(text: str) -> tuple[str, str]:
     """The opening sentences that stand alone, and the rest, which leads in."""
     sentences = re.split(r"(?<=\.) (?=[A-Z])", text)
     first = next((at for at, sentence in enumerate(sentences) if may_govern(sentence)), len(sentences))
+    rest = " ".join(sentences[first:])
+    if len(rest) > LONGEST and _ENGLISH.search(rest) and not is_ban(rest):
+        first = len(sentences) - may_govern(sentences[-1])  # a long description, and perhaps a lead-in
+    elif _REFERRING.search(rest):
+        first = 0
     return " ".join(sentences[:first]), " ".join(sentences[first:])
 
 

@@ -9,12 +9,12 @@ from markdown_it import MarkdownIt
 from gitmem.errors import FormatError
 from gitmem.peers import lead_ins, reading
 from gitmem.redact import MASK, Redactor
-from gitmem.text import one_line, printable
+from gitmem.text import one_line, printable, shorten
 
 MAX_MB = 1
 MOST_ITEMS = 2000
 MOST_CODE_LINES = 12
-LONGEST_LEAD = 400
+_MOST_REPEATED = 1000  # characters of a heading or a lead-in, in each item under it
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _UPDATED = re.compile(r"(?im)^[_* ]{0,4}last updated:[_* ]{0,4}(\d[\dT:-]+)")
 # These say what sort of thing follows. Any other heading may narrow or negate it, and is kept with it.
@@ -29,7 +29,9 @@ _CONTENTS = re.compile(
     r"|содержание|оглавление|目录|目次)\W*"
 )
 # A line that opens with a link into the page, or has nothing but links to other pages.
-_NAVIGATION = re.compile(r"(?i)[\W\d]{0,12}?\[[^\]]*\]\(#|(?:\W{0,5}\[[^\[\]]*\]\([^():]*\))+\W*$|\W+toc\W+$")
+_NAVIGATION = re.compile(
+    r"(?i)[\W\d]{0,12}?\[[^\]]*\]\(#|(?:[^\w\[]{0,5}\[[^\[\]]*\]\([^():]*\))++\W*$|\W+toc\W+$"
+)
 _INCLUSION = re.compile(r"@\S+(?: @\S+)*")
 _EMPHASIZED = re.compile(r"\W{0,4}?(\*{1,3}|_{1,3})([^*_]+)\1\W{0,3}")
 _HTML_HEADING = re.compile(r"(?is)<(summary|h[1-6]|b|strong)\b[^<>]*>(.{1,300}?)</\1>")
@@ -171,7 +173,7 @@ class _Outline:
 
     def _open(self, level: int, text: str) -> None:
         self._above = {at: above for at, above in self._above.items() if at < level}
-        self._above[level] = text.strip(":：.*_ ")
+        self._above[level] = shorten(text.strip(":：.*_ "), _MOST_REPEATED)
         self._lead, self._paragraph, self._governed = "", None, []
 
     def _add_paragraph(self, text: str, emphasized: bool) -> None:
@@ -205,15 +207,21 @@ class _Outline:
         if self._paragraph and self._paragraph is self._bold_line:
             self._use_bold_line(_BOLD)
         elif paragraph := self._paragraph:
-            paragraph.text, self._lead = lead_ins.governing_part(paragraph.text)
+            opening, self._lead = lead_ins.governing_part(paragraph.text)
+            if (
+                len(self._lead) <= lead_ins.LONGEST
+            ):  # else its items are doubtful, and it must speak for itself
+                paragraph.text = opening
             self._paragraph = None
         lead = self._lead
         for bullet, label in zip(self._bullets, self._labels, strict=True):
-            if lead_ins.is_ban(label) or ":" not in text:  # else both are fields of a form, one left empty
+            if (
+                lead_ins.is_ban(label[:_MOST_REPEATED]) or ":" not in text
+            ):  # else both are fields of a form, one left empty
                 lead = _joined(lead, label)
             if parent := bullet.item:
                 bullet.has_children = True
-                if len(parent.own) < 60 or lead_ins.may_govern(parent.own):
+                if len(parent.own) < 60 or lead_ins.may_govern(parent.own[:_MOST_REPEATED]):
                     lead = parent.text
         self._governed.append(self._add(lead, text, mark))
         return self._governed[-1]
@@ -224,11 +232,12 @@ class _Outline:
             bullet.item.text = ""
 
     def _add(self, lead: str, text: str, mark: str) -> Item:
+        lead = shorten(lead, _MOST_REPEATED)
         above = tuple(each for each in self._above.values() if each and not _GENERAL_HEADING.fullmatch(each))
         item = Item(
             _joined(lead, text), self._section, self._heading, mark, above, _joined(lead, " ").rstrip()
         )
-        item.doubtful = len(item.alone) - len(text) > LONGEST_LEAD
+        item.doubtful = len(item.alone) - len(text) > lead_ins.LONGEST
         self.found.append(item)
         return item
 

@@ -5,6 +5,7 @@ import pytest
 from gitmem.peers.outline import items
 
 PUSH = "Push tags"
+PROSE = " ".join(["The worker starts when a job arrives."] * 12)
 
 
 @pytest.mark.parametrize(
@@ -37,6 +38,11 @@ PUSH = "Push tags"
         ("The shop is a Django app.\n- Lint", ["The shop is a Django app.", "Lint"]),
         ("The shop is a Django app. Key rules:\n- Lint", ["The shop is a Django app.", "Key rules: Lint"]),
         ("**Never force-push**\n## Style\n- Lint", ["Never force-push", "Lint"]),
+        (
+            "The guide is in the wiki. Obey its rules:\n- Lint",
+            ["The guide is in the wiki. Obey its rules: Lint"],
+        ),
+        (f"{PROSE} Key rules:\n- Lint", [PROSE, "Key rules: Lint"]),
         ("- No emoji\n- Lint", ["No emoji", "Lint"]),
         ("1. [Style](#style): how\n   - [Git](docs/git.md)\n\n[TOC]\n\n[A](#a) | [B](#b)", []),
         ("## Table of contents\n- Releasing\n## Git\n- Lint", ["Lint"]),

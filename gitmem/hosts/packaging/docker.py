@@ -95,7 +95,8 @@ def _composed(file: Path, root: Path) -> Iterator[_Build]:
         build = {"context": given} if isinstance(given, str) else _merged(given)
         context = _place(file.parent, build.get("context", "."), root)
         dockerfile = _place(context, build.get("dockerfile", "Dockerfile"), context / "Dockerfile")
-        text = str(build.get("dockerfile_inline") or read(dockerfile))
+        inline = build.get("dockerfile_inline")
+        text = inline if isinstance(inline, str) else read(dockerfile)
         yield _Build(context, dockerfile, _sources(text))
         others = build.get("additional_contexts")
         pairs = (
@@ -119,7 +120,7 @@ def _merged(settings: object, depth: int = 3) -> dict[str, object]:
 
 
 def _place(folder: Path, given: object, in_doubt: Path) -> Path:
-    path = _expanded(str(given), {})
+    path = _expanded(given, {}) if isinstance(given, str) else "*"
     return in_doubt if "*" in path else Path(os.path.normpath(folder / path))
 
 
