@@ -15,6 +15,13 @@ START = "sessionStart"
 TOOL_USE, TOOL_FAILURE = "postToolUse", "postToolUseFailure"
 BOUNDARIES = ("stop", COMPACTION, "sessionEnd", START, "workspaceOpen")
 PACKAGING = (b"pyproject.toml", b"hatch.toml", b"MANIFEST.in", b"package.json", b".gitignore", b".npmignore")
+CONTAINERS = (
+    b"ockerfile",
+    b"ontainerfile",
+    b".dockerignore",
+    b".containerignore",
+    b"compose.",
+)  # parts of names
 MOVING = (b"switch", b"checkout", b"merge", b"pull", b"rebase", b"reset")
 START_ERRORS = "start-errors"  # see gitmem/background.py
 MAX_INPUT = 64 << 20
@@ -100,7 +107,9 @@ def _capture(home: str, host: str, event: str, payload: bytes) -> None:
     if event == PROMPT:
         _record_sighting(home, name, host, payload)
     # An edit to one of these may put the rules file in a package that is built within the same turn.
-    packaging = event == "afterFileEdit" and any(name + b'"' in payload for name in PACKAGING)
+    packaging = event == "afterFileEdit" and (
+        any(name + b'"' in payload for name in PACKAGING) or any(part in payload for part in CONTAINERS)
+    )
     if paused or packaging or _moves_checkout(event, payload) or _worker_is_due(state, event):
         _reach_package()
         try:
