@@ -102,6 +102,8 @@ def _capture(home: str, host: str, event: str, payload: bytes) -> None:
     paused = os.path.exists(os.path.join(state, "paused"))
     if paused and event != PROMPT and event not in BOUNDARIES:
         return
+    if event == PROMPT and host != "cursor":
+        payload = _with_circumstances(home, host, payload)
     # While paused, the worker takes only a turn's key, to keep that turn out of later transcript reads.
     name = _spool(home, f"{host}.{event}.paused" if paused else f"{host}.{event}", payload)
     if event == PROMPT:
@@ -126,6 +128,18 @@ def _worker_cannot_load(home: str) -> bool:
         return os.stat(os.path.join(home, "state", START_ERRORS)).st_size > 0
     except OSError:
         return False
+
+
+def _with_circumstances(home: str, host: str, payload: bytes) -> bytes:
+    """Adds what only the hook's process can know of who sent a prompt, such as that the editor is headless."""
+    try:
+        _reach_package()
+        from gitmem.hosts.terminal.circumstances import added_to
+
+        return added_to(payload, host)
+    except Exception as error:
+        _report(home, PROMPT, error)
+        return payload
 
 
 def _record_sighting(home: str, name: str, host: str, payload: bytes) -> None:

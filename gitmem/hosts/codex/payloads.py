@@ -16,8 +16,9 @@ def parse(name: str, data: bytes, project_folder: str = "") -> Event:
 def _author_of(payload: events.Payload) -> Author:
     rollout = events.transcript_of(payload)
     if rollout is None:
-        # Codex saves every chat that a person has. `codex exec --ephemeral` saves none and asks for no approval.
-        return "headless" if payload.get("permission_mode") == "bypassPermissions" else "user"
+        # The app saves every chat that a person has, but not those that it holds by itself, as for suggestions.
+        mode = payload.get("codex_mode")
+        return "headless" if mode == "exec" else "program" if mode == "app-server" else "user"
     started = last_row_with(rollout, '"task_started"', f'"{text_in(payload, "turn_id")}"')
     turn = object_in(started.get("payload"))
     session = {} if "turn_attribution" in turn else last_row_with(rollout, '"session_meta"')
