@@ -1,5 +1,6 @@
 """Asks Claude Code one question. With -p it would bill any API key that it finds, even beside a subscription."""
 
+import json
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -9,6 +10,7 @@ from gitmem.distill.model.choice import is_loopback, model_of
 from gitmem.distill.model.failures import would_bill
 from gitmem.hosts.claude.folders import settings_folder, state_folder
 from gitmem.hosts.jsonc import Settings
+from gitmem.hosts.settings_text import refusal
 
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _SETTINGS = ("--settings", "settings.json")
@@ -32,10 +34,8 @@ def ask(scratch: Scratch, settings: Config, question: str) -> Ended:
 
 
 def _keep_to_the_subscription(scratch: Scratch) -> None:
-    state, user = Settings(state_folder() / ".claude.json"), Settings(settings_folder() / "settings.json")
-    variables: dict[str, Any] = (
-        scratch.environment | state.container(["env"], dict) | user.container(["env"], dict)
-    )
+    state, user = _state(), Settings(settings_folder() / "settings.json")
+    variables = scratch.environment | (state.get("env") or {}) | user.container(["env"], dict)
     has_key = any(map(variables.get, _KEYS)) or user.get(["apiKeyHelper"])
     host = urlsplit(str(variables.get("ANTHROPIC_BASE_URL", ""))).hostname
     if has_key and host not in (None, "api.anthropic.com") and not is_loopback(host):
@@ -47,7 +47,16 @@ def _keep_to_the_subscription(scratch: Scratch) -> None:
         "settings.json", {"disableAllHooks": True, "apiKeyHelper": "", "env": dict.fromkeys(_KEYS, "")}
     )
     # Logging in with a Console account stores a key, and no setting turns that one off.
-    if state.get(["oauthAccount"]) or state.get(["primaryApiKey"]):
+    if state.get("oauthAccount") or state.get("primaryApiKey"):
         login = scratch.report(*_SETTINGS, "auth", "status")
         if login.get("apiKeySource") and not login.get("subscriptionType"):
             raise would_bill("claude")
+
+
+def _state() -> dict[str, Any]:
+    """Reads .claude.json as plain JSON, since with heavy use it outgrows what `Settings` takes."""
+    file = state_folder() / ".claude.json"
+    try:
+        return dict(json.loads(file.read_bytes())) if file.exists() else {}
+    except (ValueError, TypeError):
+        raise refusal(file, "is not valid JSON") from None
