@@ -42,6 +42,13 @@ def leading_to(alias: str, aliases: Collection[str]) -> set[str]:
     return found
 
 
+def only_of(alias: str, aliases: Collection[str]) -> set[str]:
+    """What a clone with this alias takes along when it leaves: its own names, and the records of its moves."""
+    theirs = {each for other in identities(aliases) - {alias} for each in leading_to(other, aliases)}
+    ours = leading_to(alias, aliases) - theirs
+    return ours | {moved(old, new) for old, new in moves(aliases) if new in ours}
+
+
 def has_rival(alias: str, aliases: Collection[str]) -> bool:
     """Whether two machines, unknown to each other, took one project to different remotes."""
     ours = leading_to(alias, aliases)

@@ -8,14 +8,14 @@ from gitmem.project.checkout import Checkout
 from gitmem.project.known import Seen
 from gitmem.project.remote_url import normalised
 
-UNKNOWN = "?"
+UNKNOWN = "?"  # the checkout was gone before git could be asked
 
 
 def likeness(checkout: Checkout) -> str:
     """What a copy or a moved folder has in common with its original, though strangers may have it too."""
     if checkout.git_folder:
         root = checkout.root_commit()
-        return f"root:{root}" if root else UNKNOWN if checkout.is_gone or checkout.shallow else ""
+        return f"root:{root}" if root else UNKNOWN if checkout.is_gone and not checkout.remotes else ""
     return "" if checkout.is_gone else f"inode:{checkout.folder.stat().st_ino}"
 
 

@@ -4,7 +4,7 @@ import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from gitmem.files import read_state, write_state
+from gitmem.files import is_damaged_state, read_state, write_state
 from gitmem.home import Home
 from gitmem.project.checkout import Checkout
 
@@ -21,10 +21,10 @@ class Seen:
     likeness: str = ""  # its root commit, or outside git its inode: a hint of what it is a copy of
     set_privacy: bool = False  # `gitmem privacy` was run in it
     unrelated: list[str] = field(default_factory=list)  # branches whose privacy the user freed it from
+    folders: list[str] = field(default_factory=list)  # those of its names that are not remotes
 
-    @property
-    def folders(self) -> list[str]:
-        return [name for name in self.names if os.path.isabs(name) and name not in self.remotes]
+    def __post_init__(self) -> None:
+        self.folders = self.folders or list(filter(os.path.isabs, self.names))
 
 
 class KnownCheckouts:
@@ -35,7 +35,8 @@ class KnownCheckouts:
         self._copy = home.repository / "checkouts.json"
 
     def read(self) -> dict[str, Seen]:
-        state = read_state(self._file if self._file.exists() else self._copy)
+        has_only_copy = not self._file.exists() and not is_damaged_state(self._copy)
+        state = read_state(self._copy if has_only_copy else self._file)
         return {place: Seen(**seen) for place, seen in state.items()}
 
     def write(self, known: dict[str, Seen]) -> None:

@@ -3,12 +3,16 @@
 The store does not say which checkout wrote what, so each checkout has a list of hashes in state/written/.
 """
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
+from gitmem.config import GUARDING, ROUTE
 from gitmem.home import Home
 from gitmem.model import Memory, Note, digest
+from gitmem.project import aliases
 from gitmem.project.checkout import Checkout
+from gitmem.project.known import KnownCheckouts, Seen
 from gitmem.store import layout
 from gitmem.store.branch_files import ProjectFile
 from gitmem.store.store import Draft, Store
@@ -34,6 +38,41 @@ class CheckoutDraft(Draft):
                 file.writelines(f"{name}\n" for name in new)
 
 
+def must_leave(seen: Seen, alias: str, branch: str, known_by: list[str], checkouts: KnownCheckouts) -> bool:
+    """Whether `alias` makes a checkout another project, rather than the one on `branch` renamed."""
+    if not alias.startswith("remote:") or alias in {*known_by, *aliases.former(known_by)}:
+        return False
+    if not known_by:  # nothing is stored, so there is nothing to keep
+        return alias != seen.alias
+    had_remote = seen.alias.startswith("remote:")
+    # A remote that joined the project later, with no record of how, was linked by hand.
+    was_linked = had_remote and seen.alias in known_by and not branch.endswith(digest(seen.alias, length=8))
+    if not was_linked and any(
+        other.startswith("remote:")
+        and other.removeprefix("remote:") not in seen.names
+        and aliases.linked(other) not in known_by
+        for other in aliases.identities(known_by)
+    ):
+        return True  # another clone has taken the project to a remote of its own
+    # A rename or a transfer keeps the owner or the name. With neither, a clone that stays keeps the project.
+    is_unrelated = set(seen.alias.split("/")[-2:]).isdisjoint(alias.split("/")[-2:])
+    clones = (
+        place for place, other in checkouts.read().items() if other != seen and other.alias == seen.alias
+    )
+    return had_remote and is_unrelated and any(map(os.path.isdir, clones))
+
+
+def pass_on_settings(store: Store, branches: set[str], heir: str, keep: bool) -> None:
+    """Give `heir` the privacy and the remote that these branches have. With `keep`, they keep theirs too."""
+    for key in GUARDING:
+        entries: list[str] = store.config.get(key)
+        theirs = [entry for entry in entries if entry.partition(ROUTE)[0] in branches]
+        if theirs:
+            passed = [heir + "".join(entry.partition(ROUTE)[1:]) for entry in theirs]
+            kept = [entry for entry in entries if keep or entry not in theirs]
+            store.configure(key, list(dict.fromkeys([*passed, *kept])))
+
+
 def move_own(source: Draft, target: Draft, checkout: Checkout, folders: list[str]) -> None:
     """Draft the move of all that was said in the checkout, which has been in these folders."""
     from gitmem.capture.ledger import Ledger
@@ -45,8 +84,9 @@ def move_own(source: Draft, target: Draft, checkout: Checkout, folders: list[str
         is_own = digest(heading.chat) in own or any(str(Path(root).resolve()) in folders for root in roots)
         if is_own and (note := catalog.note(source.branch, heading.chat)):
             own.add(digest(note.chat))
-            target.put(note)
-            _delete(source, ("note", layout.note_key(note.chat)))
+            if catalog.note(target.branch, note.chat) in (None, note):  # else the chat has been in both
+                target.put(note)
+                _delete(source, ("note", layout.note_key(note.chat)))
     for entry in catalog.entries(source.branch):
         if memory := source.memory(entry.id):
             ours = [each for each in memory.sources if digest(each.chat or each.id) in own]

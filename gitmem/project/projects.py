@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
-from gitmem.config import ROUTE
 from gitmem.errors import GitmemError
 from gitmem.model import digest
 from gitmem.project import aliases, kinship, parting
@@ -68,13 +67,15 @@ class Projects:
         return self.of(checkout) if checkout else None
 
     def of(self, checkout: Checkout) -> Project:
-        """It changes nothing; `register` makes it last."""
+        """The project that a checkout belongs to. This changes nothing; `register` makes it last."""
         if checkout.doubt:
             return self._in_doubt(checkout)
         seen = self._known.find(checkout)
         alias, name = _identity(checkout, seen)
         used = self.current(seen.branch) if seen else None
-        leaves = used.branch if seen and used and self._must_leave(used, seen, alias) else ""
+        leaves = ""
+        if seen and used and parting.must_leave(seen, alias, used.branch, used.aliases, self._known):
+            leaves = used.branch
         known = used if used and not leaves else self._known_as(alias)
         if known and aliases.has_rival(alias, known.aliases):
             leaves, known = known.branch, None
@@ -130,8 +131,8 @@ class Projects:
     def names(self, project: Project) -> list[str]:
         """All that a privacy pattern may know the project by."""
         joined = self._branches(project)
-        ever = [*project.aliases, *aliases.former(project.aliases)]
-        names = [*joined, *(alias.removeprefix("remote:") for alias in ever if ROUTE not in alias)]
+        ever = aliases.identities(project.aliases) | aliases.former(project.aliases)
+        names = [*joined, *(alias.removeprefix("remote:") for alias in ever)]
         names += [
             name for seen in self._known.read().values() if seen.branch in joined for name in seen.names
         ]
@@ -141,7 +142,7 @@ class Projects:
         if project.branch == layout.UNFILED:
             return "local"  # no pattern can speak for a chat that has no folder
         config = self.store.config
-        levels: list[Privacy] = ["local" if project.doubt and not project.aliases else "synced"]
+        levels: list[Privacy] = ["local" if project.doubt else "synced"]
         if config.ignore or config.local_only:
             levels += [privacy_of(config, self.names(project)), *self.private_kin(project).values()]
             levels += [privacy_of(config, [branch]) for branch in self._inherited(project)]
@@ -177,20 +178,17 @@ class Projects:
         checkout = project.checkout
         if checkout is None or not project.alias:
             return project
-        before = self._known.find(checkout)
-        if before is None:
+        if self._known.find(checkout) is None:
             self._look_again(project)
-        if before is None or project.leaves:
-            project = self.of(checkout)
-        return self._register(project, checkout)
+        return self._register(checkout)
 
-    def _register(self, project: Project, checkout: Checkout) -> Project:
-        before = self._known.find(checkout)
+    def _register(self, checkout: Checkout) -> Project:
+        project, before = self.of(checkout), self._known.find(checkout)
         if project.leaves:
             self._leave(project, checkout, before)
         stored = self._by_branch().get(project.branch)
         # First, since only the old record can tell which alias the checkout came from.
-        if stored and not set(project.aliases) <= set(stored.aliases) and self.privacy(project) != "off":
+        if stored and not set(project.aliases) <= set(stored.aliases):
             self.drop_aliases(stored, lambda alias: project.alias in aliases.former([alias]))
             added = [alias for alias in project.aliases if project.alias not in aliases.former([alias])]
             replace(project, aliases=added).draft(self.store).commit(
@@ -281,38 +279,6 @@ class Projects:
         branches = (_branch_for(name, f"{alias} {number}" if number else alias) for number in count())
         return next(branch for branch in branches if branch not in taken)
 
-    def _must_leave(self, used: Project, seen: Seen, alias: str) -> bool:
-        """Whether a checkout's remote makes it another project, rather than the same one renamed."""
-        if not alias.startswith("remote:") or alias in used.aliases:
-            return False
-        if not used.aliases:  # nothing is stored, so there is nothing to keep
-            return alias != seen.alias
-        left_behind = aliases.former(used.aliases)
-        if alias in left_behind:
-            return False
-        strangers = [
-            other
-            for other in aliases.identities(used.aliases)
-            if other.startswith("remote:")
-            and other.removeprefix("remote:") not in seen.names
-            and aliases.linked(other) not in used.aliases
-        ]
-        is_shared_start = seen.alias in left_behind or used.branch.endswith(digest(seen.alias, length=8))
-        if strangers and (
-            is_shared_start or seen.alias not in used.aliases or not seen.alias.startswith("remote:")
-        ):
-            return True  # another clone has taken the project to a remote of its own
-        # A rename or a transfer keeps the owner or the name. With neither, the clone that stays keeps the project.
-        stays = (
-            s
-            for at, s in self._known.read().items()
-            if s != seen and s.alias == seen.alias and os.path.isdir(at)
-        )
-        is_unrelated = all(
-            old != new for old, new in zip(seen.alias.split("/")[-2:], alias.split("/")[-2:], strict=False)
-        )
-        return seen.alias.startswith("remote:") and is_unrelated and any(stays)
-
     def _inherited(self, project: Project) -> set[str]:
         """The branches whose settings a leaving checkout takes along: all, unless another clone chose them."""
         if not project.leaves or not project.checkout:
@@ -328,28 +294,21 @@ class Projects:
 
     def _leave(self, project: Project, checkout: Checkout, before: Seen | None) -> None:
         """Each step can be repeated, so that a run that was killed half way is finished by the next."""
-        store, left, inherited = self.store, self.current(project.leaves), self._inherited(project)
-        for key in ("ignore", "local_only", "project_remotes"):
-            entries: list[str] = store.config.get(key)
-            parts = (entry.partition(ROUTE) for entry in entries)
-            copies = [project.branch + arrow + url for branch, arrow, url in parts if branch in inherited]
-            if not set(copies) <= set(entries):
-                store.configure(key, list(dict.fromkeys([*copies, *entries])))
+        store, left = self.store, self.current(project.leaves)
+        users = [seen for seen in self._known.read().values() if seen.branch == left.branch and seen.alias]
+        is_abandoned = not left.aliases and users == [before]
+        parting.pass_on_settings(store, self._inherited(project), project.branch, keep=not is_abandoned)
         if not left.aliases:
             return
-        theirs = set().union(
-            *(aliases.leading_to(a, left.aliases) for a in aliases.identities(left.aliases) - {project.alias})
-        )
-        ours = aliases.leading_to(project.alias, left.aliases) - theirs
-        self.drop_aliases(
-            left, lambda alias: alias in ours or any(new in ours for _, new in aliases.moves([alias]))
-        )
+        taken = aliases.only_of(project.alias, left.aliases)
+        self.drop_aliases(left, taken.__contains__)
         source, target = Draft(store, left.branch), project.draft(store)
         parting.move_own(source, target, checkout, before.folders if before else [])
         target.commit(f"Take what was said in {project.name} from {left.name}", "link")
         source.commit("Give up what was said in another project", "link")
 
     def drop_aliases(self, project: Project, is_dropped: Callable[[str], bool]) -> None:
+        """The caller holds the store's lock."""
         repo = self.store.repo
         for branch in sorted(self._branches(project)):
             if described := read_project(repo, repo.head(branch)):
@@ -365,7 +324,7 @@ class Projects:
             if (seen.alias == newcomer.alias or self._is_private(seen)) and os.path.isdir(place):
                 checkout = Checkout.at(Path(place))
                 if checkout and not checkout.doubt and checkout.birthmark == seen.birthmark:
-                    self._register(self.of(checkout), checkout)
+                    self._register(checkout)
 
     def _record(self, project: Project, before: Seen | None) -> Seen:
         checkout = project.checkout
@@ -379,6 +338,7 @@ class Projects:
             birthmark=checkout.birthmark,
             names=sorted({*before.names, *_names_of(checkout)}),
             remotes=checkout.remotes,
+            folders=sorted({*before.folders, *_folders_of(checkout)}),
             likeness=before.likeness if is_settled else kinship.likeness(checkout),
         )
 
@@ -434,14 +394,12 @@ def _branch_for(name: str, alias: str) -> str:
     return f"{layout.PROJECT_PREFIX}{slug(name, 40) or 'project'}-{digest(alias, length=8)}"
 
 
+def _folders_of(checkout: Checkout) -> list[str]:
+    return [str(checkout.folder), str(checkout.top), str(checkout.place)]
+
+
 def _names_of(checkout: Checkout) -> list[str]:
-    return [
-        str(checkout.folder),
-        str(checkout.top),
-        str(checkout.place),
-        *checkout.remotes,
-        *checkout.former_remotes,
-    ]
+    return [*_folders_of(checkout), *checkout.remotes, *checkout.former_remotes]
 
 
 def _spellings(project: Project) -> set[str]:

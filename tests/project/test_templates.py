@@ -4,6 +4,8 @@ from itertools import permutations
 
 import pytest
 
+from gitmem import setup
+
 STARTER = "git@example.com:kits/starter.git"
 TABS = "Always use tabs in Makefiles."
 
@@ -92,6 +94,33 @@ def test_a_clone_that_leaves_takes_its_privacy_along(rig):
         rig.say("Hello there.", cwd=clone)
     rig.ok("privacy", "synced", cwd=blog)
     assert {each["name"]: each["privacy"] for each in rig.json("projects")}["game"] == "local"
+
+
+@pytest.mark.parametrize("has_memory", [True, False])
+def test_a_later_clone_is_not_kept_out_with_an_earlier_one(rig, has_memory):
+    blog = rig.checkout("code/blog", STARTER)
+    if has_memory:
+        rig.say(rule("blog"), cwd=blog)
+    setup.set_privacy(rig.core, rig.core.projects.at(blog), "off")
+    own_remote(rig, blog)
+    game = rig.checkout("code/game", STARTER)
+    rig.say(TABS, cwd=game)  # for now it may be a clone of the blog, under an old name
+    own_remote(rig, game)
+    rig.say(rule("game"), cwd=game)
+    assert rig.texts(cwd=game) == [rule("game")]
+    assert rig.core.projects.privacy(rig.core.projects.at(blog)) == "off"
+
+
+def test_a_clone_of_a_local_template_takes_none_of_its_chats(rig):
+    rig.say(TABS)
+    rig.git(rig.folder, "clone", rig.cwd, "blog")
+    rig.git(rig.folder / "blog", "remote", "add", "upstream", rig.cwd)
+    rig.git(rig.folder / "blog", "remote", "set-url", "origin", "git@example.com:acme/shop.git")
+    rig.say("Hello there.", cwd=rig.folder / "blog")
+    rig.git(rig.folder / "blog", "remote", "remove", "upstream")
+    own_remote(rig, rig.folder / "blog", "globex")
+    rig.say("Hello again.", cwd=rig.folder / "blog")
+    assert (rig.texts(), rig.texts(cwd=rig.folder / "blog")) == ([TABS], [])
 
 
 def test_linked_clones_of_a_template_stay_one(rig):
