@@ -82,3 +82,5 @@ def _job(pid: int) -> Iterator[None]:
         finally:
             set_limits(0)
             kernel.CloseHandle(job)
+    else:
+        raise NotImplementedError

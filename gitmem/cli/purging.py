@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -14,9 +15,11 @@ from gitmem.errors import GitmemError
 from gitmem.purge import purge as purging
 from gitmem.purge import verifying
 from gitmem.purge.finding import Found
+from gitmem.purge.progress import refusal
 from gitmem.purge.purge import Request
+from gitmem.purge.side_refs import SideRefs
 from gitmem.redact import redact
-from gitmem.text import count, one_line, shorten
+from gitmem.text import count, one_line, printable, shorten
 
 MOST_SHOWN = 30
 _AFTERWARDS = (
@@ -52,22 +55,33 @@ def purge(
     """
     core = open_core()
     core.drain()
-    try:
-        core.sync(can_ask(), push=False)  # pushing now could publish the very text
-    except GitmemError as error:
-        warn(f"Going by what this machine has. {error}")
-    request = _request(core, names or [], texts or [], chats or [], findings or [], project)
-    found = purging.plan(core, request)
-    lines = _preview(found, request)
-    (warn if as_json else say)("\n".join(lines))
-    if found.erasure and not (yes or dry_run):
-        if not can_ask():
-            raise GitmemError("Nothing was erased. To go ahead, run it again with --yes.")
-        typer.confirm("Erase this for good?", abort=True, err=as_json)
-    erases = bool(found.erasure) and not dry_run
+    remotes = [SideRefs(core.store, url, can_ask()) for url in core.store.config.remotes]
+    with ExitStack() as fetched:
+        others = {}
+        try:
+            core.sync(can_ask(), push=False)  # pushing now could publish the very text
+            others = {remote: fetched.enter_context(remote.fetched()) for remote in remotes}
+        except GitmemError as error:
+            warn(f"Going by what this machine has. {error}")
+        request = _request(core, names or [], texts or [], chats or [], findings or [], project)
+        found = purging.plan(core, request)
+        labelled = [
+            name for each, refs in others.items() for name in each.labelled(refs, request.plain_texts)
+        ]
+        lines = _preview(found, request) if found.erasure or not labelled else []
+        lines += [
+            printable(f"The text is in the name or message of {name} on the remote.") for name in labelled
+        ]
+        (warn if as_json else say)("\n".join(lines))
+        erases = bool(found.erasure or labelled) and not dry_run
+        if erases and not yes:
+            if not can_ask():
+                raise GitmemError("Nothing was erased. To go ahead, run it again with --yes.")
+            typer.confirm("Erase this for good?", abort=True, err=as_json)
+        if erases:
+            found = purging.purge(core, request)
     if erases:
-        found = purging.purge(core, request)
-        _tell_remote(core, as_json)
+        _tell_remote(core, remotes, request, as_json)
     if as_json:
         ids = {"memories": sorted(found.memories), "turns": sorted(found.turns)}
         print_json({"erased": erases, **ids, "chats": len(found.chats)})
@@ -132,16 +146,25 @@ def _preview(found: Found, request: Request) -> list[str]:
     return [*(lines if erasure else []), named] if found.projects else lines
 
 
-def _tell_remote(core: Core, as_json: bool) -> None:
-    tell = warn if as_json else say
+def _tell_remote(core: Core, remotes: list[SideRefs], request: Request, as_json: bool) -> None:
+    tell, failures = warn if as_json else say, []
     tell("Erased on this machine.")
     try:
-        if core.sync(can_ask()):
-            tell("Erased on the remote. Other machines erase it when they next sync.")
+        core.sync(can_ask())
     except GitmemError as error:
-        raise GitmemError(f"The remote still has it, until a sync succeeds. {error}") from None
-    finally:
-        tell("\n".join(_AFTERWARDS))
+        failures.append(f"The remote still has it, until a sync succeeds. {error}")
+    for remote in remotes:  # again, since only now is the text itself at hand, for names and tags' messages
+        try:
+            failures += [refusal(remote.shown, left)] if (left := remote.erase(request.plain_texts)) else []
+        except GitmemError as error:
+            failures = failures or [f"The remote may still have it, until a sync succeeds. {error}"]
+    if core.finish_purge():
+        core.refresh()
+    if remotes and not failures:
+        tell("Erased on the remote. Other machines erase it when they next sync.")
+    tell("\n".join(_AFTERWARDS))
+    if failures:
+        raise GitmemError("\n".join(failures))
 
 
 def verify(as_json: JsonOption = False) -> None:

@@ -15,7 +15,11 @@ from gitmem.core import Core
 from gitmem.doctor import registration
 from gitmem.doctor.findings import CannotCheck, Check, Finding, Patient, problem
 from gitmem.errors import GitmemError
+from gitmem.hosts.cursor import install as cursor
+from gitmem.model import digest
 from gitmem.project.projects import Project
+from gitmem.project.remote_url import without_credentials
+from gitmem.purge.progress import Progress, refusal
 from gitmem.store.repo import SUSPECT
 from gitmem.text import count, shorten
 
@@ -110,7 +114,7 @@ def _events(patient: Patient) -> Iterator[Finding]:
 
 def _use_this_gitmem(patient: Patient) -> None:
     """This one loads. If the hooks still fail after that, the next worker records it again."""
-    for editor in (registration.cursor, *registration.other_editors().values()):
+    for editor in (cursor, *registration.other_editors().values()):
         for scope in registration.registered(patient, editor):
             editor.install(patient.home.path, scope)
     drain(patient)
@@ -124,8 +128,21 @@ def drain(patient: Patient) -> None:
         raise GitmemError(f"Capture failed: {failures[0]}")
 
 
-def _routing(patient: Patient) -> Iterator[Finding]:
+def _purge_again(patient: Patient, url: str) -> None:
+    from gitmem.purge.side_refs import SideRefs
+
+    SideRefs(patient.core.store, url).erase()
+    patient.core.finish_purge()
+    patient.core.refresh()
+
+
+def _remotes(patient: Patient) -> Iterator[Finding]:
     projects, project = patient.core.projects, patient.project
+    for url in projects.store.config.remotes:
+        if left := Progress.load(patient.home).refused.get(digest(url)):
+            yield Finding(
+                "problem", refusal(without_credentials(url), left), fix=partial(_purge_again, patient, url)
+            )
     if project and projects.store.config.remotes and projects.privacy(project) == "synced":
         from gitmem.sync.sync import routing_for
 
@@ -162,7 +179,7 @@ _QUICK: dict[str, Check] = {
     "hooks": registration.cursor_hooks,
     "editors": registration.other_hooks,
     "spool": _events,
-    "remote": _routing,
+    "remote": _remotes,
     "files": skipped_files,
     "model": _model,
 }

@@ -92,7 +92,7 @@ class _Salvage:
         }
         for data in self._remains.strays():
             self._adopt(data)
-        unlisted = [("memory", name) for name in self._catalogued]
+        unlisted: list[layout.Key | str] = [("memory", name) for name in self._catalogued]
         for key in dict.fromkeys([*self._versions, *self._strays, *unlisted]):
             listed = self._listed[key]
             is_whole = bool(listed) and all(path in kept for path in listed)
@@ -132,7 +132,7 @@ class _Salvage:
             if name and ("memory", name) == layout.key_of(f"{name}.md"):
                 record = records.parse(f"{name}.md", data)
                 is_ours = (
-                    name in self._catalogued or ("memory", name) in self._versions or self._told_of(record)
+                    name in self._catalogued or ("memory", name) in self._versions or bool(self._told_of(record))
                 )
                 key: layout.Key = ("memory", name)
             elif chat:
@@ -222,7 +222,7 @@ class _Salvage:
         for version in self._versions[key]:
             by_path[layout.live_path(version.path)].append(version)
         listed = self._listed[key]
-        pieces = [
+        pieces: list[tuple[records.Record | None, bool]] = [
             (each, False) for each in sorted(self._strays[key], key=lambda each: len(records.render(each)))
         ]
         pieces += [self._readable(versions) for _, versions in sorted(by_path.items(), reverse=True)]

@@ -1,9 +1,13 @@
 """What a sync, or the worker, must do about purges. With none, it costs a look at each head."""
 
+import shutil
+
+from gitmem import health
+from gitmem.errors import GitmemError
 from gitmem.model import digest
 from gitmem.project.projects import Projects
 from gitmem.purge.progress import Progress
-from gitmem.store import erasures
+from gitmem.store import erasures, packing
 from gitmem.store.erasures import Erasure
 from gitmem.store.store import Store
 
@@ -30,12 +34,22 @@ def levelled(store: Store, url: str, theirs: dict[str, str]) -> dict[str, str]:
 
 
 def settle(store: Store, url: str) -> None:
-    """This remote has now been through all that this machine knows of."""
+    """Once a remote's memory branches have been through every purge, takes its other refs through them too."""
     with store.lock():
-        progress, known = Progress.load(store.home), sorted(all_known(store, {}))
-        if known != progress.settled.get(digest(url), []):
-            progress.settled[digest(url)] = known
-            progress.save(store.home)
+        known = sorted(all_known(store, {}))
+        if known == Progress.load(store.home).settled.get(digest(url), []):
+            return
+    from gitmem.purge.side_refs import SideRefs
+
+    try:
+        SideRefs(store, url).erase()
+    except GitmemError as error:  # such as a login that must be typed; the next sync tries again
+        health.report(store.home, f"purge {digest(url)}", error)
+        return
+    with store.lock():
+        progress = Progress.load(store.home)
+        progress.settled[digest(url)] = known
+        progress.save(store.home)
 
 
 def finish(projects: Projects) -> bool:
@@ -49,6 +63,7 @@ def finish(projects: Projects) -> bool:
         if Progress.load(store.home).begun:
             levelling.level(store, all_known(store, {}), {})
         sweeping.forget_erased_projects(projects, all_known(store, {}))
+        shutil.rmtree(store.repo.path / packing.DAMAGED, ignore_errors=True)
         sweeping.sweep(store)
         progress = Progress.load(store.home)
         progress.unswept = False

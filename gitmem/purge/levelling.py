@@ -48,7 +48,7 @@ def level(store: Store, known: dict[str, Erasure], theirs: Heads) -> Heads:
     """Moves our branches, and returns what the remote's must become. One that is left out must be deleted."""
     repo, ours = store.repo, store.repo.heads()
     history = versions(repo, {*ours.values(), *theirs.values()})
-    known = known | _extended(store, known, history)
+    known = known | extended(store, known, history)
     progress = Progress.load(store.home)
     progress.begun, progress.unswept = [erasure.render().decode() for erasure in known.values()], True
     progress.save(store.home)
@@ -82,7 +82,7 @@ def _is_condemned(repo: Repo, known: dict[str, Erasure], branch: str, head: str)
     return bool(erasures.of_branch(known, branch).keys() - carried(repo, head).keys())
 
 
-def _extended(store: Store, known: dict[str, Erasure], history: list[Version]) -> dict[str, Erasure]:
+def extended(store: Store, known: dict[str, Erasure], history: list[Version]) -> dict[str, Erasure]:
     """Work that the purging machine never saw may hold the text too. That takes one more record."""
     repo, covered, more = store.repo, erasures.union(known.values()), Erasure()
     for name, erasure in known.items():

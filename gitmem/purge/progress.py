@@ -14,6 +14,7 @@ class Progress:
         default_factory=dict
     )  # by remote: the records that it has been through
     tombstones: dict[str, str] = field(default_factory=dict)  # branch: its remote, where not the main one
+    refused: dict[str, list[str]] = field(default_factory=dict)  # by remote: refs that still hold erased text
 
     @classmethod
     def load(cls, home: Home) -> "Progress":
@@ -25,3 +26,11 @@ class Progress:
     @property
     def unfinished(self) -> bool:
         return bool(self.begun) or self.unswept
+
+
+def refusal(remote: str, refs: list[str]) -> str:
+    """What to tell the user of refs that a purge could not rewrite."""
+    return (
+        f"What was purged is still on {remote}, in {', '.join(refs)}. Delete those, allow a force-push to them, "
+        "or ask the host to remove them. Then run `gitmem doctor --fix`."
+    )

@@ -30,11 +30,14 @@ class Request:
     chats: tuple[str, ...] = ()
     project: Project | None = None
 
+    @property
+    def plain_texts(self) -> set[str]:
+        return {finding.plain(text.encode(errors="replace")) for text in self.texts}
+
 
 def plan(core: Core, request: Request) -> Found:
     """What would go, in every project."""
-    repo = core.store.repo
-    texts = {finding.plain(text.encode(errors="replace")) for text in request.texts}
+    repo, texts = core.store.repo, request.plain_texts
     if any(len(text.encode()) < SHORTEST_TEXT for text in texts):
         raise GitmemError(
             f"A text of under {SHORTEST_TEXT} characters would match nearly everything. Give more of it."
