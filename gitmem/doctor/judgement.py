@@ -125,7 +125,7 @@ def drain(patient: Patient) -> None:
     with patient.core.changing():
         failures = patient.core.drain().failures
     if failures:
-        raise GitmemError(f"Capture failed: {failures[0]}")
+        raise GitmemError(failures[0])
 
 
 def _purge_again(patient: Patient, url: str) -> None:

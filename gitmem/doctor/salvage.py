@@ -74,8 +74,11 @@ class _Salvage:
         for version in remains.versions:
             self._versions[layout.key_of(version.path) or version.path].append(version)
         self._listed: dict[layout.Key | str, list[str]] = defaultdict(list)
-        for path in remains.files:
+        latest = {version.path: version.blob for version in remains.versions}
+        for path, blob in remains.files.items():
             self._listed[layout.key_of(path) or path].append(path)
+            if latest.get(path) != blob:  # a revert went back to an earlier version
+                self._versions[layout.key_of(path) or path].append(Version(path, blob, "revert"))
         # For each commit, what its message says it did, as in ("Retire", "Always use npm.").
         messages = (repo.git[commit.id].peel(pygit2.Commit).raw_message for commit in remains.commits)
         self._told = [
@@ -132,7 +135,9 @@ class _Salvage:
             if name and ("memory", name) == layout.key_of(f"{name}.md"):
                 record = records.parse(f"{name}.md", data)
                 is_ours = (
-                    name in self._catalogued or ("memory", name) in self._versions or bool(self._told_of(record))
+                    name in self._catalogued
+                    or ("memory", name) in self._versions
+                    or bool(self._told_of(record))
                 )
                 key: layout.Key = ("memory", name)
             elif chat:
@@ -222,6 +227,11 @@ class _Salvage:
         for version in self._versions[key]:
             by_path[layout.live_path(version.path)].append(version)
         listed = self._listed[key]
+        may_hold = not by_path or any(map(self._remains.is_unlisted, by_path))
+        if not (
+            listed or may_hold or any(self._remains.is_unlisted(layout.UNDONE + path) for path in by_path)
+        ):
+            return None  # the head is known not to have had it
         pieces: list[tuple[records.Record | None, bool]] = [
             (each, False) for each in sorted(self._strays[key], key=lambda each: len(records.render(each)))
         ]
@@ -240,7 +250,7 @@ class _Salvage:
                     turn.hidden or turns.get(turn.key, turn).hidden or ("reverted" if is_doubtful else "")
                 )
                 turns[turn.key] = replace(turn, hidden=hidden)
-        if any(path != layout.live_path(path) for path in listed):
+        if any(path != layout.live_path(path) for path in listed) or not (listed or may_hold):
             turns = {name: replace(turn, hidden="deleted") for name, turn in turns.items()}
         whole = Note(notes[0][0].chat, turns=sorted(turns.values(), key=lambda turn: turn.said))
         for note, _ in notes:

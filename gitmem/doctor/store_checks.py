@@ -109,8 +109,8 @@ def spool(patient: Patient) -> Iterator[Finding]:
     if shutil.disk_usage(home.spool).free < LEAST_FREE_BYTES:
         yield problem(f"The disk that holds {home.path} is nearly full.", "Free some space.")
     waiting = events.waiting(home)
-    for failure in patient.recorded("capture"):
-        yield problem(f"Capture failed: {failure.message}", fix=partial(judgement.drain, patient))
+    if failures := patient.recorded("capture"):
+        yield from (problem(each.message, fix=partial(judgement.drain, patient)) for each in failures)
         return
     last = health.last_captured(home)
     notes = [

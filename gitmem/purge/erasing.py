@@ -82,12 +82,7 @@ def _has_erased_turn(erasure: Erasure, note: bytes) -> bool:
 def _of_memory(erasure: Erasure, memory: Memory) -> Memory | None:
     supersedes = [name for name in memory.supersedes if name not in erasure.memories]
     if is_erased(erasure, memory):
-        revives = memory.undone and memory.undone not in DELIBERATE
-        # A wordless stub, or what the memory replaced would hold again.
-        stub = Memory(
-            memory.id, "fact", "", supersedes=supersedes, undone="forgotten", path=f"facts/{memory.id}.md"
-        )
-        return stub if supersedes and not revives else None
+        return _stub(erasure, memory, supersedes)
     left = replace(
         memory,
         supersedes=supersedes,
@@ -96,9 +91,30 @@ def _of_memory(erasure: Erasure, memory: Memory) -> Memory | None:
     )
     if memory.id in erasure.details:
         left.sources = [without_details(source) for source in left.sources]
+    if memory.id in erasure.lapsed:  # the turn that disproved it is gone, so a distill would find it again
+        left.sources = [replace(s, undone="reverted") if s.undone == "retracted" else s for s in left.sources]
     if left != memory:
         settle(left)
+    if left.undone and not memory.undone and left.supersedes:
+        left.undone = "forgotten"  # any other reason would revive what it replaced
     return left
+
+
+def _stub(erasure: Erasure, memory: Memory, supersedes: list[str]) -> Memory | None:
+    """What must stay of an erased memory: that it replaced others, and which passages may not be learned again.
+
+    Those are the passages of chats that the purge leaves, if the user had undone or corrected the memory.
+    """
+    revives = memory.undone and memory.undone not in DELIBERATE
+    stub = Memory(memory.id, "fact", "", undone="forgotten", path=f"facts/{memory.id}.md")
+    stub.supersedes = [] if revives else supersedes
+    if memory.undone or memory.edited or memory.id in erasure.lapsed:
+        stub.sources = [
+            Source(each.id, each.speaker, each.said, each.chat, each.turn, quote=each.quote)
+            for each in memory.sources
+            if each.chat and each.turn and not erasure.has_chat(each.chat) and each.turn not in erasure.turns
+        ]
+    return stub if stub.supersedes or stub.sources else None
 
 
 def _of_note(erasure: Erasure, note: Note) -> Note:

@@ -54,7 +54,22 @@ def plan(core: Core, request: Request) -> Found:
     # A remote may hold what the branches here do not, such as a project that was since made private.
     found = finding.find(repo, versions(repo, repo.heads("refs/").values()), named, texts)
     found.projects = {project.name for commit in found.projects if (project := read_project(repo, commit))}
+    found.erasure.lapsed = _lapsed(core, found)
     return found
+
+
+def _lapsed(core: Core, found: Found) -> set[str]:
+    """The memories that do not hold, and that this purge would free to be learned again.
+
+    Either their own file goes, or a turn goes from a chat that took them back.
+    """
+    catalog, lapsed = core.store.catalog, set[str]()
+    for branch in core.store.repo.heads() if found.erasure else ():
+        statuses = catalog.statuses(branch)
+        lapsed |= {name for name in found.erasure.memories if statuses.get(name, "disputed") != "disputed"}
+        for chat in set(found.turns.values()):
+            lapsed |= {each.memory for each in catalog.passages(branch, chat) if each.undone == "retracted"}
+    return lapsed
 
 
 def purge(core: Core, request: Request) -> Found:

@@ -17,6 +17,7 @@ class Erasure:
     memories: set[str] = field(default_factory=set)  # ids
     turns: set[str] = field(default_factory=set)  # keys
     details: set[str] = field(default_factory=set)  # ids and keys that lose only their branch and paths
+    lapsed: set[str] = field(default_factory=set)  # ids that no longer held, and must not be learned again
     # These six are hashes.
     chats: set[str] = field(default_factory=set)
     headings: set[str] = field(default_factory=set)  # of a note's title, summary and next step

@@ -12,6 +12,7 @@ from gitmem.doctor import recovery
 from gitmem.home import Home
 from gitmem.store import packing
 from gitmem.store.store import Store
+from tests.machines import write_transcript
 
 TABS, PNPM, TESTS = (
     "Always indent with tabs.",
@@ -116,3 +117,15 @@ def test_export_saves_the_rest_and_names_what_is_lost_and_capture_goes_on(rig, b
     rig.chat().turn("Never use jQuery.")
     rig.settle()
     assert "jQuery" in rig.rules(rig.cwd)
+
+
+@pytest.mark.parametrize("lost", [".earlier", ".earlier/0001.md"])
+def test_a_long_chat_keeps_the_turns_of_its_other_files(rig, lost):
+    turns = [[f"Explain step {number}.", f"Step {number} is long. " * 300] for number in range(12)]
+    rig.take_in(write_transcript(rig.folder / "long.jsonl", *turns))
+    branch, note = rig.project.branch, rig.note("long")
+    name = rig.git(rig.home.repository, "rev-parse", f"{branch}:{note.path.removesuffix('.md')}{lost}")
+    overwrite(rig.home.repository / "objects" / name[:2] / name[2:], b"damaged")
+    recovery.mend_if_damaged(rig.home)
+    saved = {turn.key for turn in Store(rig.home).catalog.note(branch, "long").visible_turns}
+    assert saved == {turn.key for turn in note.turns[0 if lost == ".earlier" else 3 :]}
