@@ -104,7 +104,9 @@ class _Salvage:
                     self._restore_file(key)
             elif key[0] == "memory":
                 self._put(None if is_whole else self._memory(key))
-            elif not is_whole or any(self._remains.is_unlisted(each.path) for each in self._versions[key]):
+            elif not is_whole or any(
+                self._remains.is_unlisted(layout.parts_folder(path) + "/") for path in listed
+            ):
                 self._put(self._note(key))
         self._keep_replaced()
         if self._files and layout.FORMAT_FILE not in self._files:

@@ -125,7 +125,8 @@ def test_a_long_chat_keeps_the_turns_of_its_other_files(rig, lost):
     rig.take_in(write_transcript(rig.folder / "long.jsonl", *turns))
     branch, note = rig.project.branch, rig.note("long")
     name = rig.git(rig.home.repository, "rev-parse", f"{branch}:{note.path.removesuffix('.md')}{lost}")
+    content = rig.git(rig.home.repository, "show", name)
     overwrite(rig.home.repository / "objects" / name[:2] / name[2:], b"damaged")
     recovery.mend_if_damaged(rig.home)
     saved = {turn.key for turn in Store(rig.home).catalog.note(branch, "long").visible_turns}
-    assert saved == {turn.key for turn in note.turns[0 if lost == ".earlier" else 3 :]}
+    assert len(saved) > 6 and saved == {turn.key for turn in note.turns if turn.key not in content}
