@@ -22,7 +22,7 @@ def test_the_worker_indexes_and_the_hook_recalls_once(machine, shop):
     machine.say("Hello there.")
     editor = machine.chat(shop)
     context = editor.prompt(LEASE["prompt"])[0]["additional_context"]
-    assert "90 seconds" in context and f"commit {machine.git(shop, 'rev-parse', 'HEAD')[:10]}" in context
+    assert "90 seconds" not in context and f"commit {machine.git(shop, 'rev-parse', 'HEAD')[:10]}" in context
     assert context.count("</gitmem-recall>") == 1 and "@example" not in context
     assert "additional_context" not in editor.prompt(LEASE["prompt"])[0]
     machine.settle()
