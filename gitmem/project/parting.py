@@ -13,8 +13,8 @@ from gitmem.model import Memory, Note, digest
 from gitmem.project import aliases
 from gitmem.project.checkout import Checkout
 from gitmem.project.known import KnownCheckouts, Seen
-from gitmem.store import layout
 from gitmem.store.branch_files import ProjectFile
+from gitmem.store.standing import MOVED_TO
 from gitmem.store.store import Draft, Store
 
 
@@ -82,27 +82,24 @@ def move_own(source: Draft, target: Draft, checkout: Checkout, folders: list[str
     for heading in catalog.chats(source.branch):
         roots = Ledger.load(home, heading.chat, even_if_lost=True).roots
         is_own = digest(heading.chat) in own or any(str(Path(root).resolve()) in folders for root in roots)
-        if is_own and (note := catalog.note(source.branch, heading.chat)):
+        if is_own and (note := catalog.note(source.branch, heading.chat)) and note.turns:
             own.add(digest(note.chat))
             if catalog.note(target.branch, note.chat) in (None, note):  # else the chat has been in both
                 target.put(note)
-                _delete(source, ("note", layout.note_key(note.chat)))
+                source.put(Note(note.chat, note.host, path=note.path))
     for entry in catalog.entries(source.branch):
         if memory := source.memory(entry.id):
             ours = [each for each in memory.sources if digest(each.chat or each.id) in own]
             theirs = [each for each in memory.sources if each not in ours]
             if ours:
                 target.put(replace(memory, sources=ours))
-                if theirs:
-                    source.put(replace(memory, sources=theirs))
-                else:
-                    _delete(source, ("memory", memory.id))
+                source.put(replace(memory, sources=theirs) if theirs else _marker(memory, target.branch))
 
 
-def _delete(draft: Draft, key: layout.Key) -> None:
-    """With no marker, which would keep the memory out if the two turn out to be one project after all."""
-    for path in draft.store.catalog.files(draft.branch, key):
-        draft.put_file(path, None)
+def _marker(memory: Memory, branch: str) -> Memory:
+    """A merge brings back a file that simply vanished. This marker has none of the memory's words."""
+    text = "Moved to another project."
+    return Memory(memory.id, memory.kind, text, undone="moved", extra={MOVED_TO: digest(branch)})
 
 
 def _list_of(home: Home, key: str) -> Path:

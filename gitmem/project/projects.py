@@ -71,6 +71,8 @@ class Projects:
         if checkout.doubt:
             return self._in_doubt(checkout)
         seen = self._known.find(checkout)
+        if checkout.is_gone and seen and seen.remotes and set(checkout.remotes) <= set(seen.names):
+            checkout = replace(checkout, remotes=seen.remotes)  # an old sighting must not undo a rename
         alias, name = _identity(checkout, seen)
         used = self.current(seen.branch) if seen else None
         leaves = ""

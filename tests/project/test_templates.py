@@ -102,6 +102,7 @@ def test_a_later_clone_is_not_kept_out_with_an_earlier_one(rig, has_memory):
     if has_memory:
         rig.say(rule("blog"), cwd=blog)
     setup.set_privacy(rig.core, rig.core.projects.at(blog), "off")
+    rig.settle()
     own_remote(rig, blog)
     game = rig.checkout("code/game", STARTER)
     rig.say(TABS, cwd=game)  # for now it may be a clone of the blog, under an old name
@@ -121,6 +122,20 @@ def test_a_clone_of_a_local_template_takes_none_of_its_chats(rig):
     own_remote(rig, rig.folder / "blog", "globex")
     rig.say("Hello again.", cwd=rig.folder / "blog")
     assert (rig.texts(), rig.texts(cwd=rig.folder / "blog")) == ([TABS], [])
+
+
+def test_clones_that_parted_have_everything_again_once_they_share_a_remote(rig):
+    template, blog = rig.checkout("code/starter", STARTER), rig.checkout("code/blog", STARTER)
+    rig.say(TABS, cwd=template)
+    chat = rig.say(rule("blog"), cwd=blog).chat
+    own_remote(rig, blog)
+    rig.say("Hello there.", cwd=blog)
+    assert rig.note(chat, cwd=template).turns == []
+    assert all("blog" not in entry.text + entry.path for entry in rig.entries(True, template))
+    rig.git(template, "remote", "set-url", "origin", "git@example.com:acme/blog.git")
+    rig.say("Hello again.", cwd=template)
+    assert rig.texts(cwd=template) == rig.texts(cwd=blog) == [TABS, rule("blog")]
+    assert [turn.prompt for turn in rig.note(chat, cwd=template).turns] == [rule("blog")]
 
 
 def test_linked_clones_of_a_template_stay_one(rig):
