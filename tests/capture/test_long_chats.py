@@ -47,7 +47,7 @@ def test_one_more_turn_rewrites_one_small_file_and_loses_nothing(rig, long_chat)
         ]
         assert 1 <= len(sizes) <= 2 and sum(sizes) < 40_000
     note = rig.note(editor.chat)
-    assert [[turn.prompt, turn.reply] for turn in note.turns] == [
+    assert [[turn.prompt, turn.reply] for turn in note.visible_turns] == [
         [asked, told.strip()] for asked, told in said
     ]
     assert (note.title, note.started, rig.texts()) == (title, started, [TABS])

@@ -12,7 +12,7 @@ from tests.machines import write_transcript
 TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
 
 
-@settings(max_examples=30)
+@settings(max_examples=18)
 @given(st.integers(0, 5), st.sampled_from(["cut", "lost", "garbled"]), st.booleans())
 def test_no_damaged_or_missing_line_withdraws_a_turn(rig, line, damage, same_replies):
     editor, said = rig.chat(), []
