@@ -36,6 +36,7 @@ def answer(folder: Path, *args: str, timeout: float = 60, given: bytes = b"") ->
     """What git prints in `folder`, for a question where a failure must not pass for "no"."""
     dropped = inherited_variables()
     environment = {name: value for name, value in os.environ.items() if name not in dropped}
+    environment["GIT_ALLOW_PROTOCOL"] = ""  # or a partial clone would fetch whatever it lacks
     try:
         done = subprocess.run(
             ["git", "--no-optional-locks", "-C", str(folder), *args],

@@ -32,7 +32,7 @@ def remember(
     files: list[str],
 ) -> Saved:
     """In global memory when there is no project."""
-    text = _statement(text)
+    text = _statement(store, text)
     draft = project.draft(store) if project else Draft(store, layout.GLOBAL)
     for old in supersedes:
         editing.check_same_scope(old, draft)
@@ -84,7 +84,7 @@ def set_next_step(store: Store, project: Project, text: str) -> Entry | None:
             draft.put(replace(memory, undone="forgotten"))
         draft.commit("Agent finishes its next step", "agent")
         return None
-    text = _statement(text)
+    text = _statement(store, text)
     if same := next((entry for entry in earlier if entry.text == text), None):
         return same
     source = _source(text, project, [])
@@ -93,8 +93,8 @@ def set_next_step(store: Store, project: Project, text: str) -> Entry | None:
     return editing.commit_memory(draft, memory, "Agent's next step", "agent")
 
 
-def _statement(text: str) -> str:
-    return editing.statement(text, limit=2 * MAX_STATEMENT)
+def _statement(store: Store, text: str) -> str:
+    return editing.statement(store, text, limit=2 * MAX_STATEMENT)
 
 
 def _source(text: str, project: Project | None, files: list[str]) -> Source:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from gitmem import known_secrets
 from gitmem.errors import GitmemError
 from gitmem.model import Kind, Memory, Source, Turn, digest, stamp
 from gitmem.project.projects import Project
@@ -19,10 +20,11 @@ from gitmem.text import one_line, printable, shorten, words
 MAX_TEXT = 2000
 
 
-def statement(text: str, limit: int = MAX_TEXT) -> str:
+def statement(store: Store, text: str, limit: int = MAX_TEXT) -> str:
+    """The text as a memory may hold it: on one line, and without secrets."""
     if len(text) > limit:
         raise GitmemError(f"That is {len(text):,} characters, and a memory holds {limit:,}. Split it up.")
-    cleaned = one_line(redact(printable(text)))
+    cleaned = one_line(known_secrets.scrub(store.home, printable(text)))
     if not cleaned.replace("[private]", "").replace("[secret]", "").strip():
         raise GitmemError(
             "There is nothing to remember: the text is empty, or wholly secret. Give a statement."
@@ -39,7 +41,7 @@ def remember(
     supersedes: list[Entry] | None = None,
 ) -> Entry:
     """In global memory when there is no project. Saying the same again strengthens the memory that has it."""
-    text = statement(text)
+    text = statement(store, text)
     draft = project.draft(store) if project else Draft(store, layout.GLOBAL)
     source = anchored(spoken_now(text, project, files or []), text, project)
     near = store.catalog.sharing_words(draft.branch, text)
@@ -67,7 +69,7 @@ def check_same_scope(old: Entry, draft: Draft) -> None:
 def edit(store: Store, entry: Entry, text: str | None = None, kind: Kind | None = None) -> Entry:
     draft = Draft(store, entry.branch)
     memory = _standing(draft, entry)
-    text = memory.text if text is None else statement(text)
+    text = memory.text if text is None else statement(store, text)
     if text != memory.text:
         memory.supersedes = sorted({*memory.supersedes, *(twin.id for twin in _twins(draft, entry))})
         memory.text, memory.edited, memory.confidence = text, True, 1.0
@@ -140,7 +142,7 @@ def resolve(store: Store, entry: Entry) -> Entry:
 
 
 def pin_next_step(store: Store, project: Project, text: str) -> Entry:
-    text = statement(text)
+    text = statement(store, text)
     source = spoken_now(text, project, [])
     earlier = [entry.id for entry in steps_pinned_on(store, project, source.branch)]
     memory = Memory(source.id, "next", text, sources=[source], supersedes=sorted(earlier))

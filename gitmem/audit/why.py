@@ -24,13 +24,6 @@ MOST_MEMORIES = 20
 MOST_CHATS = 10
 MOST_READ = 200  # memories or notes
 
-# A partial clone would fetch what it lacks. Each protocol is named, since the user's setting for one outranks ours.
-_OFFLINE = [
-    part
-    for protocol in ("", "file.", "git.", "http.", "https.", "ssh.")
-    for part in ("-c", f"protocol.{protocol}allow=never")
-]
-
 
 @dataclass(frozen=True)
 class Work:
@@ -129,9 +122,7 @@ def _committed_names(project: Project, path: str) -> list[str]:
         ("--name-only", "-z", "--format=", "-n", "300", "--", f":(literal){path}"),
     )
     # A partial clone lacks the old contents by which an edited file is followed. Exact renames need none.
-    listed = ask(top, *_OFFLINE, "log", "--follow", *wanted) or ask(
-        top, *_OFFLINE, "log", "--follow", "-M100%", *wanted
-    )
+    listed = ask(top, "log", "--follow", *wanted) or ask(top, "log", "--follow", "-M100%", *wanted)
     return [
         name
         for name in dict.fromkeys(part.strip() for part in (listed or "").split("\0"))

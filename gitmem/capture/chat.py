@@ -1,6 +1,7 @@
 """Bringing one chat's notes up to date with its new events and its transcript."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from gitmem.capture.copies import Copies
 from gitmem.capture.ledger import Ledger
 from gitmem.capture.notes import Notes
 from gitmem.capture.placement import Placement
-from gitmem.capture.recent import recent_part, skippable
+from gitmem.capture.recent import read_recent, skippable
 from gitmem.capture.scrub import Scrubber
 from gitmem.capture.spool import Spooled
 from gitmem.capture.steps import add_from_hook, add_from_transcript
@@ -46,10 +47,6 @@ class _Reading:
     paused: bool
     as_of: str = ""
     skipped: int = 0
-    whole: Transcript | None = None
-
-    def in_full(self) -> "_Reading":
-        return replace(self, transcript=self.whole or self.transcript, skipped=0)
 
 
 class Chat:
@@ -84,7 +81,8 @@ class Chat:
         self._reading: _Reading | None = None
         self._heard_before = set(ledger.read)
         self._positions: dict[str, tuple[str, str]] = {}
-        # Both are made by `commit`, which knows how much of the chat it needs.
+        # These are made once it is known how much of the chat is needed.
+        self._opened: int | None = None  # how many turns `_notes` skips
         self._notes: Notes
         self._timeline: Timeline
 
@@ -96,19 +94,21 @@ class Chat:
     def read_transcript(self, last: Spooled) -> None:
         """Add what the editor's own transcript holds. `last` is the newest event taken so far."""
         reader = registry.part(self._host, "transcript")
-        path = self._ledger.transcript or reader.locate(self._chat)
+        if not (path := self._ledger.transcript or reader.locate(self._chat)):
+            return
+        read = partial(reader.read, Path(path))
         try:
-            transcript = reader.read(Path(path)) if path else None
+            # When the chat is closed or compacted, all of it is compared once more.
+            if last.event == "stop" and self._notes_follow_ledger():
+                transcript, skipped = read_recent(
+                    read, Path(path).stat().st_size, self._ledger, self._prompts
+                )
+            else:
+                transcript, skipped = read(), 0
         except (FormatError, OSError, ValueError) as fault:  # the hooks alone still make a note
             health.log.info("No transcript at %s: %s", path, fault)
-            return
-        if transcript:
-            self._reading = _Reading(transcript, last.time, last.paused)
-            # When the chat is closed or compacted, all of it is compared once more.
-            if last.event == "stop" and (recent := recent_part(transcript, self._ledger, self._prompts)):
-                self._reading = _Reading(
-                    recent[0], last.time, last.paused, skipped=recent[1], whole=transcript
-                )
+        else:
+            self._reading = _Reading(transcript, last.time, last.paused, skipped=skipped)
 
     def add_transcript(
         self, transcript: Transcript, undated: str, paused: bool = False, as_of: str = ""
@@ -147,10 +147,10 @@ class Chat:
 
     def _build_timeline(self) -> Timeline:
         reading = self._reading
-        self._open_notes(reading.skipped if reading else skippable(self._ledger, self._prompts))
-        if self._notes.skipped_keys and not self._notes.are_in_ledger:
+        if reading:
+            self._open_notes(reading.skipped)
+        elif not self._notes_follow_ledger():
             self._open_notes(skipped=0)
-            reading = reading and reading.in_full()
         kept_out = self._notes.kept_out | self._erased.turns
         self._timeline = Timeline(
             self._chat, self._notes.turns(), self._ledger, kept_out, self._notes.skipped_keys
@@ -161,10 +161,17 @@ class Chat:
             self._merge_transcript(reading)
         return self._timeline
 
+    def _notes_follow_ledger(self) -> bool:
+        """Opens the notes' latest turns. If the ledger knows them all, the earlier ones can be left unread."""
+        self._open_notes(skippable(self._ledger, self._prompts))
+        return not self._notes.skipped_keys or self._notes.are_in_ledger
+
     def _open_notes(self, skipped: int) -> None:
-        self._notes = Notes(self._store.catalog, Note(self._chat, self._host), self._ledger, skipped)
-        for project in self._known_projects:
-            self._notes.open(project)
+        if self._opened != skipped:
+            self._notes = Notes(self._store.catalog, Note(self._chat, self._host), self._ledger, skipped)
+            self._opened = skipped
+            for project in self._known_projects:
+                self._notes.open(project)
 
     def _merge_transcript(self, reading: _Reading) -> None:
         transcript, pauses, now = reading.transcript, pause.intervals(self._store.home), stamp()

@@ -12,6 +12,8 @@ from gitmem.capture.ledger import Ledger
 from gitmem.capture.timeline import SHORT_PROMPT, prompt_hash, stem_of, stored_form
 from gitmem.hosts.events import Activity, Transcript
 from gitmem.model import Turn
+from gitmem.redact import MASK
+from gitmem.redact.values import looks_chosen
 from gitmem.store.erasures import Erasure
 from gitmem.store.store import Store
 from gitmem.text import overlaps
@@ -102,7 +104,10 @@ class Copies:
         shared, is_certain = 0, original.is_related
         for at, activity in enumerate(self._transcript.turns):
             ours, prompt = self._turn(at), prompt_hash(original.chat, stored_form(activity.prompt))
-            same_prompt = by_prompt.get(ours.fingerprint or prompt) or by_prompt.get(prompt)
+            masked = prompt_hash(original.chat, MASK) if looks_chosen(activity.prompt.strip()) else prompt
+            same_prompt = (
+                by_prompt.get(ours.fingerprint or prompt) or by_prompt.get(prompt) or by_prompt.get(masked)
+            )
             if not same_prompt:
                 break
             # Asking the same again is how a fork often starts, so the answer must be the same too.

@@ -5,6 +5,7 @@ everything before those can be left alone. In any other case the whole chat is c
 """
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -15,11 +16,25 @@ RECENT_TURNS = 12  # compared again each time, since hooks and transcripts repor
 STILL_CHANGING = 2  # the last turns that were read, which the editor may not have finished writing
 
 
-def recent_part(transcript: Transcript, ledger: Ledger, prompts: int) -> tuple[Transcript, int] | None:
-    """The end of the transcript, and how many of the ledger's turns come before it. None if all must be compared.
+def read_recent(
+    read: Callable[[int], Transcript], size: int, ledger: Ledger, prompts: int
+) -> tuple[Transcript, int]:
+    """The end of a transcript of `size` bytes, and how many of the ledger's turns come before it.
 
-    `prompts` is the number of turns that the events at hand begin. A killed run may have stored them already.
+    `read` gives the turns in the file's last so many bytes, or with zero all of them. `prompts` is the number of
+    turns that the events at hand begin, which a killed run may have stored already.
     """
+    tail = 2 * (RECENT_TURNS + prompts) * size // max(len(ledger.order), 1)
+    while 0 < tail < size // 2:
+        end = read(tail)
+        if not end.is_incomplete and (recent := _recent_part(end, ledger, prompts)):
+            return recent
+        tail *= 4  # the latest turns may be longer than most
+    whole = read(0)
+    return _recent_part(whole, ledger, prompts) or (whole, 0)
+
+
+def _recent_part(transcript: Transcript, ledger: Ledger, prompts: int) -> tuple[Transcript, int] | None:
     if not set(map(ledger.digest_of, transcript.rewound)) <= set(ledger.rewound):
         return None
     times_read = Counter(ledger.read.values())

@@ -15,7 +15,8 @@ from itertools import takewhile
 from gitmem.capture.ledger import Ledger
 from gitmem.hosts.events import Activity, Event, Transcript
 from gitmem.model import Step, Turn, digest
-from gitmem.redact import redact
+from gitmem.redact import MASK, redact
+from gitmem.redact.values import looks_chosen
 from gitmem.text import one_line, overlaps, printable
 
 MAX_ALIGNED = 1500  # aligning is quadratic at worst; past this many turns on a side, only the latest are
@@ -131,7 +132,7 @@ class Timeline:
                     self._ledger.sealed[turn.key] = ""
             in_transcript.append(turn)
             self._hear(turn, replace(activity, prompt="") if as_of and turn.request else activity)
-        if not (transcript.is_append_only or transcript.damaged_lines):
+        if not (transcript.is_append_only or transcript.damaged_lines or transcript.is_incomplete):
             if not as_of:
                 self._withdraw_replaced(prompted, in_transcript, heard)
             elif replaced:
@@ -195,7 +196,12 @@ class Timeline:
         return Turn(f"{stem}-{occurrence}", "")
 
     def _stem(self, prompt: str) -> str:
-        return prompt_hash(self.chat, stored_form(prompt) if prompt else "")
+        stored = stored_form(prompt) if prompt else ""
+        stem = prompt_hash(self.chat, stored)
+        # A lone password is known for one only by the question before it. Format 1 did make a key from it.
+        if " " not in stored and looks_chosen(stored) and f"{stem}-1" not in self._keys | self._kept_out:
+            return prompt_hash(self.chat, MASK)
+        return stem
 
     def _heard_stem(self, activity: Activity) -> str:
         known = digest(self._ledger.salt, activity.prompt)

@@ -8,6 +8,7 @@ from gitmem import setup
 from gitmem.cli import encrypting
 from gitmem.cli.common import JsonOption, ProjectOption, YesOption, open_core, project_needed
 from gitmem.cli.output import can_ask, page, paint, print_json, say
+from gitmem.cli.parameters import refuse_together
 from gitmem.core import Core
 from gitmem.errors import GitmemError
 from gitmem.project import naming
@@ -46,6 +47,9 @@ def projects(
     core, wish = open_core(), encrypting.wish_from(encrypt, key, key_file, repair)
     if wish.is_stated and (action != "remote" or value == "main"):
         raise GitmemError("Encryption goes with `gitmem projects remote URL`, or `gitmem init --remote URL`.")
+    if (pattern is not None or allow_public) and action != "remote":
+        raise GitmemError("--for and --allow-public go with `gitmem projects remote URL`.")
+    refuse_together({"--for": pattern, "--project": project})
     if action == "rename" and value is not None:
         with core.changing():
             renamed = naming.rename(

@@ -43,10 +43,9 @@ class WorkTree:
         self._in_sources: dict[str, set[str]] = {}
 
     def git(self, *args: str, given: str = "") -> str:
-        """With no protocol allowed, a partial clone cannot fetch what it lacks."""
         if self.checkout.git_folder is None:
             raise Unanswered
-        options = ("-c", "protocol.allow=never", "-c", "core.quotePath=false")
+        options = ("-c", "core.quotePath=false")
         try:
             printed = ask(self.checkout.top, *options, *args, timeout=_GIT_SECONDS, given=os.fsencode(given))
         except (GitmemError, ValueError, OSError):

@@ -68,4 +68,5 @@ class Transcript:
     rewound: list[Activity] = field(default_factory=list)  # turns that the file says the user took back
     # The editor only appends to this file and records each rewind, so a turn's absence from it proves nothing.
     is_append_only: bool = False
+    is_incomplete: bool = False  # it follows on from rows that are lost, or that were not read
     forked_from: str = ""  # the chat whose turns this one begins with, if the file says

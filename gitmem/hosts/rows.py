@@ -38,10 +38,14 @@ def start_of(path: Path) -> str:
         return text.read(START)
 
 
-def rows(path: Path, damaged: list[int]) -> Iterator[dict[str, Any]]:
-    """The numbers of the lines that cannot be read are added to `damaged`."""
+def rows(path: Path, damaged: list[int], tail: int = 0) -> Iterator[dict[str, Any]]:
+    """The numbers of the lines that cannot be read are added to `damaged`.
+
+    With `tail`, only the first row, which may describe the chat, and the rows in the last so many bytes are read.
+    """
     room, number = MAX_CHARACTERS, 0
     with _opened(path) as text:
+        skip_to = path.stat().st_size - tail if tail and path.suffix.lower() != ".zst" else 0
         while line := text.readline(room + 1):
             room, number = room - len(line), number + 1
             if room < 0:
@@ -51,6 +55,9 @@ def rows(path: Path, damaged: list[int]) -> Iterator[dict[str, Any]]:
                     yield parse_object(line)
             except FormatError:
                 damaged.append(number)
+            if number == 1 and skip_to > text.tell():
+                text.seek(skip_to)
+                text.readline(room)  # the rest of the line in which that falls
 
 
 def last_row_with(path: Path, *marks: str) -> dict[str, Any]:

@@ -22,7 +22,6 @@ LONGEST_MESSAGE = 3_600
 _MOST_SCANNED = 20_000  # characters: a secret is found before the cut can halve it
 _MOST_PATHS = 20
 _LEAST_WORDS = 8
-_OFFLINE = ("-c", "protocol.allow=never")  # a partial clone would fetch what it lacks
 _TRAILER = re.compile(
     r"(?im)^[ \t]*(?:(?:[\w-]{1,30}-(?:by|to|id|on|with)|cc|author):.*|\(cherry picked from commit \w+\)"
     r"|\W{0,4}Generated with .*|This reverts commit \w+(?:, reversing\s+changes made to \w+)?\.?)$"
@@ -65,7 +64,7 @@ def files_of(top: Path, commits: list[Commit]) -> dict[str, list[str]]:
     given = "".join(f"{sha}\n" for sha in shas).encode()
     files: dict[str, list[str]] = {sha: [] for sha in shas}
     current: list[str] = []
-    for field in ((shas and ask(top, *_OFFLINE, "diff-tree", *options, given=given)) or "").split("\0"):
+    for field in ((shas and ask(top, "diff-tree", *options, given=given)) or "").split("\0"):
         if field in shas:
             current = files[field]
         elif field and len(current) < _MOST_PATHS:
@@ -92,9 +91,7 @@ def of_commit(commit: Commit, files: list[str], is_private: Callable[[str], bool
 
 def _log(top: Path, head: str) -> list[Commit]:
     form = "--format=%x00%H%x00%at%x00%B%x00"
-    printed = ask(
-        top, *_OFFLINE, "rev-list", f"--max-count={MOST_READ}", "--encoding=UTF-8", form, head, "--"
-    )
+    printed = ask(top, "rev-list", f"--max-count={MOST_READ}", "--encoding=UTF-8", form, head, "--")
     if printed is None:
         raise GitmemError(f"git cannot read the history of {top}. Run `git fsck` there.")
     fields = os.fsencode(printed).decode(errors="replace").replace("\r\n", "\n").split("\0")

@@ -119,7 +119,8 @@ def _in_full(call: Call, project: Project, hit: Hit, whole_chat: bool) -> str:
         related = []
         memory = call.core.store.catalog.memory(hit.branch, hit.id)
         sources = memory.standing_sources[:5] if memory else []
-        quotes = [f"The {s.speaker} said, {local(s.said)}: {s.quote}" for s in sources if s.quote]
+        since = " (since edited; the statement above holds)" if memory and memory.edited else ""
+        quotes = [f"The {s.speaker} said, {local(s.said)}{since}: {s.quote}" for s in sources if s.quote]
         code = anchors_of(memory) if memory else {}
         paths = [f"{path} ({', '.join(names)})" if names else path for path, names in sorted(code.items())]
         text = "\n".join([hit.text, *([f"Files: {', '.join(paths)}"] if paths else []), *quotes])

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 
+from gitmem import known_secrets
 from gitmem.audit.editing import MAX_TEXT
 from gitmem.capture.chat import chat_id
 from gitmem.capture.scrub import PRIVATE, Scrubber
@@ -32,7 +33,9 @@ class Importer(Reconciler):
         self._checkout = checkout
         self._erased = erased
         self._chats_of: dict[str, str] = {}
-        self._scrubber = Scrubber(Redactor(os.urandom(8).hex()), [])
+        self._scrubber = Scrubber(
+            Redactor(os.urandom(8).hex(), registry=known_secrets.registry(draft.store.home)), []
+        )
         self._offered: set[str] = set()
 
     def take(self, statements: list[Statement]) -> None:

@@ -7,6 +7,7 @@ from gitmem.store import layout, records
 from gitmem.store.catalog import Catalog
 
 MOST_CHATS = 20
+MOST_FILES = 6  # of a long chat, the latest
 MOST_BYTES = 2 << 20
 _SETTING = r"(?:cd [\w.][\w./-]* && )?(?:[A-Z_]+=[\w.:/-]+ )*"
 _RUNNER = (
@@ -38,7 +39,9 @@ def known_commands(catalog: Catalog, branch: str) -> list[str]:
     known: dict[str, str] = {}
     room = MOST_BYTES
     for chat in catalog.chats(branch, MOST_CHATS):
-        for path, blob in catalog.files(branch, ("note", layout.note_key(chat.chat))).items():
+        files = catalog.files(branch, ("note", layout.note_key(chat.chat)))
+        for path in sorted(files, key=layout.reading_order, reverse=True)[:MOST_FILES]:
+            blob = files[path]
             size = catalog.repo.git.odb.read_header(blob)[1]
             if size <= room and len(known) < len(_ROLES):
                 room -= size

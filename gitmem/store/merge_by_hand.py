@@ -59,6 +59,7 @@ class HandEdits:
                 if change.after and key in self._now:
                     self._separate_copies(key, change)
                     self._record_edit(key, change, parent)
+                    self._record_deleted_parts(key, change, parent, commit.id)
             for old, new in self._renames(changes):
                 if old in self._now:
                     self._record_edit(old, Change(changes[old].before, changes[new].after), parent)
@@ -105,6 +106,23 @@ class HandEdits:
         for key, change in lost.items():
             if key not in gone and key not in self._now:
                 self._files |= records.contents(self._repo, change.before)
+
+    def _record_deleted_parts(self, key: layout.Key, change: Change, parent: str, commit: str) -> None:
+        """Deleting a long chat's main file deletes the chat, and deleting a part of it deletes those turns."""
+        left = set(map(layout.part_number, self._now[key]))
+        gone = {path: blob for path, blob in change.before.items() if layout.part_number(path) not in left}
+        if key[0] != "note" or not gone:
+            return
+        if self._is_accident(parent, commit, gone):
+            self._files |= records.contents(self._repo, gone)
+            return
+        lost, note = (records.read(self._repo, files, parent) for files in (gone, self._now[key] | gone))
+        if isinstance(lost, Note) and isinstance(note, Note):
+            keys = {turn.key for turn in lost.turns}
+            note.turns = [emptied(turn) if turn.key in keys else turn for turn in note.turns]
+            self._files |= dict.fromkeys(self._now[key]) | records.as_files(
+                [note if 0 in left else deleted(note)]
+            )
 
     def _is_accident(self, parent: str, commit: str, files: dict[str, str]) -> bool:
         """History was rewritten, the branch emptied, or a link or the like put where the file or its folder was."""

@@ -1,5 +1,8 @@
 """A long chat's note is several files, of which one more turn rewrites only the last."""
 
+import json
+import time
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -123,3 +126,48 @@ def test_a_note_reads_back_whole_whatever_part_of_it_was_rewritten(rig, sizes, l
         note.turns.append(turn(59, added))
     assert stored(partial) == whole
     assert rig.store.catalog.files("main", ("note", "chat")).keys() == records.files_of(whole).keys()
+
+
+@pytest.mark.parametrize("file", ["main", "part"])
+def test_a_file_deleted_by_hand_deletes_its_turns(rig, long_chat, file):
+    editor, said = long_chat
+    clone = rig.folder / "clone"
+    rig.git(rig.folder, "clone", "--branch", rig.project.branch, rig.home.repository, clone)
+    next(clone.glob("chats/*/*.md" if file == "main" else "chats/*/*/0002.md")).unlink()
+    rig.git(clone, "commit", "--all", "--message", "Delete")
+    rig.git(clone, "push")
+    rig.settle()
+    rig.take_in(editor.transcript)
+    note = rig.note(editor.chat)
+    assert len(note.turns) == len(said)
+    assert len(note.visible_turns) == 0 if file == "main" else 100 < len(note.visible_turns) < len(said)
+
+
+def test_a_rewind_to_long_before_the_end_of_an_append_only_transcript(rig):
+    transcript, prompts = rig.folder / "long.jsonl", [TABS, PNPM, *(asked for asked, _ in filler(0, 150))]
+
+    def add_turn(number, prompt, after):
+        asked = {"type": "user", "uuid": f"u{number}", "parentUuid": after, "message": {"content": prompt}}
+        told = {
+            "type": "assistant",
+            "uuid": f"a{number}",
+            "parentUuid": f"u{number}",
+            "message": {"content": "Ok"},
+        }
+        with transcript.open("a") as file:
+            file.writelines(json.dumps(row | {"sessionId": "long"}) + "\n" for row in (asked, told))
+
+    def stop(number):
+        payload = {"hook_event_name": "Stop", "session_id": "long", "transcript_path": str(transcript)}
+        spooled = rig.home.spool / f"{time.time_ns():020d}-{number}.claude.stop"
+        spooled.write_bytes(b"\0" + json.dumps(payload | {"cwd": str(rig.cwd)}).encode())
+        rig.settle()
+
+    for number, prompt in enumerate(prompts):
+        add_turn(number, prompt, f"a{number - 1}" if number else None)
+        if number >= 150:
+            stop(number)
+    assert len(rig.note("long").visible_turns) == 152
+    add_turn(152, "Fix the cart.", "a0")
+    stop(152)
+    assert [turn.prompt for turn in rig.note("long").visible_turns] == [TABS, "Fix the cart."]

@@ -3,8 +3,11 @@
 import pytest
 
 from gitmem.capture import importing
+from gitmem.capture.ledger import Ledger
+from gitmem.capture.timeline import Timeline
 from gitmem.hosts.events import Activity, Transcript
 from gitmem.model import Step, stamp
+from tests.machines import made_up, objects
 
 TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
 
@@ -37,3 +40,14 @@ def test_words_said_while_the_agent_works_join_the_turn_once(rig):
 def test_a_turn_dated_in_the_future_is_dated_now(rig):
     (turn,) = take(rig, Activity(TABS, said="2099-01-01T00:00:00.000Z"))
     assert turn.said <= stamp()
+
+
+def test_a_password_given_as_an_answer_is_in_no_key_and_no_later_memory(rig):
+    passwords = ["Maple7" + made_up(8, seed) for seed in (1, 2)]
+    asked = Activity("Connect to staging.", [Step("say", "What is the database password?")])
+    answer = take(rig, asked, Activity(passwords[0]))[1]
+    guess = Timeline("chat", [], Ledger(), set())
+    guess.add_transcript(Transcript("chat", "claude", [Activity(passwords[1])]), "", lambda _: False)
+    assert answer.key == guess.turns[0].key
+    rig.ok("remember", f"Staging rejects {passwords[0]} since Monday")
+    assert passwords[0].encode() not in objects(rig.home.repository)

@@ -126,11 +126,11 @@ def test_what_is_no_plain_file_is_ignored(fleet, seeded, worked_meanwhile):
     assert fleet.converge() == active(PORT, TABS, QUEUE)
 
 
-@pytest.mark.parametrize("version", [b"2", b"2.0.1"])
+@pytest.mark.parametrize("version", [b"3", b"3.0.1"])
 def test_a_newer_format_holds_up_only_its_branch(fleet, seeded, version):
     one, _, branch = seeded
     with fleet.by_hand(branch) as clone:
-        (clone / "FORMAT.md").write_bytes(Format().render().replace(b"format: 1", b"format: " + version))
+        (clone / "FORMAT.md").write_bytes(Format().render().replace(b"format: 2", b"format: " + version))
         shutil.rmtree(clone / "facts")
     newer = fleet.remote_heads()[branch]
     one.remember(QUEUE)

@@ -16,6 +16,9 @@ class Rewinds:
     """Is shown every row in order. Turns are numbered from 0, as `begin_turn` is called."""
 
     def __init__(self) -> None:
+        self.lacks_parent = (
+            False  # if only the file's end is being read, a rewind may have gone back before it
+        )
         self._standing: list[int] = []
         self._rewound: set[int] = set()
         self._count = 0
@@ -35,12 +38,14 @@ class Rewinds:
             self._first_since_compaction = self._count
         parent = self._turn_of.get(text_in(row, "parentUuid"))
         self._has_links |= parent is not None
+        self._check_parent(row)
         # After a rewind, a hook's output or a local command may come between the old row and the new prompt.
         is_work = row.get("type") == "assistant" or "toolUseResult" in row
         self._note(row, self._last if parent is None or is_work else parent)
 
     def begin_turn(self, row: Row, is_queued: bool = False) -> None:
         """Notes a prompt. A queued one joins the running turn, so it cannot follow a rewind."""
+        self._check_parent(row)
         kept = self._last if is_queued else self._turn_before(row)
         # Work goes on in what seemed abandoned: the chat is open in two windows, and nothing was taken back.
         self._is_shared |= kept in self._rewound
@@ -53,6 +58,11 @@ class Rewinds:
     @property
     def _last(self) -> int:
         return self._standing[-1] if self._standing else _START
+
+    def _check_parent(self, row: Row) -> None:
+        """The first turns are excused, since reading may have begun in the middle of one."""
+        if self._count > 2 and "parentUuid" in row and row.get("subtype") != "compact_boundary":
+            self.lacks_parent |= text_in(row, "parentUuid") not in self._turn_of
 
     def _note(self, row: Row, turn: int) -> None:
         if name := text_in(row, "uuid"):

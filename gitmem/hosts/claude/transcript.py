@@ -45,9 +45,9 @@ def is_headless(entrypoint: str) -> bool:
     return entrypoint.startswith("sdk-") or entrypoint in ("mcp", "claude-code-github-action")
 
 
-def read(path: Path) -> Transcript:
+def read(path: Path, tail: int = 0) -> Transcript:
     reader = _Reader()
-    for row in rows(path, reader.transcript.damaged_lines):
+    for row in rows(path, reader.transcript.damaged_lines, tail):
         reader.add(row)
     transcript = reader.finish()
     transcript.chat = transcript.chat or path.stem
@@ -93,6 +93,7 @@ class _Reader:
         for at, turn in enumerate(self._turns):
             if turn.steps or at not in self._kept_if_answered:
                 (transcript.rewound if at in rewound else transcript.turns).append(turn)
+        transcript.is_incomplete = self._rewinds.lacks_parent
         transcript.is_subagent = self._saw_subagent and not transcript.turns
         return transcript
 

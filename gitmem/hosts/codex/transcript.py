@@ -64,12 +64,13 @@ def author_of(turn: Row, session: Row) -> Author:
     return "headless" if session.get("source") in ("exec", "mcp") else "user"
 
 
-def read(path: Path) -> Transcript:
-    """Reads the whole chat that a file is part of."""
-    reader = _Reader()
-    for part in rollout_files.parts_of(path):
+def read(path: Path, tail: int = 0) -> Transcript:
+    """Reads the chat that a file is part of. If it has several files, they are read whole despite `tail`."""
+    reader, parts = _Reader(), list(rollout_files.parts_of(path))
+    for part in parts:
         try:
-            reader.add_file(rows(part, reader.transcript.damaged_lines if part == path else []))
+            damaged = reader.transcript.damaged_lines if part == path else []
+            reader.add_file(rows(part, damaged, tail if len(parts) == 1 else 0))
         except (FormatError, OSError):
             if part == path:  # another part's fault is reported when that part is read
                 raise

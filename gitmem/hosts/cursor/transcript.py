@@ -71,7 +71,7 @@ def locate(chat: str) -> Path | None:
     return next((projects / name for name in found), None)
 
 
-def read(path: Path) -> Transcript:
+def read(path: Path, tail: int = 0) -> Transcript:
     if not path.is_file():
         raise FormatError("it is not a file")
     if path.stat().st_size > MAX_BYTES:
@@ -79,7 +79,7 @@ def read(path: Path) -> Transcript:
     transcript = WithTasks(path.stem, "cursor", [], is_subagent=path.parent.name == "subagents")
     if plain_text.recognises(start_of(path)):
         return _fill(transcript, plain_text.rows(path.read_text("utf-8-sig", "replace")))
-    return _fill(transcript, rows(path, transcript.damaged_lines))
+    return _fill(transcript, rows(path, transcript.damaged_lines, tail))
 
 
 def parse(chat: str, lines: Iterable[str]) -> Transcript:
@@ -104,6 +104,8 @@ def _fill(transcript: WithTasks, parsed: Iterable[dict[str, Any]]) -> Transcript
         elif role == "assistant" and transcript.turns:
             _add_work(transcript.turns[-1], _blocks(row), transcript.tasks)
             interjected = False
+        elif role == "assistant":  # the line with its prompt has been lost
+            transcript.is_incomplete = True
         elif row.get("type") == "turn_ended" and transcript.turns:
             transcript.turns[-1].ended = _ENDINGS.get(text_in(row, "status"), "")
     for turn in transcript.turns:
