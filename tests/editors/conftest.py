@@ -1,5 +1,4 @@
 import os
-from contextlib import ExitStack
 
 import pytest
 
@@ -12,14 +11,22 @@ def pytest_itemcollected(item):
     item.add_marker(pytest.mark.editors)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup():
+    """Skips a test that cannot run here, except in CI, where that would hide a broken machine."""
+    try:
+        return (yield)
+    except Unavailable as reason:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"The real editors cannot be run here: {reason}")
+
+
+pytest_runtest_call = pytest_runtest_setup
+
+
 @pytest.fixture
 def editors():
-    with ExitStack() as stack:
-        try:
-            started = stack.enter_context(real_editors())
-        except Unavailable as reason:
-            give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-            give_up(f"The real editors cannot be run here: {reason}")
+    with real_editors() as started:
         yield started
 
 

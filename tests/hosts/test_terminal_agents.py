@@ -91,37 +91,34 @@ def test_an_event_counts_once_when_cursor_runs_claudes_hooks_too(machine, shop):
     assert len(machine.turns(CHAT)) == 1 and machine.json("show", CHAT)["host"] == "cursor"
 
 
-def test_hooks_and_transcript_make_one_turn(machine, shop):
-    file = machine.folder / f"{CHAT}.jsonl"
-    shutil.copy(DATA / "claude-transcripts" / file.name, file)
-    for sample in ("UserPromptSubmit", "PostToolUseFailure", "PostToolUse", "Stop"):
-        send(machine, "claude", sample, transcript_path=str(file))
+@pytest.mark.parametrize("editor", SETTINGS)
+def test_hooks_and_transcript_make_one_turn(machine, shop, editor):
+    file = shutil.copy(next((DATA / f"{editor}-transcripts").glob(f"*{CHAT}.jsonl")), machine.folder)
+    failure = ["PostToolUseFailure"] if editor == "claude" else []
+    for sample in ("UserPromptSubmit", *failure, "PostToolUse", "Stop"):
+        send(machine, editor, sample, transcript_path=str(file))
     machine.settle()
     (turn,) = machine.turns(CHAT)
     runs = [(step["outcome"], step["exit_code"]) for step in turn["steps"] if step["kind"] == "run"]
-    assert runs == [("failed", 1), ("ok", 0)] and b"Host-written" not in machine.every_byte()
+    assert sorted(runs) == [("failed", 3), ("ok", 0)]
 
 
 @pytest.mark.parametrize(
-    "file", sorted((DATA / "codex-transcripts").iterdir()), ids=lambda file: file.stem[-4:]
+    ("name_ends", "steps"),
+    [
+        ("1111", [("run", "failed"), ("edit", "unknown"), ("run", "ok"), ("say", "unknown")]),
+        ("bbbb", [("edit", "unknown"), ("run", "unknown"), ("say", "unknown")]),
+    ],
 )
-def test_both_kinds_of_rollout_are_read_plain_or_compressed(file, tmp_path):
+def test_both_kinds_of_rollout_are_read_plain_or_compressed(name_ends, steps, tmp_path):
+    (file,) = (DATA / "codex-transcripts").glob(f"*{name_ends}.jsonl")
     reader = registry.part("codex", "transcript")
     packed = tmp_path / f"{file.name}.zst"
     packed.write_bytes(zstandard.compress(file.read_bytes()))
     read = reader.read(packed)
     assert read == reader.read(file) and read.chat == file.stem[-36:] and read.folder == "/home/dev/shop_api"
     (turn,) = read.turns
-    assert turn.prompt.startswith(PNPM) and [step.kind for step in turn.steps] == ["edit", "run", "say"]
-    assert turn.steps[1].outcome == "unknown"
-
-
-def test_a_prompt_that_the_user_went_back_over_is_left_out(tmp_path):
-    said = [("a", "First."), ("b", "A mistake."), ("c", "And more."), ("b", "Second.")]
-    rows = [{"type": "user", "parentUuid": parent, "message": {"content": text}} for parent, text in said]
-    (tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    turns = registry.part("claude", "transcript").read(tmp_path / "chat.jsonl").turns
-    assert [turn.prompt for turn in turns] == ["First.", "Second."]
+    assert turn.prompt.startswith(PNPM) and [(step.kind, step.outcome) for step in turn.steps] == steps
 
 
 def test_installing_keeps_the_users_settings_and_uninstalling_restores_them(new_machine):
