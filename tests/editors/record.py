@@ -71,7 +71,7 @@ def sample_name(payload):
     """Returns the name that a payload is saved under, or None for one that is not wanted."""
     event = payload["hook_event_name"]
     if event == "PostToolUse" and "1 passed" not in json.dumps(payload["tool_response"]):
-        return None
+        return f"{event}-failed" if "AssertionError" in json.dumps(payload["tool_response"]) else None
     if payload.get("source") == "compact":
         return f"{event}-compact"
     return f"{event}-task-notification" if "<task-notification>" in payload.get("prompt", "") else event

@@ -94,13 +94,13 @@ def test_an_event_counts_once_when_cursor_runs_claudes_hooks_too(machine, shop):
 @pytest.mark.parametrize("editor", SETTINGS)
 def test_hooks_and_transcript_make_one_turn(machine, shop, editor):
     file = shutil.copy(next((DATA / f"{editor}-transcripts").glob(f"*{CHAT}.jsonl")), machine.folder)
-    failure = ["PostToolUseFailure"] if editor == "claude" else []
-    for sample in ("UserPromptSubmit", *failure, "PostToolUse", "Stop"):
+    failure = "PostToolUseFailure" if editor == "claude" else "PostToolUse-failed"
+    for sample in ("UserPromptSubmit", failure, "PostToolUse", "Stop"):
         send(machine, editor, sample, transcript_path=str(file))
     machine.settle()
     (turn,) = machine.turns(CHAT)
     runs = [(step["outcome"], step["exit_code"]) for step in turn["steps"] if step["kind"] == "run"]
-    assert sorted(runs) == [("failed", 3), ("ok", 0)]
+    assert runs == [("failed", 3), ("ok", 0)]
 
 
 @pytest.mark.parametrize(
