@@ -3,7 +3,8 @@
 import hashlib
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal
+from enum import StrEnum
+from typing import Any, Literal, TypedDict
 
 Kind = Literal["preference", "decision", "lesson", "fact", "next"]
 Scope = Literal["project", "global"]
@@ -17,6 +18,62 @@ MAX_STATEMENT = 400
 # Below this a memory can be listed and searched, but is not in the rules file.
 RULES_CONFIDENCE = 0.7
 AGENT_CONFIDENCE = RULES_CONFIDENCE
+
+
+# The key in a field's metadata that marks it as optional, and holds its name in files. See store.optional_fields.
+STORED_AS = "stored_as"
+
+
+class Undone(StrEnum):
+    """Why a memory, one of its sources or a turn no longer counts. `NO` is false, and the rest are true.
+
+    The order is that of finality: where two machines give different reasons, the later one here wins.
+    """
+
+    NO = ""
+    RETRACTED = "retracted"  # later turns disproved it
+    WITHDRAWN = "withdrawn"  # the user rewound the chat
+    REVERTED = "reverted"  # by `revert`
+    DELETED = "deleted"  # its file was deleted, by hand or by `cleanup` or `purge`
+    FORGOTTEN = "forgotten"  # by `forget` or `reset`
+    MOVED = "moved"  # it lives on in another scope
+
+    @classmethod
+    def read(cls, text: str) -> "Undone":
+        """A reason that this gitmem does not know still undoes."""
+        return next((reason for reason in cls if reason == text.lower()), cls.FORGOTTEN)
+
+    @property
+    def keeps_out(self) -> bool:
+        """Whether its passage may never be learned again. A retraction can itself prove wrong."""
+        return self not in (Undone.NO, Undone.RETRACTED)
+
+    @property
+    def is_deliberate(self) -> bool:
+        """Whether the user did it to the memory as a whole. The other reasons follow from its sources."""
+        return self in (Undone.DELETED, Undone.FORGOTTEN, Undone.MOVED)
+
+    @property
+    def revives(self) -> bool:
+        """Whether what the memory had superseded holds again."""
+        return bool(self) and not self.is_deliberate
+
+    @property
+    def is_rejection(self) -> bool:
+        """Whether the user took the statement out of memory."""
+        return self in (Undone.REVERTED, Undone.DELETED, Undone.FORGOTTEN)
+
+
+class StoredAnchor(TypedDict, total=False):
+    """A file or symbol that a turn changed or a memory is about. store.artifacts.Anchor explains the fields."""
+
+    path: str
+    symbol: str
+    state: str
+    marks: str
+    names: str
+    added: str
+    removed: str
 
 
 def digest(*parts: str, length: int = 12) -> str:
@@ -60,12 +117,16 @@ class Turn:
     steps: list[Step] = field(default_factory=list)
     said: str = ""
     ended: str = ""  # completed, aborted or error; empty when not known
-    hidden: str = ""  # why the agent is no longer offered it: reverted, withdrawn or deleted
+    hidden: Undone = Undone.NO  # why the agent is no longer offered it: withdrawn, reverted or deleted
     branch: str = ""
     commit: str = ""
     generation: str = ""  # digest of the host's id for the prompt
     events: list[str] = field(default_factory=list)  # digests of the hook events already counted
-    extra: dict[str, Any] = field(default_factory=dict)
+    extra: dict[str, Any] = field(
+        default_factory=dict
+    )  # fields that this gitmem does not know, kept as they are
+    saw_private: bool = field(default=False, metadata={STORED_AS: "private"})  # the agent read a private file
+    code: list[StoredAnchor] = field(default_factory=list, metadata={STORED_AS: "code"})
 
     @property
     def reply(self) -> str:
@@ -102,6 +163,10 @@ class Note:
     forked_from: str = ""  # the chat that it is a fork of, if its editor said so
     path: str = ""
     extra: dict[str, Any] = field(default_factory=dict)
+    # If a model wrote the summary, a hash of it and of the turns that it covers.
+    summarized: str = field(default="", metadata={STORED_AS: "summarized"})
+    # Lines that a person added in an edit that broke the file.
+    unreadable: str = field(default="", metadata={STORED_AS: "unreadable"})
 
     @property
     def turns_with_opening(self) -> list[Turn]:
@@ -155,9 +220,13 @@ class Source:
     branch: str = ""
     commit: str = ""
     paths: list[str] = field(default_factory=list)
-    undone: str = ""
+    undone: Undone = Undone.NO
     quote: str = ""
     extra: dict[str, Any] = field(default_factory=dict)
+    code: list[StoredAnchor] = field(default_factory=list, metadata={STORED_AS: "code"})
+    found_by: str = field(
+        default="", metadata={STORED_AS: "by"}
+    )  # "model", unless the language rules found it
 
 
 @dataclass
@@ -173,10 +242,17 @@ class Memory:
     reviewed: bool = False
     supersedes: list[str] = field(default_factory=list)
     disputes: list[str] = field(default_factory=list)
-    undone: str = ""  # why it no longer holds; docs/format.md lists the reasons
+    undone: Undone = Undone.NO
     sources: list[Source] = field(default_factory=list)
     path: str = ""  # where it lives while it holds
     extra: dict[str, Any] = field(default_factory=dict)
+    personal: bool = field(default=False, metadata={STORED_AS: "personal"})  # imported from a personal file
+    moved_to: str = field(
+        default="", metadata={STORED_AS: "moved_to"}
+    )  # a hash of the branch that it went to
+    # On an edit that is following a moved memory (see sync.moves): the wording that was edited.
+    was: str = field(default="", metadata={STORED_AS: "was"})
+    unreadable: str = field(default="", metadata={STORED_AS: "unreadable"})  # as in Note
 
     def __post_init__(self) -> None:
         # What to read in place of a source's time that lies in the future. No field, as it is never stored.

@@ -1,5 +1,6 @@
 """Small operations on text that storing, matching and showing all share. Standard library only."""
 
+import codecs
 import re
 import unicodedata
 from itertools import pairwise
@@ -11,6 +12,12 @@ _UNPRINTABLE = re.compile(
 _LINE_BREAK = re.compile("\r\n?|[\u2028\u2029]")
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 _WORD = re.compile(f"([{_UNSPACED}]+)|([^\\W_{_UNSPACED}]+)")
+
+
+def decode(data: bytes, errors: str = "replace") -> str:
+    """The text of a file that a person saved: UTF-8, or UTF-16 as Windows PowerShell's `>` writes it."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_wide else "utf-8-sig", errors)
 
 
 def printable(text: str) -> str:

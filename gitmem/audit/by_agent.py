@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from gitmem.audit import editing
 from gitmem.distill import extract
 from gitmem.errors import GitmemError
-from gitmem.model import AGENT_CONFIDENCE, MAX_STATEMENT, Kind, Memory, Source
+from gitmem.model import AGENT_CONFIDENCE, MAX_STATEMENT, Kind, Memory, Source, Undone
 from gitmem.project.projects import Project
 from gitmem.store import layout
 from gitmem.store.catalog import Entry
 from gitmem.store.store import Draft, Store
 from gitmem.text import words
 
-_REJECTED = ("forgotten", "deleted", "reverted")
+_REJECTED = [reason for reason in Undone if reason.is_rejection]
 
 
 @dataclass
@@ -81,7 +81,7 @@ def set_next_step(store: Store, project: Project, text: str) -> Entry | None:
     earlier = [entry for entry in here if entry.by == "agent"]
     if not text.strip():
         for memory in filter(None, (draft.memory(entry.id) for entry in earlier)):
-            draft.put(replace(memory, undone="forgotten"))
+            draft.put(replace(memory, undone=Undone.FORGOTTEN))
         draft.commit("Agent finishes its next step", "agent")
         return None
     text = _statement(store, text)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from gitmem import known_secrets
 from gitmem.errors import GitmemError
-from gitmem.model import Kind, Memory, Source, Turn, digest, stamp
+from gitmem.model import Kind, Memory, Source, Turn, Undone, digest, stamp
 from gitmem.project.projects import Project
 from gitmem.redact import redact
 from gitmem.store import layout
-from gitmem.store.artifacts import store_anchors, without_anchors
+from gitmem.store.artifacts import store_anchors
 from gitmem.store.catalog import Entry
-from gitmem.store.standing import MOVED_TO, rivals_of, undone_by_user
+from gitmem.store.standing import rivals_of, undone_by_user
 from gitmem.store.store import Draft, Store
 from gitmem.text import one_line, printable, shorten, words
 
@@ -86,16 +86,13 @@ def move(store: Store, entry: Entry, project: Project | None) -> Entry:
     memory = _standing(origin, entry)
     sources = memory.sources
     if project is None:  # global memory says nothing of the project
-        sources = [
-            replace(source, branch="", commit="", paths=[], quote="", extra=without_anchors(source.extra))
-            for source in sources
-        ]
+        sources = [replace(source, branch="", commit="", paths=[], quote="", code=[]) for source in sources]
     earlier = target.memory(memory.id)  # if it was here before, what it replaced stays replaced
     arrived = replace(
         memory, sources=sources, supersedes=earlier.supersedes if earlier else [], reviewed=True
     )
     moved = commit_memory(target, arrived, "Move here", "move")
-    left = replace(memory, undone="moved", extra=memory.extra | {MOVED_TO: digest(target.branch)})
+    left = replace(memory, undone=Undone.MOVED, moved_to=digest(target.branch))
     commit_memory(origin, left, f"Move to {moved.scope} memory", "move")
     return moved
 
@@ -116,10 +113,10 @@ def keep(store: Store, entry: Entry) -> Entry:
 
 def forget(store: Store, entry: Entry, verb: str = "Forget", action: str = "forget") -> Entry:
     draft = Draft(store, entry.branch)
-    memory = undone_by_user(_stored(draft, entry), "forgotten")
+    memory = undone_by_user(_stored(draft, entry), Undone.FORGOTTEN)
     for twin in _twins(draft, entry):
         if action != "agent" or not twin.pinned:
-            draft.put(undone_by_user(twin, "forgotten"))
+            draft.put(undone_by_user(twin, Undone.FORGOTTEN))
     return commit_memory(draft, memory, f"{verb} {memory.kind}", action)
 
 
@@ -165,7 +162,7 @@ def finish_next_steps(store: Store, project: Project, named: str | None = None) 
     draft = project.draft(store)
     for step in steps:
         if step.pinned and (memory := draft.memory(step.id)):
-            draft.put(replace(memory, undone="forgotten"))
+            draft.put(replace(memory, undone=Undone.FORGOTTEN))
         elif note := catalog.note(project.branch, step.id):
             note.close_next_step()
             draft.put(note)

@@ -46,6 +46,6 @@ def section(entries: list[Entry]) -> str:
 def _is_personal(catalog: Catalog, entry: Entry) -> bool:
     """A distilled statement has lost the "I prefer" that its source still has."""
     memory = catalog.memory(entry.branch, entry.id)
-    if memory is None or memory.extra.get("personal") or _PERSONAL.search(entry.text):
+    if memory is None or memory.personal or _PERSONAL.search(entry.text):
         return True
     return entry.kind == "preference" and any(_OWN_TASTE.search(s.quote) for s in memory.standing_sources)

@@ -3,17 +3,18 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import MISSING, asdict, dataclass, field, fields, is_dataclass
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from gitmem.errors import FormatError, GitmemError
 from gitmem.hosts.json_values import texts_in
-from gitmem.model import Memory, Note, Source, Step, Turn
+from gitmem.model import Memory, Note, Source, Step, Turn, Undone
 from gitmem.project.naming import MAX_NAME
 from gitmem.project.remote_url import without_credentials
 from gitmem.redact import MASK, Redactor, redact
-from gitmem.store import layout, records
+from gitmem.store import layout, optional_fields, records
+from gitmem.store.optional_fields import as_dict
 from gitmem.store.records import Record
 from gitmem.text import one_line, printable, shorten
 
@@ -47,8 +48,8 @@ def as_json(part: Part, statuses: dict[str, str]) -> dict[str, Any]:
     return {
         "scope": "global" if part.branch == layout.GLOBAL else "project",
         **{name: _plain(value) for name, value in vars(part).items() if name != "records"},
-        "memories": [_plain(asdict(m)) | {"status": statuses.get(m.id, "active")} for m in memories],
-        "chats": [_plain(asdict(record)) for record in part.records if isinstance(record, Note)],
+        "memories": [_plain(as_dict(m)) | {"status": statuses.get(m.id, "active")} for m in memories],
+        "chats": [_plain(as_dict(record)) for record in part.records if isinstance(record, Note)],
     }
 
 
@@ -71,7 +72,7 @@ def parse(export: Any, faults: list[str]) -> list[Part]:
 
 def cleaned(record: Record) -> Record:
     """The same record if it holds no secret. A file written by hand has not been through capture."""
-    given = _plain(asdict(record))
+    given = _plain(as_dict(record))
     return record if (safe := _redacted(given)) == given else _record(type(record), safe, given)
 
 
@@ -142,6 +143,8 @@ def _typed(kind: Any, value: Any, name: str) -> Any:
         return _instance(kind, value)
     if get_origin(kind) is list and isinstance(value, list):
         return [_typed(get_args(kind)[0], item, name) for item in value]
+    if kind is Undone and isinstance(value, str):
+        return Undone.read(value)
     if get_origin(kind) is Literal:
         fits = value in get_args(kind)
     elif kind is float:
@@ -175,7 +178,8 @@ def _instance(kind: type, given: dict[str, Any]) -> Any:
 
 @cache
 def _types(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind)
+    optional = {known.name for known in optional_fields.of(kind)}  # they come under `extra`
+    return {name: hint for name, hint in get_type_hints(kind).items() if name not in optional}
 
 
 def _plain(value: Any, depth: int = 0) -> Any:

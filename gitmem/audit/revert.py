@@ -7,13 +7,13 @@ from itertools import takewhile
 from gitmem.audit.history import Logged
 from gitmem.distill.summary import summarize
 from gitmem.errors import GitmemError
-from gitmem.model import Memory, Note, Turn, digest, stamp
+from gitmem.model import Memory, Note, Turn, Undone, digest, stamp
 from gitmem.project.projects import Project
 from gitmem.store import layout, records
 from gitmem.store.merge_by_hand import deleted
 from gitmem.store.merge_records import keep_ours, merge_memory, merge_note
 from gitmem.store.repo import Commit
-from gitmem.store.standing import MOVED_TO, undone_by_user
+from gitmem.store.standing import undone_by_user
 from gitmem.store.store import Draft, Store
 from gitmem.text import shorten
 
@@ -65,22 +65,22 @@ def _reverse_where_moved(origin: Draft, old: str | None, new: str, subject: str)
     """Undo the commit in each memory that has since gone to another scope, and left only a marker here."""
     store = origin.store
     for marker in origin.memories:
-        if marker.undone != "moved" or not (branch := _moved_to(store, marker)):
+        if marker.undone != Undone.MOVED or not (branch := _moved_to(store, marker)):
             continue
         draft = Draft(store, branch)
         _reverse(draft, old, new, only=("memory", marker.id))
         draft.commit(subject, "revert")
-        if any(copy.undone == "reverted" for copy in draft.memories):
+        if any(copy.undone == Undone.REVERTED for copy in draft.memories):
             marker.supersedes = []  # what it replaced holds again
 
 
 def _moved_to(store: Store, marker: Memory) -> str | None:
     """The branch that has the memory now, however often it moved."""
     branches = {digest(branch): branch for branch in store.repo.heads()}
-    while branch := branches.pop(str(marker.extra.get(MOVED_TO)), None):
+    while branch := branches.pop(marker.moved_to, None):
         if not (copy := store.catalog.memory(branch, marker.id)):
             break
-        if copy.undone != "moved":
+        if copy.undone != Undone.MOVED:
             return branch
         marker = copy
     return None
@@ -108,8 +108,8 @@ def revert_chat(
             for source in memory.sources:
                 # A tool call names no chat, so what the agent saved is known by the id in the note.
                 said_here = (source.chat == chat and turn in ("", source.turn)) or source.id in saved
-                if said_here and source.undone in ("", "retracted"):
-                    source.undone = "reverted"
+                if said_here and not source.undone.keeps_out:
+                    source.undone = Undone.REVERTED
             draft.put(memory)
         if note and branch == project.branch:
             draft.put(_hidden(note, turns))
@@ -121,7 +121,9 @@ def revert_chat(
 
 def _projects_taught(store: Store, chat: str) -> set[str]:
     """The branches that the chat's memories were moved to from global memory."""
-    moved = (each.memory for each in store.catalog.passages(layout.GLOBAL, chat) if each.undone == "moved")
+    moved = (
+        each.memory for each in store.catalog.passages(layout.GLOBAL, chat) if each.undone == Undone.MOVED
+    )
     markers = filter(None, (store.catalog.memory(layout.GLOBAL, name) for name in moved))
     return {branch for marker in markers if (branch := _moved_to(store, marker))}
 
@@ -132,8 +134,8 @@ def reset(store: Store, project: Project) -> str | None:
         record = records.read(store.repo, change.after)
         if isinstance(record, Note):
             draft.put(_hidden(record, record.turns))
-        elif record and record.undone in ("", "retracted"):
-            draft.put(undone_by_user(record, "forgotten"))
+        elif record and not record.undone.keeps_out:
+            draft.put(undone_by_user(record, Undone.FORGOTTEN))
     return draft.commit(f"Forget everything about {project.name}", "reset")
 
 
@@ -144,7 +146,7 @@ def _ends_of_move(store: Store, logged: Logged) -> tuple[str, str, str] | None:
         for other in filter(layout.is_memory_branch, store.repo.heads()):
             origin, target = (logged.branch, other) if left else (other, logged.branch)
             marker = store.catalog.memory(origin, memory_id)
-            if marker and marker.undone == "moved" and marker.extra.get(MOVED_TO) == digest(target):
+            if marker and marker.undone == Undone.MOVED and marker.moved_to == digest(target):
                 return memory_id, origin, target
     return None
 
@@ -154,9 +156,11 @@ def _move_back(store: Store, memory_id: str, origin: str, target: str, subject: 
     marker, copy = (store.catalog.memory(branch, memory_id) for branch in (origin, target))
     if not marker or not copy or copy.undone:
         return {}
-    del marker.extra[MOVED_TO]
-    back = replace(marker, undone="", text=copy.text, kind=copy.kind, edited=copy.edited, pinned=copy.pinned)
-    left = replace(copy, undone="moved", extra=copy.extra | {MOVED_TO: digest(origin)})
+    marker.moved_to = ""
+    back = replace(
+        marker, undone=Undone.NO, text=copy.text, kind=copy.kind, edited=copy.edited, pinned=copy.pinned
+    )
+    left = replace(copy, undone=Undone.MOVED, moved_to=digest(origin))
     made = {}
     for branch, memory in ((origin, back), (target, left)):
         draft = Draft(store, branch)
@@ -167,7 +171,7 @@ def _move_back(store: Store, memory_id: str, origin: str, target: str, subject: 
 
 def _hidden(note: Note, turns: list[Turn]) -> Note:
     for turn in turns:
-        turn.hidden = turn.hidden or "reverted"
+        turn.hidden = turn.hidden or Undone.REVERTED
     summarize(note)
     return note
 
@@ -192,9 +196,9 @@ def _reverse(draft: Draft, old: str | None, new: str | None, only: layout.Key | 
 
 def _memory_as_before(before: Memory | None, after: Memory) -> Memory:
     """What did not exist before is marked and not removed, so that no distill or merge brings it back."""
-    before = before or replace(after, sources=[], undone=after.undone or "reverted")
+    before = before or replace(after, sources=[], undone=after.undone or Undone.REVERTED)
     known = {source.id for source in before.sources}
-    added = [replace(source, undone="reverted") for source in after.sources if source.id not in known]
+    added = [replace(source, undone=Undone.REVERTED) for source in after.sources if source.id not in known]
     return replace(before, sources=[*before.sources, *added])
 
 
@@ -203,8 +207,8 @@ def _note_as_before(before: Note | None, after: Note) -> Note:
     turns = []
     for turn in after.turns:
         was = earlier.get(turn.key)
-        if was and turn.hidden == "deleted":
+        if was and turn.hidden == Undone.DELETED:
             turns.append(was)
         else:
-            turns.append(replace(turn, hidden=was.hidden if was else turn.hidden or "reverted"))
+            turns.append(replace(turn, hidden=was.hidden if was else turn.hidden or Undone.REVERTED))
     return replace(before or after, turns=turns, kept_out=after.kept_out)

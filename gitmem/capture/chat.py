@@ -23,7 +23,7 @@ from gitmem.distill.chat import Distilled, distill_chat
 from gitmem.errors import FormatError
 from gitmem.hosts import registry
 from gitmem.hosts.events import Activity, Event, Transcript
-from gitmem.model import Note, Step, Turn, stamp
+from gitmem.model import Note, Step, Turn, Undone, stamp
 from gitmem.project.checkout import Checkout
 from gitmem.project.projects import UNFILED, Project, Projects
 from gitmem.purge.finishing import all_known
@@ -224,7 +224,7 @@ class Chat:
     def _learn_answers(self) -> None:
         """A prompt may be nothing but the password that the agent asked for in the turn before."""
         news = {key: each.activities for key, each in self._timeline.news.items()}
-        standing = (turn for turn in self._timeline.turns if turn.hidden != "withdrawn")
+        standing = (turn for turn in self._timeline.turns if turn.hidden != Undone.WITHDRAWN)
         for before, turn in pairwise(standing):
             if turn.key in news:
                 self._secrets.learn_answer(before, news.get(before.key, []), news[turn.key])
@@ -251,9 +251,9 @@ class Chat:
         """Scrubs a turn's news and adds it to the turn. True if the turn is new or has changed."""
         news, checkout = self._timeline.news[turn.key], project.checkout
         before = replace(turn, steps=[replace(step) for step in turn.steps])
-        wary = any(map(self._scrubber.touches_private, news.activities)) or turn.extra.get("private", False)
-        if wary:
-            turn.extra["private"] = True
+        wary = turn.saw_private = turn.saw_private or any(
+            map(self._scrubber.touches_private, news.activities)
+        )
         if news.hooks and checkout and not turn.commit and not turn.request:
             turn.branch, turn.commit = self._position(checkout)
         with_output: list[Step] = []

@@ -14,7 +14,7 @@ from itertools import takewhile
 
 from gitmem.capture.ledger import Ledger
 from gitmem.hosts.events import Activity, Event, Transcript
-from gitmem.model import Step, Turn, digest
+from gitmem.model import Step, Turn, Undone, digest
 from gitmem.redact import MASK, redact
 from gitmem.redact.values import looks_chosen
 from gitmem.text import one_line, overlaps, printable
@@ -100,7 +100,7 @@ class Timeline:
         """`as_of` is the last time in a copy, such as an export, which may be stale, partial or reworded."""
         heard = transcript.turns
         self._withdraw_rewound(transcript)
-        standing = [turn for turn in self.turns if turn.hidden != "withdrawn"]
+        standing = [turn for turn in self.turns if turn.hidden != Undone.WITHDRAWN]
         prompted = [turn for turn in standing if stem_of(turn.key) != self._stem("")]
         stems = [self._heard_stem(activity) for activity in heard]
         paired = _aligned([stem_of(turn.key) for turn in prompted], stems)
@@ -110,7 +110,7 @@ class Timeline:
         if any(turn.said > as_of for turn in replaced):  # the user went back, and the copy has the old ending
             heard, stems, replaced = heard[: max(matched) + 1], stems[: max(matched) + 1], []
         echoes = self._echoes(prompted, heard, stems, matched)
-        gone = {stem_of(turn.key) for turn in self.turns if turn.hidden == "withdrawn"}
+        gone = {stem_of(turn.key) for turn in self.turns if turn.hidden == Undone.WITHDRAWN}
         gone -= set(
             map(self._heard_stem, transcript.rewound)
         )  # it knows of the rewind, so these are said anew
@@ -255,7 +255,7 @@ class Timeline:
 
     def _withdraw(self, turn: Turn) -> None:
         if turn.key not in self._ledger.sealed:
-            turn.hidden = "withdrawn"
+            turn.hidden = Undone.WITHDRAWN
             self.withdrawn.append(turn)
             self._ledger.read.pop(turn.key, None)
 
@@ -269,13 +269,13 @@ class Timeline:
             by_stem[stem_of(turn.key)].append(turn)
         for activity in transcript.rewound:
             stem, as_read = self._heard_stem(activity), self._ledger.digest_of(activity)
-            standing = [turn for turn in by_stem[stem] if turn.hidden != "withdrawn"]
+            standing = [turn for turn in by_stem[stem] if turn.hidden != Undone.WITHDRAWN]
             generation = digest(activity.id, length=8) if activity.id else None
             same = [turn for turn in by_stem[stem] if turn.generation == generation]
             # Without an id, a prompt that was sent again after the rewind has one turn too many.
             if not same and as_read not in self._ledger.rewound and len(standing) > still_said[stem]:
                 same = [turn for turn in standing if self._ledger.read.get(turn.key) == as_read] or standing
-            if same and same[0].hidden != "withdrawn":
+            if same and same[0].hidden != Undone.WITHDRAWN:
                 self._withdraw(same[0])
         self._ledger.rewound = sorted(
             {*self._ledger.rewound, *map(self._ledger.digest_of, transcript.rewound)}

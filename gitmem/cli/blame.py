@@ -9,6 +9,7 @@ from gitmem.cli import output
 from gitmem.cli.common import JsonOption, MemoryId, ProjectOption, open_core, project_meant
 from gitmem.cli.output import change_lines, memory_line, page, paint, print_json, source_lines
 from gitmem.dates import local
+from gitmem.store.optional_fields import as_dict
 
 
 def blame(name: MemoryId, project: ProjectOption = None, as_json: JsonOption = False) -> None:
@@ -40,5 +41,5 @@ def _as_json(event: Event) -> dict[str, object]:
         "action": commit.action or None,
         "machine": commit.author,
         "changes": [asdict(change) for change in event.changes],
-        "sources": [asdict(source) for source in event.sources],
+        "sources": [as_dict(source) for source in event.sources],
     }

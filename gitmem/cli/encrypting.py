@@ -1,6 +1,5 @@
 """The options of `init` and `projects remote` for an encrypted remote, and showing its key."""
 
-import codecs
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +14,7 @@ from gitmem.project.remote_url import without_credentials
 from gitmem.sync.encrypted import keys, policy
 from gitmem.sync.encrypted.enrolling import Wish
 from gitmem.sync.encrypted.keys import Key
+from gitmem.text import decode
 
 AllowPublicOption = Annotated[
     bool, typer.Option("--allow-public", help="Accept a remote that anyone can read.")
@@ -88,8 +88,7 @@ def _read(path: str) -> Key:
         raise GitmemError(
             f"The file given to --key-file cannot be read: {error.strerror}. Check its path."
         ) from None
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell saves it
-    return Key(content.decode("utf-16" if wide else "utf-8-sig", errors="replace"))
+    return Key(decode(content))
 
 
 def _ask() -> Key:

@@ -22,10 +22,11 @@ from gitmem.cli.parameters import Argument, Option
 from gitmem.code.judging import Judge
 from gitmem.dates import local
 from gitmem.errors import GitmemError
-from gitmem.model import KINDS, Memory, Note, Turn
+from gitmem.model import KINDS, Memory, Note, Turn, Undone
 from gitmem.store.artifacts import anchors_of, symbols_of, tests_of
 from gitmem.store.catalog import Entry
 from gitmem.store.memory_file import quoted
+from gitmem.store.optional_fields import as_dict
 
 _ABSENT = {"elsewhere": " (its code is on another branch)", "stale": " (its code is gone)"}
 
@@ -82,7 +83,7 @@ def show(
     memory = catalog.memory(entry.branch, entry.id)
     assert memory
     if as_json:
-        sources = [asdict(source) for source in memory.sources]
+        sources = [as_dict(source) for source in memory.sources]
         details = {"supersedes": memory.supersedes, "anchors": anchors_of(memory), "sources": sources}
         return print_json(output.as_json(entry) | details)
     return page(_memory_lines(entry, memory))
@@ -91,7 +92,7 @@ def show(
 def _memory_lines(entry: Entry, memory: Memory) -> list[str]:
     facts = {
         "Status": f"{entry.status} ({memory.undone})"
-        if memory.undone not in ("", "forgotten")
+        if memory.undone not in (Undone.NO, Undone.FORGOTTEN)
         else entry.status + _ABSENT.get(entry.status, ""),
         "Code": output.code_line(anchors_of(memory)),
         "Scope": entry.scope + (", pinned" if memory.pinned else ""),
@@ -137,8 +138,8 @@ def _artifact_lines(turn: Turn) -> list[str]:
 
 
 def _note_json(note: Note) -> dict[str, object]:
-    turns = [asdict(turn) | {"symbols": symbols_of(turn), "tests": tests_of(turn)} for turn in note.turns]
-    return asdict(note) | {"turns": turns}
+    turns = [as_dict(turn) | {"symbols": symbols_of(turn), "tests": tests_of(turn)} for turn in note.turns]
+    return {**as_dict(note), "turns": turns}
 
 
 def chats(project: ProjectOption = None, as_json: JsonOption = False) -> None:

@@ -8,7 +8,7 @@ from gitmem.distill import extract
 from gitmem.distill.model import queue
 from gitmem.distill.reconcile import Reconciler
 from gitmem.distill.summary import OWN_REQUEST, discard, summarize
-from gitmem.model import Finding, Memory, Note
+from gitmem.model import Finding, Memory, Note, Undone
 from gitmem.project.projects import Project
 from gitmem.store import layout
 from gitmem.store.store import Draft, Store
@@ -135,7 +135,7 @@ def _finish_steps(draft: Draft, note: Note, first: int) -> list[str]:
             finished.append(heading.next_step)
     for entry in catalog.pinned_steps(draft.branch):
         if done_since(entry.text, entry.said) and (pinned := draft.memory(entry.id)):
-            pinned.undone = "forgotten"
+            pinned.undone = Undone.FORGOTTEN
             draft.put(pinned)
             finished.append(entry.text)
     return finished

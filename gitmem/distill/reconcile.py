@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from gitmem.code import anchoring
 from gitmem.code.work_tree import WorkTree
 from gitmem.distill import extract
-from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding, Memory, Note, Source, digest
+from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding, Memory, Note, Source, Undone, digest
 from gitmem.project.checkout import Checkout
 from gitmem.store import layout
 from gitmem.store.artifacts import Anchor, anchors_in, mask_anchors, store_anchors
@@ -55,14 +55,14 @@ class Reconciler:
         for key, passages in self._cited.items():
             turn = self._turns.get(key)
             for cited in (passage for passage in passages if not passage.undone):
-                if turn and turn.hidden == "withdrawn":
-                    self._take_back(cited, "withdrawn")
+                if turn and turn.hidden == Undone.WITHDRAWN:
+                    self._take_back(cited, Undone.WITHDRAWN)
                 elif key in judged and cited not in still_found:
-                    self._take_back(cited, "retracted")
+                    self._take_back(cited, Undone.RETRACTED)
         if self._tree:
             anchoring.look_ahead([finding for finding, passage in matches if not passage], self._tree)
         for finding, passage in matches:
-            if passage and passage.undone in ("", "retracted"):
+            if passage and not passage.undone.keeps_out:
                 self._refresh(finding, passage)
             elif not passage and not elsewhere.keeps_out(finding):
                 self._add(finding)
@@ -87,7 +87,7 @@ class Reconciler:
     def keeps_out(self, finding: Finding) -> bool:
         """Whether its passage was undone on this branch, or is held here by the user or the model."""
         return any(
-            passage.undone not in ("", "retracted") or not self._is_ours(passage)
+            passage.undone.keeps_out or not self._is_ours(passage)
             for passage in self._cited.get(finding.turn, ())
             if overlaps(passage.quote, finding.quote)
         )
@@ -112,9 +112,9 @@ class Reconciler:
         exact = next((passage for passage in cited if passage.quote == finding.quote), None)
         unclaimed = (passage for passage in cited if (passage.turn, passage.quote) not in quotes)
         near = [passage for passage in unclaimed if overlaps(passage.quote, finding.quote)]
-        return exact or max(near, key=lambda passage: passage.undone not in ("", "retracted"), default=None)
+        return exact or max(near, key=lambda passage: passage.undone.keeps_out, default=None)
 
-    def _take_back(self, passage: Passage, reason: str) -> None:
+    def _take_back(self, passage: Passage, reason: Undone) -> None:
         memory = self.draft.memory(passage.memory)
         if memory is None or (reason == "retracted" and not self._is_ours(passage)):
             return
@@ -132,7 +132,7 @@ class Reconciler:
         if memory is None or source is None or _is_models(source):
             return
         before = (memory.text, memory.confidence, memory.evidence, source.undone, source.quote)
-        source.undone = ""
+        source.undone = Undone.NO
         if _is_ours_to_change(memory) and len(memory.sources) == 1:
             memory.text, source.quote = statement(finding.text), finding.quote
             memory.confidence, memory.evidence = round(finding.confidence, 2), finding.evidence
@@ -181,7 +181,7 @@ class Reconciler:
         for entry, theirs in self._lapsed:
             alike = entry.said >= said and 3 * len(mine & theirs) >= len(mine)
             memory = self.draft.memory(entry.id) if alike and _relation(text, entry.text) == "same" else None
-            if memory and memory.undone not in ("retracted", "withdrawn"):
+            if memory and memory.undone not in (Undone.RETRACTED, Undone.WITHDRAWN):
                 return True
         return False
 
@@ -265,7 +265,7 @@ def _is_ours_to_change(memory: Memory) -> bool:
 
 
 def _is_models(source: Source) -> bool:
-    return source.extra.get("by") == "model"
+    return source.found_by == "model"
 
 
 _words = lru_cache(4096)(words)  # each statement is compared with dozens

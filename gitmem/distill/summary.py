@@ -8,12 +8,11 @@ from gitmem.text import one_line
 
 # The first line of every question to a model, by which an agent's record of that chat is known again.
 OWN_REQUEST = "[gitmem: distilling a chat]"
-_KEPT = "summarized"
 
 
 def summarize(note: Note) -> None:
     """A model's summary stays until the turns that it speaks of change."""
-    if note.extra.get(_KEPT) == _state(note):
+    if note.summarized == _state(note):
         return
     discard(note)
     turns = [turn for turn in note.turns_with_opening if turn.prompt and not turn.hidden]
@@ -30,16 +29,16 @@ def summarize(note: Note) -> None:
 
 
 def keep(note: Note) -> None:
-    note.extra[_KEPT] = _state(note)
+    note.summarized = _state(note)
 
 
 def discard(note: Note) -> None:
-    note.extra.pop(_KEPT, None)
+    note.summarized = ""
 
 
 def was_edited(note: Note) -> bool:
     """Whether it differs from what a distiller would write, and so may be the user's own."""
-    fresh = replace(note, extra=dict(note.extra))
+    fresh = replace(note)
     summarize(fresh)
     return (fresh.title, fresh.summary, fresh.next_step) != (note.title, note.summary, note.next_step)
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from gitmem.distill.summary import summarize
 from gitmem.doctor.remains import Remains, Version
 from gitmem.errors import FormatError, GitmemError
-from gitmem.model import Memory, Note, Turn, digest
+from gitmem.model import Memory, Note, Turn, Undone, digest
 from gitmem.store import erasures, frontmatter, layout, records
 from gitmem.store.branch_files import Format, parse_project
 from gitmem.store.catalog import Catalog, Entry
@@ -204,7 +204,7 @@ class _Salvage:
         if not found:
             self.lost.append(path)
             # The id alone keeps the passage from being learned again.
-            return Memory(key[1], "fact", "", undone="forgotten", path=live) if is_undone else None
+            return Memory(key[1], "fact", "", undone=Undone.FORGOTTEN, path=live) if is_undone else None
         memory = max(
             found,
             key=lambda each: (
@@ -218,7 +218,9 @@ class _Salvage:
             if self._is_pushed:
                 return None
             is_undone = True
-        return replace(memory, path=live, undone=(memory.undone or "forgotten") if is_undone else "")
+        return replace(
+            memory, path=live, undone=(memory.undone or Undone.FORGOTTEN) if is_undone else Undone.NO
+        )
 
     def _was_last(self, memory: Memory, verb: str) -> bool:
         return (self._told_of(memory) or (0, ""))[1] == verb
@@ -249,11 +251,13 @@ class _Salvage:
         for note, is_doubtful in sorted(notes, key=lambda piece: (piece[0].title != "", len(piece[0].turns))):
             for turn in note.turns:
                 hidden = (
-                    turn.hidden or turns.get(turn.key, turn).hidden or ("reverted" if is_doubtful else "")
+                    turn.hidden
+                    or turns.get(turn.key, turn).hidden
+                    or (Undone.REVERTED if is_doubtful else Undone.NO)
                 )
                 turns[turn.key] = replace(turn, hidden=hidden)
         if any(path != layout.live_path(path) for path in listed) or not (listed or may_hold):
-            turns = {name: replace(turn, hidden="deleted") for name, turn in turns.items()}
+            turns = {name: replace(turn, hidden=Undone.DELETED) for name, turn in turns.items()}
         whole = Note(notes[0][0].chat, turns=sorted(turns.values(), key=lambda turn: turn.said))
         for note, _ in notes:
             whole.host, whole.path = note.host or whole.host, note.path or whole.path
@@ -289,7 +293,12 @@ class _Salvage:
                 name = digest("successor", memory.id)
                 self._put(
                     Memory(
-                        name, "fact", "", supersedes=[memory.id], undone="forgotten", path=f"facts/{name}.md"
+                        name,
+                        "fact",
+                        "",
+                        supersedes=[memory.id],
+                        undone=Undone.FORGOTTEN,
+                        path=f"facts/{name}.md",
                     )
                 )
 

@@ -1,6 +1,5 @@
 """The libraries that a checkout's manifests name. Nothing in them is run, and no other file is followed."""
 
-import codecs
 import configparser
 import json
 import os
@@ -14,6 +13,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from gitmem.git import ask
+from gitmem.text import decode
 
 MOST_MANIFESTS, LARGEST_MANIFEST, MOST_FOLDERS = 200, 1 << 20, 2000
 _OTHERS_CODE = {"node_modules", "vendor", "third_party", "site-packages", "fixtures", "testdata", "venv"}
@@ -75,8 +75,7 @@ def _text(file: Path) -> str:
         data = stream.read(LARGEST_MANIFEST + 1)
     if len(data) > LARGEST_MANIFEST:
         raise OverflowError
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell redirects
-    return data.decode("utf-16" if is_wide else "utf-8-sig", "replace").replace("\r\n", "\n")
+    return decode(data).replace("\r\n", "\n")
 
 
 def _at(data: Any, *paths: str) -> list[Any]:

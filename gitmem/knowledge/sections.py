@@ -1,6 +1,5 @@
 """A doc as items: redacted whole, then cut at its headings."""
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from markdown_it import MarkdownIt
 from gitmem.knowledge.doc_files import MARKDOWN, is_decision_record, is_loaded_by_editor
 from gitmem.redact import Redactor
 from gitmem.search.items import Item, cited, pieces
-from gitmem.text import one_line, printable, shorten
+from gitmem.text import decode, one_line, printable, shorten
 
 MOST_PASSAGES = 300  # of one file
 _PARSER = MarkdownIt("commonmark").disable("inline")
@@ -47,8 +46,7 @@ def of_doc(path: str, data: bytes) -> list[Item]:
 
 
 def _decoded(data: bytes) -> str:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    text = decode(data)
     return "" if "\0" in text else printable(text)
 
 

@@ -1,6 +1,5 @@
 """Files as people and other tools save them."""
 
-import codecs
 import json
 import re
 from datetime import UTC, datetime
@@ -9,6 +8,7 @@ from typing import Any
 
 from gitmem.errors import FormatError
 from gitmem.model import stamp
+from gitmem.text import decode
 
 MAX_JSON_MB = 500
 
@@ -19,7 +19,7 @@ def text_of(path: Path, most_mb: int) -> str:
     if path.stat().st_size > most_mb << 20:
         raise FormatError(f"it is larger than {most_mb} MB")
     try:
-        return _decoded(path.read_bytes(), "strict")
+        return decode(path.read_bytes(), "strict")
     except UnicodeDecodeError:
         raise FormatError("it is not UTF-8 text") from None
 
@@ -28,7 +28,7 @@ def opening_of(path: Path, size: int = 8192) -> str:
     if not path.is_file():
         return ""
     with path.open("rb") as file:
-        return _decoded(file.read(size), "replace")
+        return decode(file.read(size), "replace")
 
 
 def json_of(path: Path) -> Any:
@@ -59,8 +59,3 @@ def time_in(value: object, utc: bool = False) -> str:
 
 def time_of(path: Path) -> str:
     return min(stamp(datetime.fromtimestamp(path.stat().st_mtime, UTC)), stamp())
-
-
-def _decoded(data: bytes, errors: str) -> str:
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if wide else "utf-8-sig", errors)

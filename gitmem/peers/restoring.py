@@ -129,9 +129,7 @@ def _was_undone_here(draft: Draft, memory: Memory) -> bool:
     return bool(memory.standing_sources and not memory.undone) and all(
         source.turn
         and any(
-            cited.turn == source.turn
-            and cited.undone not in ("", "retracted")
-            and overlaps(cited.quote, source.quote)
+            cited.turn == source.turn and cited.undone.keeps_out and overlaps(cited.quote, source.quote)
             for cited in draft.store.catalog.passages(draft.branch, source.chat)
         )
         for source in memory.standing_sources

@@ -11,7 +11,7 @@ from gitmem.code.anchoring import for_statement
 from gitmem.code.work_tree import WorkTree
 from gitmem.distill import extract
 from gitmem.distill.reconcile import Reconciler, outranks
-from gitmem.model import Finding, Memory, Note, Source, Turn, digest
+from gitmem.model import Finding, Memory, Note, Source, Turn, Undone, digest
 from gitmem.peers.found import UNSURE, Statement
 from gitmem.project.checkout import Checkout
 from gitmem.recall.ranking import days_between
@@ -55,7 +55,9 @@ class Importer(Reconciler):
         """What the tool copied out of a chat goes with that chat."""
         erased, chat = self._erased, self._chats_of[key]
         note = self._catalog.note(self.draft.branch, chat) if chat else None
-        is_hidden = note is not None and any(turn.hidden in ("reverted", "deleted") for turn in note.turns)
+        is_hidden = note is not None and any(
+            turn.hidden in (Undone.REVERTED, Undone.DELETED) for turn in note.turns
+        )
         return is_hidden or key in erased.memories or key in erased.turns or erased.has_chat(chat)
 
     def _key(self, statement: Statement) -> str:
@@ -76,7 +78,7 @@ class Importer(Reconciler):
         memory = self._add_step(finding) if kind == "next" else self._add(finding)
         if memory and memory.id == key:
             memory.text = shorten(text, MAX_TEXT)  # a distilled statement is shorter
-            memory.extra |= {"personal": True} if statement.personal else {}
+            memory.personal |= statement.personal
         return memory is not None
 
     def _has_moved_on(self, said: str) -> bool:

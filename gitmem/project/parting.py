@@ -9,12 +9,11 @@ from pathlib import Path
 
 from gitmem.config import GUARDING, ROUTE
 from gitmem.home import Home
-from gitmem.model import Memory, Note, digest
+from gitmem.model import Memory, Note, Undone, digest
 from gitmem.project import aliases
 from gitmem.project.checkout import Checkout
 from gitmem.project.known import KnownCheckouts, Seen
 from gitmem.store.branch_files import ProjectFile
-from gitmem.store.standing import MOVED_TO
 from gitmem.store.store import Draft, Store
 
 
@@ -99,7 +98,7 @@ def move_own(source: Draft, target: Draft, checkout: Checkout, folders: list[str
 def _marker(memory: Memory, branch: str) -> Memory:
     """A merge brings back a file that simply vanished. This marker has none of the memory's words."""
     text = "Moved to another project."
-    return Memory(memory.id, memory.kind, text, undone="moved", extra={MOVED_TO: digest(branch)})
+    return Memory(memory.id, memory.kind, text, undone=Undone.MOVED, moved_to=digest(branch))
 
 
 def _list_of(home: Home, key: str) -> Path:

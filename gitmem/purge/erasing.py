@@ -5,12 +5,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from gitmem.errors import FormatError
-from gitmem.model import Memory, Note, PartialNote, Source, Turn, digest
+from gitmem.model import Memory, Note, PartialNote, Source, Turn, Undone, digest
 from gitmem.store import layout, records
-from gitmem.store.artifacts import without_anchors
 from gitmem.store.branch_files import ProjectFile, parse_project
 from gitmem.store.erasures import Erasure
-from gitmem.store.standing import DELIBERATE, settle
+from gitmem.store.standing import settle
 
 Files = dict[str, bytes | None]
 Detailed = TypeVar("Detailed", Source, Turn)
@@ -53,7 +52,7 @@ def bare_project(data: bytes) -> bytes | None:
 
 def without_details(record: Detailed) -> Detailed:
     """Without what it says of the code: the branch, paths and symbols."""
-    bare = replace(record, branch="", extra=without_anchors(record.extra))
+    bare = replace(record, branch="", code=[])
     if isinstance(bare, Source):
         bare.paths = []
     return bare
@@ -92,11 +91,13 @@ def _of_memory(erasure: Erasure, memory: Memory) -> Memory | None:
     if memory.id in erasure.details:
         left.sources = [without_details(source) for source in left.sources]
     if memory.id in erasure.lapsed:  # the turn that disproved it is gone, so a distill would find it again
-        left.sources = [replace(s, undone="reverted") if s.undone == "retracted" else s for s in left.sources]
+        left.sources = [
+            replace(s, undone=Undone.REVERTED) if s.undone == Undone.RETRACTED else s for s in left.sources
+        ]
     if left != memory:
         settle(left)
     if left.undone and not memory.undone and left.supersedes:
-        left.undone = "forgotten"  # any other reason would revive what it replaced
+        left.undone = Undone.FORGOTTEN  # any other reason would revive what it replaced
     return left
 
 
@@ -105,8 +106,8 @@ def _stub(erasure: Erasure, memory: Memory, supersedes: list[str]) -> Memory | N
 
     Those are the passages of chats that the purge leaves, if the user had undone or corrected the memory.
     """
-    revives = memory.undone and memory.undone not in DELIBERATE
-    stub = Memory(memory.id, "fact", "", undone="forgotten", path=f"facts/{memory.id}.md")
+    revives = memory.undone.revives
+    stub = Memory(memory.id, "fact", "", undone=Undone.FORGOTTEN, path=f"facts/{memory.id}.md")
     stub.supersedes = [] if revives else supersedes
     if memory.undone or memory.edited or memory.id in erasure.lapsed:
         stub.sources = [
@@ -120,10 +121,12 @@ def _stub(erasure: Erasure, memory: Memory, supersedes: list[str]) -> Memory | N
 def _of_note(erasure: Erasure, note: Note) -> Note:
     detailed = [without_details(turn) if turn.key in erasure.details else turn for turn in note.turns]
     turns = [
-        Turn(t.key, "", said=t.said, hidden="deleted") if t.key in erasure.turns else t for t in detailed
+        Turn(t.key, "", said=t.said, hidden=Undone.DELETED) if t.key in erasure.turns else t for t in detailed
     ]
     if isinstance(note, PartialNote) and not erasure.turns.isdisjoint(note.drawn_from):
         note = replace(note, drawn_from=[])
     elif turns == detailed and heading_hash(note) not in erasure.headings:
         return replace(note, turns=turns)
-    return replace(note, title="", summary="", next_step="", turns=turns, extra={})
+    return replace(
+        note, title="", summary="", next_step="", turns=turns, extra={}, summarized="", unreadable=""
+    )

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
 
 from gitmem.errors import FormatError
 from gitmem.model import Memory, Note, Source, Turn, digest
 from gitmem.purge import erasing
 from gitmem.purge.versions import Version
-from gitmem.store import erasures, layout, records
-from gitmem.store.artifacts import anchors_in, without_anchors
+from gitmem.store import erasures, layout, optional_fields, records
+from gitmem.store.artifacts import anchors_in
 from gitmem.store.branch_files import parse_project
 from gitmem.store.erasures import Erasure, chat_hash
 from gitmem.store.repo import Repo
@@ -134,9 +133,11 @@ class _Finder:
     def _look_in_memory(self, data: bytes, memory: Memory) -> None:
         """The format's own words, such as `user`, are no match."""
         name = memory.path.rpartition("/")[2].removesuffix(".md").removesuffix(memory.id)
-        said = [(source.quote, source.chat, *_values(source.extra)) for source in memory.sources]
+        said = [(source.quote, source.chat, *_values(source)) for source in memory.sources]
         is_in_comment = self._holds(data) and not self._holds(records.render(memory))
-        if is_in_comment or self._is_in(memory.text, name, *map(str, memory.extra.items()), *chain(*said)):
+        if is_in_comment or self._is_in(
+            memory.text, name, *map(str, optional_fields.written(memory).items()), *chain(*said)
+        ):
             self._erasure.memories.add(memory.id)
         elif any(self._is_in_details(source) for source in memory.sources):
             self._erasure.details.add(memory.id)
@@ -144,13 +145,13 @@ class _Finder:
     def _look_in_note(self, path: str, data: bytes, note: Note) -> None:
         for turn in note.turns:
             work = (text for step in turn.steps for text in (step.text, step.detail))
-            if self._is_in(turn.prompt, *work, *_values(turn.extra)):
+            if self._is_in(turn.prompt, *work, *_values(turn)):
                 self._erasure.turns.add(turn.key)
                 self.found.turns[turn.key] = note.chat
             elif self._is_in_details(turn):
                 self._erasure.details.add(turn.key)
         is_in_comment = self._holds(data) and not self._holds(records.render_at(path, note))
-        in_heading = self._is_in(note.title, note.summary, note.next_step, *_values(note.extra))
+        in_heading = self._is_in(note.title, note.summary, note.next_step, *_values(note))
         if self._is_in(note.chat, layout.note_key(note.chat)):
             self._erasure.chats.add(chat_hash(note.chat))
         elif is_in_comment or (
@@ -199,8 +200,9 @@ def message_hash(raw_commit: bytes) -> str:
     return digest(b"\n".join([*people, message]).decode(errors="replace"))
 
 
-def _values(extra: dict[str, Any]) -> list[str]:
-    return [str(value) for value in without_anchors(extra).values()]
+def _values(record: Source | Turn | Note) -> list[str]:
+    """Its optional and unknown fields. Anchors are left out, since they are erased as details."""
+    return [str(value) for name, value in optional_fields.written(record).items() if name != "code"]
 
 
 def _saved_in(note: Note) -> Iterator[str]:

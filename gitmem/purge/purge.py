@@ -6,7 +6,7 @@ from gitmem.capture.ledger import Ledger
 from gitmem.core import Core
 from gitmem.distill.model import queue
 from gitmem.errors import GitmemError
-from gitmem.model import digest
+from gitmem.model import Undone, digest
 from gitmem.project.projects import Project
 from gitmem.prompt import given
 from gitmem.purge import finding
@@ -68,7 +68,9 @@ def _lapsed(core: Core, found: Found) -> set[str]:
         statuses = catalog.statuses(branch)
         lapsed |= {name for name in found.erasure.memories if statuses.get(name, "disputed") != "disputed"}
         for chat in set(found.turns.values()):
-            lapsed |= {each.memory for each in catalog.passages(branch, chat) if each.undone == "retracted"}
+            lapsed |= {
+                each.memory for each in catalog.passages(branch, chat) if each.undone == Undone.RETRACTED
+            }
     return lapsed
 
 

@@ -16,7 +16,7 @@ from gitmem.redact import Redactor, redact
 from gitmem.redact.known import SHORTEST
 from gitmem.redact.scan import secrets_in
 from gitmem.redact.text import merged
-from gitmem.store import erasures, layout, records
+from gitmem.store import erasures, layout, optional_fields, records
 from gitmem.store.artifacts import anchors_in
 from gitmem.store.branch_files import FORMAT_VERSION, read_format
 from gitmem.store.store import Store
@@ -131,7 +131,10 @@ def _texts(store: Store, path: str, blob: str) -> Iterator[_Text]:
         yield _Text(f"the name of {file}", path.removesuffix(".md").replace("/", " "))
     if record is None or records.render(record) != data:  # it was written by hand
         yield _Text(file, data.decode(errors="replace"))
-    yield from (_Text(file, f"{name}: {value}") for name, value in (record.extra if record else {}).items())
+    yield from (
+        _Text(file, f"{name}: {value}")
+        for name, value in (optional_fields.written(record) if record else {}).items()
+    )
     if isinstance(record, Memory):
         for text in (record.text, *(source.quote for source in record.sources)):
             yield _Text(f"memory {record.id[:8]}", text)

@@ -2,7 +2,7 @@
 
 import re
 
-from gitmem.model import RULES_CONFIDENCE
+from gitmem.model import RULES_CONFIDENCE, Undone
 from gitmem.prompt.words import is_common
 from gitmem.recall.ranking import days_between
 from gitmem.store import layout
@@ -83,7 +83,7 @@ def _offered(catalog: Catalog, branch: str, chat: Heading, replaced: set[str]) -
         for memory, kind, text, quote, undone, confidence in catalog.taught(scope, chat.chat):
             if memory in replaced:
                 dropped |= _dropped(text, _successor_text(catalog, scope, memory, replaced))
-            if undone not in ("", "retracted", "moved") or memory in replaced:
+            if undone not in (Undone.NO, Undone.RETRACTED, Undone.MOVED) or memory in replaced:
                 void += [text, quote]
             elif confidence >= RULES_CONFIDENCE:
                 sure += [quote] if kind == "lesson" else [text, quote]  # a lesson opens with the task

@@ -1,6 +1,5 @@
 """Files whose content is never kept, and commands that would show it."""
 
-import codecs
 import fnmatch
 import glob
 import os
@@ -16,6 +15,7 @@ from pathspec import GitIgnoreSpec
 
 from gitmem.redact import listings, shell
 from gitmem.redact.words import word_set
+from gitmem.text import decode
 
 IGNORE_FILES = (".gitmemignore", ".cursorignore")
 
@@ -167,10 +167,9 @@ def _read_spec(path: Path) -> GitIgnoreSpec | None:
     except (OSError, ValueError):
         # If it is there and cannot be read, any file may be one that it names.
         return GitIgnoreSpec.from_lines(["*"]) if os.path.isfile(path) else None
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     lines = (
         line.strip().removeprefix(".") if line.startswith(("./", ".\\")) else line.strip()
-        for line in data.decode(encoding, "replace").lower().splitlines()
+        for line in decode(data).lower().splitlines()
     )
     return GitIgnoreSpec.from_lines(
         filter(_is_valid, (re.sub(r"\\(?![ #!\[\]])", "/", line) for line in lines))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from gitmem.model import Memory, Note, PartialNote, stamp
+from gitmem.model import Memory, Note, PartialNote, Undone, stamp
 from gitmem.search import items, terms
 from gitmem.search.echoes import MOST_STATEMENTS, echoing_turns
 from gitmem.search.items import SUMMARY, Item
@@ -175,10 +175,10 @@ class Index:
                 marked += [(chat, turn, "superseded", holding), (chat, SUMMARY, "superseded", holding)]
             replaced = [name for name, status in statuses.items() if status == "superseded"]
             for name, chat, turn, undone in sorted(self._catalog.cited_turns(branch, replaced)):
-                if undone in ("", "retracted"):
+                if not undone.keeps_out:
                     marked.append((chat, turn, "superseded", successors.get(name, "")))
                     marked.append((chat, SUMMARY, "superseded", successors.get(name, "")))
-                elif undone != "moved":
+                elif undone != Undone.MOVED:
                     hidden += [(chat, turn, "forgotten", ""), (chat, SUMMARY, "forgotten", "")]
             echoes = echoing_turns(db, self._catalog.rejected(branch, MOST_STATEMENTS))
             hidden += [(chat, turn, "forgotten", "") for chat, turn in sorted(echoes)]

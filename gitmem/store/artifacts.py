@@ -7,7 +7,6 @@ from typing import Any, Literal, NamedTuple
 from gitmem.model import Memory, Source, Turn
 from gitmem.text import one_line, printable
 
-FIELD = "code"
 _TEST_COMMAND = (
     r"(?:^|[;&|(] *)(?:\w+=\S* +|(?:timeout \S+|time|env|npx|bunx|(?:uv|poetry|pdm|pipenv|hatch) run"
     r"|(?:bundle|pnpm) exec|\S*python[\d.]* -m) +)*(?:\S*/)?"
@@ -33,14 +32,14 @@ def anchors_in(record: Turn | Source) -> list[Anchor]:
     """What was mangled by hand is passed over."""
     return [
         Anchor(*(one_line(printable(str(item.get(name) or ""))) for name in Anchor._fields))
-        for item in _items(record)
+        for item in record.code
         if isinstance(item, dict) and item.get("path")
     ]
 
 
 def store_anchors(record: Turn | Source, anchors: Iterable[Anchor]) -> None:
     """An anchor takes the place of the one for the same symbol. Fields of a later release stay."""
-    items = list(_items(record))
+    items: list[Any] = list(record.code)
     for anchor in anchors:
         fields = {name: value for name, value in anchor._asdict().items() if value}
         at = next((at for at, item in enumerate(items) if _is_for(item, anchor)), None)
@@ -50,21 +49,14 @@ def store_anchors(record: Turn | Source, anchors: Iterable[Anchor]) -> None:
             items[at] = fields | {
                 name: value for name, value in items[at].items() if name not in anchor._fields
             }
-    if items:
-        record.extra = record.extra | {FIELD: items}
-
-
-def without_anchors(extra: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in extra.items() if name != FIELD}
+    record.code = items
 
 
 def mask_anchors(record: Turn | Source, masked: Callable[[str], str]) -> bool:
     """Drop those that name a secret which was found only later. True if there were any."""
-    kept = [item for item in _items(record) if masked(str(item)) == str(item)]
-    if kept == _items(record):
-        return False
-    record.extra = without_anchors(record.extra) | ({FIELD: kept} if kept else {})
-    return True
+    before = record.code
+    record.code = [item for item in before if masked(str(item)) == str(item)]
+    return record.code != before
 
 
 def symbols_of(turn: Turn) -> dict[str, list[str]]:
@@ -104,11 +96,6 @@ def _by_path(paths: list[str], anchors: list[Anchor]) -> dict[str, list[str]]:
         if anchor.symbol and anchor.symbol not in symbols:
             symbols.append(anchor.symbol)
     return found
-
-
-def _items(record: Turn | Source) -> list[Any]:
-    items = record.extra.get(FIELD)
-    return items if isinstance(items, list) else []
 
 
 def _is_for(item: Any, anchor: Anchor) -> bool:

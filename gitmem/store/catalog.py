@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem.errors import FormatError
-from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, stamp
+from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, Undone, stamp
 from gitmem.store import layout, memory_file, note_file, records
 from gitmem.store.artifacts import Anchor
 from gitmem.store.cache import Cache
@@ -94,7 +94,7 @@ class Passage(NamedTuple):
     memory: str
     turn: str
     quote: str
-    undone: str
+    undone: Undone
 
 
 class Catalog:
@@ -153,7 +153,7 @@ class Catalog:
     def passages(self, branch: str, chat: str) -> list[Passage]:
         """Every passage of a chat that a memory cites or once cited."""
         rows = self._rows(branch, "id, turn, quote, undone FROM sources", "chat = ?", chat)
-        return [Passage(*row) for row in rows]
+        return [Passage(memory, turn, quote, Undone(undone)) for memory, turn, quote, undone in rows]
 
     def taught(self, branch: str, chat: str) -> list[tuple[str, str, str, str, str, float]]:
         """Id, kind, statement, quote, why it is undone and confidence, for each passage of a chat."""
@@ -169,15 +169,18 @@ class Catalog:
 
     def rejected(self, branch: str, limit: int) -> list[str]:
         """The latest statements that the user took out of memory."""
-        clause = (
-            "undone IN ('forgotten', 'deleted', 'reverted') AND kind != 'next' ORDER BY said DESC, id LIMIT ?"
+        reasons = json.dumps([reason for reason in Undone if reason.is_rejection])
+        clause = "undone != '' AND undone IN (SELECT value FROM json_each(?)) AND kind != 'next'"
+        rows = self._rows(
+            branch, "text FROM memories", f"{clause} ORDER BY said DESC, id LIMIT ?", reasons, limit
         )
-        return [row[0] for row in self._rows(branch, "text FROM memories", clause, limit)]
+        return [text for (text,) in rows]
 
-    def cited_turns(self, branch: str, memories: Iterable[str]) -> list[tuple[str, str, str, str]]:
+    def cited_turns(self, branch: str, memories: Iterable[str]) -> list[tuple[str, str, str, Undone]]:
         """Memory, chat, turn and why it is undone, for these memories' sources and for every undone source."""
         clause = "chat != '' AND (undone != '' OR id IN (SELECT value FROM json_each(?)))"
-        return self._rows(branch, "id, chat, turn, undone FROM sources", clause, json.dumps(list(memories)))
+        rows = self._rows(branch, "id, chat, turn, undone FROM sources", clause, json.dumps(list(memories)))
+        return [(memory, chat, turn, Undone(undone)) for memory, chat, turn, undone in rows]
 
     def statuses(self, branch: str) -> dict[str, str]:
         """Of every memory that is not simply active."""
@@ -315,7 +318,7 @@ def _note_rows(
     rows: list[tuple[str, tuple[Any, ...]]] = [
         ("turns", (note.chat, turn.key, turn.fingerprint)) for turn in note.turns if turn.request
     ]
-    wordless = [turn.key for turn in note.turns if turn.hidden == "deleted"][:1] + note.kept_out
+    wordless = [turn.key for turn in note.turns if turn.hidden == Undone.DELETED][:1] + note.kept_out
     rows += [("turns", (note.chat, each, "")) for each in wordless]
     if not layout.part_number(path):
         heading = note_file.parse_heading(key, data)

@@ -1,6 +1,5 @@
 """YAML front matter, read forgivingly and written in one form."""
 
-import codecs
 import re
 from datetime import UTC, date, datetime
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 import yaml
 
 from gitmem.errors import FormatError
-from gitmem.model import stamp
-from gitmem.text import one_line, printable
+from gitmem.model import Undone, stamp
+from gitmem.text import decode, one_line, printable
 
 MAX_BYTES = 1 << 20
 MAX_NESTING = 20
@@ -23,6 +22,9 @@ class _Dumper(yaml.CSafeDumper):
         return True
 
 
+_Dumper.add_representer(Undone, lambda dumper, reason: dumper.represent_str(reason.value))
+
+
 class _Loader(yaml.CSafeLoader):
     def whole_number(self, node: yaml.ScalarNode) -> int | str:
         """Python cannot print a huge one, so it stays text."""
@@ -34,8 +36,7 @@ _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.whole_number)
 
 def split(data: bytes) -> tuple[Fields, str]:
     try:
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell's > writes
-        text = printable(data.decode("utf-16" if wide else "utf-8-sig"))
+        text = printable(decode(data, "strict"))
     except UnicodeDecodeError:
         raise FormatError("it is not UTF-8 text") from None
     if "\n>>>>>>> " in text and "\n<<<<<<< " in "\n" + text:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from gitmem.model import Kind, Memory, Note, PartialNote, digest, stamp
+from gitmem.model import Kind, Memory, Note, PartialNote, Undone, digest, stamp
 from gitmem.text import slug
 
 GLOBAL = "main"
@@ -86,7 +86,9 @@ def stored_path(record: Memory | Note) -> str:
         return UNDONE + record.path if record.undone else record.path
     if isinstance(record, PartialNote):  # the turns that were not read may still stand
         return record.path
-    deleted = (record.turns or not record.title) and all(turn.hidden == "deleted" for turn in record.turns)
+    deleted = (record.turns or not record.title) and all(
+        turn.hidden == Undone.DELETED for turn in record.turns
+    )
     return UNDONE + record.path if deleted else record.path
 
 

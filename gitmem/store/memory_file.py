@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from gitmem.errors import FormatError
-from gitmem.model import Memory, Source, digest
-from gitmem.store import frontmatter, layout
+from gitmem.model import Memory, Source, Undone, digest
+from gitmem.store import frontmatter, layout, optional_fields
 from gitmem.store.frontmatter import present, take, take_flag, take_list, take_text, take_time
 
 MAX_BYTES = 1 << 20
@@ -17,7 +17,6 @@ _STRAY_FIELDS = re.compile(
     r"^(?:---[ \t]*\n)?((?:(?:id|kind|by|confidence): \S+\n){2,}(?:(?:\w+:|[ -] ).*\n)*)(?:---[ \t]*$)?",
     re.MULTILINE,
 )
-_REASONS = ("forgotten", "deleted", "moved", "reverted", "withdrawn", "retracted")
 
 
 def render(memory: Memory) -> bytes:
@@ -34,7 +33,7 @@ def render(memory: Memory) -> bytes:
     )
     statement = re.sub(f"^{_LIKE_STRUCTURE}", r"\\", memory.text, flags=re.MULTILINE)
     quotes = [f"<!-- source {s.id} -->\n{quoted(s.quote)}" for s in memory.sources if s.quote]
-    return frontmatter.join(fields | memory.extra, "\n\n".join([statement, *quotes]))
+    return frontmatter.join(fields | optional_fields.written(memory), "\n\n".join([statement, *quotes]))
 
 
 def parse(path: str, memory_id: str, data: bytes) -> Memory:
@@ -46,7 +45,9 @@ def parse(path: str, memory_id: str, data: bytes) -> Memory:
     quotes = dict(zip(rest[::2], map(unquoted, rest[1::2]), strict=True))
     take(fields, "id")  # the file's name decides, so that a copy used as a template is a new memory
     named_kind = take_text(fields, "kind").lower().removesuffix("s")
-    undone = take_text(fields, "undone").lower() or ("forgotten" if path != layout.live_path(path) else "")
+    undone = Undone.read(take_text(fields, "undone"))
+    if path != layout.live_path(path):  # it is under undone/
+        undone = undone or Undone.FORGOTTEN
     sources = take(fields, "sources") or []
     if not isinstance(sources, list) or not all(isinstance(source, dict) for source in sources):
         raise FormatError("`sources` is not a list of sources")
@@ -62,14 +63,14 @@ def parse(path: str, memory_id: str, data: bytes) -> Memory:
         reviewed=take_flag(fields, "reviewed"),
         supersedes=take_list(fields, "supersedes"),
         disputes=take_list(fields, "disputes"),
-        undone=undone if not undone or undone in _REASONS else "forgotten",
-        sources=[_source(source, quotes) for source in sources],
+        undone=undone,
+        sources=[optional_fields.lifted(_source(source, quotes)) for source in sources],
         path=layout.live_path(path),
         extra=fields,
     )
     if not memory.text and not memory.undone:
         raise FormatError("it has no statement")
-    return memory
+    return optional_fields.lifted(memory)
 
 
 def split(data: bytes) -> tuple[frontmatter.Fields, str]:
@@ -107,8 +108,8 @@ def _confidence(value: Any) -> float:
 
 
 def _source_fields(source: Source) -> frontmatter.Fields:
-    known = {name: value for name, value in vars(source).items() if name not in ("quote", "extra")}
-    return present(**known) | source.extra
+    names = ("id", "speaker", "said", "chat", "turn", "host", "branch", "commit", "paths", "undone")
+    return present(**{name: getattr(source, name) for name in names}) | optional_fields.written(source)
 
 
 def _source(fields: frontmatter.Fields, quotes: dict[str, str]) -> Source:
@@ -123,7 +124,7 @@ def _source(fields: frontmatter.Fields, quotes: dict[str, str]) -> Source:
         branch=take_text(fields, "branch"),
         commit=take_text(fields, "commit"),
         paths=take_list(fields, "paths"),
-        undone=take_text(fields, "undone").lower(),
+        undone=Undone.read(take_text(fields, "undone")),
         quote=quotes.get(source_id, ""),
         extra=fields,
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from gitmem import git
 from gitmem.errors import GitmemError
-from gitmem.model import Memory, Note, digest
+from gitmem.model import Memory, Note, Undone, digest
 from gitmem.store import layout, records
 from gitmem.store.branch_files import (
     Format,
@@ -18,10 +18,9 @@ from gitmem.store.branch_files import (
 )
 from gitmem.store.merge_by_hand import HandEdits, is_by_hand
 from gitmem.store.merge_records import merge_note, merge_rival_memories, merge_sets, pick
-from gitmem.store.merge_undone import Undone
+from gitmem.store.merge_undone import UndonePassages
 from gitmem.store.records import Files, Record
 from gitmem.store.repo import Repo, blob_id, message
-from gitmem.store.standing import MOVED_TO
 
 
 def take_in(
@@ -103,7 +102,7 @@ class _Side:
         """The memories that it has replaced or disputed, as they are worded on this side."""
         return {old for memory in self.memories.values() for old in (*memory.supersedes, *memory.disputes)}
 
-    def undone(self) -> Undone:
+    def undone(self) -> UndonePassages:
         """A note is parsed only if it hides a turn."""
         notes = (
             self.after(key)
@@ -113,7 +112,7 @@ class _Side:
                 b'"hidden"' in (data or b"") for data in records.contents(self._repo, change.after).values()
             )
         )
-        return Undone([*self.memories.values(), *filter(None, notes)])
+        return UndonePassages([*self.memories.values(), *filter(None, notes)])
 
 
 class _Merge:
@@ -201,20 +200,17 @@ class _Merge:
                 rival.path = layout.new_path(rival)
             if not any(("memory", rival.id) in side.changes for side in (self._ours, self._theirs)):
                 self._merged["memory", rival.id] = rival
-        stayed = [memory for memory in (ours, theirs) if memory.undone != "moved"]
-        if merged.undone == "moved" and stayed and not (base and base.undone):
-            self._send_after_move(base or (ours if ours.undone == "moved" else theirs), stayed[0], bool(base))
+        stayed = [memory for memory in (ours, theirs) if memory.undone != Undone.MOVED]
+        if merged.undone == Undone.MOVED and stayed and not (base and base.undone):
+            self._send_after_move(
+                base or (ours if ours.undone == Undone.MOVED else theirs), stayed[0], bool(base)
+            )
             self._send_rivals(merged, self._ours if stayed[0] is ours else self._theirs)
 
     def _moved_here(self, record: Record | None) -> Memory | None:
         """The memory of a marker that says it went to a project which has since become this one."""
-        if (
-            isinstance(record, Memory)
-            and record.undone == "moved"
-            and record.extra.get(MOVED_TO) in self._joined
-        ):
-            extra = {name: value for name, value in record.extra.items() if name != MOVED_TO}
-            return replace(record, undone="", extra=extra)
+        if isinstance(record, Memory) and record.undone == Undone.MOVED and record.moved_to in self._joined:
+            return replace(record, undone=Undone.NO, moved_to="")
         return None
 
     def _is_in_base(self, memory: Memory) -> bool:
@@ -228,14 +224,14 @@ class _Merge:
             is_rival = moved.id in rival.disputes and any(source.id == origin for source in rival.sources)
             if is_rival and not (rival.undone or side.before(key) or replaced & {moved.id, rival.id}):
                 self._send_after_move(replace(moved, text=""), replace(rival, id=moved.id, edited=True), True)
-                self._merged[key] = replace(rival, undone="moved")
+                self._merged[key] = replace(rival, undone=Undone.MOVED)
 
     def _send_after_move(self, was: Memory, later: Memory, related: bool) -> None:
         """It is on another branch now, where gitmem.sync.moves applies what was done to it here."""
         reworded = later.edited and later.text != was.text
-        if reworded or later.undone not in ("", "retracted"):
+        if reworded or later.undone.keeps_out:
             before = was.text if related or not was.edited else ""
-            content = records.render(replace(later, sources=[], extra={"was": before}))
+            content = records.render(replace(later, sources=[], extra={}, unreadable="", was=before))
             self._files[f"{layout.LATE}{later.id}-{blob_id(content)[:12]}"] = content
 
     def _keep_undone(self, undoing: _Side, learning: _Side) -> None:

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 import pygit2
 
 from gitmem.errors import FormatError
-from gitmem.model import Memory, Note, digest
+from gitmem.model import Memory, Note, Undone, digest
 from gitmem.store import frontmatter, layout, memory_file, records
 from gitmem.store.branch_files import read_format, read_project
 from gitmem.store.merge_records import emptied
@@ -20,7 +20,7 @@ from gitmem.store.repo import Commit, Repo, message
 from gitmem.store.standing import undone_by_user
 
 _ALWAYS_WRITTEN = {"id", "kind", "by", "confidence", "sources"}
-_RESTORED = {field.name for field in fields(Memory)} - {"id", "text", "path", "extra"}
+_RESTORED = {field.name for field in fields(Memory)} - {"id", "text", "path", "extra", "unreadable"}
 
 
 class HandEdits:
@@ -204,10 +204,10 @@ class HandEdits:
             marked.kind = folder_kind
         left_undone = all(path == layout.live_path(path) for path in change.after)
         unmarked = "undone" in removed and removed.isdisjoint(_ALWAYS_WRITTEN)
-        if before.undone not in ("", "moved") and is_last_change and (left_undone or unmarked):
-            marked.undone = ""
+        if before.undone not in (Undone.NO, Undone.MOVED) and is_last_change and (left_undone or unmarked):
+            marked.undone = Undone.NO
             if not marked.standing_sources:
-                marked.sources = [replace(source, undone="") for source in marked.sources]
+                marked.sources = [replace(source, undone=Undone.NO) for source in marked.sources]
         if marked != current:
             self._marked[key] = marked
             self._files |= dict.fromkeys(self._now[key]) | records.as_files([marked])
@@ -233,7 +233,7 @@ def _completed(now: Memory, before: Memory, removed: set[str], reworded: bool) -
     quotes = {source.id: source.quote for source in before.sources}  # a distiller knows its passage by them
     completed.sources = [replace(s, quote=s.quote or quotes.get(s.id, "")) for s in completed.sources]
     if is_cut:
-        completed.extra = {k: v for k, v in before.extra.items() if k != "unreadable"} | now.extra
+        completed.extra = before.extra | now.extra
     return completed
 
 
@@ -252,7 +252,7 @@ def is_by_hand(repo: Repo, commit: Commit) -> bool:
 def deleted(record: Record) -> Record:
     """The marker that stands for a file deleted by hand."""
     if isinstance(record, Memory):
-        return undone_by_user(record, "deleted")
+        return undone_by_user(record, Undone.DELETED)
     return Note(
         record.chat,
         record.host,

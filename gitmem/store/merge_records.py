@@ -7,15 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
-from gitmem.model import Memory, Note, Source, Turn, digest
+from gitmem.model import Memory, Note, Source, Turn, Undone, digest
 from gitmem.store import layout
-from gitmem.store.artifacts import without_anchors
 from gitmem.store.standing import settle
 
 T = TypeVar("T", Memory, Note, Source, Turn)
 Tie = Callable[[Any, Any], Any]
 _AUTHORITY = ("rules", "import", "agent", "model", "user")
-_FINALITY = ("", "retracted", "withdrawn", "reverted", "deleted", "forgotten", "moved")
 _SETS = ("supersedes", "disputes", "closed_steps", "kept_out", "paths")
 
 
@@ -94,8 +92,8 @@ def merge_note(base: Note | None, ours: Note, theirs: Note, tie: Tie = fuller) -
     else:
         order = {turn.key: at for at, turn in enumerate(further.turns)}
         merged.turns.sort(key=lambda turn: order.get(turn.key, len(order)))
-    merged.turns = [emptied(turn) if turn.hidden == "deleted" else turn for turn in merged.turns]
-    if merged.turns and all(turn.hidden == "deleted" for turn in merged.turns):
+    merged.turns = [emptied(turn) if turn.hidden == Undone.DELETED else turn for turn in merged.turns]
+    if merged.turns and all(turn.hidden == Undone.DELETED for turn in merged.turns):
         merged.title = merged.summary = merged.next_step = ""
     if digest(merged.next_step) in merged.closed_steps:
         merged.next_step = ""
@@ -104,11 +102,11 @@ def merge_note(base: Note | None, ours: Note, theirs: Note, tie: Tie = fuller) -
 
 def emptied(turn: Turn) -> Turn:
     """All that is left of a deleted turn: enough to know it again."""
-    return replace(turn, prompt="", steps=[], hidden="deleted", extra=without_anchors(turn.extra))
+    return replace(turn, prompt="", steps=[], hidden=Undone.DELETED, code=[])
 
 
-def _more_final(one: str, other: str) -> str:
-    return max(one, other, key=lambda why: (_FINALITY.index(why) if why in _FINALITY else 1, why))
+def _more_final(one: Undone, other: Undone) -> Undone:
+    return max(one, other, key=list(Undone).index)
 
 
 def _authority(memory: Memory) -> int:

@@ -4,25 +4,25 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from gitmem.model import Memory, Note, Source
+from gitmem.model import Memory, Note, Source, Undone
 from gitmem.store.records import Record
 from gitmem.store.standing import settle
 from gitmem.text import overlaps
 
-_KEEPS_OUT = ("forgotten", "deleted", "reverted", "withdrawn")
+_KEEPS_OUT = [reason for reason in Undone if reason.keeps_out and reason != Undone.MOVED]
 
 
-class Undone:
+class UndonePassages:
     """The passages that one side has undone, in the records that it changed since the common ancestor."""
 
     def __init__(self, changed: Iterable[Record]) -> None:
-        self._turns: dict[tuple[str, str], str] = {}
-        self._ids: dict[str, str] = {}
-        self._quotes: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+        self._turns: dict[tuple[str, str], Undone] = {}
+        self._ids: dict[str, Undone] = {}
+        self._quotes: dict[tuple[str, str], list[tuple[str, Undone]]] = defaultdict(list)
         self._standing: set[str] = set()
         for record in changed:
             if isinstance(record, Note):
-                hidden = (turn for turn in record.turns if turn.hidden in ("reverted", "withdrawn"))
+                hidden = (turn for turn in record.turns if turn.hidden in (Undone.REVERTED, Undone.WITHDRAWN))
                 self._turns |= {(record.chat, turn.key): turn.hidden for turn in hidden}
                 continue
             for source in record.sources or [Source(record.id)]:
@@ -42,16 +42,17 @@ class Undone:
         if is_new and memory.disputes and memory.sources and (why := reasons.get(memory.sources[0].id)):
             reasons = {source.id: why for source in memory.sources}  # a rival wording goes with its original
         sources = [
-            replace(source, undone=source.undone or reasons.get(source.id, "")) for source in memory.sources
+            replace(source, undone=source.undone or reasons.get(source.id, Undone.NO))
+            for source in memory.sources
         ]
         result = replace(memory, sources=sources)
         settle(result)
         return result
 
-    def _reason(self, source: Source) -> str:
+    def _reason(self, source: Source) -> Undone:
         if source.id in self._standing:
-            return ""
+            return Undone.NO
         place = (source.chat, source.turn)
         quotes = self._quotes.get(place, []) if source.turn else []
         reworded = (why for quote, why in quotes if overlaps(quote, source.quote))
-        return self._ids.get(source.id) or self._turns.get(place) or next(reworded, "")
+        return self._ids.get(source.id) or self._turns.get(place) or next(reworded, Undone.NO)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from gitmem.errors import FormatError
-from gitmem.model import Note, Outcome, PartialNote, Step, StepKind, Turn
-from gitmem.store import frontmatter, layout
+from gitmem.model import Note, Outcome, PartialNote, Step, StepKind, Turn, Undone
+from gitmem.store import frontmatter, layout, optional_fields
 from gitmem.store.frontmatter import present, take, take_list, take_text, take_time
 from gitmem.store.memory_file import quoted, unquoted
 from gitmem.text import one_line
@@ -86,6 +86,7 @@ def parse(path: str, key: str, data: bytes) -> Note:
         path=layout.live_path(layout.main_file(path)),
         extra=fields,
     )
+    optional_fields.lifted(note)
     if number := layout.part_number(path):
         return PartialNote(**vars(note), parts_before=number - 1)
     if re.fullmatch(r"[1-9]\d{0,5}", earlier):
@@ -102,6 +103,7 @@ def join(pieces: list[Note]) -> Note:
         if turn.key not in turns or turn.hidden:  # a file that was copied by hand must not revive a turn
             turns[turn.key] = turn
     extra = {name: value for piece in pieces for name, value in piece.extra.items()}
+    main = replace(main, unreadable="\n".join(piece.unreadable for piece in pieces if piece.unreadable))
     if isinstance(main, PartialNote) and (skipped := _parts_before(pieces[0])):
         return replace(main, turns=[*turns.values()], extra=extra, parts_before=skipped)
     whole = Note(**{name: getattr(main, name) for name in vars(Note(""))})
@@ -146,7 +148,7 @@ def _main_file(note: Note, turns: list[str], parts: int) -> bytes:
     )
     blocks = [f"# {note.title}".rstrip(), _escaped(note.summary), "## Next step", _escaped(note.next_step)]
     blocks += ["## Turns", "The earlier turns are in the folder beside this file." if parts else "", *turns]
-    return frontmatter.join(fields | note.extra, "\n\n".join(filter(None, blocks)))
+    return frontmatter.join(fields | optional_fields.written(note), "\n\n".join(filter(None, blocks)))
 
 
 def _drawn_from(note: Note, spoken: list[Turn]) -> list[str]:
@@ -201,7 +203,7 @@ def _render_turn(turn: Turn) -> str:
         generation=turn.generation,
         events=" ".join(turn.events),
     )
-    comment = json.dumps(fields | turn.extra).replace(">", "\\u003e")
+    comment = json.dumps(fields | optional_fields.written(turn)).replace(">", "\\u003e")
     parts = [f"### Turn {turn.key}\n<!-- {comment} -->"]
     if turn.prompt:
         parts += ["**User**", quoted(turn.prompt)]
@@ -226,7 +228,7 @@ def _parse_turn(key: str, comment: str | None, body: str) -> Turn:
         prompt="",
         said=take_time(fields, "said"),
         ended=take_text(fields, "ended"),
-        hidden=take_text(fields, "hidden"),
+        hidden=Undone.read(take_text(fields, "hidden")),
         branch=take_text(fields, "branch"),
         commit=take_text(fields, "commit"),
         generation=take_text(fields, "generation"),
@@ -245,4 +247,4 @@ def _parse_turn(key: str, comment: str | None, body: str) -> Turn:
             )
         elif turn.steps:
             turn.steps[-1].detail = _unindented(block)
-    return turn
+    return optional_fields.lifted(turn)

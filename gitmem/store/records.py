@@ -167,7 +167,7 @@ def _last_readable(repo: Repo, path: str, broken: str, at: str | None) -> Record
             blob = versions[commit]
             if record := read_strictly(repo, {path: blob}):
                 if added := _added_lines(repo, blob, broken):
-                    record.extra["unreadable"] = f"{record.extra.get('unreadable', '')}\n{added}".strip()
+                    record.unreadable = f"{record.unreadable}\n{added}".strip()
                 return record
     return None
 

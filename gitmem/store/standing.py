@@ -6,13 +6,8 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
-from gitmem.model import Memory, digest
+from gitmem.model import Memory, Undone, digest
 from gitmem.text import words
-
-# The user's own acts on a whole memory. The other reasons follow from its sources.
-DELIBERATE = ("forgotten", "deleted", "moved")
-# The field of a moved memory's marker that holds a hash of the branch that it went to.
-MOVED_TO = "moved_to"
 
 
 class Link(NamedTuple):
@@ -24,20 +19,20 @@ class Link(NamedTuple):
 
 def settle(memory: Memory) -> None:
     """A memory falls with its last source, and stands again with any."""
-    if memory.sources and memory.undone not in DELIBERATE:
-        memory.undone = "" if memory.standing_sources else memory.sources[-1].undone
+    if memory.sources and not memory.undone.is_deliberate:
+        memory.undone = Undone.NO if memory.standing_sources else memory.sources[-1].undone
 
 
-def undone_by_user(memory: Memory, why: str) -> Memory:
+def undone_by_user(memory: Memory, why: Undone) -> Memory:
     """An earlier reason that keeps it out stays. What its retraction had revived stays revived."""
-    if memory.undone == "retracted":
+    if memory.undone == Undone.RETRACTED:
         return replace(memory, undone=why, supersedes=[])
     return replace(memory, undone=memory.undone or why)
 
 
 def links_of(memory: Memory) -> list[Link]:
     """Reverting a memory revives what it replaced; forgetting it does not."""
-    if memory.undone and memory.undone not in DELIBERATE:
+    if memory.undone.revives:
         return []
     turn = memory.sources[0].turn if memory.sources else ""
     named = [("supersedes", memory.supersedes, turn or memory.id), ("disputes", memory.disputes, memory.id)]

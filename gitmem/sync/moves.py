@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gitmem.errors import FormatError
-from gitmem.model import Memory
+from gitmem.model import Memory, Undone
 from gitmem.store import layout, memory_file, records
 from gitmem.store.merge_records import merge_rival_memories
 from gitmem.store.standing import undone_by_user
@@ -26,12 +26,12 @@ def follow_moves(store: Store, branches: list[str]) -> None:
 
 def _apply(draft: Draft, later: Memory) -> bool:
     memory = draft.memory(later.id)
-    if memory is None or memory.undone == "moved":
+    if memory is None or memory.undone == Undone.MOVED:
         return False
     if later.undone:
-        draft.put(undone_by_user(memory, "forgotten"))
+        draft.put(undone_by_user(memory, Undone.FORGOTTEN))
     else:
-        was = replace(memory, text=str(later.extra["was"])) if later.extra.get("was") else None
+        was = replace(memory, text=later.was) if later.was else None
         edited = replace(memory, text=later.text, edited=True, confidence=1.0)
         for each in merge_rival_memories(was, memory, edited):
             if each.id == memory.id or not draft.memory(each.id):

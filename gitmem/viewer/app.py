@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Callable, Mapping
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import partial
 from importlib.resources import files
 from typing import Any
@@ -18,6 +18,7 @@ from gitmem import health
 from gitmem.core import Core
 from gitmem.errors import GitmemError
 from gitmem.home import Home
+from gitmem.model import STORED_AS
 from gitmem.project.projects import Project
 from gitmem.viewer import live, reading
 from gitmem.viewer.changing import ACTIONS, change
@@ -151,7 +152,11 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "_asdict"):
         value = value._asdict()
     elif is_dataclass(value):
-        value = vars(value)
+        value = {
+            field.name: getattr(value, field.name)
+            for field in fields(value)
+            if STORED_AS not in field.metadata
+        }
     if isinstance(value, dict):
         return {name: _plain(each) for name, each in value.items() if name != "extra"}
     return [_plain(each) for each in value] if isinstance(value, list | tuple) else value

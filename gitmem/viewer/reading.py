@@ -24,6 +24,7 @@ from gitmem.search.query import Query, order_named
 from gitmem.store import layout, records
 from gitmem.store.artifacts import anchors_of, symbols_of, tests_of
 from gitmem.store.catalog import Catalog, Entry
+from gitmem.store.optional_fields import as_dict
 from gitmem.store.repo import Repo
 from gitmem.store.standing import rivals_of
 from gitmem.viewer.paging import page_of, page_of_stream
@@ -148,7 +149,10 @@ def chat(asked: Asked) -> Shown:
     heading = {field: getattr(note, field) for field in ("title", "summary", "next_step", "host", "started")}
     return {
         "chat": {"id": name, "is_offered": bool(note.visible_turns)} | heading,
-        "turns": [vars(turn) | {"symbols": symbols_of(turn), "tests": tests_of(turn)} for turn in turns],
+        "turns": [
+            as_dict(turn) | {"steps": turn.steps} | {"symbols": symbols_of(turn), "tests": tests_of(turn)}
+            for turn in turns
+        ],
         "taught": [
             entry._asdict() | {"scope": entry.scope, "turn": taught[entry.id]}
             for entry in reversed(entries)

@@ -60,7 +60,7 @@ def test_no_name_or_mark_comes_from_a_secret(coder):
     token, password = "ghp_" + "a1B2c3D4e5F6" * 3, "tulip" + "9Harbor42"
     text = f'password = "{password}"\n{token} = 1\n'
     turn = coder.turn("Configure it", steps=[coder.edit("conf.py", text)])
-    stored = json.dumps(turn.extra)
+    stored = json.dumps(turn.code)
     telling = Content("", text.encode()).marks - Content("", text.replace(password, "x").encode()).marks
     assert "password" in stored and token not in stored
     assert telling and not any(f"{mark:06x}" in stored for mark in telling)

@@ -1,4 +1,4 @@
-from gitmem.model import Step
+from gitmem.model import Step, Undone
 from gitmem.search import signals
 
 ERROR = "KeyError: 'tenant' missing from header 7"
@@ -23,7 +23,7 @@ def test_a_forgotten_lesson_is_not_reached(shelf):
     name = shelf.memory(FIX, "lesson", chat="a", evidence="confirmed")
     assert shelf.ids(ERROR)[0] == name
     memory = shelf.store.catalog.memory(shelf.project.branch, name)
-    memory.undone = "forgotten"
+    memory.undone = Undone.FORGOTTEN
     shelf.put(memory)
     assert shelf.chats(ERROR) == ["b"]
 

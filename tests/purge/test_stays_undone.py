@@ -4,6 +4,7 @@ import pytest
 
 from gitmem.audit import editing
 from gitmem.distill import again
+from gitmem.model import Undone
 from gitmem.purge.purge import Request, purge
 from gitmem.store.store import Draft
 from tests.machines import write_transcript
@@ -78,7 +79,7 @@ def test_what_a_purged_turn_had_taken_back(rig):
     say(rig, "first", [TABS, "OK."], ["That broke nightjar.", "OK."])
     draft = Draft(rig.store, rig.project.branch)
     memory = draft.memory(rig.entry("tabs").id)
-    memory.sources[0].undone = "retracted"  # as a distiller does when a later turn disproves a passage
+    memory.sources[0].undone = Undone.RETRACTED  # as a distiller does when a later turn disproves a passage
     draft.put(memory)
     draft.commit("Retire it", "distill")
     assert rig.texts() == []

@@ -3,7 +3,7 @@
 from gitmem.distill import extract
 from gitmem.distill.model.voices import likeness
 from gitmem.distill.reconcile import RETIRED, Reconciler, statement
-from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Source, digest
+from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Source, Undone, digest
 from gitmem.store.catalog import Passage
 from gitmem.store.store import Draft
 from gitmem.text import overlaps, words
@@ -28,7 +28,7 @@ class Refiner(Reconciler):
             if passage.turn == finding.turn and overlaps(passage.quote, finding.quote):
                 return True
             said_anew = finding.speaker == "user" and order[finding.turn] > order.get(passage.turn, -1)
-            if said_anew or passage.undone in ("withdrawn", "retracted"):
+            if said_anew or passage.undone in (Undone.WITHDRAWN, Undone.RETRACTED):
                 continue
             memory = self.draft.memory(passage.memory)
             if memory and likeness(memory.text, finding.text) >= _MUCH_ALIKE:
@@ -100,7 +100,7 @@ class Refiner(Reconciler):
             return
         for source in memory.standing_sources:
             if (source.chat, source.turn) == (self._note.chat, turn):
-                source.undone, source.extra["by"] = "retracted", self.BY
+                source.undone, source.found_by = Undone.RETRACTED, self.BY
         self.draft.put(memory)
         if memory.undone:
             self.retired.append(memory)
@@ -151,7 +151,7 @@ class Refiner(Reconciler):
 
     def _source(self, finding: Finding) -> Source:
         source = super()._source(finding)
-        source.extra["by"] = self.BY
+        source.found_by = self.BY
         while source.id in self._claimed:  # one passage may make two points
             source.id = digest(source.id)
         return source
