@@ -148,7 +148,7 @@ def model_answer(text: str) -> None:
     with suppress(BadAnswer):
         repr(answer.parse(text, str)).encode()
     with suppress(BadAnswer):
-        assert isinstance(endpoint._reply(_bytes(text)).text, str)
+        assert isinstance(endpoint._reply(_bytes(text), "", "").text, str)
 
 
 def redactor(text: str) -> None:

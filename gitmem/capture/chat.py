@@ -284,8 +284,7 @@ class Chat:
             turn.prompt = request
         for text in (text for activity in news.activities for text in activity.interjections):
             words = self._scrubber.prompt(text, checkout)
-            is_new = f"\n\n{words}\n\n" not in f"\n\n{turn.prompt}\n\n"
-            if words and is_new and not self._timeline.is_own_turn(text, after=turn):
+            if words and f"\n\n{words}\n\n" not in f"\n\n{turn.prompt}\n\n":
                 turn.prompt = f"{turn.prompt}\n\n{words}".strip()
 
     def _note_code(self, turn: Turn, before: Turn, checkout: Checkout) -> None:

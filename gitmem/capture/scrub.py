@@ -49,6 +49,11 @@ class Scrubber:
                 self._learn_private(self._contents(path), _matches(self._credentials, path))
         for activity in activities:
             self.redactor.learn(printable(activity.prompt))
+            for words in map(printable, activity.interjections):
+                self.redactor.learn(words)
+                question, _, answer = words.partition("\n\n")  # as `events.answer_to` joins them
+                if question.startswith("> "):
+                    self.redactor.learn_answer(question.removeprefix("> "), answer)
             for step in activity.steps:
                 self.redactor.learn(printable(step.text))
                 self.redactor.learn(printable(step.detail))

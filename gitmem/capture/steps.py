@@ -22,7 +22,7 @@ def add_from_hook(
 
 
 def add_from_transcript(steps: list[Step], heard: list[Step]) -> None:
-    """The transcript knows the order and all the prose; the hooks know the outcomes."""
+    """The transcript knows the order and all the prose; the hooks know the outcomes best."""
     todos = [step for step in heard if step.kind == "todos"][-1:]
     if todos:
         steps[:] = [todos[0] if step.kind == "todos" else step for step in steps]
@@ -41,7 +41,11 @@ def add_from_transcript(steps: list[Step], heard: list[Step]) -> None:
     missing: list[Step] = []
     last = -1
     for step in heard:
-        if same := places[_identity(step)]:
+        same = places[_identity(step)]
+        if same and not _contradicts(steps[same[0]], step):
+            known = steps[same[0]]
+            if known.outcome == "unknown" and step.outcome != "unknown":
+                known.outcome, known.exit_code, known.detail = step.outcome, step.exit_code, step.detail
             last = max(last, same.popleft())
             before[last] += missing
             missing = []
@@ -50,6 +54,11 @@ def add_from_transcript(steps: list[Step], heard: list[Step]) -> None:
     ends_in_reply = bool(steps) and steps[-1].kind == "say" and last < len(steps) - 1
     before[len(steps) - ends_in_reply] += missing
     steps[:] = [new for at in range(len(steps) + 1) for new in (*before[at], *steps[at : at + 1])]
+
+
+def _contradicts(known: Step, heard: Step) -> bool:
+    """Two runs of one command are different runs if one passed and the other failed, as when a hook was missed."""
+    return {known.outcome, heard.outcome} == {"ok", "failed"}
 
 
 def _identity(step: Step) -> tuple[str, str]:

@@ -10,7 +10,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
-from itertools import takewhile
 
 from gitmem.capture.ledger import Ledger
 from gitmem.hosts.events import Activity, Event, Transcript
@@ -139,14 +138,6 @@ class Timeline:
                 self._withdraw_replaced([matched[max(matched)], *replaced], in_transcript, heard)
         self._insert(fresh, in_transcript)
         self._adopt_promptless(in_transcript)
-
-    def is_own_turn(self, interjection: str, after: Turn) -> bool:
-        """Whether a hook reported this as the prompt of a later turn, where the transcript has it inside `after`."""
-        stem, later = (
-            self._stem(interjection),
-            takewhile(lambda turn: turn is not after, reversed(self.turns)),
-        )
-        return any(stem_of(turn.key) == stem and turn.key not in self._ledger.read for turn in later)
 
     def _turn_for_prompt(self, activity: Activity, generation: str) -> Turn:
         stem = self._stem(activity.prompt)

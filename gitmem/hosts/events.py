@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from gitmem.model import Step
-from gitmem.redact import Redactor, redact
-from gitmem.text import one_line, printable
+from gitmem.text import one_line
 
 # Who wrote a prompt. "headless" is the command line of `claude -p`, `codex exec` and the like, which a person or a
 # script may have written. "program" is never a person: a scheduler, another agent, or the editor's own notice.
@@ -41,15 +40,8 @@ def unprompted_turn(said: str, prompt_id: str) -> Activity:
 
 
 def answer_to(question: str, answer: str) -> str:
-    """Words the user's answer as an interjection. The question is the agent's, so it is only quoted.
-
-    An answer that is just a password looks like none once it is joined to other text, so it is masked here.
-    """
-    answer, redactor = printable(answer).strip(), Redactor(salt="")
-    redactor.learn_answer(printable(question), answer)
-    # Where the answer shows its secret by itself, it stays for capture to learn, and to mask throughout the chat.
-    masked = redactor.scrub(answer)
-    return f"> {one_line(question)}\n\n{answer if masked == redact(answer) else masked}"
+    """Words the user's answer as an interjection. The question is the agent's, so it is only quoted."""
+    return f"> {one_line(question)}\n\n{answer.strip()}"
 
 
 @dataclass

@@ -5,7 +5,7 @@ import pytest
 from gitmem.capture import importing
 from gitmem.capture.ledger import Ledger
 from gitmem.capture.timeline import Timeline
-from gitmem.hosts.events import Activity, Transcript
+from gitmem.hosts.events import Activity, Transcript, answer_to
 from gitmem.model import Step, stamp
 from tests.machines import made_up, objects
 
@@ -51,3 +51,10 @@ def test_a_password_given_as_an_answer_is_in_no_key_and_no_later_memory(rig):
     assert answer.key == guess.turns[0].key
     rig.ok("remember", f"Staging rejects {passwords[0]} since Monday")
     assert passwords[0].encode() not in objects(rig.home.repository)
+
+
+def test_a_password_given_to_the_agents_question_is_masked_where_the_agent_repeats_it(rig):
+    password = made_up(12)
+    answers = [answer_to("What is the database password?", password), answer_to("Which broker?", "Redis")]
+    (turn,) = take(rig, Activity("Connect.", [Step("say", f"I tried {password}.")], interjections=answers))
+    assert "Redis" in turn.prompt and password.encode() not in objects(rig.home.repository)

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gitmem.capture.steps import add_from_transcript
+from gitmem.model import Step
 from tests.machines import DATA, write_transcript
 
 TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
@@ -238,3 +240,10 @@ def test_each_run_of_a_command_keeps_its_own_output(rig):
     editor = rig.say("Run it until it passes.", steps=[*runs, RUN])
     steps = [step for step in rig.note(editor.chat).turns[0].steps if step.kind == "run"]
     assert [step.detail for step in steps] == ["Error: first", "Error: second", "12 passed"]
+
+
+@pytest.mark.parametrize("hooked", ["ok", "failed"])
+def test_a_run_that_no_hook_reported_keeps_its_own_outcome(hooked):
+    steps = [Step("run", "pnpm test", outcome=hooked)]
+    add_from_transcript(steps, [Step("run", "pnpm test", outcome=outcome) for outcome in ("failed", "ok")])
+    assert [step.outcome for step in steps] == ["failed", "ok"]

@@ -9,8 +9,6 @@ from hypothesis import strategies as st
 from gitmem.hosts import markdown_export, registry
 from gitmem.hosts.cursor import transcript as cursor_transcript
 from gitmem.hosts.events import UNPROMPTED
-from gitmem.redact import MASK
-from tests.machines import made_up
 
 CHAT = "11111111-1111-4111-8111-111111111111"
 RULE = "Always use tabs."
@@ -191,12 +189,6 @@ def test_only_a_persons_reason_for_refusing_a_tool_counts(tmp_path, tool, fields
     refusal = f"The user doesn't want to proceed. To tell you how to proceed, the user said:\n{RULE}"
     rows = [user("Go."), *claude_call(tool, {"command": "ls"}, refusal, **fields)]
     assert read("claude", tmp_path / "chat.jsonl", rows).turns[0].interjections == words
-
-
-def test_a_password_given_as_an_answer_is_masked():
-    answers = {"What is the database password?": made_up(12), "Which broker?": "Redis"}
-    hooked = parse("claude", "PostToolUse", tool_name="AskUserQuestion", tool_response={"answers": answers})
-    assert [text.partition("\n\n")[2] for text in hooked.activity.interjections] == [MASK, "Redis"]
 
 
 def test_an_answer_to_codex_is_the_users():

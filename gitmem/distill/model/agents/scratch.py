@@ -17,7 +17,7 @@ from gitmem.distill.model.answer import MAX_BYTES
 from gitmem.distill.model.choice import KEY_VARIABLE
 from gitmem.distill.model.failures import BadAnswer
 from gitmem.files import write_atomically
-from gitmem.processes import stop_orphans, stop_tree
+from gitmem.processes import ending_with_us, stop_orphans, stop_tree
 
 # The worker inherits these from the hook, and they would tie the call to the user's project or chat.
 _NOT_INHERITED = re.compile(
@@ -80,10 +80,11 @@ class Scratch:
             )
             try:
                 threading.Thread(target=_feed, args=(process.stdin, question), daemon=True).start()
-                while (code := process.poll()) is None and time.monotonic() < self._deadline:
-                    if max(os.fstat(file.fileno()).st_size for file in (output, errors)) > most_bytes:
-                        raise BadAnswer(f"The agent's answer was larger than {most_bytes >> 20} MB.")
-                    time.sleep(0.02)
+                with ending_with_us(process.pid):
+                    while (code := process.poll()) is None and time.monotonic() < self._deadline:
+                        if max(os.fstat(file.fileno()).st_size for file in (output, errors)) > most_bytes:
+                            raise BadAnswer(f"The agent's answer was larger than {most_bytes >> 20} MB.")
+                        time.sleep(0.02)
             finally:
                 if process.poll() is None:
                     stop_tree(process.pid)
