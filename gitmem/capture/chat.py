@@ -79,6 +79,8 @@ class Chat:
         self._all_ignored = self._placement.all_ignored
         self._events: list[tuple[Event, str, bool]] = []
         self._reading: _Reading | None = None
+        self._parent = ""  # the chat that this one is a fork or copy of
+        self._is_new_copy = False
         self._heard_before = set(ledger.read)
         self._positions: dict[str, tuple[str, str]] = {}
         # These are made once it is known how much of the chat is needed.
@@ -134,6 +136,8 @@ class Chat:
             self._distill(project, note, changed | masked, bool(masked))
             for project, note in self._notes.updated(timeline.turns)
             if any(turn.key in changed or turn.key in masked for turn in note.turns)
+            # A copy with no turn of its own still gets a note, which says whose copy it is.
+            or (self._is_new_copy and not self._notes.branches and project == self._placement.roots[0])
         ]
         self._ledger.branches = sorted({*self._ledger.branches, *self._notes.branches})
         self._secrets.save()
@@ -175,7 +179,9 @@ class Chat:
 
     def _merge_transcript(self, reading: _Reading) -> None:
         transcript, pauses, now = reading.transcript, pause.intervals(self._store.home), stamp()
-        copied = {id(activity) for activity in transcript.turns[: self._count_copied(transcript)]}
+        count, original = self._find_copied(transcript)
+        copied = {id(activity) for activity in transcript.turns[:count]}
+        self._parent, self._is_new_copy = chat_id(transcript.forked_from) or original, bool(original)
         for activity in transcript.turns:
             activity.said = min(activity.said, now)  # a turn dated in the future would outrank all later ones
 
@@ -187,11 +193,11 @@ class Chat:
             transcript, min(reading.undated, now), withhold, min(reading.as_of, now)
         )
 
-    def _count_copied(self, transcript: Transcript) -> int:
+    def _find_copied(self, transcript: Transcript) -> tuple[int, str]:
         """Asked only until the chat has a turn of its own. From then on its note lists the copied ones."""
         own = self._ledger.read.keys() - self._ledger.sealed.keys()
         if own or not transcript.turns or self._all_ignored:
-            return 0
+            return 0, ""
         checkout = self._placement.roots[0].checkout
 
         def scrubbed(activity: Activity) -> Turn:
@@ -200,13 +206,9 @@ class Chat:
             turn.steps = self._steps(prose, turn, checkout, self._scrubber.touches_private(activity))
             return turn
 
-        named = replace(transcript, chat=self._chat, forked_from=self._parent)
+        named = replace(transcript, chat=self._chat, forked_from=chat_id(transcript.forked_from))
         branches = list(dict.fromkeys(project.branch for project in self._known_projects))
-        return Copies(self._store, branches, self._erased, named, scrubbed).count()
-
-    @property
-    def _parent(self) -> str:
-        return chat_id(self._reading.transcript.forked_from) if self._reading else ""
+        return Copies(self._store, branches, self._erased, named, scrubbed).find()
 
     def _distill(self, project: Project, note: Note, changed: set[str], is_masked: bool) -> Distilled:
         note.kept_out = sorted({*note.kept_out, *self._ledger.sealed})

@@ -52,9 +52,10 @@ class Copies:
         self._scrub = scrubbed
         self._scrubbed: dict[int, Turn] = {}
 
-    def count(self) -> int:
-        """How many of the transcript's first turns repeat another chat."""
-        return max([self._shared_with_purged(), *map(self._shared_with, self._candidates())])
+    def find(self) -> tuple[int, str]:
+        """How many of the transcript's first turns repeat another chat, and its id unless it was purged."""
+        shared = [(self._shared_with(original), original.chat) for original in self._candidates()]
+        return max([(self._shared_with_purged(), ""), *(found for found in shared if found[0])])
 
     def _turn(self, at: int) -> Turn:
         if at not in self._scrubbed:

@@ -27,8 +27,8 @@ class Notes:
 
     @property
     def branches(self) -> set[str]:
-        """Those whose note has a turn."""
-        return set(self._branch_of.values())
+        """Those that have a note of the chat."""
+        return {*self._branch_of.values(), *(branch for branch, (_, note) in self._notes.items() if note.path)}
 
     @property
     def kept_out(self) -> set[str]:

@@ -21,6 +21,8 @@ def summarize(note: Note) -> None:
         note.title = (
             "(started by a program)" if any(turn.brief for turn in note.visible_turns) else "(undone)"
         )
+    if not note.turns and note.forked_from:
+        note.title = f"(a copy of chat {note.forked_from[:8]})"
     if turns:
         summary = extract.summarize(turns)
         note.title, note.summary = one_line(summary.title), one_line(summary.summary)

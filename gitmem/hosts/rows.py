@@ -13,6 +13,7 @@ from gitmem.hosts.json_values import parse_object
 from gitmem.model import stamp
 
 MAX_CHARACTERS = 200 << 20
+MAX_LINE = 16 << 20  # parsing takes many times a line's size, so a longer one counts as damaged
 START = 64 << 10
 
 
@@ -46,18 +47,24 @@ def rows(path: Path, damaged: list[int], tail: int = 0) -> Iterator[dict[str, An
     room, number = MAX_CHARACTERS, 0
     with _opened(path) as text:
         skip_to = path.stat().st_size - tail if tail and path.suffix.lower() != ".zst" else 0
-        while line := text.readline(room + 1):
+        while line := text.readline(MAX_LINE):
             room, number = room - len(line), number + 1
+            is_too_long = len(line) == MAX_LINE
+            while room >= 0 and len(line) == MAX_LINE and not line.endswith("\n"):  # skip the rest of it
+                line = text.readline(MAX_LINE)
+                room -= len(line)
             if room < 0:
                 raise FormatError(f"it is larger than {MAX_CHARACTERS >> 20} MB")
             try:
-                if line.strip():
+                if is_too_long:
+                    damaged.append(number)
+                elif line.strip():
                     yield parse_object(line)
             except FormatError:
                 damaged.append(number)
             if number == 1 and skip_to > text.tell():
                 text.seek(skip_to)
-                text.readline(room)  # the rest of the line in which that falls
+                text.readline(MAX_LINE)  # the rest of the line in which that falls
 
 
 def last_row_with(path: Path, *marks: str) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class Call:
             if (
                 here
                 and here.checkout
-                and (here.checkout.git_folder or self.core.store.repo.head(here.branch))
+                and (here.doubt or here.checkout.git_folder or self.core.store.repo.head(here.branch))
             ):
                 found = [here]
         return list({project.branch: project for project in found if project}.values())

@@ -40,7 +40,10 @@ def test_what_was_forgotten_or_replaced_stays_so(rig, copy):
     take(rig, "fork", [*SAID, NEW, ["Never commit to main.", "Done."]], **copy)
     take(rig, "fork of fork", [*SAID, NEW], **copy | {"forked_from": "fork"})
     assert rig.texts() == ["Never commit to main.", YARN]
-    assert prompts(rig, "fork") == [NEW[0], "Never commit to main."] and rig.note("fork of fork") is None
+    assert (
+        prompts(rig, "fork") == [NEW[0], "Never commit to main."]
+        and rig.note("fork of fork").title == "(a copy of chat fork)"
+    )
 
 
 @pytest.mark.parametrize(
