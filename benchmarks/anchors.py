@@ -14,14 +14,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.rig import VOCABULARY, seconds, sentence
-from gitmem.audit import lookup
-from gitmem.code.anchoring import for_statement
+from gitmem.app.core import Core
+from gitmem.code.bind import for_statement
 from gitmem.code.work_tree import WorkTree
-from gitmem.core import Core
 from gitmem.demo.editor import Editor
 from gitmem.demo.machine import Machine
+from gitmem.memory import lookup
 from gitmem.model import Memory, Source, digest
-from gitmem.store.artifacts import store_anchors
+from gitmem.store.anchors import store_anchors
 from gitmem.store.store import Store
 
 RUNS = 5

@@ -20,17 +20,17 @@ import psutil
 
 from benchmarks.rig import VOCABULARY
 from gitmem import health
+from gitmem.app.core import Core
 from gitmem.capture import set_aside, spool
-from gitmem.core import Core
 from gitmem.demo.editor import Editor
 from gitmem.demo.machine import Machine
-from gitmem.recall import rules
+from gitmem.rules import render
 from gitmem.store.store import Store
 
 # It says when its imports are done, so that kills fall in the work. It packs early, so that some fall in that.
 _VICTIM = """
 import sys
-import git, gitmem.capture.drain, gitmem.cli.editing, gitmem.cli.updating, gitmem.search.indexes, gitmem.sync.sync
+import git, gitmem.capture.drain, gitmem.cli.edit, gitmem.cli.sync, gitmem.index.indexes, gitmem.sync.sync
 from gitmem import home, worker
 from gitmem.cli import main
 from gitmem.store import packing
@@ -144,7 +144,7 @@ class Trial:
                 found.append(str(complaint))
         if len({machine.git(at, "for-each-ref", "refs/heads") for at in (home.repository, self.remote)}) > 1:
             found.append("the remote is behind")
-        if machine.rules(self.project) != rules.render(core.store.catalog, project, core.store.config).text:
+        if machine.rules(self.project) != render.render(core.store.catalog, project, core.store.config).text:
             found.append("the rules file is out of date")
         return found + machine.git(self.project, "status", "--short").splitlines()
 

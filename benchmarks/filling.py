@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.rig import VOCABULARY, sentence
-from gitmem.core import Core
+from gitmem.app.core import Core
 from gitmem.demo.machine import Machine
 from gitmem.model import Note, Step, Turn, stamp
 from gitmem.store.store import Store

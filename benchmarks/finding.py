@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.filling import mcp_search
-from gitmem.core import Core
+from gitmem.app.core import Core
 from gitmem.demo.machine import Machine
+from gitmem.index.query import Query
 from gitmem.search.find import search
-from gitmem.search.query import Query
 from gitmem.store.store import Store
 
 LIMIT = 30

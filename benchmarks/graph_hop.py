@@ -18,14 +18,14 @@ from unittest.mock import patch
 
 from benchmarks.filling import fill_with_turns
 from benchmarks.rig import VOCABULARY, machine_with_project, seconds
-from gitmem.core import Core
+from gitmem.app.core import Core
 from gitmem.demo.editor import Editor
 from gitmem.demo.machine import Machine
-from gitmem.graph import deriving
+from gitmem.graph import update
 from gitmem.graph.view import graph_of
+from gitmem.index.query import Query
 from gitmem.search import signals, vectors
 from gitmem.search.find import search
-from gitmem.search.query import Query
 from gitmem.store.store import Store
 
 WEEK = Path(__file__).parents[1] / "tests" / "data" / "week.json"
@@ -175,7 +175,7 @@ def speed(machine: Machine, folder: Path, turns: int) -> None:
     assert project
     index = core.indexes.of(project.branch)
     print(f"vectors from nothing {seconds(partial(vectors.embed_missing, index)):.1f} s")
-    print(f"links from nothing {seconds(partial(index.use, deriving.for_search)):.1f} s")
+    print(f"links from nothing {seconds(partial(index.use, update.for_search)):.1f} s")
     for text in (VOCABULARY[0], VOCABULARY[50], " ".join(VOCABULARY[20:500:40])):
         times: dict[bool, list[float]] = {False: [], True: []}
         for is_on in [False, True] * 15:

@@ -21,18 +21,20 @@ from typing import Any
 from benchmarks.filling import fill_with_turns
 from benchmarks.prompt_speed import time_gitmem
 from benchmarks.rig import machine_with_project, seconds, sentence
-from gitmem.core import Core
+from gitmem.app.core import Core
 from gitmem.demo.machine import Machine
-from gitmem.hosts.cursor import transcript
-from gitmem.hosts.cursor.rules_file import RULES_PATH
+from gitmem.editors.cursor import transcript
+from gitmem.editors.cursor.rules_file import RULES_PATH
 from gitmem.store.store import Store
-from tests.knowledge.repository import add_commits, write_files
+from tests.index.checkout.repository import add_commits, write_files
 
 Task = dict[str, Any]
 Chat = list[dict[str, str]]
 
-INVENTED = json.loads((Path(__file__).parents[1] / "tests" / "prompt" / "tasks.json").read_bytes())
-WRITTEN_DOWN = json.loads((Path(__file__).parents[1] / "tests" / "knowledge" / "tasks.json").read_bytes())
+INVENTED = json.loads((Path(__file__).parents[1] / "tests" / "recall" / "tasks.json").read_bytes())
+WRITTEN_DOWN = json.loads(
+    (Path(__file__).parents[1] / "tests" / "index" / "checkout" / "tasks.json").read_bytes()
+)
 _STOPWORDS = (
     "a an and are as at be but by for from if in into is it its no not of on or so than that the then to with"
 )

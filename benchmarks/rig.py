@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from gitmem.core import Core
+from gitmem.app.core import Core
 from gitmem.demo.machine import Machine
 from gitmem.model import KINDS, Memory, Source, digest
 from gitmem.store.store import Store

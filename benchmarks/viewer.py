@@ -8,7 +8,7 @@ from functools import partial
 
 from benchmarks.filling import invented_chats
 from benchmarks.rig import VOCABULARY, fill_with_memories, machine_with_project, seconds
-from gitmem.core import Core
+from gitmem.app.core import Core
 from gitmem.model import Note
 from gitmem.store.store import Store
 

@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks.rig import seconds, sentence
-from gitmem.core import Core
+from gitmem.app.core import Core
 from gitmem.demo.machine import Machine
 from gitmem.model import KINDS, Memory, Note, Source, Step, Turn, digest, stamp
 from gitmem.store import layout, packing, records

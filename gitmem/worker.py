@@ -13,7 +13,7 @@ from gitmem.errors import GitmemError
 from gitmem.home import Busy, Home
 
 if TYPE_CHECKING:
-    from gitmem.core import Core
+    from gitmem.app.core import Core
 
 SECONDS_BETWEEN_SYNCS = 3
 STUCK_SECONDS = 55
@@ -61,8 +61,6 @@ def _catch_up(home: Home) -> bool:
 
 def _load(home: Home) -> None:
     """Imports what capture needs. If that fails, the worker dies, and its last words tell the hook so."""
-    import gitmem.capture.drain
-    import gitmem.core  # noqa: F401
 
     errors = home.state / START_ERRORS
     with suppress(OSError), open(os.devnull, "wb") as nowhere:
@@ -79,9 +77,9 @@ def _met_damage(home: Home) -> bool:
 
 def _distill(home: Home) -> "Core":
     from gitmem import health
-    from gitmem.core import Core
-    from gitmem.distill.model import queue
-    from gitmem.doctor.recovery import recover
+    from gitmem.app.core import Core
+    from gitmem.llm import queue
+    from gitmem.store.repair.recover import recover
     from gitmem.store.store import Store
 
     home.make_folders()
@@ -114,17 +112,17 @@ def _sync(home: Home) -> None:
 
 def _ask_model(home: Home) -> None:
     """Its queue outlasts a killed worker, so it needs no marker."""
-    from gitmem.distill.model import queue
+    from gitmem.llm import queue
 
     if not queue.is_empty(home):
         with _turn(home, "model"), _reporting(home, "model", clear=True):
-            from gitmem.distill.model import runner
+            from gitmem.llm import runner
 
             runner.run(home, everything=False)
 
 
 def _keep_up(home: Home) -> None:
-    from gitmem.doctor.upkeep import keep_up
+    from gitmem.app.upkeep import keep_up
 
     if not home.repository.exists():
         return
@@ -135,7 +133,7 @@ def _keep_up(home: Home) -> None:
 
 
 def _open(home: Home) -> "Core":
-    from gitmem.core import Core
+    from gitmem.app.core import Core
     from gitmem.store.store import Store
 
     return Core(Store(home))
@@ -200,7 +198,7 @@ def _reporting(home: Home, area: str, clear: bool = False) -> Iterator[None]:
             health.log.exception("The worker failed")
             told = f"The worker failed with {type(error).__name__}; see {home.log}."
         health.report(home, area, told)
-        from gitmem.doctor.warning import warn_in_rules_files
+        from gitmem.rules.warning import warn_in_rules_files
 
         with suppress(GitmemError, OSError):
             warn_in_rules_files(home)

@@ -51,7 +51,7 @@ def _worker_loads() -> bool:
         "-E",
         "-P",
         "-c",
-        "import filelock, gitmem.worker, gitmem.core, gitmem.capture.drain",
+        "import filelock, gitmem.worker, gitmem.app.core, gitmem.capture.drain",
     ]
     try:
         return not subprocess.run(command, input=b"", capture_output=True, timeout=2).returncode

@@ -9,16 +9,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from gitmem import quick_json
 from gitmem.capture import excerpts
 from gitmem.capture.scrub import Scrubber
-from gitmem.distill.model import answer, endpoint
-from gitmem.distill.model.failures import BadAnswer
+from gitmem.editors import registry
+from gitmem.editors.cursor import transcript
+from gitmem.editors.events import Activity
+from gitmem.editors.settings import jsonc_edits, jsonc_syntax
 from gitmem.errors import FormatError
-from gitmem.hosts import jsonc_edits, jsonc_syntax, registry
-from gitmem.hosts.cursor import transcript
-from gitmem.hosts.events import Activity
+from gitmem.llm import answer, endpoint
+from gitmem.llm.failures import BadAnswer
 from gitmem.model import Memory, Note, Source, Step, Turn
-from gitmem.prompt import quick_json
 from gitmem.redact import Redactor
 from gitmem.redact.paths import PrivatePaths
 from gitmem.store import memory_file, note_file

@@ -3,10 +3,10 @@
 import json
 import time
 
-from gitmem.audit import lookup
+from gitmem.app.core import Core
 from gitmem.capture import importing
-from gitmem.core import Core
 from gitmem.demo.editor import Editor
+from gitmem.memory import lookup
 from gitmem.store.store import Store
 from tests.machines import UserMachine
 

@@ -10,14 +10,14 @@ import pytest
 
 from benchmarks.faults import Trial
 from gitmem import health, worker
+from gitmem.app import upkeep
+from gitmem.app.core import Core
 from gitmem.capture import pause, set_aside, spool
-from gitmem.core import Core
-from gitmem.doctor import upkeep
-from gitmem.doctor.recovery import recover
 from gitmem.errors import GitmemError
 from gitmem.model import digest, stamp
 from gitmem.redact import redact
 from gitmem.store import packing
+from gitmem.store.repair.recover import recover
 from gitmem.store.store import Store
 from tests.machines import made_up, objects, write_transcript
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from gitmem.capture import spool
+from gitmem.editors.cursor import payloads, transcript
 from gitmem.errors import FormatError
-from gitmem.hosts.cursor import payloads, transcript
 from gitmem.redact import MASK, Redactor, assignments, commands, redact
 from gitmem.redact.known import KnownValues
 from gitmem.store import frontmatter

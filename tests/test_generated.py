@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from gitmem.generated import GeneratedFile
+from gitmem.editors.generated import GeneratedFile
 from tests.checkouts import checkout, commit, git, put, snapshot, status
 
 NAME = ".cursor/made.txt"

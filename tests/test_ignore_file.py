@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem import ignore_file
+from gitmem.editors import generated
 
 
 @pytest.fixture
@@ -13,24 +13,24 @@ def file(tmp_path):
 def test_removing_in_any_order_restores_the_bytes(file, theirs, order):
     file.write_bytes(theirs)
     for pattern in ("/one", "/two", "/one"):
-        ignore_file.add(file, [pattern])
+        generated.add(file, [pattern])
     assert set(theirs.splitlines()) | {b"/one", b"/two"} <= set(file.read_bytes().splitlines())
     for pattern in order:
-        assert ignore_file.remove(file, [pattern])
-    assert not ignore_file.remove(file, ["/one"])
+        assert generated.remove(file, [pattern])
+    assert not generated.remove(file, ["/one"])
     assert file.read_bytes() == theirs
 
 
 def test_a_line_added_after_ours_stays_a_line_of_its_own(file):
     file.write_bytes(b"a")
-    ignore_file.add(file, ["/one"])
+    generated.add(file, ["/one"])
     file.write_bytes(file.read_bytes() + b"b\n")
-    ignore_file.remove(file, ["/one"])
+    generated.remove(file, ["/one"])
     assert file.read_bytes() == b"a\nb\n"
 
 
 def test_a_file_we_made_goes_even_after_its_line_endings_changed(file):
-    ignore_file.add(file, ["/one"])
+    generated.add(file, ["/one"])
     file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
-    ignore_file.remove(file, ["/one"])
+    generated.remove(file, ["/one"])
     assert not file.exists()

@@ -20,16 +20,16 @@ from gitmem.capture.timeline import Timeline
 from gitmem.code.changes import changed_by
 from gitmem.code.work_tree import WorkTree
 from gitmem.distill.chat import Distilled, distill_chat
+from gitmem.editors import registry
+from gitmem.editors.events import Activity, Event, Transcript
 from gitmem.errors import FormatError
-from gitmem.hosts import registry
-from gitmem.hosts.events import Activity, Event, Transcript
 from gitmem.model import Note, Step, Turn, Undone, stamp
 from gitmem.project.checkout import Checkout
 from gitmem.project.projects import UNFILED, Project, Projects
-from gitmem.purge.finishing import all_known
 from gitmem.redact import redact
 from gitmem.store import erasures
-from gitmem.store.artifacts import store_anchors
+from gitmem.store.anchors import store_anchors
+from gitmem.sync.purge.finish import all_known
 from gitmem.text import one_line, printable, shorten
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from gitmem import known_secrets
 from gitmem.capture.ledger import Ledger
+from gitmem.editors.events import Activity
 from gitmem.home import Home
-from gitmem.hosts.events import Activity
 from gitmem.model import Turn
 from gitmem.redact import Redactor, redact
 from gitmem.redact.registry import EVERYWHERE
-from gitmem.store.artifacts import mask_anchors
+from gitmem.store.anchors import mask_anchors
 from gitmem.text import printable
 
 # The ledger's fingerprints also find a value inside a longer word, but each is read at every turn.

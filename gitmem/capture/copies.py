@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from gitmem.capture.ledger import Ledger
 from gitmem.capture.timeline import SHORT_PROMPT, prompt_hash, stem_of, stored_form
-from gitmem.hosts.events import Activity, Transcript
+from gitmem.editors.events import Activity, Transcript
 from gitmem.model import Turn
 from gitmem.redact import MASK
 from gitmem.redact.values import looks_chosen

@@ -14,12 +14,12 @@ from gitmem.capture.oversize import LARGEST_EVENT
 from gitmem.capture.roots import Held, Roots
 from gitmem.capture.spool import Sightings, Spooled
 from gitmem.distill.chat import Distilled
+from gitmem.editors import registry
+from gitmem.editors.events import Event
 from gitmem.errors import FormatError, GitmemError
 from gitmem.health import explained, log
-from gitmem.hosts import registry
-from gitmem.hosts.events import Event
 from gitmem.project.projects import Projects
-from gitmem.recall.workspaces import Workspaces
+from gitmem.rules.workspaces import Workspaces
 from gitmem.store.repo import pygit2
 from gitmem.text import count
 

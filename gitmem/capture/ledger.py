@@ -4,9 +4,9 @@ import os
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
+from gitmem.editors.events import Activity
 from gitmem.files import DamagedState, read_state, remove_state, write_state
 from gitmem.home import Home
-from gitmem.hosts.events import Activity
 from gitmem.model import digest
 
 

@@ -28,7 +28,10 @@ class Notes:
     @property
     def branches(self) -> set[str]:
         """Those that have a note of the chat."""
-        return {*self._branch_of.values(), *(branch for branch, (_, note) in self._notes.items() if note.path)}
+        return {
+            *self._branch_of.values(),
+            *(branch for branch, (_, note) in self._notes.items() if note.path),
+        }
 
     @property
     def kept_out(self) -> set[str]:

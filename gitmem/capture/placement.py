@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gitmem.capture.scrub import relative_to
-from gitmem.hosts.events import Activity
+from gitmem.editors.events import Activity
 from gitmem.project.privacy import STRICTNESS, Privacy, privacy_of
 from gitmem.project.projects import UNFILED, UNPLACED, Project, Projects
 from gitmem.redact.paths import paths_in

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from gitmem.capture.ledger import Ledger
-from gitmem.hosts.events import Transcript
+from gitmem.editors.events import Transcript
 
 RECENT_TURNS = 12  # compared again each time, since hooks and transcripts report late on the last few
 STILL_CHANGING = 2  # the last turns that were read, which the editor may not have finished writing

@@ -8,7 +8,7 @@ from gitmem.errors import GitmemError
 from gitmem.project.checkout import Checkout
 from gitmem.project.privacy import STRICTNESS
 from gitmem.project.projects import UNPLACED, Project, Projects
-from gitmem.recall.workspaces import Workspaces
+from gitmem.rules.workspaces import Workspaces
 
 WAITS_FOR_FOLDER_SECONDS = 86_400
 

@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from gitmem.capture import excerpts
-from gitmem.hosts.events import Activity
-from gitmem.hosts.json_values import list_in, object_in, text_in
+from gitmem.editors.events import Activity
+from gitmem.editors.json_values import list_in, object_in, text_in
 from gitmem.model import Step
 from gitmem.project.checkout import Checkout
 from gitmem.redact import Redactor

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 
 from gitmem.capture.ledger import Ledger
-from gitmem.hosts.events import Activity, Event, Transcript
+from gitmem.editors.events import Activity, Event, Transcript
 from gitmem.model import Step, Turn, Undone, digest
 from gitmem.redact import MASK, redact
 from gitmem.redact.values import looks_chosen

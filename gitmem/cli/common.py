@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
-from gitmem.audit import lookup
-from gitmem.audit.history import History
+from gitmem.app.core import Core
 from gitmem.cli.parameters import Argument, Option
-from gitmem.core import Core
-from gitmem.doctor.recovery import recover
 from gitmem.errors import GitmemError
 from gitmem.home import Home
+from gitmem.memory import lookup
+from gitmem.memory.history import History
 from gitmem.model import KINDS
 from gitmem.project.projects import Project
 from gitmem.store.catalog import Catalog
+from gitmem.store.repair.recover import recover
 from gitmem.store.store import Store
 
 ProjectOption = Annotated[

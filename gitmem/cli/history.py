@@ -4,14 +4,18 @@ from dataclasses import asdict
 from itertools import islice, takewhile
 from typing import Annotated
 
-from gitmem.audit import differences, lookup
-from gitmem.audit.history import History, Logged, Moment
-from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
-from gitmem.cli.output import change_lines, page, paint, print_json, say
+from gitmem.app.core import Core
+from gitmem.cli import output
+from gitmem.cli.common import JsonOption, MemoryId, ProjectOption, open_core, project_meant
+from gitmem.cli.output import change_lines, memory_line, page, paint, print_json, say, source_lines
 from gitmem.cli.parameters import Argument, Option, refuse_together
-from gitmem.core import Core
 from gitmem.dates import local, parse_time
+from gitmem.memory import differences, lookup
+from gitmem.memory.blame import Event
+from gitmem.memory.blame import blame as trace
+from gitmem.memory.history import History, Logged, Moment
 from gitmem.store import layout
+from gitmem.store.optional_fields import as_dict
 
 SHOWN_IN_FULL, SHOWN_AS_LINES = 50, 200
 PatchOption = Annotated[bool, Option("--patch", "--raw", help="Git's own patch of the files.")]
@@ -116,3 +120,36 @@ def _patch_lines(core: Core, old: str | None, new: str | None) -> list[str]:
     colours = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
     lines = core.store.repo.patch(old, new).splitlines()
     return [paint(line, colours[line[0]]) if line[:1] in colours else line for line in lines]
+
+
+def blame(name: MemoryId, project: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Show who said a memory, where and in which words, and each change since.
+
+    Example: gitmem blame 3f2a1c9e
+    """
+    core = open_core()
+    entry = lookup.memory(core.store.catalog, project_meant(core, project), name)
+    memory = core.store.catalog.memory(entry.branch, entry.id)
+    assert memory
+    events = trace(core.store, entry.branch, memory)
+    if as_json:
+        return print_json(output.as_json(entry) | {"history": [_as_json(event) for event in events]})
+    lines = [memory_line(entry)]
+    for event in events:
+        commit = event.commit
+        about = f"{local(commit.time)}, {commit.action or 'by hand'}, {'on' if commit.action else 'by'} {commit.author}"
+        lines += ["", f"{paint(commit.id[:8], 'yellow')} {about}", *change_lines(event.changes, "  ")]
+        lines += [f"  {line}" for source in event.sources for line in source_lines(source)]
+    return page(lines)
+
+
+def _as_json(event: Event) -> dict[str, object]:
+    commit = event.commit
+    return {
+        "commit": commit.id,
+        "time": commit.time,
+        "action": commit.action or None,
+        "machine": commit.author,
+        "changes": [asdict(change) for change in event.changes],
+        "sources": [as_dict(source) for source in event.sources],
+    }

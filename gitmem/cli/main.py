@@ -20,7 +20,7 @@ EXPECTED_FAILURE, BUG, INTERRUPTED = 1, 3, 130
 # Help group: module: commands. Only the module of the command that is run gets imported.
 COMMANDS = {
     "Set up": {
-        "setting_up": ["init", "install", "uninstall"],
+        "setup": ["init", "install", "uninstall"],
         "projects": ["projects"],
         "settings": ["config"],
         "doctor": ["doctor"],
@@ -29,21 +29,21 @@ COMMANDS = {
     "Look": {
         "status": ["status"],
         "stats": ["stats"],
-        "reading": ["list", "show", "chats"],
-        "viewing": ["ui"],
+        "show": ["list", "show", "chats"],
+        "ui": ["ui"],
     },
     "Recall": {
         "search": ["search"],
         "context": ["context"],
         "why": ["why"],
         "graph": ["graph"],
-        "serving": ["mcp"],
+        "ui": ["mcp"],
     },
-    "Change": {"editing": ["remember", "edit", "forget", "pin", "next", "resolve"], "review": ["review"]},
-    "History": {"history": ["log", "diff"], "blame": ["blame"], "undoing": ["revert", "reset"]},
-    "Update": {"updating": ["distill", "sync"]},
-    "Transfer": {"importing": ["import"], "exporting": ["export", "cleanup"]},
-    "Privacy": {"setting_up": ["pause", "resume", "privacy"], "purging": ["purge", "verify"]},
+    "Change": {"edit": ["remember", "edit", "forget", "pin", "next", "resolve"], "review": ["review"]},
+    "History": {"history": ["log", "diff", "blame"], "revert": ["revert", "reset"]},
+    "Update": {"sync": ["distill", "sync"]},
+    "Transfer": {"imports": ["import"], "export": ["export", "cleanup"]},
+    "Privacy": {"setup": ["pause", "resume", "privacy"], "purge": ["purge", "verify"]},
 }
 
 _OVERVIEW = """Usage: gitmem COMMAND [OPTIONS]

@@ -15,7 +15,7 @@ from gitmem.store.memory_file import quoted
 from gitmem.text import printable
 
 if TYPE_CHECKING:
-    from gitmem.audit.differences import Difference
+    from gitmem.memory.differences import Difference
 
 _CHANGES = {
     "added": ("+", "green"),

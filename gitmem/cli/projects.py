@@ -4,17 +4,17 @@ from typing import Annotated
 
 import typer
 
-from gitmem import setup
-from gitmem.cli import encrypting
+from gitmem.app import setup
+from gitmem.app.core import Core
+from gitmem.cli import encryption
 from gitmem.cli.common import JsonOption, ProjectOption, YesOption, open_core, project_needed
 from gitmem.cli.output import can_ask, page, paint, print_json, say
 from gitmem.cli.parameters import refuse_together
-from gitmem.core import Core
 from gitmem.errors import GitmemError
-from gitmem.project import naming
+from gitmem.project import rename
 from gitmem.project.projects import Project
 from gitmem.project.remote_url import without_credentials
-from gitmem.sync.encrypted.enrolling import Wish
+from gitmem.sync.encrypted.enrol import Wish
 from gitmem.sync.routing import Routing
 from gitmem.sync.sync import routing_for
 from gitmem.text import count
@@ -26,11 +26,11 @@ def projects(
     pattern: Annotated[
         str | None, typer.Option("--for", metavar="PATTERN", help="With remote: every project that matches.")
     ] = None,
-    allow_public: encrypting.AllowPublicOption = False,
-    encrypt: encrypting.EncryptOption = None,
-    key_file: encrypting.KeyFileOption = None,
-    key: encrypting.KeyOption = None,
-    repair: encrypting.RepairOption = False,
+    allow_public: encryption.AllowPublicOption = False,
+    encrypt: encryption.EncryptOption = None,
+    key_file: encryption.KeyFileOption = None,
+    key: encryption.KeyOption = None,
+    repair: encryption.RepairOption = False,
     yes: YesOption = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
@@ -44,7 +44,7 @@ def projects(
       gitmem projects remote git@work.example.com:me/memory.git --for 'work.example.com/*'
       gitmem projects remote main
     """
-    core, wish = open_core(), encrypting.wish_from(encrypt, key, key_file, repair)
+    core, wish = open_core(), encryption.wish_from(encrypt, key, key_file, repair)
     if wish.is_stated and (action != "remote" or value == "main"):
         raise GitmemError("Encryption goes with `gitmem projects remote URL`, or `gitmem init --remote URL`.")
     if (pattern is not None or allow_public) and action != "remote":
@@ -52,7 +52,7 @@ def projects(
     refuse_together({"--for": pattern, "--project": project})
     if action == "rename" and value is not None:
         with core.changing():
-            renamed = naming.rename(
+            renamed = rename.rename(
                 core.projects, core.visit_for_writing(project_needed(core, project)), value
             )
         told = f"It is now called {renamed.name}."
@@ -81,7 +81,7 @@ def _link(core: Core, project: Project, other: Project, yes: bool) -> str:
                 f"{project.name} and {other.name} are not pushed to the same place. "
                 "Make them agree with `gitmem privacy` or `gitmem projects remote`."
             )
-        linked = naming.link(core.projects, core.visit_for_writing(project), core.visit_for_writing(other))
+        linked = rename.link(core.projects, core.visit_for_writing(project), core.visit_for_writing(other))
     return f"{project.name} and {other.name} are now one project, {linked.name}."
 
 
@@ -95,9 +95,9 @@ def _set_remote(
     whose = project.name if project else f"every project that matches {pattern}"
     if url == "main":
         main = core.store.config.remote
-        where = f": {encrypting.described(core, main)}" if main else ", if there is one"
+        where = f": {encryption.described(core, main)}" if main else ", if there is one"
         return f"The memory of {whose} goes to the main remote{where}."
-    how = ", encrypted" if encrypting.is_encrypted(core, setup.absolute(url)) else ""
+    how = ", encrypted" if encryption.is_encrypted(core, setup.absolute(url)) else ""
     return (
         f"The memory of {whose} goes to {without_credentials(url)} alone{how}, and global memory never does.\n"
         "Run the same command on your other machines. What was pushed elsewhere before is still there."
@@ -132,7 +132,7 @@ def _list(core: Core) -> None:
         held = f"{memories}, {count(catalog.count_chats(project.branch), 'chat')}"
         code = [alias.removeprefix("remote:") for alias in project.aliases if alias.startswith("remote:")]
         route = routing.remote_of(project)
-        remote = route and encrypting.described(core, route.url)
+        remote = route and encryption.described(core, route.url)
         lines.append(
             f"{paint(project.name, 'bold')}  {held}; {f'pushed to {remote}' if remote else 'not pushed'}"
         )

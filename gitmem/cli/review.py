@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from gitmem.audit import editing, lookup
+from gitmem.app.core import Core
 from gitmem.cli import output
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
-from gitmem.cli.editing import edited_in_editor
+from gitmem.cli.edit import edited_in_editor
 from gitmem.cli.output import can_ask, memory_line, paint, print_json, say, warn
-from gitmem.core import Core
 from gitmem.dates import local
 from gitmem.errors import GitmemError
+from gitmem.memory import edits, lookup
 from gitmem.model import Memory, Source
 from gitmem.project.projects import Project
 from gitmem.redact import redact
@@ -88,10 +88,10 @@ def _decide(core: Core, project: Project | None, entry: Entry) -> str:
             with core.changing():
                 core.visit(project)
                 if outcome == "forgotten":
-                    entry = editing.forget(core.store, entry)
+                    entry = edits.forget(core.store, entry)
                 else:
-                    entry = editing.edit(core.store, entry, text) if text is not None else entry
-                    entry = editing.keep(core.store, entry)
+                    entry = edits.edit(core.store, entry, text) if text is not None else entry
+                    entry = edits.keep(core.store, entry)
         except (GitmemError, OSError) as refusal:  # such as an emptied statement, or a missing editor
             warn(str(refusal))
         else:

@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from gitmem import config as settings
+from gitmem.app.core import Core
 from gitmem.cli.common import JsonOption, open_core
 from gitmem.cli.output import can_ask, paint, print_json, say, warn
-from gitmem.core import Core
-from gitmem.distill.model import choice
 from gitmem.errors import GitmemError
+from gitmem.llm import choice
 from gitmem.project.remote_url import without_credentials
 from gitmem.store.layout import PROJECT_PREFIX
 from gitmem.sync.encrypted import keys
@@ -59,7 +59,7 @@ def config(
 
 
 def _show_encryption_key(core: Core, action: str, url: str | None, as_json: bool) -> None:
-    from gitmem.cli.encrypting import key_of
+    from gitmem.cli.encryption import key_of
 
     if action != "get":
         raise GitmemError(

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from gitmem.audit.stats import Recalled, gather
+from gitmem.app.stats import Recalled, gather
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
 from gitmem.cli.output import page, paint, print_json
 from gitmem.cli.parameters import refuse_together

@@ -3,18 +3,18 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from gitmem.audit.status import Status
-from gitmem.audit.status import status as gather
+from gitmem.app.core import Core
+from gitmem.app.status import Status
+from gitmem.app.status import status as gather
 from gitmem.capture import set_aside
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
 from gitmem.cli.output import paint, print_json, say
-from gitmem.core import Core
 from gitmem.dates import local
 from gitmem.store.repo import Unusable
 from gitmem.text import count, printable
 
 if TYPE_CHECKING:
-    from gitmem.distill.model.report import Report
+    from gitmem.llm.report import Report
 
 
 def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from gitmem.audit import why as reasoning
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_needed
 from gitmem.cli.output import page, paint, print_json
+from gitmem.memory import why as reasoning
 from gitmem.text import printable
 
 

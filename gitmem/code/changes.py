@@ -4,10 +4,10 @@ import os
 import textwrap
 
 from gitmem.code.content import Content, last_name
-from gitmem.code.describing import Describer, Redact
+from gitmem.code.describe import Describer, Redact
 from gitmem.code.outline import plainly_defined
 from gitmem.code.work_tree import MAX_BYTES, Unanswered, WorkTree, as_content
-from gitmem.store.artifacts import Anchor
+from gitmem.store.anchors import Anchor
 
 MOST_FILES = 20
 MOST_SYMBOLS = 12  # of one file

@@ -4,7 +4,7 @@ import posixpath
 from typing import Literal
 
 from gitmem.code.content import Content, is_distinctive, last_name
-from gitmem.store.artifacts import Anchor
+from gitmem.store.anchors import Anchor
 
 # `reworked` code is neither as the turn left it nor as it was before; `undone` code is as it was before.
 Verdict = Literal["here", "reworked", "undone", "missing", "unknown"]

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from gitmem.code.content import Content, last_name
 from gitmem.code.work_tree import WorkTree
-from gitmem.store.artifacts import Anchor
+from gitmem.store.anchors import Anchor
 
 _MOST_COMMITS = 1000
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from gitmem.background import MARKERS
 from gitmem.capture import spool
 from gitmem.demo.editor import Editor
+from gitmem.editors.cursor.rules_file import RULES_PATH
 from gitmem.home import Home
-from gitmem.hosts.cursor.rules_file import RULES_PATH
 
 _KEPT = (
     "PATH",

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from gitmem import health
 from gitmem.distill import extract
-from gitmem.distill.model import queue
 from gitmem.distill.reconcile import Reconciler
 from gitmem.distill.summary import OWN_REQUEST, discard, summarize
+from gitmem.llm import queue
 from gitmem.model import Finding, Memory, Note, Undone
 from gitmem.project.projects import Project
 from gitmem.store import layout

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 
-from gitmem.code import anchoring
+from gitmem.code import bind
 from gitmem.code.work_tree import WorkTree
 from gitmem.distill import extract
 from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding, Memory, Note, Source, Undone, digest
 from gitmem.project.checkout import Checkout
 from gitmem.store import layout
-from gitmem.store.artifacts import Anchor, anchors_in, mask_anchors, store_anchors
+from gitmem.store.anchors import Anchor, anchors_in, mask_anchors, store_anchors
 from gitmem.store.catalog import Entry, Passage
 from gitmem.store.store import Draft
 from gitmem.text import one_line, overlaps, shorten, words
@@ -60,7 +60,7 @@ class Reconciler:
                 elif key in judged and cited not in still_found:
                     self._take_back(cited, Undone.RETRACTED)
         if self._tree:
-            anchoring.look_ahead([finding for finding, passage in matches if not passage], self._tree)
+            bind.look_ahead([finding for finding, passage in matches if not passage], self._tree)
         for finding, passage in matches:
             if passage and not passage.undone.keeps_out:
                 self._refresh(finding, passage)
@@ -248,7 +248,7 @@ class Reconciler:
             return []
         at = self._order_of[finding.turn]
         turns = self._note.turns[max(at - extract.REACH, 0) : at + 1]
-        return anchoring.for_finding(finding, turns, tree, thorough=self._live)
+        return bind.for_finding(finding, turns, tree, thorough=self._live)
 
 
 def outranks(old: Memory, new: Memory) -> bool:

@@ -10,9 +10,9 @@ from pathlib import Path
 from gitmem.doctor.exercises import PATIENCE_SECONDS, chat_through, last_line, search_through
 from gitmem.doctor.findings import CannotCheck, Finding, Patient, ok, problem
 from gitmem.doctor.registration import HookCommand, can_start, cursor_hooks, registered
+from gitmem.editors.cursor import install
+from gitmem.editors.launch import hook_command, server_entry
 from gitmem.errors import GitmemError
-from gitmem.hosts.cursor import install
-from gitmem.hosts.launch import hook_command, server_entry
 
 # A workspace's settings may have come with a clone, so a command in them runs only if it is this gitmem's.
 _NOT_THIS_ONE = "is not the one that this gitmem would register, so it was not run."

@@ -5,7 +5,7 @@ from functools import partial
 
 from gitmem.doctor.findings import Finding, Patient, ok, problem
 from gitmem.doctor.registration import other_editors, other_hooks
-from gitmem.hosts.launch import server_entry
+from gitmem.editors.launch import server_entry
 
 
 def others(patient: Patient) -> Iterator[Finding]:

@@ -13,10 +13,10 @@ from gitmem import health
 from gitmem.background import MARKERS
 from gitmem.demo.editor import Editor
 from gitmem.doctor.registration import HookCommand
+from gitmem.editors.cursor.rules_file import RULES_PATH
 from gitmem.errors import GitmemError
 from gitmem.git import ask, inherited_variables
 from gitmem.home import Home
-from gitmem.hosts.cursor.rules_file import RULES_PATH
 from gitmem.store import layout
 from gitmem.store.store import Store
 

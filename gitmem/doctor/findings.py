@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from gitmem import health
-from gitmem.core import Core
+from gitmem.app.core import Core
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.project.checkout import Checkout

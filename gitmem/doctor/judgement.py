@@ -8,19 +8,19 @@ from contextlib import suppress
 from functools import partial
 
 from gitmem import config, health
-from gitmem.audit import lookup
+from gitmem.app.core import Core
 from gitmem.background import START_ERRORS
 from gitmem.capture import spool
-from gitmem.core import Core
 from gitmem.doctor import registration
 from gitmem.doctor.findings import CannotCheck, Check, Finding, Patient, problem
+from gitmem.editors.cursor import install as cursor
 from gitmem.errors import GitmemError
-from gitmem.hosts.cursor import install as cursor
+from gitmem.memory import lookup
 from gitmem.model import digest
 from gitmem.project.projects import Project
 from gitmem.project.remote_url import without_credentials
-from gitmem.purge.progress import Progress, refusal
 from gitmem.store.repo import SUSPECT
+from gitmem.sync.purge.progress import Progress, refusal
 from gitmem.text import count, shorten
 
 # The check under which doctor shows a recorded failure, by its area. The rest are under "worker".
@@ -67,7 +67,7 @@ def _try_again(patient: Patient, area: str) -> None:
     """What cannot be tried from here is recorded anew if it fails again."""
     home = patient.home
     if area == "upkeep":
-        from gitmem.doctor import upkeep
+        from gitmem.app import upkeep
         from gitmem.store import packing
 
         with home.lock("pack"):
@@ -129,7 +129,7 @@ def drain(patient: Patient) -> None:
 
 
 def _purge_again(patient: Patient, url: str) -> None:
-    from gitmem.purge.side_refs import SideRefs
+    from gitmem.sync.purge.side_refs import SideRefs
 
     SideRefs(patient.core.store, url).erase()
     patient.core.finish_purge()
@@ -166,7 +166,7 @@ def skipped_files(patient: Patient, branches: list[str] | None = None) -> Iterat
 def _model(patient: Patient) -> Iterator[Finding]:
     settings = patient.core.store.config
     if settings.ai_enabled:
-        from gitmem.distill.model.report import report
+        from gitmem.llm.report import report
 
         if (standing := report(patient.home, settings, "synced")) and standing.problem:
             yield problem(standing.problem)

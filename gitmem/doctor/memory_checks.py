@@ -7,14 +7,14 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from gitmem.audit import lookup
 from gitmem.doctor import judgement
 from gitmem.doctor.findings import Finding, Patient, ok, problem
-from gitmem.hosts.cursor.rules_file import RULES_PATH, text_for, why_reduced
+from gitmem.editors.cursor.rules_file import RULES_PATH, text_for, why_reduced
+from gitmem.index.index import Index
+from gitmem.memory import lookup
 from gitmem.project.projects import Project
-from gitmem.recall import rules
 from gitmem.redact.paths import IGNORE_FILES
-from gitmem.search.index import Index
+from gitmem.rules import render
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
 from gitmem.text import count
@@ -90,7 +90,7 @@ def _rules_file(patient: Patient, project: Project, folder: Path) -> Finding:
     with store.lock():  # a worker may be between its commit and the rules file
         if not file.is_file():
             return problem(f"{file} is missing.", fix=fix)
-        wanted = rules.render(store.catalog, project, store.config, rules.health_line(patient.home)).text
+        wanted = render.render(store.catalog, project, store.config, render.health_line(patient.home)).text
         if file.read_bytes() != text_for(folder, wanted).encode():
             return problem(f"{file} is out of date, or was edited.", fix=fix)
     return ok(why_reduced(folder) or f"{file} is current.")

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from gitmem import git_version
-from gitmem.distill.model import choice
-from gitmem.distill.model.failures import BadAnswer
-from gitmem.distill.model.report import report
-from gitmem.distill.model.usage import Usage
 from gitmem.doctor.findings import Finding, Patient, ok, problem
 from gitmem.errors import GitmemError
+from gitmem.llm import choice
+from gitmem.llm.failures import BadAnswer
+from gitmem.llm.report import report
+from gitmem.llm.usage import Usage
 from gitmem.project.remote_url import without_credentials
 from gitmem.store import layout
 from gitmem.sync.git_command import GitCommand
@@ -69,7 +69,7 @@ def model(patient: Patient) -> Iterator[Finding]:
 
 
 def _ask(patient: Patient) -> None:
-    from gitmem.distill.model import agent_cli, endpoint
+    from gitmem.llm import agent_cli, endpoint
 
     home, settings = patient.home, patient.core.store.config
     with home.lock("model"):

@@ -11,12 +11,12 @@ from pathlib import Path
 from types import ModuleType
 
 from gitmem.doctor.findings import Finding, Patient, problem
+from gitmem.editors import registry
+from gitmem.editors.claude.folders import settings_folder as claude_folder
+from gitmem.editors.cursor import install as cursor
+from gitmem.editors.settings.jsonc import Settings
 from gitmem.errors import GitmemError
 from gitmem.files import shipped
-from gitmem.hosts import registry
-from gitmem.hosts.claude.folders import settings_folder as claude_folder
-from gitmem.hosts.cursor import install as cursor
-from gitmem.hosts.jsonc import Settings
 from gitmem.text import shorten
 
 _WORD = re.compile(r"""(?:'[^']*'|"'"|[^\s'"])+""")
@@ -36,7 +36,7 @@ _OTHER_CURSOR_EVENTS = (
 
 @dataclass(frozen=True)
 class HookCommand:
-    """A command line that `gitmem.hosts.launch.is_ours` accepts."""
+    """A command line that `gitmem.editors.launch.is_ours` accepts."""
 
     text: str
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.doctor.findings import Finding, Patient, ok, problem
+from gitmem.editors.json_values import object_in, texts_in
+from gitmem.editors.settings.jsonc import Settings
 from gitmem.errors import GitmemError
-from gitmem.hosts.json_values import object_in, texts_in
-from gitmem.hosts.jsonc import Settings
 
 
 class _Rival(NamedTuple):

@@ -9,16 +9,18 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from gitmem import config, health, setup
+from gitmem import config, health
+from gitmem.app import setup
 from gitmem.capture import pause, set_aside
 from gitmem.capture import spool as events
 from gitmem.capture.ledger import Ledger
 from gitmem.dates import local
-from gitmem.doctor import judgement, recovery
+from gitmem.doctor import judgement
 from gitmem.doctor.findings import CannotCheck, Finding, Patient, ok, problem
 from gitmem.files import DamagedState, is_damaged_state, read_state, remove_state, write_state
 from gitmem.git import ask
 from gitmem.home import Home
+from gitmem.store.repair import recover
 from gitmem.store.repo import Repo
 from gitmem.text import count
 
@@ -43,9 +45,9 @@ def repository(patient: Patient) -> Iterator[Finding]:
     if sys.platform != "win32" and stat.S_IMODE(home.path.stat().st_mode) & 0o077:
         yield problem(f"Other users can read {home.path}.", fix=home.make_folders)
     fsck = ("--git-dir=.", "fsck", "--no-dangling", "--no-progress")
-    if recovery.looks_damaged(home.repository) or ask(home.repository, *fsck, timeout=900) is None:
+    if recover.looks_damaged(home.repository) or ask(home.repository, *fsck, timeout=900) is None:
         advice = "Run `gitmem doctor --fix`, which saves all that can be read and names the rest."
-        yield problem(f"{home.repository} is damaged.", advice, partial(recovery.mend_repository, home))
+        yield problem(f"{home.repository} is damaged.", advice, partial(recover.mend_repository, home))
         return
     with home.lock("store"):  # with it held, no lock on a branch can be a live one
         stale = list(home.repository.glob("refs/heads/**/*.lock"))
@@ -82,7 +84,7 @@ def state(patient: Patient) -> Iterator[Finding]:
 
 def _mend_state(home: Home, damaged: list[Path]) -> None:
     with home.lock("store"):
-        recovery.recover(home)
+        recover.recover(home)
         pause.intervals(home)
         for file in filter(is_damaged_state, damaged):
             try:

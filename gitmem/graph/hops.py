@@ -4,8 +4,8 @@ import json
 import sqlite3
 from collections.abc import Iterator
 
-from gitmem.search.terms import terms
-from gitmem.search.wording import meaningful
+from gitmem.index.terms import terms
+from gitmem.search.query_words import meaningful
 
 MOST_ENDS = 3  # for one entity
 SAME_ERROR = 0.6  # of the query's words, or of the error's

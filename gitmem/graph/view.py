@@ -7,9 +7,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from gitmem.core import Core
+from gitmem.app.core import Core
 from gitmem.errors import GitmemError
-from gitmem.graph import deriving, manifests
+from gitmem.graph import manifests, update
 from gitmem.graph.facts import LONGEST_NAME, PROJECT, key_of, label
 from gitmem.model import RULES_CONFIDENCE
 from gitmem.project.projects import Project
@@ -90,7 +90,7 @@ def graph_of(core: Core, project: Project, entity: str = "", limit: int = DEFAUL
     given, limit = printable(entity[: 4 * LONGEST_NAME]).strip(), min(max(limit, 1), MOST_NODES)
 
     def look(db: sqlite3.Connection) -> Graph:
-        deriving.in_full(db, core.store.catalog, libraries)
+        update.in_full(db, core.store.catalog, libraries)
         with db:
             db.execute("BEGIN")
             known = _known(db) | {PROJECT.id: _Known(PROJECT.kind, project.name, 0)}

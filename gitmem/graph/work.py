@@ -5,7 +5,7 @@ from gitmem.graph.commands import programs
 from gitmem.graph.facts import PROJECT, Entity, Facts, Item
 from gitmem.graph.names import known, named_in
 from gitmem.model import RULES_CONFIDENCE
-from gitmem.store.artifacts import anchors_of, symbols_of
+from gitmem.store.anchors import anchors_of, symbols_of
 from gitmem.store.catalog import Catalog
 
 _TOOLCHAINS = ("go", "make")  # everyday words anywhere but on a command line

@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from gitmem.core import Core
+from gitmem.app.core import Core
 from gitmem.errors import GitmemError
 from gitmem.home import Home
+from gitmem.index.index import Index
 from gitmem.project.projects import Project
-from gitmem.search.index import Index
 from gitmem.store.store import Store
 
 MOST_REMEMBERED_IDS = 10_000

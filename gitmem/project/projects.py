@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gitmem.errors import GitmemError
 from gitmem.model import digest
-from gitmem.project import aliases, kinship, parting
+from gitmem.project import aliases, kinship, split
 from gitmem.project.checkout import Checkout
 from gitmem.project.known import KnownCheckouts, Seen
 from gitmem.project.privacy import Privacy, privacy_of, strictest
@@ -39,7 +39,7 @@ class Project:
             raise GitmemError(self.doubt)
         described = ProjectFile(self.name, self.aliases) if self.aliases else None
         if self.checkout:
-            return parting.CheckoutDraft(store, self.branch, described, self.checkout)
+            return split.CheckoutDraft(store, self.branch, described, self.checkout)
         return Draft(store, self.branch, described)
 
 
@@ -76,7 +76,7 @@ class Projects:
         alias, name = _identity(checkout, seen)
         used = self.current(seen.branch) if seen else None
         leaves = ""
-        if seen and used and parting.must_leave(seen, alias, used.branch, used.aliases, self._known):
+        if seen and used and split.must_leave(seen, alias, used.branch, used.aliases, self._known):
             leaves = used.branch
         known = used if used and not leaves else self._known_as(alias)
         if known and aliases.has_rival(alias, known.aliases):
@@ -299,13 +299,13 @@ class Projects:
         store, left = self.store, self.current(project.leaves)
         users = [seen for seen in self._known.read().values() if seen.branch == left.branch and seen.alias]
         is_abandoned = not left.aliases and users == [before]
-        parting.pass_on_settings(store, self._inherited(project), project.branch, keep=not is_abandoned)
+        split.pass_on_settings(store, self._inherited(project), project.branch, keep=not is_abandoned)
         if not left.aliases:
             return
         taken = aliases.only_of(project.alias, left.aliases)
         self.drop_aliases(left, taken.__contains__)
         source, target = Draft(store, left.branch), project.draft(store)
-        parting.move_own(source, target, checkout, before.folders if before else [])
+        split.move_own(source, target, checkout, before.folders if before else [])
         target.commit(f"Take what was said in {project.name} from {left.name}", "link")
         source.commit("Give up what was said in another project", "link")
 

@@ -6,9 +6,9 @@ worker looks. The hook imports this module, so it keeps to the standard library'
 
 import os
 
-from gitmem.hosts import registry
-from gitmem.prompt import quick_json
-from gitmem.prompt.position import own_git_folder, read, shared_git_folder
+from gitmem import quick_json
+from gitmem.editors import registry
+from gitmem.project.position import own_git_folder, read, shared_git_folder
 
 _MOST_ROOTS = 50
 

@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 from gitmem.config import Config
 from gitmem.errors import GitmemError
+from gitmem.index.index import Index
+from gitmem.index.indexes import Indexes
 from gitmem.project.projects import Project
-from gitmem.prompt import frame, given
-from gitmem.prompt.choice import Choice, withheld_in
-from gitmem.prompt.workspace import Workspace
-from gitmem.recall import rules
+from gitmem.recall import frame, given
+from gitmem.recall.choice import Choice, withheld_in
 from gitmem.recall.survey import describe
-from gitmem.search.index import Index
-from gitmem.search.indexes import Indexes
+from gitmem.recall.workspace import Workspace
+from gitmem.rules import render as rules
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.store import Store

@@ -9,9 +9,9 @@ from typing import Any
 
 from gitmem.errors import GitmemError
 from gitmem.home import Home
+from gitmem.index.location import index_file
 from gitmem.project.projects import Project, Projects
-from gitmem.recall import rules
-from gitmem.search.location import index_file
+from gitmem.rules import render
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
 from gitmem.store.store import Store
@@ -19,8 +19,8 @@ from gitmem.store.store import Store
 _QUICK_TO_INDEX = 200  # chats and memories
 
 
-def describe(catalog: Catalog, project: Project, rendered: rules.Rules) -> dict[str, Any]:
-    """The fields of `gitmem.prompt.workspace.Workspace`. No id in either list is recalled with a prompt."""
+def describe(catalog: Catalog, project: Project, rendered: render.Rules) -> dict[str, Any]:
+    """The fields of `gitmem.recall.workspace.Workspace`. No id in either list is recalled with a prompt."""
     return {
         "branch": project.branch,
         "name": project.name,
@@ -41,7 +41,7 @@ def main(home: Home, folders: list[str]) -> None:
     for folder in folders:
         project = projects.at(Path(folder))
         if project and projects.privacy(project) != "off":
-            rendered = rules.render(store.catalog, project, store.config)
+            rendered = render.render(store.catalog, project, store.config)
             entries.append(
                 describe(store.catalog, project, rendered) | {"folder": folder, "rules": rendered.text}
             )
@@ -59,7 +59,7 @@ def _make_searchable(store: Store, branch: str) -> bool:
     size = catalog.count_chats(branch) + catalog.count_holding(branch) + catalog.count_holding(layout.GLOBAL)
     if not size or _is_being_written(file) or (not file.exists() and size > _QUICK_TO_INDEX):
         return False
-    from gitmem.search.indexes import Indexes
+    from gitmem.index.indexes import Indexes
 
     Indexes(store).of(branch).update()
     return True

@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from gitmem.index.index import Index
+from gitmem.index.items import ITEM_KINDS
 from gitmem.search.embedding import DIMENSIONS, Packed
-from gitmem.search.index import Index
-from gitmem.search.items import ITEM_KINDS
 from gitmem.store import layout
 
 Rows = NDArray[np.intp]

@@ -1,6 +1,6 @@
 """A query's filters as SQL."""
 
-from gitmem.search.query import Query
+from gitmem.index.query import Query
 from gitmem.store import layout
 
 

@@ -4,11 +4,11 @@ import sqlite3
 from dataclasses import replace
 from functools import partial
 
+from gitmem.index.index import Index
+from gitmem.index.items import passage_id
+from gitmem.index.query import HIT_COLUMNS, LONGEST_QUERY, Hit, Query
+from gitmem.index.terms import terms
 from gitmem.search import filters
-from gitmem.search.index import Index
-from gitmem.search.items import passage_id
-from gitmem.search.query import HIT_COLUMNS, LONGEST_QUERY, Hit, Query
-from gitmem.search.terms import terms
 from gitmem.text import one_line, printable
 
 _MOST_HITS = 1 << 31

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gitmem.index.items import CITED_KINDS
 from gitmem.search.corpus import Corpus, Rows
-from gitmem.search.items import CITED_KINDS
 from gitmem.search.signals import Tally
 
 JUST_BELOW = 0.98

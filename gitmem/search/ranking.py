@@ -6,14 +6,14 @@ from datetime import date
 
 import numpy as np
 
-from gitmem.graph import deriving
+from gitmem.graph import update
+from gitmem.index.index import Index
+from gitmem.index.query import HIT_COLUMNS, Hit, Query
 from gitmem.search import filters, memories, signals, vectors
 from gitmem.search.corpus import Corpus, Mask, Rows, corpus_of
 from gitmem.search.embedding import Floats, model
-from gitmem.search.index import Index
-from gitmem.search.matching import match
+from gitmem.search.occurrences import match
 from gitmem.search.periods import named_in
-from gitmem.search.query import HIT_COLUMNS, Hit, Query
 from gitmem.search.signals import Tally
 
 SHORTLIST = 1500
@@ -27,7 +27,7 @@ RELEVANT = 0.5  # of the best hit's words; in order of date, a hit that has fewe
 def best(index: Index, db: sqlite3.Connection, query: Query, with_global: bool) -> list[Hit]:
     """The first `offset + limit` hits."""
     vectors.fill(db, index.progress)
-    deriving.for_search(db)
+    update.for_search(db)
     with db:
         db.execute("BEGIN")  # one snapshot, whatever the worker commits meanwhile
         corpus = corpus_of(index, db)

@@ -13,7 +13,7 @@ import numpy as np
 from gitmem.graph import hops
 from gitmem.search.corpus import REACH, Corpus, Mask, Rows
 from gitmem.search.embedding import Floats, cosines
-from gitmem.search.matching import Matches, Word, rarity
+from gitmem.search.occurrences import Matches, Word, rarity
 from gitmem.search.periods import Period
 
 OWN_WORDS, NEARBY_WORDS, CHAT_WORDS, PHRASES = 0.4, 1.35, 1.25, 0.45

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from gitmem.search.query import LONGEST_QUERY
-from gitmem.search.terms import UNSPACED, is_unspaced, terms
-from gitmem.search.wording import meaningful, root
+from gitmem.index.query import LONGEST_QUERY
+from gitmem.index.terms import UNSPACED, is_unspaced, terms
+from gitmem.search.query_words import meaningful, root
 from gitmem.text import one_line, shorten
 
 _WORD = re.compile(f"([{UNSPACED}]+)|(?:[^\\W{UNSPACED}]|[\u0300-\u036f])+(?:\\+\\+|#(?!\\w))?")

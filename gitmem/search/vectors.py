@@ -3,8 +3,8 @@
 import re
 import sqlite3
 
-from gitmem.search.index import Index, Progress
-from gitmem.search.wording import FILLER
+from gitmem.index.index import Index, Progress
+from gitmem.search.query_words import FILLER
 
 BATCH = 500
 _WORD = re.compile("[A-Za-z][a-z]{2,}")

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from gitmem.errors import FormatError
 from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, Undone, stamp
 from gitmem.store import layout, memory_file, note_file, records
-from gitmem.store.artifacts import Anchor
+from gitmem.store.anchors import Anchor
 from gitmem.store.cache import Cache
-from gitmem.store.dating import Dating, horizon
+from gitmem.store.future_times import Dating, horizon
 from gitmem.store.note_file import Heading
 from gitmem.store.repo import Repo
-from gitmem.store.standing import Link, links_of, statuses, superseded
+from gitmem.store.status import Link, links_of, statuses, superseded
 from gitmem.text import one_line, words
 
 _SCHEMA = """

@@ -3,7 +3,7 @@
 import re
 
 from gitmem.model import Memory
-from gitmem.store.artifacts import Anchor, anchors_in
+from gitmem.store.anchors import Anchor, anchors_in
 
 _ABOUT_REMOVING = (
     r"(?i)\b(?:remov(?:e|ed|ing|al)|delet(?:e|ed|ing|ion)|drop(?:ped|ping)?|retir(?:e|ed|ing)|deprecat\w+"

@@ -17,7 +17,7 @@ from gitmem.store.branch_files import read_format, read_project
 from gitmem.store.merge_records import emptied
 from gitmem.store.records import Change, Files, Record
 from gitmem.store.repo import Commit, Repo, message
-from gitmem.store.standing import undone_by_user
+from gitmem.store.status import undone_by_user
 
 _ALWAYS_WRITTEN = {"id", "kind", "by", "confidence", "sources"}
 _RESTORED = {field.name for field in fields(Memory)} - {"id", "text", "path", "extra", "unreadable"}

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from gitmem.model import Memory, Note, Source, Turn, Undone, digest
 from gitmem.store import layout
-from gitmem.store.standing import settle
+from gitmem.store.status import settle
 
 T = TypeVar("T", Memory, Note, Source, Turn)
 Tie = Callable[[Any, Any], Any]

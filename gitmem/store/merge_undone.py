@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gitmem.model import Memory, Note, Source, Undone
 from gitmem.store.records import Record
-from gitmem.store.standing import settle
+from gitmem.store.status import settle
 from gitmem.text import overlaps
 
 _KEEPS_OUT = [reason for reason in Undone if reason.keeps_out and reason != Undone.MOVED]

@@ -13,7 +13,7 @@ from gitmem.store import erasures, layout, records
 from gitmem.store.branch_files import ProjectFile, check_writable, read_format, read_project, upgraded_format
 from gitmem.store.catalog import Catalog
 from gitmem.store.repo import Repo, blob_id, message
-from gitmem.store.standing import settle
+from gitmem.store.status import settle
 
 
 class Store:

@@ -7,7 +7,7 @@ from gitmem.errors import FormatError
 from gitmem.model import Memory, Undone
 from gitmem.store import layout, memory_file, records
 from gitmem.store.merge_records import merge_rival_memories
-from gitmem.store.standing import undone_by_user
+from gitmem.store.status import undone_by_user
 from gitmem.store.store import Draft, Store
 
 

@@ -8,9 +8,9 @@ from gitmem.project import aliases
 from gitmem.project.privacy import matching
 from gitmem.project.projects import Project, Projects
 from gitmem.project.remote_url import without_credentials
-from gitmem.purge.progress import Progress
 from gitmem.store import layout
 from gitmem.store.store import Draft
+from gitmem.sync.purge.progress import Progress
 from gitmem.sync.transport import Transport
 
 # A mark in global memory tells a machine that lacks a project's own remote not to use the main one for it.

@@ -9,16 +9,16 @@ from gitmem.errors import GitmemError
 from gitmem.files import read_state, write_state
 from gitmem.model import stamp
 from gitmem.project.projects import Projects
-from gitmem.purge import finishing
 from gitmem.store import layout
 from gitmem.store.merge import record_hand_edits, take_in
 from gitmem.store.store import Store
 from gitmem.sync.git_command import GitCommand
 from gitmem.sync.moves import follow_moves
-from gitmem.sync.opening import transport_for
+from gitmem.sync.purge import finish
+from gitmem.sync.remote_checks import check_contents
+from gitmem.sync.remotes import transport_for
 from gitmem.sync.routing import Remote, Routing
 from gitmem.sync.transport import Rejected
-from gitmem.sync.vetting import check_contents
 
 ATTEMPTS = 6
 
@@ -57,7 +57,7 @@ def sync(projects: Projects, routing: Routing, push: bool = True) -> Synced:
                 _exchange(projects, routing, remote, outcome, push)
             except GitmemError as error:
                 failures.append(str(error))
-        finishing.finish(projects)
+        finish.finish(projects)
         if failures:
             health.report(home, "sync", " ".join(failures))
             raise GitmemError("\n".join(failures))
@@ -77,7 +77,7 @@ def _exchange(projects: Projects, routing: Routing, remote: Remote, outcome: Syn
         }
         with store.lock():
             store.reread_config()  # a project may have been made private during the fetch
-            theirs = finishing.levelled(store, remote.url, fetched)
+            theirs = finish.levelled(store, remote.url, fetched)
             stuck = _merge(projects, remote, theirs, outcome)
             routing.mark_apart()
             unmerged = theirs[layout.GLOBAL] if layout.GLOBAL in stuck else None  # its marks still count
@@ -104,7 +104,7 @@ def _exchange(projects: Projects, routing: Routing, remote: Remote, outcome: Syn
             time.sleep(random.uniform(0, 0.15 * attempt))  # so that two machines do not collide again
         else:
             outcome.pushed.update(ours)
-            finishing.settle(store, remote.url)
+            finish.settle(store, remote.url)
             if stuck:
                 raise next(iter(stuck.values()))
             return

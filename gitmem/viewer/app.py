@@ -15,14 +15,14 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.routing import Route
 
 from gitmem import health
-from gitmem.core import Core
+from gitmem.app.core import Core
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.model import STORED_AS
 from gitmem.project.projects import Project
-from gitmem.viewer import live, reading
-from gitmem.viewer.changing import ACTIONS, change
-from gitmem.viewer.rendering import Links, render, render_failure
+from gitmem.viewer import live, page_data
+from gitmem.viewer.actions import ACTIONS, change
+from gitmem.viewer.html import Links, render, render_failure
 from gitmem.viewer.session import Asked, Session
 
 MOST_BODY_BYTES = 100_000
@@ -40,10 +40,10 @@ class App:
             Route("/", partial(self._page, "memories")),
             Route("/health", lambda _: JSONResponse({"status": "ok"})),
             Route("/events", self._events),
-            Route("/api/projects", partial(self._data, reading.projects)),
+            Route("/api/projects", partial(self._data, page_data.projects)),
             *(Route(f"/static/{name}", partial(_static, name)) for name in _STATIC),
         ]
-        for name, show in reading.PAGES.items():
+        for name, show in page_data.PAGES.items():
             routes += [
                 Route(f"/{name}", partial(self._page, name)),
                 Route(f"/api/{name}", partial(self._data, show)),
@@ -58,7 +58,7 @@ class App:
     async def _page(self, name: str, request: Request) -> Response:
         return await self._answer(request, {}, lambda asked: HTMLResponse(render(name, asked, self.token)))
 
-    async def _data(self, show: Callable[[Asked], reading.Shown], request: Request) -> Response:
+    async def _data(self, show: Callable[[Asked], page_data.Shown], request: Request) -> Response:
         return await self._answer(request, {}, lambda asked: JSONResponse(_plain(show(asked))))
 
     async def _change(self, action: str, request: Request) -> Response:
@@ -68,7 +68,7 @@ class App:
                 return JSONResponse({"commits": commits})
             # Only a page's name and its parameters come from the form, so this leads nowhere else.
             page, _, query = asked["back"].partition("?")
-            place = Links(self.token, asked.branch).to(page if page in reading.PAGES else "memories")
+            place = Links(self.token, asked.branch).to(page if page in page_data.PAGES else "memories")
             kept = [pair for pair in parse_qsl(query) if pair[0] not in ("token", "project", "done")]
             return RedirectResponse(
                 f"{place}&{urlencode([*kept, ('done', ','.join(commits) or 'nothing')])}", 303

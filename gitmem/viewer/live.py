@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
+from gitmem.app.core import Core
 from gitmem.capture import pause, spool
-from gitmem.core import Core
 from gitmem.errors import GitmemError
 from gitmem.model import digest
 from gitmem.viewer.session import Session

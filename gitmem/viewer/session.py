@@ -9,11 +9,11 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from gitmem.audit import lookup
-from gitmem.audit.history import History
-from gitmem.core import Core
+from gitmem.app.core import Core
 from gitmem.errors import GitmemError
 from gitmem.home import Home
+from gitmem.memory import lookup
+from gitmem.memory.history import History
 from gitmem.project.projects import UNFILED, Project
 from gitmem.store import layout
 from gitmem.store.store import Store

@@ -3,7 +3,7 @@
 import pytest
 
 from gitmem.capture import importing
-from gitmem.hosts.events import Activity, Transcript
+from gitmem.editors.events import Activity, Transcript
 from gitmem.model import Step, stamp
 from tests.machines import objects, write_transcript
 

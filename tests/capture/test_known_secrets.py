@@ -5,11 +5,11 @@ import random
 import pytest
 
 from gitmem import known_secrets
+from gitmem.app.purge import Request, purge
 from gitmem.capture.ledger import Ledger
-from gitmem.purge import verifying
-from gitmem.purge.purge import Request, purge
 from gitmem.redact import MASK, Redactor
 from gitmem.redact.registry import EVERYWHERE, Registry
+from gitmem.sync.purge import verification
 from tests.machines import made_up
 from tests.redact import samples
 from tests.redact.test_redactor import REPEATS
@@ -133,10 +133,10 @@ def test_the_warning_stands_until_every_late_secret_is_purged(rig, same_chat):
     go_on(rig, editor if same_chat else rig.chat(), f"A_PASSWORD={VALUE}")
     rig.say(f"Ship {OTHER} now.")
     rig.say(f"B_PASSWORD={OTHER}")
-    assert is_warned(rig) and {secret.value for secret in verifying.secrets(rig.store)} == {VALUE, OTHER}
+    assert is_warned(rig) and {secret.value for secret in verification.secrets(rig.store)} == {VALUE, OTHER}
     for text, stands in (("Lunch is at noon", True), (VALUE, True), (OTHER, False)):
         purge(rig.core, Request(texts=(text,)))
-        assert is_warned(rig) == stands == bool(verifying.secrets(rig.store))
+        assert is_warned(rig) == stands == bool(verification.secrets(rig.store))
 
 
 def test_the_purge_that_the_warning_names_ends_it(machine, shop):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitmem.capture import importing
-from gitmem.hosts.events import Activity, Transcript
+from gitmem.editors.events import Activity, Transcript
 from gitmem.model import Step, stamp
 from tests.machines import write_transcript
 

@@ -5,7 +5,7 @@ import pytest
 from gitmem.capture import importing
 from gitmem.capture.ledger import Ledger
 from gitmem.capture.timeline import Timeline
-from gitmem.hosts.events import Activity, Transcript, answer_to
+from gitmem.editors.events import Activity, Transcript, answer_to
 from gitmem.model import Step, stamp
 from tests.machines import made_up, objects
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from gitmem.audit import editing
-from gitmem.audit.history import History
-from gitmem.audit.revert import revert_commit
 from gitmem.cli.main import main
 from gitmem.errors import GitmemError
+from gitmem.memory import edits
+from gitmem.memory.history import History
+from gitmem.memory.revert import revert_commit
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def run(rig, monkeypatch, capsys):
 
 
 def test_an_option_that_would_be_ignored_is_refused(rig, run):
-    name = editing.remember(rig.store, rig.project, "Dates are UTC.").id
+    name = edits.remember(rig.store, rig.project, "Dates are UTC.").id
     (rig.cwd / "CLAUDE.md").write_text("- Use uv.\n")
     heads = rig.heads()
     for words, code, cause in [
@@ -49,8 +49,8 @@ def test_an_option_that_would_be_ignored_is_refused(rig, run):
 
 
 def test_nothing_done_is_not_reported_as_done(rig, run):
-    old = editing.remember(rig.store, rig.project, "Staging is on port 80.")
-    new = editing.remember(rig.store, rig.project, "The port is 443.", supersedes=[old])
+    old = edits.remember(rig.store, rig.project, "Staging is on port 80.")
+    new = edits.remember(rig.store, rig.project, "The port is 443.", supersedes=[old])
     assert run("edit", new.id, "--text", new.text)[1].startswith("Nothing changed")
     assert run("pin", new.id, "--off")[1].startswith("Already unpinned")
     for words in (["pin", old.id], ["edit", old.id, "--global"]):
@@ -86,10 +86,10 @@ def test_every_named_chat_is_reverted_or_none(rig, run):
 @pytest.mark.parametrize("half", [0, 1])
 def test_a_revert_follows_a_memory_that_has_moved(rig, half):
     history = History(rig.store.repo, [rig.core.visit_for_writing(rig.project).branch, "main"])
-    old = editing.remember(rig.store, rig.project, "Merge with a merge commit.")
-    new = editing.remember(rig.store, rig.project, "Always squash.", supersedes=[old])
+    old = edits.remember(rig.store, rig.project, "Merge with a merge commit.")
+    new = edits.remember(rig.store, rig.project, "Always squash.", supersedes=[old])
     added = history.commit("HEAD")
-    editing.move(rig.store, new, None)
+    edits.move(rig.store, new, None)
     revert_commit(rig.store, added)
     assert rig.texts() == [old.text]
     revert_commit(rig.store, history.commit(f"HEAD~{half}"))
@@ -98,8 +98,8 @@ def test_a_revert_follows_a_memory_that_has_moved(rig, half):
 
 def test_a_long_rule_is_given_whole_or_refused(rig):
     text = "Release steps: " + "check one more thing, then " * 60 + "never deploy on Friday."
-    editing.remember(rig.store, rig.core.visit_for_writing(rig.project), text)
+    edits.remember(rig.store, rig.core.visit_for_writing(rig.project), text)
     rig.core.refresh()
     assert text in rig.rules(rig.cwd)
     with pytest.raises(GitmemError, match="Split it up"):
-        editing.remember(rig.store, rig.project, text * 2)
+        edits.remember(rig.store, rig.project, text * 2)

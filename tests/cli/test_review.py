@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from gitmem.audit import editing
+from gitmem.memory import edits
 from tests.stand_ins import Terminal
 
 RULES = ["Always use pnpm, never npm.", "Never commit directly to main.", "Always write tests with pytest."]
@@ -23,8 +23,8 @@ def editor_writing(text):
 
 
 def test_without_a_terminal_it_lists_what_the_user_has_not_seen(rig):
-    editing.remember(rig.store, rig.project, "Money is integer cents.")
-    editing.edit(rig.store, rig.entry("pytest"), "Test with pytest.")
+    edits.remember(rig.store, rig.project, "Money is integer cents.")
+    edits.edit(rig.store, rig.entry("pytest"), "Test with pytest.")
     heads = rig.heads()
     assert f"> {RULES[0]}" in rig.ok("review")
     assert [memory["quote"] for memory in rig.json("review")] == RULES[:2]

@@ -1,6 +1,6 @@
 """A developer and their agent at work in a real checkout."""
 
-from gitmem.audit import editing
+from gitmem.memory import edits as editing
 from tests.checkouts import git, put
 
 ORDERS = """\

@@ -2,11 +2,11 @@ import shutil
 
 import pytest
 
-from gitmem.audit import by_agent, editing
-from gitmem.code.judging import earlier_names, mark_hits
+from gitmem.code.judge import earlier_names, mark_hits
+from gitmem.index.query import Query
+from gitmem.memory import agent_edits, edits
 from gitmem.search.find import search
-from gitmem.search.query import Query
-from gitmem.store.artifacts import anchors_of
+from gitmem.store.anchors import anchors_of
 from tests.checkouts import git, put
 from tests.code.coding import ORDERS, RETRY
 
@@ -135,7 +135,7 @@ def test_what_is_general_or_about_removing_holds_everywhere(coder):
         coder.remember("Jobs go through the queue rather than `retry_webhook`."),
     ]
     pinned = coder.remember(WHY)
-    editing.pin(coder.rig.store, coder.rig.entry("throttles"), True)
+    edits.pin(coder.rig.store, coder.rig.entry("throttles"), True)
     coder.git("checkout", "main")
     assert {coder.status(memory) for memory in [*memories, pinned]} == {"active"}
 
@@ -147,13 +147,13 @@ def test_a_distilled_decision_and_an_agents_note_are_anchored(coder):
     )
     coder.turn(said, steps=[coder.edit("shop/hooks.py", RETRY)])
     rig = coder.rig
-    saved = by_agent.remember(
+    saved = agent_edits.remember(
         rig.store, rig.project, "Jitter is seeded per tenant.", "fact", [], ["shop/hooks.py"]
     )
     coder.commit()
     coder.git("checkout", "main")
     assert {coder.status(rig.entry("throttles").id), coder.status(saved.entry.id)} == {"elsewhere"}
-    moved = editing.move(rig.store, saved.entry, None)
+    moved = edits.move(rig.store, saved.entry, None)
     assert anchors_of(rig.store.catalog.memory("main", moved.id)) == {}
 
 
@@ -175,7 +175,7 @@ def test_what_an_unmerged_branch_superseded_still_holds(coder):
     coder.git("checkout", "-b", "feature")
     coder.commit({"shop/hooks.py": RETRY})
     rig = coder.rig
-    new = editing.remember(rig.store, rig.project, WHY, "decision", [], [rig.entry("sent once")]).id
+    new = edits.remember(rig.store, rig.project, WHY, "decision", [], [rig.entry("sent once")]).id
     coder.git("checkout", "main")
     assert (coder.status(old), coder.status(new)) == ("active", "elsewhere")
     land(coder, "squash")
@@ -186,7 +186,7 @@ def test_what_an_unmerged_branch_superseded_still_holds(coder):
 
 def test_each_worktree_has_its_own_memories_and_next_step(coder, tmp_path):
     rig, tree = coder.rig, tmp_path / "tree"
-    editing.pin_next_step(rig.store, rig.core.visit(rig.project), "Tag the release")
+    edits.pin_next_step(rig.store, rig.core.visit(rig.project), "Tag the release")
     coder.git("checkout", "-b", "feature")
     coder.commit({"shop/hooks.py": RETRY})
     memory = coder.remember(WHY)

@@ -4,7 +4,7 @@ from gitmem.code.content import Content
 from gitmem.code.work_tree import MAX_BYTES, WorkTree
 from gitmem.model import Note, digest
 from gitmem.store import note_file
-from gitmem.store.artifacts import anchors_in, symbols_of
+from gitmem.store.anchors import anchors_in, symbols_of
 from gitmem.store.merge_records import emptied
 from tests.checkouts import put, status
 from tests.code.coding import ORDERS, PASSED, RETRY

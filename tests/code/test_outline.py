@@ -2,7 +2,7 @@ import pytest
 
 from gitmem.code.outline import outline
 from gitmem.model import Step, Turn
-from gitmem.store.artifacts import tests_of as result_of
+from gitmem.store.anchors import tests_of as result_of
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from gitmem.audit import editing, revert
 from gitmem.distill import extract
+from gitmem.memory import edits, revert
 
 PNPM = "Always use pnpm in this repo, never npm."
 NPM = "Always use npm in this repo, never pnpm."
@@ -48,9 +48,9 @@ def test_edits_and_all_that_was_undone_stand(rig, say):
     say(PNPM)
     say("In all my projects, use uv for Python.")
     revert.revert_chat(rig.store, rig.project, say(MAIN, missed=True))
-    editing.forget(rig.store, rig.entry("pytest"))
-    editing.move(rig.store, editing.edit(rig.store, rig.entry("pnpm"), "Only pnpm 9."), None)
-    editing.move(rig.store, rig.entry("uv"), rig.project)
+    edits.forget(rig.store, rig.entry("pytest"))
+    edits.move(rig.store, edits.edit(rig.store, rig.entry("pnpm"), "Only pnpm 9."), None)
+    edits.move(rig.store, rig.entry("uv"), rig.project)
     heads = rig.heads()
     rig.ok("distill", "--again")
     assert rig.heads() == heads

@@ -6,10 +6,11 @@ from contextlib import closing
 
 import pytest
 
-from gitmem import health, setup
+from gitmem import health
+from gitmem.app import setup
 from gitmem.capture import spool
 from gitmem.doctor import examination
-from gitmem.hosts.cursor import install
+from gitmem.editors.cursor import install
 from gitmem.store.store import Draft
 from tests.machines import made_up, objects
 from tests.stand_ins import Endpoint, Raw

@@ -6,12 +6,13 @@ import sys
 
 import pytest
 
-from gitmem import health, setup
-from gitmem.audit.status import status
+from gitmem import health
+from gitmem.app import setup
+from gitmem.app.status import status
 from gitmem.background import START_ERRORS
 from gitmem.distill import extract
 from gitmem.doctor import examination
-from gitmem.viewer.rendering import render
+from gitmem.viewer.html import render
 from gitmem.viewer.session import Asked
 
 CURSOR, CLAUDE, CODEX = ".cursor/hooks.json", ".claude/settings.json", ".codex/hooks.json"

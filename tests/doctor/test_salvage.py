@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 from gitmem import health
-from gitmem.audit import editing, lookup
-from gitmem.core import Core
-from gitmem.doctor import recovery
+from gitmem.app.core import Core
 from gitmem.home import Home
+from gitmem.memory import edits, lookup
 from gitmem.store import packing
+from gitmem.store.repair import recover
 from gitmem.store.store import Store
 from tests.machines import write_transcript
 
@@ -39,8 +39,8 @@ def branch(rig):
         rig.settle()
     rig.chat(rig.checkout("code/blog", "git@example.com:acme/blog.git")).turn(FRENCH)
     rig.settle()
-    editing.edit(rig.store, rig.entry("80 columns"), EDITED)
-    editing.forget(rig.store, rig.entry("lodash"))
+    edits.edit(rig.store, rig.entry("80 columns"), EDITED)
+    edits.forget(rig.store, rig.entry("lodash"))
     assert set(rig.texts()) == HOLDING
     return rig.project.branch
 
@@ -58,7 +58,7 @@ def overwrite(file, content):
 
 def mended(rig, home, branch):
     """What holds afterwards. It must be nothing that was undone, and nothing of the other project."""
-    recovery.mend_if_damaged(home)
+    recover.mend_if_damaged(home)
     rig.git(home.repository, "fsck", "--strict")
     core = Core(Store(home))
     holding = {entry.text for entry in lookup.memories(core.store.catalog, core.projects.current(branch))}
@@ -127,6 +127,6 @@ def test_a_long_chat_keeps_the_turns_of_its_other_files(rig, lost):
     name = rig.git(rig.home.repository, "rev-parse", f"{branch}:{note.path.removesuffix('.md')}{lost}")
     content = rig.git(rig.home.repository, "show", name)
     overwrite(rig.home.repository / "objects" / name[:2] / name[2:], b"damaged")
-    recovery.mend_if_damaged(rig.home)
+    recover.mend_if_damaged(rig.home)
     saved = {turn.key for turn in Store(rig.home).catalog.note(branch, "long").visible_turns}
     assert len(saved) > 6 and saved == {turn.key for turn in note.turns if turn.key not in content}

@@ -4,11 +4,11 @@ import re
 import pytest
 
 from gitmem.errors import GitmemError
-from gitmem.graph import deriving
+from gitmem.graph import update
 from gitmem.graph.mermaid import flowchart
 from gitmem.graph.view import UnknownEntity
 from gitmem.model import Memory, Note, Source, Step, Turn
-from gitmem.store.artifacts import Anchor, store_anchors
+from gitmem.store.anchors import Anchor, store_anchors
 from tests.machines import DATA
 
 ERROR = "KeyError: 'tenant' is missing from the header"
@@ -98,8 +98,8 @@ def test_following_changes_gives_what_a_fresh_index_gives(shelf, monkeypatch):
     shelf.chat("a", ("One", FAILED))
     shelf.chat("b", ("Dates", ran("npm rm moment && npm i date-fns")))
     shelf.memory("Use date-fns for dates.", day="2026-06-11", supersedes=[old])
-    derived, derive = [], deriving._of_chat
-    monkeypatch.setattr(deriving, "_of_chat", lambda *args: derived.append(args[-1]) or derive(*args))
+    derived, derive = [], update._of_chat
+    monkeypatch.setattr(update, "_of_chat", lambda *args: derived.append(args[-1]) or derive(*args))
     followed = shelf.graph()
     assert sorted(derived) == ["a", "b"]
     assert ("Use moment for dates.", "uses", "moment") in shelf.links()

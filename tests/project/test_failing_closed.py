@@ -6,9 +6,10 @@ import shutil
 
 import pytest
 
-from gitmem import health, setup
+from gitmem import health
+from gitmem.app import setup
+from gitmem.app.core import Core
 from gitmem.capture import spool
-from gitmem.core import Core
 from gitmem.errors import GitmemError
 from gitmem.project import sighting
 from gitmem.store.store import Store

@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from gitmem import setup
+from gitmem.app import setup
 
 STARTER = "git@example.com:kits/starter.git"
 TABS = "Always use tabs in Makefiles."

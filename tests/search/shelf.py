@@ -1,8 +1,8 @@
 """Putting memories and chats straight into a store, and searching it."""
 
+from gitmem.index.query import Query
 from gitmem.model import Memory, Note, Source, Step, Turn, digest
 from gitmem.search.find import search
-from gitmem.search.query import Query
 from gitmem.store.store import Draft
 
 DAY = "2026-06-10"

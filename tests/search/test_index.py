@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from gitmem.audit import editing, revert
-from gitmem.audit.history import History
-from gitmem.core import Core
-from gitmem.search import index as index_module
+from gitmem.app.core import Core
+from gitmem.index import index as index_module
+from gitmem.index.index import Index
+from gitmem.index.location import index_file
+from gitmem.index.query import HIT_COLUMNS, Query
+from gitmem.memory import edits, revert
+from gitmem.memory.history import History
 from gitmem.search.find import search
-from gitmem.search.index import Index
-from gitmem.search.location import index_file
-from gitmem.search.query import HIT_COLUMNS, Query
 from gitmem.search.vectors import embed_missing
 from gitmem.store.catalog import Catalog
 from gitmem.store.store import Store
@@ -48,11 +48,11 @@ def act(rig, rng, step):
         replaced = [entry for entry in entries if entry.scope == "project" and entry.text.startswith("Run")][
             :1
         ]
-        editing.remember(
+        edits.remember(
             rig.store, rig.project, f"Run {tool} before {other}, rule {step}.", supersedes=replaced
         )
     elif action == "forget" and entries:
-        editing.forget(rig.store, rng.choice(sorted(entries, key=lambda entry: entry.text)))
+        edits.forget(rig.store, rng.choice(sorted(entries, key=lambda entry: entry.text)))
     elif action == "revert":
         logged = list(History(rig.store.repo, [rig.project.branch]).log())
         if plain := [each for each in logged if each.commit.action in ("distill", "remember", "forget")]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitmem.audit import editing, revert
+from gitmem.memory import edits, revert
 
 
 def test_a_memory_beats_the_passage_it_came_from(shelf):
@@ -45,7 +45,7 @@ def test_a_superseded_memory_brings_its_successor_and_ranks_below(shelf):
 def test_a_forgotten_successor_is_not_named(shelf):
     old = shelf.memory("Jobs go in Redis.")
     shelf.memory("Use Postgres.", supersedes=[old])
-    editing.forget(shelf.store, shelf.rig.entry("Postgres"))
+    edits.forget(shelf.store, shelf.rig.entry("Postgres"))
     assert [(hit.id, hit.status, hit.successor) for hit in shelf.hits("redis postgres")] == [
         (old, "superseded", "")
     ]
@@ -57,7 +57,7 @@ def test_undone_memories_and_their_passages_never_appear(shelf, how):
     editor = rig.say("Always use tabs in Makefiles.", "I will use tabs.")
     assert {"preference", "prompt", "reply"} <= {hit.kind for hit in shelf.hits("tabs")}
     {
-        "forget": lambda: editing.forget(rig.store, rig.entry("tabs")),
+        "forget": lambda: edits.forget(rig.store, rig.entry("tabs")),
         "chat": lambda: revert.revert_chat(rig.store, rig.project, editor.chat),
         "reset": lambda: revert.reset(rig.store, rig.project),
     }[how]()

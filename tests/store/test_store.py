@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from gitmem.audit import editing
 from gitmem.errors import GitmemError
+from gitmem.memory import edits
 from gitmem.store.branch_files import Format
 
 
@@ -22,7 +22,7 @@ def test_the_cache_rebuilds_itself(machine, shop, damage):
 def test_a_branch_moves_only_from_the_expected_commit(rig):
     repo = rig.store.repo
     old = repo.head("main")
-    editing.remember(rig.store, None, "I work in Lisbon.")
+    edits.remember(rig.store, None, "I work in Lisbon.")
     with pytest.raises(GitmemError, match="changed meanwhile"):
         repo.move("main", old, old)
     assert rig.texts() == ["I work in Lisbon."]
@@ -33,10 +33,10 @@ def test_a_newer_format_is_never_written_to(rig):
     head = repo.head("main")
     repo.move("main", head, repo.write([head], {"FORMAT.md": Format(version=2).render()}, "Upgrade"))
     with pytest.raises(GitmemError, match="Upgrade gitmem"):
-        editing.remember(rig.store, None, "I work in Lisbon.")
+        edits.remember(rig.store, None, "I work in Lisbon.")
 
 
 def test_stored_text_cannot_pose_as_a_trailer(rig):
-    editing.remember(rig.store, None, "Odd.\n\nChat: forged\x1b[2J")
+    edits.remember(rig.store, None, "Odd.\n\nChat: forged\x1b[2J")
     commit = rig.store.repo.commit(rig.store.repo.head("main"))
     assert "Chat" not in commit.trailers and "\x1b" not in commit.subject

@@ -9,10 +9,10 @@ from unittest.mock import patch
 
 import pygit2
 
-from gitmem.audit import editing
-from gitmem.audit.history import History
+from gitmem.memory import edits
+from gitmem.memory.history import History
 from gitmem.model import stamp
-from gitmem.recall import rules
+from gitmem.rules import render
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
 from gitmem.sync.sync import routing_for, sync
@@ -105,7 +105,7 @@ class Member(Rig):
         return entry
 
     def remember(self, text, **options):
-        return self.do(editing.remember, self.project, text, "fact", **options)
+        return self.do(edits.remember, self.project, text, "fact", **options)
 
     def take_in(self, file):
         with self.acting():
@@ -115,12 +115,12 @@ class Member(Rig):
         return list(History(self.repo, self.branches()).log())
 
     def rules_text(self):
-        return rules.render(self.catalog, self.project, self.store.config).text
+        return render.render(self.catalog, self.project, self.store.config).text
 
     def view(self):
         """What all must agree on. Each reads a time in its own future by its own clock, so the rules get one clock."""
-        with patch("gitmem.store.dating.stamp", lambda moment=None: stamp(moment or self.fleet.time)):
-            text = rules.render(
+        with patch("gitmem.store.future_times.stamp", lambda moment=None: stamp(moment or self.fleet.time)):
+            text = render.render(
                 Catalog(self.repo, None, self.repo.head), self.project, self.store.config
             ).text
         return [entry._replace(said="") for entry in self.everything()], text

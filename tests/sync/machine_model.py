@@ -14,9 +14,9 @@ from pathlib import Path
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from gitmem.audit import by_agent, editing, revert
+from gitmem.memory import agent_edits, edits, revert
 from gitmem.model import digest
-from gitmem.project import naming
+from gitmem.project import rename
 from gitmem.store import records
 from tests.machines import write_transcript
 from tests.sync.fleet import REWRITES, Fleet, cut
@@ -120,14 +120,14 @@ class Machines(RuleBasedStateMachine):
     @rule(machine=machines, scope=scopes)
     def remember(self, machine, scope):
         with self.on(machine) as member:
-            member.do(editing.remember, scope and member.named(scope), self.fresh(), "fact")
+            member.do(edits.remember, scope and member.named(scope), self.fresh(), "fact")
 
     @rule(machines=st.sets(machines, min_size=1), choice=choices)
     def edit(self, machines, choice):
         for machine in sorted(machines):
             with self.on(machine) as member:
                 if entry := self.pick(member, choice):
-                    member.do(editing.edit, entry, self.fresh())
+                    member.do(edits.edit, entry, self.fresh())
 
     @rule(machine=machines, choice=choices, by=st.sampled_from(["user", "agent"]))
     def supersede(self, machine, choice, by):
@@ -135,9 +135,9 @@ class Machines(RuleBasedStateMachine):
             if entry := self.pick(member, choice):
                 project = None if entry.scope == "global" else member.projects.current(entry.branch)
                 if by == "user":
-                    member.do(editing.remember, project, self.fresh(), "fact", supersedes=[entry])
+                    member.do(edits.remember, project, self.fresh(), "fact", supersedes=[entry])
                 else:
-                    member.do(by_agent.remember, project, self.fresh(), "fact", [entry], [])
+                    member.do(agent_edits.remember, project, self.fresh(), "fact", [entry], [])
 
     @rule(machine=machines, choice=choices, scope=scopes)
     def move(self, machine, choice, scope):
@@ -145,36 +145,36 @@ class Machines(RuleBasedStateMachine):
             if entry := self.pick(member, choice):
                 for passage in self.written.get(entry.text, ()):
                     self.movers[passage].add(machine)
-                member.do(editing.move, entry, scope and member.named(scope))
+                member.do(edits.move, entry, scope and member.named(scope))
 
     @rule(machine=machines, choice=choices, how=st.sampled_from(["pin", "keep"]))
     def vouch(self, machine, choice, how):
         with self.on(machine) as member:
             if entry := self.pick(member, choice):
-                member.do(editing.pin, entry, not entry.pinned) if how == "pin" else member.do(
-                    editing.keep, entry
+                member.do(edits.pin, entry, not entry.pinned) if how == "pin" else member.do(
+                    edits.keep, entry
                 )
 
     @rule(machine=machines, choice=choices, by_user=st.booleans())
     def forget(self, machine, choice, by_user):
         with self.on(machine) as member:
             if entry := self.pick(member, choice):
-                member.do(editing.forget if by_user or entry.pinned else by_agent.forget, entry)
+                member.do(edits.forget if by_user or entry.pinned else agent_edits.forget, entry)
 
-    @rule(machine=machines, step=st.sampled_from([editing.pin_next_step, by_agent.set_next_step, None]))
+    @rule(machine=machines, step=st.sampled_from([edits.pin_next_step, agent_edits.set_next_step, None]))
     def next_step(self, machine, step):
         with self.on(machine) as member:
             if step:
                 member.do(step, member.project, self.fresh())
             else:
-                member.do(editing.finish_next_steps, member.project)
+                member.do(edits.finish_next_steps, member.project)
 
     @rule(sides=st.dictionaries(machines, choices, min_size=1))
     def resolve(self, sides):
         for machine, choice in sides.items():
             with self.on(machine) as member:
                 if entry := self.pick(member, choice, "disputed"):
-                    assert member.do(editing.resolve, entry).status == "active"
+                    assert member.do(edits.resolve, entry).status == "active"
 
     @rule(machine=machines, choice=choices, times=st.integers(1, 2))
     def revert_commit(self, machine, choice, times):
@@ -205,9 +205,9 @@ class Machines(RuleBasedStateMachine):
     def rename_or_link(self, machine, link):
         with self.on(machine) as member, member.acting(), member.store.lock():
             if link and member.named("cart").branch != member.project.branch:
-                naming.link(member.projects, member.named("cart"), member.project)
+                rename.link(member.projects, member.named("cart"), member.project)
             else:
-                naming.rename(member.projects, member.project, f"shop-{machine}")
+                rename.rename(member.projects, member.project, f"shop-{machine}")
 
     @rule(machine=machines, choice=choices, how=st.sampled_from(["add", "reword", "delete", "rename"]))
     def edit_by_hand(self, machine, choice, how):
@@ -276,7 +276,7 @@ class Machines(RuleBasedStateMachine):
                 assert entry.text in shown or sum(other.text == entry.text for other in held) > 1
         settled = False
         while entry := self.pick(member, 0, "disputed"):
-            assert member.do(editing.resolve, entry).status == "active"
+            assert member.do(edits.resolve, entry).status == "active"
             settled = True
         if settled:
             self.fleet.converge()

@@ -6,8 +6,8 @@ import pygit2
 import pytest
 from pygit2.enums import FileMode
 
-from gitmem.audit import editing, revert
 from gitmem.errors import GitmemError
+from gitmem.memory import edits, revert
 from gitmem.store.branch_files import Format
 from tests.checkouts import git, put
 from tests.machines import write_transcript
@@ -40,7 +40,7 @@ def test_files_as_people_save_them(fleet, seeded):
         (clone / "wide.md").write_bytes("The office is in Malmö.".encode("utf-16"))
         text = (clone / port.path).read_text().replace("kind:", "Team: [ops]\nKind:").replace(PORT, LATER)
         put(clone / port.path, "\ufeff" + text.replace("\n", "\r\n"))
-    other.do(editing.pin, port, True)
+    other.do(edits.pin, port, True)
     assert fleet.converge() == active(LATER, TABS, QUEUE, "The office is in Malmö.")
     memory = one.catalog.memory(branch, port.id)
     assert memory.edited and memory.pinned and memory.extra == {"Team": ["ops"]}
@@ -54,7 +54,7 @@ def test_a_deleted_file_is_forgotten_over_an_edit_and_can_be_brought_back(fleet,
             (clone / one.entry(word).path).unlink()
         (clone / "FORMAT.md").unlink()
         (clone / "project.md").unlink()
-    other.do(editing.edit, other.entry("8443"), LATER)
+    other.do(edits.edit, other.entry("8443"), LATER)
     assert fleet.converge() == {}
     assert one.repo.read(one.repo.head(branch), "FORMAT.md") and one.project.name == "shop"
     one.do(revert.revert_commit, next(each for each in one.log() if not each.commit.action))
@@ -69,7 +69,7 @@ def test_renamed_moved_and_copied_files_keep_their_identity(fleet, seeded):
         (clone / port.path).rename(clone / "decisions" / "port.md")
         (clone / one.note("past").path).rename(clone / "old chat.md")
         put(clone / "lessons" / (clone / tabs.path).name, QUEUE)
-    other.do(editing.edit, port, LATER)
+    other.do(edits.edit, port, LATER)
     assert fleet.converge() == active(LATER, TABS, QUEUE)
     assert (
         (one.entry("9000").id, one.entry("tabs").id) == (port.id, tabs.id) != (port.id, one.entry("Redis").id)
@@ -90,7 +90,7 @@ def test_a_broken_file_is_named_and_loses_nothing(fleet, seeded):
     assert one.standing() == {} and one.repo.head(branch) == git(clone, "rev-parse", "HEAD").strip()
 
     one.take_in(write_transcript(fleet.folder / "past.jsonl", (TABS, "Done."), ("Rename it.", "Done.")))
-    other.do(editing.edit, port, LATER)
+    other.do(edits.edit, port, LATER)
     assert fleet.converge() == active(LATER)
     assert len(one.note("past").turns) == 2
     assert all(b"mine: [oops" in one.repo.read(one.repo.head(branch), path) for path in paths)
@@ -122,7 +122,7 @@ def test_what_is_no_plain_file_is_ignored(fleet, seeded, worked_meanwhile):
     remote.create_commit(f"refs/heads/{branch}", head.author, head.author, "Oddities", tree, [head.id])
     if not worked_meanwhile:
         one.sync()
-    one.do(editing.remember, one.project, QUEUE, "decision")
+    one.do(edits.remember, one.project, QUEUE, "decision")
     assert fleet.converge() == active(PORT, TABS, QUEUE)
 
 
@@ -134,7 +134,7 @@ def test_a_newer_format_holds_up_only_its_branch(fleet, seeded, version):
         shutil.rmtree(clone / "facts")
     newer = fleet.remote_heads()[branch]
     one.remember(QUEUE)
-    one.do(editing.remember, None, "I work in Lisbon.", "fact")
+    one.do(edits.remember, None, "I work in Lisbon.", "fact")
     with pytest.raises(GitmemError, match="Upgrade gitmem"):
         one.sync()
     assert fleet.remote_heads() == {branch: newer, "main": one.repo.head("main")}
@@ -144,14 +144,14 @@ def test_a_newer_format_holds_up_only_its_branch(fleet, seeded, version):
 @pytest.mark.parametrize("how", REWRITES)
 def test_an_emptied_or_rewritten_remote_costs_nothing(fleet, seeded, how):
     one, other, branch = seeded
-    one.do(editing.remember, None, "I work in Lisbon.", "fact")
-    one.do(editing.edit, one.entry("8443"), "Staging runs on port 1.")
-    one.do(editing.forget, one.entry("tabs"))
+    one.do(edits.remember, None, "I work in Lisbon.", "fact")
+    one.do(edits.edit, one.entry("8443"), "Staging runs on port 1.")
+    one.do(edits.forget, one.entry("tabs"))
     one.sync()
     for each in (branch, "main"):
         fleet.rewrite(each, how)
     one.do(revert.revert_commit, one.log()[0])
-    one.do(editing.edit, one.entry("port 1"), LATER)
+    one.do(edits.edit, one.entry("port 1"), LATER)
     other.remember(QUEUE)
     other.sync()
     assert fleet.converge() == active(LATER, TABS, QUEUE, "I work in Lisbon.")

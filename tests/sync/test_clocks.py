@@ -10,12 +10,12 @@ from unittest.mock import patch
 import pygit2
 import pytest
 
-from gitmem.audit import cleanup, editing
-from gitmem.audit.history import History
+from gitmem.index.query import Query
+from gitmem.memory import cleanup, edits
+from gitmem.memory.history import History
 from gitmem.model import Memory, Note, Source, Turn, stamp
-from gitmem.recall.recent_work import recent_work
+from gitmem.rules.recent_work import recent_work
 from gitmem.search.find import search
-from gitmem.search.query import Query
 from tests.machines import write_transcript
 
 AHEAD = datetime.now(UTC) + timedelta(days=900)
@@ -72,7 +72,7 @@ def test_an_import_replaces_it_only_if_it_is_later(misdated):
 
 def test_it_grows_old_and_its_stored_time_is_left_alone(misdated):
     rig = misdated
-    entry = editing.pin(rig.store, rig.entry("pnpm"), True)
+    entry = edits.pin(rig.store, rig.entry("pnpm"), True)
     assert rig.store.catalog.memory(entry.branch, entry.id).sources[0].said == stamp(AHEAD)
     assert cleanup.old_chats(rig.store, rig.project, cleanup.cutoff(1)) == []
     assert cleanup.old_chats(rig.store, rig.project, cleanup.cutoff(0)) == ["ahead"]
@@ -80,6 +80,6 @@ def test_it_grows_old_and_its_stored_time_is_left_alone(misdated):
 
 def test_a_commit_from_the_future_does_not_stay_head(rig):
     with wrong_clock():
-        editing.remember(rig.store, None, "Never use emoji.")
-    entry = editing.remember(rig.store, rig.project, RULE)
+        edits.remember(rig.store, None, "Never use emoji.")
+    entry = edits.remember(rig.store, rig.project, RULE)
     assert History(rig.store.repo, [entry.branch, "main"]).commit("HEAD").branch == entry.branch

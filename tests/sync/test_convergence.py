@@ -6,9 +6,9 @@ import pytest
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from gitmem.audit import editing, revert
 from gitmem.distill.chat import distill_again
-from gitmem.project import naming
+from gitmem.memory import edits, revert
+from gitmem.project import rename
 from tests.machines import write_transcript
 from tests.sync.machine_model import Machines
 
@@ -33,35 +33,35 @@ def shared(fleet, text=PORT):
 def test_three_rivals_are_disputed_until_the_machines_resolve_alike(trio, how):
     entry = shared(trio)
     for member, text in zip(trio.members, WORDINGS, strict=True):
-        member.do(editing.edit, entry, text) if how == "edit" else member.remember(text, supersedes=[entry])
+        member.do(edits.edit, entry, text) if how == "edit" else member.remember(text, supersedes=[entry])
     one, other, third = trio.members
     for choices in (zip(trio.members, WORDINGS, strict=True), [(one, "alpha"), (other, "beta")]):
         assert set(trio.converge().values()) == {"disputed"}
         for member, text in choices:
-            member.do(editing.resolve, member.entry(text))
+            member.do(edits.resolve, member.entry(text))
             assert list(member.standing().values()) == ["active"]
     assert trio.converge() == dict.fromkeys(WORDINGS[:2], "disputed")
     assert all(text in third.rules_text().partition("## Disputed")[2] for text in WORDINGS[:2])
-    third.do(editing.resolve, third.entry("alpha"))
+    third.do(edits.resolve, third.entry("alpha"))
     assert trio.converge() == {WORDINGS[0]: "active"}
 
 
 def test_a_late_edit_is_not_hidden_by_a_resolution_that_never_saw_it(trio):
     entry = shared(trio)
     for member, text in zip(trio.members, WORDINGS, strict=True):
-        member.do(editing.edit, entry, text)
+        member.do(edits.edit, entry, text)
     one, other, _ = trio.members
     one.sync()
     other.sync()
-    other.do(editing.resolve, other.entry("alpha"))
+    other.do(edits.resolve, other.entry("alpha"))
     assert trio.converge() == dict.fromkeys(WORDINGS[::2], "disputed")
 
 
 def test_forgetting_wins_over_two_rival_edits(trio):
     entry = shared(trio)
     for member, text in zip(trio.members[:2], WORDINGS, strict=False):
-        member.do(editing.edit, entry, text)
-    trio.members[2].do(editing.forget, entry)
+        member.do(edits.edit, entry, text)
+    trio.members[2].do(edits.forget, entry)
     assert trio.converge() == {}
 
 
@@ -70,7 +70,7 @@ def test_successors_that_agree_are_no_dispute_and_are_forgotten_together(fleet):
     for member in fleet.members:
         successor = member.remember(WORDINGS[0], supersedes=[entry])
     assert fleet.converge() == {WORDINGS[0]: "active"}
-    member.do(editing.forget, successor)
+    member.do(edits.forget, successor)
     assert fleet.converge() == {}
 
 
@@ -82,7 +82,7 @@ def test_what_was_forgotten_is_not_learned_again_from_the_same_transcript(fleet,
         one.remember(TABS)
     for member in fleet.members:
         member.take_in(file)
-    one.do(editing.forget, one.entry("tabs"))
+    one.do(edits.forget, one.entry("tabs"))
     assert fleet.converge() == {}
     offline.do(distill_again, offline.project, offline.note("past"), may_be_global=True)
     assert offline.standing() == {} and "tabs" not in offline.rules_text()
@@ -92,9 +92,9 @@ def test_what_was_forgotten_is_not_learned_again_from_the_same_transcript(fleet,
 @pytest.mark.parametrize("text", [None, WORDINGS[0]])
 def test_a_change_follows_a_memory_that_was_moved_meanwhile(fleet, mover, text):
     entry = shared(fleet)
-    fleet.members[mover].do(editing.move, entry, None)
+    fleet.members[mover].do(edits.move, entry, None)
     other = fleet.members[1 - mover]
-    other.do(editing.edit, entry, text) if text else other.do(editing.forget, entry)
+    other.do(edits.edit, entry, text) if text else other.do(edits.forget, entry)
     assert fleet.converge() == ({text: "active"} if text else {})
     assert not text or other.entry(text).scope == "global"
 
@@ -103,26 +103,26 @@ def test_a_change_follows_a_memory_that_was_moved_meanwhile(fleet, mover, text):
 def test_rival_edits_follow_a_moved_memory(trio, forgotten):
     entry, mover = shared(trio), trio.members[2]
     for member, text in zip(trio.members[:2], WORDINGS, strict=False):
-        member.do(editing.edit, entry, text)
-    moved = mover.do(editing.move, entry, None)
+        member.do(edits.edit, entry, text)
+    moved = mover.do(edits.move, entry, None)
     if forgotten:
-        mover.do(editing.forget, moved)
+        mover.do(edits.forget, moved)
     assert trio.converge() == ({} if forgotten else dict.fromkeys(WORDINGS[:2], "disputed"))
 
 
 @pytest.mark.parametrize("linker", [0, 1])
 def test_a_memory_moved_between_projects_survives_their_linking(fleet, linker):
     entry, one, member = shared(fleet), fleet.members[0], fleet.members[linker]
-    one.do(editing.edit, one.do(editing.move, entry, one.named("cart")), WORDINGS[0])
+    one.do(edits.edit, one.do(edits.move, entry, one.named("cart")), WORDINGS[0])
     with member.acting():
-        naming.link(member.projects, member.named("cart"), member.project)
+        rename.link(member.projects, member.named("cart"), member.project)
     assert fleet.converge() == {WORDINGS[0]: "active"}
 
 
 @pytest.mark.parametrize("half", [0, 1])
 def test_reverting_either_commit_of_a_move_moves_it_back(fleet, half):
     one = fleet.members[0]
-    one.do(editing.move, one.remember(PORT), None)
+    one.do(edits.move, one.remember(PORT), None)
     for scope in ("project", "global"):
         assert one.do(revert.revert_commit, one.log()[half])
         assert one.entry("8443").scope == scope and one.standing() == {PORT: "active"}
@@ -131,31 +131,31 @@ def test_reverting_either_commit_of_a_move_moves_it_back(fleet, half):
 def test_resolving_closes_no_circle(trio):
     entry = shared(trio)
     one, other, third = trio.members
-    one.do(editing.edit, entry, WORDINGS[0])
-    other.do(editing.edit, entry, WORDINGS[1])
+    one.do(edits.edit, entry, WORDINGS[0])
+    other.do(edits.edit, entry, WORDINGS[1])
     trio.converge()
-    one.do(editing.resolve, one.entry("alpha"))
-    other.do(editing.resolve, other.entry("beta"))
+    one.do(edits.resolve, one.entry("alpha"))
+    other.do(edits.resolve, other.entry("beta"))
     third.remember(WORDINGS[2], supersedes=[third.entry("beta")])
     assert trio.converge() == dict.fromkeys(WORDINGS[::2], "disputed")
-    assert one.do(editing.resolve, one.entry("alpha")).status == "active"
+    assert one.do(edits.resolve, one.entry("alpha")).status == "active"
 
 
 def test_crossed_merges_invent_no_dispute(fleet):
     one, _ = fleet.members
-    first, second = one.remember(PORT), one.do(editing.remember, one.named("cart"), TABS, "fact")
+    first, second = one.remember(PORT), one.do(edits.remember, one.named("cart"), TABS, "fact")
     fleet.converge()
-    one.do(editing.edit, first, WORDINGS[0])
-    one.do(editing.edit, second, "Makefiles want tabs.")
+    one.do(edits.edit, first, WORDINGS[0])
+    one.do(edits.edit, second, "Makefiles want tabs.")
     for member in fleet.members:
         with member.acting():
-            naming.link(member.projects, member.named("cart"), member.project)
+            rename.link(member.projects, member.named("cart"), member.project)
     assert fleet.converge() == {WORDINGS[0]: "active", "Makefiles want tabs.": "active"}
 
 
 def test_a_forgetting_can_be_reverted_on_another_machine(fleet):
     one, other = fleet.members
-    one.do(editing.forget, shared(fleet))
+    one.do(edits.forget, shared(fleet))
     fleet.converge()
     other.do(revert.revert_commit, next(each for each in other.log() if each.commit.action == "forget"))
     one.remember(TABS)

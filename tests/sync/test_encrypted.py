@@ -12,18 +12,19 @@ import keyring.core
 import pyrage
 import pytest
 
-from gitmem import secrets_store, setup
-from gitmem.cli import encrypting
+from gitmem import secrets_store
+from gitmem.app import setup
+from gitmem.app.purge import Request, purge
+from gitmem.cli import encryption
 from gitmem.errors import GitmemError
-from gitmem.purge.purge import Request, purge
 from gitmem.store import erasures, packing
 from gitmem.store.store import Draft
 from gitmem.sync.encrypted import archive, keys
-from gitmem.sync.encrypted.enrolling import Wish
+from gitmem.sync.encrypted.enrol import Wish
 from gitmem.sync.encrypted.keys import Key
 from gitmem.sync.encrypted.policy import BRANCH
 from gitmem.sync.git_command import GitCommand
-from gitmem.sync.opening import transport_for
+from gitmem.sync.remotes import transport_for
 from gitmem.sync.transport import Rejected
 from tests import checkouts
 from tests.git_server import serving
@@ -448,7 +449,7 @@ def test_a_project_has_an_encrypted_remote_beside_a_clear_one(fleet):
     one.remember(TEXT)
     one.sync()
     ((key, command),) = shown
-    assert command.endswith("--for 'example.com/acme/*'") and encrypting.key_of(one.core, None) == key.text
+    assert command.endswith("--for 'example.com/acme/*'") and encryption.key_of(one.core, None) == key.text
     assert branches(work) == [BRANCH, "main"] and branches(fleet.remote) == ["main"]
     assert b"quokka" not in objects(work) and b"quokka" in with_the_key(work, key, fleet.folder)
     one.store.configure("project_remotes", [])
@@ -475,7 +476,7 @@ def test_status_needs_no_key(locked, monkeypatch):
 def test_a_key_file_is_read_as_people_save_it(tmp_path, key, encoding):
     file = tmp_path / "key.txt"
     file.write_bytes(f"# was {Key.make().text}\r\n\r\n  {key.text.lower()} \r\n".encode(encoding))
-    assert encrypting.wish_from(None, None, str(file), False).key.text == key.text
+    assert encryption.wish_from(None, None, str(file), False).key.text == key.text
 
 
 def test_a_bad_key_is_refused_and_not_quoted(key):
@@ -485,4 +486,4 @@ def test_a_bad_key_is_refused_and_not_quoted(key):
         (None, key.text),
         (f"{key.text}\n{Key.make().text}", None),
     ):
-        assert key.text[20:50] not in refused(encrypting.wish_from, None, *given, False)
+        assert key.text[20:50] not in refused(encryption.wish_from, None, *given, False)

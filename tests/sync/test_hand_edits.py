@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from gitmem.audit import editing
 from gitmem.cli.common import catalog_at
+from gitmem.memory import edits
 from tests.checkouts import git
 
 OLD, NEW, MORE = "Always use pnpm, never npm.", "Switch to yarn, never use pnpm again.", "Except in legacy/."
@@ -78,5 +78,5 @@ def test_removing_only_the_link_revives_what_it_replaced(edit):
     ],
 )
 def test_a_forgotten_memory_returns_only_when_its_mark_is_taken_off(rig, edit, rewrite, holding):
-    editing.forget(rig.store, rig.entry("yarn"))
+    edits.forget(rig.store, rig.entry("yarn"))
     assert edit(rewrite) == holding

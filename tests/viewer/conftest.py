@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 import httpx2
 import pytest
 
-from gitmem.audit import editing
+from gitmem.memory import edits
 from gitmem.model import Memory, Source, digest, stamp
 from gitmem.viewer.server import Viewer
 
@@ -52,7 +52,7 @@ class Served:
     def remember(self, text, kind="fact"):
         core = self.rig.core
         with core.changing():
-            return editing.remember(core.store, core.visit_for_writing(self.rig.project), text, kind).id
+            return edits.remember(core.store, core.visit_for_writing(self.rig.project), text, kind).id
 
     def store(self, *records):
         """As they are, the way that another machine or a person might have written them."""

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitmem.graph.view import Graph, Link, Node
-from gitmem.viewer import charts, drawing, markup
+from gitmem.viewer import charts, graph_layout, markup
 
 NAMES = st.sampled_from("abcdefghijklmn")
 
@@ -16,15 +16,15 @@ NAMES = st.sampled_from("abcdefghijklmn")
 def test_every_entity_and_link_is_drawn_on_the_page_and_none_covers_another(pairs, centre):
     nodes = [Node(name, "file", f"src/{name * 90}/{name}.py", "active", []) for name in "abcdefghijklmn"]
     links = [Link(start, "uses", end, "active", []) for start, end in pairs]
-    drawn = drawing.draw(Graph(centre, nodes, links, 0))
+    drawn = graph_layout.draw(Graph(centre, nodes, links, 0))
     shown = {box.node.id for box in drawn.boxes} | {node.id for node in drawn.unlinked}
     assert shown | {centre} == {node.id for node in nodes} | {centre}
     assert sorted((line.link.start, line.link.end) for line in drawn.lines) == sorted(pairs)
     for box in drawn.boxes:
-        assert 0 <= box.x <= drawn.width - box.width and 0 <= box.y <= drawn.height - drawing.HEIGHT
+        assert 0 <= box.x <= drawn.width - box.width and 0 <= box.y <= drawn.height - graph_layout.HEIGHT
         assert box.lines[-1] == f"{box.node.id}.py"
     for one, other in combinations(drawn.boxes, 2):
-        assert abs(one.y - other.y) >= drawing.HEIGHT or abs(one.x - other.x) >= one.width
+        assert abs(one.y - other.y) >= graph_layout.HEIGHT or abs(one.x - other.x) >= one.width
 
 
 def test_a_chart_is_to_scale_and_keeps_the_gaps_in_time():

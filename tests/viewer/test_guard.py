@@ -4,9 +4,9 @@ import re
 from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
-from gitmem.viewer.changing import ACTIONS
+from gitmem.viewer.actions import ACTIONS
 from gitmem.viewer.guard import Guard
-from gitmem.viewer.reading import PAGES
+from gitmem.viewer.page_data import PAGES
 
 
 def test_nothing_but_health_answers_without_the_token(served):

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from gitmem.model import Memory, Note, Source, Step, Turn, stamp
-from gitmem.prompt import given
-from gitmem.viewer.reading import PAGES
+from gitmem.recall import given
+from gitmem.viewer.page_data import PAGES
 
 MARKUP = "\"'></textarea></title><script>alert(1)</script><img src=x onerror=alert(1)>{{ 7 * 7 }}"
 SECTIONS = [page for page in PAGES if page not in ("memory", "chat", "commit")]

@@ -4,8 +4,8 @@ docs/distilling.md says how memory is chosen.
 """
 
 from gitmem.distill.extract.chat import REACH
+from gitmem.distill.extract.completion import finishes
 from gitmem.distill.extract.findings import find
-from gitmem.distill.extract.finishing import finishes
 from gitmem.distill.extract.relation import relate
 from gitmem.distill.extract.summary import summarize
 

@@ -6,7 +6,7 @@ from gitmem.distill.extract.answers import answered
 from gitmem.distill.extract.chat import Exchange, exchanges
 from gitmem.distill.extract.lessons import lessons
 from gitmem.distill.extract.proposals import accepted
-from gitmem.distill.extract.restating import restated
+from gitmem.distill.extract.restatement import restated
 from gitmem.distill.extract.statements import statements
 from gitmem.model import RULES_CONFIDENCE, Finding, Turn
 

@@ -1,0 +1,1 @@
+"""The operations that every front calls. Each owns its locking, refreshing and pushing."""

@@ -1,0 +1,92 @@
+"""How things stand: what `gitmem status` reports."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from gitmem import health
+from gitmem.app.core import Core
+from gitmem.capture import pause, set_aside, spool
+from gitmem.doctor import judgement
+from gitmem.editors.cursor import rules_file
+from gitmem.errors import GitmemError
+from gitmem.project.projects import Project
+from gitmem.project.remote_url import without_credentials
+from gitmem.store import layout
+
+if TYPE_CHECKING:
+    from gitmem.llm.report import Report
+
+
+@dataclass
+class Status:
+    project: str | None
+    branch: str
+    head: str | None
+    pending: int
+    set_aside: int
+    paused: bool
+    memories: int
+    global_memories: int
+    chats: int
+    problems: list[str]
+    last_captured: str | None = None  # on this machine, in any project
+    privacy: str = "synced"
+    remote: str | None = None
+    encrypted: bool = False
+    pushed: bool = False  # whether this project's memory goes to that remote
+    unpushed: int = 0
+    last_sync: str | None = None
+    model: "Report | None" = None
+    reduced_rules: list[str] = field(default_factory=list)  # why a rules file holds no memory
+
+
+def status(core: Core, project: Project | None) -> Status:
+    store, home = core.store, core.home
+    branch = project.branch if project else layout.GLOBAL
+    found = Status(
+        project=project.name if project else None,
+        branch=branch,
+        head=store.repo.head(branch),
+        pending=len(spool.waiting(home)),
+        set_aside=set_aside.count(home),
+        paused=pause.is_paused(home),
+        memories=store.catalog.count_holding(branch) if project else 0,
+        global_memories=store.catalog.count_holding(layout.GLOBAL),
+        chats=store.catalog.count_chats(branch),
+        problems=judgement.problems(core, project),
+        last_captured=health.last_captured(home),
+    )
+    try:
+        _add_settings(found, core, project)
+        found.reduced_rules = _reduced_rules(core, branch)
+    except GitmemError as error:  # status is where one looks when something is wrong
+        found.problems = list(dict.fromkeys([*found.problems, str(error)]))
+    return found
+
+
+def _reduced_rules(core: Core, branch: str) -> list[str]:
+    """This is where one looks after following the advice, so the files are brought in line first."""
+    folders = core.workspaces.folders(branch)
+    if any(map(rules_file.packaging_has_changed, folders)):
+        core.write_rules()
+    return list(filter(None, map(rules_file.why_reduced, folders)))
+
+
+def _add_settings(found: Status, core: Core, project: Project | None) -> None:
+    found.privacy = privacy = core.projects.privacy(project) if project else "synced"
+    if core.store.config.ai_enabled:
+        from gitmem.llm.report import report
+
+        found.model = report(core.home, core.store.config, privacy)
+    if core.store.config.remotes:
+        from gitmem.sync.encrypted import policy
+        from gitmem.sync.sync import last_synced, routing_for
+
+        routing = routing_for(core.projects)
+        remote = routing.remote_of(project) if project else routing.remotes[0]
+        shown = remote or routing.remotes[0]
+        found.remote = without_credentials(shown.url)
+        found.encrypted = not policy.allows_clear(core.home, shown.url, shown.is_main)
+        found.pushed = remote is not None
+        found.unpushed = sum(len(routing.unpushed(each, each.transport.known())) for each in routing.remotes)
+        found.last_sync = last_synced(core.store) or None

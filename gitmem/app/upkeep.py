@@ -1,0 +1,44 @@
+"""What the worker does last, and only when there is enough of it to be worth the time."""
+
+import time
+from contextlib import suppress
+
+from gitmem.app.core import Core
+from gitmem.home import Home
+from gitmem.store import packing
+
+SECONDS_BETWEEN_SWEEPS = 86_400
+WORTH_EMBEDDING = 300  # items; a search embeds fewer than this faster than a worker loads the model
+
+
+def keep_up(core: Core) -> None:
+    """The caller holds the lock `pack`."""
+    _sweep(core.home)
+    if packing.is_due(core.home.repository):
+        packing.pack(core.home.repository)
+    for branch in core.workspaces.branches():
+        if is_worth_embedding(core, branch):
+            from gitmem.search.vectors import embed_missing
+
+            embed_missing(core.indexes.of(branch))
+
+
+def is_worth_embedding(core: Core, branch: str) -> bool:
+    return bool(
+        core.indexes.of(branch).use(lambda db: db.execute(_UNEMBEDDED).fetchone()[0]) >= WORTH_EMBEDDING
+    )
+
+
+_UNEMBEDDED = "SELECT count(*) FROM items WHERE number > (SELECT coalesce(max(number), 0) FROM vectors)"
+
+
+def _sweep(home: Home) -> None:
+    swept = home.state / "swept"
+    if swept.exists() and abs(time.time() - swept.stat().st_mtime) < SECONDS_BETWEEN_SWEEPS:
+        return
+    packing.remove_leftovers(home.repository)
+    for file in [*home.state.rglob(".*.tmp"), *home.state.glob("hook-failed.*")]:
+        with suppress(OSError):
+            if time.time() - file.stat().st_mtime > SECONDS_BETWEEN_SWEEPS:
+                file.unlink()
+    swept.touch()

@@ -1,0 +1,240 @@
+"""import, and the part of init that offers the same."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gitmem.app.core import Core
+from gitmem.capture.chat import chat_id
+from gitmem.capture.importing import Imported
+from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
+from gitmem.cli.output import can_ask, print_json, say, warn
+from gitmem.cli.sync import with_progress
+from gitmem.dates import local
+from gitmem.errors import GitmemError
+from gitmem.project.projects import Project
+from gitmem.text import count, one_line, printable
+from gitmem.transfer.chats.plan import Plan, Planner
+from gitmem.transfer.chats.run import run
+
+if TYPE_CHECKING:
+    from gitmem.transfer.tools import Taken
+
+SUGGESTED_DAYS = 90
+_WHAT_IS_READ = "Give an editor's transcripts, Cursor's state.vscdb, exported chats or another tool's memory."
+
+
+def import_(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Files or folders. Without any, this machine's chats."),
+    ] = None,
+    days: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Only chats active in the last N days.")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(min=0, metavar="N", help="Only the latest N chats.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be imported.")] = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Learn from past chats, or from another tool's memory. Importing again changes nothing.
+
+    Example: gitmem import --days 90
+    """
+    core = open_core()
+    named = project_meant(core, project) if project else None
+    if named and core.projects.privacy(named) == "off":
+        core.visit_for_writing(named)  # which refuses, and says how to let it in
+    if not dry_run:
+        core.drain()  # what hooks know of a chat decides where it goes, and what stays out
+    planner = Planner(core, with_progress)
+    plan = (
+        planner.for_paths(paths, named, project_meant(core, None))
+        if paths
+        else planner.for_this_machine(only=named)
+    )
+    plan.narrow(days, limit)
+    others = _other_tools(plan, paths or []) if paths else []
+    if others and (days is not None or limit is not None):
+        raise GitmemError(
+            f"--days and --limit choose among chats, but {others[0]} is another tool's memory, which is "
+            "imported whole. Import it without them."
+        )
+    outcome = Imported(skipped=plan.skipped) if dry_run else run(core, plan, with_progress)
+    taken, refusals = _take_from_other_tools(core, others, named, dry_run, as_json) if others else ([], [])
+    _warn_of_rest(plan, outcome)
+    has_chats = bool(plan.chats if dry_run else outcome.chats) or plan.unchanged or plan.left
+    if refusals and not (has_chats or taken):
+        raise GitmemError("\n".join(refusals))
+    if paths and not (has_chats or taken):
+        kept_out = (
+            "It is from a project that is kept out of gitmem. `gitmem privacy synced` there lets it in."
+        )
+        advice = "" if plan.unplaced else kept_out if plan.kept_out else _WHAT_IS_READ
+        raise GitmemError(f"Nothing could be imported. {advice}".strip())
+    if as_json:
+        alone = taken[0].figures if len(taken) == 1 and not has_chats else {}
+        print_json(_figures(plan, outcome, dry_run) | alone | {"others": [one.figures for one in taken]})
+    else:
+        say(*_told(plan, None if dry_run else outcome) if has_chats or not taken else [])
+        say(*(printable(line) for one in taken for line in one.lines))
+    if refusals:
+        raise GitmemError("\n".join(refusals))
+
+
+def offer(core: Core, days: int | None, only: Project | None) -> None:
+    """Nothing is imported unless the user says how far back to go."""
+    plan = Planner(core, with_progress).for_this_machine(only)
+    if plan.chats:
+        say(f"Found {count(len(plan.chats), 'past chat')}:", *_table(plan))
+        days = _ask_for_days() if days is None and can_ask() else days
+    if plan.chats and days:
+        plan.narrow(days)
+        outcome = run(core, plan, with_progress)
+        _warn_of_rest(plan, outcome)
+        say(*_told(plan, outcome))
+    elif plan.chats:
+        say(
+            f"None was imported. `gitmem import --days {SUGGESTED_DAYS}` does that, and `gitmem import` takes all."
+        )
+    if (plan.unplaced or plan.skipped) and not (plan.chats and days):
+        say("Some past chats cannot be read or placed in a project. `gitmem import --dry-run` names them.")
+
+
+def _ask_for_days() -> int:
+    while True:
+        try:
+            answer = input(
+                f"How many days back shall gitmem learn from them? all, none or [{SUGGESTED_DAYS}]: "
+            )
+        except EOFError:
+            return 0
+        answer = answer.strip().lower()
+        known = {"": SUGGESTED_DAYS, "all": sys.maxsize, "none": 0, "no": 0, "n": 0}
+        if answer in known:
+            return known[answer]
+        if answer.isdecimal() and len(answer) < 10:
+            return int(answer)
+        warn("Give a number of days, all or none.")
+
+
+def _other_tools(plan: Plan, paths: list[Path]) -> list[Path]:
+    """Of the paths that hold no chat, those with another tool's memory. The rest are named as skipped."""
+    from gitmem.transfer import tools
+
+    theirs = [path for path in plan.chatless if tools.recognises(path)]
+    named = {path: f"{os.path.abspath(path)}: " for path in plan.chatless}
+    plan.skipped = [
+        line for line in plan.skipped if not line.startswith(tuple(map(named.__getitem__, theirs)))
+    ]
+    plan.skipped += [
+        f"{start}it holds no chat and no memory"
+        for path, start in named.items()
+        if path not in theirs and not any(line.startswith(start) for line in plan.skipped)
+    ]
+    hubs = [
+        path for path in paths if path not in theirs and tools.hub.recognises(path)
+    ]  # with transcripts in them
+    return theirs + hubs
+
+
+def _take_from_other_tools(
+    core: Core, paths: list[Path], project: Project | None, dry_run: bool, as_json: bool
+) -> tuple[list["Taken"], list[str]]:
+    """And the refusals, so that one path does not stop the rest."""
+    from gitmem.transfer import tools
+
+    taken, refusals = [], []
+    for path in paths:
+        try:
+            taken.append(
+                tools.take_in(core, path, project, _choose if can_ask() and not as_json else None, dry_run)
+            )
+        except GitmemError as refusal:
+            refusals.append(str(refusal))
+    return taken, refusals
+
+
+def _choose(question: str, choices: list[str]) -> str | None:
+    say(
+        printable(question),
+        *(f"  {at}. {one_line(printable(choice))}" for at, choice in enumerate(choices, 1)),
+    )
+    numbered = {str(at): choice for at, choice in enumerate(choices, 1)}
+    while True:
+        try:
+            answer = input("Its number: ").strip()
+        except EOFError:
+            return None
+        if not answer or answer in numbered or answer in choices:
+            return numbered.get(answer, answer) or None
+
+
+def _table(plan: Plan) -> list[str]:
+    lines = []
+    for project, chats in plan.by_project():
+        first, last = local(chats[0].started)[:10], local(max(chat.updated for chat in chats))[:10]
+        where = project.checkout.top if project.checkout else project.branch
+        line = f"{project.name}: {count(len(chats), 'chat')}, {first} to {last} ({where})"
+        lines.append(f"  {one_line(printable(line))}")
+    return lines
+
+
+def _told(plan: Plan, outcome: Imported | None) -> list[str]:
+    """With no outcome, what would happen."""
+    if not plan.chats:
+        is_empty = not (plan.unchanged or plan.left or plan.kept_out or plan.unplaced)
+        lines = [
+            "No past chats were found on this machine." if is_empty else "There is nothing new to import."
+        ]
+    elif outcome is None:
+        lines = [f"Would read {count(len(plan.chats), 'chat')}:", *_table(plan)]
+    else:
+        learned = count(sum(len(result.learned) for result in outcome.distilled), "memory", "memories")
+        news = f" and learned {learned}" if outcome.distilled else ", with nothing new in them"
+        lines = [f"Read {count(outcome.chats, 'chat')}{news}:", *_table(plan)]
+    rest = {
+        "Imported before, and unchanged": plan.unchanged,
+        "Older, and left for `gitmem import`": plan.left,
+        "Kept out": plan.kept_out,
+    }
+    return lines + [f"{label}: {count(number, 'chat')}." for label, number in rest.items() if number]
+
+
+def _warn_of_rest(plan: Plan, outcome: Imported) -> None:
+    for skipped in outcome.skipped:
+        warn(f"Skipped {skipped}.")
+    for reason, chats in plan.unplaced.items():
+        shown = ", ".join(chat_id(chat.id) for chat in chats[:3]) + (", …" if chats[3:] else "")
+        warn(f"Left out {count(len(chats), 'chat')} ({shown}): {reason}. See {chats[0].accounts[-1][0]}")
+    if plan.unplaced:
+        warn("`gitmem import PATH --project P` puts all the chats in PATH into P.")
+
+
+def _figures(plan: Plan, outcome: Imported, dry_run: bool) -> dict[str, object]:
+    return {
+        "dry_run": dry_run,
+        "read": len(plan.chats) if dry_run else outcome.chats,
+        "chats": len({result.chat for result in outcome.distilled if result.commit}),
+        "learned": sum(len(result.learned) for result in outcome.distilled),
+        "projects": [
+            {"project": project.name, "branch": project.branch, "chats": len(chats)}
+            for project, chats in plan.by_project()
+        ],
+        "unchanged": plan.unchanged,
+        "older": plan.left,
+        "kept_out": plan.kept_out,
+        "unplaced": [
+            {
+                "chat": chat_id(chat.id),
+                "file": printable(str(chat.accounts[-1][0])),
+                "reason": printable(reason),
+            }
+            for reason, chats in plan.unplaced.items()
+            for chat in chats
+        ],
+        "skipped": list(map(printable, outcome.skipped)),
+    }

@@ -1,0 +1,48 @@
+"""ui."""
+
+from typing import Annotated
+
+import typer
+
+from gitmem import health
+from gitmem.cli.common import ProjectOption, open_core, project_meant
+from gitmem.cli.output import say, warn
+from gitmem.home import Home
+
+
+def ui(
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, metavar="N", help="By default 7463, or else a free one.")
+    ] = None,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Print the URL, and open no browser.")] = False,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    project: ProjectOption = None,
+) -> None:
+    """Check and correct memory in a browser. It runs until you press Ctrl-C.
+
+    Example: gitmem ui --port 8080 --no-open
+    """
+    from gitmem.viewer.server import Viewer
+
+    core = open_core()
+    health.start_log(core.home)
+    viewer = Viewer(core.home, project_meant(core, project), host, port)
+    say(viewer.url)
+    if not viewer.is_private:
+        warn(
+            "Other machines can reach this address, unencrypted. Whoever sees the URL can read and change memory."
+        )
+    warn("Press Ctrl-C to stop.")
+    if not no_open:
+        viewer.open_browser()
+    viewer.serve_until_stopped()
+
+
+def mcp() -> None:
+    """Serve memory to an agent over stdio. Your editor starts this; `gitmem init` registers it.
+
+    Example: npx @modelcontextprotocol/inspector gitmem mcp
+    """
+    from gitmem.mcp.server import serve
+
+    serve(Home.from_environment())

@@ -1,0 +1,198 @@
+"""Where each anchor's code is in a checkout. A cache spares reading what has not changed, and decides nothing."""
+
+import json
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gitmem.code import outline, presence
+from gitmem.code.content import last_name
+from gitmem.code.presence import Verdict
+from gitmem.code.work_tree import Unanswered, WorkTree
+from gitmem.files import write_atomically
+from gitmem.model import digest
+from gitmem.store.anchors import Anchor
+
+_VERSION = 1
+_MOST_CANDIDATES = 200  # for one clue
+_LONGEST_CLUE = 120
+_MOST_TOUCHED = 2000  # with more, git searches faster
+_IGNORE_FILES = (".gitmemignore", ".cursorignore", ".gitignore")
+_BEST_FIRST: tuple[Verdict, ...] = ("here", "unknown", "reworked", "undone")
+
+
+class Location(NamedTuple):
+    verdict: Verdict
+    paths: tuple[str, ...] = ()  # where it has moved to
+
+
+def locate(tree: WorkTree, anchors: Collection[Anchor], cache: Path) -> dict[Anchor, Location]:
+    """`anchors` are all that the project has, since the cache keeps no others."""
+    file = cache / "anchors" / digest(str(tree.checkout.folder))
+    keys = {anchor: digest(*anchor) for anchor in anchors}
+    inside = tree.checkout.folder.relative_to(tree.checkout.top) if _is_inside(tree) else Path()
+    basis = [
+        _VERSION,
+        *(tree.signature((at / name).as_posix()) for at in (Path(), inside) for name in _IGNORE_FILES),
+    ]
+    old = _load(file, basis)
+    new: dict[str, Any] = old | {"basis": basis, "home": _at_home(tree, keys, old.get("home", {}))}
+    located = {anchor: Location(new["home"][key][1]) for anchor, key in keys.items()}
+    lost = [anchor for anchor, location in located.items() if location.verdict == "missing"]
+    try:
+        if lost and tree.is_partial:
+            raise Unanswered
+        if lost:
+            new |= _search(tree, keys, lost, old)
+        for anchor in lost:
+            found = new["moved"][keys[anchor]]
+            best: Verdict = next((verdict for verdict in _BEST_FIRST if verdict in found.values()), "missing")
+            located[anchor] = Location(best, tuple(sorted(found)))
+    except Unanswered:
+        located |= dict.fromkeys(lost, Location("unknown"))
+    if fileless := [a for a in lost if located[a].verdict == "missing" and tree.is_absent(a.path)]:
+        with suppress(Unanswered):
+            if new.get("renames", [None])[0] != tree.head:
+                new["renames"] = [tree.head, tree.committed_renames()]
+            located |= _renamed(tree, fileless, new["renames"][1] + tree.staged_renames())
+    if new != old:
+        with suppress(OSError):
+            cache.mkdir(0o700, exist_ok=True)
+            text = json.dumps(new)
+            write_atomically(file, digest(text) + text)
+    return located
+
+
+def _renamed(tree: WorkTree, anchors: list[Anchor], renames: list[list[str]]) -> dict[Anchor, Location]:
+    """Git may know where a file went, when its name, folder and symbols have all changed."""
+    origins: dict[str, set[str]] = {}
+    for old, new in renames:
+        origins[new] = origins.pop(old, set()) | {old}
+    now = {old: new for new, olds in origins.items() for old in olds}
+    contents = {path: tree.content(path) for path in {now[a.path] for a in anchors if a.path in now}}
+    return {
+        anchor: Location(presence.at_home(anchor, content), (now[anchor.path],))
+        for anchor in anchors
+        if anchor.path in now and (content := contents[now[anchor.path]])
+    }
+
+
+def _is_inside(tree: WorkTree) -> bool:
+    return tree.checkout.folder.is_relative_to(tree.checkout.top)
+
+
+def _load(file: Path, basis: list[Any]) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        checksum, brace, rest = file.read_text(encoding="utf-8").partition("{")
+        state: dict[str, Any] = json.loads(brace + rest) if checksum == digest(brace + rest) else {}
+        if state.get("basis") == basis and "" not in basis:
+            return state
+    return {}
+
+
+def _at_home(tree: WorkTree, keys: dict[Anchor, str], known: dict[str, Any]) -> dict[str, list[str]]:
+    """The signature of each anchor's file, and the verdict."""
+    by_path: dict[str, list[Anchor]] = defaultdict(list)
+    for anchor in keys:
+        by_path[anchor.path].append(anchor)
+    verdicts: dict[str, list[str]] = {}
+    for path, anchors in by_path.items():
+        signature = tree.signature(path)
+        if signature and all(known.get(keys[anchor], [""])[0] == signature for anchor in anchors):
+            verdicts |= {keys[anchor]: known[keys[anchor]] for anchor in anchors}
+            continue
+        content = tree.content(path)
+        otherwise = "missing" if content is None and tree.is_absent(path) else "unknown"
+        for anchor in anchors:
+            verdicts[keys[anchor]] = [signature, presence.at_home(anchor, content) if content else otherwise]
+    return verdicts
+
+
+def _search(
+    tree: WorkTree, keys: dict[Anchor, str], lost: list[Anchor], old: dict[str, Any]
+) -> dict[str, Any]:
+    """The whole checkout is searched once for an anchor. After that, only the files that change are."""
+    dirty = {path: tree.signature(path) for path in tree.uncommitted}
+    touched = _touched(tree, old, dirty)
+    earlier = {} if touched is None else old["moved"]
+    moved = {
+        anchor: {path: verdict for path, verdict in earlier[key].items() if path not in (touched or ())}
+        for anchor, key in keys.items()
+        if key in earlier
+    }
+    _look_in(tree, touched or (), _Clues(moved), moved)
+    if fresh := [anchor for anchor in lost if anchor not in moved]:
+        moved |= {anchor: {} for anchor in fresh}
+        clues = _Clues(fresh)
+        _look_in(tree, clues.candidates(tree), clues, moved)
+    return {"commit": tree.head, "dirty": dirty, "moved": {keys[a]: found for a, found in moved.items()}}
+
+
+def _touched(tree: WorkTree, old: dict[str, Any], dirty: dict[str, str]) -> set[str] | None:
+    """The files that may have changed since the last search. None if it must be done again."""
+    with suppress(Unanswered):
+        if "moved" in old:
+            was = old["dirty"]
+            touched = {path for path in dirty | was if not dirty.get(path) or dirty[path] != was.get(path)}
+            touched.update(tree.changed_since(old["commit"]))
+            return touched if len(touched) <= _MOST_TOUCHED else None
+    return None
+
+
+class _Clues:
+    """What makes a file worth a look: a symbol's name in it, or for a whole file also its name or folder."""
+
+    def __init__(self, anchors: Iterable[Anchor]) -> None:
+        self.by_word: dict[str, list[Anchor]] = defaultdict(list)
+        self.by_place: dict[tuple[str, str], list[Anchor]] = defaultdict(list)
+        self.families = set()
+        for anchor in anchors:
+            self.families.add(outline.family_of(anchor.path))
+            for word in [last_name(anchor.symbol)] if anchor.symbol else anchor.names.split():
+                self.by_word[word[:_LONGEST_CLUE]].append(anchor)
+            for place in () if anchor.symbol else _places_of(anchor.path)[: 1 if anchor.names else 2]:
+                self.by_place[place].append(anchor)
+
+    def candidates(self, tree: WorkTree) -> set[str]:
+        known = (*outline.GRAMMARS, ".yml", ".yaml")
+        suffixes = {suffix for suffix in known if outline.family_of(f"a{suffix}") in self.families}
+        suffixes |= {family for family in self.families if family[:1] in (".", "")}
+        found = set()
+        for word, paths in tree.mentioning(self.by_word, suffixes).items():
+            near = {place for anchor in self.by_word[word] for place in _places_of(anchor.path)}
+            nearest_first = sorted(paths, key=lambda path: (near.isdisjoint(_places_of(path)), path))
+            found.update(nearest_first[:_MOST_CANDIDATES])
+        placed: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for path in tree.files if self.by_place else ():
+            for place in _places_of(path):
+                if place in self.by_place:
+                    placed[place].append(path)
+        return found.union(*(sorted(paths)[:_MOST_CANDIDATES] for paths in placed.values()))
+
+
+def _places_of(path: str) -> list[tuple[str, str]]:
+    folder, _, name = path.rpartition("/")
+    return [("name", name), ("folder", folder)]
+
+
+def _look_in(
+    tree: WorkTree, paths: Iterable[str], clues: _Clues, moved: dict[Anchor, dict[str, str]]
+) -> None:
+    for path in paths:
+        family = outline.family_of(path)
+        if family not in clues.families or not tree.has_file(path):
+            continue
+        content = tree.content(path)
+        anchors = {anchor for place in _places_of(path) for anchor in clues.by_place.get(place, ())}
+        for word in content.words & clues.by_word.keys() if content else ():
+            anchors.update(clues.by_word[word])
+        for anchor in anchors:
+            if anchor.path == path or outline.family_of(anchor.path) != family:
+                continue
+            same_name = posixpath.basename(path) == posixpath.basename(anchor.path)
+            verdict = presence.moved_to(anchor, content) if content else "unknown" if same_name else "missing"
+            if verdict != "missing":
+                moved[anchor][path] = verdict

@@ -1,0 +1,74 @@
+"""Tool calls as steps. The names are Cursor's, in all their spellings; other editors translate to them."""
+
+import json
+import re
+from itertools import islice
+from typing import Any
+
+from gitmem.editors.events import Activity
+from gitmem.editors.json_values import as_text, object_in, text_in, texts_in
+from gitmem.model import Step
+
+MOST_ARGUMENTS = 1000
+_SHELL = ("shell", "bash", "powershell", "run_terminal_cmd", "run_terminal_command_v2")
+_EDIT = ("write", "strreplace", "delete", "edit", "multiedit", "editnotebook", "search_replace", "edit_file")
+# No file name holds these, and the system refuses them. The other surrogates stand for undecoded bytes.
+_NOT_IN_PATHS = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+_TODO = ("todowrite", "todo_write", "updatetodos")
+
+
+def add_call(activity: Activity, name: str, arguments: dict[str, Any]) -> Step | None:
+    """Record a tool call, and return its step if it is of a kind that is kept."""
+    path = text_in(arguments, "file_path", "path", "target_file", "target_notebook")
+    if place := path or text_in(arguments, "cwd", "working_directory"):
+        activity.paths.append(local_path(place))
+    step = _step(name, arguments, local_path(path))
+    if step:
+        activity.steps.append(step)
+        if step.kind == "run" and place:
+            activity.folders[step.text] = local_path(place)
+        elif step.kind == "call":
+            activity.paths += paths_among(arguments)
+    return step
+
+
+def runs_in_background(arguments: dict[str, Any]) -> bool:
+    """Whether a command was only started, so that the call's success says nothing about the command's."""
+    flags = ("run_in_background", "is_background", "isBackground")
+    return any(arguments.get(flag) for flag in flags) or arguments.get("block_until_ms") == 0
+
+
+def discard(activity: Activity, step: Step) -> None:
+    """Takes back a step that had no effect, such as an edit that failed. It is among the last."""
+    for at in reversed(range(len(activity.steps))):
+        if activity.steps[at] is step:
+            del activity.steps[at]
+            return
+
+
+def paths_among(arguments: dict[str, Any]) -> list[str]:
+    """Any short text that an MCP tool was given may name a file."""
+    return [local_path(text) for text in islice(texts_in(arguments), MOST_ARGUMENTS) if len(text) < 300]
+
+
+def local_path(path: str) -> str:
+    """Cursor spells a Windows path /c:/Users/..."""
+    path = _NOT_IN_PATHS.sub("\ufffd", path)
+    return path[1:] if path[:1] == "/" and path[2:3] == ":" and path[1].isalpha() else path
+
+
+def _step(name: str, arguments: dict[str, Any], path: str) -> Step | None:
+    tool = name.lower()
+    if tool in _SHELL and (command := text_in(arguments, "command")):
+        return Step("run", command)
+    if tool in _EDIT and path:
+        return Step("edit", path, text_in(arguments, "contents", "content", "new_string"))
+    if tool in _TODO:
+        return Step("todos", json.dumps(arguments))
+    if tool == "callmcptool":
+        return Step(
+            "call", text_in(arguments, "toolName") or name, as_text(object_in(arguments.get("arguments")))
+        )
+    if tool.startswith(("mcp:", "mcp_")):
+        return Step("call", name[4:].lstrip("_"), as_text(arguments))
+    return None

@@ -1,0 +1,133 @@
+"""The commits of a checkout that give a reason and have not been reverted."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.errors import GitmemError
+from gitmem.git import ask
+from gitmem.index.items import Item, cited, pieces
+from gitmem.model import stamp
+from gitmem.redact import Redactor, redact
+from gitmem.text import one_line, printable, shorten, words
+
+MOST_READ = 10_000
+MOST_KEPT = 2_000
+LONGEST_MESSAGE = 3_600
+_MOST_SCANNED = 20_000  # characters: a secret is found before the cut can halve it
+_MOST_PATHS = 20
+_LEAST_WORDS = 8
+_TRAILER = re.compile(
+    r"(?im)^[ \t]*(?:(?:[\w-]{1,30}-(?:by|to|id|on|with)|cc|author):.*|\(cherry picked from commit \w+\)"
+    r"|\W{0,4}Generated with .*|This reverts commit \w+(?:, reversing\s+changes made to \w+)?\.?)$"
+)
+_ADDRESS = re.compile(r"<?(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)*\.[^\W\d]{2,}\b(?!:\w)>?")
+_REVERTS = re.compile(
+    r"This reverts commit ([0-9a-f]{7,64})(?:, reversing\s+changes made to ([0-9a-f]{7,64}))?"
+)
+_REVERT_SUBJECT = re.compile(r'(?i)revert:? "(.+)"')
+_PULL_NUMBER = re.compile(r" \(#\d+\)$")
+_REASON = re.compile(
+    r"(?i)\b(?:because|since|so that|otherwise|due to|to (?:avoid|prevent)|the reason|on purpose|deliberately"
+    r"|weil|porque|parce|потому|чтобы|из-за)\b|, so |因为|由于|ため"
+)
+_LISTED = re.compile(r"\s*(?:[-*•]|\d+\.) ")
+_ROUTINE = re.compile(
+    r"(?i)(?:\w+\(deps(?:-dev)?\)|bump \S+ from |bump the |fixup!|squash!|merge (?:remote|branch))"
+)
+
+
+class Commit(NamedTuple):
+    sha: str
+    seconds: str
+    subject: str
+    body: str
+
+
+def head_of(top: Path) -> str:
+    return ask(top, "rev-parse", "--quiet", "--verify", "HEAD") or ""
+
+
+def reasoned(top: Path, head: str) -> list[Commit]:
+    """Newest first."""
+    return list(islice(filter(_gives_reason, _standing(top, _log(top, head))), MOST_KEPT)) if head else []
+
+
+def files_of(top: Path, commits: list[Commit]) -> dict[str, list[str]]:
+    shas = {commit.sha for commit in commits}
+    options = ("--stdin", "-r", "-z", "--root", "--name-only", "--no-renames")
+    given = "".join(f"{sha}\n" for sha in shas).encode()
+    files: dict[str, list[str]] = {sha: [] for sha in shas}
+    current: list[str] = []
+    for field in ((shas and ask(top, "diff-tree", *options, given=given)) or "").split("\0"):
+        if field in shas:
+            current = files[field]
+        elif field and len(current) < _MOST_PATHS:
+            current.append(one_line(printable(field)))
+    return files
+
+
+def of_commit(commit: Commit, files: list[str], is_private: Callable[[str], bool]) -> list[Item]:
+    """Nothing for a commit that touched private files alone: its message is about what they hold."""
+    shown = [path for path in files if not is_private(path)]
+    if files and not shown:
+        return []
+    message = Redactor(commit.sha).scrub(printable(f"{commit.subject}\n{commit.body}"[:_MOST_SCANNED]))
+    subject, _, body = _ADDRESS.sub("[address]", _TRAILER.sub("", message)).partition("\n")
+    seconds = min(int(commit.seconds), int(time.time())) if commit.seconds.isdigit() else 0
+    said, paths = stamp(datetime.fromtimestamp(seconds, UTC)), redact("\n".join(shown))
+    return [
+        cited(
+            "commit", f"commit {commit.sha[:10]}", f"{shorten(subject, 300)}\n{piece}".strip(), at
+        )._replace(said=said, paths=paths)
+        for at, piece in enumerate(list(pieces(shorten(body.strip(), LONGEST_MESSAGE))) or [""])
+    ]
+
+
+def _log(top: Path, head: str) -> list[Commit]:
+    form = "--format=%x00%H%x00%at%x00%B%x00"
+    printed = ask(top, "rev-list", f"--max-count={MOST_READ}", "--encoding=UTF-8", form, head, "--")
+    if printed is None:
+        raise GitmemError(f"git cannot read the history of {top}. Run `git fsck` there.")
+    fields = os.fsencode(printed).decode(errors="replace").replace("\r\n", "\n").split("\0")
+    messages = (message[:_MOST_SCANNED].strip().partition("\n") for message in fields[3::4])
+    return [
+        Commit(sha, seconds, subject, body)
+        for sha, seconds, (subject, _, body) in zip(fields[1::4], fields[2::4], messages, strict=False)
+    ]
+
+
+def _standing(top: Path, log: list[Commit]) -> Iterator[Commit]:
+    """A revert that was itself reverted undoes nothing. After a rebase or a squash, only the subject tells."""
+    known = {commit.sha[:7] for commit in log}
+    reverted: dict[str, set[str]] = {}  # by their first seven digits
+    subjects: set[str] = set()
+    for commit in log:
+        subject = _PULL_NUMBER.sub("", commit.subject)
+        if subject in subjects or commit.sha.startswith(tuple(reverted.get(commit.sha[:7], ()))):
+            subjects.discard(subject)
+            continue
+        named = [(sha, parent) for sha, parent in _REVERTS.findall(commit.body) if sha[:7] in known]
+        for sha, parent in named:
+            merged = parent and ask(top, "rev-list", f"--max-count={MOST_READ}", f"{parent}..{sha}", "--")
+            for each in (sha, *(merged or "").split()):
+                reverted.setdefault(each[:7], set()).add(each)
+        if not named and (quoted := _REVERT_SUBJECT.match(subject)):
+            subjects.add(_PULL_NUMBER.sub("", quoted[1]))
+        yield commit
+
+
+def _gives_reason(commit: Commit) -> bool:
+    """It says so, or its body has prose: a list alone only says what changed."""
+    body = _TRAILER.sub("", commit.body[:LONGEST_MESSAGE])
+    if _ROUTINE.match(commit.subject) and not _REASON.search(commit.subject):
+        return False
+    if _REASON.search(f"{commit.subject}\n{body}"):
+        return True
+    prose = [line for line in body.split("\n") if not _LISTED.match(line) and not line.startswith("  ")]
+    return len(words(" ".join(prose))) >= _LEAST_WORDS

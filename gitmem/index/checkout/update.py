@@ -1,0 +1,92 @@
+"""Keeping the index in step with a project's checkouts. Items that several of them hold are stored once."""
+
+import os
+import sqlite3
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitmem.index.checkout.stamps import stamp_of
+from gitmem.index.index import Index, add_item, remove_item
+from gitmem.index.items import Item
+from gitmem.project.projects import Projects
+from gitmem.text import printable
+
+if TYPE_CHECKING:
+    from gitmem.index.checkout.scan import Reading
+
+
+def follow(projects: Projects, index: Index, workspaces: Callable[[], list[Path]]) -> None:
+    """When nothing has changed, this starts no process and reads no file of the checkout."""
+
+    def work(db: sqlite3.Connection) -> None:
+        folders = [at for at in map(str, workspaces()) if os.path.isdir(at) and printable(at) == at]
+        known = {folder for (folder,) in db.execute("SELECT folder FROM checkouts")}
+        for folder in folders:
+            if folder not in known or _has_changed(db, folder):
+                _update(projects, db, index.branch, folder)
+        for folder in known.difference(folders):
+            _store(db, index.branch, folder, None)
+
+    if projects.privacy(projects.current(index.branch)) != "off":
+        index.use(work)
+    elif index.use(lambda db: db.execute("SELECT added FROM cited_counts").fetchone()[0]):
+        index.discard()  # deleted rows would leave their words behind
+
+
+def _has_changed(db: sqlite3.Connection, folder: str) -> bool:
+    watched = db.execute("SELECT path, stamp FROM watched WHERE folder = ?", (folder,)).fetchall()
+    return any(stamp_of(path) != stamp for path, stamp in watched)
+
+
+def _update(projects: Projects, db: sqlite3.Connection, branch: str, folder: str) -> None:
+    from gitmem.index.checkout.scan import Reading
+
+    project = projects.at(Path(folder))  # another repository may have taken its place
+    if not project or not project.checkout or project.branch != branch or projects.privacy(project) == "off":
+        _store(db, branch, folder, None)
+        return
+    while not _store(db, branch, folder, Reading(db, folder, project.checkout)):
+        pass
+
+
+def _store(db: sqlite3.Connection, branch: str, folder: str, reading: "Reading | None") -> bool:
+    """False if another process has meanwhile dropped a source that the reading counted on."""
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        stored = {source for (source,) in db.execute("SELECT DISTINCT source FROM held")}
+        if reading and not reading.held.keys() <= stored | reading.new.keys():
+            return False
+        for table in ("checkouts", "held", "watched"):
+            db.execute(f"DELETE FROM {table} WHERE folder = ?", (folder,))
+        if reading:
+            db.execute("INSERT INTO checkouts VALUES (?, ?, ?)", (folder, str(reading.top), reading.head))
+            db.executemany(
+                "INSERT INTO held VALUES (?, ?, ?)", ((folder, *it) for it in reading.held.items())
+            )
+            db.executemany(
+                "INSERT INTO watched VALUES (?, ?, ?, ?)",
+                ((folder, role, path, stamp) for path, (role, stamp) in reading.watched.items()),
+            )
+            for source, items in reading.new.items():
+                numbers = [] if source in stored else [_number(db, branch, item) for item in items]
+                db.executemany("INSERT OR IGNORE INTO parts VALUES (?, ?)", ((source, n) for n in numbers))
+        _drop_unheld(db)
+    return True
+
+
+def _number(db: sqlite3.Connection, branch: str, item: Item) -> int:
+    """A section that an edit left alone keeps its row and its vector."""
+    statement = "SELECT number FROM items WHERE id = ? AND by = ? AND evidence = ? AND paths = ?"
+    for (number,) in db.execute(statement, (item.id, item.by, item.evidence, item.paths)).fetchall():
+        db.execute("UPDATE items SET position = ? WHERE number = ?", (item.position, number))
+        return int(number)
+    return add_item(db, branch, "", item)
+
+
+def _drop_unheld(db: sqlite3.Connection) -> None:
+    db.execute("DELETE FROM parts WHERE source NOT IN (SELECT source FROM held)")
+    statement = f"""SELECT number, {", ".join(Item._fields)} FROM items
+        WHERE path = '' AND number NOT IN (SELECT number FROM parts)"""
+    for number, *fields in db.execute(statement).fetchall():
+        remove_item(db, number, Item(*fields))

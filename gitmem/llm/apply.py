@@ -1,0 +1,138 @@
+"""From the model's answer to one commit on the project's branch, and one on the global branch if need be."""
+
+from dataclasses import replace
+
+from gitmem.distill import summary
+from gitmem.distill.chat import Distilled, commit_changes
+from gitmem.health import log
+from gitmem.llm.answer import Answer, Operation
+from gitmem.llm.evidence import Grounds
+from gitmem.llm.prompt import Request
+from gitmem.llm.reconcile import Refiner
+from gitmem.llm.speakers import terms
+from gitmem.model import MAX_STATEMENT, Finding, Note
+from gitmem.project.projects import Project
+from gitmem.store import layout
+from gitmem.store.catalog import Entry
+from gitmem.store.store import Draft, Store
+from gitmem.text import one_line, overlaps, shorten
+
+
+class Application:
+    """The caller holds the store's lock. `current` are the keys of the turns that are still as they were sent."""
+
+    def __init__(
+        self, store: Store, project: Project, note: Note, request: Request, current: set[str], synced: bool
+    ) -> None:
+        self._catalog = store.catalog
+        self._note = note
+        self._request = request
+        self._current = current
+        self._synced = synced
+        self._here = Refiner(project.draft(store), note)
+        self._everywhere = Refiner(Draft(store, layout.GLOBAL), note)
+        keys = [turn.key for turn in note.turns]
+        first = min((at for at, key in enumerate(keys) if key in request.digests), default=0)
+        sent = [turn if turn.key in current else None for turn in request.turns]
+        self._grounds = Grounds(sent, note.turns[max(first - 2, 0) : first])
+
+    def commit(self, answer: Answer) -> Distilled:
+        dropped = sum(not self._apply(operation) for operation in answer.operations)
+        log.info(
+            "The chat bore out %d of %d operations", len(answer.operations) - dropped, len(answer.operations)
+        )
+        self._describe(answer)
+        chat, learned = self._note.chat, self._everywhere.learned + self._here.learned
+        shared = commit_changes(self._everywhere, [], chat, "")
+        return Distilled(chat, commit_changes(self._here, [], chat, self._note.title) or shared, learned)
+
+    def _apply(self, operation: Operation) -> bool:
+        target = self._request.memories.get(operation.id)  # only what it was shown
+        if operation.op == "retire":
+            return target is not None and self._retire(operation, target)
+        finding = self._grounds.finding(operation) if operation.op in ("add", "supersede") else None
+        if finding is None or self._is_kept_out(finding):
+            return False
+        replaces = operation.op == "supersede"
+        if target and replaces and not self._grounds.mentions(finding.turn, target.text):
+            target = None
+        clause = self._global_clause(finding)
+        named_global = target is not None and target.scope == "global"
+        held_globally = self._everywhere.found_already(finding) is not None
+        if not clause and (held_globally or (named_global and not replaces)):
+            return True  # global memory has it already
+        wanted_global = named_global or operation.scope == "global"
+        refiner = self._here
+        if clause and (held_globally or (wanted_global and not self._here.found_already(finding))):
+            refiner, finding = self._everywhere, _without_the_project(finding, clause)
+        old_id = target.id if target and self._refiner_of(target) is refiner else ""
+        if replaces and old_id:
+            refiner.supersede(finding, old_id)
+        else:
+            refiner.add(finding, old_id)
+        return True
+
+    def _retire(self, operation: Operation, target: Entry) -> bool:
+        refiner = self._refiner_of(target)
+        for number, turn in enumerate(self._request.turns, 1):
+            named = str(number) == operation.turn and turn.key in self._current
+            if named and refiner.cites(target.id, turn.key, operation.quote):
+                refiner.reject(target.id, turn.key)
+                return True
+        said = self._grounds.passage(operation)
+        if said is None or self._is_kept_out(said) or not self._grounds.mentions(said.turn, target.text):
+            return False
+        if refiner is self._everywhere:
+            if not (clause := self._global_clause(said)):
+                return False
+            said = _without_the_project(said, clause)
+        refiner.retire(said, target.id)
+        return True
+
+    def _refiner_of(self, entry: Entry) -> Refiner:
+        return self._everywhere if entry.scope == "global" else self._here
+
+    def _global_clause(self, said: Finding) -> str:
+        return self._grounds.global_clause(said) if self._synced else ""
+
+    def _is_kept_out(self, finding: Finding) -> bool:
+        recalled = finding.speaker == "agent" and any(
+            entry.chat != self._note.chat and overlaps(entry.text, finding.quote)
+            for entry in self._request.memories.values()
+        )
+        return recalled or self._here.keeps_out(finding) or self._everywhere.keeps_out(finding)
+
+    def _describe(self, answer: Answer) -> None:
+        """The model's title and summary, if it saw all that they speak of and the user has not written their own."""
+        note = self._note
+        keys = [turn.key for turn in note.visible_turns if turn.prompt]
+        if not keys or keys[-1] not in self._current or len(self._current) < len(self._request.turns):
+            return
+        if summary.was_edited(note):
+            return
+        before = (note.title, note.summary, note.next_step)
+        if self._current.issuperset(keys):
+            if self._grounds.describes_chat(answer.title):
+                note.title = shorten(answer.title, 80)
+            if self._grounds.describes_chat(answer.summary):
+                note.summary = shorten(answer.summary, MAX_STATEMENT)
+        if answer.next_step and self._is_next_step(answer.next_step):
+            note.next_step = shorten(answer.next_step.text, MAX_STATEMENT)
+        if before != (note.title, note.summary, note.next_step):
+            summary.keep(note)
+            self._here.draft.put(note)
+
+    def _is_next_step(self, step: Operation) -> bool:
+        """Other words must not reopen a step that was closed, nor an old chat gain one that is long done."""
+        said = self._grounds.passage(step)
+        if said is None or self._note.closed_steps:
+            return False
+        newest = self._catalog.chats(self._here.draft.branch, 1)
+        is_open = bool(self._note.next_step) or any(chat.chat == self._note.chat for chat in newest)
+        return is_open and (not step.text or self._grounds.bears_out(step.text, said.turn))
+
+
+def _without_the_project(finding: Finding, clause: str) -> Finding:
+    """Global memory says nothing that the user did not say of all their work."""
+    text = finding.text if terms(finding.text) <= terms(clause) else one_line(clause)
+    return replace(finding, text=text, quote=clause, scope="global", paths=())

@@ -1,0 +1,43 @@
+"""How many tokens the model can hold, and whether its server cut a request to fit."""
+
+import re
+from urllib.parse import urlsplit
+
+from gitmem.config import Config
+from gitmem.llm import choice
+
+SMALLEST = 2048
+_OLLAMA_PORT, _OLLAMA_DEFAULT = 11434, 4096
+_HOSTED = 16_000  # far below what hosted models hold: it bounds the cost of a call
+
+
+def size(settings: Config, learned: int = 0) -> int:
+    """`learned` is what a cut request has shown, if there was one."""
+    address = urlsplit(settings.ai_base_url)
+    is_local = address.port == _OLLAMA_PORT or not choice.is_public(address.hostname or "")
+    assumed = settings.ai_context or (_OLLAMA_DEFAULT if is_local and not settings.ai_agent else _HOSTED)
+    return max(SMALLEST, min(assumed, learned or assumed))
+
+
+def for_request(context: int) -> int:
+    """The tokens that a request may take. The rest is left for the answer."""
+    return context * 3 // 4
+
+
+def tokens(text: str) -> int:
+    """Counts with Llama 2's tokenizer, which search already has. Newer models need fewer."""
+    from gitmem.search.embedding import model
+
+    return len(model().tokens(text))
+
+
+def was_cut(instructions: str, material: str, counted: int) -> bool:
+    """Ollama drops the start of a long prompt and reports no error: only its count of tokens shows it."""
+    if counted < SMALLEST // 4:  # no server cuts that short, so this is no true count
+        return False
+    # A word is at least one token. The instructions are left out, as some servers do not count what they cached.
+    if counted < len(re.findall(r"[^\W\d_]+", material)):
+        return True
+    # A cut prompt fills the context or half of it, and that is a power of two nearly everywhere.
+    at_a_limit = any(-1 <= counted - 2**power <= 4 for power in range(9, 18))
+    return at_a_limit and counted < tokens(instructions + material)

@@ -1,0 +1,167 @@
+"""Fitting the model's findings to one branch, on top of what the default distiller put there."""
+
+from gitmem.distill import extract
+from gitmem.distill.reconcile import RETIRED, Reconciler, statement
+from gitmem.llm.speakers import likeness
+from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Source, Undone, digest
+from gitmem.store.catalog import Passage
+from gitmem.store.store import Draft
+from gitmem.text import overlaps, words
+
+_ALIKE, _MUCH_ALIKE = 0.3, 0.6
+_RECORD_ONLY = 0.5
+
+
+class Refiner(Reconciler):
+    """Its sources are marked as the model's, which keeps the default distiller's hands off them."""
+
+    BY = "model"
+
+    def __init__(self, draft: Draft, note: Note) -> None:
+        super().__init__(draft, note, live=False, replay=True)
+        self._claimed: set[str] = set()  # memories that an operation of this answer has spoken for
+
+    def keeps_out(self, finding: Finding) -> bool:
+        """What was undone stays so, even if the model finds it in other words elsewhere in the chat."""
+        order = {key: at for at, key in enumerate(self._turns)}
+        for passage in (p for passages in self._cited.values() for p in passages if p.undone):
+            if passage.turn == finding.turn and overlaps(passage.quote, finding.quote):
+                return True
+            said_anew = finding.speaker == "user" and order[finding.turn] > order.get(passage.turn, -1)
+            if said_anew or passage.undone in (Undone.WITHDRAWN, Undone.RETRACTED):
+                continue
+            memory = self.draft.memory(passage.memory)
+            if memory and likeness(memory.text, finding.text) >= _MUCH_ALIKE:
+                return True
+        return False
+
+    def found_already(self, finding: Finding) -> Memory | None:
+        """The memory that came from the same passage."""
+        rated = [
+            (likeness(memory.text, finding.text), _is_same_passage(passage, finding), memory.id)
+            for passage in self._cited.get(finding.turn, ())
+            if not passage.undone and passage.memory not in self._claimed
+            if (memory := self.draft.memory(passage.memory))
+            if _is_same_passage(passage, finding) or _is_same_point(passage, memory, finding)
+        ]
+        return self.draft.memory(max(rated)[2]) if rated else None
+
+    def add(self, finding: Finding, same_as: str = "") -> Memory | None:
+        """The memory that now says it."""
+        named = self._holding(same_as)
+        if named and likeness(named.text, finding.text) < _ALIKE:
+            named = None
+        memory = named or self.found_already(finding)
+        if memory is None:
+            memory = self._add(finding)
+        elif self._is_from_here(memory, finding):
+            self._reword(memory, finding)
+        else:
+            twin = self.found_already(finding)
+            if twin and finding.speaker == "user":  # the default distiller took a repeat for something new
+                self.reject(twin.id, finding.turn)
+            self._confirm(memory, finding, self._source(finding))
+        if memory:
+            self._claimed.add(memory.id)
+        return memory
+
+    def supersede(self, finding: Finding, old_id: str) -> None:
+        self._claimed.add(old_id)
+        old = self._holding(old_id)
+        self._gone.add(old_id)  # so that the new statement is not taken for a repeat of it
+        new = self.add(finding)
+        if old:
+            self._gone.discard(old_id)
+            if new and old.id not in new.supersedes:
+                self._order(new, old)
+
+    def retire(self, said: Finding, old_id: str) -> None:
+        """By a record that supersedes it, so that undoing the turn, the chat or the commit brings it back."""
+        old = self._holding(old_id)
+        if old is None or not self._may_replace(old, said) or self._turns[said.turn].said < old.last_said:
+            return
+        self._claimed.add(old_id)
+        record = self.found_already(said)
+        if record is None:
+            source = self._source(said)
+            text = statement(RETIRED + old.text)
+            record = Memory(source.id, "fact", text, self.BY, _RECORD_ONLY, sources=[source])
+        self._supersede(record, old)
+        self.retired.append(old)
+
+    def cites(self, memory_id: str, turn: str, quote: str) -> bool:
+        cited = self._cited.get(turn, ())
+        return any(passage.memory == memory_id and overlaps(passage.quote, quote) for passage in cited)
+
+    def reject(self, memory_id: str, turn: str) -> None:
+        """The default distiller should not have taken this from that turn."""
+        memory = self._holding(memory_id)
+        if memory is None or memory.by != "rules" or memory.is_vouched_for or memory_id in self._claimed:
+            return
+        for source in memory.standing_sources:
+            if (source.chat, source.turn) == (self._note.chat, turn):
+                source.undone, source.found_by = Undone.RETRACTED, self.BY
+        self.draft.put(memory)
+        if memory.undone:
+            self.retired.append(memory)
+            self._gone.add(memory.id)
+
+    def _holding(self, memory_id: str) -> Memory | None:
+        entries = self._catalog.with_id(self.draft.branch, memory_id) if memory_id else []
+        holds = memory_id not in self._gone and any(entry.holds for entry in entries)
+        return self.draft.memory(memory_id) if holds else None
+
+    def _is_from_here(self, memory: Memory, finding: Finding) -> bool:
+        """Whether it has no other support than this chat, or already cites this turn."""
+        places = {(source.chat, source.turn) for source in memory.standing_sources}
+        by_rules_here = memory.by == "rules" and {chat for chat, _ in places} == {self._note.chat}
+        return (self._note.chat, finding.turn) in places or (by_rules_here and finding.speaker == "agent")
+
+    def _reword(self, memory: Memory, finding: Finding) -> None:
+        """Its id, kind and quote stay, so that both distillers still know it."""
+        shared = any(source.chat != self._note.chat for source in memory.standing_sources)
+        if shared or memory.by not in ("rules", self.BY) or memory.is_vouched_for:
+            return
+        if (memory.is_users and finding.speaker != "user") or memory.text.startswith(RETIRED):
+            return
+        if memory.id in self._claimed or extract.relate(finding.text, memory.text) == "reverses":
+            return
+        changed = memory.text != statement(finding.text)
+        if changed and finding.confidence < min(memory.confidence, RULES_CONFIDENCE):
+            return  # a wording that the chat bears out less well does not inherit the old one's standing
+        if changed or finding.confidence > memory.confidence:
+            (self.reworded if changed else self.confirmed).append(memory)
+        memory.text, memory.by = statement(finding.text), self.BY
+        memory.confidence = max(memory.confidence, finding.confidence)
+        memory.evidence = memory.evidence or finding.evidence
+        self.draft.put(memory)
+
+    def _confirm(self, memory: Memory, finding: Finding, source: Source) -> None:
+        """The agent may only be repeating what gitmem told it."""
+        cited = any((other.chat, other.turn) == (source.chat, source.turn) for other in memory.sources)
+        if finding.speaker == "user" and not cited:
+            super()._confirm(memory, finding, source)
+
+    def _order(self, found: Memory, stored: Memory) -> None:
+        if not (stored.pinned or stored.edited):
+            super()._order(found, stored)
+
+    def _may_replace(self, old: Memory, said: Finding) -> bool:
+        return not (old.pinned or old.edited) and (said.speaker == "user" or not old.is_users)
+
+    def _source(self, finding: Finding) -> Source:
+        source = super()._source(finding)
+        source.found_by = self.BY
+        while source.id in self._claimed:  # one passage may make two points
+            source.id = digest(source.id)
+        return source
+
+
+def _is_same_passage(passage: Passage, finding: Finding) -> bool:
+    return words(passage.quote) == words(finding.quote)
+
+
+def _is_same_point(passage: Passage, memory: Memory, finding: Finding) -> bool:
+    enough = _ALIKE if overlaps(passage.quote, finding.quote) else _MUCH_ALIKE
+    near = enough == _ALIKE or memory.kind == finding.kind == "lesson" or finding.speaker == "agent"
+    return near and likeness(memory.text, finding.text) >= enough

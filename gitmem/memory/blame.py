@@ -1,0 +1,52 @@
+"""Each commit that made or changed one memory."""
+
+from dataclasses import dataclass
+
+from gitmem.git import ask
+from gitmem.memory import differences
+from gitmem.memory.differences import Difference
+from gitmem.model import Memory, Source
+from gitmem.store import layout, records
+from gitmem.store.repo import Commit, Repo
+from gitmem.store.store import Store
+
+
+@dataclass(frozen=True)
+class Event:
+    commit: Commit
+    changes: list[Difference]
+    sources: list[Source]  # those that this commit added
+
+
+def blame(store: Store, branch: str, memory: Memory) -> list[Event]:
+    """Oldest first. Being superseded counts as a change, though only the successor's file says so."""
+    repo, catalog = store.repo, store.catalog
+    successors = {link.id for link in catalog.links(branch) if link.target == memory.id}
+    paths = [memory.path, *(other.path for name in successors if (other := catalog.memory(branch, name)))]
+    events = []
+    for commit in sorted(_touching(repo, repo.head(branch), paths), key=lambda commit: commit.time):
+        changes = [
+            found
+            for found in differences.between(store, branch, commit.parent, commit.id, paths)
+            if found.id == memory.id
+        ]
+        known = {source.id for parent in commit.parents for source in _sources(repo, parent, memory.path)}
+        added = [source for source in _sources(repo, commit.id, memory.path) if source.id not in known]
+        if changes or added:
+            events.append(Event(commit, changes, added))
+    return events
+
+
+def _files(repo: Repo, commit: str, path: str) -> dict[str, str]:
+    return {place: blob for place in (path, layout.UNDONE + path) if (blob := repo.blob_at(commit, place))}
+
+
+def _sources(repo: Repo, commit: str, path: str) -> list[Source]:
+    record = records.read(repo, _files(repo, commit, path))
+    return record.sources if isinstance(record, Memory) else []
+
+
+def _touching(repo: Repo, head: str | None, paths: list[str]) -> list[Commit]:
+    places = [f":(literal){folder}{path}" for path in paths for folder in ("", layout.UNDONE)]
+    listed = ask(repo.path, "--git-dir=.", "rev-list", head, "--", *places) if head else ""
+    return [repo.commit(commit) for commit in (listed or "").split()]

@@ -1,0 +1,112 @@
+"""What changed between two commits, told as memories added, changed and retired."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from gitmem.model import Memory, Note
+from gitmem.store import layout, records
+from gitmem.store.status import links_of
+from gitmem.store.store import Store
+from gitmem.text import count, one_line
+
+
+@dataclass(frozen=True)
+class Difference:
+    change: str  # added, restored, changed or retired
+    id: str
+    kind: str  # a memory's kind, or `chat`
+    text: str
+    before: str = ""  # its earlier text, where that changed
+    detail: str = ""
+
+
+def between(
+    store: Store, branch: str, old: str | None, new: str | None, only: Sequence[str] = ()
+) -> list[Difference]:
+    """`only` names the paths to look at, where not all are wanted."""
+    found: list[Difference] = []
+    wanted = {layout.key_of(path) for path in only}
+    for key, change in records.changes(store.repo, old, new).items():
+        if wanted and key not in wanted:
+            continue
+        before, after = records.read(store.repo, change.before), records.read(store.repo, change.after)
+        if isinstance(before, Memory | None) and isinstance(after, Memory | None):
+            told = _of_memory(before, after) + _of_superseded(store, branch, before, after)
+            found += [_redacted(store, branch, difference) for difference in told]
+        elif isinstance(before, Note | None) and isinstance(after, Note | None):
+            found += _of_note(before, after)
+    order = ("added", "restored", "changed", "retired")
+    return sorted(dict.fromkeys(found), key=lambda d: (d.kind in ("chat", "next"), order.index(d.change)))
+
+
+def _told(change: str, memory: Memory, detail: str = "", before: str = "") -> Difference:
+    return Difference(change, memory.id, memory.kind, one_line(memory.text), one_line(before), detail)
+
+
+def _redacted(store: Store, branch: str, found: Difference) -> Difference:
+    """A file written by hand has not been through capture."""
+    text, before = (store.catalog.redacted(branch, found.id, text) for text in (found.text, found.before))
+    return replace(found, text=text, before=before)
+
+
+def _of_memory(before: Memory | None, after: Memory | None) -> list[Difference]:
+    if after is None or after.undone:
+        return (
+            [_told("retired", before, after.undone if after else "deleted")]
+            if before and not before.undone
+            else []
+        )
+    if before is None or before.undone:
+        return [_told("restored" if before else "added", after)]
+    details = [
+        f"was a {before.kind}" if before.kind != after.kind else "",
+        ("pinned" if after.pinned else "unpinned") if before.pinned != after.pinned else "",
+        "reviewed" if after.reviewed and not before.reviewed else "",
+        f"confidence {before.confidence:g} to {after.confidence:g}"
+        if before.confidence != after.confidence
+        else "",
+    ]
+    if len(before.standing_sources) != len(after.standing_sources):
+        details.append(f"now said {count(len(after.standing_sources), 'time')}")
+    reworded = before.text if before.text != after.text else ""
+    return (
+        [_told("changed", after, ", ".join(filter(None, details)), reworded)]
+        if reworded or any(details)
+        else []
+    )
+
+
+def _of_superseded(
+    store: Store, branch: str, before: Memory | None, after: Memory | None
+) -> list[Difference]:
+    was, now = (
+        {link.target for link in links_of(side) if link.type == "supersedes"} if side else set()
+        for side in (before, after)
+    )
+    others = [other for target in sorted(was ^ now) if (other := store.catalog.memory(branch, target))]
+    indirect = {older for other in others for older in other.supersedes}
+    return [
+        _told("retired", other, f"superseded by {after.id[:8]}")
+        if after and other.id in now
+        else _told("restored", other)
+        for other in others
+        if other.id not in indirect
+    ]
+
+
+def _of_note(before: Note | None, after: Note | None) -> list[Difference]:
+    note = after or before
+    assert note
+    before, after = before or Note(note.chat), after or Note(note.chat)
+    found = []
+    if more := len(after.visible_turns) - len(before.visible_turns):
+        whole = not before.visible_turns or not after.visible_turns
+        change, detail = ("added", "") if more > 0 else ("retired", " hidden")
+        change, detail = (change, detail) if whole else ("changed", detail or " more")
+        title = after.title or before.title
+        found.append(Difference(change, note.chat, "chat", title, detail=count(abs(more), "turn") + detail))
+    if before.next_step != after.next_step:
+        change = "retired" if not after.next_step else "changed" if before.next_step else "added"
+        earlier = before.next_step if after.next_step else ""
+        found.append(Difference(change, note.chat, "next", after.next_step or before.next_step, earlier))
+    return found

@@ -1,0 +1,287 @@
+"""Remember, edit, pin and forget. Each is one commit; callers wrap them in `Core.changing`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem import known_secrets
+from gitmem.errors import GitmemError
+from gitmem.model import Kind, Memory, Source, Turn, Undone, digest, stamp
+from gitmem.project.projects import Project
+from gitmem.redact import redact
+from gitmem.store import layout
+from gitmem.store.anchors import store_anchors
+from gitmem.store.catalog import Entry
+from gitmem.store.status import rivals_of, undone_by_user
+from gitmem.store.store import Draft, Store
+from gitmem.text import one_line, printable, shorten, words
+
+MAX_TEXT = 2000
+
+
+def statement(store: Store, text: str, limit: int = MAX_TEXT) -> str:
+    """The text as a memory may hold it: on one line, and without secrets."""
+    if len(text) > limit:
+        raise GitmemError(f"That is {len(text):,} characters, and a memory holds {limit:,}. Split it up.")
+    cleaned = one_line(known_secrets.scrub(store.home, printable(text)))
+    if not cleaned.replace("[private]", "").replace("[secret]", "").strip():
+        raise GitmemError(
+            "There is nothing to remember: the text is empty, or wholly secret. Give a statement."
+        )
+    return cleaned
+
+
+def remember(
+    store: Store,
+    project: Project | None,
+    text: str,
+    kind: Kind | None = None,
+    files: list[Path] | None = None,
+    supersedes: list[Entry] | None = None,
+) -> Entry:
+    """In global memory when there is no project. Saying the same again strengthens the memory that has it."""
+    text = statement(store, text)
+    draft = project.draft(store) if project else Draft(store, layout.GLOBAL)
+    source = anchored(spoken_now(text, project, files or []), text, project)
+    near = store.catalog.sharing_words(draft.branch, text)
+    same = [entry for entry in near if _is_same(entry.text, text)]
+    memory = (draft.memory(same[0].id) if same else None) or Memory(
+        source.id, kind or likely_kind(text), text
+    )
+    memory.sources.append(source)
+    memory.kind, memory.confidence, memory.by = kind or memory.kind, 1.0, "user"
+    for old in [*(supersedes or []), *_reversed_by(text, near)]:
+        check_same_scope(old, draft)
+        memory.supersedes = sorted(
+            {*memory.supersedes, old.id, *_stored(draft, old).supersedes} - {memory.id}
+        )
+    return commit_memory(draft, memory, f"Remember {memory.kind}", "remember")
+
+
+def check_same_scope(old: Entry, draft: Draft) -> None:
+    if old.branch != draft.branch:
+        raise GitmemError(
+            f"{old.id[:8]} is {old.scope} memory, and only {old.scope} memory can supersede it."
+        )
+
+
+def edit(store: Store, entry: Entry, text: str | None = None, kind: Kind | None = None) -> Entry:
+    draft = Draft(store, entry.branch)
+    memory = _standing(draft, entry)
+    text = memory.text if text is None else statement(store, text)
+    if text != memory.text:
+        memory.supersedes = sorted({*memory.supersedes, *(twin.id for twin in _twins(draft, entry))})
+        memory.text, memory.edited, memory.confidence = text, True, 1.0
+    memory.kind = kind or memory.kind
+    return commit_memory(draft, memory, f"Edit {memory.kind}", "edit")
+
+
+def move(store: Store, entry: Entry, project: Project | None) -> Entry:
+    """To a project, or to global memory when there is none. It arrives before it leaves, so a crash loses nothing."""
+    origin = Draft(store, entry.branch)
+    target = project.draft(store) if project else Draft(store, layout.GLOBAL)
+    if origin.branch == target.branch:
+        return entry
+    memory = _standing(origin, entry)
+    sources = memory.sources
+    if project is None:  # global memory says nothing of the project
+        sources = [replace(source, branch="", commit="", paths=[], quote="", code=[]) for source in sources]
+    earlier = target.memory(memory.id)  # if it was here before, what it replaced stays replaced
+    arrived = replace(
+        memory, sources=sources, supersedes=earlier.supersedes if earlier else [], reviewed=True
+    )
+    moved = commit_memory(target, arrived, "Move here", "move")
+    left = replace(memory, undone=Undone.MOVED, moved_to=digest(target.branch))
+    commit_memory(origin, left, f"Move to {moved.scope} memory", "move")
+    return moved
+
+
+def pin(store: Store, entry: Entry, pinned: bool) -> Entry:
+    draft = Draft(store, entry.branch)
+    memory = _standing(draft, entry) if pinned else _stored(draft, entry)
+    return commit_memory(draft, replace(memory, pinned=pinned), "Pin" if pinned else "Unpin", "pin")
+
+
+def keep(store: Store, entry: Entry) -> Entry:
+    """The user has read it and vouches for it."""
+    draft = Draft(store, entry.branch)
+    return commit_memory(
+        draft, replace(_standing(draft, entry), reviewed=True, confidence=1.0), "Keep", "review"
+    )
+
+
+def forget(store: Store, entry: Entry, verb: str = "Forget", action: str = "forget") -> Entry:
+    draft = Draft(store, entry.branch)
+    memory = undone_by_user(_stored(draft, entry), Undone.FORGOTTEN)
+    for twin in _twins(draft, entry):
+        if action != "agent" or not twin.pinned:
+            draft.put(undone_by_user(twin, Undone.FORGOTTEN))
+    return commit_memory(draft, memory, f"{verb} {memory.kind}", action)
+
+
+def resolve(store: Store, entry: Entry) -> Entry:
+    """This side of a dispute supersedes the others."""
+    if entry.status != "disputed":
+        raise GitmemError(f"{entry.id[:8]} is {entry.status}, not disputed. `gitmem list` marks what is.")
+    draft = Draft(store, entry.branch)
+    memory = _stored(draft, entry)
+    undone = {name for name, status in store.catalog.statuses(entry.branch).items() if status == "forgotten"}
+    links = store.catalog.links(entry.branch)
+    rivals = rivals_of(entry.id, links, undone)
+    circular = {link.id for link in links if (link.type, link.target) == ("supersedes", entry.id)}
+    for other in filter(None, map(draft.memory, sorted(circular))):
+        draft.put(replace(other, supersedes=[old for old in other.supersedes if old != entry.id]))
+    # Another machine may cut the opposite link, and then this is all that is left of the dispute.
+    memory.disputes = sorted({*memory.disputes, *(circular & rivals)})
+    memory.supersedes = sorted({*memory.supersedes, *rivals})
+    return commit_memory(draft, memory, "Resolve for", "resolve")
+
+
+def pin_next_step(store: Store, project: Project, text: str) -> Entry:
+    text = statement(store, text)
+    source = spoken_now(text, project, [])
+    earlier = [entry.id for entry in steps_pinned_on(store, project, source.branch)]
+    memory = Memory(source.id, "next", text, sources=[source], supersedes=sorted(earlier))
+    return commit_memory(project.draft(store), memory, "Next", "next")
+
+
+class _Step(NamedTuple):
+    id: str  # of its memory if it is pinned, else of the chat that left it open
+    text: str
+    code_branch: str
+    pinned: bool
+
+
+def finish_next_steps(store: Store, project: Project, named: str | None = None) -> list[str]:
+    """Close the step named by its id or words. With no name, this code branch's pinned step, or else its open ones."""
+    catalog, pinned_on = store.catalog, store.catalog.pinned_on(project.branch)
+    steps = [_Step(e.id, e.text, pinned_on[e.id], True) for e in catalog.pinned_steps(project.branch)]
+    steps += [_Step(h.chat, h.next_step, h.branch, False) for h in catalog.open_steps(project.branch)]
+    steps = _steps_here(steps, project) if named is None else _steps_named(steps, named)
+    draft = project.draft(store)
+    for step in steps:
+        if step.pinned and (memory := draft.memory(step.id)):
+            draft.put(replace(memory, undone=Undone.FORGOTTEN))
+        elif note := catalog.note(project.branch, step.id):
+            note.close_next_step()
+            draft.put(note)
+    finished = [step.text for step in steps]
+    if finished:
+        draft.commit(shorten(f"Finish: {finished[0]}", 100), "next", body=finished[1:])
+    return finished
+
+
+def _steps_here(steps: list[_Step], project: Project) -> list[_Step]:
+    code_branch = redact(project.checkout.branch()) if project.checkout else ""
+    here = [step for step in steps if not code_branch or step.code_branch in (code_branch, "")]
+    here = [step for step in here if step.pinned] or here
+    if len({step.code_branch for step in here} - {""}) > 1:
+        raise GitmemError("Steps are open on several branches, and none is checked out. Name one: --done ID.")
+    return here
+
+
+def _steps_named(steps: list[_Step], named: str) -> list[_Step]:
+    prefix, phrase = named.strip("[]# ").lower(), " ".join(words(named))
+    found = (
+        [step for step in steps if prefix == step.id.lower()]
+        or [step for step in steps if phrase and phrase == " ".join(words(step.text))]
+        or [step for step in steps if prefix and step.id.lower().startswith(prefix)]
+        or [step for step in steps if phrase and f" {phrase} " in f" {' '.join(words(step.text))} "]
+    )
+    if not found:
+        raise GitmemError(
+            f"No open step has the id or the words {shorten(named, 60)!r}. `gitmem next` and `gitmem chats` "
+            "show them. To pin a new step, leave out --done."
+        )
+    if len({step.text for step in found}) > 1:
+        examples = "; ".join(f"{step.id[:8]} ({shorten(step.text, 30)})" for step in found[:4])
+        raise GitmemError(f"{named!r} is ambiguous: {examples}. Give one id.")
+    # Chats that left the same step show as one line, which would stay if one alone were closed.
+    return [step for step in steps if step in found or step[1:] == found[0][1:]]
+
+
+def steps_pinned_on(store: Store, project: Project, code_branch: str) -> list[Entry]:
+    """Each code branch has its own. A step pinned on none belongs to all."""
+    pinned_on = store.catalog.pinned_on(project.branch)
+    return [
+        step for step in store.catalog.pinned_steps(project.branch) if pinned_on[step.id] in (code_branch, "")
+    ]
+
+
+def anchored(source: Source, text: str, project: Project | None) -> Source:
+    """To the files that it cites, or else to the code that the text names."""
+    from gitmem.code.bind import for_statement
+    from gitmem.code.work_tree import WorkTree
+
+    if project and project.checkout:
+        store_anchors(source, for_statement(text, source.paths, WorkTree(project.checkout)))
+    return source
+
+
+def spoken_now(text: str, project: Project | None, files: Sequence[Path | str]) -> Source:
+    said = stamp()
+    source = Source(digest(said, text), said=said)
+    if project and project.checkout:
+        branch, commit = project.checkout.position()
+        source.branch, source.commit = redact(branch), commit[:12]
+    for file in map(Path, files):
+        top = project.checkout.top if project and project.checkout else None
+        here = top and file.exists() and Path.cwd().resolve().is_relative_to(top)
+        place = (file if here or top is None else top / file).resolve()
+        if top is None or not place.is_relative_to(top):
+            raise GitmemError(
+                f"{file} is not in this project's folder. Give a file of the project, without --global."
+            )
+        source.paths.append(redact(printable(place.relative_to(top).as_posix())))
+    return source
+
+
+def _twins(draft: Draft, entry: Entry) -> list[Memory]:
+    """Machines that were apart each made a memory of one statement. The rules file shows them as one."""
+    near = draft.store.catalog.sharing_words(entry.branch, entry.text) if entry.holds else []
+    same = (other.id for other in near if other.id != entry.id and _is_same(other.text, entry.text))
+    return list(filter(None, map(draft.memory, same)))
+
+
+def _is_same(one: str, other: str) -> bool:
+    return one.casefold().strip(" .!。") == other.casefold().strip(" .!。")
+
+
+def _reversed_by(text: str, near: list[Entry]) -> list[Entry]:
+    from gitmem.distill import extract
+
+    return [entry for entry in near if extract.relate(text, entry.text) == "reverses"]
+
+
+def likely_kind(text: str) -> Kind:
+    from gitmem.distill import extract
+
+    return next((finding.kind for finding in extract.find([Turn("", text)])), "fact")
+
+
+def _stored(draft: Draft, entry: Entry) -> Memory:
+    memory = draft.memory(entry.id)
+    if memory is None:
+        raise GitmemError(f"{entry.id[:8]} has just been removed. `gitmem list` shows what there is.")
+    return memory
+
+
+def _standing(draft: Draft, entry: Entry) -> Memory:
+    memory = _stored(draft, entry)
+    if memory.undone:
+        raise GitmemError(
+            f"{entry.id[:8]} is {memory.undone}. `gitmem log` shows the commit to revert first."
+        )
+    if entry.status == "superseded":
+        raise GitmemError(
+            f"{entry.id[:8]} is superseded, so the agent is not given it. Change its successor in `gitmem list`, "
+            "or say it anew with `gitmem remember`."
+        )
+    return memory
+
+
+def commit_memory(draft: Draft, memory: Memory, verb: str, action: str) -> Entry:
+    draft.put(memory)
+    draft.commit(shorten(f"{verb}: {redact(one_line(memory.text))}", 100), action)
+    return draft.store.catalog.with_id(draft.branch, memory.id)[0]

@@ -1,0 +1,80 @@
+"""Finding memories and chats by the short ids that people type."""
+
+from gitmem.code.judge import Judge
+from gitmem.errors import GitmemError
+from gitmem.model import KINDS, Kind
+from gitmem.project.projects import Project
+from gitmem.store import layout
+from gitmem.store.catalog import Catalog, Entry
+from gitmem.store.note_file import Heading
+from gitmem.text import shorten
+
+
+def branches_of(project: Project | None) -> list[str]:
+    return [project.branch, layout.GLOBAL] if project else [layout.GLOBAL]
+
+
+def memories(catalog: Catalog, project: Project | None, everything: bool = False) -> list[Entry]:
+    """Newest first, as they stand in the project's checkout."""
+    judge = Judge(catalog, project)
+    entries = [entry for branch in branches_of(project) for entry in catalog.entries(branch)]
+    entries = judge.judged(entries if everything else list(filter(judge.holds, entries)))
+    # A memory that moved between scopes is on both branches.
+    entries = list({e.id: e for e in sorted(entries, key=lambda e: e.status != "forgotten")}.values())
+    return sorted(
+        (e for e in entries if e.holds or (everything and e.text)), key=lambda e: (e.said, e.id), reverse=True
+    )
+
+
+def matching_memories(catalog: Catalog, project: Project | None, given: str) -> list[Entry]:
+    prefix = given.strip("[]# ").lower()
+    found = [entry for branch in branches_of(project) for entry in catalog.with_id(branch, prefix) if prefix]
+    # A memory that moved between scopes is on both branches.
+    return list(
+        {entry.id: entry for entry in sorted(found, key=lambda entry: entry.status != "forgotten")}.values()
+    )
+
+
+def memory(catalog: Catalog, project: Project | None, given: str) -> Entry:
+    found = matching_memories(catalog, project, given)
+    if not found:
+        where = f"{project.name} or in global memory" if project else "global memory"
+        raise GitmemError(f"There is no memory {given!r} in {where}. `gitmem list --all` shows the ids.")
+    if len(found) > 1:
+        examples = "; ".join(f"{entry.id} ({shorten(entry.text, 30)})" for entry in found[:4])
+        raise GitmemError(f"{given!r} is ambiguous: {examples}. Give more of the id.")
+    return found[0]
+
+
+def chats(catalog: Catalog, project: Project) -> list[Heading]:
+    """Without the notes of subagents, which have no prompt, and those deleted by hand."""
+    return [chat for chat in catalog.chats(project.branch) if chat.title or chat.updated]
+
+
+def matching_chats(catalog: Catalog, project: Project, given: str) -> list[Heading]:
+    found = [
+        chat
+        for chat in catalog.chats(project.branch)
+        if given and chat.chat.lower().startswith(given.lower())
+    ]
+    return [chat for chat in found if chat.chat == given] or found
+
+
+def chat(catalog: Catalog, project: Project, given: str) -> Heading:
+    found = matching_chats(catalog, project, given)
+    if not found:
+        raise GitmemError(f"There is no chat {given!r} in {project.name}. `gitmem chats` shows the ids.")
+    if len(found) > 1:
+        raise GitmemError(
+            f"{given!r} is ambiguous: {', '.join(c.chat for c in found[:4])}. Give more of the id."
+        )
+    return found[0]
+
+
+def kind_named(given: str | None) -> Kind | None:
+    for kind in KINDS:
+        if given and given.lower().removesuffix("s") == kind:
+            return kind
+    if given is not None:
+        raise GitmemError(f"There is no kind {given!r}. The kinds are {', '.join(KINDS)}.")
+    return None

@@ -1,0 +1,214 @@
+"""Undoing, always by a new commit that can itself be undone. Callers wrap these in `Core.changing`."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from gitmem.distill.summary import summarize
+from gitmem.errors import GitmemError
+from gitmem.memory.history import Logged
+from gitmem.model import Memory, Note, Turn, Undone, digest, stamp
+from gitmem.project.projects import Project
+from gitmem.store import layout, records
+from gitmem.store.merge_by_hand import deleted
+from gitmem.store.merge_records import keep_ours, merge_memory, merge_note
+from gitmem.store.repo import Commit
+from gitmem.store.status import undone_by_user
+from gitmem.store.store import Draft, Store
+from gitmem.text import shorten
+
+_AT_ONCE = timedelta(seconds=5)
+
+
+def revert_commit(store: Store, logged: Logged) -> str | None:
+    """None when there is nothing left of it to undo."""
+    if logged.commit.action == "purge":
+        raise GitmemError("A purge cannot be undone. To store something again, use `gitmem remember`.")
+    subject = logged.commit.subject
+    again = subject.startswith('Revert "') and subject.endswith('"')
+    subject = f"Reapply {subject[7:]}" if again else f'Revert "{shorten(subject, 90)}"'
+    if logged.commit.action == "move" and (ends := _ends_of_move(store, logged)):
+        return _move_back(store, *ends, subject).get(logged.branch)
+    made = None
+    for half in [*_other_half(store, logged), logged]:
+        draft = Draft(store, half.branch)
+        _reverse(draft, half.commit.parent, half.commit.id)
+        _reverse_where_moved(draft, half.commit.parent, half.commit.id, subject)
+        made = draft.commit(subject, "revert")
+    return made
+
+
+def _other_half(store: Store, logged: Logged) -> list[Logged]:
+    """Reverting a chat or a moved memory commits to a project and to global memory. Undoing either undoes both."""
+    commit, repo = logged.commit, store.repo
+    chat = commit.trailers.get("Chat")
+    if commit.action not in ("revert", "agent") or not (chat or commit.subject.endswith('"')):
+        return []
+    made_at = datetime.fromisoformat(commit.time)
+    since, until = stamp(made_at - _AT_ONCE), stamp(made_at + _AT_ONCE)
+    return [
+        Logged(branch, other)
+        for branch, head in repo.heads().items()
+        if (branch == layout.GLOBAL) != (logged.branch == layout.GLOBAL)
+        for other in takewhile(lambda other: other.time >= since, repo.history(head))
+        if other.time <= until
+        and (other.subject, other.trailers.get("Chat")) == (commit.subject, chat)
+        and (chat or not _keys(store, commit).isdisjoint(_keys(store, other)))
+    ]
+
+
+def _keys(store: Store, commit: Commit) -> set[layout.Key]:
+    return set(records.changes(store.repo, commit.parent, commit.id))
+
+
+def _reverse_where_moved(origin: Draft, old: str | None, new: str, subject: str) -> None:
+    """Undo the commit in each memory that has since gone to another scope, and left only a marker here."""
+    store = origin.store
+    for marker in origin.memories:
+        if marker.undone != Undone.MOVED or not (branch := _moved_to(store, marker)):
+            continue
+        draft = Draft(store, branch)
+        _reverse(draft, old, new, only=("memory", marker.id))
+        draft.commit(subject, "revert")
+        if any(copy.undone == Undone.REVERTED for copy in draft.memories):
+            marker.supersedes = []  # what it replaced holds again
+
+
+def _moved_to(store: Store, marker: Memory) -> str | None:
+    """The branch that has the memory now, however often it moved."""
+    branches = {digest(branch): branch for branch in store.repo.heads()}
+    while branch := branches.pop(marker.moved_to, None):
+        if not (copy := store.catalog.memory(branch, marker.id)):
+            break
+        if copy.undone != Undone.MOVED:
+            return branch
+        marker = copy
+    return None
+
+
+def revert_to(store: Store, branch: str, commit: str | None, named: str) -> str | None:
+    draft = Draft(store, branch)
+    _reverse(draft, commit, store.repo.head(branch))
+    return draft.commit(f"Revert to how things stood at {named}", "revert")
+
+
+def revert_chat(
+    store: Store, project: Project, chat: str, turn: str = "", action: str = "revert"
+) -> list[Logged]:
+    """All that it taught, or one turn of it, here and in global memory. What another chat also said stays."""
+    made = []
+    note = store.catalog.note(project.branch, chat)
+    turns = [each for each in note.turns if turn in ("", each.key)] if note else []
+    saved = {step.detail for each in turns for step in each.steps if step.kind == "call"}
+    elsewhere = _projects_taught(store, chat) - {project.branch}
+    for branch in (*sorted(elsewhere), layout.GLOBAL, project.branch):
+        draft = Draft(store, branch)
+        cited = {passage.memory for passage in store.catalog.passages(branch, chat)}
+        for memory in filter(None, map(draft.memory, cited | saved)):
+            for source in memory.sources:
+                # A tool call names no chat, so what the agent saved is known by the id in the note.
+                said_here = (source.chat == chat and turn in ("", source.turn)) or source.id in saved
+                if said_here and not source.undone.keeps_out:
+                    source.undone = Undone.REVERTED
+            draft.put(memory)
+        if note and branch == project.branch:
+            draft.put(_hidden(note, turns))
+        subject = f"Revert {'a turn of' if turn else 'all that'} chat {shorten(chat, 40)}{'' if turn else ' taught'}"
+        if commit := draft.commit(subject, action, chat=chat):
+            made.append(Logged(branch, store.repo.commit(commit)))
+    return made
+
+
+def _projects_taught(store: Store, chat: str) -> set[str]:
+    """The branches that the chat's memories were moved to from global memory."""
+    moved = (
+        each.memory for each in store.catalog.passages(layout.GLOBAL, chat) if each.undone == Undone.MOVED
+    )
+    markers = filter(None, (store.catalog.memory(layout.GLOBAL, name) for name in moved))
+    return {branch for marker in markers if (branch := _moved_to(store, marker))}
+
+
+def reset(store: Store, project: Project) -> str | None:
+    draft = Draft(store, project.branch)
+    for change in records.changes(store.repo, None, store.repo.head(project.branch)).values():
+        record = records.read(store.repo, change.after)
+        if isinstance(record, Note):
+            draft.put(_hidden(record, record.turns))
+        elif record and not record.undone.keeps_out:
+            draft.put(undone_by_user(record, Undone.FORGOTTEN))
+    return draft.commit(f"Forget everything about {project.name}", "reset")
+
+
+def _ends_of_move(store: Store, logged: Logged) -> tuple[str, str, str] | None:
+    """The memory, the branch that it left and the one that it went to. A move is a commit on each."""
+    for (_, memory_id), change in records.changes(store.repo, logged.commit.parent, logged.commit.id).items():
+        left = any(path != layout.live_path(path) for path in change.after)
+        for other in filter(layout.is_memory_branch, store.repo.heads()):
+            origin, target = (logged.branch, other) if left else (other, logged.branch)
+            marker = store.catalog.memory(origin, memory_id)
+            if marker and marker.undone == Undone.MOVED and marker.moved_to == digest(target):
+                return memory_id, origin, target
+    return None
+
+
+def _move_back(store: Store, memory_id: str, origin: str, target: str, subject: str) -> dict[str, str | None]:
+    """With what was done to it since. It arrives before it leaves, so a crash loses nothing."""
+    marker, copy = (store.catalog.memory(branch, memory_id) for branch in (origin, target))
+    if not marker or not copy or copy.undone:
+        return {}
+    marker.moved_to = ""
+    back = replace(
+        marker, undone=Undone.NO, text=copy.text, kind=copy.kind, edited=copy.edited, pinned=copy.pinned
+    )
+    left = replace(copy, undone=Undone.MOVED, moved_to=digest(origin))
+    made = {}
+    for branch, memory in ((origin, back), (target, left)):
+        draft = Draft(store, branch)
+        draft.put(memory)
+        made[branch] = draft.commit(subject, "move")
+    return made
+
+
+def _hidden(note: Note, turns: list[Turn]) -> Note:
+    for turn in turns:
+        turn.hidden = turn.hidden or Undone.REVERTED
+    summarize(note)
+    return note
+
+
+def _reverse(draft: Draft, old: str | None, new: str | None, only: layout.Key | None = None) -> None:
+    """Merge the way back from `new` to `old` into the head. Where later work changed the same field, it stays."""
+    repo = draft.store.repo
+    for key, change in records.changes(repo, old, new).items():
+        if only not in (None, key):
+            continue
+        before = records.read(repo, change.before, old)
+        after = records.read(repo, change.after, new) or (before and deleted(before))
+        current = records.read(repo, draft.store.catalog.files(draft.branch, key)) or after
+        if isinstance(after, Memory) and isinstance(current, Memory) and isinstance(before, Memory | None):
+            draft.put(merge_memory(after, current, _memory_as_before(before, after), keep_ours))
+        elif isinstance(after, Note) and isinstance(current, Note) and isinstance(before, Note | None):
+            merged = merge_note(after, current, _note_as_before(before, after), keep_ours)
+            if [turn.hidden for turn in merged.turns] != [turn.hidden for turn in current.turns]:
+                summarize(merged)
+            draft.put(merged)
+
+
+def _memory_as_before(before: Memory | None, after: Memory) -> Memory:
+    """What did not exist before is marked and not removed, so that no distill or merge brings it back."""
+    before = before or replace(after, sources=[], undone=after.undone or Undone.REVERTED)
+    known = {source.id for source in before.sources}
+    added = [replace(source, undone=Undone.REVERTED) for source in after.sources if source.id not in known]
+    return replace(before, sources=[*before.sources, *added])
+
+
+def _note_as_before(before: Note | None, after: Note) -> Note:
+    earlier = {turn.key: turn for turn in before.turns} if before else {}
+    turns = []
+    for turn in after.turns:
+        was = earlier.get(turn.key)
+        if was and turn.hidden == Undone.DELETED:
+            turns.append(was)
+        else:
+            turns.append(replace(turn, hidden=was.hidden if was else turn.hidden or Undone.REVERTED))
+    return replace(before or after, turns=turns, kept_out=after.kept_out)

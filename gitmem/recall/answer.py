@@ -1,0 +1,135 @@
+"""The prompt hook's answer: the rules where the editor may lack them, and what bears on the prompt."""
+
+import os
+import time
+
+from gitmem.editors import registry
+from gitmem.recall import frame, given
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import ModuleType
+
+    from gitmem.recall.workspace import Workspace
+
+SEARCH_SECONDS = 1.0
+_PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_INTERRUPT", "SQLITE_PROTOCOL")
+_LEAST_ROOM = 200
+
+
+def answer(home: str, host: str, payload: bytes, report: "Callable[[Exception], None]") -> bytes:
+    """A failure that spoils only part of the answer goes to `report`."""
+    from gitmem.recall.workspace import workspaces_at
+
+    editor = registry.part(host, "answers")
+    chat, prompt, roots = editor.read(payload)
+    installed = os.path.isdir(os.path.join(home, "memory.git")) and not os.path.exists(
+        os.path.join(home, "state", "uninstalled")
+    )
+    context = ""
+    if chat and installed and (workspaces := workspaces_at(home, roots)):
+        past, now = given.occasions(home, chat), given.Occasion()
+        now.heads = {branch: head for workspace in workspaces for branch, head in workspace.heads.items()}
+        rules = _rules(editor, workspaces, past, now)
+        recalled = _recall(home, chat, prompt, workspaces, past, now, report) if prompt else ""
+        context = "\n".join(filter(None, [rules, recalled]))
+        now.characters, now.rules_characters = len(context), len(rules)
+        try:
+            if context or not past:
+                given.record(home, chat, now)
+        except OSError as error:
+            report(error)
+    reply: bytes = editor.reply(context, payload)
+    return reply
+
+
+def answer_start(home: str, host: str, payload: bytes, report: "Callable[[Exception], None]") -> bytes:
+    """For an editor that loads no rules file."""
+    if registry.part(host, "answers").has_forgotten(payload):
+        note_compaction(home, host, payload)
+    return answer(home, host, payload, report)
+
+
+def note_compaction(home: str, host: str, payload: bytes) -> None:
+    """What the chat was given may now be lost to it, so it may be given again."""
+    chat = registry.part(host, "answers").read(payload)[0]
+    if chat and given.occasions(home, chat):
+        now = given.Occasion()
+        now.compacted = True
+        given.record(home, chat, now)
+
+
+def _rules(
+    editor: "ModuleType", workspaces: "list[Workspace]", past: list[given.Occasion], now: given.Occasion
+) -> str:
+    """At a first prompt, and again once a compaction has taken those that came with a prompt."""
+    lost = any(o.rules_characters for o in past) and not any(o.rules_characters for o in _remembered(past))
+    if past and not lost:
+        return ""
+    loaded = {workspace.branch for workspace in workspaces if _has_loaded(editor, workspace)}
+    lacking = {w.branch: w for w in workspaces if w.branch not in loaded}.values()
+    now.file_characters = sum(len(workspace.rules) for workspace in workspaces if workspace.branch in loaded)
+    texts = []
+    for workspace in lacking:
+        room = (editor.MOST_CHARACTERS - frame.MOST_RECALLED) // len(lacking)
+        if getattr(editor, "COUNTS_BYTES", False):
+            room = room * len(workspace.rules) // len(workspace.rules.encode())
+        texts.append(frame.rules(workspace.rules, room))
+        workspace.in_rules = [name for name in workspace.in_rules if name[:8] in texts[-1]]
+    now.rules = list(dict.fromkeys(name for workspace in workspaces for name in workspace.in_rules))
+    return "\n".join(filter(None, texts))
+
+
+def _has_loaded(editor: "ModuleType", workspace: "Workspace") -> bool:
+    try:
+        with open(os.path.join(workspace.folder, editor.RULES_PATH), "rb") as file:
+            settled = abs(time.time() - os.fstat(file.fileno()).st_mtime) > editor.RULES_CACHE_SECONDS
+            return bool(settled) and file.read(1 << 20) == workspace.rules.encode()
+    except OSError:
+        return False
+
+
+def _remembered(past: list[given.Occasion]) -> list[given.Occasion]:
+    return past[max((at for at, occasion in enumerate(past) if occasion.compacted), default=0) :]
+
+
+def _recall(
+    home: str,
+    chat: str,
+    prompt: str,
+    workspaces: "list[Workspace]",
+    past: list[given.Occasion],
+    now: given.Occasion,
+    report: "Callable[[Exception], None]",
+) -> str:
+    from gitmem.index.location import index_file
+    from gitmem.recall.choice import GIVEN, IN_RULES, Choice, withheld_in
+    from gitmem.recall.lookup import open_index
+
+    deadline = time.monotonic() + SEARCH_SECONDS
+    withheld = {name: IN_RULES for occasion in past for name in occasion.rules}
+    withheld |= {name: GIVEN for occasion in _remembered(past) for name in occasion.recalled}
+    withheld |= withheld_in(workspaces)
+    projects = {workspace.branch: workspace for workspace in workspaces if workspace.searchable}
+    lines: list[str] = []
+    for branch, workspace in projects.items():
+        heading = [f"In {frame.inert(workspace.name[:60])}:"] if len(projects) > 1 else []
+        room = frame.MOST_RECALLED - frame.OVERHEAD - sum(frame.size(line) + 1 for line in lines + heading)
+        file = index_file(home, branch)
+        if room < _LEAST_ROOM or not os.path.exists(file):
+            continue
+        try:
+            db = open_index(file, deadline)
+            if not db.execute("PRAGMA user_version").fetchone()[0]:  # it is being made
+                continue
+            choice = Choice(db, prompt, withheld, chat, room, workspace.folder)
+        except Exception as error:
+            if not getattr(error, "sqlite_errorname", "").startswith(_PASSING):
+                report(error)
+            continue
+        lines += heading + choice.lines if choice.lines else []
+        now.recalled += choice.ids
+        now.heads |= choice.heads
+        withheld |= dict.fromkeys(choice.ids, GIVEN)
+    return frame.recalled(lines)

@@ -1,0 +1,168 @@
+"""The text of the rules file: a function of the branch heads, the checkout and the settings, but for one line."""
+
+import re
+from dataclasses import dataclass
+from string import Template
+
+from gitmem import health
+from gitmem.code.judge import Judge
+from gitmem.config import Config
+from gitmem.files import shipped
+from gitmem.home import Home
+from gitmem.model import RULES_CONFIDENCE
+from gitmem.project.projects import Project
+from gitmem.recall.choice import ELSEWHERE
+from gitmem.rules.commands import known_commands
+from gitmem.rules.ranking import ranked
+from gitmem.rules.recent_work import recent_work
+from gitmem.store import layout
+from gitmem.store.catalog import Catalog, Entry
+from gitmem.text import count, shorten
+
+CHARACTERS_PER_TOKEN = 4
+WORK = "Where work stopped"
+# Each section is first given its share of the room, so that no kind crowds out the rest.
+_SHARES = {
+    WORK: 0.3,
+    "Disputed: ask the user which holds": 0.2,
+    "Preferences": 0.3,
+    "Decisions": 0.18,
+    "Facts": 0.1,
+    "Fixes that worked": 0.1,
+    "Dead ends: do not try again": 0.06,
+    "Commands that work": 0.06,
+}
+_, _DISPUTED, _PREFERENCES, _DECISIONS, _FACTS, _FIXES, _DEAD_ENDS, _COMMANDS = _SHARES
+_FOOTER_ROOM = 70
+_HEALTH_ROOM = 100
+_HEALTH_LINE = re.compile(r"\ngitmem has failed to .*\n\Z")
+
+
+@dataclass(frozen=True)
+class Rules:
+    text: str
+    given: list[Entry]
+    left_out: list[tuple[Entry, str]]  # with the reason
+    absent: list[str]  # the ids of the memories whose code is not checked out
+    anchored: list[str]  # and of all that depend on the checkout
+    follows_code: bool  # another checkout of the project could get other rules
+
+
+class _Page:
+    def __init__(self, room: int) -> None:
+        self.room = room
+        self.sections: dict[str, dict[int, str]] = {section: {} for section in _SHARES}
+        self._used = dict.fromkeys(_SHARES, 0)
+        self._whole = room
+
+    def add(self, section: str, rank: int, line: str, within_share: bool) -> bool:
+        size = len(line) + 3 + (0 if self.sections[section] else len(section) + 6)
+        if size > self.room or (within_share and self._used[section] + size > _SHARES[section] * self._whole):
+            return False
+        self.sections[section][rank] = line
+        self._used[section] += size
+        self.room -= size
+        return True
+
+    def text(self) -> str:
+        return "".join(
+            f"\n## {section}\n\n" + "".join(f"- {lines[rank]}\n" for rank in sorted(lines))
+            for section, lines in self.sections.items()
+            if lines
+        )
+
+
+def health_line(home: Home) -> str:
+    """Empty while all is well. It has none of the failure's own words, which may name a path or a host."""
+    failing = health.failing_for_a_day(home)
+    if not failing:
+        return ""
+    what, since = " or ".join(problem.area for problem in failing), max(problem.since for problem in failing)
+    return f"gitmem has failed to {what} since {since[:10]}. Tell the user to run `gitmem doctor`."
+
+
+def with_health_line(text: str, line: str) -> str:
+    return _HEALTH_LINE.sub("", text) + (f"\n{line}\n" if line else "")
+
+
+def render(catalog: Catalog, project: Project, config: Config, health_line: str = "") -> Rules:
+    template = Template((shipped("templates") / "rules.mdc").read_text(encoding="utf-8"))
+    top = template.substitute(
+        branch=re.sub("-+", "-", project.branch), name=as_rule_text(shorten(project.name, 40))
+    )
+    room = config.context_budget * CHARACTERS_PER_TOKEN - _FOOTER_ROOM
+    if health_line or room > 10 * _HEALTH_ROOM:  # kept free, so that the line displaces no memory
+        room -= _HEALTH_ROOM
+    if len(top) > room * 2 // 3:  # in a tiny budget, memory comes before the lines on the tools
+        top = top[: top.index("\nUse the gitmem")]
+    page = _Page(room - len(top))
+    judge = Judge(catalog, project)
+    entries = [entry for branch in (project.branch, layout.GLOBAL) for entry in catalog.entries(branch)]
+    worthy, left_out = _worthy(list(filter(judge.holds, entries)))
+    left_out += [(entry, ELSEWHERE) for entry in entries if entry.holds and not judge.holds(entry)]
+    stopped = recent_work(catalog, project.branch, config.max_sessions_in_context, judge.code_branch)
+    work = [as_rule_text(line) for line in stopped]
+    given: dict[int, Entry] = {}
+
+    def offer(candidates: list[tuple[int, Entry]], within_share: bool) -> None:
+        full: set[str] = set()
+        for rank, entry in candidates:
+            section = _section(entry)
+            if rank not in given and section not in full and len(entry.text) < page.room:
+                if page.add(section, rank, _line(entry), within_share):
+                    given[rank] = entry
+                elif within_share:
+                    full.add(section)
+
+    numbered = list(enumerate(worthy))
+    offer([item for item in numbered if item[1].pinned], within_share=False)
+    unsaid = [(at, line) for at, line in enumerate(work) if not page.add(WORK, at, line, within_share=at > 0)]
+    not_agents = [item for item in numbered if not item[1].agents_own]
+    offer(not_agents, within_share=True)
+    for at, line in enumerate(known_commands(catalog, project.branch)):
+        page.add(_COMMANDS, at, as_rule_text(line), within_share=False)
+    unsaid = [(at, line) for at, line in unsaid if not page.add(WORK, at, line, within_share=False)]
+    offer(numbered, within_share=False)
+    over = [(entry, "over the budget") for rank, entry in numbered if rank not in given]
+    missing = len(over) + len(unsaid)
+    footer = f"\n{count(missing, 'more item')} left out for space: see `gitmem list`.\n" if missing else ""
+    text = with_health_line(top + page.text() + footer, health_line)
+    follows_code = bool(judge.anchored) or catalog.has_steps_on_code_branches(project.branch)
+    return Rules(
+        text,
+        [given[rank] for rank in sorted(given)],
+        over + left_out,
+        sorted(judge.absent),
+        judge.anchored,
+        follows_code,
+    )
+
+
+def _worthy(entries: list[Entry]) -> tuple[list[Entry], list[tuple[Entry, str]]]:
+    worthy: dict[str, Entry] = {}
+    left_out = []
+    for entry in ranked(entries):
+        if entry.unsure:
+            left_out.append((entry, f"confidence below {RULES_CONFIDENCE}"))
+        elif worthy.setdefault(entry.text.casefold().rstrip("."), entry) is not entry:
+            left_out.append((entry, "another memory says the same"))
+    return list(worthy.values()), left_out
+
+
+def _section(entry: Entry) -> str:
+    if entry.status == "disputed":
+        return _DISPUTED
+    if entry.kind == "lesson":
+        return _DEAD_ENDS if entry.evidence == "failed" else _FIXES
+    return {"preference": _PREFERENCES, "decision": _DECISIONS}.get(entry.kind, _FACTS)
+
+
+def _line(entry: Entry) -> str:
+    author = " (agent's note)" if entry.agents_own else ""
+    return f"{as_rule_text(entry.text)}{author} [{entry.id[:8]}]"
+
+
+def as_rule_text(text: str) -> str:
+    """In a rule, @path attaches that file, and a comment or heading would change what follows."""
+    text = re.sub(r"(`[^`]*`)|(?<![\w`])(@[\w./~-]*\w)", lambda match: match[1] or f"`{match[2]}`", text)
+    return text.replace("<!--", "<\\!--").lstrip("# ")

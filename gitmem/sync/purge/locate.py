@@ -1,0 +1,217 @@
+"""From what the user names to the record of all that must go, by reading every version of every file."""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain
+
+from gitmem.errors import FormatError
+from gitmem.model import Memory, Note, Source, Turn, digest
+from gitmem.store import erasures, layout, optional_fields, records
+from gitmem.store.anchors import anchors_in
+from gitmem.store.branch_files import parse_project
+from gitmem.store.erasures import Erasure, chat_hash
+from gitmem.store.repo import Repo
+from gitmem.sync.purge import erase
+from gitmem.sync.purge.versions import Version
+from gitmem.text import overlaps
+
+MOST_PLACES = 200
+
+
+@dataclass
+class Found:
+    """The record, and for the preview what it stands for."""
+
+    erasure: Erasure
+    memories: dict[str, Memory] = field(default_factory=dict)
+    turns: dict[str, str] = field(default_factory=dict)  # key: chat
+    chats: set[str] = field(default_factory=set)
+    projects: set[str] = field(default_factory=set)  # commits whose project.md holds the text
+
+
+def plain(data: bytes) -> str:
+    """As it is searched: encoding, letter case, line breaks and Markdown's quoting make no difference."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16", "replace") if is_wide else data.decode(errors="surrogateescape")
+    text = re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), text)  # as Latin-1
+    return " ".join(unicodedata.normalize("NFKC", text).replace(">", " ").split()).casefold()
+
+
+def texts_at(repo: Repo, places: set[str]) -> set[str]:
+    """Those of a purge's texts that this machine can still read."""
+    texts = set()
+    for match in filter(None, map(re.compile(r"([0-9a-f]{40}):(\d{1,10}):(\d{1,10})").fullmatch, places)):
+        with suppress(KeyError):
+            texts.add(plain(repo.git.odb.read(match[1])[1])[int(match[2]) :][: int(match[3])])
+    return texts - {""}
+
+
+def find(repo: Repo, history: list[Version], named: Erasure, texts: set[str]) -> Found:
+    """`named` has the memories and chats that the user named, and `texts` are in their `plain` form."""
+    finder = _Finder(repo, named, texts)
+    files = {
+        (path, blob): version.commit for version in history for path, blob in version.changes.items() if blob
+    }
+    for (path, blob), commit in files.items() if texts else ():
+        finder.look_in_file(path, blob, commit)
+    for version in history if texts else ():
+        finder.look_in_message(version.commit)
+    finder.follow(list(files))
+    return finder.found
+
+
+class _Finder:
+    def __init__(self, repo: Repo, named: Erasure, texts: set[str]) -> None:
+        self.found = Found(named | Erasure())
+        self._erasure = self.found.erasure
+        self._repo = repo
+        self._texts = texts
+        self._placed: set[tuple[str, str]] = set()
+
+    def look_in_file(self, path: str, blob: str, commit: str) -> None:
+        data = self._read(blob)
+        is_own = path == layout.FORMAT_FILE or path.startswith(erasures.FOLDER + "/")
+        if is_own or not (self._note_places(path, blob, data) or self._holds(path.encode(errors="replace"))):
+            return
+        record = _parsed(path, data)
+        if path == layout.PROJECT_FILE:
+            self._look_in_project(data, commit)
+        elif isinstance(record, Memory):
+            self._look_in_memory(data, record)
+        elif isinstance(record, Note):
+            self._look_in_note(path, data, record)
+        else:
+            self._erasure.files.add(digest(path))
+
+    def look_in_message(self, commit: str) -> None:
+        raw = self._read(commit)
+        if self._note_places(commit, commit, raw, start=len(plain(raw[: raw.find(b"\nauthor ")]))):
+            self._erasure.messages.add(message_hash(raw))
+
+    def follow(self, files: list[tuple[str, str]]) -> None:
+        """The turns that an erased memory came from go too, or a later distill would learn it again."""
+        erasure = self._erasure
+        for path, blob in files:
+            key = layout.key_of(path)
+            if key and key[0] == "note" and erasure.has_chat(key[1]):
+                self._follow_chat(path, blob, key[1])
+        for path, blob in files:
+            key = layout.key_of(path)
+            if key and key[0] == "memory" and (erasure.chats or erasure.turns or key[1] in erasure.memories):
+                memory = _parsed(path, self._read(blob))
+                if (
+                    isinstance(memory, Memory)
+                    and memory.text
+                    and (erase.is_erased(erasure, memory) or self._is_part_of_text(memory))
+                ):
+                    self.found.memories[memory.id] = memory
+        for memory in self.found.memories.values():
+            if not any(erasure.has_chat(source.chat) for source in memory.sources[:1]):
+                self.found.turns |= {source.turn: source.chat for source in memory.sources if source.turn}
+        erasure.memories.update(self.found.memories)
+        erasure.turns.update(self.found.turns)
+
+    def _follow_chat(self, path: str, blob: str, key: str) -> None:
+        """What the agent saved through a tool names no chat, but the note has its id."""
+        note = _parsed(path, self._read(blob))
+        self.found.chats.add(note.chat if isinstance(note, Note) else key)
+        if isinstance(note, Note):
+            self._erasure.memories.update(_saved_in(note))
+            self._erasure.fingerprints.update(turn.fingerprint for turn in note.turns if turn.fingerprint)
+
+    def _look_in_project(self, data: bytes, commit: str) -> None:
+        project = parse_project(data)
+        if project and self._is_in(project.name, *project.aliases):
+            self.found.projects.add(commit)
+        elif not self._holds(erase.bare_project(data) or b""):
+            self._erasure.files.add(digest(layout.PROJECT_FILE))
+
+    def _look_in_memory(self, data: bytes, memory: Memory) -> None:
+        """The format's own words, such as `user`, are no match."""
+        name = memory.path.rpartition("/")[2].removesuffix(".md").removesuffix(memory.id)
+        said = [(source.quote, source.chat, *_values(source)) for source in memory.sources]
+        is_in_comment = self._holds(data) and not self._holds(records.render(memory))
+        if is_in_comment or self._is_in(
+            memory.text, name, *map(str, optional_fields.written(memory).items()), *chain(*said)
+        ):
+            self._erasure.memories.add(memory.id)
+        elif any(self._is_in_details(source) for source in memory.sources):
+            self._erasure.details.add(memory.id)
+
+    def _look_in_note(self, path: str, data: bytes, note: Note) -> None:
+        for turn in note.turns:
+            work = (text for step in turn.steps for text in (step.text, step.detail))
+            if self._is_in(turn.prompt, *work, *_values(turn)):
+                self._erasure.turns.add(turn.key)
+                self.found.turns[turn.key] = note.chat
+            elif self._is_in_details(turn):
+                self._erasure.details.add(turn.key)
+        is_in_comment = self._holds(data) and not self._holds(records.render_at(path, note))
+        in_heading = self._is_in(note.title, note.summary, note.next_step, *_values(note))
+        if self._is_in(note.chat, layout.note_key(note.chat)):
+            self._erasure.chats.add(chat_hash(note.chat))
+        elif is_in_comment or (
+            in_heading and self._erasure.turns.isdisjoint(turn.key for turn in note.turns)
+        ):
+            self._erasure.headings.add(erase.heading_hash(note))
+
+    def _is_in_details(self, record: Source | Turn) -> bool:
+        paths = record.paths if isinstance(record, Source) else []
+        return self._is_in(record.branch, *paths, *(name for anchor in anchors_in(record) for name in anchor))
+
+    def _is_part_of_text(self, memory: Memory) -> bool:
+        """As when a whole prompt is purged, and the memory is one sentence of it."""
+        quotes = [
+            source.quote for source in memory.sources if source.turn in self._erasure.turns and source.quote
+        ]
+        return any(
+            plain(quote.encode()) in text or overlaps(quote, text) for quote in quotes for text in self._texts
+        )
+
+    def _is_in(self, *written: str) -> bool:
+        return self._holds("\0".join(written).encode(errors="replace"))
+
+    def _holds(self, data: bytes) -> bool:
+        searched = plain(data)
+        return any(text in searched for text in self._texts)
+
+    def _note_places(self, name: str, where: str, data: bytes, start: int = 0) -> bool:
+        """Of each file the earliest version is noted, since a machine that is behind is likeliest to have it."""
+        searched = plain(data)
+        hits = {text: at for text in self._texts if (at := searched.find(text, start)) >= 0}
+        for text, at in hits.items():
+            if (name, text) not in self._placed and len(self._placed) < MOST_PLACES * len(self._texts):
+                self._placed.add((name, text))
+                self._erasure.places.add(f"{where}:{at}:{len(text)}")
+        return bool(hits)
+
+    def _read(self, name: str) -> bytes:
+        return self._repo.git.odb.read(name)[1]
+
+
+def message_hash(raw_commit: bytes) -> str:
+    """Of all but the tree, the parents and a signature, which a purge changes."""
+    head, _, message = raw_commit.partition(b"\n\n")
+    people = re.findall(rb"(?m)^(?:author|committer) .*", head)
+    return digest(b"\n".join([*people, message]).decode(errors="replace"))
+
+
+def _values(record: Source | Turn | Note) -> list[str]:
+    """Its optional and unknown fields. Anchors are left out, since they are erased as details."""
+    return [str(value) for name, value in optional_fields.written(record).items() if name != "code"]
+
+
+def _saved_in(note: Note) -> Iterator[str]:
+    details = (step.detail for turn in note.turns for step in turn.steps if step.kind == "call")
+    return (detail for detail in details if re.fullmatch("[0-9a-f]{12}", detail))
+
+
+def _parsed(path: str, data: bytes) -> records.Record | None:
+    try:
+        return records.parse(path, data) if layout.key_of(path) else None
+    except FormatError:
+        return None

@@ -1,0 +1,1 @@
+"""Importing past chats and other tools' memory, and exporting gitmem's own."""

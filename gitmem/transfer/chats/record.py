@@ -1,0 +1,66 @@
+"""What each file held and where it went, so that an unchanged file is not read again. It has no chat's words."""
+
+import json
+from dataclasses import asdict, fields
+from functools import cached_property
+from pathlib import Path
+
+from gitmem.model import digest
+from gitmem.store import erasures, layout
+from gitmem.store.cache import Cache
+from gitmem.store.store import Store
+from gitmem.sync.purge.finish import all_known
+from gitmem.transfer.chats import sources
+from gitmem.transfer.chats.sources import Account
+
+# The comment makes the record start afresh when an account gains a field.
+_SCHEMA = f"""
+CREATE TABLE files (file TEXT PRIMARY KEY, signature TEXT,
+    contents TEXT /* {" ".join(known.name for known in fields(Account))} */);
+CREATE TABLE taken (account TEXT PRIMARY KEY, version TEXT, branches TEXT);
+"""
+
+
+class Record:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._cache = Cache(store.home.cache / "imported.db", _SCHEMA)
+
+    @cached_property
+    def erased(self) -> erasures.Erasure:
+        return erasures.union(all_known(self._store, {}).values())
+
+    def accounts_in(self, file: Path) -> tuple[list[Account], list[str]]:
+        name, signature = digest(str(file), length=20), sources.signature(file)
+        if known := self._one("SELECT contents FROM files WHERE file = ? AND signature = ?", name, signature):
+            accounts, damage = json.loads(known)
+            return [Account(**account) for account in accounts], damage
+        accounts, damage = sources.accounts_in(file)
+        contents = json.dumps([list(map(asdict, accounts)), damage])
+        if not any(self.erased.has_chat(account.chat) for account in accounts):  # a purge emptied cache/
+            self._one("REPLACE INTO files VALUES (?, ?, ?)", name, signature, contents)
+        return accounts, damage
+
+    def is_taken(self, file: Path, account: Account, branch: str) -> bool:
+        """Only while its note stands, since the repository may have been replaced or set back."""
+        query = "SELECT branches FROM taken WHERE account = ? AND version = ?"
+        noted = self._one(query, _name(file, account, branch), account.version)
+        return any(self.has_note(where, account.chat) for where in noted.split())
+
+    def set_taken(self, file: Path, account: Account, branch: str, noted_in: list[str]) -> None:
+        name = _name(file, account, branch)
+        self._one("REPLACE INTO taken VALUES (?, ?, ?)", name, account.version, " ".join(noted_in))
+
+    def has_note(self, branch: str, chat: str) -> bool:
+        return bool(self._store.catalog.files(branch, ("note", layout.note_key(chat))))
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def _one(self, query: str, *values: str) -> str:
+        row = self._cache.use(lambda db: db.execute(query, values).fetchone())
+        return str(row[0]) if row else ""
+
+
+def _name(file: Path, account: Account, branch: str) -> str:
+    return digest(str(file), account.chat, branch, length=20)

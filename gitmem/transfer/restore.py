@@ -1,0 +1,136 @@
+"""Restoring gitmem's own JSON export. It only adds: what was changed, undone or purged here since then stays so."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from gitmem.app.core import Core
+from gitmem.model import Memory, Note, digest
+from gitmem.project.projects import UNFILED, Project
+from gitmem.store import erasures, layout, records
+from gitmem.store.branch_files import ProjectFile
+from gitmem.store.erasures import Erasure
+from gitmem.store.merge_by_hand import deleted
+from gitmem.store.merge_records import merge_note, merge_rival_memories
+from gitmem.store.records import Record
+from gitmem.store.repo import blob_id
+from gitmem.store.store import Draft
+from gitmem.sync.purge import erase
+from gitmem.sync.purge.finish import all_known
+from gitmem.text import overlaps, slug
+from gitmem.transfer import export_format
+from gitmem.transfer.export_format import Part
+from gitmem.transfer.tools import source_files
+from gitmem.transfer.tools.found import Taken, Tally
+from gitmem.transfer.tools.store_found import GLOBAL_MEMORY
+
+TOOL = "a gitmem export"
+
+
+def recognises(path: Path) -> bool:
+    return export_format.is_export(source_files.opening_of(path))
+
+
+def restore(core: Core, path: Path, given: Project | None, dry_run: bool) -> Taken:
+    tally = Tally(TOOL, dry_run)
+    parts = export_format.parse(source_files.json_of(path), tally.skipped)
+    try:
+        for part in parts:
+            with core.store.lock():
+                _restore(core, part, given, dry_run, tally)
+    finally:
+        if not dry_run:
+            core.publish()
+    return tally.taken()
+
+
+def _restore(core: Core, part: Part, given: Project | None, dry_run: bool, tally: Tally) -> None:
+    store, own = core.store, _own_project(core, part)
+    project = given if given and own is not GLOBAL_MEMORY else own
+    purges = all_known(store, {})
+    if own is not GLOBAL_MEMORY and core.projects.privacy(own) == "off":
+        return tally.skipped.append(f"{part.name}, which is kept out of gitmem")
+    if any(
+        erasures.of_branch(purges, branch).keys() - set(part.purges) for branch in (part.branch, own.branch)
+    ):
+        return tally.skipped.append(f"{part.name}, which was purged after this export was made")
+    is_new = project is own and own.aliases and not store.repo.head(own.branch)
+    if not dry_run:
+        project = core.visit_for_writing(project) if project.checkout else project
+    draft = project.draft(store)
+    if is_new:
+        draft = Draft(store, own.branch, ProjectFile(own.name, own.aliases))
+        draft.put_file(layout.PROJECT_FILE, ProjectFile(own.name, own.aliases, part.extra).render())
+    if is_new and part.private and core.projects.privacy(own) == "synced":
+        tally.remarks.append(f"{own.name} was kept off the shared remote, and so stays on this machine.")
+        if not dry_run:
+            store.configure("local_only", [*store.config.local_only, own.branch])
+    erased = erasures.union(purges.values())
+    for record in part.records:
+        outcome = _add(draft, _unpurged(erased, record))
+        tally.known += not outcome
+        tally.add(project.branch, project.name, **{outcome: 1} if outcome else {})
+    if not dry_run:
+        draft.commit(f"Restore {project.name} from an export", "import")
+    return None
+
+
+def _own_project(core: Core, part: Part) -> Project:
+    """An export never joins two projects, nor takes over a branch by naming it."""
+    if part.branch in (layout.GLOBAL, layout.UNFILED):
+        return GLOBAL_MEMORY if part.branch == layout.GLOBAL else UNFILED
+    known = core.projects.all()
+    sharing = [project for project in known if set(project.aliases) & set(part.aliases)]
+    if sharing:
+        project = max(sharing, key=lambda project: project.branch == part.branch)
+        theirs = set(part.aliases).difference(*(other.aliases for other in known))
+        return replace(project, aliases=sorted({*project.aliases, *theirs}))
+    is_free = re.fullmatch("project/[a-z0-9-]{1,80}", part.branch) and not core.store.repo.head(part.branch)
+    derived = f"{layout.PROJECT_PREFIX}{slug(part.name, 40) or 'project'}-{digest(part.aliases[0], length=8)}"
+    return Project(part.branch if is_free else derived, part.name, part.aliases)
+
+
+def _unpurged(erased: Erasure, record: Record) -> Record | None:
+    path = layout.stored_path(record)
+    changes = erase.erased(erased, path, records.render(record)) if erased else {}
+    left = (records.parse(path, content) for path, content in changes.items() if content)
+    return next(left, None) if changes else record
+
+
+def _add(draft: Draft, record: Record | None) -> str:
+    """What it counts as. Empty if it brings nothing new."""
+    catalog = draft.store.catalog
+    if record is None:
+        return ""
+    ours = draft.memory(record.id) if isinstance(record, Memory) else catalog.note(draft.branch, record.chat)
+    if ours is None:
+        if isinstance(record, Memory) and _was_undone_here(draft, record):
+            return ""
+        draft.put(record)
+        return "memories" if isinstance(record, Memory) else "chats"
+    if blob_id(records.render(record)) in draft.store.repo.git:  # this very version is in our past
+        return ""
+    merged: list[Record] = []
+    if isinstance(ours, Memory) and isinstance(record, Memory):
+        joined, *rivals = merge_rival_memories(None, ours, replace(record, path=ours.path))
+        merged = [joined, *(rival for rival in rivals if not draft.memory(rival.id))]
+    elif isinstance(ours, Note) and isinstance(record, Note):
+        note = merge_note(None, ours, replace(record, path=ours.path))
+        merged = [note if layout.stored_path(note) == note.path else deleted(note)]
+    if merged == [ours]:
+        return ""
+    for each in merged:
+        draft.put(each)
+    return "merged"
+
+
+def _was_undone_here(draft: Draft, memory: Memory) -> bool:
+    """Under another id, as when the two machines distilled the passage differently."""
+    return bool(memory.standing_sources and not memory.undone) and all(
+        source.turn
+        and any(
+            cited.turn == source.turn and cited.undone.keeps_out and overlaps(cited.quote, source.quote)
+            for cited in draft.store.catalog.passages(draft.branch, source.chat)
+        )
+        for source in memory.standing_sources
+    )

@@ -1,0 +1,186 @@
+"""Storing what was found in another tool: its chats first, oldest first, then its statements."""
+
+import os
+from collections import Counter
+from copy import deepcopy
+from dataclasses import replace
+
+from gitmem.app.core import Core
+from gitmem.capture.chat import Chat, chat_id
+from gitmem.capture.ledger import Ledger
+from gitmem.capture.timeline import Timeline
+from gitmem.editors.events import Activity, Transcript
+from gitmem.files import DamagedState
+from gitmem.model import Note, digest
+from gitmem.project.projects import Project
+from gitmem.store import erasures, layout
+from gitmem.store.store import Draft
+from gitmem.sync.purge.finish import all_known
+from gitmem.text import count, one_line
+from gitmem.transfer.tools.found import Ask, Found, Origin, PastChat, Statement, Taken, Tally
+from gitmem.transfer.tools.project_match import Matcher
+from gitmem.transfer.tools.statements import Importer
+
+GLOBAL_MEMORY = Project(layout.GLOBAL, "global memory")
+
+
+def take(core: Core, found: Found, given: Project | None, ask: Ask | None, dry_run: bool) -> Taken:
+    taking = _Taking(core, found, given, ask, dry_run)
+    chats, statements = taking.placed()  # every question comes before the first change
+    try:
+        for chat, project in chats:
+            taking.add_chat(chat, project)
+        for project, theirs in statements.values():
+            taking.add_statements(theirs, project)
+    finally:
+        if not dry_run:
+            core.publish()
+    return taking.tally.taken()
+
+
+class _Taking:
+    def __init__(
+        self, core: Core, found: Found, given: Project | None, ask: Ask | None, dry_run: bool
+    ) -> None:
+        self.tally = Tally(found.tool, dry_run)
+        self.tally.skipped += found.faults
+        self._core, self._store = core, core.store
+        self._found, self._given, self._dry_run = found, given, dry_run
+        self._erased = erasures.union(all_known(core.store, {}).values())
+        self._stored_in = {
+            heading.chat: project.branch
+            for project in core.projects.all()
+            for heading in core.store.catalog.chats(project.branch)
+        }
+        homes: dict[Origin, set[str]] = {s.origin: set() for s in found.statements if s.origin}
+        for chat in found.chats:
+            chat.chat = chat_id(chat.chat)
+            homes.setdefault(chat.origin, set()).update(filter(None, [self._stored_in.get(chat.chat)]))
+        self._matcher = Matcher(core, given, ask, homes)
+        self._left_out: Counter[str] = Counter()
+        self._visited: dict[str, Project] = {}
+        folders = {each.label for origin in homes for each in origin.one_of or [origin]}
+        if given and len(folders) > 1:
+            self.tally.remarks.append(
+                f"It names {len(folders)} projects; --project takes them as {given.name}."
+            )
+
+    def placed(self) -> tuple[list[tuple[PastChat, Project]], dict[str, tuple[Project, list[Statement]]]]:
+        chats = []
+        for chat in sorted(self._found.chats, key=lambda chat: (chat.turns[0].said, chat.chat)):
+            home = None if self._given else self._stored_in.get(chat.chat)
+            if home and chat.origin.one_of:
+                self.tally.known += 1
+            elif project := self._project_for(chat.origin, chat.turns[0].prompt or chat.chat):
+                if home in (None, project.branch):
+                    chats.append((chat, project))
+                else:
+                    self.tally.known += 1
+        statements: dict[str, tuple[Project, list[Statement]]] = {}
+        for statement in self._found.statements:
+            origin = statement.origin
+            if project := self._project_for(origin, statement.text) if origin else GLOBAL_MEMORY:
+                statements.setdefault(project.branch, (project, []))[1].append(statement)
+        self.tally.skipped += [f"{count(number, 'item')} {why}" for why, number in self._left_out.items()]
+        return chats, statements
+
+    def add_chat(self, past: PastChat, project: Project) -> None:
+        with self._store.lock():  # one chat at a time, so that live chats are not kept waiting
+            project = self._visit(project)
+            note = self._store.catalog.note(project.branch, past.chat)
+            turns = _relocated(past, project)
+            turns = _extending(note, self._found.tool, turns) if note else turns
+            if not turns or self._erased.has_chat(past.chat):
+                self.tally.known += 1
+            elif self._dry_run:
+                self.tally.add(project.branch, project.name, chats=1)
+            else:
+                self._commit_chat(past.chat, turns, project)
+
+    def add_statements(self, statements: list[Statement], project: Project) -> None:
+        with self._store.lock():
+            project = self._visit(project)
+            is_global = project.branch == layout.GLOBAL
+            draft = Draft(self._store, layout.GLOBAL) if is_global else project.draft(self._store)
+            importer = Importer(draft, self._found.tool, project.checkout, self._erased)
+            importer.take(statements)
+            learned, merged = importer.learned, importer.confirmed
+            if not self._dry_run:
+                subject = (
+                    f"Import {count(len(learned + merged), 'memory', 'memories')} from {self._found.tool}"
+                )
+                draft.commit(subject, "import")
+        self.tally.known += importer.known
+        self.tally.add(project.branch, project.name, memories=len(learned), merged=len(merged))
+
+    def _commit_chat(self, name: str, turns: list[Activity], project: Project) -> None:
+        try:
+            ledger = Ledger.load(self._store.home, name)
+        except DamagedState as fault:
+            self.tally.skipped.append(f"a chat. {fault}".rstrip("."))
+            return
+        chat = Chat(self._core.projects, name, self._found.tool, ledger, [project])
+        chat.add_transcript(Transcript(name, self._found.tool, turns), turns[0].said)
+        made = [distilled for distilled in chat.commit() if distilled.commit]
+        self.tally.known += not made
+        self.tally.add(
+            project.branch, project.name, chats=bool(made), memories=sum(len(d.learned) for d in made)
+        )
+
+    def _project_for(self, origin: Origin, sample: str) -> Project | None:
+        is_off = self._matcher.is_off(origin)
+        project = None if is_off else self._matcher.project_for(origin, sample)
+        if is_off or (project and self._core.projects.privacy(project) == "off"):
+            why = "of a project that is kept out of gitmem"
+        elif project and not self._given and digest(project.branch) in self._erased.branches:
+            why = f"of {project.name}, which was purged. To import it all the same, give --project"
+        elif project:
+            return project
+        elif origin.one_of:
+            folders = " or ".join(each.label for each in origin.one_of)
+            why = f"that may be of {folders}. Import again in a terminal, to be asked"
+        else:
+            why = (
+                f"of {origin.label}, which matches no project for certain. "
+                "Import again in its folder, or in a terminal to be asked"
+            )
+        self._left_out[why] += 1
+        return None
+
+    def _visit(self, project: Project) -> Project:
+        if project.branch not in self._visited:
+            self._visited[project.branch] = (
+                project if self._dry_run else self._core.visit_for_writing(project)
+            )
+        return self._visited[project.branch]
+
+
+def _relocated(chat: PastChat, project: Project) -> list[Activity]:
+    """Edits in a folder that is gone, or was on another machine, are edits of the project's own files."""
+    folder = chat.origin.folder
+    if not folder or (project.checkout and project.checkout.folder.as_posix() == folder):
+        return chat.turns
+    turns = deepcopy(chat.turns)
+    for step in (step for turn in turns for step in turn.steps if step.kind == "edit"):
+        path = step.text.replace("\\", "/")
+        step.text = path if os.path.isdir(folder) else path.removeprefix(f"{folder}/")
+    return turns
+
+
+def _extending(note: Note, tool: str, turns: list[Activity]) -> list[Activity]:
+    """Empty unless the chat has only grown since this tool gave it.
+
+    Hooks and transcripts know more, and a partial account would look like the user withdrawing the rest.
+    """
+    if note.host != tool or any(turn.generation for turn in note.turns) or not note.visible_turns:
+        return []
+    turns = list(turns)
+    for at, (known, heard) in enumerate(zip(note.turns, turns, strict=False)):
+        if one_line(known.prompt).startswith(one_line(heard.prompt).removesuffix(" …")):
+            turns[at] = replace(heard, prompt=known.prompt)
+    ledger = Ledger()
+    trial = Timeline(note.chat, deepcopy(note.turns), ledger, set())
+    trial.add_transcript(Transcript(note.chat, tool, turns), "", lambda _: False)
+    if trial.withdrawn or any(turn.key not in ledger.read for turn in note.turns):
+        return []
+    return turns if len(turns) > len(note.turns) or len(turns[-1].steps) > len(note.turns[-1].steps) else []

@@ -1,0 +1,94 @@
+"""From what a page shows to its HTML."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+from urllib.parse import urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gitmem.doctor import judgement
+from gitmem.index.items import ITEM_KINDS, SUMMARY
+from gitmem.model import KINDS
+from gitmem.store import layout
+from gitmem.text import count, printable, shorten
+from gitmem.viewer import charts, graph_layout, live, markup, page_data
+from gitmem.viewer.actions import MOST_COMMITS
+from gitmem.viewer.session import Asked
+
+_OF_A_PROJECT = ("chats", "graph", "rules")
+_SECTIONS = {"memory": "memories", "chat": "chats", "commit": "history"}
+
+
+class Links:
+    """Every link carries the token and the project."""
+
+    def __init__(
+        self, token: str, branch: str, page: str = "", fields: Mapping[str, str] | None = None
+    ) -> None:
+        self.common = {"token": token, "project": branch}
+        self._page = page
+        self._fields = {
+            name: value for name, value in (fields or {}).items() if name not in (*self.common, "done")
+        }
+
+    def to(self, page: str, /, **fields: object) -> str:
+        given = {name: value for name, value in (self.common | fields).items() if value}
+        return f"/{'' if page == 'memories' else page}?{urlencode(given)}"
+
+    def here(self, **changed: object) -> str:
+        """From the first page, unless another is given."""
+        return self.to(self._page, **(self._fields | {"page": "", "turn": ""} | changed))
+
+    def static(self, name: str) -> str:
+        return self.to(f"static/{name}", project="")
+
+    @property
+    def back(self) -> str:
+        return f"{self._page}?{urlencode(self._fields)}"
+
+
+def render(page: str, asked: Asked, token: str) -> str:
+    frame = _frame(page, asked, token)  # first, so that a commit made meanwhile shows as a newer version
+    if asked.project is None and page in _OF_A_PROJECT:
+        return _pages().get_template("choose.html").render(frame)
+    return _pages().get_template(f"{page}.html").render(frame | page_data.PAGES[page](asked))
+
+
+def render_failure(message: str, asked: Asked | None, token: str) -> str:
+    frame = _frame("", asked, token) if asked else {"links": Links(token, ""), "asked": None}
+    return _pages().get_template("failure.html").render(frame, message=message)
+
+
+def _frame(page: str, asked: Asked, token: str) -> dict[str, Any]:
+    done = [asked.history.find(name) for name in asked["done"].split(",")[:MOST_COMMITS] if name]
+    return {
+        "asked": asked,
+        "links": Links(token, asked.branch, page, asked.fields),
+        "section": _SECTIONS.get(page, page),
+        "state": live.state_of(asked.core),
+        "problem_count": len(judgement.problems(asked.core, asked.project)),
+        "done": [logged.commit for logged in done if logged],
+    }
+
+
+def _as_text(value: object) -> object:
+    """A note written by hand may hold characters that reorder the text around them, or cannot be encoded."""
+    return printable(value) if type(value) is str else value
+
+
+@cache
+def _pages() -> Environment:
+    pages = Environment(
+        loader=PackageLoader("gitmem.viewer", "pages"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_as_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.globals.update(KINDS=KINDS, ITEM_KINDS=ITEM_KINDS, GLOBAL=layout.GLOBAL, SUMMARY=SUMMARY)
+    pages.globals.update(count=count, columns=charts.columns, draw=graph_layout.draw)
+    pages.filters.update(shorten=shorten, number="{:,}".format, markdown=markup.markdown, time=markup.time)
+    pages.filters.update(excerpt=markup.excerpt, reworded=markup.reworded, statement=markup.statement)
+    return pages

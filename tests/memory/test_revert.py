@@ -1,0 +1,108 @@
+"""Undone stays undone, and undoing can be undone."""
+
+import pytest
+
+from gitmem.memory import edits, revert
+from gitmem.memory.history import History
+from tests.machines import write_transcript
+
+TABS, PNPM, YARN = (
+    "Always use tabs in Makefiles.",
+    "Use pnpm here, never npm.",
+    "Switch to yarn, never use pnpm.",
+)
+
+
+def history(rig):
+    return History(rig.store.repo, [rig.project.branch, "main"])
+
+
+def undo(rig, revision="HEAD"):
+    made = revert.revert_commit(rig.store, history(rig).commit(revision))
+    rig.core.refresh()
+    return made
+
+
+def test_an_old_commit_is_reverted_keeping_later_work_and_then_reapplied(rig):
+    editor = rig.say(TABS)
+    editor.turn(PNPM)
+    rig.settle()
+    before = rig.rules(rig.cwd)
+    undo(rig, "HEAD~1")
+    assert rig.texts() == [PNPM] and "tabs" not in rig.rules(rig.cwd)
+    assert undo(rig, "HEAD~2") is None
+    undo(rig)
+    assert rig.rules(rig.cwd) == before
+
+
+@pytest.mark.parametrize("how", ["revert", "forget", "chat", "reset"])
+def test_what_was_undone_comes_back_only_when_said_again(rig, how):
+    editor = rig.say(TABS)
+    {
+        "revert": lambda: undo(rig),
+        "forget": lambda: edits.forget(rig.store, rig.entry("tabs")),
+        "chat": lambda: revert.revert_chat(rig.store, rig.project, editor.chat),
+        "reset": lambda: revert.reset(rig.store, rig.project),
+    }[how]()
+    editor.transcript = write_transcript(
+        rig.folder / f"{editor.chat}.jsonl", [TABS, "More.", "Done."], [PNPM, "Done."]
+    )
+    editor.turn(PNPM)
+    rig.settle()
+    rig.take_in(editor.transcript)
+    assert rig.texts() == [PNPM] and "tabs" not in rig.rules(rig.cwd)
+    editor.transcript.unlink()
+    editor.turn(TABS)
+    rig.settle()
+    assert rig.texts() == [TABS, PNPM]
+
+
+def test_reverting_a_successor_revives_the_older_but_forgetting_it_does_not(rig):
+    rig.say(PNPM)
+    rig.say(YARN)
+    assert rig.entry("never npm").status == "superseded"
+    undo(rig)
+    assert rig.texts() == [PNPM]
+    undo(rig)
+    edits.forget(rig.store, rig.entry("yarn"))
+    assert rig.texts() == []
+
+
+def test_reverting_a_chat_keeps_what_another_also_said(rig):
+    editor = rig.say(f"{TABS} In all my projects, use uv, never pip.", "Next step: add a lint target.")
+    rig.say(TABS)
+    assert rig.entry("tabs").strength == 2
+    revert.revert_chat(rig.store, rig.project, editor.chat)
+    rig.core.refresh()
+    assert rig.texts() == [TABS] and rig.entry("tabs").strength == 1
+    assert "lint" not in rig.rules(rig.cwd)
+
+
+def test_a_reset_is_one_commit_that_can_be_reverted(machine, shop):
+    machine.say(TABS, "Next step: add a lint target.")
+    machine.remember("I work in Lisbon.", "--global")
+    before = machine.rules(shop)
+    machine.ok("reset")
+    assert machine.texts() == ["I work in Lisbon."] and "lint" not in machine.rules(shop)
+    machine.ok("revert", "HEAD")
+    assert machine.rules(shop) == before
+
+
+def test_revert_to_a_commit_or_a_date(machine, shop):
+    first = machine.remember("Staging runs on port 8443.")
+    target = machine.json("log")[0]["commit"]
+    machine.ok("edit", first, "--text", "Staging runs on port 9443.")
+    machine.remember(TABS)
+    machine.ok("revert", "--to", target[:8])
+    assert machine.texts() == ["Staging runs on port 8443."]
+    machine.ok("revert", "--to", "2 days ago")
+    assert machine.texts() == []
+
+
+def test_undoing_the_revert_of_a_chat_restores_its_global_memory_too(rig):
+    editor = rig.say("Use pnpm here, never npm. In all my projects, use uv, never pip.")
+    texts = rig.texts()
+    rig.ok("revert", "--chat", editor.chat)
+    assert len(texts) == 2 and rig.texts() == []
+    rig.ok("revert", "HEAD")
+    assert rig.texts() == texts

@@ -1,0 +1,92 @@
+"""The hook's light versions of things agree with the full ones."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gitmem import quick_json
+from gitmem.editors.cursor import answers as cursor
+from gitmem.editors.cursor import payloads, rules_file
+from gitmem.index.terms import terms
+from gitmem.recall.lookup import open_index
+from gitmem.recall.words import folded, pairs, stems, words
+from tests.machines import DATA
+
+SAMPLES = [
+    "parse_quantity",
+    "HTTPServer",
+    "getURL2",
+    "C++",
+    "C#",
+    "café",
+    "Выгрузка",
+    "订单导出API",
+    "ＡＢＣ",
+    "v1.2",
+]
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=8,
+)
+
+
+@given(st.lists(st.sampled_from(SAMPLES), min_size=1), st.sampled_from([" ", ", ", " — ", "\n"]))
+def test_words_are_terms_of_the_index_and_are_found_again(samples, gap):
+    text = gap.join(samples)
+    for word in words(text):
+        assert word.text in terms(text)
+        assert word.is_name or len(word.stem) < 6 or word.count_in(folded(text))
+
+
+@given(st.text())
+def test_no_text_makes_a_bad_query(text):
+    assert all(pair in folded(text) or not text.isascii() for pair in pairs(text)) and "" not in stems(text)
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE VIRTUAL TABLE words USING fts5 (terms)")
+        for word in words(text):
+            assert db.execute("SELECT * FROM words WHERE words MATCH ?", (word.query,)).fetchall() == []
+
+
+@given(st.dictionaries(st.text(), VALUES))
+def test_json_is_the_standard_librarys(value):
+    assert quick_json.written(value) == json.dumps(value)
+    assert quick_json.read_object(json.dumps(value, ensure_ascii=False).encode("utf-8-sig")) == value
+
+
+@pytest.mark.parametrize(
+    "file", sorted(DATA.glob("cursor-payloads/beforeSubmitPrompt*")), ids=lambda file: file.stem
+)
+def test_payloads_read_as_capture_reads_them(file):
+    event = payloads.parse("beforeSubmitPrompt", file.read_bytes())
+    roots = [root.as_posix() for root in event.roots]
+    assert cursor.read(file.read_bytes()) == (event.chat, event.activity.prompt, roots)
+    assert cursor.RULES_PATH == rules_file.RULES_PATH
+
+
+def test_a_search_is_interrupted_at_the_deadline(tmp_path):
+    file = tmp_path / "odd 100%#.db"
+    sqlite3.connect(file).close()
+    endless = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELECT count(*) FROM n"
+    with (
+        closing(open_index(str(file), deadline=0)) as db,
+        pytest.raises(sqlite3.OperationalError, match="interrupt"),
+    ):
+        db.execute(endless)
+
+
+def test_the_hook_imports_nothing_slow(request):
+    code = (
+        "import sys; sys.path.append(sys.argv[1]); import gitmem.index.location;"
+        "from gitmem.recall import answer, choice, workspace; print(*sys.modules)"
+    )
+    loaded = subprocess.check_output(
+        [sys.executable, "-I", "-S", "-c", code, request.config.rootpath], text=True
+    )
+    assert not {"re", "json", "typing", "dataclasses", "pathlib", "subprocess"} & set(loaded.split())
