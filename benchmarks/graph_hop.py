@@ -19,10 +19,10 @@ from unittest.mock import patch
 from benchmarks.filling import fill_with_turns
 from benchmarks.rig import VOCABULARY, machine_with_project, seconds
 from gitmem.app.core import Core
+from gitmem.app.graph import graph_of
 from gitmem.demo.editor import Editor
 from gitmem.demo.machine import Machine
 from gitmem.graph import update
-from gitmem.graph.view import graph_of
 from gitmem.index.query import Query
 from gitmem.search import signals, vectors
 from gitmem.search.find import search

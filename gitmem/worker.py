@@ -78,7 +78,7 @@ def _met_damage(home: Home) -> bool:
 def _distill(home: Home) -> "Core":
     from gitmem import health
     from gitmem.app.core import Core
-    from gitmem.llm import queue
+    from gitmem.distill import queue
     from gitmem.store.repair.recover import recover
     from gitmem.store.store import Store
 
@@ -112,13 +112,13 @@ def _sync(home: Home) -> None:
 
 def _ask_model(home: Home) -> None:
     """Its queue outlasts a killed worker, so it needs no marker."""
-    from gitmem.llm import queue
+    from gitmem.distill import queue
 
     if not queue.is_empty(home):
         with _turn(home, "model"), _reporting(home, "model", clear=True):
-            from gitmem.llm import runner
+            from gitmem.app import model_queue
 
-            runner.run(home, everything=False)
+            model_queue.run(home, everything=False)
 
 
 def _keep_up(home: Home) -> None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from gitmem.app.core import Core
 from gitmem.capture.ledger import Ledger
+from gitmem.distill import queue
 from gitmem.errors import GitmemError
-from gitmem.llm import queue
 from gitmem.model import Undone, digest
 from gitmem.project.projects import Project
 from gitmem.recall import given

@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
+from gitmem.app.graph import graph_of
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_needed
 from gitmem.cli.output import page, paint, print_json, say, warn
 from gitmem.errors import GitmemError
 from gitmem.graph.mermaid import flowchart
-from gitmem.graph.view import DEFAULT_NODES, KINDS, MOST_NODES, Graph, Node, Source, graph_of
+from gitmem.graph.view import DEFAULT_NODES, KINDS, MOST_NODES, Graph, Node, Source
 from gitmem.text import one_line, shorten
 
 FORMATS = ("text", "mermaid", "json")

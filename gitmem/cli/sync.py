@@ -12,9 +12,9 @@ from gitmem.app.redistill import chats_of, redistill
 from gitmem.capture import set_aside
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant, project_needed
 from gitmem.cli.output import can_ask, print_json, say, warn
+from gitmem.distill import queue
 from gitmem.distill.chat import Distilled
 from gitmem.errors import GitmemError
-from gitmem.llm import queue
 from gitmem.project.remote_url import without_credentials
 from gitmem.text import count
 
@@ -113,11 +113,11 @@ def _ask_model(core: Core) -> list[Distilled]:
     settings = core.store.config
     if not settings.ai_enabled or queue.is_empty(core.home):
         return []
-    from gitmem.llm import runner
+    from gitmem.app import model_queue
 
     # A worker may be in the middle of its calls.
-    with core.home.lock("model", wait=(settings.ai_timeout + 5) * runner.CALLS_PER_WORKER):
-        run = runner.run(core.home, everything=True)
+    with core.home.lock("model", wait=(settings.ai_timeout + 5) * model_queue.CALLS_PER_WORKER):
+        run = model_queue.run(core.home, everything=True)
     for failure in dict.fromkeys(run.failures):
         warn(f"Model: {failure} The default distiller's result stands.")
     if run.capped:

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gitmem import health
-from gitmem.distill import extract
+from gitmem.distill import extract, queue
 from gitmem.distill.reconcile import Reconciler
 from gitmem.distill.summary import OWN_REQUEST, discard, summarize
-from gitmem.llm import queue
 from gitmem.model import Finding, Memory, Note, Undone
 from gitmem.project.projects import Project
 from gitmem.store import layout

@@ -6,13 +6,14 @@ import sqlite3
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from pathlib import Path
 
-from gitmem.app.core import Core
 from gitmem.errors import GitmemError
 from gitmem.graph import manifests, update
 from gitmem.graph.facts import LONGEST_NAME, PROJECT, key_of, label
+from gitmem.index.index import Index
 from gitmem.model import RULES_CONFIDENCE
-from gitmem.project.projects import Project
+from gitmem.store.catalog import Catalog
 from gitmem.text import printable, shorten
 
 DEFAULT_NODES, MOST_NODES, MOST_SOURCES, MOST_SUGGESTED = 40, 500, 5, 5
@@ -80,27 +81,23 @@ class _Known:
     weight: int  # the chats, memories and manifests that name it
 
 
-def graph_of(core: Core, project: Project, entity: str = "", limit: int = DEFAULT_NODES) -> Graph:
-    """`entity` is a node's id, its name or part of that. With none, the project's chief entities."""
-    if core.projects.privacy(project) == "off":
-        raise GitmemError(f"{project.name} is kept out of gitmem. `gitmem privacy synced` lets it in.")
-    folders = [project.checkout.top] if project.checkout else core.workspaces.folders(project.branch)
-    top = next((folder for folder in folders if folder.is_dir()), None)
+def read(index: Index, catalog: Catalog, project: str, top: Path | None, entity: str, limit: int) -> Graph:
+    """Bring the graph up to date and return a part of it. `top` is the checkout whose manifests count."""
     libraries, problems = manifests.read(top) if top else ({}, [])
     given, limit = printable(entity[: 4 * LONGEST_NAME]).strip(), min(max(limit, 1), MOST_NODES)
 
     def look(db: sqlite3.Connection) -> Graph:
-        update.in_full(db, core.store.catalog, libraries)
+        update.in_full(db, catalog, libraries)
         with db:
             db.execute("BEGIN")
-            known = _known(db) | {PROJECT.id: _Known(PROJECT.kind, project.name, 0)}
+            known = _known(db) | {PROJECT.id: _Known(PROJECT.kind, project, 0)}
             centre = _meant(known, given) if given else None
             wanted = _around(db, known, centre) if centre else _chief(db, known)
             nodes = {name: _node(db, name, known[name]) for name in wanted[:limit]}
             nodes = {name: node for name, node in nodes.items() if node.sources or name == PROJECT.id}
             return Graph(centre, list(nodes.values()), _links(db, nodes), len(wanted[limit:]), problems)
 
-    return core.indexes.of(project.branch).use(look)
+    return index.use(look)
 
 
 def _known(db: sqlite3.Connection) -> dict[str, _Known]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from gitmem.config import Config
+from gitmem.distill import queue
 from gitmem.home import Home
-from gitmem.llm import choice, queue
+from gitmem.llm import choice
 from gitmem.llm.usage import Usage
 from gitmem.model import stamp
 from gitmem.project.privacy import Privacy

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from gitmem.app.graph import graph_of
 from gitmem.app.stats import gather
 from gitmem.code.judge import Judge, mark_hits
 from gitmem.dates import parse_time
 from gitmem.errors import GitmemError
-from gitmem.graph.view import DEFAULT_NODES, UnknownEntity, graph_of
+from gitmem.graph.view import DEFAULT_NODES, UnknownEntity
 from gitmem.index.items import ITEM_KINDS
 from gitmem.index.query import Query, order_named
 from gitmem.memory import differences, lookup

@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem.graph.view import graph_of
+from gitmem.app.graph import graph_of
 from tests.search.shelf import Shelf
 
 

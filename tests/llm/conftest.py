@@ -1,6 +1,6 @@
 import pytest
 
-from gitmem.llm import runner
+from gitmem.app import model_queue
 from tests.stand_ins import Agent, Endpoint
 
 
@@ -20,7 +20,7 @@ def ask(rig, endpoint):
     def run(reply=None, everything=True):
         endpoint.reply = reply or endpoint.reply
         rig.settle()
-        outcome = runner.run(rig.home, everything)
+        outcome = model_queue.run(rig.home, everything)
         assert not any("gitmem failed" in failure for failure in outcome.failures)
         return outcome
 

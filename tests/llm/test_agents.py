@@ -6,8 +6,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from gitmem.distill import queue
 from gitmem.editors.cursor.folder_names import name_of
-from gitmem.llm import agent_cli, choice, prompt, queue
+from gitmem.llm import agent_cli, choice, prompt
 from tests.checkouts import put
 from tests.machines import made_up, write_transcript
 from tests.stand_ins import Agent, add, answer, wait_for

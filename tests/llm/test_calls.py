@@ -6,7 +6,8 @@ import time
 import pytest
 
 from gitmem.app.status import status
-from gitmem.llm import choice, context, queue, runner
+from gitmem.distill import queue
+from gitmem.llm import call, choice, context
 from gitmem.llm.usage import Usage
 from tests.machines import made_up, write_transcript
 from tests.stand_ins import Endpoint, Raw, add, answer, completion, wait_for
@@ -196,7 +197,7 @@ def test_a_chat_that_always_fails_blocks_no_other_and_is_given_up(rig, ask):
     ask(lambda data: "No." if "cart" in data["turns"][0]["user"] else GOOD)
     assert rig.texts() == [BETTER]
     assert "prose" in status(rig.core, rig.project).model.failure
-    assert sum(ask().calls for _ in range(10)) == runner.MOST_BAD_ANSWERS - 1
+    assert sum(ask().calls for _ in range(10)) == call.MOST_BAD_ANSWERS - 1
     assert queue.is_empty(rig.home)
     assert "given up" in status(rig.core, rig.project).model.failure
 

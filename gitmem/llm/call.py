@@ -1,69 +1,28 @@
-"""Working through the queue. The store is locked to read a chat and to commit, and never during a call."""
+"""One call to the configured model, from the stored chat to the commit, and what happens if it fails."""
 
 import os
 import time
-from dataclasses import dataclass, field
 
-from gitmem.app.core import Core
-from gitmem.config import Config
+from gitmem.distill import queue
 from gitmem.distill.chat import Distilled
+from gitmem.distill.queue import Waiting
 from gitmem.errors import GitmemError
 from gitmem.health import log
 from gitmem.home import Home
-from gitmem.llm import answer, choice, context, prompt, queue
+from gitmem.llm import answer, choice, context, prompt
 from gitmem.llm.answer import Answer, Reply
 from gitmem.llm.apply import Application
 from gitmem.llm.failures import BadAnswer, PromptCut, Unavailable
 from gitmem.llm.prompt import Request
-from gitmem.llm.queue import Waiting
 from gitmem.llm.usage import LONGEST_WAIT, Usage, back_off
+from gitmem.project.projects import Projects
 from gitmem.redact import Redactor
-from gitmem.store.store import Store
 
-CALLS_PER_WORKER = 10
 MOST_BAD_ANSWERS = 5
-_FAILURES_PER_RUN = 3
 
 
-@dataclass
-class Run:
-    distilled: list[Distilled] = field(default_factory=list)
-    calls: int = 0
-    failures: list[str] = field(default_factory=list)
-    capped: bool = False
-
-
-def run(home: Home, everything: bool) -> Run:
-    """With `everything`, no pause or back-off is waited for. The caller holds the model's lock, not the store's."""
-    outcome = Run()
-    failed: set[tuple[str, str]] = set()
-    while len(failed) < _FAILURES_PER_RUN and (everything or outcome.calls < CALLS_PER_WORKER):
-        core = Core(Store(home))  # afresh, since the settings may have changed during a call
-        settings, usage = core.store.config, Usage.load(home)
-        entries = [entry for entry in queue.waiting(home) if (entry.branch, entry.chat) not in failed]
-        entry = next((entry for entry in entries if everything or _is_due(entry, settings, usage)), None)
-        if entry is None or not settings.ai_enabled:
-            break
-        if usage.calls >= settings.ai_daily_cap:
-            outcome.capped = True
-            break
-        try:
-            _Reading(core, entry, usage).read(outcome)
-        except Exception as error:
-            outcome.failures.append(_record_failure(home, entry, usage, error))
-            failed.add((entry.branch, entry.chat))
-            if isinstance(error, Unavailable):
-                break
-    return outcome
-
-
-def _is_due(entry: Waiting, settings: Config, usage: Usage) -> bool:
-    """Half of the day's calls are kept for the day's chats."""
-    has_room = not entry.backlog or 2 * usage.calls < settings.ai_daily_cap
-    return has_room and time.time() >= usage.retry_at and entry.is_due(settings.ai_pause)
-
-
-def _record_failure(home: Home, entry: Waiting, usage: Usage, error: Exception) -> str:
+def record_failure(home: Home, entry: Waiting, usage: Usage, error: Exception) -> str:
+    """Decide when to try again, and return the message for the user."""
     message = str(error)
     if not isinstance(error, GitmemError):
         log.error("Reading a chat with the model failed", exc_info=error)
@@ -83,41 +42,47 @@ def _record_failure(home: Home, entry: Waiting, usage: Usage, error: Exception) 
     return message
 
 
-class _Reading:
-    """One call, about one chat."""
+class Call:
+    """One request to the model about one queued chat: `prepare`, then `ask`, then `commit`."""
 
-    def __init__(self, core: Core, entry: Waiting, usage: Usage) -> None:
-        self._core, self._entry, self._usage = core, entry, usage
-        self._home, self._settings = core.home, core.store.config
+    def __init__(self, projects: Projects, entry: Waiting, usage: Usage) -> None:
+        self._projects, self._entry, self._usage = projects, entry, usage
+        self._home, self._settings = projects.store.home, projects.store.config
         self._reader = choice.name(self._settings)
         self._context = context.size(self._settings, usage.context)
         self._redactor = Redactor(os.urandom(16).hex())
+        self._key = ""
+        self._request = Request()
 
-    def read(self, outcome: Run) -> None:
-        key = self._key()
-        with self._core.store.lock():
-            request = self._request()
-        if not request.turns:
-            return
-        outcome.calls += 1
+    def prepare(self) -> bool:
+        """Build the request from the stored chat. False if none of its turns needs to be sent."""
+        self._key = self._find_key()
+        with self._projects.store.lock():
+            self._request = self._build_request()
+        return bool(self._request.turns)
+
+    def ask(self) -> Answer:
+        """Send the request and parse the reply. The caller does not hold the store's lock."""
         self._usage.calls += 1
         self._usage.save(self._home)  # first, so that a call counts even if the worker is killed in it
         try:
-            reply = self._ask(key, request.material)
+            reply = self._send(self._key, self._request.material)
         except PromptCut as cut:  # to the context's size, or to half of it
             self._usage.context = min(self._context // 2, 2 * cut.kept)
             raise
         self._usage.tokens += reply.tokens
-        parsed = answer.parse(reply.text, self._redactor.scrub)
-        core = Core(Store(self._home))
-        with core.changing():
-            outcome.distilled += self._commit(core, request, parsed)
-            if not any(entry.failures for entry in queue.waiting(self._home)):
-                self._usage.forget_failure()
-            self._usage.failures, self._usage.retry_at = 0, 0
-            self._usage.save(self._home)
+        return answer.parse(reply.text, self._redactor.scrub)
 
-    def _key(self) -> str:
+    def commit(self, projects: Projects, parsed: Answer) -> list[Distilled]:
+        """Store what the answer says, and record the success. The caller holds the store's lock."""
+        distilled = self._distill(projects, self._request, parsed)
+        if not any(entry.failures for entry in queue.waiting(self._home)):
+            self._usage.forget_failure()
+        self._usage.failures, self._usage.retry_at = 0, 0
+        self._usage.save(self._home)
+        return distilled
+
+    def _find_key(self) -> str:
         if missing := choice.missing(self._settings):
             raise Unavailable(missing)
         try:
@@ -128,12 +93,12 @@ class _Reading:
             self._redactor.add(key)
         return key
 
-    def _request(self) -> Request:
-        catalog, entry = self._core.store.catalog, self._entry
-        project = self._core.projects.current(entry.branch)
+    def _build_request(self) -> Request:
+        catalog, entry = self._projects.store.catalog, self._entry
+        project = self._projects.current(entry.branch)
         note = catalog.note(project.branch, entry.chat)
         request = Request(unneeded=entry.turns)
-        if note and choice.may_read(self._settings, self._core.projects.privacy(project)):
+        if note and choice.may_read(self._settings, self._projects.privacy(project)):
             read = queue.already_read(self._home, entry.chat)
             request = prompt.build(
                 catalog,
@@ -149,7 +114,7 @@ class _Reading:
             queue.strike(self._home, entry, request.unneeded)
         return request
 
-    def _ask(self, key: str, material: str) -> Reply:
+    def _send(self, key: str, material: str) -> Reply:
         if self._settings.ai_agent:
             from gitmem.llm import agent_cli
 
@@ -158,11 +123,11 @@ class _Reading:
 
         return endpoint.ask(self._settings, key, prompt.INSTRUCTIONS, material)
 
-    def _commit(self, core: Core, request: Request, parsed: Answer) -> list[Distilled]:
+    def _distill(self, projects: Projects, request: Request, parsed: Answer) -> list[Distilled]:
         """The chat may have gone on, or been undone, while the model thought. A changed turn stays queued."""
-        project = core.projects.current(self._entry.branch)
-        privacy = core.projects.privacy(project)
-        note = core.store.catalog.note(project.branch, self._entry.chat)
+        project = projects.current(self._entry.branch)
+        privacy = projects.privacy(project)
+        note = projects.store.catalog.note(project.branch, self._entry.chat)
         if note is None or privacy == "off":
             return []
         current = {
@@ -171,9 +136,9 @@ class _Reading:
             if turn.key in request.digests
             and request.digests[turn.key] == prompt.fingerprint(turn, self._reader)
         }
-        result = Application(core.store, project, note, request, set(current), privacy == "synced").commit(
-            parsed
-        )
+        result = Application(
+            projects.store, project, note, request, set(current), privacy == "synced"
+        ).commit(parsed)
         queue.note_read(self._home, note.chat, current)
         queue.strike(self._home, self._entry, current)
         return [result]
