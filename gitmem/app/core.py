@@ -118,8 +118,12 @@ class Core:
         with self.store.lock():
             self._record_hand_edits()
             health.note_hooks(self.home, {event.event: event.seconds for event in spool.waiting(self.home)})
-            drain, began = Drain(self.projects, self.workspaces), stamp()
-            drain.run(everything)
+            drain, began = Drain(self.projects), stamp()
+            try:
+                drain.run(everything)
+            finally:
+                for project in drain.projects_seen:
+                    self.workspaces.add(project)
             if drain.distilled:
                 health.note_capture(self.home, began)
         return drain

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from gitmem.app.core import Core
 from gitmem.home import Home
+from gitmem.recall import given
 from gitmem.store import packing
 
 SECONDS_BETWEEN_SWEEPS = 86_400
@@ -41,4 +42,5 @@ def _sweep(home: Home) -> None:
         with suppress(OSError):
             if time.time() - file.stat().st_mtime > SECONDS_BETWEEN_SWEEPS:
                 file.unlink()
+    given.prune(str(home.path))
     swept.touch()

@@ -18,8 +18,7 @@ from gitmem.editors import registry
 from gitmem.editors.events import Event
 from gitmem.errors import FormatError, GitmemError
 from gitmem.health import explained, log
-from gitmem.project.projects import Projects
-from gitmem.rules.workspaces import Workspaces
+from gitmem.project.projects import Project, Projects
 from gitmem.store.repo import pygit2
 from gitmem.text import count
 
@@ -32,14 +31,19 @@ _NOT_THE_EVENTS_FAULT = (GitmemError, OSError, MemoryError, sqlite3.OperationalE
 class Drain:
     """The caller holds the store's lock."""
 
-    def __init__(self, projects: Projects, workspaces: Workspaces) -> None:
+    def __init__(self, projects: Projects) -> None:
         self.distilled: list[Distilled] = []
         self.ended: set[str] = set()  # the chats that were closed
         self.failures: list[str] = []
         self._projects = projects
         self._home = projects.store.home
-        self._roots = Roots(projects, workspaces)
+        self._roots = Roots(projects)
         self._workspace_of: dict[Spooled, tuple[list[Path], Sightings]] = {}
+
+    @property
+    def projects_seen(self) -> list[Project]:
+        """The projects whose checkouts the events came from. The caller gives each a rules file."""
+        return self._roots.seen
 
     def run(self, everything: bool) -> None:
         spool.sweep(self._home)

@@ -8,7 +8,6 @@ from gitmem.errors import GitmemError
 from gitmem.project.checkout import Checkout
 from gitmem.project.privacy import STRICTNESS
 from gitmem.project.projects import UNPLACED, Project, Projects
-from gitmem.rules.workspaces import Workspaces
 
 WAITS_FOR_FOLDER_SECONDS = 86_400
 
@@ -20,9 +19,9 @@ class Held(GitmemError):
 class Roots:
     """For one emptying of the spool. The caller holds the store's lock."""
 
-    def __init__(self, projects: Projects, workspaces: Workspaces) -> None:
+    def __init__(self, projects: Projects) -> None:
         self._projects = projects
-        self._workspaces = workspaces
+        self.seen: list[Project] = []  # those whose checkouts exist, and so need a rules file
         self._found: dict[tuple[Path, str], Project | None] = {}
 
     def open(self, roots: list[Path]) -> None:
@@ -51,8 +50,8 @@ class Roots:
             project = self._projects.register(self._projects.of(checkout)) if checkout else None
             if project and checkout and checkout.is_gone:
                 project = self._stricter(project, checkout.folder)
-            else:
-                self._workspaces.add(project)
+            elif project:
+                self.seen.append(project)
             self._found[key] = project
         return self._found[key]
 

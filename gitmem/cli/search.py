@@ -11,7 +11,6 @@ import typer
 from gitmem.app.core import Core
 from gitmem.cli.common import AtOption, JsonOption, ProjectOption, catalog_at, open_core, project_meant
 from gitmem.cli.output import page, paint, print_json, say
-from gitmem.code.judge import mark_hits
 from gitmem.dates import local, parse_time
 from gitmem.errors import GitmemError
 from gitmem.index.items import CITED_KINDS, ITEM_KINDS
@@ -19,6 +18,7 @@ from gitmem.index.query import Hit, Query, order_named
 from gitmem.memory import lookup
 from gitmem.model import KINDS
 from gitmem.project.projects import Project
+from gitmem.search.checkout_status import mark_hits
 from gitmem.search.snippets import matches, snippet
 from gitmem.store import layout
 

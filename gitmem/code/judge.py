@@ -1,9 +1,7 @@
 """Memories against a checkout. The answer is derived each time, so a branch switch makes no commit."""
 
 from collections import defaultdict
-from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from gitmem.code.locate import Location, locate
 from gitmem.code.whereabouts import seen_in
@@ -13,9 +11,6 @@ from gitmem.model import digest
 from gitmem.project.projects import Project
 from gitmem.store.anchors import Anchor
 from gitmem.store.catalog import Catalog, Entry
-
-if TYPE_CHECKING:
-    from gitmem.index.query import Hit
 
 _HOLDING = ("active", "disputed")
 
@@ -75,7 +70,7 @@ class Judge:
 
     def judged(self, entries: list[Entry]) -> list[Entry]:
         """With the statuses that they have in this checkout."""
-        statuses = self._statuses([(e.id, e.status) for e in entries if e.branch == self._branch])
+        statuses = self.changed_statuses({e.id: e.status for e in entries if e.branch == self._branch})
         return [
             entry._replace(status=statuses[entry.id])
             if entry.branch == self._branch and entry.id in statuses
@@ -83,24 +78,15 @@ class Judge:
             for entry in entries
         ]
 
-    def marked(self, hits: "list[Hit]") -> "list[Hit]":
-        statuses = self._statuses(
-            [(h.id, h.status) for h in hits if h.branch == self._branch and h.position < 0]
-        )
-        return [
-            replace(hit, status=statuses[hit.id], successor="")
-            if hit.branch == self._branch and hit.id in statuses
-            else hit
-            for hit in hits
-        ]
-
     def earlier_names(self, path: str) -> list[str]:
         return sorted({anchor.path for anchor, location in self._located.items() if path in location.paths})
 
-    def _statuses(self, stored: list[tuple[str, str]]) -> dict[str, str]:
-        """Those that the checkout changes."""
-        revived = {memory for memory, status in stored if status == "superseded" and memory in self.revived}
-        holding = revived | {memory for memory, status in stored if status in _HOLDING}
+    def changed_statuses(self, stored: dict[str, str]) -> dict[str, str]:
+        """Given stored statuses by memory id, returns those that are different in this checkout."""
+        revived = {
+            memory for memory, status in stored.items() if status == "superseded" and memory in self.revived
+        }
+        holding = revived | {memory for memory, status in stored.items() if status in _HOLDING}
         absent = holding & self.absent if holding else set()
         removed = self._seen(absent, "HEAD")
         from_here = {memory for memory in absent - removed if self.code_branch in self._learned_on[memory]}
@@ -118,11 +104,6 @@ class Judge:
         anchors = dict.fromkeys(anchor for anchors in self._anchors.values() for anchor in anchors)
         cache = Home(self._catalog.repo.path.parent).cache
         return locate(self._tree, anchors, cache) if self._tree and anchors else {}
-
-
-def mark_hits(catalog: Catalog, project: Project | None, hits: "list[Hit]") -> "list[Hit]":
-    """The same hits, with `elsewhere` or `stale` as the status of a memory whose code is not checked out."""
-    return Judge(catalog, project).marked(hits) if any(hit.position < 0 for hit in hits) else hits
 
 
 def earlier_names(catalog: Catalog, project: Project, path: str) -> list[str]:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from itertools import takewhile
 
-from gitmem.code.judge import mark_hits
 from gitmem.dates import local, parse_time
 from gitmem.errors import GitmemError
 from gitmem.index.items import ITEM_KINDS
@@ -13,6 +12,7 @@ from gitmem.memory import browse
 from gitmem.memory import why as reasoning
 from gitmem.model import KINDS
 from gitmem.project.projects import Project
+from gitmem.search.checkout_status import mark_hits
 from gitmem.search.find import search as find
 from gitmem.search.snippets import snippet
 from gitmem.store.anchors import anchors_of

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from gitmem.app.core import Core
-from gitmem.code.judge import earlier_names, mark_hits
+from gitmem.code.judge import earlier_names
 from gitmem.errors import GitmemError
 from gitmem.git import ask
 from gitmem.index.index import Index
@@ -16,6 +16,7 @@ from gitmem.index.query import Hit
 from gitmem.memory.browse import select
 from gitmem.model import MAX_STATEMENT, Memory, Turn
 from gitmem.project.projects import Project
+from gitmem.search.checkout_status import mark_hits
 from gitmem.store.anchors import anchors_of, symbols_of, tests_of
 from gitmem.store.catalog import Catalog
 from gitmem.text import one_line, shorten

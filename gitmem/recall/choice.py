@@ -6,6 +6,7 @@ from gitmem.recall.lookup import Item, Lookup
 from gitmem.recall.relevance import Stretch, Subject, best_first, candidates, memory_fit
 from gitmem.recall.vocabulary import AMENDING, PLAINLY_AMENDING
 from gitmem.recall.words import stems
+from gitmem.rules.saved import ELSEWHERE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 
 IN_RULES = "already in the rules file"
 GIVEN = "given earlier in this chat"
-ELSEWHERE = "its code is not in this checkout"
 
 _USUAL_ROOM = 1160 - frame.OVERHEAD  # more is taken only for a second chat on the same matter
 _LEAST_ROOM = 830

@@ -11,9 +11,9 @@ from gitmem.index.indexes import Indexes
 from gitmem.project.projects import Project
 from gitmem.recall import frame, given
 from gitmem.recall.choice import Choice, withheld_in
-from gitmem.recall.survey import describe
 from gitmem.recall.workspace import Workspace
 from gitmem.rules import render as rules
+from gitmem.rules.workspaces import describe
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.store import Store

@@ -5,31 +5,18 @@ import sqlite3
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.index.location import index_file
-from gitmem.project.projects import Project, Projects
+from gitmem.project.projects import Projects
 from gitmem.rules import render
+from gitmem.rules.workspaces import describe
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
 from gitmem.store.store import Store
 
 _QUICK_TO_INDEX = 200  # chats and memories
-
-
-def describe(catalog: Catalog, project: Project, rendered: render.Rules) -> dict[str, Any]:
-    """The fields of `gitmem.recall.workspace.Workspace`. No id in either list is recalled with a prompt."""
-    return {
-        "branch": project.branch,
-        "name": project.name,
-        "heads": _heads(catalog, project.branch),
-        "in_rules": [entry.id for entry in rendered.given],
-        "left_out": rendered.absent,
-        "anchored": " ".join(rendered.anchored),  # one string is quicker for the hook to pass over
-        "follows_code": rendered.follows_code,
-    }
 
 
 def main(home: Home, folders: list[str]) -> None:

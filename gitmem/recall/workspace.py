@@ -2,10 +2,10 @@
 
 import os
 import sys
-from binascii import crc32
 
 from gitmem import quick_json
-from gitmem.project.position import has_moved, own_git_folder, read, shared_git_folder
+from gitmem.project.position import has_moved, read
+from gitmem.rules.saved import fingerprint, rules_copy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,27 +79,6 @@ def workspaces_at(home: str, roots: list[str]) -> list[Workspace]:
             else:
                 found.append(Workspace(folder, entry, rules))
     return found + _surveyed(home, unknown) if unknown else found
-
-
-def rules_copy(home: str, name: str) -> str:
-    return os.path.join(home, "cache", "rules", name)
-
-
-def fingerprint(home: str, folder: str) -> str:
-    """Changes with all that decides a folder's project and privacy: the repository, its remotes, the settings."""
-    marks = [read(os.path.join(home, "config.toml"))]
-    if git := _git_folder(folder):
-        written_once = os.path.join(git, "description")
-        birthmark = os.stat(written_once).st_mtime_ns if os.path.exists(written_once) else os.stat(git).st_ino
-        remotes = [line for line in read(os.path.join(git, "config")).split(b"\n") if b"url" in line.lower()]
-        marks += [os.fsencode(git), b"%d" % birthmark, b"".join(remotes)]
-    return "-".join(f"{crc32(mark):x}" for mark in marks)
-
-
-def _git_folder(folder: str) -> str:
-    own = own_git_folder(folder)
-    git = own and shared_git_folder(own)
-    return os.path.normcase(git) if os.path.isdir(git) else ""
 
 
 def _may_be_project(folder: str) -> bool:

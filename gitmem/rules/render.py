@@ -11,10 +11,10 @@ from gitmem.files import shipped
 from gitmem.home import Home
 from gitmem.model import RULES_CONFIDENCE
 from gitmem.project.projects import Project
-from gitmem.recall.choice import ELSEWHERE
 from gitmem.rules.commands import known_commands
 from gitmem.rules.ranking import ranked
 from gitmem.rules.recent_work import recent_work
+from gitmem.rules.saved import ELSEWHERE
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.text import count, shorten

@@ -13,11 +13,23 @@ from gitmem.model import digest
 from gitmem.project.checkout import Checkout
 from gitmem.project.position import position
 from gitmem.project.projects import Project, Projects
-from gitmem.recall import given
-from gitmem.recall.survey import describe
-from gitmem.recall.workspace import fingerprint, rules_copy
 from gitmem.rules import render
+from gitmem.rules.saved import fingerprint, rules_copy
 from gitmem.store import layout
+from gitmem.store.catalog import Catalog
+
+
+def describe(catalog: Catalog, project: Project, rendered: render.Rules) -> dict[str, Any]:
+    """What the prompt hook needs to know of a workspace's rules. It recalls no memory in either list of ids."""
+    return {
+        "branch": project.branch,
+        "name": project.name,
+        "heads": {name: catalog.head_of(name) for name in (project.branch, layout.GLOBAL)},
+        "in_rules": [entry.id for entry in rendered.given],
+        "left_out": rendered.absent,
+        "anchored": " ".join(rendered.anchored),  # one string is quicker for the hook to pass over
+        "follows_code": rendered.follows_code,
+    }
 
 
 class Workspaces:
@@ -68,7 +80,6 @@ class Workspaces:
         self._visited.clear()
         if current != known:
             self._save(current)
-            given.prune(str(self._store.home.path))
 
     def forget(self, folder: Path) -> bool:
         """Remove its rules file. True if it had one."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from gitmem.app.graph import graph_of
 from gitmem.app.stats import gather
-from gitmem.code.judge import Judge, mark_hits
+from gitmem.code.judge import Judge
 from gitmem.dates import parse_time
 from gitmem.errors import GitmemError
 from gitmem.graph.view import DEFAULT_NODES, UnknownEntity
@@ -21,6 +21,7 @@ from gitmem.project.projects import Project
 from gitmem.recall import given, preview
 from gitmem.rules.render import CHARACTERS_PER_TOKEN
 from gitmem.search import find
+from gitmem.search.checkout_status import mark_hits
 from gitmem.store import layout, records
 from gitmem.store.anchors import anchors_of, symbols_of, tests_of
 from gitmem.store.catalog import Catalog, Entry

@@ -2,9 +2,10 @@ import shutil
 
 import pytest
 
-from gitmem.code.judge import earlier_names, mark_hits
+from gitmem.code.judge import earlier_names
 from gitmem.index.query import Query
 from gitmem.memory import agent_edits, edits
+from gitmem.search.checkout_status import mark_hits
 from gitmem.search.find import search
 from gitmem.store.anchors import anchors_of
 from tests.checkouts import git, put

@@ -1,0 +1,35 @@
+"""What the worker saves about a workspace's rules, so that a hook can use them without opening the store.
+
+The worker writes a copy of the rules and a fingerprint of the workspace. A hook trusts the copy only while the
+fingerprint still matches. Hooks import this module, so it uses the standard library alone.
+"""
+
+import os
+from binascii import crc32
+
+from gitmem.project.position import own_git_folder, read, shared_git_folder
+
+ELSEWHERE = "its code is not in this checkout"  # why a memory is withheld from both the rules and recall
+
+
+def rules_copy(home: str, name: str) -> str:
+    """The path of a saved copy of the rules, whose `name` is the digest of its text."""
+    return os.path.join(home, "cache", "rules", name)
+
+
+def fingerprint(home: str, folder: str) -> str:
+    """A checksum of all that decides a folder's project and privacy: the settings, repository and remotes."""
+    parts = [read(os.path.join(home, "config.toml"))]
+    if git := _git_folder(folder):
+        # Git writes `description` once, so its time tells a new clone from an old one at the same path.
+        description = os.path.join(git, "description")
+        created = os.stat(description).st_mtime_ns if os.path.exists(description) else os.stat(git).st_ino
+        remotes = [line for line in read(os.path.join(git, "config")).split(b"\n") if b"url" in line.lower()]
+        parts += [os.fsencode(git), b"%d" % created, b"".join(remotes)]
+    return "-".join(f"{crc32(part):x}" for part in parts)
+
+
+def _git_folder(folder: str) -> str:
+    own = own_git_folder(folder)
+    git = own and shared_git_folder(own)
+    return os.path.normcase(git) if os.path.isdir(git) else ""
