@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gitmem.errors import GitmemError
+from gitmem.state import DamagedState as DamagedState
 
 # These say what must be kept out of memory or off a remote, so they have a checksum and a spare copy.
 _GUARDING = ("checkouts.json", "paused", "pauses.json", "purges.json")
@@ -19,10 +19,6 @@ _SHAPES: dict[str, Callable[[dict[str, Any]], bool]] = {
     "queue.json": lambda state: isinstance(state.get("chats"), list),
     "usage.json": lambda state: isinstance(state.get("calls"), int),
 }
-
-
-class DamagedState(GitmemError):
-    """A file that guards privacy cannot be read, nor can its spare."""
 
 
 def write_atomically(path: Path, text: str, mode: int = 0o600) -> None:

@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 
 from gitmem.app.core import Core
-from gitmem.capture.ledger import Ledger
 from gitmem.distill import queue
 from gitmem.errors import GitmemError
+from gitmem.ledger import Ledger
 from gitmem.model import Undone, digest
 from gitmem.project.projects import Project
 from gitmem.recall import given
 from gitmem.store import erasures, layout
 from gitmem.store.branch_files import Format, check_writable, read_project
 from gitmem.store.erasures import Erasure, chat_hash
+from gitmem.store.purges import PurgeProgress
 from gitmem.store.repo import message
 from gitmem.sync.purge import locate
 from gitmem.sync.purge.finish import finish
 from gitmem.sync.purge.locate import Found
-from gitmem.sync.purge.progress import Progress
 from gitmem.sync.purge.versions import versions
 from gitmem.sync.sync import routing_for
 
@@ -85,7 +85,7 @@ def purge(core: Core, request: Request) -> Found:
         marker = home.state / "working"
         was_marked = marker.exists()
         marker.touch()  # if this is interrupted, the next hook or command finishes it
-        progress = Progress.load(home)
+        progress = PurgeProgress.load(home)
         progress.begun.append(found.erasure.render().decode())
         if request.project:
             _bury(core, request.project, found.erasure, progress)
@@ -106,7 +106,7 @@ def _branches_of(core: Core, project: Project | None) -> list[str]:
     return [branch for branch in heads if project and core.projects.current(branch).branch == project.branch]
 
 
-def _bury(core: Core, project: Project, erasure: Erasure, progress: Progress) -> None:
+def _bury(core: Core, project: Project, erasure: Erasure, progress: PurgeProgress) -> None:
     repo, branch = core.store.repo, layout.TOMBSTONE_PREFIX + erasure.name
     remote = routing_for(core.projects).remote_of(project)
     if remote and not remote.is_main:

@@ -9,7 +9,6 @@ from gitmem import health
 from gitmem.capture import pause
 from gitmem.capture.chat_secrets import ChatSecrets
 from gitmem.capture.copies import Copies
-from gitmem.capture.ledger import Ledger
 from gitmem.capture.notes import Notes
 from gitmem.capture.placement import Placement
 from gitmem.capture.recent import read_recent, skippable
@@ -23,13 +22,13 @@ from gitmem.distill.chat import Distilled, distill_chat
 from gitmem.editors import registry
 from gitmem.editors.events import Activity, Event, Transcript
 from gitmem.errors import FormatError
+from gitmem.ledger import Ledger
 from gitmem.model import Note, Step, Turn, Undone, stamp
 from gitmem.project.checkout import Checkout
 from gitmem.project.projects import UNFILED, Project, Projects
 from gitmem.redact import redact
-from gitmem.store import erasures
 from gitmem.store.anchors import store_anchors
-from gitmem.sync.purge.finish import all_known
+from gitmem.store.purges import all_erased
 from gitmem.text import one_line, printable, shorten
 
 
@@ -72,7 +71,7 @@ class Chat:
             *self._placement.roots,
             *map(projects.current, ledger.branches if roaming else []),
         ]
-        self._erased = erasures.union(all_known(self._store, {}).values())
+        self._erased = all_erased(self._store)
         checkouts = [project.checkout for project in roots if project.checkout]
         self._secrets = ChatSecrets(self._store.home, chat, ledger)
         self._scrubber = Scrubber(self._secrets.redactor, checkouts)

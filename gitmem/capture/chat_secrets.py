@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from gitmem import known_secrets
-from gitmem.capture.ledger import Ledger
 from gitmem.editors.events import Activity
 from gitmem.home import Home
+from gitmem.ledger import Ledger
 from gitmem.model import Turn
 from gitmem.redact import Redactor, redact
 from gitmem.redact.registry import EVERYWHERE

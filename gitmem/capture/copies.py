@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from gitmem.capture.ledger import Ledger
 from gitmem.capture.timeline import SHORT_PROMPT, prompt_hash, stem_of, stored_form
 from gitmem.editors.events import Activity, Transcript
+from gitmem.ledger import Ledger
 from gitmem.model import Turn
 from gitmem.redact import MASK
 from gitmem.redact.values import looks_chosen

@@ -9,7 +9,6 @@ from pathlib import Path
 from gitmem import health
 from gitmem.capture import set_aside, spool
 from gitmem.capture.chat import Chat, chat_id
-from gitmem.capture.ledger import Ledger
 from gitmem.capture.oversize import LARGEST_EVENT
 from gitmem.capture.roots import Held, Roots
 from gitmem.capture.spool import Sightings, Spooled
@@ -18,6 +17,7 @@ from gitmem.editors import registry
 from gitmem.editors.events import Event
 from gitmem.errors import FormatError, GitmemError
 from gitmem.health import explained, log
+from gitmem.ledger import Ledger
 from gitmem.project.projects import Project, Projects
 from gitmem.store.repo import pygit2
 from gitmem.text import count

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from gitmem.capture import pause
 from gitmem.capture.chat import Chat, chat_id
-from gitmem.capture.ledger import Ledger
 from gitmem.distill.chat import Distilled
 from gitmem.editors import markdown_export, registry
 from gitmem.editors.events import Transcript
 from gitmem.editors.rows import start_of
 from gitmem.errors import FormatError
+from gitmem.ledger import Ledger
 from gitmem.model import stamp
 from gitmem.project.projects import Project, Projects
 from gitmem.text import count

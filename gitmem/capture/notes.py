@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gitmem.capture.ledger import Ledger
 from gitmem.distill import extract
+from gitmem.ledger import Ledger
 from gitmem.model import Note, PartialNote, Turn
 from gitmem.project.projects import Project
 from gitmem.store.catalog import Catalog

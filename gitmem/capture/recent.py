@@ -9,8 +9,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import zip_longest
 
-from gitmem.capture.ledger import Ledger
+from gitmem.capture.timeline import digest_of
 from gitmem.editors.events import Transcript
+from gitmem.ledger import Ledger
 
 RECENT_TURNS = 12  # compared again each time, since hooks and transcripts report late on the last few
 STILL_CHANGING = 2  # the last turns that were read, which the editor may not have finished writing
@@ -35,7 +36,7 @@ def read_recent(
 
 
 def _recent_part(transcript: Transcript, ledger: Ledger, prompts: int) -> tuple[Transcript, int] | None:
-    if not set(map(ledger.digest_of, transcript.rewound)) <= set(ledger.rewound):
+    if not {digest_of(ledger, turn) for turn in transcript.rewound} <= set(ledger.rewound):
         return None
     times_read = Counter(ledger.read.values())
     # It starts at a turn that has no twin, so that there is no doubt where in the transcript that is.
@@ -45,7 +46,7 @@ def _recent_part(transcript: Transcript, ledger: Ledger, prompts: int) -> tuple[
     if not start or len(expected) < RECENT_TURNS // 2:
         return None
     for at in reversed(range(len(transcript.turns))):
-        heard = map(ledger.digest_of, transcript.turns[at : at + len(expected)])
+        heard = (digest_of(ledger, turn) for turn in transcript.turns[at : at + len(expected)])
         if all(ours == theirs for ours, theirs in zip_longest(expected, heard)):
             return replace(transcript, turns=transcript.turns[at:], rewound=[]), start
     return None

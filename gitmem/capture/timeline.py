@@ -11,8 +11,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 
-from gitmem.capture.ledger import Ledger
 from gitmem.editors.events import Activity, Event, Transcript
+from gitmem.ledger import Ledger
 from gitmem.model import Step, Turn, Undone, digest
 from gitmem.redact import MASK, redact
 from gitmem.redact.values import looks_chosen
@@ -201,7 +201,7 @@ class Timeline:
         return self._ledger.stems[known]
 
     def _hear(self, turn: Turn, activity: Activity) -> None:
-        as_read = self._ledger.digest_of(activity)
+        as_read = digest_of(self._ledger, activity)
         changed = self._ledger.read.get(turn.key) != as_read or not turn.request
         self._ledger.read[turn.key] = as_read
         if changed and not turn.hidden and turn.key not in self._ledger.sealed:
@@ -259,7 +259,7 @@ class Timeline:
         for turn in self.turns:
             by_stem[stem_of(turn.key)].append(turn)
         for activity in transcript.rewound:
-            stem, as_read = self._heard_stem(activity), self._ledger.digest_of(activity)
+            stem, as_read = self._heard_stem(activity), digest_of(self._ledger, activity)
             standing = [turn for turn in by_stem[stem] if turn.hidden != Undone.WITHDRAWN]
             generation = digest(activity.id, length=8) if activity.id else None
             same = [turn for turn in by_stem[stem] if turn.generation == generation]
@@ -269,7 +269,7 @@ class Timeline:
             if same and same[0].hidden != Undone.WITHDRAWN:
                 self._withdraw(same[0])
         self._ledger.rewound = sorted(
-            {*self._ledger.rewound, *map(self._ledger.digest_of, transcript.rewound)}
+            {*self._ledger.rewound, *(digest_of(self._ledger, turn) for turn in transcript.rewound)}
         )
 
     def _withdraw_replaced(self, known: list[Turn], present: list[Turn], heard: list[Activity]) -> None:
@@ -388,3 +388,9 @@ def _alike(one: str, other: str) -> bool:
 
 def _ascii_letters(text: str) -> str:
     return re.sub("[^A-Za-z0-9]", "", text)
+
+
+def digest_of(ledger: Ledger, turn: Activity) -> str:
+    """Return a salted hash that changes whenever the transcript has more to say of this turn."""
+    content = (part for step in turn.steps for part in (step.kind, step.text))
+    return digest(ledger.salt, turn.prompt, *content, *turn.interjections)

@@ -15,9 +15,9 @@ from gitmem.cli.output import can_ask, paint, print_json, say, warn
 from gitmem.errors import GitmemError
 from gitmem.memory import lookup
 from gitmem.redact import redact
+from gitmem.store.purges import refusal
 from gitmem.sync.purge import verification
 from gitmem.sync.purge.locate import Found
-from gitmem.sync.purge.progress import refusal
 from gitmem.sync.purge.side_refs import SideRefs
 from gitmem.text import count, one_line, printable, shorten
 

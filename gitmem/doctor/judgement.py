@@ -19,8 +19,8 @@ from gitmem.memory import lookup
 from gitmem.model import digest
 from gitmem.project.projects import Project
 from gitmem.project.remote_url import without_credentials
+from gitmem.store.purges import PurgeProgress, refusal
 from gitmem.store.repo import SUSPECT
-from gitmem.sync.purge.progress import Progress, refusal
 from gitmem.text import count, shorten
 
 # The check under which doctor shows a recorded failure, by its area. The rest are under "worker".
@@ -139,7 +139,7 @@ def _purge_again(patient: Patient, url: str) -> None:
 def _remotes(patient: Patient) -> Iterator[Finding]:
     projects, project = patient.core.projects, patient.project
     for url in projects.store.config.remotes:
-        if left := Progress.load(patient.home).refused.get(digest(url)):
+        if left := PurgeProgress.load(patient.home).refused.get(digest(url)):
             yield Finding(
                 "problem", refusal(without_credentials(url), left), fix=partial(_purge_again, patient, url)
             )

@@ -13,13 +13,13 @@ from gitmem import config, health
 from gitmem.app import setup
 from gitmem.capture import pause, set_aside
 from gitmem.capture import spool as events
-from gitmem.capture.ledger import Ledger
 from gitmem.dates import local
 from gitmem.doctor import judgement
 from gitmem.doctor.findings import CannotCheck, Finding, Patient, ok, problem
 from gitmem.files import DamagedState, is_damaged_state, read_state, remove_state, write_state
 from gitmem.git import ask
 from gitmem.home import Home
+from gitmem.ledger import Ledger
 from gitmem.store.repair import recover
 from gitmem.store.repo import Repo
 from gitmem.text import count

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gitmem.config import GUARDING, ROUTE
 from gitmem.home import Home
+from gitmem.ledger import Ledger
 from gitmem.model import Memory, Note, Undone, digest
 from gitmem.project import aliases
 from gitmem.project.checkout import Checkout
@@ -74,8 +75,6 @@ def pass_on_settings(store: Store, branches: set[str], heir: str, keep: bool) ->
 
 def move_own(source: Draft, target: Draft, checkout: Checkout, folders: list[str]) -> None:
     """Draft the move of all that was said in the checkout, which has been in these folders."""
-    from gitmem.capture.ledger import Ledger
-
     home, catalog = source.store.home, source.store.catalog
     own = set().union(*(_read(_list_of(home, key)) for key in (checkout.birthmark, *folders)))
     for heading in catalog.chats(source.branch):

@@ -9,8 +9,8 @@ from gitmem.project.privacy import matching
 from gitmem.project.projects import Project, Projects
 from gitmem.project.remote_url import without_credentials
 from gitmem.store import layout
+from gitmem.store.purges import PurgeProgress
 from gitmem.store.store import Draft
-from gitmem.sync.purge.progress import Progress
 from gitmem.sync.transport import Transport
 
 # A mark in global memory tells a machine that lacks a project's own remote not to use the main one for it.
@@ -77,7 +77,7 @@ class Routing:
 
     def _destination(self, branch: str) -> Remote | None:
         if branch.startswith(layout.TOMBSTONE_PREFIX):
-            named = Progress.load(self._projects.store.home).tombstones.get(branch)
+            named = PurgeProgress.load(self._projects.store.home).tombstones.get(branch)
             own = (
                 r
                 for r in self.remotes

@@ -12,11 +12,11 @@ from gitmem.store.branch_files import ProjectFile
 from gitmem.store.erasures import Erasure
 from gitmem.store.merge_by_hand import deleted
 from gitmem.store.merge_records import merge_note, merge_rival_memories
+from gitmem.store.purges import known_purges
 from gitmem.store.records import Record
 from gitmem.store.repo import blob_id
 from gitmem.store.store import Draft
 from gitmem.sync.purge import erase
-from gitmem.sync.purge.finish import all_known
 from gitmem.text import overlaps, slug
 from gitmem.transfer import export_format
 from gitmem.transfer.export_format import Part
@@ -47,7 +47,7 @@ def restore(core: Core, path: Path, given: Project | None, dry_run: bool) -> Tak
 def _restore(core: Core, part: Part, given: Project | None, dry_run: bool, tally: Tally) -> None:
     store, own = core.store, _own_project(core, part)
     project = given if given and own is not GLOBAL_MEMORY else own
-    purges = all_known(store, {})
+    purges = known_purges(store)
     if own is not GLOBAL_MEMORY and core.projects.privacy(own) == "off":
         return tally.skipped.append(f"{part.name}, which is kept out of gitmem")
     if any(

@@ -6,7 +6,7 @@ import pytest
 
 from gitmem import known_secrets
 from gitmem.app.purge import Request, purge
-from gitmem.capture.ledger import Ledger
+from gitmem.ledger import Ledger
 from gitmem.redact import MASK, Redactor
 from gitmem.redact.registry import EVERYWHERE, Registry
 from gitmem.sync.purge import verification

@@ -3,9 +3,9 @@
 import pytest
 
 from gitmem.capture import importing
-from gitmem.capture.ledger import Ledger
 from gitmem.capture.timeline import Timeline
 from gitmem.editors.events import Activity, Transcript, answer_to
+from gitmem.ledger import Ledger
 from gitmem.model import Step, stamp
 from tests.machines import made_up, objects
 

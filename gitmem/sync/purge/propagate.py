@@ -1,16 +1,16 @@
 """Bringing this machine's branches, and a remote's, through the same purges. The caller holds the store's lock."""
 
-from gitmem.capture.ledger import Ledger
 from gitmem.distill.summary import summarize
+from gitmem.ledger import Ledger
 from gitmem.model import Note
 from gitmem.redact import Redactor
 from gitmem.store import erasures, layout, records
 from gitmem.store.branch_files import Format, check_writable, read_format
 from gitmem.store.erasures import Erasure, carried
+from gitmem.store.purges import PurgeProgress
 from gitmem.store.repo import Repo, message
 from gitmem.store.store import Store
 from gitmem.sync.purge import locate
-from gitmem.sync.purge.progress import Progress
 from gitmem.sync.purge.rewrite import rewrite
 from gitmem.sync.purge.versions import Version, versions
 
@@ -49,7 +49,7 @@ def level(store: Store, known: dict[str, Erasure], theirs: Heads) -> Heads:
     repo, ours = store.repo, store.repo.heads()
     history = versions(repo, {*ours.values(), *theirs.values()})
     known = known | extended(store, known, history)
-    progress = Progress.load(store.home)
+    progress = PurgeProgress.load(store.home)
     progress.begun, progress.unswept = [erasure.render().decode() for erasure in known.values()], True
     progress.save(store.home)
     rewritten = rewrite(repo, history, erasures.union(known.values()))

@@ -14,14 +14,13 @@ from gitmem.project.remote_url import without_credentials
 from gitmem.store import erasures, layout
 from gitmem.store.branch_files import read_project
 from gitmem.store.erasures import Erasure
+from gitmem.store.purges import PurgeProgress, known_purges
 from gitmem.store.repo import pygit2
 from gitmem.store.store import Store
 from gitmem.sync.encrypted import policy
 from gitmem.sync.encrypted.archive import SEAL
 from gitmem.sync.git_command import GitCommand
 from gitmem.sync.purge import locate
-from gitmem.sync.purge.finish import all_known
-from gitmem.sync.purge.progress import Progress
 from gitmem.sync.purge.propagate import extended
 from gitmem.sync.purge.rewrite import rewrite
 from gitmem.sync.purge.versions import versions
@@ -70,7 +69,7 @@ class SideRefs:
             stuck = [name for name, new in changed.items() if new is None]
             stuck += self._push({name: new for name, new in changed.items() if new is not None}, refs)
             with self._store.lock():
-                progress = Progress.load(self._store.home)
+                progress = PurgeProgress.load(self._store.home)
                 progress.unswept |= bool(changed or named)  # the fetch has brought the text back here
                 progress.refused[digest(self._url)] = sorted(set(stuck) - set(named))
                 progress.save(self._store.home)
@@ -92,7 +91,7 @@ class SideRefs:
 
     def _rewritten(self, refs: dict[str, str], texts: Collection[str]) -> dict[str, str | None]:
         """What each ref must become: "" to be deleted, and None where it cannot be cleaned."""
-        known = all_known(self._store, {})
+        known = known_purges(self._store)
         history = versions(self._repo, refs.values())
         erasure = erasures.union((known | extended(self._store, known, history)).values())
         texts = {*texts, *locate.texts_at(self._repo, erasure.places)}

@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem import health, known_secrets
-from gitmem.capture.ledger import Ledger
 from gitmem.errors import FormatError
 from gitmem.git import ask
+from gitmem.ledger import Ledger
 from gitmem.model import Memory, digest
 from gitmem.redact import Redactor, redact
 from gitmem.redact.known import SHORTEST

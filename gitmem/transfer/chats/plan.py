@@ -10,10 +10,10 @@ from typing import Any
 
 from gitmem.app.core import Core
 from gitmem.capture.importing import NoChat, fault_in
-from gitmem.capture.ledger import Ledger
 from gitmem.editors.cursor.folder_names import name_of
 from gitmem.errors import FormatError, GitmemError
 from gitmem.files import DamagedState
+from gitmem.ledger import Ledger
 from gitmem.model import stamp
 from gitmem.project.projects import Project
 from gitmem.transfer.chats import sources

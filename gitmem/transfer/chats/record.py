@@ -8,8 +8,8 @@ from pathlib import Path
 from gitmem.model import digest
 from gitmem.store import erasures, layout
 from gitmem.store.cache import Cache
+from gitmem.store.purges import all_erased
 from gitmem.store.store import Store
-from gitmem.sync.purge.finish import all_known
 from gitmem.transfer.chats import sources
 from gitmem.transfer.chats.sources import Account
 
@@ -28,7 +28,7 @@ class Record:
 
     @cached_property
     def erased(self) -> erasures.Erasure:
-        return erasures.union(all_known(self._store, {}).values())
+        return all_erased(self._store)
 
     def accounts_in(self, file: Path) -> tuple[list[Account], list[str]]:
         name, signature = digest(str(file), length=20), sources.signature(file)

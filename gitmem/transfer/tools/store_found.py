@@ -7,15 +7,15 @@ from dataclasses import replace
 
 from gitmem.app.core import Core
 from gitmem.capture.chat import Chat, chat_id
-from gitmem.capture.ledger import Ledger
 from gitmem.capture.timeline import Timeline
 from gitmem.editors.events import Activity, Transcript
 from gitmem.files import DamagedState
+from gitmem.ledger import Ledger
 from gitmem.model import Note, digest
 from gitmem.project.projects import Project
-from gitmem.store import erasures, layout
+from gitmem.store import layout
+from gitmem.store.purges import all_erased
 from gitmem.store.store import Draft
-from gitmem.sync.purge.finish import all_known
 from gitmem.text import count, one_line
 from gitmem.transfer.tools.found import Ask, Found, Origin, PastChat, Statement, Taken, Tally
 from gitmem.transfer.tools.project_match import Matcher
@@ -46,7 +46,7 @@ class _Taking:
         self.tally.skipped += found.faults
         self._core, self._store = core, core.store
         self._found, self._given, self._dry_run = found, given, dry_run
-        self._erased = erasures.union(all_known(core.store, {}).values())
+        self._erased = all_erased(core.store)
         self._stored_in = {
             heading.chat: project.branch
             for project in core.projects.all()
