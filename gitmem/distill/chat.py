@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from gitmem import health
+from gitmem import health, patterns
 from gitmem.distill import extract, queue
 from gitmem.distill.reconcile import Reconciler
 from gitmem.distill.summary import OWN_REQUEST, discard, summarize
@@ -50,17 +50,22 @@ def distill_chat(
         here.mask(mask)
         everywhere.mask(mask)
         discard(note)
-    try:
-        findings = (
-            extract.find(turns[max(first - 2 * extract.REACH, 0) :]) if any(t.request for t in turns) else []
-        )
-        summarize(note)
-        finished = _finish_steps(draft, note, first)
-    except Exception as bug:  # the note is still stored, and can be distilled again
-        health.log.exception("The distiller failed")
-        health.report(store.home, "distill", f"The distiller failed with {type(bug).__name__}; see the log.")
-        findings, judged, finished = [], set(), []
-    _reconcile(findings, judged, here, everywhere, may_be_global)
+    with patterns.cached_in(store.home.cache):
+        try:
+            findings = (
+                extract.find(turns[max(first - 2 * extract.REACH, 0) :])
+                if any(t.request for t in turns)
+                else []
+            )
+            summarize(note)
+            finished = _finish_steps(draft, note, first)
+        except Exception as bug:  # the note is still stored, and can be distilled again
+            health.log.exception("The distiller failed")
+            health.report(
+                store.home, "distill", f"The distiller failed with {type(bug).__name__}; see the log."
+            )
+            findings, judged, finished = [], set(), []
+        _reconcile(findings, judged, here, everywhere, may_be_global)
     draft.put(note)
     if store.config.ai_enabled:
         queue.add(store.home, project.branch, note, changed, live)

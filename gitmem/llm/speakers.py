@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from gitmem.distill.extract.chat import exchanges
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.exchange import exchanges
 from gitmem.distill.extract.scope import clauses, is_global
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.terms import coverage, terms
 from gitmem.model import Speaker, Turn
 from gitmem.text import overlaps

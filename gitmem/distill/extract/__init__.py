@@ -3,8 +3,8 @@
 docs/distilling.md says how memory is chosen.
 """
 
-from gitmem.distill.extract.chat import REACH
 from gitmem.distill.extract.completion import finishes
+from gitmem.distill.extract.exchange import REACH
 from gitmem.distill.extract.findings import find
 from gitmem.distill.extract.relation import relate
 from gitmem.distill.extract.summary import summarize

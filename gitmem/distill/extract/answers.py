@@ -1,15 +1,15 @@
 """Short answers, kept with the questions that give them their meaning."""
 
-import re
 from collections.abc import Iterator, Sequence
 
-from gitmem.distill.extract.chat import Exchange
-from gitmem.distill.extract.prose import Sentence
+from gitmem import patterns
+from gitmem.distill.extract.exchange import Exchange
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.wording import MAX_QUOTE, capitalized, is_question, is_redacted, join, state, tidy
 from gitmem.model import Finding
 
-_NUMBER = re.compile(r"[#* ]*(\d{1,2})[.)、]")
+_NUMBER = patterns.pattern(r"[#* ]*(\d{1,2})[.)、]")
 _MOST = 4
 _SHORT = 7
 

@@ -1,17 +1,16 @@
 """What a statement is for and against, as sets of terms."""
 
-import re
-import tomllib
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
+from gitmem import patterns
 from gitmem.distill.extract.language import Language, detect, english
 from gitmem.distill.extract.terms import comparable, terms
 from gitmem.model import MAX_STATEMENT
 
-_SENTENCE = re.compile(r"[.!?](?:\s|$)|[。！？]")
-_CLAUSE = re.compile(r"[,;:](?:\s|$)|[，；：、()—]| - ")
+_SENTENCE = patterns.pattern(r"[.!?](?:\s|$)|[。！？]")
+_CLAUSE = patterns.pattern(r"[,;:](?:\s|$)|[，；：、()—]| - ")
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Rivals:
 
 @cache
 def rivals(language: Language) -> list[Rivals]:
-    data = tomllib.loads((Path(__file__).parent / "rivals.toml").read_text(encoding="utf-8"))
+    data = patterns.read_toml(Path(__file__).parent / "rivals.toml")
     return [
         Rivals(
             frozenset(terms(row["members"], language)),

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from gitmem.distill.extract.chat import Exchange, exchanges
 from gitmem.distill.extract.evidence import still_failing
+from gitmem.distill.extract.exchange import Exchange, exchanges
 from gitmem.distill.extract.language import detect, lower
-from gitmem.distill.extract.prose import Sentence, sentences
+from gitmem.distill.extract.sentences import Sentence, sentences
 from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.wording import is_question
 from gitmem.model import MAX_STATEMENT, Turn

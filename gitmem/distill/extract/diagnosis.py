@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import dropwhile
 
-from gitmem.distill.extract.chat import Exchange
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.exchange import Exchange
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import names_something, names_tool
 from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.wording import is_question, is_redacted

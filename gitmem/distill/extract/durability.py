@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import is_lasting, names_something, names_tool
 
 

@@ -5,20 +5,21 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
+from gitmem import patterns
 from gitmem.distill.extract.language import lower
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import tools
 from gitmem.distill.extract.terms import terms
 from gitmem.model import Turn
 
 _LONG_ENOUGH_TO_COPY = 30
 _SEARCHED = 20_000
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
-_MEMORY_TOOL = re.compile(r"(?<![a-z])memory_[a-z]")
-_RECALL = re.compile(r"<gitmem-recall\b.*?(?:</gitmem-recall>|\Z)", re.DOTALL)
-_TAG = re.compile(r"</?gitmem-recall[^>]{0,200}>")
-_ITEM_END = re.compile(r"\n|\\n|[.。|\"](?:\s|$)|\[[0-9a-f]{8}\]")
-_MEMORY_ID = re.compile(r"\[[0-9a-f]{8}\]")
+_WORD = patterns.pattern(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+_MEMORY_TOOL = patterns.pattern(r"(?<![a-z])memory_[a-z]")
+_RECALL = patterns.pattern(r"<gitmem-recall\b.*?(?:</gitmem-recall>|\Z)", re.DOTALL)
+_TAG = patterns.pattern(r"</?gitmem-recall[^>]{0,200}>")
+_ITEM_END = patterns.pattern(r"\n|\\n|[.。|\"](?:\s|$)|\[[0-9a-f]{8}\]")
+_MEMORY_ID = patterns.pattern(r"\[[0-9a-f]{8}\]")
 
 
 class Echoes:

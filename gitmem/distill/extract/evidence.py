@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gitmem.distill.extract.chat import Exchange
+from gitmem import patterns
+from gitmem.distill.extract.exchange import Exchange
 from gitmem.distill.extract.wording import is_question
 from gitmem.model import Step
 from gitmem.text import shorten
 
 # These fail as a way of answering, or pass whatever state the code is in.
-_NO_TEST = re.compile(r"(?:grep|rg|ls|cat|find|which|echo|head|tail|sed|diff|test|cd|pwd|git|gh)\b")
-_PREFIX = re.compile(r"^(?:cd \S+ *(?:&&|;) *)+")
-_SUFFIX = re.compile(r" 2>&1$")
-_RESULT = re.compile(r"\b\d{1,6} (?:tests? )?(?:passed|passing)\b")
-_COMPLAINT = re.compile(
+_NO_TEST = patterns.pattern(r"(?:grep|rg|ls|cat|find|which|echo|head|tail|sed|diff|test|cd|pwd|git|gh)\b")
+_PREFIX = patterns.pattern(r"^(?:cd \S+ *(?:&&|;) *)+")
+_SUFFIX = patterns.pattern(r" 2>&1$")
+_RESULT = patterns.pattern(r"\b\d{1,6} (?:tests? )?(?:passed|passing)\b")
+_COMPLAINT = patterns.pattern(
     r"error|exception|fatal|not found|denied|cannot|failed|unknown|no such", re.IGNORECASE
 )
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gitmem.distill.extract.answers import answered
-from gitmem.distill.extract.chat import Exchange, exchanges
+from gitmem.distill.extract.exchange import Exchange, exchanges
 from gitmem.distill.extract.lessons import lessons
 from gitmem.distill.extract.proposals import accepted
 from gitmem.distill.extract.restatement import restated

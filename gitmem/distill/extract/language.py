@@ -1,28 +1,29 @@
 """Languages are data: each file in languages/ names the same cues. en.toml explains them."""
 
 import re
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gitmem import patterns
+
 _FOLDER = Path(__file__).parent / "languages"
-_WORD = re.compile(r"[^\W\d_]+")
-_REFERENCE = re.compile(r"<([a-z_]+)>")
-_START = re.compile(r"(?<!\[)\^")
+_WORD = patterns.pattern(r"[^\W\d_]+")
+_REFERENCE = patterns.pattern(r"<([a-z_]+)>")
+_START = patterns.pattern(r"(?<!\[)\^")
 _WORD_END = r"(?:(?!\w)|(?<!\w))"
-_NOTHING = re.compile(r"(?!)")
+_NOTHING = patterns.pattern(r"(?!)")
 
 
 class Language:
     def __init__(self, data: dict[str, Any]) -> None:
         self.spaced: bool = data.get("spaced", True)
-        self.script = re.compile(data["script"]) if "script" in data else None
+        self.script = patterns.pattern(data["script"]) if "script" in data else None
         self.outranks: bool = data.get("outranks", False)
         self.common = frozenset(data.get("common", "").split())
         self.typical = self.common | frozenset(data.get("typical", "").split())
         self.filler = self.common | frozenset(data.get("filler", "").split())
-        self.suffix = re.compile(f"(?<=...)(?:{data.get('suffix', '(?!)')})$")
+        self.suffix = patterns.pattern(f"(?<=...)(?:{data.get('suffix', '(?!)')})$")
         self.synonyms = {word: row.split()[0] for row in data.get("synonyms", []) for word in row.split()}
         self._rewrites: dict[str, list[list[str]]] = data.get("wording", {})
         self._rewriters: dict[str, list[tuple[re.Pattern[str], str]]] = {}
@@ -38,12 +39,12 @@ class Language:
         if name not in self._cues:
             return _NOTHING
         source = _START.sub(lambda _: r"(?<=\A\n)", self._source(name))
-        return re.compile(rf"\W{source}{_WORD_END}" if self.spaced else source)
+        return patterns.pattern(rf"\W{source}{_WORD_END}" if self.spaced else source)
 
     def rewrite(self, name: str, text: str) -> str:
         if name not in self._rewriters:
             rows = self._rewrites.get(name, [])
-            self._rewriters[name] = [(re.compile(pattern, re.IGNORECASE), new) for pattern, new in rows]
+            self._rewriters[name] = [(patterns.pattern(pattern, re.IGNORECASE), new) for pattern, new in rows]
         for pattern, replacement in self._rewriters[name]:
             text = pattern.sub(replacement, text)
         return text
@@ -52,7 +53,7 @@ class Language:
         if name not in self._cues:
             return _NOTHING
         source = self._source(name)
-        return re.compile(rf"(?<!\w){source}{_WORD_END}" if self.spaced else source)
+        return patterns.pattern(rf"(?<!\w){source}{_WORD_END}" if self.spaced else source)
 
     def _source(self, name: str) -> str:
         alternatives = "|".join(self._cues[name].strip().splitlines())
@@ -63,7 +64,7 @@ class Language:
 def languages() -> dict[str, Language]:
     """English comes first, and so wins ties."""
     files = sorted(_FOLDER.glob("*.toml"), key=lambda file: (file.stem != "en", file.stem))
-    return {file.stem: Language(tomllib.loads(file.read_text(encoding="utf-8"))) for file in files}
+    return {file.stem: Language(patterns.read_toml(file)) for file in files}
 
 
 @cache

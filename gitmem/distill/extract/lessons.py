@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from gitmem.distill.extract import evidence
-from gitmem.distill.extract.chat import Exchange, is_discussion
 from gitmem.distill.extract.diagnosis import Diagnosis, diagnose, find_fix, is_plain_claim
+from gitmem.distill.extract.exchange import Exchange, is_discussion
 from gitmem.distill.extract.language import Language, english
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import names_tool
 from gitmem.distill.extract.symptoms import quotable, symptom
 from gitmem.distill.extract.terms import coverage, terms

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from gitmem.distill.extract.chat import Exchange
+from gitmem import patterns
 from gitmem.distill.extract.diagnosis import diagnose, find_fix
+from gitmem.distill.extract.exchange import Exchange
 from gitmem.distill.extract.language import english
 from gitmem.distill.extract.pastes import ERROR
-from gitmem.distill.extract.prose import Sentence, sentences
+from gitmem.distill.extract.sentences import Sentence, sentences
 from gitmem.distill.extract.subjects import names_something
 from gitmem.distill.extract.symptoms import quotable
 from gitmem.distill.extract.terms import coverage, terms
@@ -30,7 +31,7 @@ from gitmem.text import shorten
 _LIMIT = 300
 # In terms: fewer, with no name among them, say nothing without the task.
 _TELLING = 4
-_TODO = re.compile(r"^(?:[-*] )?\[([\w -]{1,12})\] (.+)$", re.MULTILINE)
+_TODO = patterns.pattern(r"^(?:[-*] )?\[([\w -]{1,12})\] (.+)$", re.MULTILINE)
 _OPEN = ("pending", "in_progress", " ", "-")
 
 

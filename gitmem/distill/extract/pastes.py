@@ -1,17 +1,16 @@
 """Tell the user's own sentences from text pasted among them."""
 
-import re
+from gitmem import patterns
+from gitmem.distill.extract.sentences import Sentence, sentences
 
-from gitmem.distill.extract.prose import Sentence, sentences
-
-ERROR = re.compile(
+ERROR = patterns.pattern(
     r"error|exception|traceback|failed|fatal|warning|denied|not found|cannot |unable to|err!|panic"
     r"|enospc|enoent|eacces|econn|eaddr|\.exc\."
 )
 _EDITED = 60
-_SHELL = re.compile(r"[$%(]|PS |\w+@|\[(?!Image)")
-_COMMAND = re.compile(r"[$%] |PS |\w+@")
-_SPEAKER = re.compile(r"[A-Z][a-z]{1,15}(?: [A-Z]\w{0,15})?(?: \[[^\]]{3,12}\])?: ")
+_SHELL = patterns.pattern(r"[$%(]|PS |\w+@|\[(?!Image)")
+_COMMAND = patterns.pattern(r"[$%] |PS |\w+@")
+_SPEAKER = patterns.pattern(r"[A-Z][a-z]{1,15}(?: [A-Z]\w{0,15})?(?: \[[^\]]{3,12}\])?: ")
 
 
 def own_words(prompt: str) -> list[Sentence]:

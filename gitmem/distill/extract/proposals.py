@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gitmem.distill.extract.chat import Exchange
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.exchange import Exchange
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import names_tool
 from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, labelled, state

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from gitmem.distill.extract.chat import Exchange, is_discussion
 from gitmem.distill.extract.diagnosis import is_plain_claim
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.exchange import Exchange, is_discussion
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import is_lasting, names_something
 from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.wording import MAX_QUOTE, capitalized, is_question, is_redacted, join, state

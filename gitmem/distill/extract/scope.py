@@ -1,12 +1,11 @@
 """Cut a sentence into the clauses that are remembered apart, above all what is said of every project."""
 
-import re
-
-from gitmem.distill.extract.prose import Sentence
+from gitmem import patterns
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import names_something
 from gitmem.distill.extract.wording import is_question
 
-_PAUSE = re.compile(r"[,;] | [—–-] |[，；]|(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
+_PAUSE = patterns.pattern(r"[,;] | [—–-] |[，；]|(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
 
 
 def is_global(sentence: Sentence) -> bool:

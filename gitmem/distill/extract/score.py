@@ -1,12 +1,12 @@
 """How likely it is that a sentence of the user's still matters in a month."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gitmem import patterns
 from gitmem.distill.extract.durability import Setting, is_momentary, stands
-from gitmem.distill.extract.prose import Sentence
 from gitmem.distill.extract.scope import is_global
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import is_lasting, names_something, names_tool, swaps_tool
 from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.wording import is_question, is_redacted
@@ -48,7 +48,7 @@ _STANCES: list[tuple[str, Kind, float]] = [
 _HINTS = {"contrast": 0.13, "reason": 0.1, "practice": 0.08, "general": 0.06}
 _HESITATIONS = {"pointing": 0.1, "hedge": 0.1, "trouble": 0.1, "cosmetic": 0.1, "observing": 0.3}
 _SEARCHABLE = 0.68
-_MENTIONS = re.compile(r"(?:@\S+ +)+")
+_MENTIONS = patterns.pattern(r"(?:@\S+ +)+")
 
 
 @dataclass(frozen=True)

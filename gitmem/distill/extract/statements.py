@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gitmem.distill.extract.chat import Exchange, is_discussion
 from gitmem.distill.extract.durability import Setting
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.exchange import Exchange, is_discussion
 from gitmem.distill.extract.restatement import as_rule, restatement
 from gitmem.distill.extract.scope import clauses, is_global
 from gitmem.distill.extract.score import Weight, weigh
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, restate, state
 from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding

@@ -1,26 +1,25 @@
 """What a sentence is about: something that can be named, and something that outlasts a task."""
 
-import re
-import tomllib
 from functools import cache
 from pathlib import Path
 
+from gitmem import patterns
 from gitmem.distill.extract.language import lower
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.sentences import Sentence
 
-_NAME = re.compile(
+_NAME = patterns.pattern(
     r"`[^`]+`|[a-z][A-Z]|[A-Za-z][_./][A-Za-z]|(?<!\w)--?[a-z]|[A-Z]{2}|\d|(?<=[a-z,] )[A-Z][a-z]"
 )
-_FOREIGN_WORD = re.compile(r"[A-Za-z]{2}")
+_FOREIGN_WORD = patterns.pattern(r"[A-Za-z]{2}")
 # A file's ending is not its subject, and a version is part of no name.
-_WORD = re.compile(r"\.[a-z]+|([a-z]\d+[a-z]*|[a-z][a-z+#]*)")
-_OBJECT = re.compile(r" `?([a-z][a-z\d+#]*)`?(?![\w/-]|\.\w)(?: ([a-z]+))?")
-_LOCATION = re.compile(r"https?://\S+|(?<!\S)@?[\w.~:-]{0,80}(?:[/\\][\w.-]+){2,}")
+_WORD = patterns.pattern(r"\.[a-z]+|([a-z]\d+[a-z]*|[a-z][a-z+#]*)")
+_OBJECT = patterns.pattern(r" `?([a-z][a-z\d+#]*)`?(?![\w/-]|\.\w)(?: ([a-z]+))?")
+_LOCATION = patterns.pattern(r"https?://\S+|(?<!\S)@?[\w.~:-]{0,80}(?:[/\\][\w.-]+){2,}")
 
 
 @cache
 def tools() -> frozenset[str]:
-    data = tomllib.loads((Path(__file__).parent / "tools.toml").read_text(encoding="utf-8"))
+    data = patterns.read_toml(Path(__file__).parent / "tools.toml")
     return frozenset(data["tools"].split())
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from gitmem.distill.extract.chat import REACH, Exchange, exchanges
 from gitmem.distill.extract.diagnosis import is_plain_claim
+from gitmem.distill.extract.exchange import REACH, Exchange, exchanges
 from gitmem.distill.extract.next_step import asks_for_work, next_step, request
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.wording import account, capitalized, is_prose, is_redacted, join, plan, state
 from gitmem.model import Summary, Turn

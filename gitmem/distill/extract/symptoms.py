@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from gitmem.distill.extract.chat import Exchange
+from gitmem.distill.extract.exchange import Exchange
 from gitmem.distill.extract.language import detect, lower
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.wording import is_question, is_redacted, join, state
 from gitmem.text import one_line, shorten

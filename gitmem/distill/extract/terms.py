@@ -1,16 +1,16 @@
 """The words of a text that carry its meaning, in a form that can be compared."""
 
-import re
 from functools import lru_cache
 
+from gitmem import patterns
 from gitmem.distill.extract.language import Language, detect, lower
 
-_TOKEN = re.compile(
+_TOKEN = patterns.pattern(
     r"\d+(?:\.\d+)*|[\u4e00-\u9fff]+|[\u30a0-\u30ff]+|[^\W\d_\u3040-\u9fff][^\W_\u3040-\u9fff]*(?:'\w+|[+#]+)?"
 )
-_IDEOGRAPHS = re.compile(r"[\u4e00-\u9fff]")
+_IDEOGRAPHS = patterns.pattern(r"[\u4e00-\u9fff]")
 # A lone capital inside a sentence is a name ("service A"), not an article.
-_LETTER_NAME = re.compile(r"A(?<=\w A)\b")
+_LETTER_NAME = patterns.pattern(r"A(?<=\w A)\b")
 
 
 def comparable(text: str) -> str:

@@ -1,26 +1,26 @@
 """Turn sentences into statements that read well alone."""
 
-import re
 from collections.abc import Iterable
 
+from gitmem import patterns
 from gitmem.distill.extract.language import Language
-from gitmem.distill.extract.prose import Sentence
+from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import tools
 from gitmem.model import MAX_STATEMENT
 from gitmem.text import shorten
 
 MAX_QUOTE = 500
 
-_LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
+_LINK = patterns.pattern(r"\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
 # Code stays as it is, and so do the stars of a power or a glob.
-_DECORATION = re.compile(
+_DECORATION = patterns.pattern(
     r"(`[^`]{1,300}`|(?<=[a-z0-9)])\*\*(?=[0-9(])|\*\*/|/\*\*)"
     r"|\*\*|[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f\ufffd]|\[Image #\d+\]|(?<!\S)@(?=\S*\.\w|\S*/(?!\w))"
 )
-_LONG_QUERY = re.compile(r"(https?://[^\s?]{1,200})\?\S{40,}")
-_QUOTED = re.compile(r"""(`[^`]{1,300}`|"[^"]{1,300}"|“[^“”]{1,300}”)""")
-_WIDE = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff][^A-Za-z]{0,4}$")
-_FIRST_WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?(?=[ ,.:]?(?:\s|$))")
+_LONG_QUERY = patterns.pattern(r"(https?://[^\s?]{1,200})\?\S{40,}")
+_QUOTED = patterns.pattern(r"""(`[^`]{1,300}`|"[^"]{1,300}"|“[^“”]{1,300}”)""")
+_WIDE = patterns.pattern(r"[\u3040-\u30ff\u4e00-\u9fff][^A-Za-z]{0,4}$")
+_FIRST_WORD = patterns.pattern(r"[^\W\d_]+(?:'[a-z]+)?(?=[ ,.:]?(?:\s|$))")
 
 
 def tidy(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from gitmem import patterns
 from gitmem.distill.extract.language import Language, detect, lower
 
 Form = Literal["plain", "item", "heading", "machine"]
@@ -16,7 +17,7 @@ _LONGEST_SENTENCE = 700
 
 # Every alternative may end at the end of the text, so none is ever tried twice.
 # It opens with a plain set of characters, which the engine can skip to quickly.
-_FOREIGN = re.compile(
+_FOREIGN = patterns.pattern(
     r"""[`~"<\#](?:
         (?<=`)``(`{0,5}).*?(?:```\1|\Z)
       | (?<=~)~~.*?(?:~~~|\Z)
@@ -29,9 +30,9 @@ _FOREIGN = re.compile(
     )""",
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
-_LINE = re.compile(r"\S[^\n]*")
-_MARKER = re.compile(r"(?:[-*+•] +|・|\d{1,2}[.)] +|\d{1,2}、|#{1,6} +)+(?:\[[ xX-]\] +)?")
-_MACHINE = re.compile(
+_LINE = patterns.pattern(r"\S[^\n]*")
+_MARKER = patterns.pattern(r"(?:[-*+•] +|・|\d{1,2}[.)] +|\d{1,2}、|#{1,6} +)+(?:\[[ xX-]\] +)?")
+_MACHINE = patterns.pattern(
     r"""[>|$%{}\[\]<│├└⎿⨯✗✘✖×+]|//|/\*|\#[^ \#]|@@|PS\ \w:|\(\S{1,40}\)\ \S*[>$]|\w+@[\w.-]+[: ]
       | \d+→|\d{2,4}[-/:]\d\d[-/:]\d\d|at\ \S+\ ?\(|at\ \S+:\d|File\ "|E[ ]{2}
       | Traceback|npm\ (?:ERR|WARN|warn|err)
@@ -43,15 +44,15 @@ _MACHINE = re.compile(
     """,
     re.VERBOSE,
 )
-_NOT_MACHINE = re.compile(r"\[[^\]]{1,80}\]\(|\[(?:secret|private)\]|--?[a-z]")
-_RECALLED = re.compile(r"\[[0-9a-f]{8}\]\W{0,3}$")
-_LITERAL = re.compile(
+_NOT_MACHINE = patterns.pattern(r"\[[^\]]{1,80}\]\(|\[(?:secret|private)\]|--?[a-z]")
+_RECALLED = patterns.pattern(r"\[[0-9a-f]{8}\]\W{0,3}$")
+_LITERAL = patterns.pattern(
     r"""`[^`]{1,300}`|"[^"]{1,600}"|“[^“”]{1,600}”|«[^«»]{1,600}»|「[^「」]{1,300}」|„[^„“]{1,600}“
       | (?<![^\s(])'[^'\s][^']{10,300}'(?!\w)|https?://\S*[^\s.,)]""",
     re.VERBOSE,
 )
-_LITERAL_MARK = re.compile(r"""[`"“«「„':]""")
-_END = re.compile(
+_LITERAL_MARK = patterns.pattern(r"""[`"“«「„':]""")
+_END = patterns.pattern(
     r"[.!?。！？　](?:(?<=[。！？　])"
     r"|(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<![.\s]\.)(?<![:,]\ \d\.)[!?]?[*)]{0,2}(?=\s))"
 )

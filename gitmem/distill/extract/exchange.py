@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from gitmem import patterns
 from gitmem.distill.extract.echoes import Echoes
 from gitmem.distill.extract.language import Language, detect, english, lower
 from gitmem.distill.extract.pastes import ERROR, own_words
-from gitmem.distill.extract.prose import Sentence, sentences
+from gitmem.distill.extract.sentences import Sentence, sentences
 from gitmem.distill.extract.terms import terms
 from gitmem.model import Step, Turn
 
@@ -18,7 +19,7 @@ REACH = 6
 _WHOLE, _SCANNED = 1200, 20_000
 _BEFORE, _AFTER, _MOST_CUES = 400, 700, 3
 
-_ERROR_LINE = re.compile(
+_ERROR_LINE = patterns.pattern(
     r"^[ \t]{0,8}(?:Uncaught )?([\w.]{0,40}(?:[Ee]rror|Exception|fatal|E[A-Z]{4,12}|exc\.\w+): .{8,})", re.M
 )
 
