@@ -1,9 +1,13 @@
-"""Giving each item, and each word in use, its vector. numpy is imported only when one lacks it."""
+"""Stores a vector for each item of an index, and for each word in use. With no model, it stores none.
+
+numpy is imported only when there is something to embed.
+"""
 
 import re
 import sqlite3
 
 from gitmem.index.index import Index, Progress
+from gitmem.search.embedding_files import has_model
 from gitmem.search.query_words import FILLER
 
 BATCH = 500
@@ -12,18 +16,21 @@ _LAST_EMBEDDED = "SELECT coalesce(max(number), 0) FROM vectors"  # items are emb
 
 
 def embed_missing(index: Index) -> int:
-    """The number of items embedded. Search does this itself, so calling it only spares a search the wait."""
+    """Embeds ahead of time, to spare the next search the wait. Returns the number of items embedded."""
     return index.use(lambda db: fill(db, index.progress))
 
 
 def fill(db: sqlite3.Connection, progress: Progress) -> int:
+    """Embeds the items that have no vector yet, and returns their number."""
+    if not has_model():
+        return 0
     (missing,) = db.execute(f"SELECT count(*) FROM items WHERE number > ({_LAST_EMBEDDED})").fetchone()
     seen = set(FILLER)
     return sum(_embed_batch(db, seen) for _ in progress([str(at) for at in range(0, missing, BATCH)]))
 
 
 def _embed_batch(db: sqlite3.Connection, seen: set[str]) -> int:
-    """The work is done outside the transaction, so that a commit's index update never waits for it."""
+    """Embeds the next items. That is done outside the transaction, so that a commit never waits for it."""
     from gitmem.search.embedding import model, pack
 
     statement = f"SELECT number, text FROM items WHERE number > ({_LAST_EMBEDDED}) ORDER BY number LIMIT ?"
