@@ -1,10 +1,17 @@
-"""Hook overhead, the delay until the rules file is current, and distilling as memory and chats grow."""
+"""What capture costs: the hooks, one whole turn, and distilling as memory and chats grow.
+
+Run `python -m benchmarks.capture CHATS [MEASURE...]`, where CHATS is a folder of Cursor transcripts. Linux only.
+"""
 
 import json
 import random
 import shlex
 import statistics
+import subprocess
+import sys
 import time
+from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -24,16 +31,67 @@ from gitmem.demo.machine import Machine
 TURNS_MEASURED = 8  # enough for a part of the note to fill up
 
 
-def hooks() -> None:
+# Requests as a developer makes them. The last states a rule, so that one turn in five makes a memory.
+REQUESTS = (
+    "The staging deploy fails on the environment variables. Can you find out why?",
+    "Add logging to the agent's chat endpoint, so that we can see slow requests.",
+    "Why is the end-to-end test for the login page so flaky?",
+    "Update the README to describe how the app is built and released.",
+    "Always run the linter before you commit in this repo.",
+)
+REPLY = (
+    "I read the configuration and the code that uses it. The value was loaded before the defaults were applied, "
+    "so I moved the call and added a test for that case. The tests pass now."
+)
+
+
+def add_remote(machine: Machine) -> Path:
+    remote = machine.folder / "remote.git"
+    machine.git(machine.folder, "init", "--bare", remote)
+    machine.gitmem("init", "--remote", remote).check_returncode()
+    return remote
+
+
+def ordinary_turn(chats: Path) -> None:
+    """The CPU time of all processes in a turn, and of single hooks, in runs of `python -c pass`."""
     with machine_with_project() as (machine, project):
+        add_remote(machine)
+        transcripts = sorted(chats.resolve().glob("*.jsonl"))
+        machine.gitmem("import", *transcripts, cwd=project).check_returncode()
         editor = machine.chat(project)
-        payload = json.dumps(
-            {"conversation_id": "a", "workspace_roots": [str(project)], "text": "Done."}
-        ).encode()
-        for event, runs, target in (("afterAgentResponse", 100, 1.1), ("stop", 20, 3)):
-            command = shlex.split(editor.commands(event)[0])
-            took, ratio = against_bare_python(machine, command, payload, runs, between=machine.settle)
-            print(f"{event} hook: {took * 1000:.1f} ms, {ratio:.2f} times python -c pass (target {target})")
+        editor.transcript = transcript = machine.folder / f"{editor.chat}.jsonl"
+        editor.turn("Hello.")  # the first turn of a chat also sends the rules
+
+        def bare_python() -> None:
+            subprocess.run([sys.executable, "-c", "pass"], env=machine.environment, check=True)
+
+        parts: dict[str, list[float]] = defaultdict(list)
+        for request in REQUESTS * 2:
+            append_turn(transcript, request, REPLY)
+            for name, work in (
+                ("bare", bare_python),
+                ("prompt", partial(editor.prompt, request)),
+                ("bare", bare_python),
+                ("reply", partial(editor.send, "afterAgentResponse", text=REPLY)),
+                ("bare", bare_python),
+                ("stop", partial(editor.send, "stop", status="completed")),
+            ):
+                parts[name].append(cpu_seconds(machine, work))
+        bare = statistics.median(parts.pop("bare"))
+        turn = statistics.median(map(sum, zip(*parts.values(), strict=True)))
+        print(f"{len(transcripts)} chats stored; python -c pass takes {bare * 1000:.1f} ms of CPU")
+        print(f"one turn, with its worker and sync: {turn / bare:.1f} times that (target 25)")
+        print(f"capture hook: {statistics.median(parts['reply']) / bare:.2f} times (target 1.0)")
+        print(f"prompt hook: {statistics.median(parts['prompt']) / bare:.2f} times (target 4)")
+
+
+def stop_hook() -> None:
+    """How long the editor waits for a hook that starts the worker."""
+    with machine_with_project() as (machine, project):
+        payload = json.dumps({"conversation_id": "a", "workspace_roots": [str(project)]}).encode()
+        command = shlex.split(machine.chat(project).commands("stop")[0])
+        took, ratio = against_bare_python(machine, command, payload, 20, between=machine.settle)
+        print(f"stop hook: {took * 1000:.1f} ms, {ratio:.2f} times python -c pass (target 3)")
 
 
 def rules_delay(machine: Machine, project: Path, number: int) -> float:
@@ -84,9 +142,7 @@ def long_chat() -> None:
     rng, costs = random.Random(1), []
     for length in (100, 1_000):
         with machine_with_project() as (machine, project):
-            remote = machine.folder / "remote.git"
-            machine.git(machine.folder, "init", "--bare", remote)
-            machine.gitmem("init", "--remote", remote).check_returncode()
+            remote = add_remote(machine)
             editor = machine.chat(project)
             editor.transcript = transcript = machine.folder / f"{editor.chat}.jsonl"
             for _ in range(length):
@@ -112,6 +168,13 @@ def long_chat() -> None:
 
 
 if __name__ == "__main__":
-    hooks()
-    distilling()
-    long_chat()
+    measures: dict[str, Callable[[], None]] = {
+        "ordinary_turn": lambda: ordinary_turn(Path(sys.argv[1])),
+        "stop_hook": stop_hook,
+        "distilling": distilling,
+        "long_chat": long_chat,
+    }
+    if len(sys.argv) < 2 or not Path(sys.argv[1]).is_dir() or not measures.keys() >= set(sys.argv[2:]):
+        sys.exit(f"Give a folder of transcripts, and then any of: {', '.join(measures)}.")
+    for chosen in sys.argv[2:] or measures:
+        measures[chosen]()
