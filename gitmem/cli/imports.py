@@ -1,15 +1,14 @@
 """import, and the part of init that offers the same."""
 
-import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from gitmem.app.core import Core
+from gitmem.background import start_worker
 from gitmem.capture.chat import chat_id
-from gitmem.capture.importing import Imported
 from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
 from gitmem.cli.output import can_ask, print_json, say, warn
 from gitmem.cli.sync import with_progress
@@ -17,11 +16,9 @@ from gitmem.dates import local
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project
 from gitmem.text import count, one_line, printable
-from gitmem.transfer.chats.plan import Plan, Planner
-from gitmem.transfer.chats.run import run
-
-if TYPE_CHECKING:
-    from gitmem.transfer.tools import Taken
+from gitmem.transfer.chats.plan import Plan
+from gitmem.transfer.pipeline import Import, Outcome
+from gitmem.transfer.tally import Tally
 
 SUGGESTED_DAYS = 90
 _WHAT_IS_READ = "Give an editor's transcripts, Cursor's state.vscdb, exported chats or another tool's memory."
@@ -50,23 +47,15 @@ def import_(
         core.visit_for_writing(named)  # which refuses, and says how to let it in
     if not dry_run:
         core.drain()  # what hooks know of a chat decides where it goes, and what stays out
-    planner = Planner(core, with_progress)
-    plan = (
-        planner.for_paths(paths, named, project_meant(core, None))
-        if paths
-        else planner.for_this_machine(only=named)
+    ask = _choose if can_ask() and not as_json else None
+    job = Import(
+        core.projects, core.workspaces, project=named, dry_run=dry_run, progress=with_progress, ask=ask
     )
-    plan.narrow(days, limit)
-    others = _other_tools(plan, paths or []) if paths else []
-    if others and (days is not None or limit is not None):
-        raise GitmemError(
-            f"--days and --limit choose among chats, but {others[0]} is another tool's memory, which is "
-            "imported whole. Import it without them."
-        )
-    outcome = Imported(skipped=plan.skipped) if dry_run else run(core, plan, with_progress)
-    taken, refusals = _take_from_other_tools(core, others, named, dry_run, as_json) if others else ([], [])
+    plan = job.plan(paths or [], project_meant(core, None) if paths else None, days, limit)
+    result = job.run(plan) if dry_run else run_import(core, job, plan)
+    outcome, taken, refusals = result.chats, result.others, result.refusals
     _warn_of_rest(plan, outcome)
-    has_chats = bool(plan.chats if dry_run else outcome.chats) or plan.unchanged or plan.left
+    has_chats = outcome.read or plan.unchanged or plan.left
     if refusals and not (has_chats or taken):
         raise GitmemError("\n".join(refusals))
     if paths and not (has_chats or taken):
@@ -87,13 +76,14 @@ def import_(
 
 def offer(core: Core, days: int | None, only: Project | None) -> None:
     """Nothing is imported unless the user says how far back to go."""
-    plan = Planner(core, with_progress).for_this_machine(only)
+    job = Import(core.projects, core.workspaces, project=only, progress=with_progress)
+    plan = job.plan([])
     if plan.chats:
         say(f"Found {count(len(plan.chats), 'past chat')}:", *_table(plan))
         days = _ask_for_days() if days is None and can_ask() else days
     if plan.chats and days:
         plan.narrow(days)
-        outcome = run(core, plan, with_progress)
+        outcome = run_import(core, job, plan).chats
         _warn_of_rest(plan, outcome)
         say(*_told(plan, outcome))
     elif plan.chats:
@@ -121,41 +111,16 @@ def _ask_for_days() -> int:
         warn("Give a number of days, all or none.")
 
 
-def _other_tools(plan: Plan, paths: list[Path]) -> list[Path]:
-    """Of the paths that hold no chat, those with another tool's memory. The rest are named as skipped."""
-    from gitmem.transfer import tools
-
-    theirs = [path for path in plan.chatless if tools.recognises(path)]
-    named = {path: f"{os.path.abspath(path)}: " for path in plan.chatless}
-    plan.skipped = [
-        line for line in plan.skipped if not line.startswith(tuple(map(named.__getitem__, theirs)))
-    ]
-    plan.skipped += [
-        f"{start}it holds no chat and no memory"
-        for path, start in named.items()
-        if path not in theirs and not any(line.startswith(start) for line in plan.skipped)
-    ]
-    hubs = [
-        path for path in paths if path not in theirs and tools.hub.recognises(path)
-    ]  # with transcripts in them
-    return theirs + hubs
-
-
-def _take_from_other_tools(
-    core: Core, paths: list[Path], project: Project | None, dry_run: bool, as_json: bool
-) -> tuple[list["Taken"], list[str]]:
-    """And the refusals, so that one path does not stop the rest."""
-    from gitmem.transfer import tools
-
-    taken, refusals = [], []
-    for path in paths:
-        try:
-            taken.append(
-                tools.take_in(core, path, project, _choose if can_ask() and not as_json else None, dry_run)
-            )
-        except GitmemError as refusal:
-            refusals.append(str(refusal))
-    return taken, refusals
+def run_import(core: Core, job: Import, plan: Plan) -> Outcome:
+    """Runs an import, and leaves the push and the vectors to the worker."""
+    heads = core.store.repo.heads()
+    try:
+        outcome = job.run(plan)
+        core.refresh()
+        return outcome
+    finally:
+        if core.store.repo.heads() != heads:  # after an interruption, it writes the rules files too
+            start_worker(str(core.home.path))
 
 
 def _choose(question: str, choices: list[str]) -> str | None:
@@ -183,7 +148,7 @@ def _table(plan: Plan) -> list[str]:
     return lines
 
 
-def _told(plan: Plan, outcome: Imported | None) -> list[str]:
+def _told(plan: Plan, outcome: Tally | None) -> list[str]:
     """With no outcome, what would happen."""
     if not plan.chats:
         is_empty = not (plan.unchanged or plan.left or plan.kept_out or plan.unplaced)
@@ -195,7 +160,7 @@ def _told(plan: Plan, outcome: Imported | None) -> list[str]:
     else:
         learned = count(sum(len(result.learned) for result in outcome.distilled), "memory", "memories")
         news = f" and learned {learned}" if outcome.distilled else ", with nothing new in them"
-        lines = [f"Read {count(outcome.chats, 'chat')}{news}:", *_table(plan)]
+        lines = [f"Read {count(outcome.read, 'chat')}{news}:", *_table(plan)]
     rest = {
         "Imported before, and unchanged": plan.unchanged,
         "Older, and left for `gitmem import`": plan.left,
@@ -204,7 +169,7 @@ def _told(plan: Plan, outcome: Imported | None) -> list[str]:
     return lines + [f"{label}: {count(number, 'chat')}." for label, number in rest.items() if number]
 
 
-def _warn_of_rest(plan: Plan, outcome: Imported) -> None:
+def _warn_of_rest(plan: Plan, outcome: Tally) -> None:
     for skipped in outcome.skipped:
         warn(f"Skipped {skipped}.")
     for reason, chats in plan.unplaced.items():
@@ -214,10 +179,10 @@ def _warn_of_rest(plan: Plan, outcome: Imported) -> None:
         warn("`gitmem import PATH --project P` puts all the chats in PATH into P.")
 
 
-def _figures(plan: Plan, outcome: Imported, dry_run: bool) -> dict[str, object]:
+def _figures(plan: Plan, outcome: Tally, dry_run: bool) -> dict[str, object]:
     return {
         "dry_run": dry_run,
-        "read": len(plan.chats) if dry_run else outcome.chats,
+        "read": outcome.read,
         "chats": len({result.chat for result in outcome.distilled if result.commit}),
         "learned": sum(len(result.learned) for result in outcome.distilled),
         "projects": [

@@ -1,12 +1,11 @@
 """Restoring gitmem's own JSON export. It only adds: what was changed, undone or purged here since then stays so."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gitmem.app.core import Core
 from gitmem.model import Memory, Note, digest
-from gitmem.project.projects import UNFILED, Project
+from gitmem.project.projects import UNFILED, Project, Projects
 from gitmem.store import erasures, layout, records
 from gitmem.store.branch_files import ProjectFile
 from gitmem.store.erasures import Erasure
@@ -19,10 +18,10 @@ from gitmem.store.store import Draft
 from gitmem.sync.purge import erase
 from gitmem.text import overlaps, slug
 from gitmem.transfer import export_format
+from gitmem.transfer.destination import GLOBAL_MEMORY, Destination
 from gitmem.transfer.export_format import Part
+from gitmem.transfer.tally import Tally
 from gitmem.transfer.tools import source_files
-from gitmem.transfer.tools.found import Taken, Tally
-from gitmem.transfer.tools.store_found import GLOBAL_MEMORY
 
 TOOL = "a gitmem export"
 
@@ -31,61 +30,70 @@ def recognises(path: Path) -> bool:
     return export_format.is_export(source_files.opening_of(path))
 
 
-def restore(core: Core, path: Path, given: Project | None, dry_run: bool) -> Taken:
-    tally = Tally(TOOL, dry_run)
-    parts = export_format.parse(source_files.json_of(path), tally.skipped)
-    try:
-        for part in parts:
-            with core.store.lock():
-                _restore(core, part, given, dry_run, tally)
-    finally:
-        if not dry_run:
-            core.publish()
-    return tally.taken()
+@dataclass
+class Export:
+    """An export that has been read, with the faults of the records that could not be."""
+
+    parts: list[Part]
+    faults: list[str]
 
 
-def _restore(core: Core, part: Part, given: Project | None, dry_run: bool, tally: Tally) -> None:
-    store, own = core.store, _own_project(core, part)
+def read(path: Path) -> Export:
+    faults: list[str] = []
+    return Export(export_format.parse(source_files.json_of(path), faults), faults)
+
+
+def restore(destination: Destination, export: Export, given: Project | None) -> Tally:
+    tally = Tally(TOOL, destination.dry_run, skipped=export.faults)
+    for part in export.parts:
+        with destination.store.lock():
+            _restore(destination, part, given, tally)
+    return tally
+
+
+def _restore(destination: Destination, part: Part, given: Project | None, tally: Tally) -> None:
+    store, dry_run, own = destination.store, destination.dry_run, _own_project(destination.projects, part)
     project = given if given and own is not GLOBAL_MEMORY else own
     purges = known_purges(store)
-    if own is not GLOBAL_MEMORY and core.projects.privacy(own) == "off":
+    if own is not GLOBAL_MEMORY and destination.is_kept_out(own):
         return tally.skipped.append(f"{part.name}, which is kept out of gitmem")
     if any(
         erasures.of_branch(purges, branch).keys() - set(part.purges) for branch in (part.branch, own.branch)
     ):
         return tally.skipped.append(f"{part.name}, which was purged after this export was made")
     is_new = project is own and own.aliases and not store.repo.head(own.branch)
-    if not dry_run:
-        project = core.visit_for_writing(project) if project.checkout else project
+    if project.checkout:
+        project = destination.open(project)
     draft = project.draft(store)
     if is_new:
         draft = Draft(store, own.branch, ProjectFile(own.name, own.aliases))
         draft.put_file(layout.PROJECT_FILE, ProjectFile(own.name, own.aliases, part.extra).render())
-    if is_new and part.private and core.projects.privacy(own) == "synced":
+    if is_new and part.private and destination.projects.privacy(own) == "synced":
         tally.remarks.append(f"{own.name} was kept off the shared remote, and so stays on this machine.")
         if not dry_run:
             store.configure("local_only", [*store.config.local_only, own.branch])
-    erased = erasures.union(purges.values())
     for record in part.records:
-        outcome = _add(draft, _unpurged(erased, record))
+        outcome = _add(draft, _unpurged(destination.erased, record))
         tally.known += not outcome
-        tally.add(project.branch, project.name, **{outcome: 1} if outcome else {})
+        tally.add(project, **{outcome: 1} if outcome else {})
     if not dry_run:
         draft.commit(f"Restore {project.name} from an export", "import")
     return None
 
 
-def _own_project(core: Core, part: Part) -> Project:
+def _own_project(projects: Projects, part: Part) -> Project:
     """An export never joins two projects, nor takes over a branch by naming it."""
     if part.branch in (layout.GLOBAL, layout.UNFILED):
         return GLOBAL_MEMORY if part.branch == layout.GLOBAL else UNFILED
-    known = core.projects.all()
+    known = projects.all()
     sharing = [project for project in known if set(project.aliases) & set(part.aliases)]
     if sharing:
         project = max(sharing, key=lambda project: project.branch == part.branch)
         theirs = set(part.aliases).difference(*(other.aliases for other in known))
         return replace(project, aliases=sorted({*project.aliases, *theirs}))
-    is_free = re.fullmatch("project/[a-z0-9-]{1,80}", part.branch) and not core.store.repo.head(part.branch)
+    is_free = re.fullmatch("project/[a-z0-9-]{1,80}", part.branch) and not projects.store.repo.head(
+        part.branch
+    )
     derived = f"{layout.PROJECT_PREFIX}{slug(part.name, 40) or 'project'}-{digest(part.aliases[0], length=8)}"
     return Project(part.branch if is_free else derived, part.name, part.aliases)
 

@@ -4,11 +4,11 @@ import os
 from functools import cache, cached_property
 from pathlib import Path
 
-from gitmem.app.core import Core
 from gitmem.editors.cursor import folder_names
 from gitmem.project.privacy import STRICTNESS, privacy_of
 from gitmem.project.projects import Project
 from gitmem.transfer.chats.sources import Account
+from gitmem.transfer.destination import Destination
 
 
 class Unplaced(Exception):
@@ -20,12 +20,13 @@ class KeptOut(Exception):
 
 
 class Homes:
-    def __init__(self, core: Core) -> None:
-        self._core = core
-        self._projects = core.projects
-        self._scratch = {core.home.path / "scratch", Path(os.path.realpath(core.home.path / "scratch"))}
+    def __init__(self, destination: Destination) -> None:
+        self._destination = destination
+        self._projects = destination.projects
+        scratch = destination.store.home.path / "scratch"
+        self._scratch = {scratch, Path(os.path.realpath(scratch))}
         self._answers: dict[tuple[str, str], Project | Unplaced | KeptOut] = {}
-        self._at = cache(core.projects.at)
+        self._at = cache(destination.projects.at)
 
     def of(self, accounts: list[Account], hooked: list[str]) -> list[Project]:
         """Empty if nothing names a folder. `hooked` are the chat's folders as hooks gave them."""
@@ -64,7 +65,7 @@ class Homes:
                 raise Unplaced(f"{folder} once held another project, which is kept more private")
             return project
         if len({each.branch for each in earlier}) == 1:
-            return self._where_now(earlier[0])
+            return self._destination.with_checkout(earlier[0])
         raise Unplaced(f"{folder} is not on this machine")
 
     def _named(self, name: str) -> Project:
@@ -85,12 +86,6 @@ class Homes:
 
     def _strictness(self, project: Project) -> int:
         return STRICTNESS.index(self._projects.privacy(project))
-
-    def _where_now(self, project: Project) -> Project:
-        """With the checkout that it has today, if any."""
-        present = (self._at(f) for f in self._core.workspaces.folders(project.branch) if os.path.isdir(f))
-        sound = (there for there in present if there and there.branch == project.branch and not there.doubt)
-        return next(sound, project)
 
     @cached_property
     def _known(self) -> list[Project]:

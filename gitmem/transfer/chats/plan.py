@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from gitmem.app.core import Core
 from gitmem.capture.importing import NoChat, fault_in
 from gitmem.editors.cursor.folder_names import name_of
 from gitmem.errors import FormatError, GitmemError
@@ -20,6 +19,7 @@ from gitmem.transfer.chats import sources
 from gitmem.transfer.chats.homes import Homes, KeptOut, Unplaced
 from gitmem.transfer.chats.record import Record
 from gitmem.transfer.chats.sources import DATABASE, Account
+from gitmem.transfer.destination import Destination
 
 Progress = Callable[[list[Any], str], Iterable[Any]]
 MOST_DAYS = 20_000
@@ -54,6 +54,9 @@ class Plan:
     unplaced: dict[str, list[PastChat]] = field(default_factory=lambda: defaultdict(list))  # by the reason
     skipped: list[str] = field(default_factory=list)
     chatless: list[Path] = field(default_factory=list)  # the given paths that are no source of chats
+    memory: list[Path] = field(
+        default_factory=list
+    )  # the given paths with another tool's memory or an export
 
     def narrow(self, days: int | None, limit: int | None = None) -> None:
         """To those last active within `days`, and then to the latest `limit`."""
@@ -72,11 +75,11 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, core: Core, progress: Progress = quietly) -> None:
-        self._core = core
+    def __init__(self, destination: Destination, progress: Progress = quietly) -> None:
+        self._destination = destination
         self._progress = progress
-        self._homes = Homes(core)
-        self._record = Record(core.store)
+        self._homes = Homes(destination)
+        self._record = Record(destination)
         self._plan = Plan()
         self._accounts: list[tuple[Path, Account]] = []
 
@@ -133,12 +136,12 @@ class Planner:
         self, chat: PastChat, into: Project | None, otherwise: Project | None, only: Project | None
     ) -> None:
         plan, own, reason = self._plan, [], "no folder is named"
-        if self._record.erased.has_chat(chat.id):
+        if self._destination.erased.has_chat(chat.id):
             plan.unchanged += 1
             return None
         try:
             own = self._homes.of(
-                [one for _, one in chat.accounts], Ledger.load(self._core.home, chat.id).roots
+                [one for _, one in chat.accounts], Ledger.load(self._destination.store.home, chat.id).roots
             )
         except DamagedState as damage:
             return plan.skipped.append(fault_in(chat.accounts[0][0], damage))
@@ -148,7 +151,7 @@ class Planner:
         except Unplaced as unplaced:
             reason, otherwise = str(unplaced), None
         chat.roots = [into] if into else own or ([otherwise] if otherwise else [])
-        if not own and any(self._core.projects.privacy(root) == "off" for root in chat.roots):
+        if not own and any(map(self._destination.is_kept_out, chat.roots)):
             plan.kept_out += 1
             return None
         chat.is_directed = bool(into or not own)
@@ -163,7 +166,6 @@ class Planner:
 
     def _finished(self) -> Plan:
         self._record.close()
-        self._plan.narrow(None)
         return self._plan
 
 

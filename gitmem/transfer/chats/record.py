@@ -2,16 +2,14 @@
 
 import json
 from dataclasses import asdict, fields
-from functools import cached_property
 from pathlib import Path
 
 from gitmem.model import digest
-from gitmem.store import erasures, layout
+from gitmem.store import layout
 from gitmem.store.cache import Cache
-from gitmem.store.purges import all_erased
-from gitmem.store.store import Store
 from gitmem.transfer.chats import sources
 from gitmem.transfer.chats.sources import Account
+from gitmem.transfer.destination import Destination
 
 # The comment makes the record start afresh when an account gains a field.
 _SCHEMA = f"""
@@ -22,13 +20,10 @@ CREATE TABLE taken (account TEXT PRIMARY KEY, version TEXT, branches TEXT);
 
 
 class Record:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._cache = Cache(store.home.cache / "imported.db", _SCHEMA)
-
-    @cached_property
-    def erased(self) -> erasures.Erasure:
-        return all_erased(self._store)
+    def __init__(self, destination: Destination) -> None:
+        self._destination = destination
+        self._store = destination.store
+        self._cache = Cache(self._store.home.cache / "imported.db", _SCHEMA)
 
     def accounts_in(self, file: Path) -> tuple[list[Account], list[str]]:
         name, signature = digest(str(file), length=20), sources.signature(file)
@@ -37,7 +32,9 @@ class Record:
             return [Account(**account) for account in accounts], damage
         accounts, damage = sources.accounts_in(file)
         contents = json.dumps([list(map(asdict, accounts)), damage])
-        if not any(self.erased.has_chat(account.chat) for account in accounts):  # a purge emptied cache/
+        if not any(
+            self._destination.erased.has_chat(account.chat) for account in accounts
+        ):  # a purge emptied cache/
             self._one("REPLACE INTO files VALUES (?, ?, ?)", name, signature, contents)
         return accounts, damage
 

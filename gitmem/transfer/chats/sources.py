@@ -17,6 +17,7 @@ from gitmem.errors import FormatError
 from gitmem.model import digest
 from gitmem.redact import redact
 from gitmem.text import one_line, printable
+from gitmem.transfer.tools import cursor_mem
 
 # The order in which several accounts of one chat are read: the fullest first.
 DATABASE, TRANSCRIPT, EXPORT = range(3)
@@ -69,6 +70,8 @@ def accounts_in(file: Path) -> tuple[list[Account], list[str]]:
     """And what in it is damaged."""
     if not file.is_file():
         raise FormatError("it is not a file")
+    if file.name == cursor_mem.DATABASE:  # asking whether it is an editor's would write beside it
+        raise importing.NoChat
     written = importing.time_of(file)
     if database.recognises(file):
         listed, damaged = database.chats(file)

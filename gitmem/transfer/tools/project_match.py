@@ -4,12 +4,12 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
-from gitmem.app.core import Core
 from gitmem.editors.cursor.folder_names import folders_named, name_of
 from gitmem.project.privacy import Privacy, privacy_of
 from gitmem.project.projects import Project
 from gitmem.redact import redact
 from gitmem.text import one_line, printable, shorten, words
+from gitmem.transfer.destination import Destination
 from gitmem.transfer.tools.found import Ask, Origin
 
 SKIP, ONE_BY_ONE = "Skip", "Decide one by one"
@@ -17,16 +17,17 @@ SKIP, ONE_BY_ONE = "Skip", "Decide one by one"
 
 class Matcher:
     def __init__(
-        self, core: Core, given: Project | None, ask: Ask | None, homes: dict[Origin, set[str]]
+        self, destination: Destination, given: Project | None, ask: Ask | None, homes: dict[Origin, set[str]]
     ) -> None:
         """`homes` has every origin, with the branches that already hold one of its chats."""
-        self._projects = core.projects
+        self._projects = destination.projects
+        self._destination = destination
         self._given = given
         self._ask = ask
         self._homes = homes
-        self._current = core.projects.around(Path.cwd())
-        self._known = {project.branch: project for project in core.projects.all()}
-        self._folders = core.workspaces.branch_by_folder()
+        self._current = destination.projects.around(Path.cwd())
+        self._known = {project.branch: project for project in destination.projects.all()}
+        self._folders = destination.workspaces.branch_by_folder()
         if self._current and self._current.checkout:
             self._known[self._current.branch] = self._current
             self._folders[self._current.checkout.top] = self._current.branch
@@ -108,9 +109,7 @@ class Matcher:
 
     def _with_checkout(self, project: Project) -> Project:
         """So that its ignore files apply."""
-        folders = (folder for folder, branch in self._folders.items() if branch == project.branch)
-        here = (self._projects.at(folder) for folder in folders if folder.is_dir() and not project.checkout)
-        return next((found for found in here if found and found.branch == project.branch), project)
+        return project if project.checkout else self._destination.with_checkout(project)
 
     def _privacy(self, origin: Origin) -> Privacy:
         if project := self._on_disk[origin]:

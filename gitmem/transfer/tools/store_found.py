@@ -5,7 +5,6 @@ from collections import Counter
 from copy import deepcopy
 from dataclasses import replace
 
-from gitmem.app.core import Core
 from gitmem.capture.chat import Chat, chat_id
 from gitmem.capture.timeline import Timeline
 from gitmem.editors.events import Activity, Transcript
@@ -14,51 +13,44 @@ from gitmem.ledger import Ledger
 from gitmem.model import Note, digest
 from gitmem.project.projects import Project
 from gitmem.store import layout
-from gitmem.store.purges import all_erased
 from gitmem.store.store import Draft
 from gitmem.text import count, one_line
-from gitmem.transfer.tools.found import Ask, Found, Origin, PastChat, Statement, Taken, Tally
+from gitmem.transfer.destination import GLOBAL_MEMORY, Destination
+from gitmem.transfer.tally import Tally
+from gitmem.transfer.tools.found import Ask, Found, Origin, PastChat, Statement
 from gitmem.transfer.tools.project_match import Matcher
 from gitmem.transfer.tools.statements import Importer
 
-GLOBAL_MEMORY = Project(layout.GLOBAL, "global memory")
+
+def store_found(destination: Destination, found: Found, given: Project | None, ask: Ask | None) -> Tally:
+    writer = _Writer(destination, found, given, ask)
+    chats, statements = writer.placed()  # every question comes before the first change
+    for chat, project in chats:
+        writer.add_chat(chat, project)
+    for project, theirs in statements.values():
+        writer.add_statements(theirs, project)
+    return writer.tally
 
 
-def take(core: Core, found: Found, given: Project | None, ask: Ask | None, dry_run: bool) -> Taken:
-    taking = _Taking(core, found, given, ask, dry_run)
-    chats, statements = taking.placed()  # every question comes before the first change
-    try:
-        for chat, project in chats:
-            taking.add_chat(chat, project)
-        for project, theirs in statements.values():
-            taking.add_statements(theirs, project)
-    finally:
-        if not dry_run:
-            core.publish()
-    return taking.tally.taken()
-
-
-class _Taking:
+class _Writer:
     def __init__(
-        self, core: Core, found: Found, given: Project | None, ask: Ask | None, dry_run: bool
+        self, destination: Destination, found: Found, given: Project | None, ask: Ask | None
     ) -> None:
-        self.tally = Tally(found.tool, dry_run)
-        self.tally.skipped += found.faults
-        self._core, self._store = core, core.store
-        self._found, self._given, self._dry_run = found, given, dry_run
-        self._erased = all_erased(core.store)
+        self.tally = Tally(found.tool, destination.dry_run, skipped=list(found.faults))
+        self._destination, self._store = destination, destination.store
+        self._found, self._given, self._dry_run = found, given, destination.dry_run
+        self._erased = destination.erased
         self._stored_in = {
             heading.chat: project.branch
-            for project in core.projects.all()
-            for heading in core.store.catalog.chats(project.branch)
+            for project in destination.projects.all()
+            for heading in destination.store.catalog.chats(project.branch)
         }
         homes: dict[Origin, set[str]] = {s.origin: set() for s in found.statements if s.origin}
         for chat in found.chats:
             chat.chat = chat_id(chat.chat)
             homes.setdefault(chat.origin, set()).update(filter(None, [self._stored_in.get(chat.chat)]))
-        self._matcher = Matcher(core, given, ask, homes)
+        self._matcher = Matcher(destination, given, ask, homes)
         self._left_out: Counter[str] = Counter()
-        self._visited: dict[str, Project] = {}
         folders = {each.label for origin in homes for each in origin.one_of or [origin]}
         if given and len(folders) > 1:
             self.tally.remarks.append(
@@ -86,20 +78,20 @@ class _Taking:
 
     def add_chat(self, past: PastChat, project: Project) -> None:
         with self._store.lock():  # one chat at a time, so that live chats are not kept waiting
-            project = self._visit(project)
+            project = self._destination.open(project)
             note = self._store.catalog.note(project.branch, past.chat)
             turns = _relocated(past, project)
             turns = _extending(note, self._found.tool, turns) if note else turns
             if not turns or self._erased.has_chat(past.chat):
                 self.tally.known += 1
             elif self._dry_run:
-                self.tally.add(project.branch, project.name, chats=1)
+                self.tally.add(project, chats=1)
             else:
                 self._commit_chat(past.chat, turns, project)
 
     def add_statements(self, statements: list[Statement], project: Project) -> None:
         with self._store.lock():
-            project = self._visit(project)
+            project = self._destination.open(project)
             is_global = project.branch == layout.GLOBAL
             draft = Draft(self._store, layout.GLOBAL) if is_global else project.draft(self._store)
             importer = Importer(draft, self._found.tool, project.checkout, self._erased)
@@ -111,7 +103,7 @@ class _Taking:
                 )
                 draft.commit(subject, "import")
         self.tally.known += importer.known
-        self.tally.add(project.branch, project.name, memories=len(learned), merged=len(merged))
+        self.tally.add(project, memories=len(learned), merged=len(merged))
 
     def _commit_chat(self, name: str, turns: list[Activity], project: Project) -> None:
         try:
@@ -119,18 +111,16 @@ class _Taking:
         except DamagedState as fault:
             self.tally.skipped.append(f"a chat. {fault}".rstrip("."))
             return
-        chat = Chat(self._core.projects, name, self._found.tool, ledger, [project])
+        chat = Chat(self._destination.projects, name, self._found.tool, ledger, [project])
         chat.add_transcript(Transcript(name, self._found.tool, turns), turns[0].said)
         made = [distilled for distilled in chat.commit() if distilled.commit]
         self.tally.known += not made
-        self.tally.add(
-            project.branch, project.name, chats=bool(made), memories=sum(len(d.learned) for d in made)
-        )
+        self.tally.add(project, chats=bool(made), memories=sum(len(d.learned) for d in made))
 
     def _project_for(self, origin: Origin, sample: str) -> Project | None:
         is_off = self._matcher.is_off(origin)
         project = None if is_off else self._matcher.project_for(origin, sample)
-        if is_off or (project and self._core.projects.privacy(project) == "off"):
+        if is_off or (project and self._destination.is_kept_out(project)):
             why = "of a project that is kept out of gitmem"
         elif project and not self._given and digest(project.branch) in self._erased.branches:
             why = f"of {project.name}, which was purged. To import it all the same, give --project"
@@ -146,13 +136,6 @@ class _Taking:
             )
         self._left_out[why] += 1
         return None
-
-    def _visit(self, project: Project) -> Project:
-        if project.branch not in self._visited:
-            self._visited[project.branch] = (
-                project if self._dry_run else self._core.visit_for_writing(project)
-            )
-        return self._visited[project.branch]
 
 
 def _relocated(chat: PastChat, project: Project) -> list[Activity]:

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
+from gitmem.cli import imports
 from gitmem.editors.cursor.folder_names import name_of
-from gitmem.transfer.chats import run as running
-from gitmem.transfer.chats.plan import Planner
+from gitmem.transfer.pipeline import Import
 from tests.machines import DATA, write_transcript
 
 SAMPLES = DATA / "backfill"
@@ -17,18 +17,16 @@ SAMPLES = DATA / "backfill"
 def started(monkeypatch):
     """The homes for which an in-process import asked for a worker."""
     homes = []
-    monkeypatch.setattr(running, "start_worker", homes.append)
+    monkeypatch.setattr(imports, "start_worker", homes.append)
     return homes
 
 
 @pytest.fixture
 def backfill(rig, started):
     def take(*paths, into=None, days=None, limit=None):
-        planner = Planner(rig.core)
-        project = into and rig.core.projects.at(into)
-        plan = planner.for_paths(list(paths), project, rig.project) if paths else planner.for_this_machine()
-        plan.narrow(days, limit)
-        return plan, running.run(rig.core, plan)
+        job = Import(rig.core.projects, rig.core.workspaces, project=into and rig.core.projects.at(into))
+        plan = job.plan(list(paths), rig.project, days, limit)
+        return plan, imports.run_import(rig.core, job, plan).chats
 
     return take
 

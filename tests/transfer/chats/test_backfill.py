@@ -13,9 +13,8 @@ from gitmem.cli import imports as commands
 from gitmem.editors.cursor import database
 from gitmem.files import write_state
 from gitmem.store import batch_flush, catalog
-from gitmem.transfer.chats import run as running
 from gitmem.transfer.chats import sources
-from gitmem.transfer.chats.plan import Planner
+from gitmem.transfer.pipeline import Import
 from tests.machines import write_transcript
 from tests.transfer.chats.conftest import cursor_chat, put, sample_database
 
@@ -198,12 +197,13 @@ def test_an_interrupted_import_is_finished_by_the_next(rig, backfill):
         yield items[0]
         raise KeyboardInterrupt
 
+    plan = Import(rig.core.projects, rig.core.workspaces).plan([])
     with pytest.raises(KeyboardInterrupt):
-        running.run(rig.core, Planner(rig.core).for_this_machine(), stopping)
-    assert backfill()[1].chats == 2 and rig.texts() == [TABS, PNPM, SQLITE]
+        Import(rig.core.projects, rig.core.workspaces, progress=stopping).run(plan)
+    assert backfill()[1].read == 2 and rig.texts() == [TABS, PNPM, SQLITE]
     heads = rig.heads()
     shutil.rmtree(rig.home.cache)
-    assert backfill()[1].chats == 3 and rig.heads() == heads
+    assert backfill()[1].read == 3 and rig.heads() == heads
 
 
 def test_damage_is_named_and_the_rest_is_read(rig, backfill, monkeypatch):

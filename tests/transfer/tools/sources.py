@@ -5,7 +5,8 @@ import sqlite3
 from contextlib import chdir
 
 from gitmem.editors.cursor.folder_names import name_of
-from gitmem.transfer import tools
+from gitmem.errors import GitmemError
+from gitmem.transfer.pipeline import Import
 
 WHEN = "2025-03-01 09:00:00"
 PNPM = "Always use pnpm here, never npm."
@@ -19,9 +20,15 @@ CREATE TABLE observations (id INTEGER PRIMARY KEY, session_id TEXT, type TEXT, c
 
 
 def take(rig, path, project=None, ask=None, dry_run=False):
-    assert tools.recognises(path)
+    job = Import(rig.core.projects, rig.core.workspaces, project=project, ask=ask, dry_run=dry_run)
     with chdir(rig.cwd):
-        return tools.take_in(rig.core, path, project, ask, dry_run)
+        outcome = job.run(job.plan([path]))
+    if outcome.refusals:
+        raise GitmemError(*outcome.refusals)
+    if not dry_run:
+        rig.core.refresh()
+    (tally,) = outcome.others
+    return tally
 
 
 def session(chat, project, *events):

@@ -6,7 +6,7 @@ from gitmem.app.purge import Request, purge
 from gitmem.editors.cursor.folder_names import name_of
 from gitmem.memory import edits, revert
 from gitmem.memory.history import Logged
-from gitmem.transfer import tools
+from gitmem.transfer.pipeline import memory_source
 from tests.machines import made_up, write_transcript
 from tests.transfer.tools.sources import CENTS, PNPM, contents, extract, take, write
 
@@ -204,4 +204,4 @@ def test_chats_and_other_files_are_not_taken_for_memory(tmp_path):
     write(tmp_path / "memory" / "MEMORY.md", "- A line\n")
     write(tmp_path / "a.json", '{"session": 1}')
     for name in ("chats", "chats/a.md", "memory", "memory/a.jsonl", "a.json", "absent.md"):
-        assert not tools.recognises(tmp_path / name), name
+        assert not memory_source(tmp_path / name), name
