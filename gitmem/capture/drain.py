@@ -19,13 +19,13 @@ from gitmem.errors import FormatError, GitmemError
 from gitmem.health import explained, log
 from gitmem.ledger import Ledger
 from gitmem.project.projects import Project, Projects
-from gitmem.store.repo import pygit2
+from gitmem.store.repo import GitError
 from gitmem.text import count
 
 BATCH_BYTES = 8 << 20
 _TO_BLAME_BYTES = 256 << 10  # a smaller event is not why memory ran out
 _EDITORS = registry.names()
-_NOT_THE_EVENTS_FAULT = (GitmemError, OSError, MemoryError, sqlite3.OperationalError, pygit2.GitError)
+_NOT_THE_EVENTS_FAULT = (GitmemError, OSError, MemoryError, sqlite3.OperationalError, GitError)
 
 
 class Drain:

@@ -116,7 +116,7 @@ class Index:
         self, db: sqlite3.Connection, branch: str, old: str | None, new: str | None
     ) -> dict[str, str | None]:
         repo = self._catalog.repo
-        if old and old in repo.git:
+        if old and repo.has(old):
             return {path: blob for path, _, blob in repo.diff(old, new)}
         known = dict(db.execute("SELECT path, blob FROM files WHERE branch = ?", (branch,)))
         present = {path: blob for path, _, blob in repo.diff(None, new)}

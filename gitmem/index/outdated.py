@@ -19,7 +19,7 @@ _REWORDING = ("", "edit", "revert", "merge")  # the actions of commits; none mea
 
 def note_wordings(db: sqlite3.Connection, repo: Repo, branch: str, old: str | None, new: str | None) -> None:
     """Record the wordings that the commits since `old` dropped. An edited file no longer has them."""
-    for commit in repo.history(new, since=old if old and old in repo.git else None):
+    for commit in repo.history(new, since=old if old and repo.has(old) else None):
         if commit.action not in _REWORDING or not commit.parent:
             continue
         for (kind, name), change in records.changes(repo, commit.parent, commit.id).items():

@@ -42,7 +42,7 @@ def known_commands(catalog: Catalog, branch: str) -> list[str]:
         files = catalog.files(branch, ("note", layout.note_key(chat.chat)))
         for path in sorted(files, key=layout.reading_order, reverse=True)[:MOST_FILES]:
             blob = files[path]
-            size = catalog.repo.git.odb.read_header(blob)[1]
+            size = catalog.repo.size(blob)
             if size <= room and len(known) < len(_ROLES):
                 room -= size
                 note = (

@@ -279,7 +279,7 @@ class Catalog:
         with db:
             db.execute("BEGIN IMMEDIATE")
             old, head = known(), self.head_of(branch)
-            if old is not None and not (old and old in self.repo.git):
+            if old is not None and not (old and self.repo.has(old)):
                 old = None
                 for table in _TABLES:
                     db.execute(f"DELETE FROM {table} WHERE branch = ?", (branch,))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 
 from gitmem.model import digest
 from gitmem.store import layout
-from gitmem.store.repo import Repo, pygit2
+from gitmem.store.repo import Repo
 
 FOLDER = ".purges"
 _HEADING = "This records a purge, so that every machine erases the same. Leave it as it is.\n\n"
@@ -67,14 +67,7 @@ def path_of(name: str) -> str:
 
 def carried(repo: Repo, commit: str | None) -> dict[str, str]:
     """The purges that this commit has been through, as name: blob."""
-    tree = repo.git[commit].peel(pygit2.Tree) if commit else None
-    folder = tree[FOLDER] if tree is not None and FOLDER in tree else None
-    entries = folder if isinstance(folder, pygit2.Tree) else ()
-    return {
-        (entry.name or "").removesuffix(".md"): str(entry.id)
-        for entry in entries
-        if isinstance(entry, pygit2.Blob)
-    }
+    return {name.removesuffix(".md"): blob for name, blob in repo.blobs_in(commit, FOLDER).items()}
 
 
 def known(repo: Repo, commits: Iterable[str]) -> dict[str, Erasure]:

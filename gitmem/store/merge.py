@@ -151,7 +151,7 @@ class _Merge:
         return {
             path: content
             for path, content in self._files.items()
-            if records.entry_type(self._repo, ours.head, path) != "tree"
+            if self._repo.entry_kind(ours.head, path) != "tree"
         }
 
     def _stale(self) -> set[layout.Key]:

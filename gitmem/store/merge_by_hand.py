@@ -8,8 +8,6 @@ from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
-import pygit2
-
 from gitmem.errors import FormatError
 from gitmem.model import Memory, Note, Undone, digest
 from gitmem.store import frontmatter, layout, memory_file, records
@@ -129,7 +127,7 @@ class HandEdits:
         if self._repo.commit(commit).action:
             return True
         places = {str(place) for path in files for place in (path, *PurePosixPath(path).parents[:-1])}
-        displaced = any(records.entry_type(self._repo, commit, place) not in ("", "tree") for place in places)
+        displaced = any(self._repo.entry_kind(commit, place) not in ("", "tree") for place in places)
         return displaced or self._was_emptied(parent, commit) or self._was_emptied(parent, self._tip)
 
     def _was_emptied(self, old: str, new: str) -> bool:
@@ -246,7 +244,7 @@ def _without_quotes(text: str, before: Memory) -> str:
 
 def is_by_hand(repo: Repo, commit: Commit) -> bool:
     """One that was amended or rebased keeps its trailers, but has a person as its committer."""
-    return not commit.action or repo.git[commit.id].peel(pygit2.Commit).committer.raw_name != b"gitmem"
+    return not commit.action or commit.committer != "gitmem"
 
 
 def deleted(record: Record) -> Record:

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import pygit2
-
 from gitmem.errors import FormatError
 from gitmem.model import Memory, Note, PartialNote
 from gitmem.store import layout, memory_file, note_file
@@ -122,19 +120,6 @@ def contents(repo: Repo, files: dict[str, str]) -> Files:
     return found
 
 
-def entry_type(repo: Repo, commit: str, path: str) -> str:
-    """tree, blob (a link too), commit (a submodule), or empty where there is nothing."""
-    tree = repo.git[commit].peel(pygit2.Tree)
-    return tree[path].type_str if path in tree else ""
-
-
-def files_in(repo: Repo, commit: str | None, folder: str) -> list[str]:
-    if not commit or entry_type(repo, commit, folder.rstrip("/")) != "tree":
-        return []
-    tree = repo.git[commit].peel(pygit2.Tree)[folder.rstrip("/")].peel(pygit2.Tree)
-    return [folder + (entry.raw_name or b"").decode(errors="replace") for entry in tree]
-
-
 def changes(repo: Repo, old: str | None, new: str | None) -> dict[layout.Key, Change]:
     """The records that differ between two commits, each with all of its files."""
     found: dict[layout.Key, Change] = {}
@@ -153,7 +138,8 @@ def changes(repo: Repo, old: str | None, new: str | None) -> dict[layout.Key, Ch
 
 
 def _note_files(repo: Repo, commit: str | None, path: str) -> dict[str, str]:
-    parts = filter(layout.part_number, files_in(repo, commit, layout.parts_folder(path) + "/"))
+    folder = layout.parts_folder(path)
+    parts = filter(layout.part_number, (f"{folder}/{name}" for name in repo.blobs_in(commit, folder)))
     return {name: blob for name in (path, *parts) if (blob := repo.blob_at(commit, name))}
 
 

@@ -1,8 +1,12 @@
-"""The bare memory repository: files in, commits out, with no work tree."""
+"""A bare git repository, read and written through pygit2 with no work tree.
+
+Objects are named by hexadecimal strings, so that pygit2's types stay inside the store.
+"""
 
 import os
 import re
 import shutil
+import socket
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,6 +14,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from gitmem.errors import FormatError, GitmemError
 from gitmem.model import stamp
@@ -18,7 +23,7 @@ from gitmem.text import one_line, printable
 
 @contextmanager
 def _without_certificates() -> Iterator[None]:
-    """Importing pygit2 parses every certificate on the system. Real git does all our fetching and pushing."""
+    """Hide the system's TLS certificates, which pygit2 would parse on import. Only real git uses the network."""
     nothing = {"SSL_CERT_FILE": os.devnull, "SSL_CERT_DIR": os.path.dirname(__file__)}
     before = {name: os.environ[name] for name in nothing if name in os.environ}
     os.environ.update(nothing)
@@ -31,33 +36,45 @@ def _without_certificates() -> Iterator[None]:
 
 
 with _without_certificates():
-    import pygit2 as pygit2
-    from pygit2.enums import FileMode, RepositoryOpenFlag, SortMode
+    import pygit2
+    from pygit2.enums import FileMode, ObjectType, RepositoryOpenFlag, SortMode
 
 SUSPECT = "gitmem-suspect"  # a file in the repository: the next run must look for damage
 MAX_FILE_BYTES = 64 << 20
-MAX_DEPTH = 8
+MAX_DEPTH = 8  # folders nested deeper than this are not read
 _FILE_MODES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
 _TREE_ENTRY = re.compile(rb"(?s)[^\0]+\0.{20}")
 
-Changes = Mapping[str, bytes | None]
+Changes = Mapping[str, bytes | None]  # path: its new content, or None to delete it
+GitError = pygit2.GitError
 
 
 class Unusable(GitmemError):
     """The repository could not be read or written."""
 
 
-UNREADABLE = (KeyError, pygit2.GitError, Unusable)
+UNREADABLE = (KeyError, GitError, Unusable)  # what reading a missing or damaged object may raise
+
+
+class TreeEntry(NamedTuple):
+    """One name in a git tree."""
+
+    name: str
+    id: str
+    kind: str  # "tree", "blob", "link" or, for a submodule, "commit"
 
 
 @dataclass(frozen=True)
 class Commit:
+    """A commit's metadata, safe to print. Its author is the machine that made it, if gitmem did."""
+
     id: str
     parents: list[str]
     time: str
     author: str
     subject: str
     trailers: dict[str, str]
+    committer: str = ""
 
     @property
     def parent(self) -> str | None:
@@ -70,67 +87,94 @@ class Commit:
 
 
 class Repo:
+    """An open bare repository. Writing a commit and moving a branch to it are separate steps."""
+
     def __init__(self, path: Path) -> None:
         _isolate_libgit2()
         self.path = path
-        self.flush: Callable[[list[Path]], None] | None = None  # in place of libgit2, for a commit's files
+        # If set, this gets a commit's new object files to flush to disk, and libgit2 does not flush each one.
+        self.flush: Callable[[list[Path]], None] | None = None
         self._written: list[Path] = []
         self.reopen()
 
     def reopen(self) -> None:
-        """libgit2 remembers objects, even once they have been pruned."""
+        """Open the repository afresh, since libgit2 remembers objects even after they have been pruned."""
         path = self.path
         try:
-            self.git = pygit2.Repository(str(path), RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.BARE)
+            self._git = pygit2.Repository(str(path), RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.BARE)
         except pygit2.GitError as error:
             raise GitmemError(f"{path} is damaged ({error}). Move it away and run `gitmem init`.") from None
 
+    @property
+    def git(self) -> pygit2.Repository:
+        return self._git
+
+    def close(self) -> None:
+        """Release the open files, which Windows would not let anyone delete."""
+        self._git.free()
+
     @classmethod
     def create(cls, path: Path) -> "Repo":
+        """Make an empty repository. It is built under another name, so that a kill leaves no half of one."""
         _isolate_libgit2()
-        aside = path.with_suffix(".new")
-        shutil.rmtree(aside, ignore_errors=True)
-        made = pygit2.init_repository(str(aside), bare=True, initial_head="main")
+        unfinished = path.with_suffix(".new")
+        shutil.rmtree(unfinished, ignore_errors=True)
+        made = pygit2.init_repository(str(unfinished), bare=True, initial_head="main")
         made.config["core.fsync"] = "objects,reference,pack-metadata"  # git does not flush what it fetches
         made.free()
-        aside.rename(path)
+        unfinished.rename(path)
         return cls(path)
 
     def heads(self, prefix: str = "refs/heads/") -> dict[str, str]:
+        """Return the target of each ref under `prefix`, by the rest of its name."""
         return {
             ref.name.removeprefix(prefix): str(ref.target)
-            for ref in self.git.references.iterator()
+            for ref in self._git.references.iterator()
             if ref.name.startswith(prefix) and isinstance(ref.target, pygit2.Oid)
         }
 
     def head(self, branch: str) -> str | None:
         with self._noting_damage():
-            ref = self.git.references.get(f"refs/heads/{branch}")
+            ref = self._git.references.get(f"refs/heads/{branch}")
         return str(ref.target) if ref else None
 
     def check_heads(self) -> None:
-        """Raises Unusable unless each head's top folders can be read, as nearly every operation needs."""
+        """Raise Unusable unless each head's top folders can be read, as nearly every operation needs."""
         with self._noting_damage():
             for head in self.heads().values():
                 for entry in self._tree(head) or ():
                     if entry.type_str == "tree":
-                        self.git.odb.read(entry.id)
+                        self._git.odb.read(entry.id)
 
     def move(self, branch: str, old: str | None, new: str) -> None:
         """Publish `new`, but only if the branch is still at `old`. The caller holds the store's lock."""
         name = f"refs/heads/{branch}"
         (self.path / f"{name}.lock").unlink(missing_ok=True)  # only a killed process can have left it
-        with self._noting_damage(), self.git.transaction() as transaction:
+        with self._noting_damage(), self._git.transaction() as transaction:
             transaction.lock_ref(name)
             if self.head(branch) != old:
                 raise GitmemError(f"{branch} changed meanwhile, and nothing was written. Try again.")
             transaction.set_target(name, new)
+
+    def set_ref(self, name: str, target: str) -> None:
+        """Point a ref, given by its full name, at `target`. For a memory branch, use `move`."""
+        self._git.references.create(name, target, force=True)
+
+    def delete_ref(self, name: str) -> None:
+        if name in self._git.references:
+            self._git.references.delete(name)
+
+    def remove_stale_locks(self, prefix: str) -> None:
+        """Delete what a killed git left of its locks on these refs. The caller's lock rules out a live one."""
+        for stale in [*(self.path / prefix).rglob("*.lock"), self.path / "packed-refs.lock"]:
+            stale.unlink(missing_ok=True)
 
     def read(self, commit: str | None, path: str) -> bytes | None:
         blob = self.blob_at(commit, path)
         return self.blob(blob) if blob else None
 
     def blob_at(self, commit: str | None, path: str) -> str | None:
+        """Return the id of the plain file at `path`, or None if there is none."""
         with self._noting_damage():
             tree = self._tree(commit)
             if tree is None or path not in tree:
@@ -138,21 +182,38 @@ class Repo:
             entry = tree[path]
         return str(entry.id) if entry.filemode in _FILE_MODES else None
 
+    def blobs_in(self, commit: str | None, folder: str) -> dict[str, str]:
+        """Return the id of each file directly inside `folder`, by its name."""
+        tree = self._tree(commit)
+        found = tree[folder] if tree is not None and folder in tree else None
+        entries = found if isinstance(found, pygit2.Tree) else ()
+        return {
+            (entry.raw_name or b"").decode(errors="replace"): str(entry.id)
+            for entry in entries
+            if isinstance(entry, pygit2.Blob)
+        }
+
+    def entry_kind(self, commit: str, path: str) -> str:
+        """Return "tree", "blob" (for a link too), "commit" (a submodule), or "" where there is nothing."""
+        tree = self._git[commit].peel(pygit2.Tree)
+        return tree[path].type_str if path in tree else ""
+
     def parents(self, commit: str) -> list[str]:
-        return [str(parent) for parent in self.git[commit].peel(pygit2.Commit).parent_ids]
+        return [str(parent) for parent in self._git[commit].peel(pygit2.Commit).parent_ids]
 
     def blob(self, blob: str) -> bytes:
         with self._noting_damage():
-            if self.git.odb.read_header(blob)[1] > MAX_FILE_BYTES:
+            if self._git.odb.read_header(blob)[1] > MAX_FILE_BYTES:
                 raise FormatError(f"it is larger than {MAX_FILE_BYTES >> 20} MB")
-            return self.git.odb.read(blob)[1]
+            return self._git.odb.read(blob)[1]
 
     def diff(self, old: str | None, new: str | None) -> Iterator[tuple[str, str | None, str | None]]:
-        """Path, old blob and new blob of each plain file that differs. Equal folders are not entered."""
+        """Yield path, old blob and new blob for each plain file that differs. Equal folders are not entered."""
         with self._noting_damage():
             yield from _diff(self._tree(old), self._tree(new), "")
 
     def patch(self, old: str | None, new: str | None) -> str:
+        """Return the difference between two commits as a unified diff."""
         before, after = self._tree(old), self._tree(new)
         if before is not None and after is not None:
             diff = before.diff_to_tree(after)
@@ -164,29 +225,37 @@ class Repo:
         return printable(diff.patch or "")
 
     def write(self, parents: Sequence[str], changes: Changes, message: str) -> str:
-        """A commit of `changes` on the first parent's files. No branch moves."""
+        """Write a commit that applies `changes` to the first parent's files. No branch moves."""
+        for path, content in changes.items():
+            if content is not None and ("\0" in path or any(map(_is_reserved, path.split("/")))):
+                raise FormatError(f"git cannot hold a file called {printable(path)}. Give it another name.")
         signature = pygit2.Signature("gitmem", "gitmem@localhost")
         with self._noting_damage(), self._flushing():
-            changed = self._changed_tree(self._tree(parents[0]) if parents else None, changes)
-            tree = changed or self._stored(self.git.TreeBuilder().write)
+            blobs = {
+                path: None if content is None else self.write_object("blob", content)
+                for path, content in changes.items()
+            }
+            tree = self.write_tree(parents[0] if parents else None, blobs)
             return str(
-                self._stored(self.git.create_commit, None, signature, signature, message, tree, list(parents))
+                self._stored(
+                    self._git.create_commit, None, signature, signature, message, tree, list(parents)
+                )
             )
 
     def commit(self, revision: str) -> Commit:
-        return _describe(self.git.revparse_single(revision).peel(pygit2.Commit))
+        return _describe(self._git.revparse_single(revision).peel(pygit2.Commit))
 
     def history(self, head: str | None, since: str | None = None) -> Iterator[Commit]:
-        """Newest first, and lazily: libgit2's sorted walks read the whole history before the first answer."""
+        """Yield the commits that `head` has and `since` lacks, newest first."""
         with self._noting_damage():
             yield from self._history(head, since)
 
     def _history(self, head: str | None, since: str | None) -> Iterator[Commit]:
         if head and since:
-            walker = self.git.walk(head, SortMode.TOPOLOGICAL | SortMode.TIME)
+            walker = self._git.walk(head, SortMode.TOPOLOGICAL | SortMode.TIME)
             walker.hide(since)
             yield from map(_describe, walker)
-        elif head:
+        elif head:  # by hand, since libgit2's sorted walk reads all history before its first answer
             frontier, seen = [self.commit(head)], {head}
             while frontier:
                 newest = max(frontier, key=lambda commit: commit.time)
@@ -197,12 +266,55 @@ class Repo:
 
     def merge_base(self, one: str | None, other: str | None) -> str | None:
         with self._noting_damage():
-            base = self.git.merge_base(one, other) if one and other else None
+            base = self._git.merge_base(one, other) if one and other else None
         return str(base) if base else None
 
     def contains(self, head: str | None, commit: str) -> bool:
+        """Return whether `commit` is `head` or one of its ancestors."""
         with self._noting_damage():
-            return head is not None and (head == commit or self.git.descendant_of(head, commit))
+            return head is not None and (head == commit or self._git.descendant_of(head, commit))
+
+    # Raw objects, for purging, repair and encryption. A missing one raises KeyError, and is not taken for damage.
+
+    def has(self, object_id: str) -> bool:
+        return object_id in self._git
+
+    def object_ids(self) -> Iterator[str]:
+        return map(str, self._git.odb)
+
+    def kind(self, object_id: str) -> str:
+        """Return "commit", "tree", "blob" or "tag"."""
+        return ObjectType(self._git.odb.read_header(object_id)[0]).name.lower()
+
+    def size(self, object_id: str) -> int:
+        return int(self._git.odb.read_header(object_id)[1])
+
+    def raw(self, object_id: str) -> bytes:
+        """Return an object's bytes, however large it is."""
+        return self._git.odb.read(object_id)[1]
+
+    def root_tree(self, commit: str) -> str:
+        return str(self._git[commit].peel(pygit2.Commit).tree_id)
+
+    def entries(self, tree: str) -> list[TreeEntry] | None:
+        """List a tree, or return None if that object is missing or is no tree."""
+        if not isinstance(found := self._git.get(tree), pygit2.Tree):
+            return None
+        return [
+            TreeEntry(
+                (entry.raw_name or b"").decode(errors="replace"),
+                str(entry.id),
+                "link" if entry.filemode == FileMode.LINK else entry.type_str,
+            )
+            for entry in found
+        ]
+
+    def write_object(self, kind: str, content: bytes) -> str:
+        return str(self._stored(self._git.odb.write, ObjectType[kind.upper()], content))
+
+    def write_tree(self, commit: str | None, blobs: Mapping[str, str | None]) -> str:
+        """Write the tree of `commit` with these paths pointed at these blobs. None deletes a path."""
+        return self._changed_tree(self._tree(commit), blobs) or self.write_object("tree", b"")
 
     @contextmanager
     def _noting_damage(self) -> Iterator[None]:
@@ -227,7 +339,10 @@ class Repo:
             self.flush(self._written)
 
     def _stored(self, write: Callable[..., pygit2.Oid], *what: object) -> pygit2.Oid:
-        """libgit2 does not write an object whose file exists, even if a power cut has left nothing in it."""
+        """Write an object, and check that its file is sound.
+
+        libgit2 skips an object whose file exists, even if a power cut has left nothing in that file.
+        """
         try:
             written = write(*what)
         except (OSError, KeyError, pygit2.GitError):  # packing may have just removed the object's folder
@@ -245,26 +360,33 @@ class Repo:
         return written
 
     def _tree(self, commit: str | None) -> pygit2.Tree | None:
-        return self.git[commit].peel(pygit2.Tree) if commit else None
+        return self._git[commit].peel(pygit2.Tree) if commit else None
 
-    def _changed_tree(self, tree: pygit2.Tree | None, changes: Changes) -> pygit2.Oid | None:
-        builder = self.git.TreeBuilder() if tree is None else self.git.TreeBuilder(tree)
-        folders: dict[str, dict[str, bytes | None]] = defaultdict(dict)
-        for path, content in changes.items():
-            name, _, rest = path.partition("/")
+    def _changed_tree(self, tree: pygit2.Tree | None, blobs: Mapping[str, str | None]) -> str | None:
+        """Write a changed copy of `tree`, or return None if nothing is left in it.
+
+        The bytes are put together here because libgit2's builder refuses odd names, and a purge must reach any
+        name that someone has pushed.
+        """
+        entries = {entry.raw_name or b"": (entry.filemode, entry.id.raw) for entry in tree or ()}
+        folders: dict[bytes, dict[str, str | None]] = defaultdict(dict)
+        for path, blob in blobs.items():
+            name, _, rest = os.fsencode(path).partition(b"/")
             if rest:
-                folders[name][rest] = content
-            elif content is not None:
-                builder.insert(name, self._stored(self.git.create_blob, content), FileMode.BLOB)
-            elif builder.get(name) is not None:
-                builder.remove(name)
+                folders[name][os.fsdecode(rest)] = blob
+            elif blob:
+                entries[name] = (FileMode.BLOB, bytes.fromhex(blob))
+            else:
+                entries.pop(name, None)
         for name, inner in folders.items():
-            entry = tree[name] if tree is not None and name in tree else None
-            if changed := self._changed_tree(entry if isinstance(entry, pygit2.Tree) else None, inner):
-                builder.insert(name, changed, FileMode.TREE)
-            elif isinstance(entry, pygit2.Tree):
-                builder.remove(name)
-        return self._stored(builder.write) if len(builder) else None
+            was_folder = name in entries and entries[name][0] == FileMode.TREE
+            old = self._git[entries.pop(name)[1].hex()].peel(pygit2.Tree) if was_folder else None
+            if new := self._changed_tree(old, inner):
+                entries[name] = (FileMode.TREE, bytes.fromhex(new))
+        # Git sorts a folder as if its name ended in a slash.
+        ordered = sorted(entries, key=lambda name: name + b"/" if entries[name][0] == FileMode.TREE else name)
+        content = b"".join(b"%o %s\0%s" % (entries[name][0], name, entries[name][1]) for name in ordered)
+        return self.write_object("tree", content) if entries else None
 
 
 def note_damage(repository: Path) -> None:
@@ -278,10 +400,8 @@ def blob_id(content: bytes) -> str:
 
 
 def message(subject: str, action: str, *, body: Sequence[str] = (), chat: str = "") -> str:
-    """Every part is put on one line, so that stored text cannot pose as a trailer."""
-    import platform
-
-    trailers = {"Action": action, "Chat": chat, "Machine": platform.node(), "Time": stamp()}
+    """Compose a commit message. Each part is put on one line, so that stored text cannot pose as a trailer."""
+    trailers = {"Action": action, "Chat": chat, "Machine": socket.gethostname(), "Time": stamp()}
     parts = [
         one_line(subject),
         "\n".join(f"- {one_line(line)}" for line in body),
@@ -291,7 +411,7 @@ def message(subject: str, action: str, *, body: Sequence[str] = (), chat: str = 
 
 
 def _isolate_libgit2() -> None:
-    """The user's git settings have no say here, and a commit is on disk before the spool lets go."""
+    """Make libgit2 ignore the user's git settings, and flush a commit before its events leave the spool."""
     pygit2.settings.enable_fsync_gitdir(True)
     pygit2.settings.cache_max_size(32 << 20)
     for level in ("SYSTEM", "XDG", "GLOBAL"):
@@ -307,11 +427,12 @@ def _describe(commit: pygit2.Commit) -> Commit:
         time = trailers["Time"]
     author = trailers.get("Machine") or printable(commit.author.raw_name.decode(errors="replace"))
     parents = [str(parent) for parent in commit.parent_ids]
-    return Commit(str(commit.id), parents, time, author, text.partition("\n")[0], trailers)
+    committer = printable(commit.committer.raw_name.decode(errors="replace"))
+    return Commit(str(commit.id), parents, time, author, text.partition("\n")[0], trailers, committer)
 
 
 def _differing(*trees: pygit2.Tree | None) -> list[dict[bytes, pygit2.Object]]:
-    """Each one's entries that the other lacks. A month may hold thousands, so they are compared as bytes."""
+    """Return each tree's entries that the other lacks. A folder may hold thousands, so bytes are compared."""
     listed = [_TREE_ENTRY.findall(tree.read_raw()) if tree is not None else [] for tree in trees]
     odd = set(listed[0]).symmetric_difference(listed[1])
     entries = (
@@ -323,9 +444,13 @@ def _differing(*trees: pygit2.Tree | None) -> list[dict[bytes, pygit2.Object]]:
     return [{entry.raw_name or b"": entry for entry in side} for side in entries]
 
 
+def _is_reserved(name: str) -> bool:
+    """Return whether git would refuse to check this name out, on any system."""
+    return name.rstrip(". ").lower() in ("", ".git", "git~1")
+
+
 def _is_plain(name: str) -> bool:
-    odd = name.rstrip(". ").lower() in ("", ".git", "git~1") or any(mark in name for mark in "/\\\ufffd")
-    return name.isprintable() and not odd
+    return name.isprintable() and not _is_reserved(name) and set(name).isdisjoint("/\\\ufffd")
 
 
 def _diff(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gitmem.errors import FormatError
 from gitmem.model import Memory, Undone
-from gitmem.store import layout, memory_file, records
+from gitmem.store import layout, memory_file
 from gitmem.store.merge_records import merge_rival_memories
 from gitmem.store.status import undone_by_user
 from gitmem.store.store import Draft, Store
@@ -14,10 +14,11 @@ from gitmem.store.store import Draft, Store
 def follow_moves(store: Store, branches: list[str]) -> None:
     """The request stays on its branch until the memory is found. The caller holds the store's lock."""
     for origin in branches:
-        for path in records.files_in(store.repo, store.repo.head(origin), layout.LATE):
+        for name in store.repo.blobs_in(store.repo.head(origin), layout.LATE.rstrip("/")):
+            path = layout.LATE + name
             with suppress(FormatError):
                 content = store.repo.read(store.repo.head(origin), path) or b""
-                later = memory_file.parse(path, path.removeprefix(layout.LATE)[:12], content)
+                later = memory_file.parse(path, name[:12], content)
                 if sum(_apply(Draft(store, branch), later) for branch in branches):
                     draft = Draft(store, origin)
                     draft.put_file(path, None)

@@ -41,11 +41,7 @@ class GitTransport:
         return self._repo.heads(self._tracking)
 
     def fetch(self) -> dict[str, str]:
-        for stale in [
-            *(self._repo.path / self._tracking).rglob("*.lock"),
-            self._repo.path / "packed-refs.lock",
-        ]:
-            stale.unlink(missing_ok=True)  # only a killed git can have left it
+        self._repo.remove_stale_locks(self._tracking)
         options = ("--progress", "--prune", "--no-tags", "--no-write-fetch-head")
         result = self._command.run(
             self._repo.path, "fetch", *options, "--", self._url, f"+refs/heads/*:{self._tracking}*"
@@ -66,7 +62,7 @@ class GitTransport:
         for flag, refspec, _ in rows:
             branch = refspec.partition(":refs/heads/")[2]
             if flag != "!" and (head := heads.get(branch)):
-                self._repo.git.references.create(self._tracking + branch, head, force=True)
+                self._repo.set_ref(self._tracking + branch, head)
         if result.ok and leases:
             prune_if_folder(self._url)
         if not result.ok:

@@ -94,7 +94,7 @@ def test_a_secret_is_still_known_after_a_kill_just_past_its_commit(rig):
     editor = rig.chat()
     editor.turn(f"The password is {value}")
     with (
-        patch("gitmem.capture.ledger.Ledger.save", side_effect=KeyboardInterrupt),
+        patch("gitmem.ledger.Ledger.save", side_effect=KeyboardInterrupt),
         suppress(KeyboardInterrupt),
     ):
         rig.settle()

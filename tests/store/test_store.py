@@ -4,7 +4,7 @@ import pytest
 
 from gitmem.errors import GitmemError
 from gitmem.memory import edits
-from gitmem.store.branch_files import Format
+from gitmem.store.branch_files import FORMAT_VERSION, Format
 
 
 @pytest.mark.parametrize("damage", ["deleted", "garbage", "cut"])
@@ -31,7 +31,11 @@ def test_a_branch_moves_only_from_the_expected_commit(rig):
 def test_a_newer_format_is_never_written_to(rig):
     repo = rig.store.repo
     head = repo.head("main")
-    repo.move("main", head, repo.write([head], {"FORMAT.md": Format(version=2).render()}, "Upgrade"))
+    repo.move(
+        "main",
+        head,
+        repo.write([head], {"FORMAT.md": Format(version=FORMAT_VERSION + 1).render()}, "Upgrade"),
+    )
     with pytest.raises(GitmemError, match="Upgrade gitmem"):
         edits.remember(rig.store, None, "I work in Lisbon.")
 

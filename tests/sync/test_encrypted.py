@@ -140,7 +140,7 @@ def with_the_key(remote, key, folder):
 
 def commit(member, branch, content, parent=None):
     head = member.repo.write([parent] if parent else [], {f"{len(content)}.txt": content}, "Change\n")
-    member.repo.git.references.create(f"refs/heads/{branch}", head, force=True)
+    member.repo.set_ref(f"refs/heads/{branch}", head)
     return head
 
 

@@ -11,10 +11,11 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+import pygit2
+
 from gitmem.errors import GitmemError
 from gitmem.git import ask
 from gitmem.store import packing
-from gitmem.store.repo import pygit2
 
 _CHECKSUM_BYTES = 20
 _OBJECT_COUNT = slice(1028, 1032)  # in an index, the last number of the fan-out table

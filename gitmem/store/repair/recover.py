@@ -108,8 +108,7 @@ def _mend_ref(home: Home, repo: Repo, name: str, heads: dict[str, str]) -> None:
         write_atomically(file, rebuilt.head + "\n")  # libgit2 will not replace a ref that it cannot read
     else:
         file.unlink(missing_ok=True)
-        if f"refs/{name}" in repo.git.references:
-            repo.git.references.delete(f"refs/{name}")
+        repo.delete_ref(f"refs/{name}")
 
 
 def _tell_of_loss(home: Home, branch: str, lost: list[str]) -> None:

@@ -10,7 +10,7 @@ from gitmem.errors import FormatError
 from gitmem.model import digest
 from gitmem.store import layout
 from gitmem.store.branch_files import read_format, read_project
-from gitmem.store.repo import UNREADABLE, Commit, Repo, pygit2
+from gitmem.store.repo import UNREADABLE, Commit, Repo
 
 
 class Version(NamedTuple):
@@ -23,7 +23,7 @@ class Remains:
     def __init__(self, repo: Repo, branch: str, head: str | None) -> None:
         """`head` is None where the ref itself is garbled."""
         self._repo = repo
-        self._verdicts: dict[pygit2.Oid, bool] = {}
+        self._verdicts: dict[str, bool] = {}
         self.commits = self._commits_of(branch, head)  # parents first
         self.base: str | None = None  # the last commit with all its files and all its history
         self.versions: list[Version] = []  # oldest first
@@ -31,7 +31,7 @@ class Remains:
         self.lost_folders: list[str] = []  # those of the head that cannot be listed; "" is the root
         self._read_history()
         if self.commits and head in (None, self.commits[-1].id):
-            for path, blob in self._walk(self._root(self.commits[-1].id), "", set()):
+            for path, blob in self._walk(self._repo.root_tree(self.commits[-1].id), "", set()):
                 if blob:
                     self.files[path] = blob
                 else:
@@ -46,69 +46,60 @@ class Remains:
     def strays(self) -> Iterator[bytes]:
         """The files that no readable tree of any branch lists. They may be this branch's, or not."""
         if self.lost_folders:
-            seen: set[tuple[str, pygit2.Oid]] = set()
-            roots = map(self._root, self._objects[pygit2.enums.ObjectType.COMMIT])
+            seen: set[tuple[str, str]] = set()
+            roots = map(self._repo.root_tree, self._objects["commit"])
             listed = {blob for root in roots for _, blob in self._walk(root, "", seen)}
-            for blob in sorted(self._objects[pygit2.enums.ObjectType.BLOB] - listed):
+            for blob in sorted(self._objects["blob"] - listed):
                 with suppress(FormatError):
                     yield self._repo.blob(blob)
 
     def _read_history(self) -> None:
-        seen: set[tuple[str, pygit2.Oid]] = set()
+        seen: set[tuple[str, str]] = set()
         known: set[tuple[str, str]] = set()
         whole: set[str] = set()
         for commit in self.commits:
-            for path, blob in self._walk(self._root(commit.id), "", seen):
+            for path, blob in self._walk(self._repo.root_tree(commit.id), "", seen):
                 if blob and (path, blob) not in known:
                     known.add((path, blob))
                     self.versions.append(Version(path, blob, commit.action))
-            if whole.issuperset(commit.parents) and self._has_all(self._root(commit.id)):
+            if whole.issuperset(commit.parents) and self._has_all(self._repo.root_tree(commit.id)):
                 whole.add(commit.id)
                 self.base = commit.id
 
-    def _has_all(self, name: pygit2.Oid) -> bool:
+    def _has_all(self, name: str) -> bool:
         if name not in self._verdicts:
-            found = self._repo.git.get(name)
-            inside = found if isinstance(found, pygit2.Tree) else ()
-            entries = (entry.id for entry in inside if entry.type_str != "commit")
-            self._verdicts[name] = found is not None and all(map(self._has_all, entries))
+            inside = (entry.id for entry in self._repo.entries(name) or () if entry.kind != "commit")
+            self._verdicts[name] = self._repo.has(name) and all(map(self._has_all, inside))
         return self._verdicts[name]
 
-    def _walk(
-        self, name: pygit2.Oid, folder: str, seen: set[tuple[str, pygit2.Oid]]
-    ) -> Iterator[tuple[str, str | None]]:
+    def _walk(self, name: str, folder: str, seen: set[tuple[str, str]]) -> Iterator[tuple[str, str | None]]:
         """Path and blob of each file, and with None each folder that is gone. It skips folders in `seen`."""
         if (folder, name) in seen:
             return
         seen.add((folder, name))
-        if not isinstance(tree := self._repo.git.get(name), pygit2.Tree):
+        if (tree := self._repo.entries(name)) is None:
             yield folder, None
             return
         for entry in tree:
-            path = folder + (entry.raw_name or b"").decode(errors="replace")
-            if entry.type_str == "tree":
+            path = folder + entry.name
+            if entry.kind == "tree":
                 yield from self._walk(entry.id, path + "/", seen)
-            elif entry.type_str == "blob" and entry.filemode != pygit2.enums.FileMode.LINK:
-                yield path, str(entry.id)
-
-    def _root(self, commit: str) -> pygit2.Oid:
-        return self._repo.git[commit].peel(pygit2.Commit).tree_id
+            elif entry.kind == "blob":
+                yield path, entry.id
 
     @cached_property
-    def _objects(self) -> dict[int, set[str]]:
+    def _objects(self) -> dict[str, set[str]]:
         """Every object in the repository, by its type."""
         found = defaultdict(set)
-        for name in self._repo.git.odb:
-            found[int(self._repo.git.odb.read_header(name)[0])].add(str(name))
+        for name in self._repo.object_ids():
+            found[self._repo.kind(name)].add(name)
         return found
 
     def _commits_of(self, branch: str, head: str | None) -> list[Commit]:
         """Where a commit is gone, so is the way to its parents: they are known by their files."""
         found, has_gap = self._ancestry([head] if head else [])
         if has_gap or not head:
-            ours = (
-                name for name in self._objects[pygit2.enums.ObjectType.COMMIT] if self._is_of(branch, name)
-            )
+            ours = (name for name in self._objects["commit"] if self._is_of(branch, name))
             others = sorted(map(self._repo.commit, ours), key=lambda commit: commit.time)
             found, _ = self._ancestry([commit.id for commit in [*others, *found[-1:]]])
             found.sort(key=lambda commit: commit.id == head)

@@ -19,7 +19,7 @@ from gitmem.store import erasures, frontmatter, layout, records
 from gitmem.store.branch_files import Format, parse_project
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.repair.remains import Remains, Version
-from gitmem.store.repo import UNREADABLE, Repo, message, pygit2
+from gitmem.store.repo import UNREADABLE, Repo, blob_id, message
 from gitmem.store.status import links_of, superseded
 from gitmem.text import one_line
 
@@ -44,7 +44,7 @@ def rebuild(repo: Repo, branch: str, head: str | None, catalog: Path, is_pushed:
     files = salvage.files()
     before = {path: blob for path, _, blob in repo.diff(None, base) if blob}
     changes: records.Files = dict.fromkeys(before.keys() - files.keys())
-    changes |= {path: data for path, data in files.items() if before.get(path) != str(pygit2.hash(data))}
+    changes |= {path: data for path, data in files.items() if before.get(path) != blob_id(data)}
     if changes:
         base = repo.write([base] if base else [], changes, message("Recover what could be read", "recover"))
     return Rebuilt(base, sorted({*salvage.lost, *(folder or "./" for folder in remains.lost_folders)}))
@@ -65,7 +65,7 @@ class _Salvage:
     def __init__(
         self, repo: Repo, branch: str, remains: Remains, catalogued: dict[str, Entry], is_pushed: bool
     ) -> None:
-        self.lost = [path for path, blob in remains.files.items() if blob not in repo.git]
+        self.lost = [path for path, blob in remains.files.items() if not repo.has(blob)]
         self._repo, self._branch, self._remains = repo, branch, remains
         self._catalogued = catalogued
         self._is_pushed = is_pushed  # then what is in doubt is left out, for the remote to supply
@@ -80,7 +80,7 @@ class _Salvage:
             if latest.get(path) != blob:  # a revert went back to an earlier version
                 self._versions[layout.key_of(path) or path].append(Version(path, blob, "revert"))
         # For each commit, what its message says it did, as in ("Retire", "Always use npm.").
-        messages = (repo.git[commit.id].peel(pygit2.Commit).raw_message for commit in remains.commits)
+        messages = (repo.raw(commit.id).partition(b"\n\n")[2] for commit in remains.commits)
         self._told = [
             [(verb, text[:_QUOTED]) for verb, text in _TOLD.findall(raw.decode(errors="replace"))]
             for raw in messages
@@ -89,7 +89,7 @@ class _Salvage:
         self._strays: dict[layout.Key | str, list[records.Record]] = defaultdict(list)
 
     def files(self) -> dict[str, bytes]:
-        kept = {path: blob for path, blob in self._remains.files.items() if blob in self._repo.git}
+        kept = {path: blob for path, blob in self._remains.files.items() if self._repo.has(blob)}
         self._files = {
             path: data for path, data in records.contents(self._repo, kept).items() if data is not None
         }
@@ -120,7 +120,7 @@ class _Salvage:
         }
 
     def _restore_file(self, path: str) -> None:
-        readable = [each.blob for each in self._versions[path] if each.blob in self._repo.git]
+        readable = [each.blob for each in self._versions[path] if self._repo.has(each.blob)]
         if readable and not path.startswith(layout.LATE):
             with suppress(FormatError):
                 self._files.setdefault(path, self._repo.blob(readable[-1]))
@@ -167,7 +167,7 @@ class _Salvage:
 
     def _read(self, version: Version) -> records.Record | None:
         with suppress(FormatError, *UNREADABLE):
-            if version.blob in self._repo.git:
+            if self._repo.has(version.blob):
                 return records.parse(version.path, self._repo.blob(version.blob))
         return None
 

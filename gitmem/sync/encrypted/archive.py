@@ -9,10 +9,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from gitmem.errors import FormatError, GitmemError
 from gitmem.store import layout
-from gitmem.store.repo import Repo, pygit2
+from gitmem.store.repo import Repo
 from gitmem.sync.encrypted.keys import Key, Undecryptable
 
 VERSION = 1
@@ -78,7 +79,7 @@ def holds_clear_memory(repo: Repo, branches: Iterable[str], main: str | None) ->
 def samples(repo: Repo, commit: str) -> Iterator[bytes]:
     """The small files, to try a key on."""
     for name, _, blob in repo.diff(None, commit):
-        if blob and (name == SEAL or name.endswith(".heads.age")) and _size(repo, blob) <= PART_BYTES:
+        if blob and (name == SEAL or name.endswith(".heads.age")) and repo.size(blob) <= PART_BYTES:
             yield repo.blob(blob)
 
 
@@ -118,25 +119,23 @@ class Archive:
 
     def write(self, parent: str | None, kept: Listing, heads: Heads, bundle: bytes) -> str:
         """A commit that tells nothing of who made it, where or when."""
-        git, at = self._repo.git, len(kept.entries)
+        repo, at = self._repo, len(kept.entries)
         own = {_heads_file(at): self._close(json.dumps(heads).encode())}
         for part, start in enumerate(range(0, len(bundle), PART_BYTES)):
             own[f"{at:04}.{part:04}.bundle.age"] = self._close(bundle[start : start + PART_BYTES])
         groups = [*(entry.files for entry in kept.entries), own]
         seal = json.dumps({"version": VERSION, "files": _digest(groups), "repaired": kept.repaired}).encode()
-        tree = git.TreeBuilder()
-        for files in [*groups, {SEAL: self._close(seal), "README.md": str(git.create_blob(_README))}]:
-            for name, blob in files.items():
-                tree.insert(name, blob, pygit2.enums.FileMode.BLOB)
-        time = git[parent].peel(pygit2.Commit).commit_time + 1 if parent else _FIRST_TIME
-        lines = [f"tree {tree.write()}", *([f"parent {parent}"] if parent else [])]
-        lines += [f"{role} gitmem <gitmem@localhost> {time} +0000" for role in ("author", "committer")]
-        return str(
-            git.odb.write(pygit2.enums.ObjectType.COMMIT, "\n".join([*lines, "", "Update\n"]).encode())
+        files = {name: blob for group in groups for name, blob in group.items()}
+        files |= {SEAL: self._close(seal), "README.md": repo.write_object("blob", _README)}
+        time = (
+            int(datetime.fromisoformat(repo.commit(parent).time).timestamp()) + 1 if parent else _FIRST_TIME
         )
+        lines = [f"tree {repo.write_tree(None, files)}", *([f"parent {parent}"] if parent else [])]
+        lines += [f"{role} gitmem <gitmem@localhost> {time} +0000" for role in ("author", "committer")]
+        return repo.write_object("commit", "\n".join([*lines, "", "Update\n"]).encode())
 
     def _entry(self, heads: Heads, files: dict[str, str]) -> Entry:
-        return Entry(heads, files, sum(_size(self._repo, blob) for blob in files.values()))
+        return Entry(heads, files, sum(self._repo.size(blob) for blob in files.values()))
 
     def _open(self, name: str, files: dict[str, str]) -> bytes:
         try:
@@ -147,15 +146,11 @@ class Archive:
         raise Damaged(f"{name} is missing or changed")
 
     def _close(self, content: bytes) -> str:
-        return str(self._repo.git.create_blob(self._key.encrypt(content)))
+        return self._repo.write_object("blob", self._key.encrypt(content))
 
 
 def _heads_file(at: int) -> str:
     return f"{at:04}.heads.age"
-
-
-def _size(repo: Repo, blob: str) -> int:
-    return int(repo.git.odb.read_header(blob)[1])
 
 
 def _digest(groups: Iterable[dict[str, str]]) -> str:

@@ -21,7 +21,7 @@ def workbench(folder: Path, memory: Path) -> Iterator[Path]:
     folder.mkdir(parents=True)
     try:
         bench = folder / "bench.git"
-        Repo.create(bench).git.free()
+        Repo.create(bench).close()
         (bench / "objects" / "info" / "alternates").write_bytes(os.fsencode(memory / "objects") + b"\n")
         yield bench
     finally:

@@ -78,13 +78,13 @@ class Mirror:
                 f"Could not push to {self._shown}: {result.complaint}. Memory is safe on this machine. Check that "
                 f"you may {'force-push ' + BRANCH if replacing else 'write'} there, then run `gitmem sync`."
             )
-        self.repo.git.references.create(_REF, commit, force=True)
+        self.repo.set_ref(_REF, commit)
         if replacing:
             self._trim()
 
     def close(self) -> None:
         if repo := vars(self).pop("repo", None):
-            repo.git.free()
+            repo.close()
 
     def discard(self) -> None:
         self.close()

@@ -118,7 +118,7 @@ class EncryptedTransport:
         if lease is not None or old is None:
             return (old or "") == (lease or "")
         repo = self._store.repo
-        return old in repo.git and repo.contains(new, old)
+        return repo.has(old) and repo.contains(new, old)
 
     def _repair(self) -> None:
         heads: Heads = {}
@@ -147,9 +147,8 @@ class EncryptedTransport:
 
     def _track(self, heads: Heads) -> None:
         repo, known = self._store.repo, self.known()
-        for stale in [*(repo.path / self._tracking).rglob("*.lock"), repo.path / "packed-refs.lock"]:
-            stale.unlink(missing_ok=True)  # only a killed process can have left it
+        repo.remove_stale_locks(self._tracking)
         for branch in known.keys() - heads.keys():
-            repo.git.references.delete(self._tracking + branch)
+            repo.delete_ref(self._tracking + branch)
         for branch, head in heads.items() - known.items():
-            repo.git.references.create(self._tracking + branch, head, force=True)
+            repo.set_ref(self._tracking + branch, head)

@@ -46,7 +46,7 @@ def texts_at(repo: Repo, places: set[str]) -> set[str]:
     texts = set()
     for match in filter(None, map(re.compile(r"([0-9a-f]{40}):(\d{1,10}):(\d{1,10})").fullmatch, places)):
         with suppress(KeyError):
-            texts.add(plain(repo.git.odb.read(match[1])[1])[int(match[2]) :][: int(match[3])])
+            texts.add(plain(repo.raw(match[1]))[int(match[2]) :][: int(match[3])])
     return texts - {""}
 
 
@@ -190,7 +190,7 @@ class _Finder:
         return bool(hits)
 
     def _read(self, name: str) -> bytes:
-        return self._repo.git.odb.read(name)[1]
+        return self._repo.raw(name)
 
 
 def message_hash(raw_commit: bytes) -> str:

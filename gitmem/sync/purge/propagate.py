@@ -68,7 +68,7 @@ def level(store: Store, known: dict[str, Erasure], theirs: Heads) -> Heads:
         if head and head != ours.get(branch):
             repo.move(branch, ours.get(branch), head)
         elif not head and branch in ours:
-            repo.git.references.delete(f"refs/heads/{branch}")
+            repo.delete_ref(f"refs/heads/{branch}")
     progress.begun = []
     progress.save(store.home)
     return levelled

@@ -4,20 +4,18 @@ The result depends only on the history and the records, and rewriting it again c
 rewrite apart arrive at the same commits, and can then merge as usual.
 """
 
-import os
 import re
-from collections import defaultdict
 
 from gitmem.model import Memory
 from gitmem.store import layout, records
 from gitmem.store.erasures import Erasure
-from gitmem.store.repo import Repo, pygit2
+from gitmem.store.repo import Repo
 from gitmem.sync.purge.erase import erased
 from gitmem.sync.purge.locate import message_hash
 from gitmem.sync.purge.versions import Version
 from gitmem.text import one_line, shorten
 
-Blobs = dict[str, pygit2.Oid | None]
+Blobs = dict[str, str | None]
 _FIXED_SUBJECTS = ("merge", "mark", "start", "purge")
 
 
@@ -51,7 +49,7 @@ class _Rewriter:
             else inherited
         )
         self._overlays[version.commit] = overlay
-        raw = self._repo.git.odb.read(version.commit)[1]
+        raw = self._repo.raw(version.commit)
         described = self._repo.commit(version.commit)
         named = message_hash(raw) in self._erasure.messages
         of_erased_chat = self._erasure.has_chat(described.trailers.get("Chat", ""))
@@ -69,19 +67,16 @@ class _Rewriter:
             trailers = {key: value for key, value in described.trailers.items() if key not in dropped}
             message = self._message(version, own, trailers).encode()
         blobs = {path: blob for replaced in overlay.values() for path, blob in replaced.items()}
-        tree = (
-            self._changed(self._repo.git[version.commit].peel(pygit2.Tree), blobs)
-            or self._repo.git.TreeBuilder().write()
-        )
+        tree = self._repo.write_tree(version.commit, blobs)
         lines = [f"tree {tree}".encode(), *(f"parent {parent}".encode() for parent in parents), *people]
-        written = self._repo.git.odb.write(pygit2.enums.ObjectType.COMMIT, b"\n".join([*lines, b"", message]))
-        self.replacements[version.commit] = str(written)
+        content = b"\n".join([*lines, b"", message])
+        self.replacements[version.commit] = self._repo.write_object("commit", content)
 
     def _in_place_of(self, path: str, blob: str) -> Blobs:
         if (path, blob) not in self._erased:
-            files = erased(self._erasure, path, self._repo.git.odb.read(blob)[1])
+            files = erased(self._erasure, path, self._repo.raw(blob))
             self._erased[path, blob] = {
-                name: None if content is None else self._repo.git.create_blob(content)
+                name: None if content is None else self._repo.write_object("blob", content)
                 for name, content in files.items()
             }
         return self._erased[path, blob]
@@ -89,7 +84,7 @@ class _Rewriter:
     def _message(self, version: Version, replaced: dict[str, Blobs], trailers: dict[str, str]) -> str:
         """It tells of the first memory that the commit still changes."""
         left = {path: blob for path, blob in version.changes.items() if blob and path not in replaced}
-        left |= {path: str(blob) for blobs in replaced.values() for path, blob in blobs.items() if blob}
+        left |= {path: blob for blobs in replaced.values() for path, blob in blobs.items() if blob}
         paths = (path for path in sorted(left) if (layout.key_of(path) or "?")[0] == "memory")
         memories = (records.read(self._repo, {path: left[path]}) for path in paths)
         memory = next((each for each in memories if isinstance(each, Memory) and each.text), None)
@@ -103,26 +98,3 @@ class _Rewriter:
             f"{key}: {trailers[key]}\n" for key in ("Action", "Chat", "Machine", "Time") if key in trailers
         )
         return f"{subject}\n\n{''.join(kept)}"
-
-    def _changed(self, tree: pygit2.Tree | None, blobs: Blobs) -> pygit2.Oid | None:
-        """Unlike an ordinary commit, this must reach any name that git can hold."""
-        git = self._repo.git
-        entries = {entry.raw_name or b"": (entry.filemode, entry.id) for entry in tree or ()}
-        folders: dict[bytes, Blobs] = defaultdict(dict)
-        for path, blob in blobs.items():
-            name, _, rest = path.partition("/")
-            if rest:
-                folders[os.fsencode(name)][rest] = blob
-            elif blob:
-                entries[os.fsencode(name)] = (pygit2.enums.FileMode.BLOB, blob)
-            else:
-                entries.pop(os.fsencode(name), None)
-        for raw_name, inner in folders.items():
-            old = git.get(entries.pop(raw_name)[1]) if raw_name in entries else None
-            if new := self._changed(old if isinstance(old, pygit2.Tree) else None, inner):
-                entries[raw_name] = (pygit2.enums.FileMode.TREE, new)
-        ordered = sorted(
-            entries.items(), key=lambda item: item[0] + b"/" * (item[1][0] == pygit2.enums.FileMode.TREE)
-        )
-        raw = b"".join(b"%o %s\0%s" % (mode, name, target.raw) for name, (mode, target) in ordered)
-        return git.odb.write(pygit2.enums.ObjectType.TREE, raw) if entries else None

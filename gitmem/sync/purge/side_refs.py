@@ -15,7 +15,6 @@ from gitmem.store import erasures, layout
 from gitmem.store.branch_files import read_project
 from gitmem.store.erasures import Erasure
 from gitmem.store.purges import PurgeProgress, known_purges
-from gitmem.store.repo import pygit2
 from gitmem.store.store import Store
 from gitmem.sync.encrypted import policy
 from gitmem.sync.encrypted.archive import SEAL
@@ -98,12 +97,12 @@ class SideRefs:
         commits = rewrite(self._repo, history, erasure)
 
         def replacement(target: str) -> str | None:
-            kind, raw = self._repo.git.odb.read(target)
-            if kind == pygit2.enums.ObjectType.COMMIT:
+            kind, raw = self._repo.kind(target), self._repo.raw(target)
+            if kind == "commit":
                 if self._repo.blob_at(target, SEAL) and target != self._encrypted:
                     return None  # an earlier state of the encrypted archive
                 return "" if self._is_of_erased_project(target, known) else commits[target]
-            if kind != pygit2.enums.ObjectType.TAG:
+            if kind != "tag":
                 return None if _has(texts, *self._labels(target)) else target
             head, _, message = raw.partition(b"\n\n")
             old = head.split()[1].decode()
@@ -113,9 +112,7 @@ class SideRefs:
                 return target
             # A signature would no longer hold.
             message = b"Erased by a purge\n" if _has(texts, message) else message.partition(b"-----BEGIN ")[0]
-            return str(
-                self._repo.git.odb.write(kind, head.replace(old.encode(), new.encode()) + b"\n\n" + message)
-            )
+            return self._repo.write_object(kind, head.replace(old.encode(), new.encode()) + b"\n\n" + message)
 
         return {name: replacement(target) for name, target in refs.items()}
 
@@ -130,13 +127,13 @@ class SideRefs:
 
     def _labels(self, target: str) -> Iterator[bytes]:
         """The content of each tag, tree and file that can be reached from `target` without passing a commit."""
-        found = self._repo.git[target]
-        if not isinstance(found, pygit2.Commit):
-            yield found.read_raw()
-        if isinstance(found, pygit2.Tag):
-            yield from self._labels(str(found.target))
-        for entry in found if isinstance(found, pygit2.Tree) else ():
-            yield from self._labels(str(entry.id)) if entry.type_str != "commit" else ()
+        kind = self._repo.kind(target)
+        if kind != "commit":
+            yield self._repo.raw(target)
+        if kind == "tag":
+            yield from self._labels(self._repo.raw(target).split()[1].decode())  # it begins "object ID"
+        for entry in self._repo.entries(target) or ():
+            yield from self._labels(entry.id) if entry.kind != "commit" else ()
 
     def _push(self, wanted: dict[str, str], seen: dict[str, str]) -> list[str]:
         """Returns the refs that the remote refused. Each has a push of its own, so that a refusal stops no other."""
@@ -161,7 +158,7 @@ class SideRefs:
 
     def _drop_copies(self) -> None:
         for name in self._repo.heads(self._copies):
-            self._repo.git.references.delete(self._copies + name)
+            self._repo.delete_ref(self._copies + name)
 
 
 def _has(texts: Collection[str], *written: bytes) -> bool:

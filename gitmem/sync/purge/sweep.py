@@ -40,7 +40,7 @@ def sweep(store: Store) -> None:
     for name, commit in repo.heads("refs/").items():
         branch = name.split("/", 2)[-1]
         if not name.startswith("heads/") and not repo.contains(heads.get(branch), commit):
-            repo.git.references.delete(f"refs/{name}")
+            repo.delete_ref(f"refs/{name}")
     with home.lock("pack", wait=_SECONDS):
         _remove(
             repo.path,

@@ -107,7 +107,7 @@ def _history(store: Store) -> Iterator[tuple[str, str, _Text]]:
     scanned: set[str] = set()
     for branch, head in sorted(store.repo.heads().items()):
         for version in versions(store.repo, [head]):
-            described = store.repo.git[version.commit].read_raw().partition(b"\n\n")[2]
+            described = store.repo.raw(version.commit).partition(b"\n\n")[2]
             texts = [
                 text for path, blob in version.changes.items() if blob for text in _texts(store, path, blob)
             ]
@@ -121,7 +121,7 @@ def _texts(store: Store, path: str, blob: str) -> Iterator[_Text]:
     """What people and agents wrote in a file, each with a way to name it that quotes none of it."""
     if path == layout.FORMAT_FILE or path.startswith(erasures.FOLDER + "/"):
         return
-    data = store.repo.git.odb.read(blob)[1]
+    data = store.repo.raw(blob)
     try:
         record = records.parse(path, data) if layout.key_of(path) else None
     except FormatError:
