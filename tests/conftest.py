@@ -1,8 +1,11 @@
 import os
+import shutil
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.fork_server import SERVER
 from tests.in_process import Rig
 from tests.machines import UserMachine
 
@@ -10,6 +13,33 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "fresh_processes: starts Python anew for each command and worker")
+    config.addinivalue_line("markers", "slow: left out of the quick run, and run by .ci/run")
+    if "TMPDIR" not in os.environ and _is_roomy_memory_disk("/dev/shm"):  # it spares the waits for fsync
+        os.environ["TMPDIR"] = tempfile.tempdir = "/dev/shm"
+
+
+def pytest_unconfigure():
+    SERVER.stop()
+
+
+def _is_roomy_memory_disk(folder):
+    """In a container it is often tiny, or forbids running the programs that tests write."""
+    return (
+        os.access(folder, os.W_OK)
+        and shutil.disk_usage(folder).free > 2 << 30
+        and not os.statvfs(folder).f_flag & os.ST_NOEXEC
+    )
+
+
+@pytest.fixture(autouse=True)
+def forked_commands(request, monkeypatch):
+    monkeypatch.setattr(SERVER, "is_enabled", not request.node.get_closest_marker("fresh_processes"))
+    if hasattr(os, "posix_spawn"):
+        monkeypatch.setattr(os, "posix_spawn", SERVER.spawn)
 
 
 @pytest.fixture(autouse=True)

@@ -10,12 +10,18 @@ from pathlib import Path
 import psutil
 
 from gitmem.demo.machine import Machine
+from tests.fork_server import SERVER
 
 DATA = Path(__file__).parent / "data"
 
 
 class UserMachine(Machine):
     cwd = None
+
+    def gitmem(self, *args, cwd=None, capture=True):
+        if capture and SERVER.serves(self.environment):
+            return SERVER.run([str(word) for word in args], self.environment, cwd or self.folder)
+        return super().gitmem(*args, cwd=cwd, capture=capture)
 
     def ok(self, *args, cwd=None):
         done = self.gitmem(*args, cwd=cwd or self.cwd)
@@ -65,6 +71,10 @@ class UserMachine(Machine):
         for process in psutil.process_iter(["cmdline"]):
             if (process.info["cmdline"] or [])[-2:] == ["gitmem.worker", str(self.home.path)]:
                 with contextlib.suppress(psutil.Error):
+                    process.kill()
+        for process in SERVER.children():
+            with contextlib.suppress(psutil.Error):
+                if process.cwd() == str(self.home.path):
                     process.kill()
 
 

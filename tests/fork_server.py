@@ -1,0 +1,220 @@
+"""Runs gitmem's commands and workers without the cost of starting Python and importing gitmem each time.
+
+Each test process starts one server, which imports gitmem once and forks for every request. So a command still has a
+process, an environment, a working folder and streams of its own. Only Linux is served: Windows has no fork, and the
+system libraries of macOS do not survive one. There, and in tests marked `fresh_processes`, Python is started anew.
+"""
+
+import atexit
+import contextlib
+import gc
+import importlib
+import inspect
+import json
+import os
+import pkgutil
+import runpy
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from pathlib import Path
+
+import psutil
+
+# Python reads these as it starts, so a fork cannot honour a change to them.
+_READ_AT_START = ("LANG", "LC_ALL", "LC_CTYPE", "PYTHONPATH", "PYTHONHOME", "PYTHONIOENCODING", "PYTHONUTF8")
+_NOT_PRELOADED = ("gitmem.__main__", "gitmem.worker", "gitmem.mcp", "gitmem.viewer", "gitmem.hooks")
+_LIBRARIES = ("filelock", "psutil", "tomlkit", "typer", "yaml", "importlib.metadata")
+_real_spawn = getattr(os, "posix_spawn", None)
+
+
+class ForkServer:
+    """The test process's handle on its server, which starts at the first request."""
+
+    def __init__(self):
+        self.is_enabled = False
+        self._environment = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
+        self._process = None
+        self._starting = threading.Lock()
+
+    def serves(self, environment):
+        is_alike = all(environment.get(name) == self._environment.get(name) for name in _READ_AT_START)
+        return self.is_enabled and sys.platform == "linux" and is_alike
+
+    def run(self, arguments, environment, cwd):
+        """Runs `gitmem ARGUMENTS` and returns what subprocess.run would."""
+        with open(os.devnull) as nothing, _capture() as out, _capture() as errors:
+            streams = [nothing.fileno(), out.fileno(), errors.fileno()]
+            with _request(self.address(), ["gitmem", *arguments], environment, cwd, streams) as answer:
+                code = int(answer.readline() or -signal.SIGKILL)
+            out.seek(0)
+            errors.seek(0)
+            return subprocess.CompletedProcess(["gitmem", *arguments], code, out.read(), errors.read())
+
+    def spawn(self, program, command, environment, **options):
+        """Stands in for os.posix_spawn, so that the workers that the test process starts are forked too."""
+        if _is_worker(command) and sys.platform == "linux" and self.is_enabled:
+            return _fork_worker(self.address(), command, environment, options)
+        return _real_spawn(program, command, environment, **options)
+
+    def children(self):
+        return psutil.Process(self._process.pid).children() if self._process else []
+
+    def address(self):
+        with self._starting:
+            if not self._process:
+                self._folder = tempfile.mkdtemp(prefix="gitmem-forks-")
+                self._process = subprocess.Popen(
+                    [sys.executable, "-P", __file__, f"{self._folder}/socket"],
+                    env=self._environment | {"HOME": self._folder, "OPENBLAS_NUM_THREADS": "1"},
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                )
+                assert self._process.stdout.readline(), "The fork server could not import gitmem."
+        return f"{self._folder}/socket"
+
+    def stop(self):
+        if self._process:
+            self._process.communicate()
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self._process = None
+
+
+SERVER = ForkServer()
+
+
+def _capture():
+    return tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")
+
+
+def _is_worker(command):
+    return list(command[-3:-1]) == ["-m", "gitmem.worker"]
+
+
+def _request(address, argv, environment, cwd, streams):
+    """Asks for a fork. Once it has started, returns the file from which its exit code can be read."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(address)
+        socket.send_fds(connection, [b"\0"], streams)
+        connection.sendall(json.dumps([argv, dict(environment), str(cwd)]).encode() + b"\n")
+        answer = connection.makefile()
+    assert answer.readline() == "started\n", f"{argv} could not be started in {cwd}."
+    return answer
+
+
+def _fork_worker(address, command, environment, options):
+    actions = options.get("file_actions", [])
+    given = {action[2]: action[1] for action in actions if action[0] == os.POSIX_SPAWN_DUP2}
+    with open(os.devnull, "r+") as nothing:
+        streams = [given.get(number, nothing.fileno()) for number in range(3)]
+        _request(address, command[-2:], environment, command[-1], streams).close()
+    return 0
+
+
+def _preload():
+    """Imports gitmem, and fills the caches of its functions that take no arguments, such as its word tables."""
+    import gitmem
+
+    names = [module.name for module in pkgutil.walk_packages(gitmem.__path__, "gitmem.")]
+    modules = [importlib.import_module(name) for name in names if not name.startswith(_NOT_PRELOADED)]
+    for module in modules:
+        for value in list(vars(module).values()):
+            if inspect.isroutine(value) and hasattr(value, "cache_info"):
+                with contextlib.suppress(
+                    Exception
+                ):  # it takes arguments, or the fork will meet the same error
+                    value()
+    for name in _LIBRARIES:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+    gc.freeze()  # else each fork's collector would touch, and so copy, every page
+
+
+def _serve(address):
+    _preload()
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address)
+        listener.listen()
+        print("ready", flush=True)
+        # Standard input closes when the test process ends, however it ends.
+        while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+            with listener.accept()[0] as connection:
+                if not os.fork():
+                    listener.close()
+                    try:
+                        _run_request(address, connection)
+                    finally:
+                        os._exit(0)
+            with contextlib.suppress(ChildProcessError):
+                while os.waitpid(-1, os.WNOHANG)[0]:
+                    pass
+
+
+def _run_request(address, connection):
+    _, streams, _, _ = socket.recv_fds(connection, 1, 3)
+    sys.argv, environment, cwd = json.loads(connection.makefile().readline())
+    os.setsid()
+    os.chdir(cwd)
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+        os.close(stream)
+    sys.stdin = open(0, closefd=False)  # noqa: SIM115
+    sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
+    _adopt(environment)
+
+    def spawn(program, command, environment, **options):
+        if _is_worker(command):
+            return _fork_worker(address, command, environment, options)
+        return _real_spawn(program, command, environment, **options)
+
+    os.posix_spawn = spawn
+    if sys.argv[0] == "gitmem.worker":
+        sleep = time.sleep
+        time.sleep = lambda seconds: sleep(min(seconds, 0.05))  # such as the pause between two syncs
+    connection.sendall(b"started\n")
+    code = _exit_code_of(sys.argv[0])
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    connection.sendall(b"%d\n" % code)
+
+
+def _adopt(environment):
+    """Takes on the environment, also in the libraries that read it when they were imported."""
+    import pygit2
+    from pygit2.enums import ConfigLevel
+
+    os.environ.clear()
+    os.environ.update(environment)
+    time.tzset()
+    tempfile.tempdir = None
+    home = Path.home()
+    settings = Path(environment.get("XDG_CONFIG_HOME") or home / ".config", "git")
+    for level, folder in ((ConfigLevel.GLOBAL, home), (ConfigLevel.XDG, settings)):
+        if pygit2.settings.search_path[level]:  # else gitmem has turned it off
+            pygit2.settings.search_path[level] = str(folder)
+
+
+def _exit_code_of(module):
+    try:
+        runpy.run_module(module, run_name="__main__")
+    except SystemExit as ending:
+        if isinstance(ending.code, int | None):
+            return ending.code or 0
+        print(ending.code, file=sys.stderr)
+        return 1
+    except BaseException:
+        traceback.print_exc()
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    _serve(sys.argv[1])
