@@ -3,33 +3,34 @@
 import re
 from collections.abc import Iterator
 
+from gitmem.patterns import pattern
 from gitmem.redact import identity, languages, values
 from gitmem.redact.text import Span, fold
 from gitmem.redact.words import REPLIES, TOPICS
 
-_PASSWORD = re.compile(r"(?:\b|_)(?:pass(?:word|phrase|code)s?|passwd|pwd?)\b|_pass\b")
-_OTHER_SECRET = re.compile(
+_PASSWORD = pattern(r"(?:\b|_)(?:pass(?:word|phrase|code)s?|passwd|pwd?)\b|_pass\b")
+_OTHER_SECRET = pattern(
     r"(?:\b|_)(?:secret|token|credentials?|creds|login)\b|(?:api|access|secret|license|the|your)[ _-]key\b|_key\b"
     r"|密钥|ключ|токен"
 )
-_CODE = re.compile(
+_CODE = pattern(
     r"\b(?:(?:the|your|a|sim|card) pin|otp|cv[vc]|(?:verification|2fa|mfa|one-time|digit|security) code)\b"
 )
-_REQUEST = re.compile(
+_REQUEST = pattern(
     r"[?？؟]|[:：]\s*$|\b(?:please|need|provide|paste|send|give|share|enter|tell me|let me know)\b|请|ください|주세요"
 )
-_ASKS_FOR_VALUE = re.compile(
+_ASKS_FOR_VALUE = pattern(
     r"\b(?:what|provide|paste|send|give|share|enter|type|tell me|need|(?:know|have) the|which pass\w+)\b|:\s*$"
 )
 # These ask about a password, and not for one.
-_ASKS_ABOUT = re.compile(
+_ASKS_ABOUT = pattern(
     r"^\W*(?:which (?!pass\w+ (?:should|do|for))|where|how|why|should|shall|is|are"
     r"|(?:do|would) you (?:want|need|like|prefer))\b"
 )
-_TOPIC = re.compile(rf"pass(?:word|phrase)[ -](?:{'|'.join(sorted(TOPICS))})\b")
-_SENTENCE = re.compile(r"[^\n]+?(?:[.?!？。؟](?=\s)|$)", re.M)
-_WORD = re.compile(r"[!-~]+")
-_LEAD_IN = re.compile(r"(?i)\s*(?:(?:sure|ok|okay|yes)\W+)?(?:it(?:['’]?s| is)|that(?:['’]s| is))\s+")
+_TOPIC = pattern(rf"pass(?:word|phrase)[ -](?:{'|'.join(sorted(TOPICS))})\b")
+_SENTENCE = pattern(r"[^\n]+?(?:[.?!？。؟](?=\s)|$)", re.M)
+_WORD = pattern(r"[!-~]+")
+_LEAD_IN = pattern(r"(?i)\s*(?:(?:sure|ok|okay|yes)\W+)?(?:it(?:['’]?s| is)|that(?:['’]s| is))\s+")
 _LAST_WORDS = 600  # characters of the agent's message, and of the answer, that are read
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from gitmem.patterns import pattern
 from gitmem.redact import values
 from gitmem.redact.literals import Literal, is_secret, literal_at, quoted_at
 from gitmem.redact.names import Holds, Name, secret_names
@@ -10,7 +11,7 @@ from gitmem.redact.text import Span, Text
 from gitmem.redact.words import CODE
 
 _CLOSE = r"""(?:\x1b\[[0-9;]{0,12}[mk]){0,4}(?:\\{0,7}["'`]|&quot;)?\]?\*{0,2}"""
-_ASSIGN = re.compile(
+_ASSIGN = pattern(
     _CLOSE
     + r"""(?:(?:\??:[ ]?|[ ])(?:&?(?:'static[ ])?str(?:ing)?|bytes|secretstr|(?:optional|final)\[str\]
         |str[ ]\|[ ]none)(?=[ ]?=)|\[[0-9]*\])?
@@ -19,7 +20,7 @@ _ASSIGN = re.compile(
     re.X,
 )
 # Other ways to pair a name with a value; each ends where the value starts.
-_PAIRED = re.compile(
+_PAIRED = pattern(
     r"""\\?["']?[ ]{1,9}(?:value|content|default)=                         # <add key="Password" value=
       | \\?["']?,?\s{1,40}\\?["']?(?:value|default)\\?["']?[ ]?[:=][ ]*    # name: DB_PASSWORD, value:
       | ["']?[ ]\{\s{1,40}(?:\w{1,20}[ ]{1,20}=[^\n]{1,100}\s{1,20}){0,3}?default[ ]{1,20}=[ ]
@@ -28,25 +29,26 @@ _PAIRED = re.compile(
       | ["']\]?\)\.(?:fill|type|send_?keys)\(""",
     re.X,
 )
-_SECOND_ARGUMENT = re.compile(r"""["'],[ ]?(?:default=)?(?=["'])""")
-_SETTER = re.compile(r"""(?:env|get|set|put|define|fetch|add|fill|type|config|header)\w*\(["'][#\w]?$""")
-_ELEMENT = re.compile(
+_SECOND_ARGUMENT = pattern(r"""["'],[ ]?(?:default=)?(?=["'])""")
+_SETTER = pattern(r"""(?:env|get|set|put|define|fetch|add|fill|type|config|header)\w*\(["'][#\w]?$""")
+_ELEMENT = pattern(
     r"""(?:["']|[ ][^<>\n]{1,100})?>(?:</key>\s{0,40}<string>|\s{0,40}<value>)?\s{0,40}
         (?:<!\[cdata\[(.{1,4000}?)\]\]>|([^<>\n]{1,4000}+)\s{0,40}</)""",
     re.X,
 )
-_CELL = re.compile(r"[`*]{0,3}[ ]{0,40}[|│][ ]{0,40}(?=\S{1,400}[ ]{0,80}[|│])")
-_SPACE = re.compile(r"""["']?[ \t]{1,40}(?![-=:|<>&;])|["'],[ ]?(?=["'])""")
-_DIRECTIVE = re.compile(
+_CELL = pattern(r"[`*]{0,3}[ ]{0,40}[|│][ ]{0,40}(?=\S{1,400}[ ]{0,80}[|│])")
+_SPACE = pattern(r"""["']?[ \t]{1,40}(?![-=:|<>&;])|["'],[ ]?(?=["'])""")
+_DIRECTIVE = pattern(
     r"(?:^\s*(?:env|arg)|\bsetx?|\bsetenv|set -[a-z]+|#define|\blogin \S+|\bconfig(?:ure)?(?: --\w+)?) $"
 )
-_LINE_END = re.compile(r"[ \t;]{0,40}(?:\r?\n|$|#)")
-_BLOCK = re.compile(r"(?:[|>][+-]?)?[ ]{0,9}\r?\n([ \t]{1,80})(?![ \t]|[\w.-]{1,60}:\s)(?:- )?")
-_ITEM = re.compile(r"""\s{0,80},?\s{0,80}(?=["'])""")
-_REST_OF_LINE = re.compile(r"(?:[ ][^\s#=:|&;<>`\"(){}\\]{1,40}){1,23}+(?=[ ]{0,40}(?:\r?\n|$|#))")
+_LINE_END = pattern(r"[ \t;]{0,40}(?:\r?\n|$|#)")
+_BLOCK = pattern(r"(?:[|>][+-]?)?[ ]{0,9}\r?\n([ \t]{1,80})(?![ \t]|[\w.-]{1,60}:\s)(?:- )?")
+_ITEM = pattern(r"""\s{0,80},?\s{0,80}(?=["'])""")
+_REST_OF_LINE = pattern(r"(?:[ ][^\s#=:|&;<>`\"(){}\\]{1,40}){1,23}+(?=[ ]{0,40}(?:\r?\n|$|#))")
 _LONGEST_OPEN_BLOCK = 300
-_ENDS_STRING = re.compile(r"[\s),;]|$")
-_NOT_A_FLAG = re.compile(r"--?(?:no|ask|show|prompt|with|use|reset|skip)-")
+_ENDS_STRING = pattern(r"[\s),;]|$")
+_SHELL_DEFAULT = pattern(r"[-=]?([^\s{}?$+\"'`]{1,400})\}")
+_NOT_A_FLAG = pattern(r"--?(?:no|ask|show|prompt|with|use|reset|skip)-")
 
 
 def find(text: Text) -> Iterator[Span]:
@@ -120,7 +122,7 @@ def _is_closing_quote(text: Text, name: Name, sign: re.Match[str]) -> bool:
 
 
 def _shell_default(text: Text, name: Name, position: int) -> Iterator[Span]:
-    if match := re.compile(r"[-=]?([^\s{}?$+\"'`]{1,400})\}").match(text.raw, position):
+    if match := _SHELL_DEFAULT.match(text.raw, position):
         value = Literal(match.start(1), match.end(1), match[1], True)
         if is_secret(value, name.holds):
             yield value.span

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
+from gitmem.patterns import pattern
 from gitmem.redact.literals import is_secret, literal_at
 from gitmem.redact.names import Holds
 from gitmem.redact.text import Span, Text, any_of, uncrowded
@@ -54,39 +54,35 @@ _PLACES = {
 }
 # A dot in a cue stands for a space, unless it is part of a call.
 _CUES = {
-    cue if cue.startswith((".", "jwt", "bcrypt")) else cue.replace(".", " "): place
+    cue if cue.startswith((".", "jwt", "bcrypt")) else cue.replace(".", " "): pattern(place)
     for cues, place in _PLACES.items()
     for cue in cues.split()
 }
 # Words that mark a list with no flag in it as a command line.
 VERBS = word_set("auth add_user change_password wpa_passphrase requirepass")
 _CUE = any_of(map(re.escape, sorted(_CUES, key=len, reverse=True)))
-_PIPED = re.compile(
+_PIPED = pattern(
     r"""\|[ ]{0,9}(?:sudo[ ]-S|(?:sudo[ ])?(?:chpasswd|passwd)|[^\n|]{0,200}?
         (?:--password-stdin|--with-token|secret[ ](?:put|set|create)|env[ ]add))""",
     re.X,
 )
-_ECHO = re.compile(r"""(?:echo|printf)[ ](?:-\w[ ]|["']%s["'][ ])?(?=[^|]*$)""")
-_PGPASS = re.compile(r":(?:543[0-9]|\*):[\w*-]{1,63}:[\w.*-]{1,63}:(\S+)")
-_HASH = re.compile(r"\$(?:2[abxy]|argon2i?d?|apr1|[156y]|scrypt|pbkdf2[\w-]{0,9})\$[\w./+=,$]{20,}")
-
-
-@cache
-def _compiled(place: str) -> re.Pattern[str]:
-    """Late, since most runs meet few of these commands."""
-    return re.compile(place)
+_ECHO = pattern(r"""(?:echo|printf)[ ](?:-\w[ ]|["']%s["'][ ])?(?=[^|]*$)""")
+_PGPASS = pattern(r":(?:543[0-9]|\*):[\w*-]{1,63}:[\w.*-]{1,63}:(\S+)")
+_HASH = pattern(r"\$(?:2[abxy]|argon2i?d?|apr1|[156y]|scrypt|pbkdf2[\w-]{0,9})\$[\w./+=,$]{20,}")
 
 
 def find(text: Text) -> Iterator[Span]:
     done = 0
     for cue in uncrowded(_CUE.finditer(text.lower)):
-        if cue.start() >= done and (place := _compiled(_CUES[cue[0]]).match(text.raw, cue.end())):
+        if cue.start() >= done and (place := _CUES[cue[0]].match(text.raw, cue.end())):
             for span in _value(text, place):
                 done = span[1]
                 yield span
     yield from _piped(text)
-    yield from (match.span(1) for match in _PGPASS.finditer(text.raw))
-    yield from (match.span() for match in _HASH.finditer(text.raw))
+    if ":543" in text.raw or ":*:" in text.raw:
+        yield from (match.span(1) for match in _PGPASS.finditer(text.raw))
+    if "$" in text.raw:
+        yield from (match.span() for match in _HASH.finditer(text.raw))
 
 
 def _value(text: Text, place: re.Match[str]) -> Iterator[Span]:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from gitmem.patterns import pattern
 from gitmem.redact import values
 from gitmem.redact.names import is_harmless
 
-_SETTING = re.compile(r"""(?<![\w.-])([\w.-]{1,80})["']?[ \t]{0,40}[=:][ \t]{0,40}["']?([^\s"',]{1,400})""")
-_WORD = re.compile(r"""[^\s"'`,]+""")
-_NAMED = re.compile(r"[\w.-]{1,80}[=:](?![=/]|$)")
+_SETTING = pattern(r"""(?<![\w.-])([\w.-]{1,80})["']?[ \t]{0,40}[=:][ \t]{0,40}["']?([^\s"',]{1,400})""")
+_WORD = pattern(r"""[^\s"'`,]+""")
+_NAMED = pattern(r"[\w.-]{1,80}[=:](?![=/]|$)")
 
 
 def harmless_values(text: str) -> set[str]:

@@ -3,27 +3,24 @@
 import re
 from collections.abc import Callable, Iterator
 
+from gitmem.patterns import pattern
 from gitmem.redact.text import Span, Text, any_of, merged, uncrowded
 from gitmem.redact.words import word_set
 
 # The first digits and the lengths that the card networks issue.
-_CARD = re.compile(
+_CARD = pattern(
     r"""4\d{15} | (?:5[1-5]|2[2-7])\d{14} | 3[47]\d{13} | 3(?:0[0-5]|[689]\d)\d{11} | 35[2-8]\d{13}
       | (?:6011|64[4-9]\d|6[25]\d\d)\d{12}""",
     re.X,
 )
-_DIGITS = re.compile(
+_DIGITS = pattern(
     r"(?<![0-9A-Za-z_/#-])(?<![0-9]\.)(?:\d{13,19}|\d{4}([ \xa0.-])\d{4,6}\1\d{4,5}(?:\1\d{4}(?:\1\d{3})?)?)"
     r"(?![0-9A-Za-z_]|[.-]\d)",
     re.A,
 )
-_CARD_WORD = re.compile(
-    r"card|visa|amex|maestro|\b(?:cc|pan)\b|karte|carte|tarjeta|cartão|карт|卡|カード|카드"
-)
-_OTHER_NUMBER = re.compile(
-    r"(?:id|seed|time|stamp|hash|size|count|offset|order|trace|build|imei|run)\W{1,5}$"
-)
-_IBAN = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]{2})\d\d(?:[ \xa0-]?[A-Za-z0-9]){11,30}", re.A)
+_CARD_WORD = pattern(r"card|visa|amex|maestro|\b(?:cc|pan)\b|karte|carte|tarjeta|cartão|карт|卡|カード|카드")
+_OTHER_NUMBER = pattern(r"(?:id|seed|time|stamp|hash|size|count|offset|order|trace|build|imei|run)\W{1,5}$")
+_IBAN = pattern(r"(?<![A-Za-z0-9])([A-Za-z]{2})\d\d(?:[ \xa0-]?[A-Za-z0-9]){11,30}", re.A)
 _IBAN_COUNTRIES = {
     15: "NO",
     16: "BE",
@@ -58,17 +55,17 @@ CUE = any_of(name.replace("_", "[ _-]?") + ("(?![a-z])" if len(name) < 6 else ""
 _BETWEEN = (
     r"(?:[\s\"'`*:=#.,()_\\-]|[^\x00-\x7f]|number|num|no|nr|nummer|card|is|was|es|est|ist|er|numero|my|which)"
 )
-_NAMED_NUMBER = re.compile(
+_NAMED_NUMBER = pattern(
     rf"{_BETWEEN}{{0,16}}?(?<![a-z0-9])((?:[a-z]{{1,6}}|[a-z]{{2}}[ ](?=\d\d ))?"
     rf"\d(?:[a-z0-9]|[ ./+-](?=\d)){{5,33}}"
     r"(?:[ -][a-dkx]\b(?! [a-z]))?)"
 )
-_DATE = re.compile(r"20[0-3]\d[01]\d[0-3]\d$|\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}")
-_SECURITY_CODE = re.compile(r"""cv[vc]2?(?:[\s"'`:=]|is|code){1,6}(\d{3,4})\b""")
-_SSN_WORD = re.compile(r"ssn|social.security|taxpayer")
+_DATE = pattern(r"20[0-3]\d[01]\d[0-3]\d$|\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}")
+_SECURITY_CODE = pattern(r"""cv[vc]2?(?:[\s"'`:=]|is|code){1,6}(\d{3,4})\b""")
+_SSN_WORD = pattern(r"ssn|social.security|taxpayer")
 # Every number here has a few digits close together.
-_HINT = re.compile(r"[0-9](?:[A-Za-z .\xa0-]{0,2}[0-9]){4,}")
-_SSN = re.compile(r"(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])")
+_HINT = pattern(r"[0-9](?:[A-Za-z .\xa0-]{0,2}[0-9]){4,}")
+_SSN = pattern(r"(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])")
 
 
 def _passes_luhn(digits: str) -> bool:
@@ -99,12 +96,13 @@ _SELF_EVIDENT: dict[str, Callable[[str], bool]] = {
     r"[12] \d\d [01]\d \d\d \d{3} \d{3} \d\d": lambda n: 97 - int(n[:13]) % 97 == int(n[13:]),  # France
     r"[A-Z]{6}\d\d[A-EHLMPRST][0-7]\d[A-Z]\d{3}[A-Z]": bool,  # Italy, whose shape is enough
 }
-_SHAPES = re.compile(rf"(?<!\w)(?:{'|'.join(f'({shape})' for shape in _SELF_EVIDENT)})(?!\w)", re.A)
+_SHAPES = pattern(rf"(?<!\w)(?:{'|'.join(f'({shape})' for shape in _SELF_EVIDENT)})(?!\w)", re.A)
 _CHECKS = list(_SELF_EVIDENT.values())
 
 
 def find(text: Text) -> Iterator[Span]:
-    yield from (match.span(1) for match in _SECURITY_CODE.finditer(text.lower))
+    if "cv" in text.lower:
+        yield from (match.span(1) for match in _SECURITY_CODE.finditer(text.lower))
     for left, right in merged(
         (max(hint.start() - 300, 0), hint.end() + 60) for hint in _HINT.finditer(text.raw)
     ):

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterator
 
+from gitmem.patterns import pattern
 from gitmem.redact.text import Span, Text
 
-_MARKER = re.compile(
+_MARKER = pattern(
     r"(BEGIN|END) [A-Z0-9 ]{0,30}(?:PRIVATE|SECRET|Static) (?:KEY|key)(?: BLOCK| V1)? ?-*"
     r"|(Private-Lines): [0-9]+"
 )
 # What can stand between two lines of a body: breaks, escapes, quotes, diff signs and line numbers.
 _GAP = r"""(?:[\s"'`,>|#*:→-]|\\{1,4}[nr"]?|\+(?=\s)|[0-9]{1,5}(?=[\s|:→]))"""
 _HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment|Private-MAC):[^\n\\]{0,100}"
-_LINE = re.compile(rf"(?:{_HEADER}|{_GAP}){{0,200}}+((?:[A-Za-z0-9+/=]|\\/)++)")
-_LINE_END = re.compile(r"""\r?\n|\\|["'`]|$|\s{0,9}-----|\.\.\.|…""")
-_LINE_BEFORE = re.compile(
+_LINE = pattern(rf"(?:{_HEADER}|{_GAP}){{0,200}}+((?:[A-Za-z0-9+/=]|\\/)++)")
+_LINE_END = pattern(r"""\r?\n|\\|["'`]|$|\s{0,9}-----|\.\.\.|…""")
+_LINE_BEFORE = pattern(
     r"""(?:[\s"'`,>|#*:→-]|[nr]?\\{1,4}|\+(?=\s)|(?<=[|:→\t])[0-9]{1,5}(?=\s)){0,200}+((?:/\\|(?![nr]\\)[A-Za-z0-9+/=])++)"""
 )
 _FULL_LINE = 16

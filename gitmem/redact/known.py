@@ -1,12 +1,12 @@
 """Finds repeats of values that are known outright, or only by their fingerprints."""
 
 import hashlib
-import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from gitmem.patterns import pattern
 from gitmem.redact.text import Span, fold, places
 
 SHORTEST = 4
@@ -17,9 +17,9 @@ _FEW = 100
 # Each place in a text is tried at every length that values with its first characters have.
 _MOST_LENGTHS = 16
 _SHORTEST_PIECE = 32
-_FINGERPRINT = re.compile(r"([wp])([0-9]{1,6})\.([0-9a-f]{2})\.[0-9a-f]{16}")
-_JOINED_BEFORE = re.compile(r"(?<!\\[nrt])(?<!%[0-9a-f]{2})(?<!-[pu])(?<=[a-z0-9])[a-z0-9]")
-_JOINED_AFTER = re.compile(r"(?<=[a-z0-9])[a-z0-9]")
+_FINGERPRINT = pattern(r"([wp])([0-9]{1,6})\.([0-9a-f]{2})\.[0-9a-f]{16}")
+_JOINED_BEFORE = pattern(r"(?<!\\[nrt])(?<!%[0-9a-f]{2})(?<!-[pu])(?<=[a-z0-9])[a-z0-9]")
+_JOINED_AFTER = pattern(r"(?<=[a-z0-9])[a-z0-9]")
 
 
 class KnownValues:

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from gitmem.redact.text import any_of
 from gitmem.redact.words import word_set
 
 # A star stands for any short ending, and an underscore for a space, a hyphen or nothing.
@@ -69,12 +68,15 @@ _PASSWORD = {
 LINKS = word_set("""
     är er jest je è este ialah adalah yaitu là ni yra és είναι е є هي هو است הוא היא है ہے คือ
 """)
+_UNACCENTED = {**dict.fromkeys(range(0x300, 0x370)), **str.maketrans("łðə", "lde")}
 
 
 def _spellings(word: str) -> set[str]:
     """As written, with its accents as separate characters, and as typed without them."""
+    if word.isascii():
+        return {word}
     apart = unicodedata.normalize("NFD", word)
-    bare = re.sub("[\u0300-\u036f]", "", apart).translate(str.maketrans("łðə", "lde"))
+    bare = apart.translate(_UNACCENTED)
     return {word, apart, unicodedata.normalize("NFC", bare)}
 
 
@@ -87,13 +89,14 @@ _FORMS = sorted(
     key=lambda form: (-len(form), form),
 )
 # Each form with its longest plain part. Looking for that first spares compiling a pattern of them all.
-_PARTS = [(max(re.split("[_*]", form), key=len), form) for form in _FORMS]
+_PARTS = [(max(form.replace("*", "_").split("_"), key=len), form) for form in _FORMS]
 _ASCII_PARTS = [pair for pair in _PARTS if pair[0].isascii()]
 
 
 @lru_cache(64)
 def _compiled(forms: tuple[str, ...]) -> re.Pattern[str]:
-    return any_of(map(_pattern, forms))
+    """Not cached on disk, since the choice of forms depends on the text."""
+    return re.compile("|".join(map(_pattern, forms)))
 
 
 def password_words(folded: str) -> list[re.Match[str]]:

@@ -3,19 +3,18 @@
 import re
 from collections.abc import Callable, Iterator
 
+from gitmem.patterns import pattern
 from gitmem.redact.text import PRIVATE
 
 IsPrivate = Callable[[str], bool]
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
-_DIFF = re.compile(
-    r'diff (?:--git "?\w/(.+?)"? "?\w/(.+?)"?|--git (\S+) (\S+)|--cc (.+)|-\S+ .*?(\S+) (\S+))'
-)
-_DIFF_SIDE = re.compile(r'(?:---|\+\+\+) "?(?:[ab]/)?([^\t"]+)"?(?:\t.*)?')
-_DIFF_BODY = re.compile(r"[-+ @\\]|$|index |(?:new|old|deleted) (?:file )?mode|similarity|rename |copy ")
-_BANNER = re.compile(r"==> (.+) <==")
-_NUMBERED = re.compile(r"\s*[0-9]+[:-]|--$")
-_SEPARATOR = re.compile(r"[:\0-]")
+_COLOUR = pattern(r"\x1b\[[0-9;]*[mK]")
+_DIFF = pattern(r'diff (?:--git "?\w/(.+?)"? "?\w/(.+?)"?|--git (\S+) (\S+)|--cc (.+)|-\S+ .*?(\S+) (\S+))')
+_DIFF_SIDE = pattern(r'(?:---|\+\+\+) "?(?:[ab]/)?([^\t"]+)"?(?:\t.*)?')
+_DIFF_BODY = pattern(r"[-+ @\\]|$|index |(?:new|old|deleted) (?:file )?mode|similarity|rename |copy ")
+_BANNER = pattern(r"==> (.+) <==")
+_NUMBERED = pattern(r"\s*[0-9]+[:-]|--$")
+_SEPARATOR = pattern(r"[:\0-]")
 _LONGEST_PATH = 400
 
 

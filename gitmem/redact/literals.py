@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from gitmem.patterns import pattern
 from gitmem.redact import languages, values
 from gitmem.redact.names import Holds, holds
 from gitmem.redact.text import Span, fold
@@ -12,7 +13,7 @@ from gitmem.redact.words import CODE, GRAMMAR
 # Scripts that put spaces around a value; CJK text runs right up to it. (Ranges of CJK compile slowly.)
 SPACED = "\x00-\u0dff\u10a0-\u139f\u1e00-\u1fff\u200c\u2010-\u2027\u2192"
 
-_QUOTED = re.compile(
+_QUOTED = pattern(
     r"""(?:[bfru@$NL]|Secret(?:Str|String)?\(|String::from\(|\[\]byte\(|Some\()?
         (?: \"\"\"(.{1,4000}?)\"\"\" | '''(.{1,4000}?)''' | "((?:[^"\\\n]|\\.){0,8000}+)"
           | '((?:[^'\\\n]|\\.|''(?=\w)){0,8000}+)' | `([^`\n]{1,8000}+)`
@@ -21,14 +22,14 @@ _QUOTED = re.compile(
     re.X | re.S,
 )
 # Ends at a space, an escaped line break, a closing tag, or the next `name=` of a list.
-_BARE = re.compile(
+_BARE = pattern(
     r"""\\*["'`]?((?:\$\{\{[^}\n]{0,200}\}\}|\\\ |(?!\\[nr"]|</|<br|["'`](?![A-Za-z0-9])|[&;,][\w.-]{1,40}=
         |;\w{1,20}\ \w{1,20}=|,["'])[^\s，。；、）])++)""",
     re.X,
 )
-_DEFAULT = re.compile(r"\$\{[\w.]+:[-=]?([^{}?$][^{}]*)\}")
+_DEFAULT = pattern(r"\$\{[\w.]+:[-=]?([^{}?$][^{}]*)\}")
 _LONGEST_CODE = 300
-_IDENTIFIER = re.compile(r"[&*:]?[A-Za-z_][A-Za-z_]*[0-9]?[!?]?")
+_IDENTIFIER = pattern(r"[&*:]?[A-Za-z_][A-Za-z_]*[0-9]?[!?]?")
 
 
 class Literal(NamedTuple):

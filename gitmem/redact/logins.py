@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from gitmem.patterns import pattern
 from gitmem.redact import values
 from gitmem.redact.literals import literal_at
 from gitmem.redact.text import Span, Text
 from gitmem.redact.words import word_set
 
-_SEPARATOR = re.compile(r"(?<=[a-z0-9])(?:[:/|]|[ ]/[ ])(?=[^\s/]{6})")
-_USER = re.compile(r"[a-z0-9_.+@\\-]*")
+_SEPARATOR = pattern(r"(?<=[a-z0-9])(?:[:/|]|[ ]/[ ])(?=[^\s/]{6})")
+_USER = pattern(r"[a-z0-9_.+@\\-]*")
 _ACCOUNTS = word_set("admin administrator root sa guest superuser elastic sysadmin")
 # The name or the flag that the pair is given to.
-_LOGIN_NAME = re.compile(
+_LOGIN_NAME = pattern(
     r"""(?:(?:login|logon|auth|cred(?:ential)?|account|user|userpass|userpwd|userinfo)s?\\?["']?[ ]?[:=][ ]?
         |(?:\s-u|--(?:user|login|creds?|credentials))[ =])\\?["'`]?$""",
     re.X,

@@ -1,12 +1,12 @@
 """Which names of variables, fields and flags hold a secret."""
 
 import heapq
-import re
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from gitmem.patterns import pattern
 from gitmem.redact import languages
 from gitmem.redact.text import Text
 from gitmem.redact.values import PIECE
@@ -30,20 +30,20 @@ class Name(NamedTuple):
     holds: Holds
 
 
-_CUE = re.compile(
+_CUE = pattern(
     r"p(?:ass(?:w|ph|c|(?![a-z]))|s?w(?:d|(?![a-z]))|(?:at|in|sk|epper)(?![a-z]))|secret|token|key"
     r"|auth(?!or(?!i))|cred(?!it)|s(?:ess|alt|id\b|ig(?:nature|\b)|eed)|mnemonic|otp\b|jwt|bearer|hmac|login"
     r"|licen[cs]e|contrase|senha|kennwort|clave|mdp|codes?\b"
 )
-_NAME_END = re.compile(r"(?:[a-z0-9_ñ]|[.-](?=[a-z0-9])){0,80}")
-_NAME_START = re.compile(r"[a-z0-9_.-]*")
+_NAME_END = pattern(r"(?:[a-z0-9_ñ]|[.-](?=[a-z0-9])){0,80}")
+_NAME_START = pattern(r"[a-z0-9_.-]*")
 
-_PASSWORD = re.compile(
+_PASSWORD = pattern(
     r".*(?:password|passwd|passphrase|passcode|passwort|kennwort|secret)|(?:db|pg|admin|root|user|require|store"
     r"|key|ssh|smtp|mail|ftp|sql|mysql|bind|new|old)?(?:pass|pwd|pw)|pswd?|psk|contrase|contrasena|senha|mdp"
     r"|mnemonic|masterauth"
 )
-_TOKEN = re.compile(
+_TOKEN = pattern(
     r".*token|(?:api|access|secret|private|auth|app|master|license|account)key|credentials?|creds?|auth|pat|jwt"
     r"|bearer|pepper|authorization|t?otp|pin|clave|secrets|passwords"
 )

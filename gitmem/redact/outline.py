@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from gitmem.patterns import pattern
 from gitmem.redact.literals import Literal
 
 
@@ -20,27 +21,27 @@ class Node:
     values: list[tuple[str, Literal]] = field(default_factory=list)  # the key of a list's item is empty
 
 
-_LINE = re.compile(
+_LINE = pattern(
     r"""^(?:[ ]*+\d++[→|\t]|>[ ]?)?                     # a line number or a quotation mark
         (?P<indent>\+?[ \t]*+)(?P<dash>-[ ]++)?
         (?:["']?(?P<key>[\w./-]{1,100}+)["']?:(?:[ \t]++|(?=\r?$)))?(?P<value>[^\r\n]*+)""",
     re.X | re.M,
 )
-_SCALAR = re.compile(r""""((?:[^"\\]|\\.)*+)"|'([^']*+)'|((?:(?![ ]\#).)*+)""")
-_BLOCK_SIGN = re.compile(r"[|>][+-]?\s*")
-_OPENER = re.compile(r"[{\[]|(?<=\w)\(")
-_FLOW_TOKEN = re.compile(
+_SCALAR = pattern(r""""((?:[^"\\]|\\.)*+)"|'([^']*+)'|((?:(?![ ]\#).)*+)""")
+_BLOCK_SIGN = pattern(r"[|>][+-]?\s*")
+_OPENER = pattern(r"[{\[]|(?<=\w)\(")
+_FLOW_TOKEN = pattern(
     r"""(?:"((?:[^"\\\n]|\\.){0,8000}+)"|'([^'\n]{0,8000}+)'
           |(\[(?:secret|private)\]
             |(?:\$[{(][^{}()\n]{0,200}[})]|[^\s"'{}\[\](),:=])++(?:=++(?=[,}\]]))?))(?P<sign>[ ]{0,40}(?::|=>?))?
         |[{}\[\]()]""",
     re.X,
 )
-_TAG = re.compile(r"<\w[^<>]{1,2000}+>")
-_ATTRIBUTE = re.compile(r"""\s([\w:-]{1,40})=(?:"([^"]*)"|'([^']*)')""")
-_ELEMENT = re.compile(r"\s{0,200}+<(\w{1,40})>([^<>]{0,2000}+)</\1>")
-_ELEMENTS = re.compile(r"(?:<(\w{1,40})>[^<>]{0,2000}+</\1>\s{0,200}+){2,}")
-_ESCAPE = re.compile(r'\\++[n"]?|"')
+_TAG = pattern(r"<\w[^<>]{1,2000}+>")
+_ATTRIBUTE = pattern(r"""\s([\w:-]{1,40})=(?:"([^"]*)"|'([^']*)')""")
+_ELEMENT = pattern(r"\s{0,200}+<(\w{1,40})>([^<>]{0,2000}+)</\1>")
+_ELEMENTS = pattern(r"(?:<(\w{1,40})>[^<>]{0,2000}+</\1>\s{0,200}+){2,}")
+_ESCAPE = pattern(r'\\++[n"]?|"')
 
 
 def nodes(text: str) -> Iterator[Node]:

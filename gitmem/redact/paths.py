@@ -9,13 +9,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from pathspec import GitIgnoreSpec
-
+from gitmem.patterns import pattern
 from gitmem.redact import listings, shell
 from gitmem.redact.words import word_set
 from gitmem.text import decode
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 IGNORE_FILES = (".gitmemignore", ".cursorignore")
 
@@ -29,11 +32,11 @@ _NAMES = word_set("""
     secrets.json secrets.toml secrets.y*ml secret.y*ml client_secret*.json service?account*.json
     serviceaccount*.json *adminsdk*.json auth.json local.settings.json key.properties .*_history
 """)
-_NOT_SECRET = re.compile(
+_NOT_SECRET = pattern(
     r".*[._-](?:example|sample|template|dist|pub|d\.ts)$|(?:process|meta|c|deno|bun|this)\.env$"
 )
-_NAME = re.compile("|".join(map(fnmatch.translate, sorted(_NAMES))))
-_PLACES = re.compile(
+_NAME = pattern("|".join(map(fnmatch.translate, sorted(_NAMES))))
+_PLACES = pattern(
     r"""(?:^|/)(?:\.(?:aws|ssh|gnupg|azure|secrets|password-store)(?:/|$)|\.kube/config|\.docker/config\.json
       |\.config/(?:gcloud/|gh/hosts|rclone/|sops/)|\.(?:gem|cargo)/credentials|\.m2/settings\.xml|huggingface/token
       |\.cursor/mcp\.json|run/secrets/)|^/etc/g?shadow|^/proc/[^/]+/environ|^(?:\./)?secrets/[^/]+(?<!\.py|\.ts|\.js|\.go|\.rs|\.md)$""",
@@ -50,9 +53,9 @@ _USUAL = (
     "secrets.yaml",
     "credentials.json",
 )
-_HOME = re.compile(r"^(?:~|\$home|\$\{home\}|%userprofile%|\$env:userprofile)(?=/|$)", re.I)
-_DRIVE = re.compile(r"^(?://\?/|/mnt/(?=[a-z]/)|/)?([a-z])(?::|(?=/))(?=/|$)")
-_PATH_IN_WORD = re.compile(r"""[^\s=:,@<>(){}\[\];|&`]+""")
+_HOME = pattern(r"^(?:~|\$home|\$\{home\}|%userprofile%|\$env:userprofile)(?=/|$)", re.I)
+_DRIVE = pattern(r"^(?://\?/|/mnt/(?=[a-z]/)|/)?([a-z])(?::|(?=/))(?=/|$)")
+_PATH_IN_WORD = pattern(r"""[^\s=:,@<>(){}\[\];|&`]+""")
 _CHANGE_FOLDER = ("cd", "pushd", "chdir", "set-location", "sl")
 _LONGEST_PATH = 1024
 _MOST_MATCHES = 200
@@ -99,7 +102,7 @@ class PrivatePaths:
         above = {folder for prefix in self._prefixes for folder in prefix.split("/")}
         return "/".join(["outside", *(part for part in path.split("/") if part not in above)])
 
-    def _is_ignored(self, spec: GitIgnoreSpec, path: str) -> bool:
+    def _is_ignored(self, spec: "GitIgnoreSpec", path: str) -> bool:
         return spec.match_file(path) or (spec.match_file(path + "/") and os.path.isdir(self._root / path))
 
     def _relative(self, path: str) -> str:
@@ -126,10 +129,10 @@ class PrivatePaths:
             return True
         return any(map(self._is_named, self._expanded(path)))
 
-    def _expanded(self, pattern: str) -> list[str]:
-        if not pattern.startswith(("/", "\\")):
+    def _expanded(self, wildcard: str) -> list[str]:
+        if not wildcard.startswith(("/", "\\")):
             with suppress(OSError, ValueError):
-                return list(islice(glob.iglob(pattern, root_dir=self._root), _MOST_MATCHES))
+                return list(islice(glob.iglob(wildcard, root_dir=self._root), _MOST_MATCHES))
         return []
 
 
@@ -161,12 +164,15 @@ def _normal(path: str) -> str:
     return posixpath.normpath(_DRIVE.sub(r"/\1", path.lower()))
 
 
-def _read_spec(path: Path) -> GitIgnoreSpec | None:
+def _read_spec(path: Path) -> "GitIgnoreSpec | None":
+    if not os.path.isfile(path):
+        return None
+    from pathspec import GitIgnoreSpec  # slow to import, and most projects have no ignore file
+
     try:
         data = path.read_bytes()
-    except (OSError, ValueError):
-        # If it is there and cannot be read, any file may be one that it names.
-        return GitIgnoreSpec.from_lines(["*"]) if os.path.isfile(path) else None
+    except OSError:
+        return GitIgnoreSpec.from_lines(["*"])  # any file may be one that it names
     lines = (
         line.strip().removeprefix(".") if line.startswith(("./", ".\\")) else line.strip()
         for line in decode(data).lower().splitlines()
@@ -176,9 +182,11 @@ def _read_spec(path: Path) -> GitIgnoreSpec | None:
     )
 
 
-def _is_valid(pattern: str) -> bool:
+def _is_valid(line: str) -> bool:
+    from pathspec import GitIgnoreSpec
+
     try:
-        GitIgnoreSpec.from_lines([pattern])
+        GitIgnoreSpec.from_lines([line])
     except (ValueError, re.error):
         return False
     return True

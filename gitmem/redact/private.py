@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from gitmem.patterns import pattern
 from gitmem.redact import values
 from gitmem.redact.text import Span
 from gitmem.redact.words import ORDINARY
 
-_TAG = re.compile(r"<[ ]?(/?)[ ]?private(?:\s[^<>]{0,200})?>", re.I)
-_WORD = re.compile(r"[\w!#$%&*+./:?@\\^~-]+", re.A)
-_NAME = re.compile(r"(?<=[a-z,:] )(?:[A-Z][a-z]+(?: [A-Z][a-z]+){1,3}|[A-Z][A-Za-z]{6,})\b")
-_NUMBER = re.compile(r"[0-9]{1,6}(?:[ ,.-][0-9]{2,6}){1,5}")
+_TAG = pattern(r"<[ ]?(/?)[ ]?private(?:\s[^<>]{0,200})?>", re.I)
+_WORD = pattern(r"[\w!#$%&*+./:?@\\^~-]+", re.A)
+_NAME = pattern(r"(?<=[a-z,:] )(?:[A-Z][a-z]+(?: [A-Z][a-z]+){1,3}|[A-Z][A-Za-z]{6,})\b")
+_NUMBER = pattern(r"[0-9]{1,6}(?:[ ,.-][0-9]{2,6}){1,5}")
 
 
 def blocks(text: str) -> Iterator[Span]:

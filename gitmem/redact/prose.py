@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from gitmem.patterns import pattern
 from gitmem.redact import languages, values
 from gitmem.redact.literals import SPACED, Literal, quoted_at, without_closers
 from gitmem.redact.names import Holds, holds
@@ -35,7 +36,7 @@ _LISTED_LANGUAGES = (
     "mot",
     "mdp",
 )
-_PIN_AS_NOUN = re.compile(
+_PIN_AS_NOUN = pattern(
     r"(?:^|[:,(/]|\b(?:the|my|your|our|his|her|a|new|sim|card|admin|door|device|and|with|\w+'s)) ?$"
 )
 _KEY_CUES = tuple(word_set("tok key schl jeton clé chave ключ токен 密钥 密鑰 秘钥 令牌 トー キー"))
@@ -54,35 +55,37 @@ _NOT_VALUES_AFTER = word_set("""
     commit sha hash in at branch ticket issue pr id version line file see since revision rev user username
     table column function class method test bucket host server cluster
 """)
-_TOKEN = re.compile(
+_TOKEN = pattern(
     rf"[ \t\xa0\u202f\u3000]*+([\u0e00-\u0eff]+|[^{SPACED}]|[:=]|['’]s\b|(?:(?!\s)[{SPACED}]){{1,400}})"
 )
-_CJK_LINK = re.compile(r"(?:[是为為：はを成]|는|은)[ ]?$")
-_CLAUSE_END = re.compile(
+_CJK_LINK = pattern(r"(?:[是为為：はを成]|는|은)[ ]?$")
+_CLAUSE_END = pattern(
     r"""[ \t]*(?:$|[\r\n.,;!)，。"]|\\n|\(|(?:and|but|for|on|if|so|y|und|et|e)\b|です|[—-] )"""
 )
-_NEXT_LINE = re.compile(r"[ \t]*\r?\n\s{0,9}(?:```\w{0,12}\r?\n\s{0,9})?(?=\S{1,400}[ \t]*(?:\r?\n|$))")
-_LINK_BEFORE = re.compile(
-    r"(?: (?:\(|(?:<-|←|=|as|is|was|for|como|als|comme|ist|est|es|é|как|это) )|作为|是|が|を)(?:[\w'-]{1,20} ){0,3}$"
+_NEXT_LINE = pattern(r"[ \t]*\r?\n\s{0,9}(?:```\w{0,12}\r?\n\s{0,9})?(?=\S{1,400}[ \t]*(?:\r?\n|$))")
+_LINK_WORDS = (
+    r"(?: (?:\(|(?:<-|←|=|as|is|was|for|como|als|comme|ist|est|es|é|как|это) )|作为|是|が|を)"
+    r"(?:[\w'-]{1,20} ){0,3}$"
 )
-_BEFORE = re.compile(r"(?<![!-'*-~])([!-'*-~]{4,200}+) ??" + _LINK_BEFORE.pattern)
-_PAIR = re.compile(r"""[`"']?[\w.@+-]{2,60}[`"']?(?:[ ]?/[ ]?|:)(?!/)""")
-_PHRASE = re.compile(
+_LINK_BEFORE = pattern(_LINK_WORDS)
+_BEFORE = pattern(r"(?<![!-'*-~])([!-'*-~]{4,200}+) ??" + _LINK_WORDS)
+_PAIR = pattern(r"""[`"']?[\w.@+-]{2,60}[`"']?(?:[ ]?/[ ]?|:)(?!/)""")
+_PHRASE = pattern(
     r"""(?:[ ](?:is|are|was)|:){1,2}\s{1,9}((?:[a-z]{3,12}[ ,]{1,2}){3,23}[a-z]{3,12})(?=[.\r\n]|$)"""
 )
-_GOES_ON = re.compile(r"[a-z0-9_(\[/]|[.-][a-z]")
-_ANOTHER = re.compile(r"[\"'`]?,? (?:to|not|or|and now) ")
-_QUALIFIED = re.compile(
+_GOES_ON = pattern(r"[a-z0-9_(\[/]|[.-][a-z]")
+_ANOTHER = pattern(r"[\"'`]?,? (?:to|not|or|and now) ")
+_QUALIFIED = pattern(
     r"pass(?:word|phrase) \(?(?:for|of|on|to) |(?:contraseña|senha|passe) [dp]"
     r"|passwort (?:für|vo)|пароль |密[码碼]"
 )
-_IN_SENTENCE = re.compile(r"[^\x00-\x7f]|\b(?:the|my|is|our|and|with|mot|la|minha|mi|das|mein) ")
-_NOT_A_PASSWORD = re.compile(
+_IN_SENTENCE = pattern(r"[^\x00-\x7f]|\b(?:the|my|is|our|and|with|mot|la|minha|mi|das|mein) ")
+_NOT_A_PASSWORD = pattern(
     r"[\w.+-]+@[\w-]+\.[a-z.]+|[A-Za-z_.-]+[:=].*|.*\]\(.*|[a-z]+(?:_[a-z]+[0-9]*){2,}|@.*/.*|.*\\[nx].*"
 )
 # All but a password has a digit, a sign or odd capitals, and most sentences have none.
-_MARKED = re.compile(r"[0-9!@#$%^&+]|[A-Z][a-z]?[A-Z][a-z]{1,3}[A-Z]")
-_WORD_AND_NUMBER = re.compile(r"[A-Za-z]+[-_]?v?[0-9]{1,3}")  # as products are named
+_MARKED = pattern(r"[0-9!@#$%^&+]|[A-Z][a-z]?[A-Z][a-z]{1,3}[A-Z]")
+_WORD_AND_NUMBER = pattern(r"[A-Za-z]+[-_]?v?[0-9]{1,3}")  # as products are named
 _MOST_WORDS = 14
 _HEX_TOKEN_LENGTHS = (32, 48)
 

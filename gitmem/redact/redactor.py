@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
+from gitmem.patterns import pattern
 from gitmem.redact import answers, credentials, private, values
 from gitmem.redact.known import KnownValues
 from gitmem.redact.registry import EVERYWHERE, Registry
@@ -15,7 +16,7 @@ from gitmem.redact.text import MASK, Span, replaced
 
 # Of a longer value the beginning and the end are remembered.
 _LONGEST = 2000
-_WORD = re.compile(r"""[^\s"'`()\[\],;=:/]{6,}""")
+_WORD = pattern(r"""[^\s"'`()\[\],;=:/]{6,}""")
 
 
 @dataclass

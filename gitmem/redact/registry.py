@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
+from gitmem.patterns import pattern
 from gitmem.redact.known import SHORTEST, stands_apart
 from gitmem.redact.text import Span, fold
 
@@ -23,9 +23,9 @@ CREATE TABLE IF NOT EXISTS secrets (anchor INT, scope INT, offset INT, length IN
     PRIMARY KEY (anchor, scope, offset, length, digest)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS stored (digest INTEGER PRIMARY KEY);
 """
-_RUN = re.compile(r"[a-z0-9]+|[^\x00-\x7f\W]+")
+_RUN = pattern(r"[a-z0-9]+|[^\x00-\x7f\W]+")
 # A run that follows an escape such as \n or %3D, or a flag such as -p, with nothing between.
-_GLUED_RUN = re.compile(r"(?:\\[nrt]|%[0-9a-f]{2}|-[pu])([a-z0-9]+)")
+_GLUED_RUN = pattern(r"(?:\\[nrt]|%[0-9a-f]{2}|-[pu])([a-z0-9]+)")
 _MOST_PER_ANCHOR = 32
 
 
@@ -92,8 +92,8 @@ class Registry:
 
     def _matches(self, db: sqlite3.Connection, text: str, scopes: Iterable[str]) -> Iterator[Span]:
         starts = defaultdict(list)
-        for pattern, group in ((_RUN, 0), (_GLUED_RUN, 1)):
-            for run in pattern.finditer(text):
+        for runs, group in ((_RUN, 0), (_GLUED_RUN, 1)):
+            for run in runs.finditer(text):
                 starts[run[group]].append(run.start(group))
         anchors: defaultdict[int, list[int]] = defaultdict(list)
         for word, places in starts.items():

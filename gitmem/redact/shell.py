@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from gitmem.patterns import pattern
 from gitmem.redact.names import Holds, holds
 from gitmem.redact.words import word_set
 
-_TOKEN = re.compile(
+_TOKEN = pattern(
     r"""((?:"(?:[^"\\]|\\.){0,4000}+"|'[^']{0,4000}+'|\\[ ]|[^\s;&|()`<>])++)|([;&|()`\n])|[<>]"""
 )
-_REDIRECT = re.compile(r"[0-9]?>>?[ ]?&?[\w./~-]+")
-_ASSIGNMENT = re.compile(r"\w+=")
+_REDIRECT = pattern(r"[0-9]?>>?[ ]?&?[\w./~-]+")
+_ASSIGNMENT = pattern(r"\w+=")
 _WRAPPERS = word_set("sudo doas time nohup command builtin exec xargs watch nice then do else if ! { npx wsl")
 # These run a command that is given as their last arguments, or as a string.
 _RUNNERS = word_set("""
@@ -18,7 +19,7 @@ _RUNNERS = word_set("""
     railway fly flyctl uv poetry pipenv doppler op dotenv direnv aws-vault timeout sudo
 """)
 _PRINTERS = word_set("echo printf print write-host write-output")
-_DUMP = re.compile(
+_DUMP = pattern(
     r"""(?:env|set|export|declare|typeset)(?:[ ]-[px0]+)*$ | (?:declare|typeset)[ ]-p | printenv
       | set[ ][a-z_]+$
       | (?:gci|gi|dir|ls|get-childitem|get-item|gc|get-content)[ ](?:-\w+[ ])?env: | get-secret
@@ -48,17 +49,15 @@ _DUMP = re.compile(
       | wg[ ]genkey""",
     re.X,
 )
-_DUMP_IN_CODE = re.compile(
+_DUMP_IN_CODE = pattern(
     r"""(?:print|log|dir|dumps|stringify|dict|entries|table)\((?:os\.environ|process\.env)\s?[),]
       | os\.environ\.items
       | -p[ ]["']?process\.env(?![.\w]) | getenvironmentvariables | /proc/[^/\s]{1,20}/environ""",
     re.X,
 )
-_VARIABLE = re.compile(r"(?:\$\{?(?:env:)?|%)(\w+)", re.I)
-_VARIABLE_IN_CODE = re.compile(
-    r"""(?:process\.env\.|(?:environ(?:\.get)?|getenv|Variable)[\[(]\\?["'])(\w+)"""
-)
-_CONNECTION = re.compile(
+_VARIABLE = pattern(r"(?:\$\{?(?:env:)?|%)(\w+)", re.I)
+_VARIABLE_IN_CODE = pattern(r"""(?:process\.env\.|(?:environ(?:\.get)?|getenv|Variable)[\[(]\\?["'])(\w+)""")
+_CONNECTION = pattern(
     r"dsn|connection_?string|webhook|(?:database|db|redis|mongo|postgres|amqp)\w{0,9}ur[il]"
 )
 _LONGEST = 600

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
+from gitmem.patterns import pattern
 from gitmem.redact import assignments, commands, outline, values
 from gitmem.redact.literals import Literal, is_secret
 from gitmem.redact.names import Holds, holds, is_harmless
@@ -11,16 +12,16 @@ from gitmem.redact.outline import Node
 from gitmem.redact.text import MASK, Span, Text, merged
 from gitmem.redact.words import CODE, word_set
 
-_MANIFEST = re.compile(
+_MANIFEST = pattern(
     r"""kind\\*["']?\s?[:=]\s?\\*["']?secret\b|kubernetes_secret|secretgenerator|stringdata"""
 )
-_VALUE = re.compile(
+_VALUE = pattern(
     r"""(?:value|default)\\*["']?[ ]{0,40}[:=>]|(?:secrets|passwords|credentials|tokens|keys)\\*["']?[ ]?[:=]"""
 )
-_SECRET_WORD = re.compile(
+_SECRET_WORD = pattern(
     r"pass|pw|secret(?!\])|secure|sensitive|token|key|auth|cred|masked|concealed|encrypted"
 )
-_FLAG_ITEM = re.compile(r"""(?:["']|-[ ]|,[ ]?)--?[a-z]|["' ](?:auth|add_user|change_password)\\*["'\n]""")
+_FLAG_ITEM = pattern(r"""(?:["']|-[ ]|,[ ]?)--?[a-z]|["' ](?:auth|add_user|change_password)\\*["'\n]""")
 # Only this much on each side of a cue is read.
 _MANIFEST_REACH, _REACH = 200_000, 1500
 _PAYLOADS = word_set("data stringdata binarydata binary_data string_data")
@@ -34,15 +35,14 @@ _DECLARED = {
         ("secret", "issecret", "is_secret", "sensitive", "secure", "secured", "masked"), ("true",)
     ),
 }
-_FROM_LITERAL = re.compile(
-    r"""--from-literal[= ]["']?([\w.-]{1,100})=(?:'([^'\n]*)'|"([^"\n]*)"|([^\s"']+))"""
-)
+_FROM_LITERAL = pattern(r"""--from-literal[= ]["']?([\w.-]{1,100})=(?:'([^'\n]*)'|"([^"\n]*)"|([^\s"']+))""")
 
 
 def find(text: Text) -> Iterator[Span]:
     for left, right in merged(_regions(text)):
         yield from ((left + start, left + end) for start, end in _in_region(text.raw[left:right]))
-    yield from _created(text)
+    if "--from-literal" in text.raw:
+        yield from _created(text)
 
 
 def _regions(text: Text) -> Iterator[Span]:
@@ -52,7 +52,8 @@ def _regions(text: Text) -> Iterator[Span]:
         right = cue.end() + reach
         return left if line < 0 else line + 1, max(text.raw.find("\n", right, right + 8000), right)
 
-    yield from (around(cue, _MANIFEST_REACH) for cue in _MANIFEST.finditer(text.lower))
+    if "secret" in text.lower or "stringdata" in text.lower:
+        yield from (around(cue, _MANIFEST_REACH) for cue in _MANIFEST.finditer(text.lower))
     for cue in _VALUE.finditer(text.lower):
         if _SECRET_WORD.search(text.lower, max(cue.start() - 500, 0), cue.end() + 500):
             yield around(cue, _REACH)

@@ -1,19 +1,19 @@
 """Cells of Markdown, SQL and CSV tables whose column or row is named as a secret."""
 
-import re
 from collections.abc import Iterator
 
+from gitmem.patterns import pattern
 from gitmem.redact import values
 from gitmem.redact.names import Holds, holds
 from gitmem.redact.text import Span, Text
 
 _LONGEST_ROW = 2000
 _LONGEST_HEADING = 30
-_CUE = re.compile(r"pass|pwd?\b|secret|token|key|credential")
+_CUE = pattern(r"pass|pwd?\b|secret|token|key|credential")
 _SEPARATORS = "|\t,;"
 _WRAPPING = " \t`*\"'"
-_RULE = re.compile(r"[\s|+:=-]+")
-_HEADING = re.compile(r"[\w -]*")
+_RULE = pattern(r"[\s|+:=-]+")
+_HEADING = pattern(r"[\w -]*")
 
 
 def find(text: Text) -> Iterator[Span]:

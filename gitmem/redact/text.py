@@ -4,6 +4,8 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
+from gitmem.patterns import pattern
+
 MASK = "[secret]"
 PRIVATE = "[private]"
 
@@ -40,10 +42,10 @@ def places(text: str, cue: str) -> Iterator[int]:
 def any_of(patterns: Iterable[str]) -> re.Pattern[str]:
     """Patterns that start with a plain character. Grouped by it, they are searched twice as fast."""
     rests: dict[str, list[str]] = {}
-    for pattern in patterns:
-        split = 2 if pattern[0] == "\\" else 1
-        rests.setdefault(pattern[:split], []).append(pattern[split:])
-    return re.compile("|".join(f"{first}(?:{'|'.join(rest)})" for first, rest in rests.items()))
+    for source in patterns:
+        split = 2 if source[0] == "\\" else 1
+        rests.setdefault(source[:split], []).append(source[split:])
+    return pattern("|".join(f"{first}(?:{'|'.join(rest)})" for first, rest in rests.items()))
 
 
 def uncrowded(cues: Iterable[re.Match[str]]) -> Iterator[re.Match[str]]:

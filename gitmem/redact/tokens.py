@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from gitmem.patterns import pattern
 from gitmem.redact import values
 from gitmem.redact.text import Span, Text
 from gitmem.redact.words import word_set
 
-_RUN = re.compile(r"[A-Za-z0-9_+/=~.-]{18,}")
-_PROMISING = re.compile(r"[0-9]|[A-Za-z]{20}|[A-Z][a-z]?[A-Z]|gh._|k_|xox")
-_PART = re.compile(r"[^=]+(?:=+$)?")
-_PREFIXED = re.compile(
+_RUN = pattern(r"[A-Za-z0-9_+/=~.-]{18,}")
+_PROMISING = pattern(r"[0-9]|[A-Za-z]{20}|[A-Z][a-z]?[A-Z]|gh._|k_|xox")
+_PART = pattern(r"[^=]+(?:=+$)?")
+_PREFIXED = pattern(
     r"""(?<![A-Za-z0-9])(?:
         (?:A[KS]IA|ABIA|ACCA)[A-Z0-9]{16}\b | LTAI[A-Za-z0-9]{12,} | AKID[A-Za-z0-9]{28,} | AIza[\w-]{30,}
       | SK[0-9a-f]{32}\b | dapi[0-9a-f]{32}[\w-]* | AGE-SECRET-KEY-1\w{20,} | [0-9a-f]{32}-us[0-9]{1,2}\b
@@ -28,25 +29,23 @@ _PREFIXED = re.compile(
     re.X | re.A,
 )
 # A label and more hex than an id has, unless the label says that it is a hash.
-_PREFIXED_HEX = re.compile(
+_PREFIXED_HEX = pattern(
     r"(?!.*(?:sha|hash|commit|digest|rev|cache|te?mp|build|backup|branch|blob|tree))(?:[a-z]{2,12}_){1,3}[0-9a-f]{40,}"
 )
-_ESCAPED_REST = re.compile(r"(?:%(?:2[BF]|3D)[A-Za-z0-9]{0,200}){1,50}")
-_SEGMENT = re.compile(r"[\w+-]{24,}=*", re.A)
+_ESCAPED_REST = pattern(r"(?:%(?:2[BF]|3D)[A-Za-z0-9]{0,200}){1,50}")
+_SEGMENT = pattern(r"[\w+-]{24,}=*", re.A)
 # Random, and public: the ids of API objects.
 _ID_PREFIXES = word_set("""
     toolu call msg req resp run thread asst file chatcmpl org proj prj dpl team user usr cus sub price prod pi
     ch evt acct in pm si seti txn id trace span job task session ses srv app ws fc rs
 """)
-_PUBLIC_START = re.compile(
-    r"sha(?:1|256|384|512)-|AAAA[BCE][23]|Qm[1-9A-Za-z]{44}$|_Z[NSTK]|pk_(?:live|test)_"
-)
-_PUBLIC_BEFORE = re.compile(
+_PUBLIC_START = pattern(r"sha(?:1|256|384|512)-|AAAA[BCE][23]|Qm[1-9A-Za-z]{44}$|_Z[NSTK]|pk_(?:live|test)_")
+_PUBLIC_BEFORE = pattern(
     r"""(?:(?:\b|_)id|[a-z]id|sha\d*|\bh1|hash|digest|integrity|checksum|etag|fingerprint|nonce|cursor|address
         |public.?key|revision|commit)(?:[ ]is)?[\s"'`:=*\\]{1,6}$|base64,$""",
     re.X,
 )
-_PUBLIC_PLACE = re.compile(
+_PUBLIC_PLACE = pattern(
     r"(?:docs|drive)\.google\.com/|youtu|vercel\.com/|figma\.com/|/folders/|/nix/store|\.pnpm/|/_next/|notion\.s"
 )
 

@@ -2,18 +2,19 @@
 
 import re
 
+from gitmem.patterns import pattern
 from gitmem.redact.text import MASK, PRIVATE
 from gitmem.redact.words import CODE, COMMONPLACE, GRAMMAR, ORDINARY, PREDICATES
 
-UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-HEX = re.compile(r"(?:0x)?[0-9a-fA-F]+")
-PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_WORDS = re.compile(r"[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}|[AEIOU][a-z]{2,}")
-_DIGEST = re.compile(r"(?<![A-Za-z0-9])(?:[0-9a-f]{4,}+|[0-9A-F]{4,}+)(?![A-Za-z0-9])")
-_DIGIT_OR_SIGN = re.compile(r"[0-9]|[A-Za-z][!@#$%^&*+~?][A-Za-z!@#$%^&*]|[A-Za-z][#$%^&@]$")
+UUID = pattern(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+HEX = pattern(r"(?:0x)?[0-9a-fA-F]+")
+PIECE = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_WORDS = pattern(r"[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}|[AEIOU][a-z]{2,}")
+_DIGEST = pattern(r"(?<![A-Za-z0-9])(?:[0-9a-f]{4,}+|[0-9A-F]{4,}+)(?![A-Za-z0-9])")
+_DIGIT_OR_SIGN = pattern(r"[0-9]|[A-Za-z][!@#$%^&*+~?][A-Za-z!@#$%^&*]|[A-Za-z][#$%^&@]$")
 _LONGEST_STAND_IN = 300
 
-_REFERENCE = re.compile(
+_REFERENCE = pattern(
     r"""\$(?:[A-Z_][A-Z0-9_]*+|[a-z_]++[0-9]?|[a-z]++(?:[A-Z][a-z]++)++|(?:[A-Z][a-z]++)++|[0-9])
           (?:(?:[.:/\[]|->).*)?
       | \$[({].* | \{\{.* | \#\{.* | \{(?![A-Za-z_]*[0-9]\w)[\w.\[\]'"()]*\} | <%.* | %\w+%
@@ -22,19 +23,19 @@ _REFERENCE = re.compile(
       | (?:process\.env|import\.meta|os\.environ|secrets\.|var\.).*""",
     re.X,
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = pattern(
     r"""[\W_]* | (?:[a-z0-9]{1,8}[_-]){0,3}(?:x{3}[x_.-]*+|[*•…]++) | [\w-]{0,20}(?:\.\.\.|…)
       | (?:[a-z]+[_-]){0,3}(?:your|insert|replace|enter|paste|tu|votre|dein)[_ -][a-z0-9_ .-]*
       | your[a-z]+ | [a-z_ -]*[_ -](?:here|placeholder) | (?:你的|您的|ваш|あなたの).*""",
     re.X,
 )
-_EXPRESSION = re.compile(
+_EXPRESSION = pattern(
     r"""[&*!]?[A-Za-z_$][A-Za-z_]*+[0-9]{0,3}(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+
         (?:!?\((?:$|[)'"\[{]|[\w.$]++(?:$|[(),=\[]))|\[(?:$|['":-]|[\w.]++[\],\[(:])|<[A-Za-z]++[<>,]).*""",
     re.X,
 )
-_ATTRIBUTE = re.compile(r"[&*]?[A-Za-z_$][A-Za-z_]*+[0-9]?(?:(?:\??\.|::|->)[A-Za-z_$]++[0-9]?)++[!?]?")
-_PATH = re.compile(
+_ATTRIBUTE = pattern(r"[&*]?[A-Za-z_$][A-Za-z_]*+[0-9]?(?:(?:\??\.|::|->)[A-Za-z_$]++[0-9]?)++[!?]?")
+_PATH = pattern(
     r"""(?:~|\.{1,2}|[A-Za-z]:)[/\\][\w./\\ @-]* | /[a-z._][a-z0-9._-]*+(?:/[\w.:{}\[\]-]*+)*+
       | \.[a-z][a-z.]* | [a-z][a-z0-9+]*://.* | [a-z_@][a-z0-9_.-]*+(?:/[a-z0-9_.-]*+)++
       | [\w./\\-]*\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|cs|php|sh|md|txt|json|ya?ml|toml|ini|conf|cfg|env|xml
@@ -42,7 +43,7 @@ _PATH = re.compile(
     re.X,
 )
 # Names of algorithms, versions and quantities: digits do not make them passwords.
-_TERM = re.compile(
+_TERM = pattern(
     r"""(?:(?:(?:hmac-|scram-)?sha|md|aes|rsa|[hrep]s|utf|base|pbkdf|ed|x|pkcs|rfc|iso|cve|secp|ts|ora)[-_]?[0-9]{1,5}
         |(?:argon|oauth|tls|ssl|ipv|http|u?int|float|win|wpa|ec|auth|log|sqlite|python|py|node|es|vue|php|java|gpt
           |psycopg|boto|fido|latin|chacha|ntlmv|mysql|postgres|web
@@ -59,9 +60,9 @@ _TERM = re.compile(
       | x86[_-]64 | [a-z][0-9][a-z]{0,2}\.(?:nano|micro|small|medium|[0-9]*x?large)""",
     re.X,
 )
-_ADDRESS = re.compile(r"(?:[\w.+-]+@)?[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,12}(?::[0-9]+)?|[0-9.]+:[0-9]+")
-_TICKET = re.compile(r"[A-Z]{2,10}-[0-9]{1,6}")
-_INFLECTED = re.compile(r"[a-z-]{2,}(?:ed|ing|ly|[ai]ble|ive|less|ful|ous|tions?|ments?|ity|ness|ical)")
+_ADDRESS = pattern(r"(?:[\w.+-]+@)?[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,12}(?::[0-9]+)?|[0-9.]+:[0-9]+")
+_TICKET = pattern(r"[A-Z]{2,10}-[0-9]{1,6}")
+_INFLECTED = pattern(r"[a-z-]{2,}(?:ed|ing|ly|[ai]ble|ive|less|ful|ous|tions?|ments?|ity|ness|ical)")
 
 
 def is_random(value: str) -> bool:

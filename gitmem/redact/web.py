@@ -4,23 +4,22 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from gitmem.patterns import pattern
 from gitmem.redact import values
 from gitmem.redact.text import Span, Text, last_group, places
 
 # A password may hold any sign, even @ or /, so it runs to the last @ that a host follows.
-_USER_INFO = re.compile(
-    r""":(?:\\?/){2}([^\s:/"'<>\[]{0,200}+):((?:(?!://)[^\s"`]){1,400})@(?=[\w\[$<{%/(])"""
-)
-_USER_ALONE = re.compile(r"://([\w.%~+=-]{12,400})(?::(?:x-oauth-basic)?)?@")
-_PORT_AND_PATH = re.compile(r"[0-9]{1,5}(?:[/?,)]|\\/)|\$\{?\w+\}?/")
-_FIRST_HOST = re.compile(r"@(?:[\w-]+(?:\.[\w-]+)+|[\w-]+:[0-9]+|localhost)[/?',)]")
-_NO_SCHEME = re.compile(
+_USER_INFO = pattern(r""":(?:\\?/){2}([^\s:/"'<>\[]{0,200}+):((?:(?!://)[^\s"`]){1,400})@(?=[\w\[$<{%/(])""")
+_USER_ALONE = pattern(r"://([\w.%~+=-]{12,400})(?::(?:x-oauth-basic)?)?@")
+_PORT_AND_PATH = pattern(r"[0-9]{1,5}(?:[/?,)]|\\/)|\$\{?\w+\}?/")
+_FIRST_HOST = pattern(r"@(?:[\w-]+(?:\.[\w-]+)+|[\w-]+:[0-9]+|localhost)[/?',)]")
+_NO_SCHEME = pattern(
     r"""(?:^|[\s"'`=])[\w.-]+:([^\s"'`/]+)@(?:(?:tcp|unix)\(|[a-z0-9-]+(?:\.[a-z0-9-]+)*(?::[0-9]+|\.[a-z0-9]+))
       | (?:thin:|sqlplus[ ])\w+/(\S+)@""",
     re.X,
 )
-_URL = re.compile(r"\.[a-z]{2,9}(?::[0-9]{2,5})?/\S{12,}")
-_WEBHOOK = re.compile(
+_URL = pattern(r"\.[a-z]{2,9}(?::[0-9]{2,5})?/\S{12,}")
+_WEBHOOK = pattern(
     r"""(?:hooks\.slack\.com/[a-z]+/|discord(?:app)?\.com/api/(?:v[0-9]+/)?webhooks/|office\.com/webhook(?:b2)?/
       |hooks\.zapier\.com/hooks/catch/|/bot/v2/hook/|hook\.(?:[a-z0-9]+\.)?make\.com/|hc-ping\.com/|/with/key/
       |/integrations/deploy/|/build_hooks/|\.infura\.io/(?:ws/)?v3/|\.alchemy(?:api)?\.[a-z]+/v2/|quiknode\.pro/
@@ -29,7 +28,7 @@ _WEBHOOK = re.compile(
     re.X | re.A,
 )
 # A key in a URL's path follows a word such as these, or stands first after a host that serves an API.
-_KEY_IN_PATH = re.compile(
+_KEY_IN_PATH = pattern(
     r"""(?:/(?P<named>(?:api[_-]?)?keys?|(?:access[_-]?)?tokens?|secrets?|auth|ping|push|ingest|trigger|invite|reset(?:-password)?)
           |/(?:v[0-9]{1,2}|api|rpc|ws|eth|mainnet)
           |(?:rpc|mainnet|hooks?|ping|api)[a-z0-9.-]{0,60}\.[a-z]{2,9}(?:/[a-z]{1,12}(?<!s))??(?=/[\w-]++/?(?![\w/]))
@@ -37,29 +36,29 @@ _KEY_IN_PATH = re.compile(
     re.X | re.A,
 )
 # Whoever knows such an address can use it, so its random part is the key.
-_CAPABILITY = re.compile(
+_CAPABILITY = pattern(
     r"""(?:hook|healthcheck|heartbeat|rpc|dsn|ping)(?:_?ur[li])?["']?[ ]?[:=][ ]?["']?[a-z]{2,5}://
         [\w.:-]{1,100}+(?:/[\w.-]{1,19}+){0,5}/(?P<key>[\w-]{20,200}+)(?P<named>)""",
     re.X | re.A,
 )
-_QUERY = re.compile(
+_QUERY = pattern(
     r"[?&;](?:amp;)?(?:sig|(?:x-[a-z]+-)?signature|x-[a-z]+-credential|key|code|ticket|appid|sas|ak|sk|hmac)="
     r"([\w%+/=.~-]{12,})",
     re.A,
 )
-_AUTHORIZATION = re.compile(
+_AUTHORIZATION = pattern(
     r"""authorization\\?["'`]?\]?[ ]?[:=,][ ]{0,9}(?:f?\\?["'`])?
         (?:(?:digest|oauth|aws4-hmac-sha256)[ ](\w+=(?:[^\n'"]|(?<==)"[^"\n]{0,400}")+)
           |[a-z][\w-]{1,20}[ ]{1,9}([\w+/=.~:|%!@#$-]{4,}))""",
     re.X | re.A,
 )
-_SCHEME = re.compile(r"b(?:earer|asic)(?:[ ]{1,9}|%20)([\w+/=.~|%-]{8,})", re.A)
-_COOKIES = re.compile(
+_SCHEME = pattern(r"b(?:earer|asic)(?:[ ]{1,9}|%20)([\w+/=.~|%-]{8,})", re.A)
+_COOKIES = pattern(
     r"""cookie(?:["']?[,\n]\s{0,9}["']?value["']?:[ ]{0,9}"""
     r"""|s?\\?["']?\]?[ ]?(?:[:=]|,(?=[ ]?["']))[ ]{0,9}|(?<=--cookie)[ =])(?:\\?["'`])?"""
 )
-_CURL_COOKIES = re.compile(r""" -b \$?["']?""")
-_COOKIE = re.compile(r"""([\w.$%\[\]-]{1,100})=("[^\s;"]+"|[^\s;"'`\\,)]*+)(?:;[ ]?)?""")
+_CURL_COOKIES = pattern(r""" -b \$?["']?""")
+_COOKIE = pattern(r"""([\w.$%\[\]-]{1,100})=("[^\s;"]+"|[^\s;"'`\\,)]*+)(?:;[ ]?)?""")
 _COOKIE_ATTRIBUTES = ("path", "domain", "expires", "max-age", "samesite", "priority")
 
 
@@ -69,8 +68,10 @@ def find(text: Text) -> Iterator[Span]:
         yield from _without_scheme(text)
     if "/" in text.raw or "=" in text.raw:
         yield from _secret_urls(text)
-        yield from _cookies(text)
-    yield from _authorization(text)
+        if "cookie" in text.lower or " -b " in text.lower:
+            yield from _cookies(text)
+    if any(cue in text.lower for cue in ("authorization", "bearer", "basic")):
+        yield from _authorization(text)
 
 
 def _user_info(text: Text) -> Iterator[Span]:
@@ -104,7 +105,7 @@ def _without_scheme(text: Text) -> Iterator[Span]:
 
 
 def _secret_urls(text: Text) -> Iterator[Span]:
-    for match in _QUERY.finditer(text.lower):
+    for match in _QUERY.finditer(text.lower) if "=" in text.raw else ():
         if values.is_generated(text.raw[match.start(1) : match.end(1)]):
             yield match.span(1)
     for url in _URL.finditer(text.lower):
@@ -114,7 +115,7 @@ def _secret_urls(text: Text) -> Iterator[Span]:
                 yield start, end
         reach = max(0, url.start() - 90), url.end()
         for match in chain(
-            *(pattern.finditer(text.lower, *reach) for pattern in (_KEY_IN_PATH, _CAPABILITY))
+            _KEY_IN_PATH.finditer(text.lower, *reach), _CAPABILITY.finditer(text.lower, *reach)
         ):
             key = text.raw[match.start("key") : match.end("key")]
             is_id = values.UUID.fullmatch(key) or re.search(r"/(?:commit|blob|tree|sha)/", match[0])
@@ -149,9 +150,9 @@ def _is_literal(value: str) -> bool:
 
 
 def _cookies(text: Text) -> Iterator[Span]:
-    for pattern in (_COOKIES, _CURL_COOKIES):
+    for start in (_COOKIES, _CURL_COOKIES):
         position = 0
-        while header := pattern.search(text.lower, position):
+        while header := start.search(text.lower, position):
             position = header.end()
             while cookie := _COOKIE.match(text.raw, position):
                 position = cookie.end()
