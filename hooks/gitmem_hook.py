@@ -72,7 +72,7 @@ def _recall(home: str, host: str, event: str, payload: bytes) -> bytes:
 
     gc.disable()  # the process is about to end
     _reach_package()
-    from gitmem.recall.answer import answer, answer_start, note_compaction
+    from gitmem.answers.prompt import answer, answer_start, note_compaction
 
     if event != COMPACTION:
         return (answer if event == PROMPT else answer_start)(
@@ -92,7 +92,7 @@ def _tells_of_failure(event: str, payload: bytes) -> bool:
 
 def _recall_fix(home: str, host: str, payload: bytes) -> bytes:
     _reach_package()
-    from gitmem.recall.failure import answer_failure
+    from gitmem.answers.failure import answer_failure
 
     return answer_failure(home, host, payload)
 

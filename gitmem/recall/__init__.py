@@ -1,5 +1,5 @@
-"""What the agent is given with a prompt.
+"""Recall: choosing the memories and passages that the agent is given with a prompt, or when a command fails.
 
-The prompt hook imports this package while the user waits. So it uses the standard library alone, and of that
-not `re`, `json`, `typing` or `dataclasses`, any of which takes longer to import than a search takes to run.
+`choice` is the place to start. The hooks import this package, so apart from `preview` it keeps to the modules
+that `gitmem.answers` allows.
 """

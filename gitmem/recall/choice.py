@@ -12,9 +12,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from gitmem.recall.workspace import Workspace
-
-IN_RULES = "already in the rules file"
 GIVEN = "given earlier in this chat"
 
 _USUAL_ROOM = 1160 - frame.OVERHEAD  # more is taken only for a second chat on the same matter
@@ -254,11 +251,6 @@ class Choice:
     def _leave(self, item: Item, reason: str) -> None:
         if all(verdict.id != item.id for verdict in self.verdicts):
             self.verdicts.append(Verdict(item, False, reason))
-
-
-def withheld_in(workspaces: "list[Workspace]") -> dict[str, str]:
-    withheld = {name: IN_RULES for workspace in workspaces for name in workspace.in_rules}
-    return withheld | {name: ELSEWHERE for workspace in workspaces for name in workspace.left_out}
 
 
 def _amends(stretch: Stretch, cues: tuple[str, ...] = AMENDING) -> bool:

@@ -1,6 +1,5 @@
 """The tool hook's answer when a command fails: the fix that was proven for that error before, once in a chat."""
 
-import os
 import time
 from sqlite3 import Connection, OperationalError
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from gitmem.index.location import index_file
 from gitmem.recall import frame, given
 from gitmem.recall.errors import Signature, signatures, words_of
 from gitmem.recall.lookup import open_index
-from gitmem.recall.workspace import workspaces_at
+from gitmem.recall.workspace import Workspace
 
 SEARCH_SECONDS = 1.0
 MOST_LINES = 8
@@ -28,12 +27,9 @@ class Row(NamedTuple):
     evidence: str
 
 
-def fix_for(home: str, chat: str, output: str, roots: list[str]) -> str:
-    seen = signatures(output)
-    if not (chat and seen) or os.path.exists(os.path.join(home, "state", "uninstalled")):
-        return ""
+def fix_for(home: str, chat: str, seen: list[Signature], workspaces: list[Workspace]) -> str:
     past = given.occasions(home, chat)
-    for workspace in workspaces_at(home, roots):
+    for workspace in workspaces:
         file = index_file(home, workspace.branch)
         try:
             db = open_index(file, time.monotonic() + SEARCH_SECONDS)

@@ -1,20 +1,27 @@
-"""What each chat was given: a file per chat in state/given/, a line per occasion. Ids and figures, never words."""
+"""The record of what each chat was given: a file for each chat in state/given/, and a line for each delivery.
 
+It holds ids and sizes, never words, so that forgetting or purging a text leaves no copy here.
+"""
+
+import json
 import os
 import time
 
-from gitmem import quick_json
+from gitmem import state
 
 MOST_CHATS = 2000
 MOST_DAYS = 180
-MOST_BYTES = 64_000
+MOST_BYTES = 64_000  # of one chat's file
 
 
 class Occasion:
-    """A chat's first prompt, a later one that was given something, or a compaction."""
+    """One line of the record: a chat's first prompt, a later hook that gave it something, or a compaction."""
 
-    def __init__(self, line: bytes = b"") -> None:
-        fields = quick_json.read_object(line) if line else {}
+    def __init__(self, line: bytes = b"{}") -> None:
+        try:
+            fields = json.loads(line)
+        except (ValueError, RecursionError):
+            fields = {}
         self.time: str = fields.get("time") or time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime())
         self.heads: dict[str, str | None] = fields.get("heads", {})
         self.rules: list[str] = fields.get("rules", [])  # the memories in the rules, at a first prompt
@@ -26,34 +33,33 @@ class Occasion:
 
 
 def occasions(home: str, chat: str) -> list[Occasion]:
-    """Oldest first."""
+    """Return a chat's record, oldest first."""
     return [Occasion(line) for line in _lines(_file(home, chat))]
 
 
 def chats(home: str) -> list[str]:
-    """Those with a record. An id that is no file name comes as its digest, which `occasions` accepts."""
+    """Return the chats that have a record. An id that is not a valid file name comes as its digest."""
     try:
-        names = os.listdir(_folder(home))
+        names = os.listdir(state.GIVEN.path_in(home))
     except FileNotFoundError:
         return []
     return sorted(name.removesuffix(".jsonl") for name in names if name.endswith(".jsonl"))
 
 
 def record(home: str, chat: str, occasion: Occasion) -> None:
-    """One appending write, so that hooks need no lock. The leading newline ends a line that was cut short."""
-    if not os.path.isdir(_folder(home)):
-        os.makedirs(_folder(home), 0o700, exist_ok=True)
+    """Append a line in one write, so that hooks need no lock. A full file keeps its first line and later half."""
+    os.makedirs(state.GIVEN.path_in(home), 0o700, exist_ok=True)
     path = _file(home, chat)
-    line = quick_json.written({name: value for name, value in vars(occasion).items() if value})
+    line = json.dumps({name: value for name, value in vars(occasion).items() if value})
     with open(path, "ab", opener=_owner_only) as file:
-        file.write(b"\n" + line.encode())
+        file.write(b"\n" + line.encode())  # the leading newline ends any line that was cut short
         size = file.tell()
     if size > MOST_BYTES:
         first, *later = _lines(path)
-        aside = f"{path}.{os.getpid()}"
-        with open(aside, "wb", opener=_owner_only) as file:
+        temporary = f"{path}.{os.getpid()}"
+        with open(temporary, "wb", opener=_owner_only) as file:
             file.write(b"\n".join([first, *later[len(later) // 2 :]]))
-        os.replace(aside, path)
+        os.replace(temporary, path)
 
 
 def remove(home: str, chat: str) -> None:
@@ -62,8 +68,9 @@ def remove(home: str, chat: str) -> None:
 
 
 def prune(home: str) -> None:
+    """Delete the records that are too old, and the oldest when there are too many."""
     try:
-        with os.scandir(_folder(home)) as entries:
+        with os.scandir(state.GIVEN.path_in(home)) as entries:
             files = sorted(((entry.stat().st_mtime, entry.path) for entry in entries), reverse=True)
         for rank, (changed, path) in enumerate(files):
             if rank >= MOST_CHATS or time.time() - changed > MOST_DAYS * 86400:
@@ -84,13 +91,9 @@ def _owner_only(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def _folder(home: str) -> str:
-    return os.path.join(home, "state", "given")
-
-
 def _file(home: str, chat: str) -> str:
     if not (len(chat) <= 64 and chat.isascii() and chat.replace("-", "").replace("_", "").isalnum()):
         import hashlib
 
         chat = hashlib.sha256(chat.encode(errors="replace")).hexdigest()[:32]
-    return os.path.join(_folder(home), chat + ".jsonl")
+    return os.path.join(state.GIVEN.path_in(home), chat + ".jsonl")

@@ -10,8 +10,8 @@ from gitmem.index.index import Index
 from gitmem.index.indexes import Indexes
 from gitmem.project.projects import Project
 from gitmem.recall import frame, given
-from gitmem.recall.choice import Choice, withheld_in
-from gitmem.recall.workspace import Workspace
+from gitmem.recall.choice import Choice
+from gitmem.recall.workspace import Workspace, withheld_in
 from gitmem.rules import render as rules
 from gitmem.rules.workspaces import describe
 from gitmem.store import layout

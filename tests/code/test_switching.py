@@ -1,6 +1,6 @@
+from gitmem.answers.workspaces import workspaces_at
 from gitmem.demo.editor import Editor
 from gitmem.project.position import has_moved, position
-from gitmem.recall.workspace import workspaces_at
 from tests.checkouts import checkout, commit, git
 from tests.code.coding import RETRY
 from tests.machines import UserMachine

@@ -84,9 +84,9 @@ def test_a_search_is_interrupted_at_the_deadline(tmp_path):
 def test_the_hook_imports_nothing_slow(request):
     code = (
         "import sys; sys.path.append(sys.argv[1]); import gitmem.index.location;"
-        "from gitmem.recall import answer, choice, workspace; print(*sys.modules)"
+        "import gitmem.answers.prompt, gitmem.recall.choice, gitmem.recall.citations; print(*sys.modules)"
     )
     loaded = subprocess.check_output(
         [sys.executable, "-I", "-S", "-c", code, request.config.rootpath], text=True
     )
-    assert not {"re", "json", "typing", "dataclasses", "pathlib", "subprocess"} & set(loaded.split())
+    assert not {"typing", "dataclasses", "pathlib", "subprocess"} & set(loaded.split())

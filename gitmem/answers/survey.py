@@ -1,4 +1,7 @@
-"""What the prompt hook needs to know of a workspace. As a program, it tells the hook of folders new to it."""
+"""A program that describes workspaces to a hook: `python -m gitmem.answers.survey HOME FOLDER...`.
+
+A hook runs it for folders that the worker has not yet seen, since a hook cannot open the store itself.
+"""
 
 import json
 import sqlite3
@@ -20,9 +23,13 @@ _QUICK_TO_INDEX = 200  # chats and memories
 
 
 def main(home: Home, folders: list[str]) -> None:
-    """Prints a line per workspace, and another once its index is current. It takes no lock and writes no state."""
+    """Print a line of JSON for each workspace, and another once its index is current.
+
+    The rules come first so that the hook has them even if it must end this process. No lock is taken and no
+    state is written.
+    """
     store = Store(home)
-    if _is_being_written(home.cache / "catalog.db"):
+    if _is_being_written(home.cache / "catalog.db"):  # building one in memory beats waiting for it
         store.catalog = Catalog(store.repo, None, store.repo.head)
     projects, entries = Projects(store), []
     for folder in folders:
@@ -39,7 +46,10 @@ def main(home: Home, folders: list[str]) -> None:
 
 
 def _make_searchable(store: Store, branch: str) -> bool:
-    """An index that is behind may offer what has been undone since. A long build is left to the worker."""
+    """Bring the index up to date if that is quick, and return whether it is current.
+
+    An index that is behind must not be searched, since it may offer what has been undone.
+    """
     file, catalog = Path(index_file(str(store.home.path), branch)), store.catalog
     if _indexed_heads(file) == _heads(catalog, branch):
         return True

@@ -3,29 +3,29 @@
 import os
 import time
 
+from gitmem import state
+from gitmem.answers.workspaces import workspaces_at
 from gitmem.editors import registry
 from gitmem.recall import frame, given
+from gitmem.recall.workspace import IN_RULES, Workspace, withheld_in
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import ModuleType
 
-    from gitmem.recall.workspace import Workspace
-
 SEARCH_SECONDS = 1.0
-_PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_INTERRUPT", "SQLITE_PROTOCOL")
+# Errors that pass by themselves, and so are not worth reporting.
+_TRANSIENT_ERRORS = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_INTERRUPT", "SQLITE_PROTOCOL")
 _LEAST_ROOM = 200
 
 
 def answer(home: str, host: str, payload: bytes, report: "Callable[[Exception], None]") -> bytes:
-    """A failure that spoils only part of the answer goes to `report`."""
-    from gitmem.recall.workspace import workspaces_at
-
+    """Return the reply to a prompt event. A failure that spoils only part of it goes to `report`."""
     editor = registry.part(host, "answers")
     chat, prompt, roots = editor.read(payload)
     installed = os.path.isdir(os.path.join(home, "memory.git")) and not os.path.exists(
-        os.path.join(home, "state", "uninstalled")
+        state.UNINSTALLED.path_in(home)
     )
     context = ""
     if chat and installed and (workspaces := workspaces_at(home, roots)):
@@ -45,14 +45,14 @@ def answer(home: str, host: str, payload: bytes, report: "Callable[[Exception], 
 
 
 def answer_start(home: str, host: str, payload: bytes, report: "Callable[[Exception], None]") -> bytes:
-    """For an editor that loads no rules file."""
+    """Return the reply to the start of a chat, for an editor that loads no rules file."""
     if registry.part(host, "answers").has_forgotten(payload):
         note_compaction(home, host, payload)
     return answer(home, host, payload, report)
 
 
 def note_compaction(home: str, host: str, payload: bytes) -> None:
-    """What the chat was given may now be lost to it, so it may be given again."""
+    """Record that the editor has shortened a chat, so that what it was given may be given again."""
     chat = registry.part(host, "answers").read(payload)[0]
     if chat and given.occasions(home, chat):
         now = given.Occasion()
@@ -61,10 +61,15 @@ def note_compaction(home: str, host: str, payload: bytes) -> None:
 
 
 def _rules(
-    editor: "ModuleType", workspaces: "list[Workspace]", past: list[given.Occasion], now: given.Occasion
+    editor: "ModuleType", workspaces: list[Workspace], past: list[given.Occasion], now: given.Occasion
 ) -> str:
-    """At a first prompt, and again once a compaction has taken those that came with a prompt."""
-    lost = any(o.rules_characters for o in past) and not any(o.rules_characters for o in _remembered(past))
+    """Return the rules that the editor has not loaded from a file, and note in `now` which the chat has.
+
+    They are given at a first prompt, and again if a compaction has since dropped them.
+    """
+    lost = any(o.rules_characters for o in past) and not any(
+        o.rules_characters for o in _since_compaction(past)
+    )
     if past and not lost:
         return ""
     loaded = {workspace.branch for workspace in workspaces if _has_loaded(editor, workspace)}
@@ -81,7 +86,8 @@ def _rules(
     return "\n".join(filter(None, texts))
 
 
-def _has_loaded(editor: "ModuleType", workspace: "Workspace") -> bool:
+def _has_loaded(editor: "ModuleType", workspace: Workspace) -> bool:
+    """Whether the rules file is current, and old enough for the editor's cache of it to be current too."""
     try:
         with open(os.path.join(workspace.folder, editor.RULES_PATH), "rb") as file:
             settled = abs(time.time() - os.fstat(file.fileno()).st_mtime) > editor.RULES_CACHE_SECONDS
@@ -90,7 +96,7 @@ def _has_loaded(editor: "ModuleType", workspace: "Workspace") -> bool:
         return False
 
 
-def _remembered(past: list[given.Occasion]) -> list[given.Occasion]:
+def _since_compaction(past: list[given.Occasion]) -> list[given.Occasion]:
     return past[max((at for at, occasion in enumerate(past) if occasion.compacted), default=0) :]
 
 
@@ -98,18 +104,19 @@ def _recall(
     home: str,
     chat: str,
     prompt: str,
-    workspaces: "list[Workspace]",
+    workspaces: list[Workspace],
     past: list[given.Occasion],
     now: given.Occasion,
     report: "Callable[[Exception], None]",
 ) -> str:
+    """Return what bears on the prompt in each workspace's project, and note its ids in `now`."""
     from gitmem.index.location import index_file
-    from gitmem.recall.choice import GIVEN, IN_RULES, Choice, withheld_in
+    from gitmem.recall.choice import GIVEN, Choice
     from gitmem.recall.lookup import open_index
 
     deadline = time.monotonic() + SEARCH_SECONDS
     withheld = {name: IN_RULES for occasion in past for name in occasion.rules}
-    withheld |= {name: GIVEN for occasion in _remembered(past) for name in occasion.recalled}
+    withheld |= {name: GIVEN for occasion in _since_compaction(past) for name in occasion.recalled}
     withheld |= withheld_in(workspaces)
     projects = {workspace.branch: workspace for workspace in workspaces if workspace.searchable}
     lines: list[str] = []
@@ -121,11 +128,11 @@ def _recall(
             continue
         try:
             db = open_index(file, deadline)
-            if not db.execute("PRAGMA user_version").fetchone()[0]:  # it is being made
+            if not db.execute("PRAGMA user_version").fetchone()[0]:  # the index is still being created
                 continue
             choice = Choice(db, prompt, withheld, chat, room, workspace.folder)
         except Exception as error:
-            if not getattr(error, "sqlite_errorname", "").startswith(_PASSING):
+            if not getattr(error, "sqlite_errorname", "").startswith(_TRANSIENT_ERRORS):
                 report(error)
             continue
         lines += heading + choice.lines if choice.lines else []

@@ -1,0 +1,106 @@
+"""Finds the project and the rules of each folder that the editor has open.
+
+The quick way reads what the worker saved in state/workspaces.json. For a folder that is new or has changed, the
+slow way runs `gitmem.answers.survey`.
+"""
+
+import json
+import os
+import sys
+
+from gitmem import state
+from gitmem.project.position import has_moved, read
+from gitmem.recall.workspace import Workspace
+from gitmem.rules.saved import fingerprint, rules_copy
+
+TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
+if TYPE_CHECKING:
+    from typing import Any
+
+SURVEY_SECONDS = 4
+_MOST_ROOTS = 12
+_NO_WINDOW = 0x08000000  # CREATE_NO_WINDOW
+
+
+def workspaces_at(home: str, roots: list[str]) -> list[Workspace]:
+    """Return a workspace for each root, except those that are no project or are kept out of gitmem."""
+    saved = _parse(read(state.WORKSPACES.path_in(home)))
+    saved = {os.path.normcase(folder): entry for folder, entry in saved.items()}
+    found: list[Workspace] = []
+    unknown: list[str] = []
+    usable = (root for root in roots[:_MOST_ROOTS] if os.path.isabs(root) and os.path.isdir(root))
+    for folder in dict.fromkeys(map(os.path.realpath, usable)):
+        entry = saved.get(os.path.normcase(folder), {})
+        if entry.get("fingerprint") != fingerprint(home, folder):
+            unknown += [folder] if _may_be_project(folder) else []
+        elif not entry["off"]:
+            rules = read(rules_copy(home, entry.get("copy", ""))).decode(errors="replace")
+            if not rules:
+                unknown.append(folder)
+            elif entry.get("follows_code") and has_moved(folder, entry["position"]):
+                from gitmem.background import start_worker
+
+                start_worker(home)
+                found.append(_SwitchedWorkspace(home, folder, entry, rules))
+            else:
+                found.append(Workspace(folder, entry, rules))
+    return found + _survey(home, unknown) if unknown else found
+
+
+class _SwitchedWorkspace(Workspace):
+    """A workspace whose checkout has moved to another commit since the worker saved its rules.
+
+    Any anchored memory may no longer apply, so all of them are withheld. Only a chat that needs the rules
+    themselves, as at its first prompt, waits for a survey to judge them again.
+    """
+
+    def __init__(self, home: str, folder: str, entry: "dict[str, Any]", rules: str) -> None:
+        anchored = entry.get("anchored", "").split()
+        endings = tuple(f"[{name[:8]}]" for name in anchored)
+        kept = (line for line in rules.split("\n") if not line.endswith(endings))
+        super().__init__(folder, entry, "\n".join(kept))
+        self.left_out = anchored
+        self._home = home
+        self._is_surveyed = False
+
+    @property
+    def rules(self) -> str:
+        if not self._is_surveyed:
+            self._is_surveyed = True
+            for now in _survey(self._home, [self.folder]):
+                self._rules, self.in_rules, self.left_out = now.rules, now.in_rules, now.left_out
+        return self._rules
+
+
+def _may_be_project(folder: str) -> bool:
+    """The root of a disk and the user's home never are."""
+    return folder not in (os.path.dirname(folder), os.path.realpath(os.path.expanduser("~")))
+
+
+def _survey(home: str, folders: list[str]) -> list[Workspace]:
+    """Ask git and the store, in a process that has site-packages and can be ended at the deadline."""
+    import subprocess
+
+    try:
+        printed = subprocess.run(
+            [sys.executable, "-E", "-P", "-m", "gitmem.answers.survey", home, *folders],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            timeout=SURVEY_SECONDS,
+            check=True,
+            creationflags=_NO_WINDOW if sys.platform == "win32" else 0,
+        ).stdout
+    except subprocess.TimeoutExpired as late:
+        printed = late.stdout or b""
+    latest = {entry["folder"]: entry for entry in map(_parse, printed.splitlines()) if entry}
+    return [Workspace(folder, entry, entry["rules"]) for folder, entry in latest.items()]
+
+
+def _parse(data: bytes) -> "dict[str, Any]":
+    """Return a JSON object, or an empty one if the data is missing, damaged or cut short."""
+    try:
+        value = json.loads(data)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
