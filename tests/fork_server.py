@@ -28,10 +28,13 @@ from pathlib import Path
 
 import psutil
 
+import gitmem
+from gitmem import patterns
+from gitmem.errors import GitmemError
+
 # Python reads these as it starts, so a fork cannot honour a change to them.
 _READ_AT_START = ("LANG", "LC_ALL", "LC_CTYPE", "PYTHONPATH", "PYTHONHOME", "PYTHONIOENCODING", "PYTHONUTF8")
 _NOT_PRELOADED = ("gitmem.__main__", "gitmem.worker", "gitmem.mcp", "gitmem.viewer", "gitmem.hooks")
-_LIBRARIES = ("filelock", "psutil", "tomlkit", "typer", "yaml", "importlib.metadata")
 _real_spawn = getattr(os, "posix_spawn", None)
 
 
@@ -120,8 +123,10 @@ def _fork_worker(address, command, environment, options):
 
 def _preload():
     """Imports gitmem, and fills the caches of its functions that take no arguments, such as its word tables."""
-    import gitmem
+    from gitmem.search.embedding import model
 
+    with contextlib.suppress(GitmemError):
+        model()
     names = [module.name for module in pkgutil.walk_packages(gitmem.__path__, "gitmem.")]
     modules = [importlib.import_module(name) for name in names if not name.startswith(_NOT_PRELOADED)]
     for module in modules:
@@ -131,20 +136,30 @@ def _preload():
                     Exception
                 ):  # it takes arguments, or the fork will meet the same error
                     value()
-    for name in _LIBRARIES:
-        with contextlib.suppress(ImportError):
+    for value in gc.get_objects():
+        if type(value).__module__ == "gitmem.patterns":
+            getattr(value, "pattern", None)  # compiles it
+
+
+def _import_what_forks_did(listed):
+    """Libraries import much only when it is used. Each fork lists what it had to import, to spare the next."""
+    for name in listed.read().split():
+        with contextlib.suppress(Exception):
             importlib.import_module(name)
     gc.freeze()  # else each fork's collector would touch, and so copy, every page
 
 
 def _serve(address):
     _preload()
-    with socket.socket(socket.AF_UNIX) as listener:
+    imports = Path(address).with_name("imports")
+    imports.touch()
+    with socket.socket(socket.AF_UNIX) as listener, imports.open() as listed:
         listener.bind(address)
         listener.listen()
         print("ready", flush=True)
         # Standard input closes when the test process ends, however it ends.
         while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+            _import_what_forks_did(listed)
             with listener.accept()[0] as connection:
                 if not os.fork():
                     listener.close()
@@ -179,7 +194,12 @@ def _run_request(address, connection):
         sleep = time.sleep
         time.sleep = lambda seconds: sleep(min(seconds, 0.05))  # such as the pause between two syncs
     connection.sendall(b"started\n")
-    code = _exit_code_of(sys.argv[0])
+    preloaded = set(sys.modules)
+    with patterns.cached_in(Path(address).parent):
+        code = _exit_code_of(sys.argv[0])
+    with Path(address).with_name("imports").open("a") as listed:
+        new = [name for name in sys.modules if name not in preloaded and not name.startswith("gitmem")]
+        listed.write("".join(f"{name}\n" for name in new))
     atexit._run_exitfuncs()
     sys.stdout.flush()
     sys.stderr.flush()
@@ -187,19 +207,11 @@ def _run_request(address, connection):
 
 
 def _adopt(environment):
-    """Takes on the environment, also in the libraries that read it when they were imported."""
-    import pygit2
-    from pygit2.enums import ConfigLevel
-
+    """Takes on the environment, also where the standard library has already read it."""
     os.environ.clear()
     os.environ.update(environment)
     time.tzset()
     tempfile.tempdir = None
-    home = Path.home()
-    settings = Path(environment.get("XDG_CONFIG_HOME") or home / ".config", "git")
-    for level, folder in ((ConfigLevel.GLOBAL, home), (ConfigLevel.XDG, settings)):
-        if pygit2.settings.search_path[level]:  # else gitmem has turned it off
-            pygit2.settings.search_path[level] = str(folder)
 
 
 def _exit_code_of(module):
