@@ -79,7 +79,7 @@ def _distill(home: Home) -> "Core":
     from gitmem import health
     from gitmem.app.core import Core
     from gitmem.distill import queue
-    from gitmem.store.repair.recover import recover
+    from gitmem.repair.recover import recover
     from gitmem.store.store import Store
 
     home.make_folders()

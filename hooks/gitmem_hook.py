@@ -146,9 +146,12 @@ def _record_sighting(home: str, name: str, host: str, payload: bytes) -> None:
     """The checkout may be gone before a worker sees it. Without this, such a turn is held back."""
     try:
         _reach_package()
+        from gitmem.editors import registry
         from gitmem.project.sighting import record
 
-        record(home, name, host, payload)
+        roots = registry.part(host, "answers").read(payload)[2]
+        # Cursor runs other editors' hooks too, with its own payload.
+        record(home, name, roots or registry.part(registry.DEFAULT, "answers").read(payload)[2])
     except Exception as error:
         _report(home, PROMPT, error)
 

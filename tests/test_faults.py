@@ -16,8 +16,8 @@ from gitmem.capture import pause, set_aside, spool
 from gitmem.errors import GitmemError
 from gitmem.model import digest, stamp
 from gitmem.redact import redact
+from gitmem.repair.recover import recover
 from gitmem.store import packing
-from gitmem.store.repair.recover import recover
 from gitmem.store.store import Store
 from tests.machines import made_up, objects, write_transcript
 

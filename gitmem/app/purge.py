@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gitmem.app.core import Core
+from gitmem.app.purge_cleanup import finish_purges
 from gitmem.distill import queue
 from gitmem.errors import GitmemError
 from gitmem.ledger import Ledger
@@ -15,10 +16,9 @@ from gitmem.store.erasures import Erasure, chat_hash
 from gitmem.store.purges import PurgeProgress
 from gitmem.store.repo import message
 from gitmem.sync.purge import locate
-from gitmem.sync.purge.finish import finish
 from gitmem.sync.purge.locate import Found
 from gitmem.sync.purge.versions import versions
-from gitmem.sync.sync import routing_for
+from gitmem.sync.remotes import routing_for
 
 SHORTEST_TEXT = 4
 
@@ -94,7 +94,7 @@ def purge(core: Core, request: Request) -> Found:
             Ledger.remove(home, chat)
             given.remove(str(home.path), chat)
         queue.drop(home, found.chats)
-        finish(core.projects)
+        finish_purges(core.projects)
     core.refresh()
     if not was_marked:
         marker.unlink(missing_ok=True)

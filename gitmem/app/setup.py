@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 from types import ModuleType
 
-from gitmem import config, git_version, health
+from gitmem import config, health
 from gitmem.app.core import Core
 from gitmem.capture import pause
 from gitmem.editors import registry
 from gitmem.editors.launch import server_entry
 from gitmem.errors import GitmemError
 from gitmem.files import shipped, write_state
+from gitmem.git import require_version
 from gitmem.home import Home
 from gitmem.project.privacy import Privacy, matching
 from gitmem.project.projects import Project
@@ -21,14 +22,14 @@ from gitmem.project.remote_url import RemoteUrl
 from gitmem.store.store import Store
 from gitmem.sync.encrypted.enrol import Enrolment, Wish
 from gitmem.sync.git_command import GitCommand
-from gitmem.sync.sync import routing_for
+from gitmem.sync.remotes import routing_for
 
 
 def open_or_create(
     home: Home, remote: str | None, allow_public: bool, interactive: bool, wish: Wish | None = None
 ) -> Core:
     """A remote is vetted first, so that a refusal leaves nothing behind."""
-    git_version.require()
+    require_version()
     settings, wish, enrolment = config.load(home), wish or Wish(), None
     if remote is None and wish.is_stated:
         if not settings.remote:

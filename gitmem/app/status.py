@@ -80,7 +80,8 @@ def _add_settings(found: Status, core: Core, project: Project | None) -> None:
         found.model = report(core.home, core.store.config, privacy)
     if core.store.config.remotes:
         from gitmem.sync.encrypted import policy
-        from gitmem.sync.sync import last_synced, routing_for
+        from gitmem.sync.remotes import routing_for
+        from gitmem.sync.sync import last_synced
 
         routing = routing_for(core.projects)
         remote = routing.remote_of(project) if project else routing.remotes[0]

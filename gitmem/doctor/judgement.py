@@ -144,7 +144,7 @@ def _remotes(patient: Patient) -> Iterator[Finding]:
                 "problem", refusal(without_credentials(url), left), fix=partial(_purge_again, patient, url)
             )
     if project and projects.store.config.remotes and projects.privacy(project) == "synced":
-        from gitmem.sync.sync import routing_for
+        from gitmem.sync.remotes import routing_for
 
         routing = routing_for(projects)
         if not routing.remote_of(project) and routing.is_apart(project):

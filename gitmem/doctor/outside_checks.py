@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from gitmem import git_version
 from gitmem.doctor.findings import Finding, Patient, ok, problem
 from gitmem.errors import GitmemError
+from gitmem.git import require_version
 from gitmem.llm import choice
 from gitmem.llm.failures import BadAnswer
 from gitmem.llm.report import report
@@ -18,7 +18,7 @@ _QUESTION = ("This is a test of the connection.", 'Answer with exactly {"operati
 
 def git(patient: Patient) -> Iterator[Finding]:
     try:
-        yield ok(f"{git_version.require()}.")
+        yield ok(f"{require_version()}.")
     except GitmemError as refusal:
         yield problem(str(refusal))
 

@@ -20,7 +20,7 @@ from gitmem.files import DamagedState, is_damaged_state, read_state, remove_stat
 from gitmem.git import ask
 from gitmem.home import Home
 from gitmem.ledger import Ledger
-from gitmem.store.repair import recover
+from gitmem.repair import recover
 from gitmem.store.repo import Repo
 from gitmem.text import count
 

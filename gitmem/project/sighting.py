@@ -6,17 +6,14 @@ worker looks. The hook imports this module, so it keeps to the standard library'
 
 import os
 
-from gitmem import quick_json
-from gitmem.editors import registry
+from gitmem import quick_json, state
 from gitmem.project.position import own_git_folder, read, shared_git_folder
 
 _MOST_ROOTS = 50
 
 
-def record(home: str, event: str, host: str, payload: bytes) -> None:
-    """Save a sighting of each of a prompt's roots, under the name that the event has in the spool."""
-    roots = registry.part(host, "answers").read(payload)[2]
-    roots = roots or registry.part(registry.DEFAULT, "answers").read(payload)[2]  # Cursor runs others' hooks
+def record(home: str, event: str, roots: list[str]) -> None:
+    """Save a sighting of each folder that the editor has open, under the name that the event has in the spool."""
     found = {root: sight(root) for root in roots[:_MOST_ROOTS] if os.path.isabs(root) and os.path.isdir(root)}
     if found:
         os.makedirs(folder_in(home), 0o700, exist_ok=True)
@@ -25,7 +22,7 @@ def record(home: str, event: str, host: str, payload: bytes) -> None:
 
 
 def folder_in(home: str) -> str:
-    return os.path.join(home, "state", "sightings")
+    return state.SIGHTINGS.path_in(home)
 
 
 def sight(folder: str) -> dict[str, str]:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitmem.errors import GitmemError
-from gitmem.git import ask
+from gitmem.git import ask_bare
 from gitmem.store.repo import note_damage
 
 DAMAGED = "damaged"  # a folder in the repository: copies of damaged packs, and the list of what was lost
@@ -58,7 +58,7 @@ def _repack(repository: Path, *options: str) -> None:
     if shutil.disk_usage(repository).free < 2 * sum(file.stat().st_size for file in copied):
         raise GitmemError(f"There is too little room to pack {repository}. Free some space on that disk.")
     settings = [part for setting in _SETTINGS for part in ("-c", setting)]
-    if ask(repository, "--git-dir=.", *settings, "repack", "-d", "-n", "-q", *options, timeout=900) is None:
+    if ask_bare(repository, *settings, "repack", "-d", "-n", "-q", *options) is None:
         note_damage(repository)
         raise GitmemError(f"{repository} could not be packed. Run `gitmem doctor --fix`.")
 

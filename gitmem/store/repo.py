@@ -187,11 +187,7 @@ class Repo:
         tree = self._tree(commit)
         found = tree[folder] if tree is not None and folder in tree else None
         entries = found if isinstance(found, pygit2.Tree) else ()
-        return {
-            (entry.raw_name or b"").decode(errors="replace"): str(entry.id)
-            for entry in entries
-            if isinstance(entry, pygit2.Blob)
-        }
+        return {_name_of(entry): str(entry.id) for entry in entries if isinstance(entry, pygit2.Blob)}
 
     def entry_kind(self, commit: str, path: str) -> str:
         """Return "tree", "blob" (for a link too), "commit" (a submodule), or "" where there is nothing."""
@@ -302,7 +298,7 @@ class Repo:
             return None
         return [
             TreeEntry(
-                (entry.raw_name or b"").decode(errors="replace"),
+                _name_of(entry),
                 str(entry.id),
                 "link" if entry.filemode == FileMode.LINK else entry.type_str,
             )
@@ -442,6 +438,10 @@ def _differing(*trees: pygit2.Tree | None) -> list[dict[bytes, pygit2.Object]]:
         for tree, raws in zip(trees, listed, strict=True)
     )
     return [{entry.raw_name or b"": entry for entry in side} for side in entries]
+
+
+def _name_of(entry: pygit2.Object) -> str:
+    return (entry.raw_name or b"").decode(errors="replace")
 
 
 def _is_reserved(name: str) -> bool:

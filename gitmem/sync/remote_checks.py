@@ -9,12 +9,13 @@ from pathlib import Path
 from gitmem.errors import GitmemError
 from gitmem.project.remote_url import RemoteUrl, without_credentials
 from gitmem.store import layout
-from gitmem.store.branch_files import read_format, read_project
+from gitmem.store.branch_files import read_format
+from gitmem.store.layout import ENCRYPTED_BRANCH
 from gitmem.store.repo import Repo
-from gitmem.sync.encrypted.policy import BRANCH
+from gitmem.sync.encrypted import archive
 from gitmem.sync.git_command import GitCommand
+from gitmem.sync.sync import check_contents, not_memory
 
-_STARTER_FILE = re.compile(r"(?i)(?:readme|licen[cs]e|copying)(?:\.\w+)?|\.git(?:ignore|attributes|keep)")
 _ANONYMOUS_SETTINGS = ("http.sslCAInfo", "http.sslCAPath", "http.sslVerify", "http.sslBackend", "http.proxy")
 
 
@@ -26,8 +27,6 @@ class Contents:
 
 def vet(url: str, command: GitCommand, allow_public: bool) -> Contents:
     """Looks from a scratch repository, so that nothing of a refused remote enters the store."""
-    from gitmem.sync.encrypted import archive
-
     shown = without_credentials(url)
     with tempfile.TemporaryDirectory(prefix="gitmem-", ignore_cleanup_errors=True) as scratch:
         probe = Repo.create(Path(scratch, "probe.git")).path
@@ -48,10 +47,10 @@ def vet(url: str, command: GitCommand, allow_public: bool) -> Contents:
                 "Create the remote with the SHA-1 object format, and give that to `gitmem init --remote`."
             )
         names = re.findall(r"\trefs/heads/(.+)", listed.output)
-        chosen = [name for name in names if name in (layout.GLOBAL, BRANCH)] or names[:5]
+        chosen = [name for name in names if name in (layout.GLOBAL, ENCRYPTED_BRANCH)] or names[:5]
         refspecs = [f"+refs/heads/{name}:refs/heads/{name}" for name in chosen]
         if listed.ok and refspecs:
-            listed = command.run(probe, "fetch", "--progress", "--no-tags", "--depth=1", "--", url, *refspecs)
+            listed = command.fetch(probe, url, refspecs, "--depth=1")
         if not listed.ok:
             raise GitmemError(
                 f"Could not reach {shown}: {listed.complaint}. "
@@ -59,7 +58,7 @@ def vet(url: str, command: GitCommand, allow_public: bool) -> Contents:
             )
         repo = Repo(probe)
         heads = repo.heads()
-        encrypted = heads.pop(BRANCH, None)
+        encrypted = heads.pop(ENCRYPTED_BRANCH, None)
         if not encrypted and not any(read_format(repo, head) for head in heads.values()):
             others = [name for name in names if name not in chosen and not layout.is_memory_branch(name)]
             if others:
@@ -69,23 +68,6 @@ def vet(url: str, command: GitCommand, allow_public: bool) -> Contents:
             archive.holds_clear_memory(repo, names, heads.get(layout.GLOBAL)),
             list(archive.samples(repo, encrypted)) if encrypted else None,
         )
-
-
-def check_contents(repo: Repo, heads: dict[str, str], url: str) -> None:
-    for branch, head in heads.items():
-        if read_format(repo, head) is None and read_project(repo, head) is None:
-            for path, _, _ in repo.diff(None, head):
-                if not _STARTER_FILE.fullmatch(path) and not (
-                    layout.key_of(path) and layout.kind_named_by(path)
-                ):
-                    raise not_memory(url, f"{path} on {branch}")
-
-
-def not_memory(url: str, found: str) -> GitmemError:
-    return GitmemError(
-        f"{without_credentials(url)} looks like a code repository, not gitmem memory: it has {found}. "
-        "Create an empty private repository, and give that to `gitmem init --remote`."
-    )
 
 
 def _is_public(url: str, probe: Path) -> bool:

@@ -1,10 +1,26 @@
 """Which transport a remote gets. Neither the keyring nor the remote is asked until a fetch or a push."""
 
+from gitmem.project.projects import Projects
 from gitmem.project.remote_url import without_credentials
+from gitmem.store import layout
 from gitmem.store.store import Store
 from gitmem.sync.encrypted import policy
 from gitmem.sync.git_command import GitCommand
+from gitmem.sync.routing import Remote, Routing
 from gitmem.sync.transport import GitTransport, Transport
+
+
+def routing_for(projects: Projects, interactive: bool = False) -> Routing:
+    """The main remote comes first, since it may know that a project must be kept off it."""
+    store = projects.store
+    command = GitCommand(store.config.sync_timeout, interactive)
+    return Routing(
+        projects,
+        [
+            Remote(url, transport_for(store, url, command), patterns)
+            for url, patterns in store.config.remotes.items()
+        ],
+    )
 
 
 def transport_for(store: Store, url: str, command: GitCommand) -> Transport:
@@ -26,7 +42,7 @@ class _ClearTransport(GitTransport):
 
     def fetch(self) -> dict[str, str]:
         heads, home = super().fetch(), self._store.home
-        if policy.BRANCH in heads:  # remembered, since the remote may be emptied later
+        if layout.ENCRYPTED_BRANCH in heads:  # remembered, since the remote may be emptied later
             policy.record(home, self._store.config, *self._role, encrypted=True)
         if not policy.allows_clear(home, *self._role):
             from gitmem.sync.encrypted.refusals import key_needed

@@ -1,26 +1,29 @@
 """Fetch, merge and push, until this machine and the remote have the same heads."""
 
 import random
+import re
 import time
 from dataclasses import dataclass, field
 
-from gitmem import git_version, health
+from gitmem import git, health, state
 from gitmem.errors import GitmemError
-from gitmem.files import read_state, write_state
 from gitmem.model import stamp
 from gitmem.project.projects import Projects
+from gitmem.project.remote_url import without_credentials
 from gitmem.store import layout
+from gitmem.store.branch_files import read_format, read_project
 from gitmem.store.merge import record_hand_edits, take_in
+from gitmem.store.repo import Repo
 from gitmem.store.store import Store
-from gitmem.sync.git_command import GitCommand
 from gitmem.sync.moves import follow_moves
-from gitmem.sync.purge import finish
-from gitmem.sync.remote_checks import check_contents
-from gitmem.sync.remotes import transport_for
+from gitmem.sync.purge import during_sync
+from gitmem.sync.purge.finish import finish
+from gitmem.sync.remotes import routing_for as routing_for
 from gitmem.sync.routing import Remote, Routing
 from gitmem.sync.transport import Rejected
 
 ATTEMPTS = 6
+_STARTER_FILE = re.compile(r"(?i)(?:readme|licen[cs]e|copying)(?:\.\w+)?|\.git(?:ignore|attributes|keep)")
 
 
 @dataclass
@@ -29,21 +32,8 @@ class Synced:
     pushed: set[str] = field(default_factory=set)
 
 
-def routing_for(projects: Projects, interactive: bool = False) -> Routing:
-    """The main remote comes first, since it may know that a project must be kept off it."""
-    store = projects.store
-    command = GitCommand(store.config.sync_timeout, interactive)
-    return Routing(
-        projects,
-        [
-            Remote(url, transport_for(store, url, command), patterns)
-            for url, patterns in store.config.remotes.items()
-        ],
-    )
-
-
 def last_synced(store: Store) -> str:
-    return str(read_state(store.home.state / "sync.json").get("succeeded", ""))
+    return str(state.LAST_SYNC.read(store.home).get("succeeded", ""))
 
 
 def sync(projects: Projects, routing: Routing, push: bool = True) -> Synced:
@@ -53,17 +43,17 @@ def sync(projects: Projects, routing: Routing, push: bool = True) -> Synced:
     with home.lock("sync"):
         for remote in routing.remotes:
             try:
-                git_version.require()
+                git.require_version()
                 _exchange(projects, routing, remote, outcome, push)
             except GitmemError as error:
                 failures.append(str(error))
-        finish.finish(projects)
+        finish(projects)
         if failures:
             health.report(home, "sync", " ".join(failures))
             raise GitmemError("\n".join(failures))
         if push:
             health.clear(home, "sync")
-            write_state(home.state / "sync.json", {"succeeded": stamp()})
+            state.LAST_SYNC.write(home, {"succeeded": stamp()})
     return outcome
 
 
@@ -77,7 +67,7 @@ def _exchange(projects: Projects, routing: Routing, remote: Remote, outcome: Syn
         }
         with store.lock():
             store.reread_config()  # a project may have been made private during the fetch
-            theirs = finish.levelled(store, remote.url, fetched)
+            theirs = during_sync.before_merge(store, remote.url, fetched)
             stuck = _merge(projects, remote, theirs, outcome)
             routing.mark_apart()
             unmerged = theirs[layout.GLOBAL] if layout.GLOBAL in stuck else None  # its marks still count
@@ -104,7 +94,7 @@ def _exchange(projects: Projects, routing: Routing, remote: Remote, outcome: Syn
             time.sleep(random.uniform(0, 0.15 * attempt))  # so that two machines do not collide again
         else:
             outcome.pushed.update(ours)
-            finish.settle(store, remote.url)
+            during_sync.after_push(store, remote.url)
             if stuck:
                 raise next(iter(stuck.values()))
             return
@@ -132,3 +122,20 @@ def _merge(
     branches = [layout.GLOBAL, *(project.branch for project in projects.all())]
     follow_moves(store, [branch for branch in branches if branch not in stuck])
     return stuck
+
+
+def check_contents(repo: Repo, heads: dict[str, str], url: str) -> None:
+    for branch, head in heads.items():
+        if read_format(repo, head) is None and read_project(repo, head) is None:
+            for path, _, _ in repo.diff(None, head):
+                if not _STARTER_FILE.fullmatch(path) and not (
+                    layout.key_of(path) and layout.kind_named_by(path)
+                ):
+                    raise not_memory(url, f"{path} on {branch}")
+
+
+def not_memory(url: str, found: str) -> GitmemError:
+    return GitmemError(
+        f"{without_credentials(url)} looks like a code repository, not gitmem memory: it has {found}. "
+        "Create an empty private repository, and give that to `gitmem init --remote`."
+    )

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from gitmem.errors import GitmemError
-from gitmem.git import ask
+from gitmem.git import ask_bare
 from gitmem.model import digest
 from gitmem.project.remote_url import RemoteUrl, without_credentials
 from gitmem.store.repo import Repo
 from gitmem.sync.git_command import GitCommand
+
+T = TypeVar("T")
 
 
 class Rejected(GitmemError):
@@ -42,9 +44,8 @@ class GitTransport:
 
     def fetch(self) -> dict[str, str]:
         self._repo.remove_stale_locks(self._tracking)
-        options = ("--progress", "--prune", "--no-tags", "--no-write-fetch-head")
-        result = self._command.run(
-            self._repo.path, "fetch", *options, "--", self._url, f"+refs/heads/*:{self._tracking}*"
+        result = self._command.fetch(
+            self._repo.path, self._url, [f"+refs/heads/*:{self._tracking}*"], "--prune"
         )
         if not result.ok:
             raise GitmemError(
@@ -54,19 +55,15 @@ class GitTransport:
         return self.known()
 
     def push(self, heads: Mapping[str, str | None], leases: Mapping[str, str] = {}) -> None:
-        refspecs = [f"{commit or ''}:refs/heads/{branch}" for branch, commit in heads.items()]
-        options = ["--progress", "--porcelain", "--no-verify"]
-        options += [f"--force-with-lease=refs/heads/{branch}:{commit}" for branch, commit in leases.items()]
-        result = self._command.run(self._repo.path, "push", *options, "--", self._url, *refspecs)
-        rows = [line.split("\t") for line in result.output.splitlines() if line.count("\t") == 2]
-        for flag, refspec, _ in rows:
-            branch = refspec.partition(":refs/heads/")[2]
-            if flag != "!" and (head := heads.get(branch)):
+        result = self._command.push(self._repo.path, self._url, _as_refs(heads), _as_refs(leases))
+        accepted = result.pushed_refs()
+        for branch, head in heads.items():
+            if head and accepted.get(f"refs/heads/{branch}"):
                 self._repo.set_ref(self._tracking + branch, head)
         if result.ok and leases:
             prune_if_folder(self._url)
         if not result.ok:
-            refused = [refspec.partition(":refs/heads/")[2] for flag, refspec, _ in rows if flag == "!"]
+            refused = [ref.removeprefix("refs/heads/") for ref in result.refused]
             named = f"It refused {', '.join(refused)}. " if refused else ""
             raise (Rejected if refused else GitmemError)(
                 f"Could not push to {self._shown}: {result.complaint}. {named}Memory is safe on this machine. "
@@ -78,4 +75,8 @@ def prune_if_folder(url: str) -> None:
     """A folder has no host that would ever remove what a purge left unreachable."""
     remote = RemoteUrl.parse(url)
     if remote.scheme == "file":
-        ask(Path(remote.path), "--git-dir=.", "gc", "--quiet", "--prune=now", timeout=900)
+        ask_bare(Path(remote.path), "gc", "--quiet", "--prune=now")
+
+
+def _as_refs(by_branch: Mapping[str, T]) -> dict[str, T]:
+    return {f"refs/heads/{branch}": value for branch, value in by_branch.items()}

@@ -9,8 +9,8 @@ from gitmem import health
 from gitmem.app.core import Core
 from gitmem.home import Home
 from gitmem.memory import edits, lookup
+from gitmem.repair import recover
 from gitmem.store import packing
-from gitmem.store.repair import recover
 from gitmem.store.store import Store
 from tests.machines import write_transcript
 

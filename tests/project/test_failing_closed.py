@@ -37,7 +37,11 @@ def begin(rig, folder, prompt):
     """A prompt that the hook has seen, and no worker."""
     editor = rig.chat(folder)
     editor.prompt(prompt)
-    sighting.record(str(rig.home.path), spool.waiting(rig.home)[-1].path.name, "cursor", editor.sent[-1][1])
+    sighting.record(
+        str(rig.home.path),
+        spool.waiting(rig.home)[-1].path.name,
+        json.loads(editor.sent[-1][1])["workspace_roots"],
+    )
     return editor
 
 

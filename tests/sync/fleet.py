@@ -9,13 +9,16 @@ from unittest.mock import patch
 
 import pygit2
 
+from gitmem.app.purge_cleanup import finish_purges
+from gitmem.errors import GitmemError
 from gitmem.memory import edits
 from gitmem.memory.history import History
 from gitmem.model import stamp
 from gitmem.rules import render
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
-from gitmem.sync.sync import routing_for, sync
+from gitmem.sync.remotes import routing_for
+from gitmem.sync.sync import sync
 from tests.checkouts import git
 from tests.in_process import Rig
 
@@ -131,7 +134,12 @@ class Member(Rig):
             replace(each, transport=Interrupted(each.transport, at)) for each in routing.remotes
         ]
         with self.acting(), suppress(Cut):
-            sync(self.projects, routing)
+            try:
+                sync(self.projects, routing)
+            except GitmemError:
+                finish_purges(self.projects)
+                raise
+            finish_purges(self.projects)
 
 
 class Fleet:

@@ -18,11 +18,11 @@ from gitmem.app.purge import Request, purge
 from gitmem.cli import encryption
 from gitmem.errors import GitmemError
 from gitmem.store import erasures, packing
+from gitmem.store.layout import ENCRYPTED_BRANCH
 from gitmem.store.store import Draft
 from gitmem.sync.encrypted import archive, keys
 from gitmem.sync.encrypted.enrol import Wish
 from gitmem.sync.encrypted.keys import Key
-from gitmem.sync.encrypted.policy import BRANCH
 from gitmem.sync.git_command import GitCommand
 from gitmem.sync.remotes import transport_for
 from gitmem.sync.transport import Rejected
@@ -97,7 +97,7 @@ def stored(remote):
 
 def assert_unreadable(remote, key):
     """Each object is accounted for, byte by byte."""
-    assert git(remote, "for-each-ref", "--format=%(refname)") == f"refs/heads/{BRANCH}"
+    assert git(remote, "for-each-ref", "--format=%(refname)") == f"refs/heads/{ENCRYPTED_BRANCH}"
     identity = pyrage.x25519.Identity.from_str(key.text)
     everything = stored(remote)
     for name, (kind, content) in everything.items():
@@ -179,7 +179,7 @@ def test_the_loser_of_a_race_merges_and_tries_again(locked, key):
     other.sync(pushing=one.sync)
     one.sync()
     assert len(one.standing()) == 3 and one.repo.heads() == other.repo.heads() == transport(one).known()
-    assert len(git(locked.remote, "rev-list", BRANCH).split()) == 3
+    assert len(git(locked.remote, "rev-list", ENCRYPTED_BRANCH).split()) == 3
     assert_unreadable(locked.remote, key)
 
 
@@ -216,15 +216,15 @@ def test_many_pushes_leave_a_short_list_and_a_new_machine_fetches_only_that(lock
         transport(one).push({"project/a": head})
         if size == 5:
             transport(other).fetch()
-    assert git(locked.remote, "ls-tree", BRANCH).count("heads.age") <= 12
-    assert len(git(locked.remote, "rev-list", BRANCH).split()) == 25  # none was forced
+    assert git(locked.remote, "ls-tree", ENCRYPTED_BRANCH).count("heads.age") <= 12
+    assert len(git(locked.remote, "rev-list", ENCRYPTED_BRANCH).split()) == 25  # none was forced
     late = locked.member("late", other.skew)
     enrol(late, locked.remote, key=key)
     for member in (one, other, late):
         assert transport(member).fetch() == one.repo.heads()
         git(member.repo.path, "fsck", "--no-dangling")
         (mirror,) = member.home.cache.glob("encrypted/*/mirror.git")
-        assert git(mirror, "rev-list", "--count", BRANCH) == "1"
+        assert git(mirror, "rev-list", "--count", ENCRYPTED_BRANCH) == "1"
 
 
 @pytest.mark.parametrize("spread", [0.1, 2])
@@ -318,23 +318,23 @@ def test_damage_is_named_costs_nothing_and_is_repaired(locked, key, how):
     one, other = locked.members
     one.remember(OTHER)
     one.sync()
-    with locked.by_hand(BRANCH) as clone:
+    with locked.by_hand(ENCRYPTED_BRANCH) as clone:
         DAMAGE[how](clone)
-    tip, heads = git(locked.remote, "rev-parse", BRANCH), one.repo.heads()
+    tip, heads = git(locked.remote, "rev-parse", ENCRYPTED_BRANCH), one.repo.heads()
     for member in locked.members:
         complaint = refused(member.sync)
         assert "is damaged" in complaint and "--repair" in complaint
-    assert one.repo.heads() == heads and git(locked.remote, "rev-parse", BRANCH) == tip
+    assert one.repo.heads() == heads and git(locked.remote, "rev-parse", ENCRYPTED_BRANCH) == tip
     enrol(one, locked.remote, repair=True)
     one.sync()
     other.sync()
-    assert set(other.standing()) == {TEXT, OTHER} and branches(locked.remote) == [BRANCH]
-    git(locked.remote, "merge-base", "--is-ancestor", tip, BRANCH)
+    assert set(other.standing()) == {TEXT, OTHER} and branches(locked.remote) == [ENCRYPTED_BRANCH]
+    git(locked.remote, "merge-base", "--is-ancestor", tip, ENCRYPTED_BRANCH)
 
 
 def test_a_purge_also_drops_what_a_repair_left_in_earlier_commits(locked, key):
     one = locked.members[0]
-    with locked.by_hand(BRANCH) as clone:
+    with locked.by_hand(ENCRYPTED_BRANCH) as clone:
         (clone / "seal.age").unlink()
     enrol(one, locked.remote, repair=True)
     assert b"quokka" in with_the_key(locked.remote, key, locked.folder)
@@ -438,7 +438,7 @@ def test_clear_memory_is_neither_covered_over_nor_taken_in(fleet, key):
     assert "new, empty repository" in refused(enrol, other, fleet.remote, encrypt=True)
     other.sync()
     assert "holds memory in the clear" in refused(one.sync)
-    assert not one.standing() and BRANCH not in branches(fleet.remote)
+    assert not one.standing() and ENCRYPTED_BRANCH not in branches(fleet.remote)
 
 
 def test_a_project_has_an_encrypted_remote_beside_a_clear_one(fleet):
@@ -450,7 +450,7 @@ def test_a_project_has_an_encrypted_remote_beside_a_clear_one(fleet):
     one.sync()
     ((key, command),) = shown
     assert command.endswith("--for 'example.com/acme/*'") and encryption.key_of(one.core, None) == key.text
-    assert branches(work) == [BRANCH, "main"] and branches(fleet.remote) == ["main"]
+    assert branches(work) == [ENCRYPTED_BRANCH, "main"] and branches(fleet.remote) == ["main"]
     assert b"quokka" not in objects(work) and b"quokka" in with_the_key(work, key, fleet.folder)
     one.store.configure("project_remotes", [])
     one.sync()

@@ -13,6 +13,7 @@ from datetime import datetime
 
 from gitmem.errors import FormatError, GitmemError
 from gitmem.store import layout
+from gitmem.store.layout import SEAL
 from gitmem.store.repo import Repo
 from gitmem.sync.encrypted.keys import Key, Undecryptable
 
@@ -20,7 +21,6 @@ VERSION = 1
 PART_BYTES = 16 << 20  # hosts refuse large files
 JOIN_AT = 32  # entries
 MOST_JOINED_BYTES = 32 << 20
-SEAL = "seal.age"
 _ENTRY_FILE = re.compile(r"(\d+)\.(?:heads|\d+\.bundle)\.age")
 _README = b"This is gitmem memory, encrypted with age. Changing a file here makes it unreadable.\n"
 _FIRST_TIME = 1_000_000_000

@@ -2,15 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from gitmem.errors import GitmemError
-from gitmem.git import ask
+from gitmem.git import ask_bare
 from gitmem.store.repo import Repo
 
-_SECONDS = 1800
 _FEWEST_IN_A_PACK = 100  # as when git fetches
 
 
@@ -34,9 +33,9 @@ def make(bench: Path, heads: Mapping[str, str], without: Collection[str]) -> byt
     (bench / "packed-refs").write_bytes("".join(f"{head} {ref}\n" for ref, head in refs.items()).encode())
     revisions = [*refs, *(f"^{commit}" for commit in present(bench, without))]
     file = bench / "new.bundle"
-    if refs and git(bench, "bundle", "create", "-q", file.name, "--stdin", lines=revisions) is not None:
+    if refs and ask_bare(bench, "bundle", "create", "-q", file.name, "--stdin", lines=revisions) is not None:
         return file.read_bytes()
-    if refs and git(bench, "rev-list", "-n", "1", "--stdin", lines=revisions) != "":
+    if refs and ask_bare(bench, "rev-list", "-n", "1", "--stdin", lines=revisions) != "":
         raise GitmemError("git could not bundle memory. Free some space, or run `gitmem doctor --fix`.")
     return b""
 
@@ -46,21 +45,17 @@ def unpack(repository: Path, bundle: bytes) -> None:
     if pack := bundle.partition(b"\n\n")[2]:
         few = int.from_bytes(pack[8:12]) < _FEWEST_IN_A_PACK
         command = ("unpack-objects", "-q") if few else ("index-pack", "--stdin", "--fix-thin")
-        ask(repository, "--git-dir=.", *command, given=pack, timeout=_SECONDS)
+        ask_bare(repository, *command, given=pack)
 
 
 def present(repository: Path, commits: Collection[str]) -> set[str]:
-    listed = git(repository, "cat-file", "--batch-check", lines=commits) if commits else ""
+    listed = ask_bare(repository, "cat-file", "--batch-check", lines=commits) if commits else ""
     return {line.split()[0] for line in (listed or "").splitlines() if " commit " in line}
 
 
 def are_whole(repository: Path, commits: Collection[str], trusted: Collection[str]) -> bool:
     revisions = [*commits, *(f"^{commit}" for commit in trusted)]
     return (
-        not commits or git(repository, "rev-list", "--objects", "--quiet", "--stdin", lines=revisions) == ""
+        not commits
+        or ask_bare(repository, "rev-list", "--objects", "--quiet", "--stdin", lines=revisions) == ""
     )
-
-
-def git(repository: Path, *args: str, lines: Iterable[str] = ()) -> str | None:
-    given = "".join(f"{line}\n" for line in lines).encode()
-    return ask(repository, "--git-dir=.", *args, given=given, timeout=_SECONDS)

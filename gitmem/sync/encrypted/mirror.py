@@ -7,16 +7,16 @@ from functools import cached_property
 from pathlib import Path
 
 from gitmem.errors import GitmemError
+from gitmem.git import ask_bare
 from gitmem.project.remote_url import without_credentials
 from gitmem.store import packing
+from gitmem.store.layout import ENCRYPTED_BRANCH
 from gitmem.store.repo import Repo
-from gitmem.sync.encrypted.bundles import git
-from gitmem.sync.encrypted.policy import BRANCH
-from gitmem.sync.git_command import GitCommand, Result
+from gitmem.sync.git_command import GitCommand, GitResult
 from gitmem.sync.transport import Rejected
 
 _FETCHED = "gitmem-fetched"
-_REF = f"refs/heads/{BRANCH}"
+_REF = f"refs/heads/{ENCRYPTED_BRANCH}"
 
 
 class Mirror:
@@ -46,13 +46,13 @@ class Mirror:
         had_copy = self.exists
         if not had_copy:
             self.discard()
-        before = self.repo.head(BRANCH)
+        before = self.repo.head(ENCRYPTED_BRANCH)
         for stale in [*self._path.glob("*.lock"), *self._path.glob("refs/**/*.lock")]:
             stale.unlink(missing_ok=True)
         result = self._download(first=not before)
         self.close()  # libgit2 remembers where history was cut
         if not result.ok:
-            if had_copy and not result.timed_out and git(self._path, "fsck", "--no-dangling") is None:
+            if had_copy and not result.timed_out and ask_bare(self._path, "fsck", "--no-dangling") is None:
                 self.discard()
                 return self.fetch()
             raise GitmemError(
@@ -60,7 +60,7 @@ class Mirror:
                 "Check the network and your git login, then run `gitmem sync`."
             )
         (self._path / _FETCHED).touch()
-        rewritten = before and not self.repo.contains(self.repo.head(BRANCH), before)
+        rewritten = before and not self.repo.contains(self.repo.head(ENCRYPTED_BRANCH), before)
         if not self.repo.heads():
             self.discard()
             (self.repo.path / _FETCHED).touch()
@@ -69,14 +69,13 @@ class Mirror:
         return None
 
     def push(self, commit: str, replacing: str | None = None) -> None:
-        options = ["--progress", "--porcelain", "--no-verify"]
-        options += [f"--force-with-lease={_REF}:{replacing}"] if replacing else []
-        result = self._command.run(self._path, "push", *options, "--", self._url, f"{commit}:{_REF}")
+        result = self._command.push(
+            self._path, self._url, {_REF: commit}, {_REF: replacing} if replacing else {}
+        )
         if not result.ok:
-            refused = any(line.startswith("!\t") for line in result.output.splitlines())
-            raise (Rejected if refused else GitmemError)(
+            raise (Rejected if result.refused else GitmemError)(
                 f"Could not push to {self._shown}: {result.complaint}. Memory is safe on this machine. Check that "
-                f"you may {'force-push ' + BRANCH if replacing else 'write'} there, then run `gitmem sync`."
+                f"you may {'force-push ' + ENCRYPTED_BRANCH if replacing else 'write'} there, then run `gitmem sync`."
             )
         self.repo.set_ref(_REF, commit)
         if replacing:
@@ -95,14 +94,14 @@ class Mirror:
                     os.chmod(os.path.join(folder, name), 0o600)  # Windows does not delete what is read-only
         shutil.rmtree(self._path, ignore_errors=True)
 
-    def _download(self, first: bool) -> Result:
-        options = ["--progress", "--prune", "--no-tags", "--no-write-fetch-head"]
+    def _download(self, first: bool) -> GitResult:
+        options = ["--prune"]
         if first:
             listed = self._command.run(self._path, "ls-remote", "--heads", "--", self._url)
             if not listed.ok:
                 return listed
             options += ["--depth=1"] if listed.output.strip() else []  # it fails on an empty remote
-        return self._command.run(self._path, "fetch", *options, "--", self._url, "+refs/heads/*:refs/heads/*")
+        return self._command.fetch(self._path, self._url, ["+refs/heads/*:refs/heads/*"], *options)
 
     def _trim(self) -> None:
         """Drops all but the newest commits, and with them whatever a purge replaced."""
@@ -110,6 +109,6 @@ class Mirror:
         self.close()
         (self._path / "shallow").write_bytes("".join(f"{tip}\n" for tip in tips).encode())
         repack = ("-c", "repack.writeBitmaps=false", "repack", "-a", "-d", "-n", "-q", "--window=0")
-        if git(self._path, *repack) is None or git(self._path, "prune", "--expire=now") is None:
+        if ask_bare(self._path, *repack) is None or ask_bare(self._path, "prune", "--expire=now") is None:
             self.discard()
             raise GitmemError(f"{self._path} could not be packed. Free some space, then run `gitmem sync`.")

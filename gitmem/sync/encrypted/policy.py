@@ -2,27 +2,24 @@
 
 import shlex
 
-from gitmem import secrets_store
+from gitmem import secrets_store, state
 from gitmem.config import Config
-from gitmem.files import read_state, write_state
 from gitmem.home import Home
 from gitmem.model import digest
 from gitmem.project.remote_url import without_credentials
 
-BRANCH = "gitmem-encrypted"  # the one branch of an encrypted remote
 KEY_PREFIX = "encryption-key-"
-_RECORD = "encryption.json"
 _MARK = "gitmem-encrypts"  # a file in the memory repository, so that a copy of it is as careful
 
 
 def encrypts(home: Home) -> bool:
     """Any one sign is enough, so losing the others never turns encryption off."""
-    signs = (home.state / _RECORD, home.repository / _MARK)
+    signs = (state.ENCRYPTION.path(home), home.repository / _MARK)
     return any(sign.exists() for sign in signs) or bool(secrets_store.names(home, KEY_PREFIX))
 
 
 def allows_clear(home: Home, url: str, is_main: bool) -> bool:
-    return not encrypts(home) or read_state(home.state / _RECORD).get(_entry(url, is_main)) == "clear"
+    return not encrypts(home) or state.ENCRYPTION.read(home).get(_entry(url, is_main)) == "clear"
 
 
 def record(home: Home, settings: Config, url: str, is_main: bool, encrypted: bool) -> None:
@@ -32,7 +29,7 @@ def record(home: Home, settings: Config, url: str, is_main: bool, encrypted: boo
         roles = [(other, other == settings.remote) for other in staying]
         clear = [role for role in roles if allows_clear(home, *role) and not (is_main and role[1])]
         clear += [] if encrypted else [(url, is_main)]
-        write_state(home.state / _RECORD, {_entry(*role): "clear" for role in clear})
+        state.ENCRYPTION.write(home, {_entry(*role): "clear" for role in clear})
         (home.repository / _MARK).touch()
 
 

@@ -1,8 +1,8 @@
 """Why an encrypted remote is not used, and what to do. `setup` is the command that sets that remote up."""
 
 from gitmem.errors import GitmemError
+from gitmem.store.layout import ENCRYPTED_BRANCH
 from gitmem.sync.encrypted.keys import SETTING, VARIABLE
-from gitmem.sync.encrypted.policy import BRANCH
 
 _SAFE = "Nothing was pushed, and memory is safe on this machine."
 
@@ -41,7 +41,7 @@ def damaged(shown: str, setup: str, how: str) -> GitmemError:
 def partly_clear(shown: str) -> GitmemError:
     return GitmemError(
         f"{shown} should be encrypted, but holds memory in the clear, perhaps from a machine without the key. "
-        f"{_SAFE} Give that machine the key, delete every branch there but {BRANCH}, and run `gitmem sync`."
+        f"{_SAFE} Give that machine the key, delete every branch there but {ENCRYPTED_BRANCH}, and run `gitmem sync`."
     )
 
 

@@ -10,12 +10,12 @@ from gitmem.errors import GitmemError
 from gitmem.model import digest
 from gitmem.project.remote_url import without_credentials
 from gitmem.store import erasures, layout
+from gitmem.store.layout import ENCRYPTED_BRANCH
 from gitmem.store.repo import UNREADABLE
 from gitmem.store.store import Store
 from gitmem.sync.encrypted import archive, bundles, keys, refusals
 from gitmem.sync.encrypted.archive import Archive, Damaged, Entry, Heads, Listing, WrongKey, heads_of
 from gitmem.sync.encrypted.mirror import Mirror
-from gitmem.sync.encrypted.policy import BRANCH
 from gitmem.sync.git_command import GitCommand
 from gitmem.sync.transport import Rejected
 
@@ -78,7 +78,7 @@ class EncryptedTransport:
         outer = self._mirror.repo.heads()
         if archive.holds_clear_memory(self._mirror.repo, outer, outer.get(layout.GLOBAL)):
             raise refusals.partly_clear(self._shown)
-        return outer.get(BRANCH), self._archive.read(outer.get(BRANCH))
+        return outer.get(ENCRYPTED_BRANCH), self._archive.read(outer.get(ENCRYPTED_BRANCH))
 
     def _fetch(self) -> Heads:
         self._mirror.fetch()
@@ -124,7 +124,7 @@ class EncryptedTransport:
         heads: Heads = {}
         with suppress(Damaged):
             heads = self._fetch()
-        if tip := self._mirror.repo.head(BRANCH):
+        if tip := self._mirror.repo.head(ENCRYPTED_BRANCH):
             with bundles.workbench(self._folder / "work", self._store.repo.path) as bench:
                 bundle = bundles.make(bench, heads, ())
             self._mirror.push(self._archive.write(tip, Listing([], repaired=True), heads, bundle))

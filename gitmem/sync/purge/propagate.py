@@ -35,16 +35,16 @@ def is_behind(repo: Repo, known: dict[str, Erasure], ours: Heads, theirs: Heads)
     return False
 
 
-def has_nothing_of_its_own(repo: Repo, theirs: Heads) -> bool:
+def has_own_work(repo: Repo, theirs: Heads) -> bool:
     """As on a new machine, which then need not read all history."""
-    return all(
+    return not all(
         repo.contains(theirs.get(branch), head)
         or not (repo.parents(head) or records.changes(repo, None, head) or carried(repo, head))
         for branch, head in repo.heads().items()
     )
 
 
-def level(store: Store, known: dict[str, Erasure], theirs: Heads) -> Heads:
+def apply_purges(store: Store, known: dict[str, Erasure], theirs: Heads) -> Heads:
     """Moves our branches, and returns what the remote's must become. One that is left out must be deleted."""
     repo, ours = store.repo, store.repo.heads()
     history = versions(repo, {*ours.values(), *theirs.values()})

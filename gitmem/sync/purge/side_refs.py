@@ -16,9 +16,7 @@ from gitmem.store.branch_files import read_project
 from gitmem.store.erasures import Erasure
 from gitmem.store.purges import PurgeProgress, known_purges
 from gitmem.store.store import Store
-from gitmem.sync.encrypted import policy
-from gitmem.sync.encrypted.archive import SEAL
-from gitmem.sync.git_command import GitCommand
+from gitmem.sync.git_command import GitCommand, GitResult
 from gitmem.sync.purge import locate
 from gitmem.sync.purge.propagate import extended
 from gitmem.sync.purge.rewrite import rewrite
@@ -48,8 +46,8 @@ class SideRefs:
                 # Under numbers, since a name may hold the text, and some systems cannot tell names by their case.
                 refspecs = [f"+{name}:{self._copies}copy/{at}" for at, name in enumerate(names)]
                 for start in range(0, len(refspecs), _AT_ONCE):
-                    options = ("--progress", "--no-tags", "--no-write-fetch-head")
-                    self._ask("fetch", *options, "--", self._url, *refspecs[start : start + _AT_ONCE])
+                    some = refspecs[start : start + _AT_ONCE]
+                    self._checked(self._command.fetch(self._repo.path, self._url, some))
             yield {names[int(at)]: target for at, target in self._repo.heads(f"{self._copies}copy/").items()}
         finally:
             self._drop_copies()
@@ -77,9 +75,9 @@ class SideRefs:
 
     def _names(self) -> list[str]:
         self._drop_copies()
-        listed = self._ask("ls-remote", "--symref", "--", self._url)
+        listed = self._checked(self._command.run(self._repo.path, "ls-remote", "--symref", "--", self._url))
         refs = {name: target for target, name in re.findall(r"(?m)^(\w+)\t(refs/[^\s^]+)$", listed)}
-        self._encrypted = refs.pop(f"refs/heads/{policy.BRANCH}", None)
+        self._encrypted = refs.pop(f"refs/heads/{layout.ENCRYPTED_BRANCH}", None)
         links = re.findall(r"(?m)^ref: \S+\t(\S+)$", listed)
         return [name for name in refs if name not in links and not self._is_synced(name)]
 
@@ -99,7 +97,7 @@ class SideRefs:
         def replacement(target: str) -> str | None:
             kind, raw = self._repo.kind(target), self._repo.raw(target)
             if kind == "commit":
-                if self._repo.blob_at(target, SEAL) and target != self._encrypted:
+                if self._repo.blob_at(target, layout.SEAL) and target != self._encrypted:
                     return None  # an earlier state of the encrypted archive
                 return "" if self._is_of_erased_project(target, known) else commits[target]
             if kind != "tag":
@@ -139,17 +137,15 @@ class SideRefs:
         """Returns the refs that the remote refused. Each has a push of its own, so that a refusal stops no other."""
         refused = []
         for name, target in wanted.items():
-            options = ("--progress", "--porcelain", "--no-verify", f"--force-with-lease={name}:{seen[name]}")
-            result = self._command.run(self._repo.path, "push", *options, "--", self._url, f"{target}:{name}")
-            if not result.ok and not re.search(r"(?m)^!\t", result.output):
+            result = self._command.push(self._repo.path, self._url, {name: target}, {name: seen[name]})
+            if not result.ok and not result.refused:
                 raise GitmemError(f"Could not push {', '.join(wanted)} to {self.shown}: {result.complaint}.")
             refused += [] if result.ok else [name]
         if len(refused) < len(wanted):
             prune_if_folder(self._url)
         return refused
 
-    def _ask(self, *args: str) -> str:
-        result = self._command.run(self._repo.path, *args)
+    def _checked(self, result: GitResult) -> str:
         if not result.ok:
             raise GitmemError(
                 f"Could not read the other branches and tags of {self.shown}: {result.complaint}."

@@ -1,80 +1,60 @@
-"""Removing what a purge has left unreachable, and all that was derived from it. The caller holds the store's lock."""
+"""Deleting the last copies of what a purge erased: unreachable objects, caches, logs and set-aside events."""
 
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
-from gitmem import known_secrets
-from gitmem.capture import set_aside
+from gitmem import known_secrets, state
 from gitmem.errors import GitmemError
-from gitmem.files import read_state
-from gitmem.git import ask
-from gitmem.project.projects import Projects
-from gitmem.rules.workspaces import Workspaces
-from gitmem.store import erasures
-from gitmem.store.erasures import Erasure
+from gitmem.git import ask_bare
+from gitmem.store import packing
 from gitmem.store.store import Store
 from gitmem.sync.purge import verification
 
-_SECONDS = 1800
-
-
-def forget_erased_projects(projects: Projects, known: dict[str, Erasure]) -> None:
-    """Their folders, remotes and rules files. A project that is opened again starts afresh."""
-    heads = projects.store.repo.heads()
-
-    def is_erased(branch: str) -> bool:
-        return branch not in heads and bool(erasures.of_branch(known, branch))
-
-    workspaces = Workspaces(projects)
-    for folder, branch in workspaces.branch_by_folder().items():
-        if is_erased(branch):
-            with suppress(GitmemError):  # a rules file that cannot be removed is reported at the next refresh
-                workspaces.forget(folder)
-    projects.forget_checkouts(is_erased)
+# Whatever in a repository names old commits, holds objects outside the packs, or keeps a pack from being replaced.
+_LEFTOVERS = (
+    *("logs", "FETCH_HEAD", "ORIG_HEAD", "info/refs", "objects/info/commit-graph*", "objects/info/packs"),
+    *("objects/tmp_*", "objects/*/tmp_*", "objects/pack/.tmp-*", "objects/pack/*.keep", packing.DAMAGED),
+)
 
 
 def sweep(store: Store) -> None:
-    repo, home = store.repo, store.home
+    """Run after the branches have been rewritten. The caller holds the sync lock and the store's."""
+    home = store.home
+    _prune(store)
+    _remove(home.path, "cache", "scratch")
+    warnings = {state.PROBLEMS.file(area).path(home) for area in known_secrets.warnings(home)}
+    for path in set(state.PROBLEMS.path(home).glob("*")) - warnings:  # a message may quote what was erased
+        path.unlink(missing_ok=True)
+    if warnings:
+        verification.secrets(store)  # withdraws the warning if this purge took the last known secret
+    _remove(state.SET_ASIDE.path(home), "*")
+    for log in home.log.parent.glob("*.log*"):  # emptied, since a running process may have it open
+        log.write_bytes(b"")
+
+
+def _prune(store: Store) -> None:
+    """Delete every object that no local branch reaches."""
+    repo = store.repo
     heads = repo.heads()
     for name, commit in repo.heads("refs/").items():
-        branch = name.split("/", 2)[-1]
+        branch = name.split("/", 2)[-1]  # of remotes/REMOTE/BRANCH
         if not name.startswith("heads/") and not repo.contains(heads.get(branch), commit):
             repo.delete_ref(f"refs/{name}")
-    with home.lock("pack", wait=_SECONDS):
-        _remove(
-            repo.path,
-            "logs",
-            "FETCH_HEAD",
-            "ORIG_HEAD",
-            "objects/info/commit-graph*",
-            "objects/info/packs",
-            "info/refs",
-        )
-        _remove(repo.path, "objects/tmp_*", "objects/*/tmp_*", "objects/pack/.tmp-*", "objects/pack/*.keep")
+    with store.home.lock("pack", wait=1800):
+        _remove(repo.path, *_LEFTOVERS)
         for command in (("repack", "-a", "-d", "-f", "-n", "-q"), ("prune", "--expire=now")):
-            if (
-                ask(repo.path, "--git-dir=.", "-c", "repack.writeBitmaps=false", *command, timeout=_SECONDS)
-                is None
-            ):
+            if ask_bare(repo.path, "-c", "repack.writeBitmaps=false", *command) is None:
                 raise GitmemError(
                     f"`git {command[0]}` failed in {repo.path}. Free some space, then run `gitmem sync`."
                 )
     repo.reopen()
-    _remove(home.path, "cache", "scratch")
-    for path in home.state.glob("problems/*"):  # a message may quote what was erased
-        if not known_secrets.is_warning(str(read_state(path).get("area"))):
-            path.unlink(missing_ok=True)
-    if known_secrets.warnings(home):
-        verification.secrets(store)  # withdraws the warning if this purge took the last known secret
-    _remove(set_aside.folder(home), "*")
-    for log in home.log.parent.glob("*.log*"):  # emptied, since a running process may have it open
-        log.write_bytes(b"")
 
 
 def _remove(folder: Path, *patterns: str) -> None:
     for path in [path for pattern in patterns for path in folder.glob(pattern)]:
         if path.is_dir():
+            for file in filter(Path.is_file, path.glob("**/objects/*/*")):
+                file.chmod(0o600)  # git's object files are read-only, and Windows would not delete them
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitmem import health, known_secrets
 from gitmem.errors import FormatError
-from gitmem.git import ask
+from gitmem.git import ask_bare
 from gitmem.ledger import Ledger
 from gitmem.model import Memory, digest
 from gitmem.redact import Redactor, redact
@@ -43,10 +43,7 @@ class _Text(NamedTuple):
 
 def damage(store: Store) -> list[str]:
     repo = store.repo
-    if (
-        ask(repo.path, "--git-dir=.", "fsck", "--full", "--no-dangling", "--no-progress", timeout=1800)
-        is None
-    ):
+    if ask_bare(repo.path, "fsck", "--full", "--no-dangling", "--no-progress") is None:
         return [f"git fsck finds damage in {repo.path}. Run `gitmem doctor --fix`."]
     return []
 

@@ -1,15 +1,13 @@
 """Every commit behind some heads, with the files that it changed."""
 
-import os
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitmem.errors import GitmemError
-from gitmem.git import ask
+from gitmem.git import ask_bare
 from gitmem.store.repo import Repo
 
-_SECONDS = 1800
 _ROW = re.compile(r"([0-9a-f]{40})\0|:\d+ (\d+) [0-9a-f]+ ([0-9a-f]+) \w+\0([^\0]*)\0")
 _NO_BLOB = ("000000", "160000")  # deleted, or a submodule
 
@@ -36,8 +34,7 @@ def versions(repo: Repo, heads: Iterable[str]) -> list[Version]:
 
 
 def _git(repo: Repo, lines: Iterable[str], *args: str) -> str:
-    given = os.fsencode("".join(f"{line}\n" for line in lines))
-    answer = ask(repo.path, "--git-dir=.", "--no-replace-objects", *args, timeout=_SECONDS, given=given)
+    answer = ask_bare(repo.path, "--no-replace-objects", *args, lines=lines)
     if answer is None:
         raise GitmemError(f"The history in {repo.path} cannot be read. Run `gitmem doctor --fix`.")
     return answer

@@ -85,7 +85,11 @@ def test_two_purges_at_once_both_get_their_way_and_a_third_machine_keeps_its_wor
 
 @pytest.mark.parametrize(
     "step",
-    ["gitmem.sync.purge.propagate.rewrite", "gitmem.store.repo.Repo.move", "gitmem.sync.purge.sweep.ask"],
+    [
+        "gitmem.sync.purge.propagate.rewrite",
+        "gitmem.store.repo.Repo.move",
+        "gitmem.sync.purge.sweep.ask_bare",
+    ],
 )
 def test_an_interrupted_purge_is_finished_before_anything_is_pushed(trio, step):
     one = trio.members[0]

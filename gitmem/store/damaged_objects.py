@@ -14,12 +14,11 @@ from pathlib import Path
 import pygit2
 
 from gitmem.errors import GitmemError
-from gitmem.git import ask
+from gitmem.git import ask_bare
 from gitmem.store import packing
 
 _CHECKSUM_BYTES = 20
 _OBJECT_COUNT = slice(1028, 1032)  # in an index, the last number of the fan-out table
-_SECONDS = 1800
 
 
 def has_damage(repository: Path) -> bool:
@@ -41,7 +40,7 @@ def replace_damaged(repository: Path) -> None:
             _remove(pack)
         elif not _has_checksum(index):
             _remove(index)
-            if ask(repository, "--git-dir=.", "index-pack", str(pack), timeout=_SECONDS) is None:
+            if ask_bare(repository, "index-pack", str(pack)) is None:
                 raise GitmemError(
                     f"{pack} could not be indexed. Free some space, then run `gitmem doctor --fix`."
                 )
@@ -64,7 +63,7 @@ def _save_from(repository: Path, pack: Path) -> None:
             file.seek(0, os.SEEK_END)
             file.write(listed[-2 * _CHECKSUM_BYTES : -_CHECKSUM_BYTES])
     else:  # it fails at the damage, having unpacked what comes before
-        ask(aside, "--git-dir=.", "unpack-objects", "-q", "-r", given=copy.read_bytes(), timeout=_SECONDS)
+        ask_bare(aside, "unpack-objects", "-q", "-r", given=copy.read_bytes())
     for saved in _pack_readable(aside):
         # Under a name of its own, since it is named like the damaged pack if it has the same objects.
         target = repository / "objects/pack" / f"pack-{os.urandom(20).hex()}.pack"

@@ -15,10 +15,10 @@ from pathlib import Path
 from gitmem.distill.summary import summarize
 from gitmem.errors import FormatError, GitmemError
 from gitmem.model import Memory, Note, Turn, Undone, digest
+from gitmem.repair.remains import Remains, Version
 from gitmem.store import erasures, frontmatter, layout, records
 from gitmem.store.branch_files import Format, parse_project
 from gitmem.store.catalog import Catalog, Entry
-from gitmem.store.repair.remains import Remains, Version
 from gitmem.store.repo import UNREADABLE, Repo, blob_id, message
 from gitmem.store.status import links_of, superseded
 from gitmem.text import one_line

@@ -1,0 +1,1 @@
+"""Mending a damaged store: `recover` notices damage, and `salvage` rebuilds a branch from its `remains`."""
