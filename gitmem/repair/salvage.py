@@ -51,13 +51,11 @@ def rebuild(repo: Repo, branch: str, head: str | None, catalog: Path, is_pushed:
 
 
 def _catalogued(repo: Repo, branch: str, head: str | None, file: Path) -> dict[str, Entry]:
-    """The head's memories by id, if the catalog had read that very commit."""
-    with suppress(sqlite3.Error, GitmemError), closing(sqlite3.connect(file)) as db:
-        if (
-            head
-            and db.execute("SELECT 1 FROM heads WHERE branch = ? AND head = ?", (branch, head)).fetchone()
-        ):
-            return {entry.id: entry for entry in Catalog(repo, file, lambda _: head).with_id(branch, "")}
+    """Return the head's memories by id, if the catalog had read that very commit."""
+    catalog = Catalog(repo, file, lambda _: head)
+    with suppress(sqlite3.Error, GitmemError), closing(catalog):
+        if head and catalog.is_current(branch):
+            return {entry.id: entry for entry in catalog.with_id(branch, "")}
     return {}
 
 

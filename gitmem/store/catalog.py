@@ -1,4 +1,8 @@
-"""What the branch heads hold, parsed once and kept in cache/, so that no operation reads every file."""
+"""The catalog: a SQLite summary of the memories and notes at each branch's head.
+
+It saves every operation from parsing every file. It is derived data, kept in cache/. Before each query it catches
+up with the branch by reading only the files that have changed.
+"""
 
 import json
 import sqlite3
@@ -8,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gitmem import terms
 from gitmem.errors import FormatError
 from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, Undone, stamp
 from gitmem.store import layout, memory_file, note_file, records
@@ -17,23 +22,24 @@ from gitmem.store.future_times import Dating, horizon
 from gitmem.store.note_file import Heading
 from gitmem.store.repo import Repo
 from gitmem.store.status import Link, links_of, statuses, superseded
-from gitmem.text import one_line, words
+from gitmem.text import one_line
 
-_SCHEMA = """
+# Every table but `heads` begins with the branch and path of the file that a row comes from.
+_SCHEMA = f"""-- terms {terms.VERSION}
 CREATE TABLE heads (branch TEXT PRIMARY KEY, head TEXT, followed TEXT);
 CREATE TABLE files (branch TEXT, path TEXT, type TEXT, key TEXT, blob TEXT, fault TEXT,
     PRIMARY KEY (branch, path));
 CREATE INDEX files_by_key ON files (branch, key);
 CREATE TABLE memories (branch TEXT, path TEXT, id TEXT, kind TEXT, text TEXT, by TEXT, confidence REAL,
-    evidence TEXT, pinned INT, reviewed INT, said TEXT, strength INT, chat TEXT, undone TEXT, words TEXT,
+    evidence TEXT, pinned INT, reviewed INT, said TEXT, strength INT, chat TEXT, undone TEXT, terms TEXT,
     code_branch TEXT, edited INT, PRIMARY KEY (branch, path));
 CREATE INDEX edited_memories ON memories (branch) WHERE edited;
 CREATE INDEX memories_by_time ON memories (branch, said, path);
 CREATE INDEX undone_memories ON memories (branch, id) WHERE undone != '';
 CREATE INDEX next_steps ON memories (branch, said) WHERE kind = 'next';
-CREATE TABLE stems (branch TEXT, path TEXT, stem TEXT, said TEXT, PRIMARY KEY (branch, path, stem)) WITHOUT ROWID;
-CREATE INDEX stems_by_time ON stems (branch, stem, said);
-CREATE TABLE links (branch TEXT, path TEXT, id TEXT, type TEXT, target TEXT, turn TEXT);
+CREATE TABLE terms (branch TEXT, path TEXT, term TEXT, said TEXT, PRIMARY KEY (branch, path, term)) WITHOUT ROWID;
+CREATE INDEX terms_by_time ON terms (branch, term, said);
+CREATE TABLE links (branch TEXT, path TEXT, id TEXT, type TEXT, target TEXT, origin TEXT, wording TEXT);
 CREATE INDEX links_by_path ON links (branch, path);
 CREATE TABLE sources (branch TEXT, path TEXT, id TEXT, chat TEXT, turn TEXT, quote TEXT, undone TEXT);
 CREATE INDEX sources_by_path ON sources (branch, path);
@@ -48,13 +54,15 @@ CREATE TABLE turns (branch TEXT, path TEXT, chat TEXT, key TEXT, fingerprint TEX
 CREATE INDEX turns_by_path ON turns (branch, path);
 CREATE INDEX turns_by_fingerprint ON turns (branch, fingerprint);
 """
-_TABLES = ("files", "memories", "stems", "links", "sources", "anchors", "chats", "turns")
-_LATEST, _LATEST_PER_WORD = 300, 100  # the memories compared with a new one, so that its cost has a bound
+_TABLES = ("files", "memories", "terms", "links", "sources", "anchors", "chats", "turns")
+# A search for similar memories looks only at the latest, and the latest for each term, so that its cost is bounded.
+_LATEST, _LATEST_PER_TERM, _MOST_TERMS = 300, 100, 40
 _ENTRY = "branch, path, id, kind, text, by, confidence, evidence, pinned, reviewed, said, strength, chat"
+_HEADING = "chat, title, summary, next_step, started, updated, code_branch"
 
 
 class Entry(NamedTuple):
-    """A memory as lists and rankings need it."""
+    """A memory's row in the catalog, with its derived status. It has all that lists and rankings need."""
 
     branch: str
     path: str
@@ -69,7 +77,7 @@ class Entry(NamedTuple):
     said: str
     strength: int  # the number of turns that said it
     chat: str
-    status: str
+    status: str  # active, disputed, superseded or forgotten
 
     @property
     def scope(self) -> str:
@@ -77,12 +85,12 @@ class Entry(NamedTuple):
 
     @property
     def unsure(self) -> bool:
-        """Too doubtful for the rules file."""
+        """Whether it is too doubtful for the rules file."""
         return self.confidence < RULES_CONFIDENCE and not self.pinned
 
     @property
     def agents_own(self) -> bool:
-        """The agent saved it, and the user has not since said it or vouched for it."""
+        """Whether the agent saved it, and the user has not since said it or vouched for it."""
         return self.by == "agent" and self.confidence <= AGENT_CONFIDENCE and not self.pinned
 
     @property
@@ -91,149 +99,198 @@ class Entry(NamedTuple):
 
 
 class Passage(NamedTuple):
+    """A passage of a chat that a memory cites, or once cited."""
+
     memory: str
     turn: str
     quote: str
     undone: Undone
 
 
+class Taught(NamedTuple):
+    """A passage of a chat, with the memory that was learned from it."""
+
+    memory: str
+    kind: str
+    text: str
+    quote: str
+    undone: Undone
+    confidence: float
+
+
+class EditedPassage(NamedTuple):
+    """A passage behind a memory that the user has since edited."""
+
+    memory: str
+    chat: str
+    turn: str
+    quote: str
+    text: str  # what the memory says now
+
+
+class CitedTurn(NamedTuple):
+    """A turn that is a source of a memory."""
+
+    memory: str
+    chat: str
+    turn: str
+    undone: Undone
+
+
+class Anchored(NamedTuple):
+    """A piece of code without which a memory does not apply."""
+
+    memory: str
+    code_branch: str
+    anchor: Anchor
+
+
+class WordlessTurn(NamedTuple):
+    """A turn whose text a note does not have."""
+
+    chat: str
+    key: str
+
+
+class Fault(NamedTuple):
+    """A file that could not be read."""
+
+    path: str
+    reason: str
+
+
 class Catalog:
+    """Answers questions about the branches, each at the commit that `head_of` gives for it.
+
+    With no `file` it lives in memory.
+    """
+
     def __init__(self, repo: Repo, file: Path | None, head_of: Callable[[str], str | None]) -> None:
         self.repo = repo
         self.head_of = head_of
         self._cache = Cache(file, _SCHEMA)
 
-    def entries(self, branch: str) -> list[Entry]:
-        return self._entries(branch, "kind != 'next'")
+    def close(self) -> None:
+        self._cache.close()
 
-    def pinned_steps(self, branch: str) -> list[Entry]:
-        return [entry for entry in self._entries(branch, "kind = 'next' ORDER BY said DESC") if entry.holds]
+    def is_current(self, branch: str) -> bool:
+        """Return whether it has already read the branch's head, so that a query will read no git object."""
+        return self._cache.use(lambda db: _followed_head(db, branch)) == self.head_of(branch)
 
-    def pinned_on(self, branch: str) -> dict[str, str]:
-        """The code branch of each pinned step."""
-        return dict(self._rows(branch, "id, code_branch FROM memories", "kind = 'next'"))
-
-    def anchors(self, branch: str) -> list[tuple[str, str, Anchor]]:
-        """Memory, code branch and anchor, for the memories that hold only where their code is."""
-        rows = self._rows(branch, "id, code_branch, anchor FROM anchors")
-        return [(memory, code_branch, Anchor(*anchor.split("\n"))) for memory, code_branch, anchor in rows]
-
-    def with_id(self, branch: str, prefix: str) -> list[Entry]:
-        return self._entries(branch, "substr(id, 1, ?) = ?", len(prefix), prefix)
-
-    def sharing_words(
-        self, branch: str, text: str, limit: int = 40, undone: Sequence[str] = ("",)
-    ) -> list[Entry]:
-        """The memories that hold, or are undone for these reasons, with the most in common with `text`."""
-        wanted = sorted({word[:6] for word in words(text)}, key=lambda word: (-len(word), word))[:40]
-        shared = "+".join(f"{len(word.encode())} * (instr(words, ?) > 0)" for word in wanted) or "NULL"
-        clause = f"undone IN ({', '.join('?' * len(undone))}) AND kind != 'next'"
-        order = f" ORDER BY {shared} DESC, said DESC LIMIT {limit * 2}"
-        values = [*undone]
-        if not any(undone):
-            latest = "SELECT * FROM (SELECT path FROM {} WHERE branch = ? {} ORDER BY said DESC LIMIT {})"
-            by_word = f" UNION ALL {latest.format('stems', 'AND stem = ?', _LATEST_PER_WORD)}" * len(wanted)
-            clause += f" AND path IN ({latest.format('memories', '', _LATEST)}{by_word})"
-            values += [branch, *(value for word in wanted for value in (branch, word))]
-        entries = self._entries(branch, clause + order, *values, *(f" {word}" for word in wanted))
-        return [entry for entry in entries if entry.holds or any(undone)][:limit]
-
-    def count_holding(self, branch: str) -> int:
-        standing = {
-            row[0] for row in self._rows(branch, "id FROM memories", "undone = '' AND kind != 'next'")
-        }
-        return len(standing - superseded(self.links(branch)))
-
-    def count_chats(self, branch: str) -> int:
-        return int(self._rows(branch, "count(*) FROM chats", "updated != ''")[0][0])
-
-    def links(self, branch: str) -> list[Link]:
-        return [Link(*row) for row in self._rows(branch, "id, type, target, turn FROM links")]
-
-    def passages(self, branch: str, chat: str) -> list[Passage]:
-        """Every passage of a chat that a memory cites or once cited."""
-        rows = self._rows(branch, "id, turn, quote, undone FROM sources", "chat = ?", chat)
-        return [Passage(memory, turn, quote, Undone(undone)) for memory, turn, quote, undone in rows]
-
-    def taught(self, branch: str, chat: str) -> list[tuple[str, str, str, str, str, float]]:
-        """Id, kind, statement, quote, why it is undone and confidence, for each passage of a chat."""
-        columns = (
-            "s.id, kind, text, quote, s.undone, confidence FROM sources s JOIN memories USING (branch, path)"
-        )
-        return self._rows(branch, columns, "s.chat = ?", chat)
-
-    def edited_passages(self, branch: str) -> list[tuple[str, str, str, str, str]]:
-        """Memory, chat, turn, quote and present statement, for each passage behind an edited memory."""
-        columns = "s.id, s.chat, turn, quote, text FROM memories CROSS JOIN sources s USING (branch, path)"
-        return self._rows(branch, columns, "edited AND s.chat != '' AND s.undone = ''")
-
-    def rejected(self, branch: str, limit: int) -> list[str]:
-        """The latest statements that the user took out of memory."""
-        reasons = json.dumps([reason for reason in Undone if reason.is_rejection])
-        clause = "undone != '' AND undone IN (SELECT value FROM json_each(?)) AND kind != 'next'"
-        rows = self._rows(
-            branch, "text FROM memories", f"{clause} ORDER BY said DESC, id LIMIT ?", reasons, limit
-        )
-        return [text for (text,) in rows]
-
-    def cited_turns(self, branch: str, memories: Iterable[str]) -> list[tuple[str, str, str, Undone]]:
-        """Memory, chat, turn and why it is undone, for these memories' sources and for every undone source."""
-        clause = "chat != '' AND (undone != '' OR id IN (SELECT value FROM json_each(?)))"
-        rows = self._rows(branch, "id, chat, turn, undone FROM sources", clause, json.dumps(list(memories)))
-        return [(memory, chat, turn, Undone(undone)) for memory, chat, turn, undone in rows]
-
-    def statuses(self, branch: str) -> dict[str, str]:
-        """Of every memory that is not simply active."""
-        undone = {row[0] for row in self._rows(branch, "id FROM memories", "undone != ''")}
-        return statuses(self.links(branch), undone) | dict.fromkeys(undone, "forgotten")
-
-    def chats(self, branch: str, limit: int = -1) -> list[Heading]:
-        """Most recently active first."""
-        return self._chats(branch, f"1 ORDER BY updated DESC, chat LIMIT {limit}")
-
-    def open_steps(self, branch: str, limit: int = -1) -> list[Heading]:
-        return self._chats(branch, f"next_step != '' AND updated != '' ORDER BY updated DESC LIMIT {limit}")
-
-    def chats_on(self, branch: str, code_branch: str, limit: int) -> list[Heading]:
-        clause = f"code_branch = ? AND updated != '' ORDER BY updated DESC, chat LIMIT {limit}"
-        return self._chats(branch, clause, code_branch)
-
-    def has_steps_on_code_branches(self, branch: str) -> bool:
-        return bool(
-            self._rows(branch, "1 FROM chats", "next_step != '' AND code_branch != '' LIMIT 1")
-            or self._rows(
-                branch, "1 FROM memories", "kind = 'next' AND undone = '' AND code_branch != '' LIMIT 1"
-            )
-        )
-
-    def faults(self, branch: str) -> list[tuple[str, str]]:
-        """The files that could not be read, and why."""
-        return self._rows(branch, "path, fault FROM files", "fault != ''")
-
-    def files(self, branch: str, key: layout.Key) -> dict[str, str]:
-        return dict(self._rows(branch, "path, blob FROM files", "type = ? AND key = ?", *key))
-
-    def redacted(self, branch: str, memory_id: str, text: str) -> str:
-        """What a memory says now was redacted on its way in here, which spares loading the redactor."""
-        clause = "text = ? AND path IN (SELECT path FROM files WHERE branch = ? AND key = ?)"
-        if not text or self._rows(branch, "1 FROM memories", clause, text, branch, memory_id):
-            return text
-        from gitmem.redact import redact
-
-        return redact(text)
+    # Memories
 
     def memory(self, branch: str, memory_id: str) -> Memory | None:
+        """Read a whole memory from its file."""
         record = records.read(self.repo, self.files(branch, ("memory", memory_id)))
         if not isinstance(record, Memory):
             return None
         latest = horizon()
         if future := [source.said for source in record.sources if source.said > latest]:
-            for (said,) in self._rows(branch, "said FROM memories", "path = ?", layout.stored_path(record)):
+            sql = "SELECT said FROM memories WHERE branch = :branch AND path = :path"
+            for said in self._column(branch, sql, path=layout.stored_path(record)):
                 record.redated = dict.fromkeys(future, said)
         return record
 
+    def entries(self, branch: str) -> list[Entry]:
+        """Return every memory, whatever its status, except pinned next steps."""
+        return self._entries(branch, "kind != 'next'")
+
+    def with_id(self, branch: str, prefix: str) -> list[Entry]:
+        return self._entries(branch, "substr(id, 1, length(:prefix)) = :prefix", prefix=prefix)
+
+    def sharing_words(
+        self, branch: str, text: str, limit: int = 40, undone: Sequence[str] = ("",)
+    ) -> list[Entry]:
+        """Return the memories that have most terms in common with `text`, best first.
+
+        They are those that hold or, with `undone`, those that were undone for one of these reasons.
+        """
+        wanted = sorted(set(terms.terms(text)), key=lambda term: (-len(term), term))[:_MOST_TERMS]
+        values = {f"term{at}": term for at, term in enumerate(wanted)}
+        # A longer term is likelier to be rare, so it counts for more, up to six letters.
+        score = " + ".join(
+            f"{len(term[:6].encode())} * (instr(terms, ' ' || :{name} || ' ') > 0)"
+            for name, term in values.items()
+        )
+        condition = "undone IN (SELECT value FROM json_each(:undone)) AND kind != 'next'"
+        if not any(undone):
+            latest = (
+                "SELECT * FROM (SELECT path FROM {} WHERE branch = :branch {} ORDER BY said DESC LIMIT {})"
+            )
+            candidates = [latest.format("memories", "", _LATEST)]
+            candidates += [latest.format("terms", f"AND term = :{name}", _LATEST_PER_TERM) for name in values]
+            condition += f" AND path IN ({' UNION ALL '.join(candidates)})"
+        # Twice the limit, since some will turn out to be superseded.
+        condition += f" ORDER BY {score or 'NULL'} DESC, said DESC LIMIT :limit"
+        entries = self._entries(branch, condition, undone=json.dumps(list(undone)), limit=2 * limit, **values)
+        return [entry for entry in entries if entry.holds or any(undone)][:limit]
+
+    def count_holding(self, branch: str) -> int:
+        sql = "SELECT id FROM memories WHERE branch = :branch AND undone = '' AND kind != 'next'"
+        return len(set(self._column(branch, sql)) - superseded(self.links(branch)))
+
+    def links(self, branch: str) -> list[Link]:
+        sql = "SELECT id, type, target, origin, wording FROM links WHERE branch = :branch"
+        return list(map(Link._make, self._rows(branch, sql)))
+
+    def statuses(self, branch: str) -> dict[str, str]:
+        """Return the status of every memory that is not simply active."""
+        undone = set(self._column(branch, "SELECT id FROM memories WHERE branch = :branch AND undone != ''"))
+        return statuses(self.links(branch), undone) | dict.fromkeys(undone, "forgotten")
+
+    def rejected(self, branch: str, limit: int) -> list[str]:
+        """Return the latest statements that the user took out of memory."""
+        sql = """SELECT text FROM memories WHERE branch = :branch AND undone != '' AND kind != 'next'
+            AND undone IN (SELECT value FROM json_each(:reasons)) ORDER BY said DESC, id LIMIT :limit"""
+        reasons = json.dumps([reason for reason in Undone if reason.is_rejection])
+        return self._column(branch, sql, reasons=reasons, limit=limit)
+
+    def anchors(self, branch: str) -> list[Anchored]:
+        rows = self._rows(branch, "SELECT id, code_branch, anchor FROM anchors WHERE branch = :branch")
+        return [Anchored(memory, made_on, Anchor(*anchor.split("\n"))) for memory, made_on, anchor in rows]
+
+    def redacted(self, branch: str, memory_id: str, text: str) -> str:
+        """Redact a text of a memory. If it is the catalog's own, that was done, and the redactor is not loaded."""
+        sql = """SELECT 1 FROM memories WHERE branch = :branch AND text = :text
+            AND path IN (SELECT path FROM files WHERE branch = :branch AND key = :id)"""
+        if not text or self._rows(branch, sql, text=text, id=memory_id):
+            return text
+        from gitmem.redact import redact
+
+        return redact(text)
+
+    # Sources
+
+    def passages(self, branch: str, chat: str) -> list[Passage]:
+        sql = "SELECT id, turn, quote, undone FROM sources WHERE branch = :branch AND chat = :chat"
+        rows = self._rows(branch, sql, chat=chat)
+        return [Passage(memory, turn, quote, Undone(undone)) for memory, turn, quote, undone in rows]
+
+    def taught(self, branch: str, chat: str) -> list[Taught]:
+        sql = """SELECT s.id, kind, text, quote, s.undone, confidence
+            FROM sources s JOIN memories USING (branch, path) WHERE branch = :branch AND s.chat = :chat"""
+        return [
+            Taught(memory, kind, text, quote, Undone(undone), confidence)
+            for memory, kind, text, quote, undone, confidence in self._rows(branch, sql, chat=chat)
+        ]
+
+    def edited_passages(self, branch: str) -> list[EditedPassage]:
+        # CROSS JOIN makes SQLite start from the few edited memories.
+        sql = """SELECT s.id, s.chat, turn, quote, text FROM memories CROSS JOIN sources s USING (branch, path)
+            WHERE branch = :branch AND edited AND s.chat != '' AND s.undone = ''"""
+        return list(map(EditedPassage._make, self._rows(branch, sql)))
+
+    def cited_turns(self, branch: str, memories: Iterable[str]) -> list[CitedTurn]:
+        """Return the turns behind these memories, and those behind every undone source."""
+        sql = """SELECT id, chat, turn, undone FROM sources WHERE branch = :branch AND chat != ''
+            AND (undone != '' OR id IN (SELECT value FROM json_each(:ids)))"""
+        rows = self._rows(branch, sql, ids=json.dumps(list(memories)))
+        return [CitedTurn(memory, chat, turn, Undone(undone)) for memory, chat, turn, undone in rows]
+
+    # Chats
+
     def note(self, branch: str, chat: str, latest: int | None = None) -> Note | None:
-        """With `latest`, a long chat's note may be a PartialNote that has at least so many of its last turns."""
+        """Read a chat's note. With `latest`, a long one may be a PartialNote with at least so many last turns."""
         files = self.files(branch, ("note", layout.note_key(chat)))
         record = (
             records.read(self.repo, files)
@@ -242,44 +299,96 @@ class Catalog:
         )
         return record if isinstance(record, Note) else None
 
+    def chats(self, branch: str, limit: int = -1) -> list[Heading]:
+        """Return the chats, most recently active first."""
+        return self._headings(branch, "1 ORDER BY updated DESC, chat LIMIT :limit", limit=limit)
+
+    def chats_on(self, branch: str, code_branch: str, limit: int) -> list[Heading]:
+        condition = "code_branch = :code_branch AND updated != '' ORDER BY updated DESC, chat LIMIT :limit"
+        return self._headings(branch, condition, code_branch=code_branch, limit=limit)
+
+    def count_chats(self, branch: str) -> int:
+        return int(
+            self._column(branch, "SELECT count(*) FROM chats WHERE branch = :branch AND updated != ''")[0]
+        )
+
     def chats_with_turns(self, branch: str, fingerprints: list[str], limit: int) -> list[str]:
-        """The chats that have a turn with one of these fingerprints, up to `limit` for each."""
-        clause = f"fingerprint = ? ORDER BY rowid DESC LIMIT {limit}"
-        found = (self._rows(branch, "chat FROM turns", clause, each) for each in fingerprints if each)
-        return [chat for rows in found for (chat,) in rows]
+        """Return the chats that have a turn with one of these fingerprints, up to `limit` for each."""
+        sql = "SELECT chat FROM turns WHERE branch = :branch AND fingerprint = :one ORDER BY rowid DESC LIMIT :limit"
+        return [
+            chat for one in fingerprints if one for chat in self._column(branch, sql, one=one, limit=limit)
+        ]
 
-    def wordless_turns(self, branch: str) -> list[tuple[str, str]]:
-        """Chat and key of the turns that were kept out, and of each file's first that was deleted or purged."""
-        return self._rows(branch, "chat, key FROM turns", "fingerprint = ''")
+    def wordless_turns(self, branch: str) -> list[WordlessTurn]:
+        """Return the turns that were kept out, and each file's first turn that was deleted or purged."""
+        sql = "SELECT chat, key FROM turns WHERE branch = :branch AND fingerprint = ''"
+        return list(map(WordlessTurn._make, self._rows(branch, sql)))
 
-    def _chats(self, branch: str, clause: str, *values: object) -> list[Heading]:
-        columns = "chat, title, summary, next_step, started, updated, code_branch FROM chats"
-        return [Heading(*row) for row in self._rows(branch, columns, clause, *values)]
+    # Next steps
 
-    def _entries(self, branch: str, clause: str, *values: object) -> list[Entry]:
-        rows = self._rows(branch, f"{_ENTRY} FROM memories", clause, *values)
+    def open_steps(self, branch: str, limit: int = -1) -> list[Heading]:
+        """Return the chats that left a next step, latest first."""
+        condition = "next_step != '' AND updated != '' ORDER BY updated DESC LIMIT :limit"
+        return self._headings(branch, condition, limit=limit)
+
+    def pinned_steps(self, branch: str) -> list[Entry]:
+        """Return the next steps that were pinned by hand and are still open, latest first."""
+        return [entry for entry in self._entries(branch, "kind = 'next' ORDER BY said DESC") if entry.holds]
+
+    def pinned_on(self, branch: str) -> dict[str, str]:
+        """Return the code branch of each pinned step, by its id."""
+        return dict(
+            self._rows(
+                branch, "SELECT id, code_branch FROM memories WHERE branch = :branch AND kind = 'next'"
+            )
+        )
+
+    def has_steps_on_code_branches(self, branch: str) -> bool:
+        sql = """SELECT 1 FROM chats WHERE branch = :branch AND next_step != '' AND code_branch != '' UNION ALL
+            SELECT 1 FROM memories WHERE branch = :branch AND kind = 'next' AND undone = '' AND code_branch != ''
+            LIMIT 1"""
+        return bool(self._rows(branch, sql))
+
+    # Files
+
+    def files(self, branch: str, key: layout.Key) -> dict[str, str]:
+        """Return the blob of each of a record's files, by path."""
+        sql = "SELECT path, blob FROM files WHERE branch = :branch AND type = :type AND key = :key"
+        return dict(self._rows(branch, sql, type=key[0], key=key[1]))
+
+    def faults(self, branch: str) -> list[Fault]:
+        sql = "SELECT path, fault FROM files WHERE branch = :branch AND fault != ''"
+        return list(map(Fault._make, self._rows(branch, sql)))
+
+    def _headings(self, branch: str, condition: str, **values: object) -> list[Heading]:
+        sql = f"SELECT {_HEADING} FROM chats WHERE branch = :branch AND {condition}"
+        return [Heading(*row) for row in self._rows(branch, sql, **values)]
+
+    def _entries(self, branch: str, condition: str, **values: object) -> list[Entry]:
+        rows = self._rows(
+            branch, f"SELECT {_ENTRY} FROM memories WHERE branch = :branch AND {condition}", **values
+        )
         derived = self.statuses(branch) if rows else {}
         return [Entry._make((*row, derived.get(row[2], "active"))) for row in rows]
 
-    def _rows(self, branch: str, columns: str, clause: str = "1", *values: object) -> list[Any]:
+    def _column(self, branch: str, sql: str, **values: object) -> list[Any]:
+        return [value for (value,) in self._rows(branch, sql, **values)]
+
+    def _rows(self, branch: str, sql: str, **values: object) -> list[Any]:
         def query(db: sqlite3.Connection) -> list[Any]:
             self._follow(db, branch)
-            return db.execute(f"SELECT {columns} WHERE branch = ? AND {clause}", (branch, *values)).fetchall()
+            return db.execute(sql, {"branch": branch, **values}).fetchall()
 
         return self._cache.use(query)
 
     def _follow(self, db: sqlite3.Connection, branch: str) -> None:
-        def known() -> str | None:
-            """Once the clock has been put back, all is read anew: some of it may now lie in the future."""
-            statement = "SELECT iif(followed > ?, '', head) FROM heads WHERE branch = ?"
-            return next((row[0] for row in db.execute(statement, (horizon(), branch))), None)
-
-        if known() == self.head_of(branch):
+        """Bring a branch's rows up to its head."""
+        if _followed_head(db, branch) == self.head_of(branch):
             return
         with db:
             db.execute("BEGIN IMMEDIATE")
-            old, head = known(), self.head_of(branch)
-            if old is not None and not (old and self.repo.has(old)):
+            old, head = _followed_head(db, branch), self.head_of(branch)  # again, now that we have the lock
+            if old is not None and not (old and self.repo.has(old)):  # nothing to compare with: start afresh
                 old = None
                 for table in _TABLES:
                     db.execute(f"DELETE FROM {table} WHERE branch = ?", (branch,))
@@ -294,6 +403,7 @@ class Catalog:
     def _describe(
         self, path: str, blob: str, head: str | None, dating: Dating
     ) -> Iterable[tuple[str, Sequence[object]]]:
+        """Return the table and values of each row that one file adds."""
         key = layout.key_of(path)
         if key is None:
             return []
@@ -309,6 +419,15 @@ class Catalog:
             rows = _memory_rows(last, str) if isinstance(last, Memory) else []
             return [("files", (*key, blob, str(fault))), *(row for row in rows if row[0] == "links")]
         return [("files", (*key, blob, "")), *rows]
+
+
+def _followed_head(db: sqlite3.Connection, branch: str) -> str | None:
+    """Return the commit that a branch's rows describe.
+
+    It is "" if the clock has since been put back. Some times may now lie in the future, so all must be read anew.
+    """
+    sql = "SELECT iif(followed > ?, '', head) FROM heads WHERE branch = ?"
+    return next((row[0] for row in db.execute(sql, (horizon(), branch))), None)
 
 
 def _note_rows(
@@ -332,10 +451,11 @@ def _note_rows(
 
 
 def _memory_rows(memory: Memory, dated: Callable[[str], str]) -> list[tuple[str, tuple[Any, ...]]]:
-    from gitmem.redact import redact
+    from gitmem.redact import redact  # slow to load, and most commands find the catalog up to date
     from gitmem.store.dependence import depends_on
 
     text = one_line(redact(memory.text))  # a file written by hand has not been through capture
+    own_terms = sorted(set(terms.terms(text)))
     standing = memory.standing_sources or memory.sources
     said = max((dated(source.said) for source in standing), default="")
     row = (
@@ -344,12 +464,12 @@ def _memory_rows(memory: Memory, dated: Callable[[str], str]) -> list[tuple[str,
         len({(source.chat, source.turn or source.id) for source in standing}),
         next((source.chat for source in standing if source.chat), ""),
         memory.undone,
-        " " + " ".join(words(text)),
+        f" {' '.join(own_terms)} ",
         standing[-1].branch if standing else "",
         memory.edited,
     )
     rows: list[tuple[str, tuple[Any, ...]]] = [("memories", row)]
-    rows += [("stems", (stem, said)) for stem in {word[:6] for word in words(text)}]
+    rows += [("terms", (term, said)) for term in own_terms]
     rows += [("links", link) for link in links_of(memory)]
     rows += [("anchors", (memory.id, made_on, "\n".join(anchor))) for made_on, anchor in depends_on(memory)]
     for source in memory.sources:

@@ -1,4 +1,4 @@
-"""Whether a memory holds. It is derived from what memories say of each other, and never stored."""
+"""A memory's status, which is derived from the links between memories and never stored."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,34 +11,41 @@ from gitmem.text import words
 
 
 class Link(NamedTuple):
+    """One memory's claim that it supersedes or disputes another."""
+
     id: str
     type: str  # supersedes or disputes
     target: str
-    turn: str  # and after a space its wording: successors that share either are no rivals
+    # Two successors of one memory are rivals unless they have the same origin or the same wording.
+    origin: str  # the turn that said the successor, or else its id
+    wording: str  # a hash of its words
 
 
 def settle(memory: Memory) -> None:
-    """A memory falls with its last source, and stands again with any."""
+    """Set `undone` from the sources: a memory is undone when all are, unless the user undid it directly."""
     if memory.sources and not memory.undone.is_deliberate:
         memory.undone = Undone.NO if memory.standing_sources else memory.sources[-1].undone
 
 
 def undone_by_user(memory: Memory, why: Undone) -> Memory:
-    """An earlier reason that keeps it out stays. What its retraction had revived stays revived."""
+    """Return the memory as undone for this reason. One that is already undone keeps its reason, unless retracted.
+
+    A retraction revives what the memory had replaced, and that must stay revived, so the links are dropped.
+    """
     if memory.undone == Undone.RETRACTED:
         return replace(memory, undone=why, supersedes=[])
     return replace(memory, undone=memory.undone or why)
 
 
 def links_of(memory: Memory) -> list[Link]:
-    """Reverting a memory revives what it replaced; forgetting it does not."""
+    """Return a memory's links. A reverted one has none, so what it replaced revives. A forgotten one keeps them."""
     if memory.undone.revives:
         return []
     turn = memory.sources[0].turn if memory.sources else ""
     named = [("supersedes", memory.supersedes, turn or memory.id), ("disputes", memory.disputes, memory.id)]
     wording = digest(*words(memory.text)) if memory.supersedes or memory.disputes else ""
     return [
-        Link(memory.id, kind, to, f"{origin} {wording}")
+        Link(memory.id, kind, to, origin, wording)
         for kind, ids, origin in named
         for to in ids
         if to != memory.id
@@ -46,13 +53,13 @@ def links_of(memory: Memory) -> list[Link]:
 
 
 def statuses(links: Sequence[Link], undone: set[str]) -> dict[str, str]:
-    """Every memory that is superseded or disputed."""
+    """Return the status of every memory that is superseded or disputed."""
     disputed = {memory for pair in disputes(links, undone) for memory in pair}
     return dict.fromkeys(superseded(links), "superseded") | dict.fromkeys(disputed, "disputed")
 
 
 def disputes(links: Sequence[Link], undone: set[str]) -> set[tuple[str, str]]:
-    """Pairs that cannot both be right: two wordings of one memory, or two successors to one."""
+    """Return the pairs that cannot both be right: two wordings of one memory, or two successors to one."""
     replaced, circular = _replacements(links)
     gone = undone | {old for _, old in replaced}
     pairs = set(circular)
@@ -66,13 +73,13 @@ def disputes(links: Sequence[Link], undone: set[str]) -> set[tuple[str, str]]:
         pairs.update(
             (one.id, other.id)
             for one, other in combinations(rivals, 2)
-            if set(one.turn.split()).isdisjoint(other.turn.split())
+            if one.origin != other.origin and one.wording != other.wording
         )
     return {(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1] and gone.isdisjoint(pair)}
 
 
 def rivals_of(memory_id: str, links: Sequence[Link], undone: set[str]) -> set[str]:
-    """Every other side of its dispute, however many there are."""
+    """Return every other side of a memory's dispute, however many there are."""
     pairs, sides = disputes(links, undone), {memory_id}
     while more := {side for pair in pairs if not sides.isdisjoint(pair) for side in pair} - sides:
         sides |= more
@@ -84,23 +91,26 @@ def superseded(links: Sequence[Link]) -> set[str]:
 
 
 def _replacements(links: Sequence[Link]) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
-    """New and old: those that count, and those in a circle, as machines that resolved differently leave."""
+    """Split the (new, old) pairs into those that count and those that form a cycle.
+
+    A cycle arises when two machines resolve one dispute in opposite ways. Its members stay disputed.
+    """
     pairs = {(link.id, link.target) for link in links if link.type == "supersedes"}
     older: dict[str, list[str]] = defaultdict(list)
     newer: dict[str, list[str]] = defaultdict(list)
     for new, old in pairs:
         older[new].append(old)
         newer[old].append(new)
-    circle: dict[str, str] = {}  # strongly connected components, by two depth-first passes
+    circle: dict[str, str] = {}  # strongly connected components, by Kosaraju's two depth-first passes
     seen: set[str] = set()
-    for start in reversed(_finished(list(older), older, set())):
-        circle |= dict.fromkeys(_finished([start], newer, seen), start)
+    for start in reversed(_post_order(list(older), older, set())):
+        circle |= dict.fromkeys(_post_order([start], newer, seen), start)
     circular = {(new, old) for new, old in pairs if circle[new] == circle[old]}
     return pairs - circular, circular
 
 
-def _finished(starts: list[str], edges: dict[str, list[str]], seen: set[str]) -> list[str]:
-    """What can be reached and was not yet seen, each after all that it leads to."""
+def _post_order(starts: list[str], edges: dict[str, list[str]], seen: set[str]) -> list[str]:
+    """Return the unseen nodes that can be reached, in depth-first post-order."""
     order = []
     stack = [(start, False) for start in starts]
     while stack:
