@@ -1,7 +1,7 @@
 """Transcripts that have a JSON object on each line, compressed or not."""
 
-import io
 import mmap
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -25,12 +25,15 @@ def _opened(path: Path) -> Iterator[IO[str]]:
         with path.open(encoding="utf-8-sig", errors="replace") as text:
             yield text
         return
-    import zstandard
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
 
     try:
-        with zstandard.open(path) as packed:
-            yield io.TextIOWrapper(packed, encoding="utf-8-sig", errors="replace")
-    except zstandard.ZstdError:
+        with zstd.open(path, "rt", encoding="utf-8-sig", errors="replace") as text:
+            yield text
+    except (zstd.ZstdError, EOFError):
         raise FormatError("it cannot be decompressed") from None
 
 

@@ -9,6 +9,7 @@ from gitmem.llm import choice
 SMALLEST = 2048
 _OLLAMA_PORT, _OLLAMA_DEFAULT = 11434, 4096
 _HOSTED = 16_000  # far below what hosted models hold: it bounds the cost of a call
+_TOKEN = r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|[\u0400-\u04ff]{1,2}| {2,12}|[^ ]"
 
 
 def size(settings: Config, learned: int = 0) -> int:
@@ -25,10 +26,9 @@ def for_request(context: int) -> int:
 
 
 def tokens(text: str) -> int:
-    """Counts with Llama 2's tokenizer, which search already has. Newer models need fewer."""
-    from gitmem.search.embedding import model
-
-    return len(model().tokens(text))
+    """An estimate that errs high. Llama 2's tokenizer gives about a sixth fewer, and newer ones fewer still."""
+    wide = sum(1 if char < "\U00010000" else 3 for char in text if char >= "\u0800")  # often spelt in bytes
+    return len(re.findall(_TOKEN, text)) + wide
 
 
 def was_cut(instructions: str, material: str, counted: int) -> bool:

@@ -1,4 +1,4 @@
-"""The days that a question names, in English or in digits: "on 8 May", "last week", "2026-12-01"."""
+"""Finds the days that a query names, in English or in digits: "on 8 May", "last week", "2026-12-01"."""
 
 import re
 from collections.abc import Callable
@@ -6,13 +6,11 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+from gitmem.dates import MONTHS, NUMBER_WORDS, WEEKDAYS
+
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_COUNTS = {"a": 1, "a couple of": 2, "a few": 3, "few": 3} | {
-    name: at + 1 for at, name in enumerate(_NUMBERS)
-}
+_COUNTS = {"a": 1, "a couple of": 2, "a few": 3, "few": 3}
+_COUNTS |= {word: at + 1 for at, word in enumerate(NUMBER_WORDS)}
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _PARTS_OF_MONTH = {
     "first week": (1, 7),
@@ -38,12 +36,16 @@ _LEAD = r"(?<![\w/.-])(?:(?P<lead>since|between|before|until|after) (?:the )?)?"
 
 
 class Period(NamedTuple):
+    """A range of days, both ends included."""
+
     first: date
     last: date
     slack: float  # in days; things are often told a while after they happened
 
 
 class Named(NamedTuple):
+    """The periods in a query, and the query without them."""
+
     periods: list[Period]
     phrases: list[str]  # the words that named them
     rest: str
@@ -53,6 +55,7 @@ Fields = dict[str, str]
 
 
 def named_in(text: str, today: date) -> Named:
+    """Each form in `_FORMS` is tried in turn, and what it matches is blanked so that no later form reads it."""
     found: list[tuple[int, str, str, list[Period]]] = []
     for pattern, read in _FORMS:
         for match in re.finditer(rf"(?i){_LEAD}(?:{pattern})(?![\w/]|[.-]\w)", text):
@@ -62,7 +65,7 @@ def named_in(text: str, today: date) -> Named:
                     found.append((match.start(), fields.get("lead", ""), match[0], periods))
                     text = text[: match.start()] + " " * len(match[0]) + text[match.end() :]
     found.sort()
-    periods = [_led(period, lead, today) for _, lead, _, named in found for period in named]
+    periods = [_widened(period, lead, today) for _, lead, _, named in found for period in named]
     if len(found) == 2 and found[0][1] == "between":
         ends = found[1][3]
         periods += [
@@ -74,7 +77,8 @@ def named_in(text: str, today: date) -> Named:
     return Named(periods, [phrase for _, _, phrase, _ in found], " ".join(text.split()))
 
 
-def _led(period: Period, lead: str, today: date) -> Period:
+def _widened(period: Period, lead: str, today: date) -> Period:
+    """Applies the word before a date, such as "since" or "before"."""
     if lead == "since" and (today - period.first).days < 366:
         return period._replace(last=today)
     if lead in ("before", "until"):
@@ -83,18 +87,19 @@ def _led(period: Period, lead: str, today: date) -> Period:
 
 
 def _months(year: int, month: int, count: int, slack: float = 7) -> Period:
-    """`month` may lie outside 1 to 12."""
+    """The period of `count` whole months. `month` may lie outside 1 to 12."""
     first, after = (date(year + at // 12, at % 12 + 1, 1) for at in (month - 1, month - 1 + count))
     return Period(first, after - timedelta(1), slack)
 
 
 def _calendar(fields: Fields, today: date) -> list[Period]:
+    """A day, month, season or year. With no year, there is a period for each recent one."""
     years = [int(fields["year"])] if "year" in fields else range(today.year - _YEARS_BACK, today.year + 1)
     if "season" in fields:
         return [_months(year, _SEASONS[fields["season"]], 3) for year in years]
     if "month" not in fields:
         return [_months(year, 1, 12) for year in years]
-    month = int(fields["month"]) if fields["month"].isdigit() else _MONTHS.index(fields["month"][:3]) + 1
+    month = int(fields["month"]) if fields["month"].isdigit() else MONTHS.index(fields["month"][:3]) + 1
     day = int(fields.get("day", 0))
     first, last = (day, day) if day else _PARTS_OF_MONTH.get(fields.get("part", ""), (1, 31))
     wholes = [_months(year, month, 1) for year in years if 1 <= month <= 12]
@@ -130,7 +135,7 @@ def _this_or_last(fields: Fields, today: date) -> list[Period]:
 
 
 def _weekday(fields: Fields, today: date) -> list[Period]:
-    back = (today.weekday() - _WEEKDAYS.index(fields["weekday"]) - 1) % 7 + 1
+    back = (today.weekday() - WEEKDAYS.index(fields["weekday"]) - 1) % 7 + 1
     return _days_back(today, back, back)
 
 
@@ -153,5 +158,5 @@ _FORMS: list[tuple[str, Callable[[Fields, date], list[Period]]]] = [
         lambda it, today: _days_back(today, _counted(it), 0),
     ),
     ("(?P<which>this|last) (?P<unit>week|month|year)", _this_or_last),
-    (rf"(?(lead)|(?:on|last) )(?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
+    (rf"(?(lead)|(?:on|last) )(?P<weekday>{'|'.join(WEEKDAYS)})", _weekday),
 ]

@@ -4,6 +4,7 @@ import os
 
 from gitmem import quick_json
 from gitmem.editors import notices
+from gitmem.editors.cursor.code_page import repaired
 
 RULES_PATH = ".cursor/rules/gitmem.mdc"
 RULES_CACHE_SECONDS = 5  # a rules file younger than this may not have been noticed
@@ -19,7 +20,7 @@ def read(payload: bytes) -> tuple[str, str, list[str]]:
     roots = [root for root in (listed if isinstance(listed, list) else []) if _text(root)]
     roots = [_local(root) for root in roots or filter(None, [os.environ.get("CURSOR_PROJECT_DIR")])]
     if any(root[1:2] == ":" for root in roots):
-        prompt, roots = _repaired(prompt), [_repaired(root) for root in roots]
+        prompt, roots = repaired(prompt), [repaired(root) for root in roots]
     if notices.is_wake_up(prompt):
         prompt = ""
     return "" if chat == _PLACEHOLDER_CHAT else chat, prompt, roots
@@ -58,13 +59,3 @@ def _text(value: object) -> str:
 def _local(root: str) -> str:
     """Cursor spells a Windows path /c:/Users/..."""
     return root[1:] if root[:1] == "/" and root[2:3] == ":" and root[1].isalpha() else root
-
-
-def _repaired(text: str) -> str:
-    """Some Windows builds pass UTF-8 through the ANSI code page."""
-    for code_page in () if text.isascii() else ("mbcs", "cp1252"):
-        try:
-            return text.encode(code_page).decode()
-        except (UnicodeError, LookupError):
-            continue
-    return text

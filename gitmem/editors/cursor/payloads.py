@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.editors import notices
+from gitmem.editors.cursor.code_page import repaired
 from gitmem.editors.cursor.transcript import author_of
 from gitmem.editors.events import Activity, Event
 from gitmem.editors.json_values import as_text, list_in, object_in, parse_object, text_in
@@ -68,12 +69,10 @@ def _generation(generation: str, chat: str) -> str:
 
 def _repair_code_page(payload: Payload) -> None:
     """Some Windows builds pass UTF-8 through the ANSI code page."""
-    from ftfy import fix_encoding
-
     for name, value in payload.items():
         if isinstance(value, str):
-            payload[name] = fix_encoding(value)
-    payload["workspace_roots"] = [fix_encoding(str(root)) for root in list_in(payload.get("workspace_roots"))]
+            payload[name] = repaired(value)
+    payload["workspace_roots"] = [repaired(str(root)) for root in list_in(payload.get("workspace_roots"))]
 
 
 def _prompt(event: Event, payload: Payload) -> None:
