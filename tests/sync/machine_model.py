@@ -2,17 +2,18 @@
 
 The model knows nothing of merging. It watches what each operation does on its own machine, and demands that
 syncing neither takes away what nobody removed nor brings back what somebody did. Subclass it to add a rule.
+
+Each seed gives one run, which is the same every time. CONVERGENCE_RUNS=500 tries more seeds. Hypothesis does not
+draw the runs: a third of its first examples repeat a single rule, and a run costs too much to waste.
 """
 
 import os
-import tempfile
+import random
 from collections import defaultdict
 from contextlib import contextmanager
 from itertools import combinations
-from pathlib import Path
 
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+import pytest
 
 from gitmem.memory import agent_edits, edits, revert
 from gitmem.model import digest
@@ -27,22 +28,47 @@ SAID = (
     "In all my projects, always write commit messages in English.",
     "Use npm here, never pnpm.",
 )
-machines = st.integers(0, 2)
-choices = st.integers(0, 5)
-scopes = st.sampled_from(["shop", "shop", "cart", None])
+STEPS = 25
+QUICK_RUNS = 2
+SEEDS = [
+    pytest.param(seed, marks=[pytest.mark.slow] if seed >= QUICK_RUNS else [])
+    for seed in range(int(os.environ.get("CONVERGENCE_RUNS", 36)))
+]
+
+
+def one_of(*values):
+    return lambda chance: chance.choice(values)
+
+
+def some_machines(most=3):
+    return lambda chance: chance.sample(range(3), chance.randint(1, most))
+
+
+def rule(**arguments):
+    """Makes a method a possible step of a run. Each argument is a function that draws its value."""
+
+    def mark(method):
+        method.arguments = arguments
+        return method
+
+    return mark
+
+
+machines = one_of(0, 1, 2)
+choices = one_of(*range(6))
+booleans = one_of(False, True)
+scopes = one_of("shop", "shop", "cart", None)
 
 
 def chosen(items, choice):
     return items[choice % len(items)] if items else None
 
 
-class Machines(RuleBasedStateMachine):
-    fleet_type = Fleet
+class Machines:
+    favoured = ("sync",)  # rules that are drawn more often than the others
 
-    def __init__(self):
-        super().__init__()
-        self.scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        self.fleet = self.fleet_type(Path(self.scratch.name).resolve())
+    def __init__(self, folder):
+        self.fleet = Fleet(folder.resolve())
         self.members = self.fleet.members
         self.written = {}  # each wording, with the passages behind it
         self.removed = set()  # wordings and passages that some operation took out of use
@@ -50,6 +76,18 @@ class Machines(RuleBasedStateMachine):
         self.turns = set()
         self.movers = defaultdict(set)  # by passage
         self.count = 0
+
+    def run(self, seed):
+        """Takes random steps and checks the outcome. The steps are printed, for pytest to show on a failure."""
+        chance = random.Random(seed)
+        rules = [name for name in dir(type(self)) if hasattr(getattr(self, name), "arguments")]
+        self.start(shared=chance.random() < 0.75)
+        for name in chance.choices([*rules, *self.favoured * 3], k=STEPS):
+            step = getattr(self, name)
+            arguments = {argument: draw(chance) for argument, draw in step.arguments.items()}
+            print(name, arguments)
+            step(**arguments)
+        self.check()
 
     def fresh(self):
         self.count += 1
@@ -95,7 +133,6 @@ class Machines(RuleBasedStateMachine):
         held = [entry for entry in member.everything() if entry.holds and entry.kind != "next"]
         return chosen(sorted((e for e in held if status in (None, e.status)), key=lambda e: e.id), choice)
 
-    @initialize(shared=st.booleans())
     def start(self, shared):
         for _ in range(2):
             with self.on(0) as member:
@@ -109,7 +146,7 @@ class Machines(RuleBasedStateMachine):
             member.chat(chat=f"live-{machine}").turn(f"{chosen(SAID, said)} {self.fresh()}")
             assert member.core.drain().failures == []
 
-    @rule(machine=machines, chat=st.integers(0, 1), length=st.integers(1, 3))
+    @rule(machine=machines, chat=one_of(0, 1), length=one_of(1, 2, 3))
     def import_transcript(self, machine, chat, length):
         turns = [(said, "Done.") for said in SAID[chat : chat + length]]
         file = write_transcript(self.fleet.folder / f"past-{chat}.jsonl", *turns)
@@ -122,14 +159,14 @@ class Machines(RuleBasedStateMachine):
         with self.on(machine) as member:
             member.do(edits.remember, scope and member.named(scope), self.fresh(), "fact")
 
-    @rule(machines=st.sets(machines, min_size=1), choice=choices)
+    @rule(machines=some_machines(), choice=choices)
     def edit(self, machines, choice):
         for machine in sorted(machines):
             with self.on(machine) as member:
                 if entry := self.pick(member, choice):
                     member.do(edits.edit, entry, self.fresh())
 
-    @rule(machine=machines, choice=choices, by=st.sampled_from(["user", "agent"]))
+    @rule(machine=machines, choice=choices, by=one_of("user", "agent"))
     def supersede(self, machine, choice, by):
         with self.on(machine) as member:
             if entry := self.pick(member, choice):
@@ -147,7 +184,7 @@ class Machines(RuleBasedStateMachine):
                     self.movers[passage].add(machine)
                 member.do(edits.move, entry, scope and member.named(scope))
 
-    @rule(machine=machines, choice=choices, how=st.sampled_from(["pin", "keep"]))
+    @rule(machine=machines, choice=choices, how=one_of("pin", "keep"))
     def vouch(self, machine, choice, how):
         with self.on(machine) as member:
             if entry := self.pick(member, choice):
@@ -155,13 +192,13 @@ class Machines(RuleBasedStateMachine):
                     edits.keep, entry
                 )
 
-    @rule(machine=machines, choice=choices, by_user=st.booleans())
+    @rule(machine=machines, choice=choices, by_user=booleans)
     def forget(self, machine, choice, by_user):
         with self.on(machine) as member:
             if entry := self.pick(member, choice):
                 member.do(edits.forget if by_user or entry.pinned else agent_edits.forget, entry)
 
-    @rule(machine=machines, step=st.sampled_from([edits.pin_next_step, agent_edits.set_next_step, None]))
+    @rule(machine=machines, step=one_of(edits.pin_next_step, agent_edits.set_next_step, None))
     def next_step(self, machine, step):
         with self.on(machine) as member:
             if step:
@@ -169,14 +206,14 @@ class Machines(RuleBasedStateMachine):
             else:
                 member.do(edits.finish_next_steps, member.project)
 
-    @rule(sides=st.dictionaries(machines, choices, min_size=1))
-    def resolve(self, sides):
-        for machine, choice in sides.items():
+    @rule(sides=some_machines(), choice=choices)
+    def resolve(self, sides, choice):
+        for machine in sides:
             with self.on(machine) as member:
-                if entry := self.pick(member, choice, "disputed"):
+                if entry := self.pick(member, choice + machine, "disputed"):
                     assert member.do(edits.resolve, entry).status == "active"
 
-    @rule(machine=machines, choice=choices, times=st.integers(1, 2))
+    @rule(machine=machines, choice=choices, times=one_of(1, 2))
     def revert_commit(self, machine, choice, times):
         for again in range(times):
             with self.on(machine, may_revive=True) as member:
@@ -201,7 +238,7 @@ class Machines(RuleBasedStateMachine):
         with self.on(machine) as member:
             member.do(revert.reset, member.project)
 
-    @rule(machine=machines, link=st.booleans())
+    @rule(machine=machines, link=booleans)
     def rename_or_link(self, machine, link):
         with self.on(machine) as member, member.acting(), member.store.lock():
             if link and member.named("cart").branch != member.project.branch:
@@ -209,7 +246,7 @@ class Machines(RuleBasedStateMachine):
             else:
                 rename.rename(member.projects, member.project, f"shop-{machine}")
 
-    @rule(machine=machines, choice=choices, how=st.sampled_from(["add", "reword", "delete", "rename"]))
+    @rule(machine=machines, choice=choices, how=one_of("add", "reword", "delete", "rename"))
     def edit_by_hand(self, machine, choice, how):
         """On what that machine has just pushed, so that the model can see the effect when it pulls."""
         self.members[machine].sync()
@@ -231,17 +268,17 @@ class Machines(RuleBasedStateMachine):
                 assert now[entry.id].holds == (how != "delete")
                 assert (text in member.standing()) == (how in ("add", "reword"))
 
-    @rule(choice=choices, how=st.sampled_from(REWRITES))
+    @rule(choice=choices, how=one_of(*REWRITES))
     def rewrite_remote(self, choice, how):
         if branch := chosen(sorted(self.fleet.remote_heads()), choice):
             self.fleet.rewrite(branch, how)
 
-    @rule(order=st.lists(machines, min_size=1, max_size=4))
+    @rule(order=some_machines())
     def sync(self, order):
         for machine in order:
             self.members[machine].sync()
 
-    @rule(machine=machines, point=st.sampled_from(["fetched", "pushing", "pushed"]))
+    @rule(machine=machines, point=one_of("fetched", "pushing", "pushed"))
     def interrupted_sync(self, machine, point):
         self.members[machine].sync(**{point: cut})
 
@@ -281,7 +318,3 @@ class Machines(RuleBasedStateMachine):
         if settled:
             self.fleet.converge()
             assert self.pick(self.members[-1], 0, "disputed") is None
-
-    def teardown(self):
-        with self.scratch:
-            self.check()

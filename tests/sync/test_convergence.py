@@ -1,25 +1,20 @@
-"""Machines that worked apart agree once they have synced. CONVERGENCE_RUNS=300 searches at length."""
-
-import os
+"""Machines that worked apart agree once they have synced."""
 
 import pytest
-from hypothesis import Phase, settings
-from hypothesis.stateful import run_state_machine_as_test
 
 from gitmem.distill.chat import distill_again
 from gitmem.memory import edits, revert
 from gitmem.project import rename
 from tests.machines import write_transcript
-from tests.sync.machine_model import Machines
+from tests.sync.machine_model import SEEDS, Machines
 
 PORT, TABS = "Staging runs on port 8443.", "Always use tabs in Makefiles."
 WORDINGS = ["Staging is called alpha.", "Staging is called beta.", "Staging is called gamma."]
 
 
-def test_any_operations_in_any_order_converge():
-    runs = int(os.environ.get("CONVERGENCE_RUNS", 5))
-    quick = settings(max_examples=runs, stateful_step_count=25, phases=[Phase.generate])
-    run_state_machine_as_test(Machines, settings=quick)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_operations_in_any_order_converge(tmp_path, seed):
+    Machines(tmp_path).run(seed)
 
 
 def shared(fleet, text=PORT):

@@ -1,20 +1,16 @@
 """Purges among all other operations, at once on several machines, and interrupted."""
 
-import os
 from contextlib import suppress
 from unittest.mock import patch
 
 import pytest
-from hypothesis import Phase, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import rule, run_state_machine_as_test
 
 from gitmem.app.purge import Request, purge
 from gitmem.memory import edits
 from tests.checkouts import git
 from tests.machines import objects
 from tests.sync.fleet import Cut, Fleet, cut
-from tests.sync.machine_model import Machines, choices, machines
+from tests.sync.machine_model import SEEDS, Machines, booleans, choices, rule, some_machines
 
 
 def erase(member, **request):
@@ -28,11 +24,13 @@ def every_byte(fleet):
 
 
 class Purging(Machines):
-    def __init__(self):
-        super().__init__()
+    favoured = ("sync", "purge")
+
+    def __init__(self, folder):
+        super().__init__(folder)
         self.erased = set()
 
-    @rule(where=st.sets(machines, min_size=1, max_size=2), choice=choices, synced=st.booleans())
+    @rule(where=some_machines(2), choice=choices, synced=booleans)
     def purge(self, where, choice, synced):
         for machine in sorted(where):
             with self.on(machine, may_revive=True) as member:
@@ -55,11 +53,9 @@ class Purging(Machines):
         ]
 
 
-def test_purges_among_all_operations_converge_and_leave_no_byte():
-    runs = int(os.environ.get("CONVERGENCE_RUNS", 3))
-    run_state_machine_as_test(
-        Purging, settings=settings(max_examples=runs, stateful_step_count=25, phases=[Phase.generate])
-    )
+@pytest.mark.parametrize("seed", SEEDS)
+def test_purges_among_all_operations_converge_and_leave_no_byte(tmp_path, seed):
+    Purging(tmp_path).run(seed)
 
 
 @pytest.fixture
