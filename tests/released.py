@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -12,13 +13,15 @@ from pathlib import Path
 import pytest
 
 RELEASE = "8a7b2b0"
+CHECKOUT = Path(__file__).parents[1]
+SHIPPED = ("gitmem", "hooks", "templates")
 
 
 def install(folder):
     """An environment that has the release and this one's libraries. Returns its Python and the release's folder."""
     archive = subprocess.run(
-        ["git", "archive", "--format=zip", RELEASE, "gitmem", "hooks", "templates"],
-        cwd=Path(__file__).parents[1],
+        ["git", "archive", "--format=zip", RELEASE, *SHIPPED],
+        cwd=CHECKOUT,
         capture_output=True,
     )
     if archive.returncode:
@@ -29,6 +32,19 @@ def install(folder):
     libraries = f"{folder / 'source'}\n{sysconfig.get_path('purelib')}\n"
     Path(paths["purelib"], "release.pth").write_text(libraries, encoding="utf-8")
     return Path(paths["scripts"], Path(sys.executable).name), folder / "source"
+
+
+def lay_out_as_wheel(source):
+    """A wheel has the hooks and templates inside the package, and a checkout has them beside it."""
+    for name in SHIPPED[1:]:
+        (source / name).rename(source / "gitmem" / name)
+
+
+def replace_code(source):
+    """Puts today's code where the release's was, as `git pull` or `pip install --upgrade` does."""
+    shutil.rmtree(source)
+    for name in SHIPPED:
+        shutil.copytree(CHECKOUT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
 
 
 def run_release(machine, python):

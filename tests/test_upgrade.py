@@ -1,9 +1,14 @@
 """Stores and remotes that the released gitmem made, and machines that still run it."""
 
+import json
+
 import pytest
 
 from tests import released
-from tests.machines import objects, write_transcript
+from tests.machines import DATA, objects, write_transcript
+from tests.mcp_client import connected
+
+pytestmark = pytest.mark.slow
 
 PNPM, TABS, CENTS = "Use pnpm here, never npm.", "Always use tabs in Makefiles.", "Money is integer cents"
 
@@ -91,3 +96,52 @@ def test_an_encrypted_remote_of_the_release_opens(new_machine, remote, old_pytho
     released.upgrade(old)
     old.ok("sync")
     assert old.texts() == new.texts() == [TABS, CENTS]
+
+
+def send(machine, editor, file, event, **changes):
+    """Runs the hooks that Claude Code or Codex has for an event, and returns what they printed."""
+    sample = json.loads((DATA / f"{editor}-payloads" / f"{event}.json").read_bytes())
+    payload = json.dumps(sample | {"cwd": str(machine.cwd), "session_id": editor} | changes).encode()
+    groups = json.loads((machine.folder / file).read_bytes())["hooks"][event]
+    commands = [hook["command"] for group in groups for hook in group["hooks"]]
+    return b"".join(machine.chat(machine.cwd).run(command, payload).stdout for command in commands).decode()
+
+
+@pytest.mark.parametrize("layout", ["checkout", "wheel"])
+def test_what_the_release_registered_works_with_new_code_in_its_place(new_machine, tmp_path, layout):
+    python, source = released.install(tmp_path / "installed")
+    lay_out = released.lay_out_as_wheel if layout == "wheel" else lambda source: None
+    lay_out(source)
+    machine = new_machine("laptop")
+    released.run_release(machine, python)
+    terminal_editors = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
+    for editor in terminal_editors:
+        (machine.folder / f".{editor}").mkdir()
+    machine.cwd = machine.checkout("shop", "git@example.com:acme/shop.git")
+    machine.ok("init")
+    machine.say(PNPM, chat="before")
+    files = [".cursor/hooks.json", ".cursor/mcp.json", *terminal_editors.values()]
+    registered = [(machine.folder / file).read_bytes() for file in files]
+    machine.stop_workers()
+
+    released.replace_code(source)
+    lay_out(source)
+
+    # No command runs before the end, since it could do the hooks' work for them.
+    machine.say(TABS, "The quibnar queue stalled because its lease had expired.", chat="after")
+    assert PNPM in machine.rules(machine.cwd) and TABS in machine.rules(machine.cwd)
+    for editor, file in terminal_editors.items():
+        rule = {"claude": "Never commit generated files.", "codex": "Always write dates in UTC."}[editor]
+        assert TABS in send(machine, editor, file, "SessionStart")
+        send(machine, editor, file, "UserPromptSubmit", prompt=rule)
+        send(machine, editor, file, "Stop")
+        machine.settle()
+        assert rule in machine.rules(machine.cwd)
+    recalled = machine.chat(machine.cwd).prompt("Why did the quibnar queue stall? Was it the lease?")
+    assert "lease had expired" in json.dumps(recalled)
+    with connected(machine, roots=[machine.cwd]) as agent:
+        assert PNPM in agent.ok("search", query="pnpm")
+        agent.ok("remember", text=CENTS)
+    assert CENTS in machine.texts()
+    assert machine.json("status")["problems"] == []
+    assert [(machine.folder / file).read_bytes() for file in files] == registered
