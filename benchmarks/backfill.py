@@ -15,7 +15,7 @@ import psutil
 
 from benchmarks.rig import VOCABULARY, machine_with_project, sentence
 from gitmem.demo.machine import Machine
-from gitmem.editors.cursor.folder_names import name_of
+from gitmem.editors.folder_names import name_of
 
 SPAN_SECONDS = 180 * 86_400
 

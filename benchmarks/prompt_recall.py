@@ -24,7 +24,7 @@ from benchmarks.rig import machine_with_project, seconds, sentence
 from gitmem.app.core import Core
 from gitmem.demo.machine import Machine
 from gitmem.editors.cursor import transcript
-from gitmem.editors.cursor.rules_file import RULES_PATH
+from gitmem.editors.rules_file import RULES_PATH
 from gitmem.store.store import Store
 from tests.index.checkout.repository import add_commits, write_files
 

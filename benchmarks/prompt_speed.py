@@ -20,7 +20,7 @@ from pathlib import Path
 from benchmarks.filling import fill_with_turns, invented_chats
 from benchmarks.rig import against_bare_python, machine_with_project, sentence
 from gitmem.demo.machine import Machine
-from gitmem.editors.cursor.rules_file import RULES_PATH
+from gitmem.editors.rules_file import RULES_PATH
 
 TARGETS = {10_000: 3, 100_000: 5}
 _FILL_CURSOR_MEM = """

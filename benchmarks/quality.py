@@ -22,7 +22,7 @@ from typing import Any
 
 from gitmem.demo.machine import Machine
 from gitmem.distill.extract import find, summarize
-from gitmem.editors.cursor.rules_file import RULES_PATH
+from gitmem.editors.rules_file import RULES_PATH
 from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Step, Turn
 
 Label = dict[str, Any]

@@ -134,9 +134,9 @@ def _with_circumstances(home: str, host: str, payload: bytes) -> bytes:
     """Adds what only the hook's process can know of who sent a prompt, such as that the editor is headless."""
     try:
         _reach_package()
-        from gitmem.editors.terminal.circumstances import added_to
+        from gitmem.editors.registry import with_circumstances
 
-        return added_to(payload, host)
+        return with_circumstances(host, payload)
     except Exception as error:
         _report(home, PROMPT, error)
         return payload
@@ -149,9 +149,7 @@ def _record_sighting(home: str, name: str, host: str, payload: bytes) -> None:
         from gitmem.editors import registry
         from gitmem.project.sighting import record
 
-        roots = registry.part(host, "answers").read(payload)[2]
-        # Cursor runs other editors' hooks too, with its own payload.
-        record(home, name, roots or registry.part(registry.DEFAULT, "answers").read(payload)[2])
+        record(home, name, registry.hook_payload(host, payload).roots)
     except Exception as error:
         _report(home, PROMPT, error)
 

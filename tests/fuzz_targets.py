@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from gitmem import quick_json
 from gitmem.capture import excerpts
 from gitmem.capture.scrub import Scrubber
 from gitmem.editors import registry
@@ -59,21 +58,16 @@ def _scrub(activities: list[Activity]) -> None:
 
 def payload(text: str, editor: str = "cursor") -> None:
     with suppress(FormatError):
-        event = registry.part(editor, "payloads").parse("stop", _bytes(text))
+        event = registry.read_payload(editor, _bytes(text)).event("stop")
         for path in [*event.roots, *event.activity.paths, event.transcript or ""]:
             assert b"\0" not in os.fsencode(path)
         _scrub([event.activity])
 
 
-def quick(text: str) -> None:
-    quick_json.read_object(_bytes(text))
-    assert quick_json.written({"a": [text, True, None]}) == json.dumps({"a": [text, True, None]})
-    try:
-        expected = json.loads(text.encode())
-    except (ValueError, RecursionError):
-        return
-    if isinstance(expected, dict) and "\0" not in text:
-        assert repr(quick_json.read_object(text.encode())) == repr(expected)
+def hook_input(text: str) -> None:
+    for editor in registry.EDITORS:
+        sent = registry.hook_payload(editor, _bytes(text))
+        json.loads(sent.reply(sent.prompt + sent.failed_output()))
 
 
 def lines(text: str) -> None:
@@ -83,7 +77,7 @@ def lines(text: str) -> None:
 def rows(text: str, editor: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "chat.jsonl").write_bytes(_bytes(text))
-        _scrub(registry.part(editor, "transcript").read(Path(folder, "chat.jsonl")).turns)
+        _scrub(registry.EDITORS[editor].transcripts.read(Path(folder, "chat.jsonl")).turns)
 
 
 def _samples(folder: str) -> list[str]:
@@ -348,7 +342,7 @@ _SHELL = [
 
 TARGETS = {
     "payload": Target(payload, _EVENTS, _JSON),
-    "quick_json": Target(quick, _EVENTS, _JSON),
+    "hook_input": Target(hook_input, _EVENTS, _JSON),
     "transcript": Target(lines, ["\n".join(_TRANSCRIPT)], _JSON),
     **{
         f"{editor}_{kind}": Target(partial(check, editor=editor), _samples(f"{editor}-{kind}"), _JSON)

@@ -4,10 +4,11 @@ import json
 import time
 
 from gitmem.app.core import Core
-from gitmem.capture import importing
 from gitmem.demo.editor import Editor
 from gitmem.memory import lookup
 from gitmem.store.store import Store
+from gitmem.transfer.chats import sources
+from gitmem.transfer.chats.run import import_transcript
 from tests.machines import UserMachine
 
 
@@ -53,8 +54,8 @@ class Rig(UserMachine):
         self.core.refresh()
 
     def import_into(self, project, file):
-        read, written = importing.read(file), importing.time_of(file)
-        importing.take(self.core.projects, [project], read, written, importing.Imported())
+        read, written = sources.read_file(file), sources.time_of(file)
+        import_transcript(self.core.projects, [project], read, written)
 
     def note(self, chat, cwd=None):
         return self.store.catalog.note(self.core.projects.at(cwd or self.cwd).branch, chat)

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from gitmem.capture import spool
-from gitmem.editors.cursor import payloads, transcript
+from gitmem.editors import registry
+from gitmem.editors.cursor import transcript
 from gitmem.errors import FormatError
 from gitmem.redact import MASK, Redactor, assignments, commands, redact
 from gitmem.redact.known import KnownValues
@@ -37,7 +38,7 @@ def test_a_path_that_no_file_can_have_does_not_hold_up_capture(rig, path):
 def test_deep_json_is_refused_and_costs_a_transcript_one_line(depth):
     deep = '{"role": "user", "content": "Deep", "x": ' + "[" * depth + "]" * depth + "}"
     with pytest.raises(FormatError):
-        payloads.parse("stop", deep.encode())
+        registry.read_payload("cursor", deep.encode())
     read = transcript.parse("chat", [deep, json.dumps({"role": "user", "content": "Wide", "x": [[]] * 999})])
     assert ([turn.prompt for turn in read.turns], read.damaged_lines) == (["Wide"], [1])
 

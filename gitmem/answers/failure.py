@@ -10,11 +10,10 @@ from gitmem.recall.fixes import fix_for
 
 
 def answer_failure(home: str, host: str, payload: bytes) -> bytes:
-    editor = registry.part(host, "answers")
-    chat, _, roots = editor.read(payload)
+    sent = registry.hook_payload(host, payload)
+    chat, roots = sent.answered_chat, sent.roots
     has_store = os.path.isdir(os.path.join(home, "memory.git"))
     is_installed = has_store and not os.path.exists(state.UNINSTALLED.path_in(home))
-    seen = signatures(editor.failed_output(payload)) if chat and is_installed else []
+    seen = signatures(sent.failed_output()) if chat and is_installed else []
     context = fix_for(home, chat, seen, workspaces_at(home, roots)) if seen else ""
-    reply: bytes = editor.tool_reply(context, payload) if context else b""
-    return reply
+    return sent.tool_reply(context) if context else b""

@@ -12,7 +12,8 @@ from gitmem.recall.workspace import IN_RULES, Workspace, withheld_in
 TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import ModuleType
+
+    from gitmem.editors.protocol import Editor
 
 SEARCH_SECONDS = 1.0
 # Errors that pass by themselves, and so are not worth reporting.
@@ -22,8 +23,8 @@ _LEAST_ROOM = 200
 
 def answer(home: str, host: str, payload: bytes, report: "Callable[[Exception], None]") -> bytes:
     """Return the reply to a prompt event. A failure that spoils only part of it goes to `report`."""
-    editor = registry.part(host, "answers")
-    chat, prompt, roots = editor.read(payload)
+    editor, sent = registry.EDITORS[host], registry.hook_payload(host, payload)
+    chat, prompt, roots = sent.answered_chat, sent.prompt, sent.roots
     installed = os.path.isdir(os.path.join(home, "memory.git")) and not os.path.exists(
         state.UNINSTALLED.path_in(home)
     )
@@ -40,20 +41,19 @@ def answer(home: str, host: str, payload: bytes, report: "Callable[[Exception], 
                 given.record(home, chat, now)
         except OSError as error:
             report(error)
-    reply: bytes = editor.reply(context, payload)
-    return reply
+    return sent.reply(context)
 
 
 def answer_start(home: str, host: str, payload: bytes, report: "Callable[[Exception], None]") -> bytes:
     """Return the reply to the start of a chat, for an editor that loads no rules file."""
-    if registry.part(host, "answers").has_forgotten(payload):
+    if registry.hook_payload(host, payload).has_forgotten():
         note_compaction(home, host, payload)
     return answer(home, host, payload, report)
 
 
 def note_compaction(home: str, host: str, payload: bytes) -> None:
     """Record that the editor has shortened a chat, so that what it was given may be given again."""
-    chat = registry.part(host, "answers").read(payload)[0]
+    chat = registry.hook_payload(host, payload).answered_chat
     if chat and given.occasions(home, chat):
         now = given.Occasion()
         now.compacted = True
@@ -61,7 +61,7 @@ def note_compaction(home: str, host: str, payload: bytes) -> None:
 
 
 def _rules(
-    editor: "ModuleType", workspaces: list[Workspace], past: list[given.Occasion], now: given.Occasion
+    editor: "Editor", workspaces: list[Workspace], past: list[given.Occasion], now: given.Occasion
 ) -> str:
     """Return the rules that the editor has not loaded from a file, and note in `now` which the chat has.
 
@@ -77,8 +77,8 @@ def _rules(
     now.file_characters = sum(len(workspace.rules) for workspace in workspaces if workspace.branch in loaded)
     texts = []
     for workspace in lacking:
-        room = (editor.MOST_CHARACTERS - frame.MOST_RECALLED) // len(lacking)
-        if getattr(editor, "COUNTS_BYTES", False):
+        room = (editor.most_characters - frame.MOST_RECALLED) // len(lacking)
+        if editor.counts_bytes:
             room = room * len(workspace.rules) // len(workspace.rules.encode())
         texts.append(frame.rules(workspace.rules, room))
         workspace.in_rules = [name for name in workspace.in_rules if name[:8] in texts[-1]]
@@ -86,11 +86,11 @@ def _rules(
     return "\n".join(filter(None, texts))
 
 
-def _has_loaded(editor: "ModuleType", workspace: Workspace) -> bool:
+def _has_loaded(editor: "Editor", workspace: Workspace) -> bool:
     """Whether the rules file is current, and old enough for the editor's cache of it to be current too."""
     try:
-        with open(os.path.join(workspace.folder, editor.RULES_PATH), "rb") as file:
-            settled = abs(time.time() - os.fstat(file.fileno()).st_mtime) > editor.RULES_CACHE_SECONDS
+        with open(os.path.join(workspace.folder, editor.rules_path), "rb") as file:
+            settled = abs(time.time() - os.fstat(file.fileno()).st_mtime) > editor.rules_cache_seconds
             return bool(settled) and file.read(1 << 20) == workspace.rules.encode()
     except OSError:
         return False

@@ -9,7 +9,7 @@ from pathlib import Path
 from gitmem.background import MARKERS
 from gitmem.capture import spool
 from gitmem.demo.editor import Editor
-from gitmem.editors.cursor.rules_file import RULES_PATH
+from gitmem.editors.rules_file import RULES_PATH
 from gitmem.home import Home
 
 _KEPT = (

@@ -10,6 +10,7 @@ from pathlib import Path
 from gitmem.doctor.exercises import PATIENCE_SECONDS, chat_through, last_line, search_through
 from gitmem.doctor.findings import CannotCheck, Finding, Patient, ok, problem
 from gitmem.doctor.registration import HookCommand, can_start, cursor_hooks, registered
+from gitmem.editors import registry
 from gitmem.editors.cursor import install
 from gitmem.editors.launch import hook_command, server_entry
 from gitmem.errors import GitmemError
@@ -19,7 +20,7 @@ _NOT_THIS_ONE = "is not the one that this gitmem would register, so it was not r
 
 
 def interpreter(patient: Patient) -> Iterator[Finding]:
-    scopes = registered(patient, install)
+    scopes = registered(patient, registry.DEFAULT)
     if not scopes:
         raise CannotCheck("It needs the hooks.")
     for scope, commands in scopes.items():
@@ -50,7 +51,7 @@ def _fault_of(python: str) -> str:
 def hooks(patient: Patient) -> Iterator[Finding]:
     if any(cursor_hooks(patient)):  # the shared judgement reports those
         return
-    scopes = registered(patient, install)
+    scopes = registered(patient, registry.DEFAULT)
     if not scopes:
         plugin = "The plugin's hooks are used, and Cursor alone can run those."
         yield Finding("skipped", plugin if install.has_plugin() else "Cursor has no hooks.")
@@ -70,7 +71,7 @@ def server(patient: Patient) -> Iterator[Finding]:
     home = patient.home
     entries = {scope: entry for scope in patient.scopes if (entry := install.registered_server(scope))}
     if not entries and not install.has_plugin():
-        hooked = list(registered(patient, install))
+        hooked = list(registered(patient, registry.DEFAULT))
         fix = partial(install.install_server, home.path, hooked[0]) if hooked else None
         yield problem("The MCP server is not registered.", "Run `gitmem install`.", fix)
     for scope, entry in entries.items():

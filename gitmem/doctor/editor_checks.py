@@ -9,24 +9,25 @@ from gitmem.editors.launch import server_entry
 
 
 def others(patient: Patient) -> Iterator[Finding]:
-    home, editors = patient.home.path, other_editors().values()
+    home, editors = patient.home.path, other_editors()
     if any(other_hooks(patient)):  # the shared judgement reports those
         return
     if not editors:
         yield ok("There is no editor here but Cursor.")
     for editor in editors:
-        wanted = {event: group["hooks"][0]["command"] for event, group in editor.wanted(home).items()}
-        scopes = [scope for scope in patient.scopes if editor.registered(scope)]
+        wanted = editor.installer.hook_commands(home)
+        scopes = [scope for scope in patient.scopes if editor.installer.registered(scope)]
         if not scopes:
-            yield Finding("skipped", f"{editor.TITLE} is here, and has no hooks. `gitmem install` adds them.")
+            yield Finding("skipped", f"{editor.title} is here, and has no hooks. `gitmem install` adds them.")
         for scope in scopes:
-            server = editor.registered_server(scope) or {}
-            if editor.registered(scope) != wanted:
+            server = editor.installer.registered_server(scope) or {}
+            if editor.installer.registered(scope) != wanted:
                 yield problem(
-                    f"The hooks of {editor.TITLE} are out of date.", fix=partial(editor.install, home, scope)
+                    f"The hooks of {editor.title} are out of date.",
+                    fix=partial(editor.installer.install, home, scope),
                 )
             elif server.get("command") != server_entry(home)["command"]:
-                fix = partial(editor.install_server, home, scope)
-                yield problem(f"{editor.TITLE} lacks the MCP server, or has an old one.", fix=fix)
+                fix = partial(editor.installer.install_server, home, scope)
+                yield problem(f"{editor.title} lacks the MCP server, or has an old one.", fix=fix)
             else:
-                yield ok(f"{editor.TITLE} has the hooks and the MCP server.")
+                yield ok(f"{editor.title} has the hooks and the MCP server.")

@@ -13,7 +13,7 @@ from gitmem import health
 from gitmem.background import MARKERS
 from gitmem.demo.editor import Editor
 from gitmem.doctor.registration import HookCommand
-from gitmem.editors.cursor.rules_file import RULES_PATH
+from gitmem.editors.rules_file import RULES_PATH
 from gitmem.errors import GitmemError
 from gitmem.git import ask, inherited_variables
 from gitmem.home import Home

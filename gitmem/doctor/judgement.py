@@ -13,7 +13,7 @@ from gitmem.background import START_ERRORS
 from gitmem.capture import spool
 from gitmem.doctor import registration
 from gitmem.doctor.findings import CannotCheck, Check, Finding, Patient, problem
-from gitmem.editors.cursor import install as cursor
+from gitmem.editors import registry
 from gitmem.errors import GitmemError
 from gitmem.memory import lookup
 from gitmem.model import digest
@@ -114,9 +114,9 @@ def _events(patient: Patient) -> Iterator[Finding]:
 
 def _use_this_gitmem(patient: Patient) -> None:
     """This one loads. If the hooks still fail after that, the next worker records it again."""
-    for editor in (cursor, *registration.other_editors().values()):
+    for editor in registry.present():
         for scope in registration.registered(patient, editor):
-            editor.install(patient.home.path, scope)
+            editor.installer.install(patient.home.path, scope)
     drain(patient)
     (patient.home.state / START_ERRORS).write_bytes(b"")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gitmem.doctor import judgement
 from gitmem.doctor.findings import Finding, Patient, ok, problem
-from gitmem.editors.cursor.rules_file import RULES_PATH, text_for, why_reduced
+from gitmem.editors.rules_file import RULES_PATH, text_for, why_reduced
 from gitmem.index.index import Index
 from gitmem.memory import lookup
 from gitmem.project.projects import Project

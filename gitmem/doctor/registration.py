@@ -1,6 +1,5 @@
 """Whether the hooks that are registered with each editor can work, judged from files alone and without running them."""
 
-import json
 import os
 import re
 import shlex
@@ -8,30 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 
 from gitmem.doctor.findings import Finding, Patient, problem
 from gitmem.editors import registry
-from gitmem.editors.claude.folders import settings_folder as claude_folder
 from gitmem.editors.cursor import install as cursor
-from gitmem.editors.settings.jsonc import Settings
+from gitmem.editors.launch import manifest
+from gitmem.editors.protocol import Editor
 from gitmem.errors import GitmemError
-from gitmem.files import shipped
-from gitmem.text import shorten
 
 _WORD = re.compile(r"""(?:'[^']*'|"'"|[^\s'"])+""")
-# Cursor's events for which gitmem registers no hook.
-_OTHER_CURSOR_EVENTS = (
-    "afterAgentThought",
-    "afterTabFileEdit",
-    "beforeMCPExecution",
-    "beforeReadFile",
-    "beforeShellExecution",
-    "beforeTabFileRead",
-    "preToolUse",
-    "subagentStart",
-    "subagentStop",
-)
 
 
 @dataclass(frozen=True)
@@ -66,12 +50,12 @@ class HookCommand:
         return word[1:-1].replace("''", "'") if self._is_powershell else shlex.split(word)[0]
 
 
-def registered(patient: Patient, editor: ModuleType) -> dict[Path | None, dict[str, HookCommand]]:
+def registered(patient: Patient, editor: Editor) -> dict[Path | None, dict[str, HookCommand]]:
     """The editor's hooks by event: the user's under None, and this workspace's under its folder."""
     return {
         scope: {event: HookCommand(command) for event, command in commands.items()}
         for scope in patient.scopes
-        if (commands := editor.registered(scope))
+        if (commands := editor.installer.registered(scope))
     }
 
 
@@ -80,55 +64,52 @@ def can_start(python: str) -> bool:
 
 
 def cursor_interpreter(patient: Patient) -> Iterator[Finding]:
-    return _interpreters(patient, cursor)
+    return _interpreters(patient, registry.DEFAULT)
 
 
 def cursor_hooks(patient: Patient) -> Iterator[Finding]:
-    scopes = registered(patient, cursor)
+    scopes = registered(patient, registry.DEFAULT)
     if not scopes and not cursor.has_plugin():
         # A fix must not start capturing everywhere for someone who chose single projects, or none.
         was_global = not (patient.home.state / "uninstalled").exists() and cursor.registered_server()
-        others = any(registered(patient, editor) for editor in other_editors().values())
+        others = any(registered(patient, editor) for editor in other_editors())
         if was_global or not others:
             fix = partial(cursor.install, patient.home.path) if was_global else None
             told = "No hooks are installed in Cursor, so its" if others else "No hooks are installed, so"
             yield problem(f"{told} chats are not captured.", "Run `gitmem install`.", fix)
-    yield from _commands(patient, "cursor")
-    for scope in scopes:
-        yield from _rejected_by_cursor(cursor.hooks_file(scope))
+    yield from _commands(patient, registry.DEFAULT)
+    yield from _obstacles(patient, registry.DEFAULT)
 
 
 def other_hooks(patient: Patient) -> Iterator[Finding]:
-    for name, editor in other_editors().items():
+    for editor in other_editors():
         try:
             yield from _interpreters(patient, editor)
-            yield from _commands(patient, name)
-            if name == "claude" and registered(patient, editor):
-                yield from _disabled_in_claude(patient)
+            yield from _commands(patient, editor)
+            yield from _obstacles(patient, editor)
         except GitmemError as unreadable:
             yield problem(str(unreadable))
 
 
-def other_editors() -> dict[str, ModuleType]:
+def other_editors() -> list[Editor]:
     """The editors on this machine, other than Cursor."""
-    editors = {name: registry.part(name, "install") for name in registry.names()}
-    return {name: editor for name, editor in editors.items() if editor is not cursor and editor.is_present()}
+    return [editor for editor in registry.present() if editor is not registry.DEFAULT]
 
 
-def _interpreters(patient: Patient, editor: ModuleType) -> Iterator[Finding]:
+def _interpreters(patient: Patient, editor: Editor) -> Iterator[Finding]:
     for scope, commands in registered(patient, editor).items():
         for python in sorted({command.python for command in commands.values()}):
             if not can_start(python):
-                told = f"{editor.TITLE}'s hooks run {python}, which cannot be started, so chats are not captured."
-                yield problem(told, fix=partial(editor.install, patient.home.path, scope))
+                told = f"{editor.title}'s hooks run {python}, which cannot be started, so chats are not captured."
+                yield problem(told, fix=partial(editor.installer.install, patient.home.path, scope))
 
 
-def _commands(patient: Patient, name: str) -> Iterator[Finding]:
-    editor, home = registry.part(name, "install"), patient.home.path
+def _commands(patient: Patient, editor: Editor) -> Iterator[Finding]:
+    home = patient.home.path
     for scope, commands in registered(patient, editor).items():
-        title, fix = editor.TITLE, partial(editor.install, home, scope)
+        title, fix = editor.title, partial(editor.installer.install, home, scope)
         folders, stores = {c.folder for c in commands.values()}, {c.store for c in commands.values()}
-        if missing := [event for event in _events(name) if event not in commands]:
+        if missing := [event for event in manifest(editor.name) if event not in commands]:
             yield problem(f"{title} lacks the hooks for {', '.join(missing)}.", fix=fix)
         elif gone := [folder for folder in folders if not os.path.isfile(folder / "gitmem_hook.py")]:
             yield problem(f"{title}'s hooks cannot start: gitmem is no longer in {gone[0]}.", fix=fix)
@@ -138,37 +119,7 @@ def _commands(patient: Patient, name: str) -> Iterator[Finding]:
             yield problem(told, advice, None if others[0].exists() else fix)
 
 
-def _events(name: str) -> list[str]:
-    return list(json.loads((shipped("hooks") / f"{name}.json").read_bytes()))
-
-
-def _rejected_by_cursor(file: Path) -> Iterator[Finding]:
-    """One entry that Cursor does not understand, whoever made it, can make it ignore the whole file."""
-    known, effect = (
-        (*_events("cursor"), *_OTHER_CURSOR_EVENTS),
-        "Cursor may then run none of the hooks in it.",
-    )
-    for event, entries in Settings(file).get(["hooks"]).items():
-        if event not in known:
-            told = f"{file} has the unknown event {shorten(event, 60)!r}. {effect}"
-            yield problem(told, "Correct the name, or remove that event.")
-        elif not (isinstance(entries, list) and all(map(_is_cursor_hook, entries))):
-            yield problem(
-                f"{file} has a hook for {event} with no command. {effect}", "Correct it, or remove it."
-            )
-
-
-def _is_cursor_hook(entry: object) -> bool:
-    return isinstance(entry, dict) and isinstance(entry.get("command") or entry.get("prompt"), str)
-
-
-def _disabled_in_claude(patient: Patient) -> Iterator[Finding]:
-    """The first file that has the setting decides."""
-    local = [".claude/settings.local.json", ".claude/settings.json"]
-    files = [patient.workspace / name for name in local] if patient.workspace else []
-    for file in [*files, claude_folder() / "settings.json"]:
-        if isinstance(disabled := Settings(file).get(["disableAllHooks"]), bool):
-            if disabled:
-                told = f"{file} sets disableAllHooks, so Claude Code's chats are not captured."
-                yield problem(told, "Remove that setting.")
-            return
+def _obstacles(patient: Patient, editor: Editor) -> Iterator[Finding]:
+    if registered(patient, editor):
+        for obstacle in editor.installer.obstacles(patient.workspace):
+            yield problem(obstacle.problem, obstacle.advice)

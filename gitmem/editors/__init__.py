@@ -1,1 +1,1 @@
-"""All that is particular to an editor."""
+"""Everything that is particular to an editor. `protocol` says what an editor provides, and `registry` lists them."""

@@ -1,8 +1,8 @@
-"""What every editor's hooks and transcripts are turned into. Nothing here has been redacted yet."""
+"""The types that every editor's hooks and transcripts are translated to. Nothing here has been redacted yet."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from gitmem.model import Step
 from gitmem.text import one_line
@@ -46,21 +46,25 @@ def answer_to(question: str, answer: str) -> str:
 
 @dataclass
 class Event:
+    """One hook call, in terms that are the same for every editor."""
+
     kind: Literal["open", "prompt", "work", "end", "compact", "unused"]
     chat: str = ""
-    generation: str = ""  # the host's id for the prompt, where it gives a real one
+    generation: str = ""  # the editor's id for the prompt, where it gives a real one
     identity: str = ""  # equal for two deliveries of one event
     activity: Activity = field(default_factory=Activity)
     roots: list[Path] = field(default_factory=list)
     transcript: Path | None = None
     email: str = ""
-    host: str = ""  # where that is not the editor whose hook ran
+    host: str = ""  # the editor that sent it, where that is not the one whose hook ran
 
 
 @dataclass
 class Transcript:
+    """One chat as a file records it."""
+
     chat: str
-    host: str
+    host: str  # the editor's name
     turns: list[Activity]
     damaged_lines: list[int] = field(default_factory=list)
     folder: str = ""  # the workspace, if the file says
@@ -70,3 +74,17 @@ class Transcript:
     is_append_only: bool = False
     is_incomplete: bool = False  # it follows on from rows that are lost, or that were not read
     forked_from: str = ""  # the chat whose turns this one begins with, if the file says
+    folder_name: str = ""  # what the file's place says of the workspace: see `folder_names`
+    # The prompts that it gave to subagents, where the editor stores a subagent's chat without marking it as one.
+    delegated: list[str] = field(default_factory=list)
+
+
+class ListedChat(NamedTuple):
+    """What an editor's database says of a chat, without its messages."""
+
+    chat: str
+    version: str  # changes when the chat does
+    folder: str
+    started: str
+    updated: str
+    is_subagent: bool

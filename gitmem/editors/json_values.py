@@ -1,16 +1,25 @@
-"""Reading JSON that an editor wrote, where any field may be absent or of another type."""
+"""Helpers for reading JSON that an editor wrote, where any field may be absent or of another type.
+
+The prompt hook imports this.
+"""
+
+from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from typing import Any
 
 from gitmem.errors import FormatError
+
+TYPE_CHECKING = False  # importing `typing` would slow the hook
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
 
 # Far below the depth at which Python can still read a value but no longer write or print it.
 MAX_NESTING = 200
 
 
 def parse_object(text: str) -> dict[str, Any]:
+    """Parses a JSON object, or raises FormatError with the reason."""
     try:
         value = json.loads(text, strict=False)
     except (ValueError, RecursionError):
@@ -32,7 +41,7 @@ def _nests_too_deep(value: object) -> bool:
 
 
 def object_in(value: object) -> dict[str, Any]:
-    """An object, or the object that a string encodes."""
+    """Returns the value if it is an object, or the object that a string encodes. Otherwise an empty one."""
     if isinstance(value, str):
         try:
             return parse_object(value)
@@ -46,12 +55,12 @@ def list_in(value: object) -> list[Any]:
 
 
 def text_in(fields: dict[str, Any], *names: str) -> str:
-    """The first of these fields that holds text."""
+    """Returns the first of these fields that holds text."""
     return next((value for name in names if isinstance(value := fields.get(name), str) and value), "")
 
 
 def texts_in(value: object) -> Iterator[str]:
-    """Every string, however deep."""
+    """Yields every string in a value, however deep."""
     pending = [value]
     while pending:
         item = pending.pop()
@@ -62,7 +71,7 @@ def texts_in(value: object) -> Iterator[str]:
 
 
 def as_text(value: object) -> str:
-    """Readable, with its strings unescaped, so that redaction sees them as they are."""
+    """Renders a value as lines of text. Strings are unescaped, so that redaction sees them as they are."""
     pending, parts = [value], []
     while pending:
         item = pending.pop()

@@ -1,5 +1,6 @@
-"""The command line with which an editor starts the hook."""
+"""The command lines with which an editor starts the hook and the MCP server."""
 
+import json
 import re
 import shlex
 import sys
@@ -18,17 +19,42 @@ _WORD = r"""(?:'[^']*'|"'"|[^\s'";&|<>])++"""
 _OURS = re.compile(rf"(?:& )?{_WORD} -I -S -c '{re.escape(_BOOTSTRAP)}'(?: {_WORD}){{4}}")
 
 
-def hook_command(home: Path, host: str, event: str, in_bash: bool = False) -> str:
+def manifest(editor: str) -> dict[str, dict[str, Any]]:
+    """Reads `hooks/EDITOR.json`: the options of each event to hook. `as` is the hook's name for the event."""
+    events: dict[str, dict[str, Any]] = json.loads((shipped("hooks") / f"{editor}.json").read_bytes())
+    return events
+
+
+def hook_commands(home: Path, editor: str, in_bash: bool = False) -> dict[str, str]:
+    """Returns the command for each event in an editor's manifest."""
+    return {
+        event: hook_command(home, editor, options.get("as", event), in_bash)
+        for event, options in manifest(editor).items()
+    }
+
+
+def hook_command(home: Path, editor: str, event: str, in_bash: bool = False) -> str:
+    """Returns the command for one event. On Windows it is quoted for PowerShell, unless `in_bash`."""
     # Resolving the interpreter's symlink would leave the environment that gitmem is installed in.
     python = Path(sys.executable).absolute()
-    words = [python, "-I", "-S", "-c", _BOOTSTRAP, shipped("hooks").absolute(), home.absolute(), host, event]
+    words = [
+        python,
+        "-I",
+        "-S",
+        "-c",
+        _BOOTSTRAP,
+        shipped("hooks").absolute(),
+        home.absolute(),
+        editor,
+        event,
+    ]
     if sys.platform == "win32" and not in_bash:
         return "& " + " ".join(_quote_for_powershell(str(word)) for word in words)
     return shlex.join(map(str, words))
 
 
 def is_ours(command: object) -> bool:
-    """True whatever its paths and shell; false once the user has made it part of a longer command."""
+    """Whether a command starts gitmem's hook, with any paths and shell, and is not part of a longer command."""
     return isinstance(command, str) and _OURS.fullmatch(command) is not None
 
 
@@ -40,7 +66,7 @@ def _quote_for_powershell(word: str) -> str:
 
 
 def server_entry(home: Path) -> dict[str, Any]:
-    """How an editor starts the MCP server. -E -P keep the workspace and the editor's variables off the path."""
+    """Returns the settings that start the MCP server. -E -P keep the workspace and PYTHONPATH off `sys.path`."""
     return {
         "command": str(Path(sys.executable).absolute()),
         "args": list(SERVER_ARGUMENTS),

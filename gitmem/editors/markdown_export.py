@@ -9,7 +9,8 @@ from pathlib import Path
 
 from gitmem.editors.cursor.transcript import MAX_BYTES, author_of, users_words
 from gitmem.editors.events import Activity, Transcript
-from gitmem.editors.tool_calls import add_call, local_path
+from gitmem.editors.payload import local_path
+from gitmem.editors.tool_calls import add_call
 from gitmem.errors import FormatError
 from gitmem.model import Step, stamp
 

@@ -1,6 +1,6 @@
 """Tells what an editor writes in the user's place from what the user typed.
 
-The prompt hook imports this, so it does without `re`.
+The prompt hook imports this.
 """
 
 # Blocks that an editor puts beside a prompt.
@@ -75,7 +75,13 @@ def is_canned(prompt: str) -> bool:
     return any(line.startswith(_CANNED_REQUESTS) for line in prompt.split("\n", 3)[:3])
 
 
-def is_one_element(text: str) -> bool:
+def request_in(message: str) -> str:
+    """Returns the request in a message, or nothing if the message is or looks like the editor's notice."""
+    typed = typed_part(message)
+    return "" if _is_one_element(typed) else typed
+
+
+def _is_one_element(text: str) -> bool:
     """Whether the text is all inside one tag such as <some-notice>, the form that editors give new notices."""
     name, closed, _ = text[:60].removeprefix("<").partition(">")
     is_tag = bool(closed) and text[:1] == "<" and ("-" in name or "_" in name) and " " not in name

@@ -1,19 +1,17 @@
 """Tool calls as steps. The names are Cursor's, in all their spellings; other editors translate to them."""
 
 import json
-import re
 from itertools import islice
 from typing import Any
 
 from gitmem.editors.events import Activity
 from gitmem.editors.json_values import as_text, object_in, text_in, texts_in
+from gitmem.editors.payload import local_path
 from gitmem.model import Step
 
 MOST_ARGUMENTS = 1000
 _SHELL = ("shell", "bash", "powershell", "run_terminal_cmd", "run_terminal_command_v2")
 _EDIT = ("write", "strreplace", "delete", "edit", "multiedit", "editnotebook", "search_replace", "edit_file")
-# No file name holds these, and the system refuses them. The other surrogates stand for undecoded bytes.
-_NOT_IN_PATHS = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 _TODO = ("todowrite", "todo_write", "updatetodos")
 
 
@@ -49,12 +47,6 @@ def discard(activity: Activity, step: Step) -> None:
 def paths_among(arguments: dict[str, Any]) -> list[str]:
     """Any short text that an MCP tool was given may name a file."""
     return [local_path(text) for text in islice(texts_in(arguments), MOST_ARGUMENTS) if len(text) < 300]
-
-
-def local_path(path: str) -> str:
-    """Cursor spells a Windows path /c:/Users/..."""
-    path = _NOT_IN_PATHS.sub("\ufffd", path)
-    return path[1:] if path[:1] == "/" and path[2:3] == ":" and path[1].isalpha() else path
 
 
 def _step(name: str, arguments: dict[str, Any], path: str) -> Step | None:

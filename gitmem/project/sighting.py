@@ -4,9 +4,10 @@ The prompt hook saves this with the event, so that a turn can be placed even if 
 worker looks. The hook imports this module, so it keeps to the standard library's lightest parts.
 """
 
+import json
 import os
 
-from gitmem import quick_json, state
+from gitmem import state
 from gitmem.project.position import own_git_folder, read, shared_git_folder
 
 _MOST_ROOTS = 50
@@ -18,7 +19,7 @@ def record(home: str, event: str, roots: list[str]) -> None:
     if found:
         os.makedirs(folder_in(home), 0o700, exist_ok=True)
         with open(os.path.join(folder_in(home), event), "wb") as file:
-            file.write(quick_json.written(found).encode())
+            file.write(json.dumps(found).encode())
 
 
 def folder_in(home: str) -> str:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem.editors.cursor.rules_file import RULES_PATH, write_rules
+from gitmem.editors.rules_file import RULES_PATH, write_rules
 from gitmem.errors import GitmemError
 from gitmem.files import read_state, write_state
 from gitmem.home import Home

@@ -6,7 +6,7 @@ from typing import Any
 
 from gitmem import health
 from gitmem.code.judge import Judge
-from gitmem.editors.cursor.rules_file import packaging_has_changed, remove_rules, write_rules
+from gitmem.editors.rules_file import packaging_has_changed, remove_rules, write_rules
 from gitmem.errors import GitmemError
 from gitmem.files import read_state, write_atomically, write_state
 from gitmem.model import digest

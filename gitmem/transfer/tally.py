@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from gitmem.distill.chat import Distilled
@@ -56,6 +57,11 @@ class Tally:
                 for (branch, name), counts in self._added.items()
             ],
         }
+
+
+def fault_in(file: Path, fault: Exception) -> str:
+    """Words the reason why a file was skipped."""
+    return f"{file}: {getattr(fault, 'strerror', None) or fault}"
 
 
 def _in_words(counts: Counter[str]) -> str:

@@ -2,9 +2,9 @@
 
 import pytest
 
-from gitmem.capture import importing
 from gitmem.editors.events import Activity, Transcript
 from gitmem.model import Step, stamp
+from gitmem.transfer.chats.run import import_transcript
 from tests.machines import objects, write_transcript
 
 TABS, PNPM, YARN = "Always use tabs in Makefiles.", "Use pnpm here, never npm.", "Switch to yarn, never pnpm."
@@ -18,9 +18,7 @@ def take(rig, chat, said, day="2026-12-01", **more):
         for at, (prompt, reply) in enumerate(said)
     ]
     project = rig.core.visit_for_writing(rig.project)
-    importing.take(
-        rig.core.projects, [project], Transcript(chat, "codex", turns, **more), stamp(), importing.Imported()
-    )
+    import_transcript(rig.core.projects, [project], Transcript(chat, "codex", turns, **more), stamp())
 
 
 def prompts(rig, chat):

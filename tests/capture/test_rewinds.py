@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitmem.capture import importing
 from gitmem.editors.events import Activity, Transcript
 from gitmem.model import Step, stamp
+from gitmem.transfer.chats.run import import_transcript
 from tests.machines import write_transcript
 
 TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
@@ -48,7 +48,7 @@ def take(rig, turns, rewound=()):
         "chat", "codex", activities(turns), rewound=activities(rewound), is_append_only=True
     )
     project = rig.core.visit_for_writing(rig.project)
-    importing.take(rig.core.projects, [project], transcript, stamp(), importing.Imported())
+    import_transcript(rig.core.projects, [project], transcript, stamp())
 
 
 @pytest.mark.parametrize("before", [[], ["Look around."]], ids=["first prompt", "later prompt"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitmem.editors.cursor.rules_file import RULES_PATH, why_reduced, write_rules
+from gitmem.editors.rules_file import RULES_PATH, why_reduced, write_rules
 from tests.checkouts import checkout, put
 
 MEMORY = "Invoices are rounded half to even."

@@ -15,7 +15,7 @@ from hatchling.builders.wheel import WheelBuilder
 
 from gitmem.doctor.findings import Patient
 from gitmem.doctor.memory_checks import rules_files
-from gitmem.editors.cursor.rules_file import RULES_PATH, why_reduced, write_rules
+from gitmem.editors.rules_file import RULES_PATH, why_reduced, write_rules
 from tests.checkouts import checkout, commit, git, put, status
 
 MEMORY = "Invoices are rounded half to even."

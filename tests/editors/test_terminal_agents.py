@@ -112,7 +112,7 @@ def test_hooks_and_transcript_make_one_turn(machine, shop, editor):
 )
 def test_both_kinds_of_rollout_are_read_plain_or_compressed(name_ends, steps, tmp_path):
     (file,) = (DATA / "codex-transcripts").glob(f"*{name_ends}.jsonl")
-    reader = registry.part("codex", "transcript")
+    reader = registry.EDITORS["codex"].transcripts
     packed = tmp_path / f"{file.name}.zst"
     packed.write_bytes(zstandard.compress(file.read_bytes()))
     read = reader.read(packed)

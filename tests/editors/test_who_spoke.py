@@ -18,14 +18,14 @@ CURSOR_NOTICE = "Briefly inform the user about the task result and perform any f
 
 def parse(editor, event, **fields):
     payload = {"session_id": CHAT, "cwd": "/code/shop", "hook_event_name": event} | fields
-    return registry.part(editor, "payloads").parse("", json.dumps(payload).encode())
+    return registry.read_payload(editor, json.dumps(payload).encode()).event("")
 
 
 def read(editor, path, rows):
     """A row that is a string is written as it is, to stand for a damaged line."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join((row if isinstance(row, str) else json.dumps(row)) + "\n" for row in rows))
-    return registry.part(editor, "transcript").read(path)
+    return registry.EDITORS[editor].transcripts.read(path)
 
 
 def prompts(turns):
@@ -113,7 +113,8 @@ def test_who_sent_a_prompt_to_codex(tmp_path, source, trigger, author):
 def test_a_subagents_brief_and_a_machines_prompt_get_no_recall(editor):
     def heard(**fields):
         payload = {"session_id": CHAT, "prompt": RULE} | fields
-        return registry.part(editor, "answers").read(json.dumps(payload).encode())[:2]
+        sent = registry.hook_payload(editor, json.dumps(payload).encode())
+        return sent.answered_chat, sent.prompt
 
     assert heard() == (CHAT, RULE) and heard(agent_id="a1") == ("", "")
     assert heard(source="schedule_wakeup") == heard(prompt=TASK_NOTICE) == (CHAT, "")
@@ -292,7 +293,7 @@ def test_every_file_of_a_rewound_codex_chat_reads_as_the_whole_chat(tmp_path):
     for name, rows in parts.items():
         read("codex", tmp_path / "2026" / name, rows)
     for name in parts:
-        found = registry.part("codex", "transcript").read(tmp_path / "2026" / name)
+        found = registry.EDITORS["codex"].transcripts.read(tmp_path / "2026" / name)
         assert (prompts(found.turns), prompts(found.rewound)) == (
             ["One", "Two"],
             ["A false start", "A mistake"],

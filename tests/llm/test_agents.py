@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from gitmem.distill import queue
-from gitmem.editors.cursor.folder_names import name_of
+from gitmem.editors.folder_names import name_of
 from gitmem.llm import agent_cli, choice, prompt
 from tests.checkouts import put
 from tests.machines import made_up, write_transcript

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from gitmem.editors.cursor.rules_file import RULES_PATH
+from gitmem.editors.rules_file import RULES_PATH
 from tests.machines import write_transcript
 
 

@@ -1,6 +1,5 @@
 """The hook's light versions of things agree with the full ones."""
 
-import json
 import sqlite3
 import subprocess
 import sys
@@ -10,13 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitmem import quick_json
-from gitmem.editors.cursor import answers as cursor
-from gitmem.editors.cursor import payloads, rules_file
 from gitmem.index.terms import terms
 from gitmem.recall.lookup import open_index
 from gitmem.recall.words import folded, pairs, stems, words
-from tests.machines import DATA
 
 SAMPLES = [
     "parse_quantity",
@@ -30,11 +25,6 @@ SAMPLES = [
     "ＡＢＣ",
     "v1.2",
 ]
-VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.text(),
-    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
-    max_leaves=8,
-)
 
 
 @given(st.lists(st.sampled_from(SAMPLES), min_size=1), st.sampled_from([" ", ", ", " — ", "\n"]))
@@ -52,22 +42,6 @@ def test_no_text_makes_a_bad_query(text):
         db.execute("CREATE VIRTUAL TABLE words USING fts5 (terms)")
         for word in words(text):
             assert db.execute("SELECT * FROM words WHERE words MATCH ?", (word.query,)).fetchall() == []
-
-
-@given(st.dictionaries(st.text(), VALUES))
-def test_json_is_the_standard_librarys(value):
-    assert quick_json.written(value) == json.dumps(value)
-    assert quick_json.read_object(json.dumps(value, ensure_ascii=False).encode("utf-8-sig")) == value
-
-
-@pytest.mark.parametrize(
-    "file", sorted(DATA.glob("cursor-payloads/beforeSubmitPrompt*")), ids=lambda file: file.stem
-)
-def test_payloads_read_as_capture_reads_them(file):
-    event = payloads.parse("beforeSubmitPrompt", file.read_bytes())
-    roots = [root.as_posix() for root in event.roots]
-    assert cursor.read(file.read_bytes()) == (event.chat, event.activity.prompt, roots)
-    assert cursor.RULES_PATH == rules_file.RULES_PATH
 
 
 def test_a_search_is_interrupted_at_the_deadline(tmp_path):

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from gitmem.editors.cursor.rules_file import RULES_PATH
+from gitmem.editors.rules_file import RULES_PATH
 
 PHONES = "SMS reminders bounce in Italy: normalize_phone mangles landlines."
 RULE = "Always indent Makefile recipes with tabs."

@@ -1,1 +1,60 @@
-"""Claude Code."""
+"""Claude Code as an `Editor`, and the reader of its hook payloads. The prompt hook imports this file."""
+
+from __future__ import annotations
+
+import os
+
+from gitmem.editors.terminal import TerminalPayload
+
+TYPE_CHECKING = False  # importing `typing` would slow the hook
+if TYPE_CHECKING:
+    from typing import Any
+
+    from gitmem.editors.events import Event
+    from gitmem.editors.protocol import Installer, Transcripts
+
+_HEADLESS_SIGNS = ("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ATTENDED")
+
+
+class ClaudeCode:
+    """Claude Code, in a terminal, an IDE extension or the desktop app."""
+
+    name = "claude"
+    title = "Claude Code"
+    rules_path = ""
+    rules_cache_seconds = 0
+    most_characters = 9500
+    counts_bytes = False
+    database = None
+
+    def payload(self, fields: dict[str, Any], project_folder: str) -> ClaudePayload:
+        return ClaudePayload(fields, project_folder)
+
+    @property
+    def transcripts(self) -> Transcripts:
+        from gitmem.editors.claude import transcript
+
+        return transcript
+
+    @property
+    def installer(self) -> Installer:
+        from gitmem.editors.claude import install
+
+        return install
+
+
+class ClaudePayload(TerminalPayload):
+    """The input of one of Claude Code's hooks."""
+
+    def event(self, name: str) -> Event:
+        from gitmem.editors.claude.events import event_of
+
+        return event_of(self)
+
+    def failed_output(self) -> str:
+        fields = self.fields
+        failed = fields.get("tool_name") in ("Bash", "PowerShell") and not fields.get("is_interrupt")
+        return str(fields.get("error") or "") if failed else ""
+
+    def circumstances(self) -> dict[str, str]:
+        return {name: os.environ[name] for name in _HEADLESS_SIGNS if name in os.environ}

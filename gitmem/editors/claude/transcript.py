@@ -1,5 +1,6 @@
 """Reads Claude Code's transcripts."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,12 +8,11 @@ from typing import Any
 
 from gitmem.editors import notices
 from gitmem.editors.claude import tools
-from gitmem.editors.claude.folders import settings_folder
 from gitmem.editors.claude.rewinds import Rewinds
 from gitmem.editors.events import Activity, Author, Transcript, unprompted_turn
 from gitmem.editors.json_values import list_in, object_in, text_in
+from gitmem.editors.payload import workspace_of
 from gitmem.editors.rows import rows, time_in
-from gitmem.editors.terminal.replies import prompt_in, workspace_of
 from gitmem.model import Step
 
 Row = dict[str, Any]
@@ -21,6 +21,11 @@ _REFUSAL = re.compile(
     r"(?s)(?:The user doesn't want to|Permission for this tool use was denied).{0,400}?the user said:\s(.*?)"
     r"(?:\n\nNote: The user's next message.*)?"
 )
+
+
+def settings_folder() -> Path:
+    """Returns the folder that holds Claude Code's settings and transcripts."""
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
 def stored() -> Iterable[Path]:
@@ -110,7 +115,7 @@ class _Reader:
     def _add_message(self, row: Row, text: str) -> None:
         author, said = _author_of(row), time_in(text_in(row, "timestamp"))
         prompt_id = text_in(row, "turnPromptId", "promptId")  # a fork overwrites the second
-        prompt = notices.typed_part(text) if _is_typed(row) else prompt_in(text)
+        prompt = notices.typed_part(text) if _is_typed(row) else notices.request_in(text)
         # Text that Claude Code adds to a turn is marked as meta, but so is a scheduled prompt.
         begins_turn = not row.get("isMeta") or "turnOrigin" in row or "scheduledTaskId" in row
         if text.startswith(notices.INTERRUPTION) and self._turns:
@@ -129,7 +134,7 @@ class _Reader:
         """Adds a message that arrived while the agent worked."""
         if attachment.get("type") != "queued_command" or attachment.get("commandMode", "prompt") != "prompt":
             return
-        if prompt := prompt_in(_text(_blocks(attachment.get("prompt")))):
+        if prompt := notices.request_in(_text(_blocks(attachment.get("prompt")))):
             author = "program" if attachment.get("isMeta") else _author_of(row | attachment)
             running = self._turns[-1].id if self._turns else ""
             self._turns.append(

@@ -1,1 +1,91 @@
-"""Codex CLI."""
+"""Codex as an `Editor`, and the reader of its hook payloads. The prompt hook imports this file."""
+
+from __future__ import annotations
+
+import os
+
+from gitmem.editors.terminal import TerminalPayload
+
+TYPE_CHECKING = False  # importing `typing` would slow the hook
+if TYPE_CHECKING:
+    from typing import Any
+
+    from gitmem.editors.events import Event
+    from gitmem.editors.protocol import Installer, Transcripts
+
+_MODE_BY_SUBCOMMAND = {
+    "exec": "exec",
+    "e": "exec",
+    "review": "exec",
+    "mcp-server": "exec",
+    "app-server": "app-server",
+}
+
+
+class Codex:
+    """Codex, in a terminal, an IDE extension or its app."""
+
+    name = "codex"
+    title = "Codex"
+    rules_path = ""
+    rules_cache_seconds = 0
+    most_characters = 9000
+    counts_bytes = True  # its limit is about 2,500 tokens
+    database = None
+
+    def payload(self, fields: dict[str, Any], project_folder: str) -> CodexPayload:
+        return CodexPayload(
+            fields, ""
+        )  # Codex sets no project folder, so one that is set is another editor's
+
+    @property
+    def transcripts(self) -> Transcripts:
+        from gitmem.editors.codex import transcript
+
+        return transcript
+
+    @property
+    def installer(self) -> Installer:
+        from gitmem.editors.codex import install
+
+        return install
+
+
+class CodexPayload(TerminalPayload):
+    """The input of one of Codex's hooks. It never says that a command failed."""
+
+    def event(self, name: str) -> Event:
+        from gitmem.editors.codex.events import event_of
+
+        return event_of(self)
+
+    def has_forgotten(self) -> bool:
+        # Rewinding the first prompt drops the rules too. Codex then resumes in a new file with no history.
+        if self.fields.get("source") != "resume" or "_" not in os.path.basename(self.transcript):
+            return super().has_forgotten()
+        try:
+            with open(self.transcript, "rb") as file:
+                start = file.read(1 << 20)
+        except OSError:
+            return False
+        return b'"history_base"' not in start and b'"task_complete"' not in start
+
+    def circumstances(self) -> dict[str, str]:
+        # A rollout says who sent the prompt, so only a chat that saves none waits for the process list.
+        return {} if self.transcript else {"codex_mode": _running_mode()}
+
+
+def _running_mode() -> str:
+    """Reads the subcommand of the Codex that runs this hook."""
+    import site
+
+    site.main()  # the hook starts without site-packages
+    import psutil
+
+    for process in psutil.Process().parents()[:3]:  # a shell and a launcher may stand between
+        try:
+            if process.name().lower().startswith("codex"):
+                return next(filter(None, map(_MODE_BY_SUBCOMMAND.get, process.cmdline())), "")
+        except psutil.Error:
+            break
+    return ""

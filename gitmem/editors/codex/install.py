@@ -1,16 +1,19 @@
-"""Registers gitmem with Codex: its hooks in hooks.json, and its server in the user's config.toml."""
+"""Codex's `Installer`. The hooks go in hooks.json, and the server in the user's config.toml."""
 
 from pathlib import Path
 from typing import Any
 
-from gitmem.editors.codex.folders import codex_home
+from gitmem.editors import launch
+from gitmem.editors.codex import Codex
+from gitmem.editors.codex.transcript import codex_home
 from gitmem.editors.launch import SERVER_ARGUMENTS, server_entry
+from gitmem.editors.protocol import Obstacle
 from gitmem.editors.settings.file import SettingsFile
 from gitmem.editors.settings.toml import TomlSettings
 from gitmem.editors.terminal import hook_groups
 from gitmem.errors import GitmemError
 
-TITLE = "Codex"
+TITLE = Codex.title
 _SERVER = ("mcp_servers", "gitmem")
 _APPROVE = "Codex skips a hook until you approve it: open /hooks in Codex and approve gitmem's."
 
@@ -19,12 +22,25 @@ def is_present() -> bool:
     return codex_home().is_dir()
 
 
-def wanted(home: Path) -> dict[str, dict[str, Any]]:
-    return hook_groups.wanted(home, "codex")
+def has_plugin() -> bool:
+    return False
+
+
+def hooks_file(workspace: Path | None = None) -> Path:
+    return _hooks(workspace).path
+
+
+def hook_commands(home: Path) -> dict[str, str]:
+    return launch.hook_commands(home, Codex.name)
+
+
+def obstacles(workspace: Path | None) -> list[Obstacle]:
+    return []
 
 
 def install(home: Path, workspace: Path | None = None) -> list[str]:
-    return [*hook_groups.install(_hooks(workspace), TITLE, wanted(home)), _APPROVE]
+    groups = hook_groups.wanted(Codex.name, hook_commands(home))
+    return [*hook_groups.install(_hooks(workspace), TITLE, groups), _APPROVE]
 
 
 def uninstall(workspace: Path | None = None) -> list[str]:
@@ -36,7 +52,7 @@ def registered(workspace: Path | None = None) -> dict[str, str]:
 
 
 def install_server(home: Path, workspace: Path | None = None) -> list[str]:
-    """What the user added to our entry, such as a variable, stays."""
+    """Registers the server, keeping what the user added to its entry, such as a variable."""
     settings, ours = user_config(), server_entry(home)
     present = _our_server(settings)
     if present:

@@ -1,16 +1,17 @@
 """Reads Codex's rollouts. Prompts and replies come from its events, since its messages include injected text."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gitmem.editors import notices
 from gitmem.editors.codex import rollout_files, tools
-from gitmem.editors.codex.folders import codex_home
 from gitmem.editors.events import UNPROMPTED, Activity, Author, Transcript, unprompted_turn
 from gitmem.editors.json_values import list_in, object_in, text_in
+from gitmem.editors.payload import workspace_of
 from gitmem.editors.rows import rows, time_in
-from gitmem.editors.terminal.replies import prompt_in, workspace_of
 from gitmem.errors import FormatError
 from gitmem.model import Step
 
@@ -26,6 +27,11 @@ _FINISHED_CALLS = (
     *("McpToolCall", "mcp_tool_call_end"),
 )
 _MACHINE_TRIGGERS = ("automation", "goal", "ambient")
+
+
+def codex_home() -> Path:
+    """Returns the folder that holds Codex's settings and rollouts."""
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
 def stored() -> Iterable[Path]:
@@ -151,7 +157,7 @@ class _Reader:
         turn_id = text_in(payload, "turn_id")
         if kind == "task_started":
             self._started = payload
-        elif kind in _PROMPTS and (prompt := prompt_in(text)):
+        elif kind in _PROMPTS and (prompt := notices.request_in(text)):
             started = self._started if turn_id in ("", self._started.get("turn_id")) else {}
             author = "program" if self.transcript.is_subagent else author_of(started, self._session)
             self._begin(row, Activity(prompt, author=author, id=turn_id or text_in(started, "turn_id")))

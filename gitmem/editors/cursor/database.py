@@ -6,34 +6,22 @@ import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from gitmem.editors.cursor.transcript import author_of, users_words
-from gitmem.editors.events import Activity, Transcript
+from gitmem.editors.events import Activity, ListedChat, Transcript
 from gitmem.editors.json_values import list_in, object_in, parse_object, text_in
-from gitmem.editors.tool_calls import add_call, local_path, runs_in_background
+from gitmem.editors.payload import local_path
+from gitmem.editors.tool_calls import add_call, runs_in_background
 from gitmem.errors import FormatError
 from gitmem.model import Step, digest, stamp
 
 _MAGIC = b"SQLite format 3\0"
 _USES_WAL = b"\x02"
 _USER, _AGENT = 1, 2
-
-
-@dataclass
-class Listed:
-    """What is known of a chat without reading its messages."""
-
-    chat: str
-    version: str  # changes when the chat does
-    folder: str
-    started: str
-    updated: str
-    is_subagent: bool
 
 
 def stored() -> list[Path]:
@@ -54,7 +42,7 @@ def recognises(path: Path) -> bool:
         return _has_table(db, "cursorDiskKV")
 
 
-def chats(path: Path) -> tuple[list[Listed], list[str]]:
+def chats(path: Path) -> tuple[list[ListedChat], list[str]]:
     """Those that have messages, and the ids of those that are damaged."""
     by_workspace, by_chat = _older_folders(path.parent.parent / "workspaceStorage")
     listed, damaged = [], []
@@ -80,7 +68,9 @@ def chats(path: Path) -> tuple[list[Listed], list[str]]:
             started, updated = _time(data.get("createdAt")), _time(data.get("lastUpdatedAt"))
             delegated = bool(row.get("isSubagent") or data.get("isSubagent") or data.get("subagentInfo"))
             version = digest(value, str(len(order)))
-            listed.append(Listed(chat, version, folder, started or updated, updated or started, delegated))
+            listed.append(
+                ListedChat(chat, version, folder, started or updated, updated or started, delegated)
+            )
     return listed, damaged
 
 

@@ -1,24 +1,35 @@
-"""Registers gitmem's hooks in Cursor's hooks.json and its server in mcp.json, for the user or for one workspace."""
+"""Cursor's `Installer`. The hooks go in hooks.json and the server in mcp.json, the user's or a workspace's."""
 
-import json
 from pathlib import Path
 from typing import Any
 
-from gitmem.editors.launch import hook_command, is_ours
+from gitmem.editors import launch
+from gitmem.editors.cursor import Cursor
+from gitmem.editors.protocol import Obstacle
 from gitmem.editors.settings import mcp_json
 from gitmem.editors.settings.file import SettingsFile
 from gitmem.editors.settings.jsonc import Settings
-from gitmem.files import shipped
+from gitmem.text import shorten
 
-TITLE = "Cursor"
+TITLE = Cursor.title
 HOOKS_PATH = ".cursor/hooks.json"
 MCP_PATH = ".cursor/mcp.json"
 _TIMEOUT_SECONDS = 10
+# Cursor's events for which gitmem registers no hook.
+_OTHER_EVENTS = (
+    *(
+        "afterAgentThought",
+        "afterTabFileEdit",
+        "beforeMCPExecution",
+        "beforeReadFile",
+        "beforeShellExecution",
+    ),
+    *("beforeTabFileRead", "preToolUse", "subagentStart", "subagentStop"),
+)
 
 
 def is_present() -> bool:
-    """Always, so that gitmem may be set up before Cursor is."""
-    return True
+    return True  # so that gitmem may be set up before Cursor is
 
 
 def has_plugin() -> bool:
@@ -28,6 +39,29 @@ def has_plugin() -> bool:
 
 def hooks_file(workspace: Path | None = None) -> Path:
     return SettingsFile(workspace, HOOKS_PATH).path
+
+
+def hook_commands(home: Path) -> dict[str, str]:
+    return launch.hook_commands(home, Cursor.name)
+
+
+def obstacles(workspace: Path | None) -> list[Obstacle]:
+    """Finds entries that Cursor does not understand. One, whoever made it, can make it ignore the whole file."""
+    known, effect = (
+        (*launch.manifest(Cursor.name), *_OTHER_EVENTS),
+        "Cursor may then run none of the hooks in it.",
+    )
+    found = []
+    for file in dict.fromkeys([hooks_file(), hooks_file(workspace)]):
+        settings = Settings(file)
+        for event, entries in settings.get(["hooks"]).items() if _commands(settings) else ():
+            if event not in known:
+                problem = f"{file} has the unknown event {shorten(event, 60)!r}. {effect}"
+                found.append(Obstacle(problem, "Correct the name, or remove that event."))
+            elif not (isinstance(entries, list) and all(map(_is_hook, entries))):
+                problem = f"{file} has a hook for {event} with no command. {effect}"
+                found.append(Obstacle(problem, "Correct it, or remove it."))
+    return found
 
 
 def install(home: Path, workspace: Path | None = None) -> list[str]:
@@ -41,17 +75,15 @@ def uninstall(workspace: Path | None = None) -> list[str]:
 
 
 def registered(workspace: Path | None = None) -> dict[str, str]:
-    """Our command for each event that has one."""
     return _commands(Settings(hooks_file(workspace)))
 
 
 def install_server(home: Path, workspace: Path | None = None) -> list[str]:
-    file = SettingsFile(workspace, MCP_PATH)
-    return file.add("the MCP server", lambda settings: mcp_json.register(settings, home), mcp_json.registered)
+    return mcp_json.install(SettingsFile(workspace, MCP_PATH), home)
 
 
 def uninstall_server(workspace: Path | None = None) -> list[str]:
-    return SettingsFile(workspace, MCP_PATH).remove("gitmem's MCP server", mcp_json.unregister)
+    return mcp_json.uninstall(SettingsFile(workspace, MCP_PATH))
 
 
 def registered_server(workspace: Path | None = None) -> dict[str, Any] | None:
@@ -59,11 +91,15 @@ def registered_server(workspace: Path | None = None) -> dict[str, Any] | None:
 
 
 def _wanted(home: Path) -> dict[str, dict[str, Any]]:
-    manifest = json.loads((shipped("hooks") / "cursor.json").read_bytes())
+    commands = hook_commands(home)
     return {
-        event: {"command": hook_command(home, "cursor", event), "timeout": _TIMEOUT_SECONDS, **options}
-        for event, options in manifest.items()
+        event: {"command": commands[event], "timeout": _TIMEOUT_SECONDS, **options}
+        for event, options in launch.manifest(Cursor.name).items()
     }
+
+
+def _is_hook(entry: object) -> bool:
+    return isinstance(entry, dict) and isinstance(entry.get("command") or entry.get("prompt"), str)
 
 
 def _our_indexes(settings: Settings, event: str) -> list[int]:
@@ -71,7 +107,7 @@ def _our_indexes(settings: Settings, event: str) -> list[int]:
     return [
         index
         for index, entry in enumerate(entries if isinstance(entries, list) else [])
-        if isinstance(entry, dict) and is_ours(entry.get("command"))
+        if isinstance(entry, dict) and launch.is_ours(entry.get("command"))
     ]
 
 

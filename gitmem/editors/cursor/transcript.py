@@ -5,12 +5,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any
 
-from gitmem.editors import notices
+from gitmem.editors import folder_names, notices
 from gitmem.editors.cursor import plain_text
 from gitmem.editors.events import Activity, Author, Transcript
 from gitmem.editors.json_values import list_in, object_in, parse_object, text_in
@@ -29,13 +28,6 @@ _HOST_BLOCK = re.compile(r"\s*<([a-z]+(?:_[a-z]+)+|timestamp|rules)[ >]")
 _REASONING = re.compile(r"(?:^|\n\n)\*\*[A-Z][a-z]+ing [^*\n]{1,80}(?<!:)\*\*\n\n(?![-*\d`|])")
 _ENDINGS = {"success": "completed", "aborted": "aborted", "error": "error"}
 _ROW = re.compile(r'(?i)\s*\{\s*"role"\s*:\s*"(?:user|assistant)"')
-
-
-@dataclass
-class WithTasks(Transcript):
-    """The command-line agent stores a subagent's chat unmarked. It opens with one of its parent's `tasks`."""
-
-    tasks: list[str] = field(default_factory=list)
 
 
 def _projects_folder() -> Path:
@@ -76,14 +68,15 @@ def read(path: Path, tail: int = 0) -> Transcript:
         raise FormatError("it is not a file")
     if path.stat().st_size > MAX_BYTES:
         raise FormatError(f"it is larger than {MAX_BYTES >> 20} MB")
-    transcript = WithTasks(path.stem, "cursor", [], is_subagent=path.parent.name == "subagents")
+    transcript = Transcript(path.stem, "cursor", [], is_subagent=path.parent.name == "subagents")
+    transcript.folder_name = folder_names.name_above(path)
     if plain_text.recognises(start_of(path)):
         return _fill(transcript, plain_text.rows(path.read_text("utf-8-sig", "replace")))
     return _fill(transcript, rows(path, transcript.damaged_lines, tail))
 
 
 def parse(chat: str, lines: Iterable[str]) -> Transcript:
-    transcript = WithTasks(chat, "cursor", [])
+    transcript = Transcript(chat, "cursor", [])
 
     def sound_rows() -> Iterator[dict[str, Any]]:
         for number, line in enumerate(lines, 1):
@@ -95,14 +88,14 @@ def parse(chat: str, lines: Iterable[str]) -> Transcript:
     return _fill(transcript, sound_rows())
 
 
-def _fill(transcript: WithTasks, parsed: Iterable[dict[str, Any]]) -> Transcript:
+def _fill(transcript: Transcript, parsed: Iterable[dict[str, Any]]) -> Transcript:
     interjected = False
     for row in parsed:
         role = text_in(row, "role").lower()
         if role == "user":
             interjected = _add_prompt(transcript.turns, _blocks(row), interjected)
         elif role == "assistant" and transcript.turns:
-            _add_work(transcript.turns[-1], _blocks(row), transcript.tasks)
+            _add_work(transcript.turns[-1], _blocks(row), transcript.delegated)
             interjected = False
         elif role == "assistant":  # the line with its prompt has been lost
             transcript.is_incomplete = True

@@ -2,21 +2,29 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+DOCKERFILE = re.compile(r"(?i)(?:.*[._-])?(?:docker|container)file(?:[._-](?!.*ignore$).*)?")
+COMPOSE_FILE = re.compile(r"(?i)(?:.*[._-])?compose(?:[._-].*)?\.ya?ml")
+_NOT_SEARCHED = re.compile(
+    r"\.(?!docker|devcontainer|ci|github).*|node_modules|vendor|venv|target|__pycache__"
+)
+_MOST_DEPTH, _MOST_FOLDERS = 3, 400
 
 
-@dataclass(frozen=True)
-class Exposure:
+class Exposure(NamedTuple):
+    """A way in which a file would be published."""
+
     packer: str
     remedy: str  # what keeps the file out, as an instruction with no full stop
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
+    """A file in a workspace, as seen from a folder that may be a package's root."""
+
     root: Path
     workspace: Path
     relative: str  # to the workspace
@@ -45,6 +53,27 @@ class Candidate:
             elif step not in ("", "."):
                 depths = {at + 1 for at in depths if at < len(parts) and fnmatchcase(parts[at], step)}
         return depths
+
+
+def container_files(candidate: Candidate) -> Iterator[Path]:
+    """Finds the Dockerfiles and Compose files in and below the candidate's root, nearest first."""
+    root = candidate.root
+    # Below any other folder, such as one that holds all the user's checkouts, lie other projects.
+    most_depth = _MOST_DEPTH if root == candidate.workspace or os.path.exists(root / ".git") else 0
+    folders = [(str(root), 0)]
+    for at, (folder, depth) in enumerate(folders):
+        try:
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if not entry.is_dir(follow_symlinks=False):
+                        if DOCKERFILE.fullmatch(entry.name) or COMPOSE_FILE.fullmatch(entry.name):
+                            yield Path(entry.path)
+                    elif depth < most_depth and not _NOT_SEARCHED.fullmatch(entry.name):
+                        folders.append((entry.path, depth + 1))
+        except OSError:
+            continue
+        if at > _MOST_FOLDERS:
+            return
 
 
 def read(file: Path) -> str:

@@ -8,14 +8,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitmem.editors.packaging.candidate import Candidate, Exposure, globs, read, table
-
-_DOCKERFILE = re.compile(r"(?i)(?:.*[._-])?(?:docker|container)file(?:[._-](?!.*ignore$).*)?")
-_COMPOSE_FILE = re.compile(r"(?i)(?:.*[._-])?compose(?:[._-].*)?\.ya?ml")
-_NOT_SEARCHED = re.compile(
-    r"\.(?!docker|devcontainer|ci|github).*|node_modules|vendor|venv|target|__pycache__"
+from gitmem.editors.packaging.candidate import (
+    COMPOSE_FILE,
+    DOCKERFILE,
+    Candidate,
+    Exposure,
+    globs,
+    read,
+    table,
 )
-_MOST_DEPTH, _MOST_FOLDERS = 3, 400
+
 # A Dockerfile beside one of these is built from its own folder, unless it names a file of the root.
 _PROJECT_FILES = (
     *(".dockerignore", "package.json", "pyproject.toml", "requirements.txt", "go.mod", "Cargo.toml"),
@@ -31,15 +33,13 @@ class _Build:
     sources: list[str]  # globs, relative to the context
 
 
-def exposures(candidate: Candidate) -> Iterator[Exposure]:
+def exposures(candidate: Candidate, files: list[Path]) -> Iterator[Exposure]:
+    """Checks each build that these Dockerfiles and Compose files describe."""
     root = candidate.root
-    # Below any other folder, such as one that holds all the user's checkouts, lie other projects.
-    is_project = root == candidate.workspace or os.path.exists(root / ".git")
-    files = list(_files(root, _MOST_DEPTH if is_project else 0))
-    builds = [each for file in files if _COMPOSE_FILE.fullmatch(file.name) for each in _composed(file, root)]
+    builds = [each for file in files if COMPOSE_FILE.fullmatch(file.name) for each in _composed(file, root)]
     composed = {build.dockerfile for build in builds}
     for file in files:
-        if _DOCKERFILE.fullmatch(file.name):
+        if DOCKERFILE.fullmatch(file.name):
             sources = _sources(read(file))
             if file.parent == root or (file not in composed and _is_built_from(root, file, sources)):
                 builds.append(_Build(root, file, sources))
@@ -50,24 +50,6 @@ def exposures(candidate: Candidate) -> Iterator[Exposure]:
         for ignore_file in _ignore_files(build) if any(map(seen.is_under, build.sources)) else ():
             if not _is_ignored(seen, ignore_file):
                 yield Exposure("docker", f"add the line `**/{seen.file.name}` to the end of {ignore_file}")
-
-
-def _files(root: Path, most_depth: int) -> Iterator[Path]:
-    """Dockerfiles and Compose files, nearest first."""
-    folders = [(str(root), 0)]
-    for at, (folder, depth) in enumerate(folders):
-        try:
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    if not entry.is_dir(follow_symlinks=False):
-                        if _DOCKERFILE.fullmatch(entry.name) or _COMPOSE_FILE.fullmatch(entry.name):
-                            yield Path(entry.path)
-                    elif depth < most_depth and not _NOT_SEARCHED.fullmatch(entry.name):
-                        folders.append((entry.path, depth + 1))
-        except OSError:
-            continue
-        if at > _MOST_FOLDERS:
-            return
 
 
 def _is_built_from(root: Path, dockerfile: Path, sources: list[str]) -> bool:

@@ -10,8 +10,6 @@ from gitmem.editors.packaging.candidate import Candidate, Exposure, globs, lines
 
 def exposures(candidate: Candidate) -> Iterator[Exposure]:
     manifest = candidate.root / "package.json"
-    if not os.path.isfile(manifest):
-        return
     nearest, line = _ignore_file(candidate.file.parent), f"/{candidate.file.name}"
     if line in (patterns := lines(nearest)) and not any("!" in pattern for pattern in patterns):
         return  # the usual case, settled without compiling any pattern

@@ -1,22 +1,18 @@
-"""gitmem's hooks in a settings file that lists, for each event, groups of hooks."""
+"""Edits gitmem's hooks in a settings file of Claude Code's layout, where each event has groups of hooks."""
 
-import json
 import shlex
-from pathlib import Path
 from typing import Any
 
-from gitmem.editors.launch import hook_command, is_ours
+from gitmem.editors.launch import is_ours, manifest
 from gitmem.editors.settings.file import SettingsFile
 from gitmem.editors.settings.jsonc import Settings
-from gitmem.files import shipped
 
 
-def wanted(home: Path, editor: str, in_bash: bool = False) -> dict[str, dict[str, Any]]:
-    """The editor's manifest gives each of its events the name by which the hook knows it."""
+def wanted(editor: str, command_by_event: dict[str, str]) -> dict[str, dict[str, Any]]:
+    """Returns the group to register for each event, with the matcher and timeout from the editor's manifest."""
     groups = {}
-    for event, options in json.loads((shipped("hooks") / f"{editor}.json").read_bytes()).items():
-        command = hook_command(home, editor, options["as"], in_bash)
-        hook = {"type": "command", "command": command, "timeout": options.get("timeout", 10)}
+    for event, options in manifest(editor).items():
+        hook = {"type": "command", "command": command_by_event[event], "timeout": options.get("timeout", 10)}
         groups[event] = ({"matcher": options["matcher"]} if "matcher" in options else {}) | {"hooks": [hook]}
     return groups
 
@@ -31,9 +27,8 @@ def without_shell(group: dict[str, Any]) -> dict[str, Any]:
 def install(file: SettingsFile, title: str, groups: dict[str, dict[str, Any]]) -> list[str]:
     def register(settings: Settings) -> None:
         for event in dict.fromkeys([*groups, *commands(settings)]):
-            if [settings.get(["hooks", event, at]) for at, _ in _ours(settings, event)] != [
-                groups.get(event)
-            ]:
+            present = [settings.get(["hooks", event, at]) for at, _ in _ours(settings, event)]
+            if present != [groups.get(event)]:
                 _drop(settings, event)
                 if event in groups:
                     settings.append(["hooks", event], groups[event])
@@ -50,6 +45,7 @@ def uninstall(file: SettingsFile) -> list[str]:
 
 
 def commands(settings: Settings) -> dict[str, str]:
+    """Returns gitmem's command for each event that has one."""
     return {
         event: _command_line(settings.get(["hooks", event, group, "hooks", hook]))
         for event in settings.container(["hooks"], dict)
@@ -58,12 +54,13 @@ def commands(settings: Settings) -> dict[str, str]:
 
 
 def _command_line(hook: dict[str, Any]) -> str:
-    """A hook that is started without a shell is given as bash would need it."""
+    """Returns a hook's command as one line. One that is started without a shell is quoted as for bash."""
     command, arguments = str(hook.get("command")), hook.get("args")
     return shlex.join([command, *map(str, arguments)]) if isinstance(arguments, list) else command
 
 
 def _ours(settings: Settings, event: str) -> list[tuple[int, int]]:
+    """Finds our hooks for an event, each as the index of its group and its index in that group."""
     groups = settings.get(["hooks", event])
     return [
         (at, index)
@@ -75,7 +72,7 @@ def _ours(settings: Settings, event: str) -> list[tuple[int, int]]:
 
 
 def _drop(settings: Settings, event: str) -> None:
-    """A group goes with our hook, unless the user has put one of theirs in it."""
+    """Removes our hooks for an event, and their groups unless the user has put another hook in them."""
     while found := _ours(settings, event):
         at, index = found[-1]
         is_alone = len(settings.get(["hooks", event, at, "hooks"])) == 1

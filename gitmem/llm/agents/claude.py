@@ -5,7 +5,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from gitmem.config import Config
-from gitmem.editors.claude.folders import settings_folder, state_folder
+from gitmem.editors.claude.install import state_folder
+from gitmem.editors.claude.transcript import settings_folder
 from gitmem.editors.settings.encoding import refusal
 from gitmem.editors.settings.jsonc import Settings
 from gitmem.llm.agents.scratch import Ended, Scratch

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from gitmem.config import Config
-from gitmem.editors.cursor.folder_names import name_of
+from gitmem.editors.folder_names import name_of
 from gitmem.llm.agents.scratch import Ended, Scratch
 
 _ARGUMENTS = ("-p", "--mode", "ask", "--output-format", "text", "--trust")

@@ -4,7 +4,7 @@ import os
 from functools import cache, cached_property
 from pathlib import Path
 
-from gitmem.editors.cursor import folder_names
+from gitmem.editors import folder_names
 from gitmem.project.privacy import STRICTNESS, privacy_of
 from gitmem.project.projects import Project
 from gitmem.transfer.chats.sources import Account

@@ -8,8 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from gitmem.capture.importing import NoChat, fault_in
-from gitmem.editors.cursor.folder_names import name_of
+from gitmem.editors.folder_names import name_of
 from gitmem.errors import FormatError, GitmemError
 from gitmem.files import DamagedState
 from gitmem.ledger import Ledger
@@ -18,8 +17,9 @@ from gitmem.project.projects import Project
 from gitmem.transfer.chats import sources
 from gitmem.transfer.chats.homes import Homes, KeptOut, Unplaced
 from gitmem.transfer.chats.record import Record
-from gitmem.transfer.chats.sources import DATABASE, Account
+from gitmem.transfer.chats.sources import DATABASE, Account, NoChat
 from gitmem.transfer.destination import Destination
+from gitmem.transfer.tally import fault_in
 
 Progress = Callable[[list[Any], str], Iterable[Any]]
 MOST_DAYS = 20_000
@@ -159,7 +159,7 @@ class Planner:
             return plan.unplaced[reason].append(chat)
         if only and all(root.branch != only.branch for root in chat.roots):
             return None
-        if all(self._record.is_taken(file, one, chat.roots[0].branch) for file, one in chat.accounts):
+        if all(self._record.is_imported(file, one, chat.roots[0].branch) for file, one in chat.accounts):
             plan.unchanged += 1
             return None
         return plan.chats.append(chat)

@@ -38,13 +38,13 @@ class Record:
             self._one("REPLACE INTO files VALUES (?, ?, ?)", name, signature, contents)
         return accounts, damage
 
-    def is_taken(self, file: Path, account: Account, branch: str) -> bool:
+    def is_imported(self, file: Path, account: Account, branch: str) -> bool:
         """Only while its note stands, since the repository may have been replaced or set back."""
         query = "SELECT branches FROM taken WHERE account = ? AND version = ?"
         noted = self._one(query, _name(file, account, branch), account.version)
         return any(self.has_note(where, account.chat) for where in noted.split())
 
-    def set_taken(self, file: Path, account: Account, branch: str, noted_in: list[str]) -> None:
+    def set_imported(self, file: Path, account: Account, branch: str, noted_in: list[str]) -> None:
         name = _name(file, account, branch)
         self._one("REPLACE INTO taken VALUES (?, ?, ?)", name, account.version, " ".join(noted_in))
 

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
-from gitmem.editors.cursor.folder_names import folders_named, name_of
+from gitmem.editors.folder_names import folders_named, name_of
 from gitmem.project.privacy import Privacy, privacy_of
 from gitmem.project.projects import Project
 from gitmem.redact import redact

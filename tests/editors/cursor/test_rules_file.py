@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from gitmem.editors import generated
-from gitmem.editors.cursor.rules_file import RULES_PATH, remove_rules, write_rules
+from gitmem.editors.rules_file import RULES_PATH, remove_rules, write_rules
 from gitmem.errors import GitmemError
 from tests.checkouts import checkout, commit, git, put, snapshot, status
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from gitmem.cli import imports
-from gitmem.editors.cursor.folder_names import name_of
+from gitmem.editors.folder_names import name_of
 from gitmem.transfer.pipeline import Import
 from tests.machines import DATA, write_transcript
 

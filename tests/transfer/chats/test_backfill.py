@@ -8,7 +8,6 @@ from contextlib import closing
 
 import pytest
 
-from gitmem.capture import importing
 from gitmem.cli import imports as commands
 from gitmem.editors.cursor import database
 from gitmem.files import write_state
@@ -175,10 +174,9 @@ def test_only_what_changed_is_read_again(rig, backfill, monkeypatch):
     cursor_chat(rig.folder, rig.cwd, "grown", ["Look around.", "Done."])
     backfill()
     opened = []
-    for module in (sources, importing):
-        monkeypatch.setattr(
-            module, "start_of", lambda path, real=module.start_of: opened.append(path) or real(path)
-        )
+    monkeypatch.setattr(
+        sources, "start_of", lambda path, real=sources.start_of: opened.append(path) or real(path)
+    )
     assert backfill()[0].unchanged == 5 and not opened
     grown = cursor_chat(rig.folder, rig.cwd, "grown", ["Look around.", "Done."], [SQLITE, "Done."])
     with closing(sqlite3.connect(file)) as db:

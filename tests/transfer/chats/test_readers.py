@@ -3,9 +3,10 @@ from contextlib import closing
 
 import pytest
 
-from gitmem.capture import importing
-from gitmem.editors.cursor import database, folder_names
+from gitmem.editors import folder_names
+from gitmem.editors.cursor import database
 from gitmem.errors import FormatError
+from gitmem.transfer.chats import sources
 from tests.machines import write_transcript
 from tests.transfer.chats.conftest import SAMPLES, put, sample_database
 
@@ -138,11 +139,11 @@ def steps(turn):
 
 def read(tmp_path, text):
     (tmp_path / "chat.dat").write_bytes(text.encode())
-    return importing.read(tmp_path / "chat.dat")
+    return sources.read_file(tmp_path / "chat.dat")
 
 
 def test_plain_text_keeps_prose_and_calls_but_no_thought():
-    (turn,) = importing.read(PLAIN).turns
+    (turn,) = sources.read_file(PLAIN).turns
     assert turn.prompt == PROMPT
     assert [step.text for step in turn.steps] == [
         *("Running the tests first.", "pnpm test", "/home/dev/shop_api/NOTES.md", FIXED)
@@ -191,7 +192,7 @@ def test_a_bom_crlf_and_blank_lines_change_nothing(tmp_path, form):
 
 @pytest.mark.parametrize("text", ["", "# Notes\n\n**User**\n", '{"level": "info"}', "user:\n  name: a\n"])
 def test_other_files_are_no_chats(tmp_path, text):
-    with pytest.raises(importing.NoChat):
+    with pytest.raises(sources.NoChat):
         read(tmp_path, text)
 
 

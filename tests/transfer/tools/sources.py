@@ -4,7 +4,7 @@ import json
 import sqlite3
 from contextlib import chdir
 
-from gitmem.editors.cursor.folder_names import name_of
+from gitmem.editors.folder_names import name_of
 from gitmem.errors import GitmemError
 from gitmem.transfer.pipeline import Import
 

@@ -3,7 +3,7 @@
 import pytest
 
 from gitmem.app.purge import Request, purge
-from gitmem.editors.cursor.folder_names import name_of
+from gitmem.editors.folder_names import name_of
 from gitmem.memory import edits, revert
 from gitmem.memory.history import Logged
 from gitmem.transfer.pipeline import memory_source
