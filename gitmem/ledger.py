@@ -1,19 +1,18 @@
 """The ledger: what this machine must remember about a chat and cannot put in its note."""
 
 import os
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 
 from gitmem import state
 from gitmem.home import Home
 from gitmem.state import DamagedState
 
+_STORED_AS = {"kept_out": "sealed", "prompt_hashes": "stems"}  # other fields are stored under their own names
+
 
 @dataclass
 class Ledger:
-    """One chat's bookkeeping. It holds keys and salted hashes, and none of the chat's words.
-
-    The fields' names are the keys of the stored file.
-    """
+    """One chat's bookkeeping. It holds keys and salted hashes, and none of the chat's words."""
 
     salt: str = field(default_factory=lambda: os.urandom(16).hex())
     secrets: list[str] = field(default_factory=list)  # fingerprints of the values found to be secret so far
@@ -21,8 +20,10 @@ class Ledger:
     branches: list[str] = field(default_factory=list)  # the memory branches that have a note of the chat
     transcript: str = ""  # the path of the editor's transcript
     order: list[str] = field(default_factory=list)  # every turn's key, whether or not a note has the turn
-    sealed: dict[str, str] = field(default_factory=dict)  # turns kept out by a pause, as key: generation
-    stems: dict[str, str] = field(default_factory=dict)  # hash of a transcript's prompt: its key's prefix
+    kept_out: dict[str, str] = field(default_factory=dict)  # key: generation, of the turns never to be stored
+    prompt_hashes: dict[str, str] = field(
+        default_factory=dict
+    )  # a prompt's salted hash: its key's first half
     read: dict[str, str] = field(default_factory=dict)  # key: hash of that turn as the transcript had it
     rewound: list[str] = field(default_factory=list)  # such hashes of the rewound turns already dealt with
     compacted: str = ""  # the key of the last turn that compaction may have dropped
@@ -41,10 +42,12 @@ class Ledger:
                 f"The record of what was kept out of chat {chat} was damaged, so its transcript is not read. "
                 f"To read it all the same, delete {file.path(home)}."
             )
-        return cls(**{known.name: stored[known.name] for known in fields(cls) if known.name in stored})
+        keys = {known.name: _STORED_AS.get(known.name, known.name) for known in fields(cls)}
+        return cls(**{name: stored[key] for name, key in keys.items() if key in stored})
 
     def save(self, home: Home, chat: str) -> None:
-        state.LEDGERS.file(chat).write(home, asdict(self))
+        stored = {_STORED_AS.get(name, name): value for name, value in vars(self).items()}
+        state.LEDGERS.file(chat).write(home, stored)
 
     @staticmethod
     def remove(home: Home, chat: str) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from gitmem import known_secrets
-from gitmem.editors.events import Activity
+from gitmem.capture.timeline import TurnUpdate
 from gitmem.home import Home
 from gitmem.ledger import Ledger
 from gitmem.model import Turn
@@ -17,7 +17,7 @@ _MOST_IN_LEDGER = 500
 
 
 class ChatSecrets:
-    """Lives for one update of a chat. Learn from the news, scrub it, call `mask_earlier`, and then `save`."""
+    """The redactor for one update of a chat. Learn from the update, scrub it, call `mask_earlier`, then `save`."""
 
     def __init__(self, home: Home, chat: str, ledger: Ledger) -> None:
         self._home = home
@@ -25,11 +25,11 @@ class ChatSecrets:
         self._registry = known_secrets.registry(home)
         self.redactor = Redactor(ledger.salt, ledger.secrets, self._registry, chat)
 
-    def learn_answer(self, before: Turn, news_before: list[Activity], news: list[Activity]) -> None:
+    def learn_answer(self, before: Turn, update_before: TurnUpdate, update: TurnUpdate) -> None:
         """Reads a turn's prompt as the answer to what the agent said last in the turn `before` it."""
-        steps = [*before.steps, *(step for activity in news_before for step in activity.steps)]
+        steps = [*before.steps, *(step for activity in update_before.activities for step in activity.steps)]
         question = next((step.text for step in reversed(steps) if step.kind == "say"), "")
-        for activity in news:
+        for activity in update.activities:
             if question and activity.prompt:
                 self.redactor.learn_answer(printable(question), printable(activity.prompt))
 
@@ -69,6 +69,7 @@ class ChatSecrets:
 
 
 def _mask(turn: Turn, redactor: Redactor) -> bool:
+    """Masks known secrets in a stored turn, and returns whether that changed it."""
     before = _texts(turn)
     turn.prompt = redactor.mask_known(turn.prompt)
     for step in turn.steps:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from gitmem.capture.timeline import SHORT_PROMPT, prompt_hash, stem_of, stored_form
+from gitmem.capture.timeline import SHORT_PROMPT, normalize_prompt, prompt_hash, prompt_hash_in
 from gitmem.editors.events import Activity, Transcript
 from gitmem.ledger import Ledger
 from gitmem.model import Turn
@@ -20,7 +20,7 @@ from gitmem.text import overlaps
 
 # A hook and a transcript give one prompt slightly different times, and Cursor's has only the minute.
 SAME_TIME = timedelta(minutes=2)
-UNREPEATABLE = 200  # characters; a model does not write so many twice by chance
+UNIQUE_REPLY = 200  # characters; a model does not write so many twice by chance
 LEADING_TURNS = 3  # tried in the search for the original, since the very first may have changed there
 MOST_CANDIDATES = 20
 
@@ -53,17 +53,18 @@ class Copies:
         self._scrubbed: dict[int, Turn] = {}
 
     def find(self) -> tuple[int, str]:
-        """How many of the transcript's first turns repeat another chat, and its id unless it was purged."""
+        """Returns how many of the transcript's first turns repeat another chat, and its id unless it was purged."""
         shared = [(self._shared_with(original), original.chat) for original in self._candidates()]
         return max([(self._shared_with_purged(), ""), *(found for found in shared if found[0])])
 
     def _turn(self, at: int) -> Turn:
+        """Returns the transcript's turn at this index as it would be stored."""
         if at not in self._scrubbed:
             self._scrubbed[at] = self._scrub(self._transcript.turns[at])
         return self._scrubbed[at]
 
     def _shared_with_purged(self) -> int:
-        """A purged chat has no note any more, only its turns' fingerprints in the record of the purge."""
+        """Counts the first turns that repeat a purged chat, of which only the turns' fingerprints are left."""
         shared = 0
         for at in range(len(self._transcript.turns) if self._erased.fingerprints else 0):
             if at >= shared + LEADING_TURNS:
@@ -73,19 +74,22 @@ class Copies:
         return shared
 
     def _candidates(self) -> Iterator[_Original]:
+        """Yields the parent that the editor names, and the chats that have one of the transcript's first turns."""
         catalog, chat, parent = self._store.catalog, self._transcript.chat, self._transcript.forked_from
         if parent and parent != chat:  # it may be in another project
             ledger = Ledger.load(self._store.home, parent, even_if_lost=True)
             original = self._original(parent, [*self._branches, *ledger.branches])
-            original.turns += [Turn(key, "") for key in ledger.sealed]
+            original.turns += [Turn(key, "") for key in ledger.kept_out]
             yield original
         leading = self._transcript.turns[:LEADING_TURNS]
         for branch in self._branches:
             fingerprints = [self._turn(at).fingerprint for at in range(len(leading))]
             others = catalog.chats_with_turns(branch, fingerprints, MOST_CANDIDATES)
             if wordless := catalog.wordless_turns(branch):
-                prompt = stored_form(leading[0].prompt)
-                others += [other for other, key in wordless if stem_of(key) == prompt_hash(other, prompt)]
+                prompt = normalize_prompt(leading[0].prompt)
+                others += [
+                    other for other, key in wordless if prompt_hash_in(key) == prompt_hash(other, prompt)
+                ]
             yield from (self._original(other, [branch]) for other in {*others} - {chat, parent})
 
     def _original(self, chat: str, branches: list[str]) -> _Original:
@@ -97,14 +101,14 @@ class Copies:
         return original
 
     def _shared_with(self, original: _Original) -> int:
-        """The length of the leading run of turns that `original` has too, or zero if that may be chance."""
+        """Counts the first turns that `original` has too. Returns zero if the likeness may be chance."""
         by_prompt: dict[str, list[Turn]] = {}
         for turn in original.turns:
-            for name in (stem_of(turn.key), turn.fingerprint):
+            for name in (prompt_hash_in(turn.key), turn.fingerprint):
                 by_prompt.setdefault(name, []).append(turn)
         shared, is_certain = 0, original.is_related
         for at, activity in enumerate(self._transcript.turns):
-            ours, prompt = self._turn(at), prompt_hash(original.chat, stored_form(activity.prompt))
+            ours, prompt = self._turn(at), prompt_hash(original.chat, normalize_prompt(activity.prompt))
             masked = prompt_hash(original.chat, MASK) if looks_chosen(activity.prompt.strip()) else prompt
             same_prompt = (
                 by_prompt.get(ours.fingerprint or prompt) or by_prompt.get(prompt) or by_prompt.get(masked)
@@ -112,9 +116,9 @@ class Copies:
             if not same_prompt:
                 break
             # Asking the same again is how a fork often starts, so the answer must be the same too.
-            if twin := next((turn for turn in same_prompt if _has_same_answer(ours, turn)), None):
-                same_prompt.remove(twin)
-                shared, is_certain = at + 1, is_certain or _is_same_occasion(activity, ours, twin)
+            if match := next((turn for turn in same_prompt if _has_same_answer(ours, turn)), None):
+                same_prompt.remove(match)
+                shared, is_certain = at + 1, is_certain or _is_same_turn(activity, ours, match)
         return shared if is_certain else 0
 
 
@@ -122,14 +126,14 @@ def _has_same_answer(ours: Turn, theirs: Turn) -> bool:
     return not theirs.reply or ours.reply == theirs.reply or overlaps(ours.reply, theirs.reply)
 
 
-def _is_same_occasion(activity: Activity, ours: Turn, theirs: Turn) -> bool:
+def _is_same_turn(activity: Activity, ours: Turn, theirs: Turn) -> bool:
     """Whether two turns with one prompt are one turn, and not the user saying the same thing in two chats."""
     are_dated = bool(activity.said and theirs.said)
     if (
         are_dated
         and abs(datetime.fromisoformat(activity.said) - datetime.fromisoformat(theirs.said)) > SAME_TIME
     ):
-        return ours.fingerprint == theirs.fingerprint and len(ours.reply) >= UNREPEATABLE
+        return ours.fingerprint == theirs.fingerprint and len(ours.reply) >= UNIQUE_REPLY
     if theirs.fingerprint:
         return ours.fingerprint == theirs.fingerprint
     return are_dated or len(activity.prompt) > SHORT_PROMPT

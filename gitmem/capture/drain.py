@@ -23,13 +23,13 @@ from gitmem.store.repo import GitError
 from gitmem.text import count
 
 BATCH_BYTES = 8 << 20
-_TO_BLAME_BYTES = 256 << 10  # a smaller event is not why memory ran out
+_SUSPECT_BYTES = 256 << 10  # a smaller event is not why memory ran out
 _EDITORS = registry.names()
 _NOT_THE_EVENTS_FAULT = (GitmemError, OSError, MemoryError, sqlite3.OperationalError, GitError)
 
 
 class Drain:
-    """The caller holds the store's lock."""
+    """One pass over the spool, and what came of it. The caller holds the store's lock."""
 
     def __init__(self, projects: Projects) -> None:
         self.distilled: list[Distilled] = []
@@ -46,31 +46,35 @@ class Drain:
         return self._roots.seen
 
     def run(self, everything: bool) -> None:
+        """Commits the spooled events chat by chat. Without `everything`, a turn that is under way is left to wait."""
         spool.sweep(self._home)
         waiting = spool.waiting(self._home)
         held: Counter[str] = Counter()
         for chat, events in self._by_chat(waiting if everything else spool.due(waiting), everything).items():
             try:
-                for _, alike in groupby(events, key=lambda event: (event.paused, self._workspace_of[event])):
-                    for batch in _batches(list(alike)):
+                # The events of one batch share their projects, and whether capture was paused.
+                for _, run in groupby(events, key=lambda event: (event.paused, self._workspace_of[event])):
+                    for batch in _batches(list(run)):
                         self._take_or_set_aside(chat, batch)
             except Held as doubt:
                 held[str(doubt)] += 1
-            except _NOT_THE_EVENTS_FAULT as error:  # so they wait
+            except _NOT_THE_EVENTS_FAULT as error:  # such as a full disk; the events wait for the next drain
                 self.failures.append(explained(error))
-        told = [
+        warnings = [
             f"Turns of {count(chats, 'chat')} are held on this machine: {why}" for why, chats in held.items()
         ]
-        for area, problems in (("capture", self.failures[:1]), ("capture held", told)):
+        for area, problems in (("capture", self.failures[:1]), ("capture held", warnings)):
             if problems:
                 health.report(self._home, area, " ".join(problems))
             else:
                 health.clear(self._home, area)
 
     def _by_chat(self, events: list[Spooled], everything: bool) -> dict[str, list[Spooled]]:
+        """Groups events by chat, and deals at once with those that belong to none."""
         chats: dict[str, list[Spooled]] = defaultdict(list)
-        undecided: dict[str, int] = {}  # with several roots, a turn's project is known only once it is over
-        workspace: dict[str, tuple[list[Path], Sightings]] = {}
+        # With several roots, a turn's project is known only once it is over. This has where such a turn begins.
+        undecided: dict[str, int] = {}
+        workspace: dict[str, tuple[list[Path], Sightings]] = {}  # by chat, as last reported
         for spooled in events:
             try:
                 event = _parse(spooled)
@@ -96,12 +100,13 @@ class Drain:
         return {chat: events[: undecided.get(chat)] for chat, events in chats.items()}
 
     def _is_our_own(self, spooled: Spooled, event: Event) -> bool:
-        """An agent that gitmem asked to distill runs the user's hooks too."""
+        """Whether the event is from an agent that gitmem asked to distill, which runs the hooks too."""
         scratch = Path(os.path.realpath(self._home.path / "scratch"))
         folders = [*map(str, event.roots), *filter(None, [spooled.folder])]
         return any(Path(os.path.realpath(folder)).is_relative_to(scratch) for folder in folders)
 
     def _take_or_set_aside(self, chat: str, batch: list[Spooled]) -> None:
+        """Commits a batch. If it hits a bug, it is halved until the one event at fault can be set aside."""
         try:
             try:
                 return self._take(chat, batch, with_transcript=True)
@@ -110,7 +115,7 @@ class Drain:
             self._take(chat, batch, with_transcript=False)
         except MemoryError:
             largest = max(batch, key=lambda spooled: spooled.path.stat().st_size)
-            if largest.path.stat().st_size < _TO_BLAME_BYTES:
+            if largest.path.stat().st_size < _SUSPECT_BYTES:
                 raise
             self._set_aside(largest, "it needs more memory than gitmem may use")
             if rest := [spooled for spooled in batch if spooled != largest]:
@@ -129,6 +134,7 @@ class Drain:
         set_aside.put(self._home, spooled, reason, keep_words=not self._projects.store.config.ignore)
 
     def _take(self, chat_name: str, batch: list[Spooled], with_transcript: bool) -> None:
+        """Commits a batch of one chat's events, and then removes them from the spool."""
         events = [(spooled, _parse(spooled)) for spooled in batch]
         ledger = Ledger.load(self._home, chat_name, even_if_lost=True)
         roots = [str(root) for _, event in events for root in event.roots]
@@ -163,13 +169,13 @@ def _parse(spooled: Spooled) -> Event:
     except RecursionError:
         raise FormatError("it is nested too deeply") from None
     except MemoryError:
-        if spooled.path.stat().st_size < _TO_BLAME_BYTES:
+        if spooled.path.stat().st_size < _SUSPECT_BYTES:
             raise
         raise FormatError("it needs more memory than gitmem may use") from None
 
 
 def _batches(events: list[Spooled]) -> list[list[Spooled]]:
-    """So that a backlog is never all in memory."""
+    """Splits events into batches of bounded size, so that a backlog is never all in memory."""
     batches: list[list[Spooled]] = [[]]
     size = 0
     for spooled in events:

@@ -1,4 +1,4 @@
-"""The part of a reply, a command or its output that is worth keeping. The text is already redacted."""
+"""Choosing the part of a reply, a command or its output that is worth keeping. The text is already redacted."""
 
 import re
 from functools import cache
@@ -15,7 +15,7 @@ SHORT_CODE_LINES = 5
 _TROUBLE = re.compile(
     r"(?i)error|fail|exception|fatal|panic|denied|not found|no such|cannot|timed out|^E  |✗|✕"
 )
-_TALLY = re.compile(
+_TEST_TOTALS = re.compile(
     r"(?i)\b\d{1,9} (?:tests? |examples?, \d+ )?(?:passed|failed|passing|failing|failures?)|^ok\b"
 )
 _SHOWS_FILES = re.compile(
@@ -26,14 +26,14 @@ _SHOWS_FILES = re.compile(
 
 
 def ends(text: str, limit: int) -> str:
-    """The beginning and the end, which is where people say what they want."""
+    """Shortens a text to its beginning and its end, which is where people say what they want."""
     if len(text) <= limit:
         return text
     return f"{text[: limit * 2 // 3]}\n\n[… {len(text) - limit:,} characters left out …]\n\n{text[-limit // 3 :]}"
 
 
 def without_code(markdown: str, keep_short: bool) -> str:
-    """File contents and diffs belong to the code's own repository."""
+    """Replaces code blocks with their size, since file contents and diffs belong in the code's own repository."""
     if "```" not in markdown and "~~~" not in markdown:
         return markdown
     lines = markdown.split("\n")
@@ -50,25 +50,28 @@ def without_code(markdown: str, keep_short: bool) -> str:
 
 
 def command(text: str) -> str:
+    """Shortens a command, and drops a here-document, which is a file's contents."""
     first, _, rest = text.partition("\n")
-    return shorten(
-        f"{first} …" if rest and "<<" in text else text, 500
-    )  # a here-document is a file's contents
+    return shorten(f"{first} …" if rest and "<<" in text else text, 500)
 
 
 def output(step: Step, text: str) -> str:
+    """Returns the few lines of a command's output that tell how it went: errors and test totals, or else the last."""
     lines = [line.rstrip() for line in text.split("\n") if line.strip(" \t=-_*")]
     if _SHOWS_FILES.search(step.text):
         lines = lines[-1:] if step.outcome == "failed" and _TROUBLE.search("".join(lines[-1:])) else []
-    tally = [at for at in range(max(len(lines) - 30, 0), len(lines)) if _TALLY.search(lines[at][:300])][-2:]
+    totals = [
+        at for at in range(max(len(lines) - 30, 0), len(lines)) if _TEST_TOTALS.search(lines[at][:300])
+    ][-2:]
     trouble = (
         [] if step.outcome == "ok" else [at for at, line in enumerate(lines) if _TROUBLE.search(line[:300])]
     )
-    chosen = sorted({*trouble[:3], *trouble[-2:], *tally}) or range(max(len(lines) - 3, 0), len(lines))
+    chosen = sorted({*trouble[:3], *trouble[-2:], *totals}) or range(max(len(lines) - 3, 0), len(lines))
     return "\n".join(shorten(lines[at].strip(" ="), 240) for at in chosen)
 
 
 def call(text: str) -> str:
+    """Shortens a tool call's input and answer to a line each."""
     given, arrow, answer = text.partition("→ ")
     return "\n".join(filter(None, [shorten(one_line(given), 200), shorten(one_line(arrow + answer), 200)]))
 

@@ -11,7 +11,7 @@ from gitmem.store.catalog import Catalog
 
 
 class Notes:
-    """With `skipped`, so many of the chat's first turns are left as they are, and mostly not even read."""
+    """The notes of one chat. The chat's first `skipped` turns are left as they are, and mostly not even read."""
 
     def __init__(self, catalog: Catalog, blank: Note, ledger: Ledger, skipped: int = 0) -> None:
         self.skipped_keys = ledger.order[:skipped]
@@ -27,7 +27,7 @@ class Notes:
 
     @property
     def branches(self) -> set[str]:
-        """Those that have a note of the chat."""
+        """The memory branches that have a note of the chat, or are about to."""
         return {
             *self._branch_of.values(),
             *(branch for branch, (_, note) in self._notes.items() if note.path),
@@ -35,14 +35,16 @@ class Notes:
 
     @property
     def kept_out(self) -> set[str]:
+        """The keys of the turns that any of the notes says must not be stored."""
         return {key for _, note in self._notes.values() for key in note.kept_out}
 
     @property
     def are_in_ledger(self) -> bool:
-        """False when another machine has added turns, or a run was killed before it saved the ledger."""
+        """Whether the ledger knows every turn read. Another machine, or a killed run, may have added some."""
         return self._branch_of.keys() <= set(self._ledger.order)
 
     def open(self, project: Project) -> None:
+        """Reads the project's note of the chat, or starts an empty one."""
         if project not in self:
             # The distiller judges a turn by the ones before it, so those are read too.
             latest = len(self._ledger.order) - len(self._skipped) + 2 * extract.REACH
@@ -55,21 +57,22 @@ class Notes:
         return self._notes[self._branch_of[turn.key]][0] if turn.key in self._branch_of else None
 
     def assign(self, turn: Turn, project: Project) -> None:
+        """Decides that the turn is stored in this project's note."""
         self.open(project)
         self._branch_of[turn.key] = project.branch
 
     def turns(self) -> list[Turn]:
-        """Those that are not skipped, in the chat's order. A turn that was kept out is there with its key alone."""
+        """Returns the turns that are not skipped, in order. One that was kept out has its key and no words."""
         stored = {turn.key: turn for _, note in self._notes.values() for turn in note.turns}
-        for key, generation in self._ledger.sealed.items():
+        for key, generation in self._ledger.kept_out.items():
             stored.setdefault(key, Turn(key, "", generation=generation))
         order = [key for key in self._ledger.order if key in stored]
         if len(order) < len(stored):  # another machine has added turns, and the note knows best where
-            order = list(dict.fromkeys([*order, *stored]) if self._ledger.sealed else stored)
+            order = list(dict.fromkeys([*order, *stored]) if self._ledger.kept_out else stored)
         return [stored[key] for key in order if key not in self._skipped]
 
     def skipped_turns(self) -> Iterator[Turn]:
-        """Reads the notes whole after all, so that the turns it yields can be changed."""
+        """Yields the skipped turns. It reads the notes whole after all, so that changes to them are stored."""
         for branch, (project, note) in self._notes.items():
             if isinstance(note, PartialNote):
                 note = self._catalog.note(branch, note.chat) or note
@@ -77,7 +80,7 @@ class Notes:
             yield from (turn for turn in note.turns if turn.key in self._skipped)
 
     def updated(self, turns: list[Turn]) -> Iterator[tuple[Project, Note]]:
-        """Each note, with its share of `turns` in place of what `Notes.turns` gave."""
+        """Yields each note, with its share of `turns` in place of those that `Notes.turns` gave."""
         for branch, (project, note) in self._notes.items():
             own = (turn for turn in turns if self._branch_of.get(turn.key) == branch)
             note.turns = [turn for turn in note.turns if turn.key in self._skipped]

@@ -18,7 +18,7 @@ _LONGEST_LINE = 2_000
 
 
 def cut(payload: bytes) -> bytes:
-    """The same JSON, with the middle of each long string left out."""
+    """Returns the same JSON with the middle of each long string left out."""
     parts, done = [], 0
     while (start := payload.find(b'"', done)) >= 0 and (string := _STRING.match(payload, start)):
         is_long = string.end() - start > 4 * _END
@@ -30,6 +30,7 @@ def cut(payload: bytes) -> bytes:
 
 
 def _ends(text: bytes) -> bytes:
+    """Returns a long string's two ends, and between them only the lines that may set a secret."""
     blocks = _blocks(text)
     head = _boundaries(text, 0, _END, blocks)[-1:]
     # An indented line belongs to something above it, which may be what marks it as secret.
@@ -44,26 +45,26 @@ def _ends(text: bytes) -> bytes:
 
 
 def _blocks(text: bytes) -> list[range]:
-    """Private blocks and keys. One left open runs to the end."""
+    """Finds `<private>` blocks and PEM keys. One that is left open runs to the end."""
     found, start, depth = [], 0, 0
-    for mark in _BLOCK.finditer(text):
-        if not (mark[1] or mark[2]):
-            start, depth = start if depth else mark.start(), depth + 1
+    for delimiter in _BLOCK.finditer(text):
+        if not (delimiter[1] or delimiter[2]):
+            start, depth = start if depth else delimiter.start(), depth + 1
         elif depth and not (depth := depth - 1):
-            found.append(range(start, mark.end()))
+            found.append(range(start, delimiter.end()))
     if depth:
         found.append(range(start, len(text)))
     return found if len(found) < 100 else [range(found[0].start, found[-1].stop)]
 
 
 def _boundaries(text: bytes, start: int, end: int, blocks: list[range]) -> list[re.Match[bytes]]:
-    """Line breaks, or where there are none the ends of sentences, that are outside all blocks."""
+    """Finds where a cut is safe: at line breaks, or else at the ends of sentences, outside all blocks."""
     found = list(_BREAK.finditer(text, start, end)) or list(_SENTENCE_END.finditer(text, start, end))
     return [at for at in found if not any(at.start() in block for block in blocks)]
 
 
 def _secret_lines(text: bytes, start: int, end: int, blocks: list[range]) -> list[bytes]:
-    """Lines of the middle that may set a secret, so that it is masked where the chat repeats it."""
+    """Finds the lines in the middle that may set a secret, so that it is masked where the chat repeats it."""
     lines: dict[bytes, None] = {}
     room, lowered = _END, text.lower()
     while room > 0 and (named := _NAMES_SECRET.search(lowered, start, end)):

@@ -1,49 +1,47 @@
-"""Pausing capture. Hooks look only for the marker; the intervals judge transcripts that are read later."""
+"""Pausing capture. Hooks only ask whether it is paused now, while a transcript is checked against past pauses."""
 
 from datetime import datetime, timedelta
 
-from gitmem import health
-from gitmem.files import DamagedState, read_state, remove_state, write_state
+from gitmem import health, state
 from gitmem.home import Home
 from gitmem.model import stamp
 
 
 def is_paused(home: Home) -> bool:
-    return (home.state / "paused").exists()
+    return state.PAUSED.exists(home)
 
 
 def set_paused(home: Home, paused: bool) -> None:
-    """The caller has emptied the spool, so that every event is wholly on one side of the change."""
-    marker = home.state / "paused"
-    if paused and not marker.exists():
-        write_state(marker, {"since": stamp()})
-    elif not paused and marker.exists():
-        write_state(home.state / "pauses.json", {"intervals": intervals(home, until=stamp())})
-        remove_state(marker)
+    """Pauses or resumes. The caller has emptied the spool, so that every event is on one side of the change."""
+    if paused and not is_paused(home):
+        state.PAUSED.write(home, {"since": stamp()})
+    elif not paused and is_paused(home):
+        state.PAUSES.write(home, {"intervals": intervals(home, until=stamp())})
+        state.PAUSED.remove(home)
 
 
 def intervals(home: Home, until: str = "9999") -> list[list[str]]:
-    """The caller holds the store's lock."""
-    record, marker = home.state / "pauses.json", home.state / "paused"
+    """Returns the start and end of every pause, the present one ending at `until`. Needs the store's lock."""
     try:
-        past: list[list[str]] = read_state(record).get("intervals", [])
-        since = read_state(marker).get("since")
-    except DamagedState:
-        past, since = [["", stamp()]], stamp() if marker.exists() else None
-        write_state(record, {"intervals": past})
+        past: list[list[str]] = state.PAUSES.read(home).get("intervals", [])
+        since = state.PAUSED.read(home).get("since")
+    except state.DamagedState:  # any time up to now may have been a pause
+        past, since = [["", stamp()]], stamp() if is_paused(home) else None
+        state.PAUSES.write(home, {"intervals": past})
         if since:
-            write_state(marker, {"since": since})
+            state.PAUSED.write(home, {"since": since})
         health.tell(
             home,
             "pauses",
             "The record of when capture was paused was damaged, so no turn from before now is taken from a "
-            f"transcript. Chats are still captured. To import older ones all the same, delete {record}.",
+            "transcript. Chats are still captured. To import older ones all the same, delete "
+            f"{state.PAUSES.path(home)}.",
         )
     return [*past, [since, until]] if since else past
 
 
 def may_cover(pauses: list[list[str]], said: str) -> bool:
-    """A transcript gives only the minute, so a turn in the minute that a pause touches counts as paused."""
+    """Whether a turn may have been made in a pause. A transcript gives only the minute, so all of it counts."""
     if not said or not pauses:
         return False
     minute_later = stamp(datetime.fromisoformat(said) + timedelta(minutes=1))

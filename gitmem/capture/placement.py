@@ -1,4 +1,4 @@
-"""Which project a turn belongs to. When in doubt it goes to the one that is kept most private."""
+"""Deciding which project a turn belongs to. In doubt it goes to the one that is kept most private."""
 
 import os
 from collections import Counter
@@ -17,6 +17,8 @@ MOST_PATHS_IN_COMMAND = 200
 
 
 class Placement:
+    """Places one chat's turns among the projects that its editor has open, by the paths that they touch."""
+
     def __init__(self, projects: Projects, roots: list[Project]) -> None:
         self.roots = roots or [UNFILED]
         self._projects = projects
@@ -39,27 +41,30 @@ class Placement:
         return self._privacy[project.branch]
 
     def place(
-        self, activities: list[Activity], home: Project | None, previous: Project | None
+        self, activities: list[Activity], begun_in: Project | None, previous: Project | None
     ) -> Project | None:
-        """`home` has the turn's beginning, and `previous` the turn before. None keeps the turn out."""
+        """Returns the project for a turn's new activities, or None if the turn must be kept out.
+
+        `begun_in` is the project that already stores part of the turn, and `previous` that of the turn before.
+        """
         touched = self._touched(activities)
         if UNPLACED in self.roots and touched:  # any path may have been in the root that is missing
             touched.append(UNPLACED)
-        if home:
-            strictest = self._strictest([home, *touched])
-            return home if strictest is home and self.privacy(home) != "off" else None
+        if begun_in:  # a turn cannot move, so if it goes on in a more private project, the rest is kept out
+            strictest = self._strictest([begun_in, *touched])
+            return begun_in if strictest is begun_in and self.privacy(begun_in) != "off" else None
         likely = [previous] if previous and any(previous.branch == r.branch for r in self.roots) else []
         strictest = self._strictest(touched or likely + self.roots)
         return None if self.privacy(strictest) == "off" else strictest
 
     def _strictest(self, projects: list[Project]) -> Project:
-        """The first among equals."""
+        """Returns the most private project, and among equals the first."""
         return max(projects, key=lambda project: STRICTNESS.index(self.privacy(project)))
 
     def _touched(self, activities: list[Activity]) -> list[Project]:
-        """Most touched first. A project outside the workspace counts only where it is more private."""
-        guarded = bool(self._config.ignore or self._config.local_only)
-        if len(self.roots) == 1 and not guarded:
+        """Lists the projects touched, most touched first. One outside the workspace counts only if private."""
+        has_private_projects = bool(self._config.ignore or self._config.local_only)
+        if len(self.roots) == 1 and not has_private_projects:
             return []
         weights: Counter[str] = Counter()
         outsiders = []
@@ -67,12 +72,13 @@ class Placement:
             owner = next((root for checkout, root in self._innermost if relative_to(path, checkout)), None)
             if owner:
                 weights[owner.branch] += weight
-            if guarded and (outsider := self._outsider(Path(path), owner)):
+            if has_private_projects and (outsider := self._private_outsider(Path(path), owner)):
                 outsiders.append(outsider)
         touched = [self._known[branch] for branch, _ in weights.most_common()]
         return [*(touched or self.roots), *outsiders] if outsiders else touched
 
     def _named(self, activities: list[Activity]) -> Iterator[tuple[str, int]]:
+        """Yields each path that was read, edited or named in a command, with its weight."""
         first = self.roots[0].checkout
         start = str(first.folder) if first else ""
         folders = {command: folder for activity in activities for command, folder in activity.folders.items()}
@@ -86,8 +92,8 @@ class Placement:
                     folder = os.path.join(start, folders.get(step.text, ""))
                     yield from ((path, 1) for path in _absolute(words, folder, len(self.roots) == 1))
 
-    def _outsider(self, path: Path, owner: Project | None) -> Project | None:
-        """The repository or folder that holds the path, if it is no root and its memory is not pushed."""
+    def _private_outsider(self, path: Path, owner: Project | None) -> Project | None:
+        """Returns the project that holds the path, if it is not open in the editor and is not synced."""
         top = next((above for above in (path, *path.parents) if os.path.exists(above / ".git")), None)
         if owner is None and (
             earlier := self._private_folder(path, is_in_git=top not in (None, Path.home()))
@@ -112,7 +118,7 @@ class Placement:
         return self._outsiders[top]
 
     def _private_folder(self, path: Path, is_in_git: bool) -> Project | None:
-        """A private project that no `.git` leads to: a plain folder, or a checkout that is gone."""
+        """Finds a private project that no `.git` leads to: a plain folder, or a checkout that is gone."""
         for project in self._known_folders:
             is_hidden = not is_in_git or not os.path.exists(project.folder)
             if is_hidden and path.is_relative_to(project.folder) and self.privacy(project) != "synced":
@@ -125,8 +131,8 @@ class Placement:
 
 
 def _absolute(paths: Iterable[str], folder: str, any_word: bool = False) -> Iterator[str]:
-    """With several roots a bare word says nothing of where it is, but `../web` does."""
+    """Resolves the words that say where they are. With several roots `src/app` does not, but `../web` does."""
     for path in map(os.path.expanduser, paths):
-        telling = os.path.isabs(path) or path.startswith("..") or (any_word and "/" in path)
-        if telling and len(path) < 1024 and "\0" not in path and not path.startswith(("//", "\\\\")):
+        is_locatable = os.path.isabs(path) or path.startswith("..") or (any_word and "/" in path)
+        if is_locatable and len(path) < 1024 and "\0" not in path and not path.startswith(("//", "\\\\")):
             yield os.path.normpath(os.path.join(folder, path))

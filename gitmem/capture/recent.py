@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import zip_longest
 
-from gitmem.capture.timeline import digest_of
+from gitmem.capture.timeline import hash_entry
 from gitmem.editors.events import Transcript
 from gitmem.ledger import Ledger
 
@@ -20,11 +20,12 @@ STILL_CHANGING = 2  # the last turns that were read, which the editor may not ha
 def read_recent(
     read: Callable[[int], Transcript], size: int, ledger: Ledger, prompts: int
 ) -> tuple[Transcript, int]:
-    """The end of a transcript of `size` bytes, and how many of the ledger's turns come before it.
+    """Returns the end of a transcript of `size` bytes, and how many of the ledger's turns come before it.
 
-    `read` gives the turns in the file's last so many bytes, or with zero all of them. `prompts` is the number of
+    `read(n)` gives the turns in the file's last n bytes, and `read(0)` all of them. `prompts` is the number of
     turns that the events at hand begin, which a killed run may have stored already.
     """
+    # Begin with twice the bytes that the recent turns would take if all turns were equally long.
     tail = 2 * (RECENT_TURNS + prompts) * size // max(len(ledger.order), 1)
     while 0 < tail < size // 2:
         end = read(tail)
@@ -36,22 +37,23 @@ def read_recent(
 
 
 def _recent_part(transcript: Transcript, ledger: Ledger, prompts: int) -> tuple[Transcript, int] | None:
-    if not {digest_of(ledger, turn) for turn in transcript.rewound} <= set(ledger.rewound):
+    """Cuts the transcript down to the recent turns, or returns None if they are not as the ledger has them."""
+    if not {hash_entry(ledger, turn) for turn in transcript.rewound} <= set(ledger.rewound):
         return None
     times_read = Counter(ledger.read.values())
-    # It starts at a turn that has no twin, so that there is no doubt where in the transcript that is.
+    # Start at a turn unlike any other, so that there is no doubt where in the transcript it is.
     starts = (at for at in range(skippable(ledger, prompts), 0, -1) if ledger.order[at] in ledger.read)
     start = next((at for at in starts if times_read[ledger.read[ledger.order[at]]] == 1), 0)
     expected = [ledger.read[key] for key in ledger.order[start:] if key in ledger.read][:-STILL_CHANGING]
     if not start or len(expected) < RECENT_TURNS // 2:
         return None
     for at in reversed(range(len(transcript.turns))):
-        heard = (digest_of(ledger, turn) for turn in transcript.turns[at : at + len(expected)])
-        if all(ours == theirs for ours, theirs in zip_longest(expected, heard)):
+        found = (hash_entry(ledger, turn) for turn in transcript.turns[at : at + len(expected)])
+        if all(ours == theirs for ours, theirs in zip_longest(expected, found)):
             return replace(transcript, turns=transcript.turns[at:], rewound=[]), start
     return None
 
 
 def skippable(ledger: Ledger, prompts: int) -> int:
-    """How many of the chat's first turns are too old for the events at hand to belong to."""
+    """Returns how many of the chat's first turns are too old for the events at hand to belong to."""
     return max(len(ledger.order) - RECENT_TURNS - prompts, 0)

@@ -1,4 +1,7 @@
-"""The projects of a turn's workspace, by what was known when the turn began."""
+"""Finding the projects of a workspace's root folders, as they were when a turn began.
+
+A checkout may be deleted or replaced before the worker runs, so the prompt hook records what it saw: a sighting.
+"""
 
 import time
 from pathlib import Path
@@ -13,11 +16,11 @@ WAITS_FOR_FOLDER_SECONDS = 86_400
 
 
 class Held(GitmemError):
-    """A turn's project cannot be told yet. The message says why, and what to do."""
+    """A turn's project cannot be told yet, so its events stay in the spool. The message says what to do."""
 
 
 class Roots:
-    """For one emptying of the spool. The caller holds the store's lock."""
+    """Looks up and registers the projects of root folders, once for each drain. The caller holds the store's lock."""
 
     def __init__(self, projects: Projects) -> None:
         self._projects = projects
@@ -25,19 +28,19 @@ class Roots:
         self._found: dict[tuple[Path, str], Project | None] = {}
 
     def open(self, roots: list[Path]) -> None:
-        """Make these workspaces known, so that they get a rules file."""
+        """Notes that an editor has opened these folders, so that they get a rules file."""
         for root in roots:
             self._at(root, {})
 
     def of(self, roots: list[Path], sightings: Sightings, event: Spooled) -> list[Project]:
-        """Raises `Held` while one is in doubt, but a folder that is gone may be given up on."""
+        """Returns the roots' projects. Raises `Held` while one is in doubt, unless its folder is gone for good."""
         # Without an `ignore` pattern, nothing forbids storing the turn, and so redacting it, at once.
-        patience = WAITS_FOR_FOLDER_SECONDS if self._projects.store.config.ignore else 0
+        longest_wait = WAITS_FOR_FOLDER_SECONDS if self._projects.store.config.ignore else 0
         found = []
         for root in roots:
             project = self._at(root, _sighting_of(root, sightings))
             if project and project.doubt:
-                if root.exists() or abs(time.time() - event.seconds) < patience:
+                if root.exists() or abs(time.time() - event.seconds) < longest_wait:
                     raise Held(project.doubt)
                 project = UNPLACED
             found += [project] if project else []
@@ -56,7 +59,7 @@ class Roots:
         return self._found[key]
 
     def _stricter(self, project: Project, folder: Path) -> Project:
-        """The turn may have gone on in whatever has replaced its checkout."""
+        """Returns the more private of a vanished project and whatever has replaced its checkout."""
         now = self._at(folder, {}) if folder.is_dir() else None
         if now is None or now.doubt or project.doubt:
             return now if now and now.doubt else project
@@ -64,7 +67,7 @@ class Roots:
 
 
 def _sighting_of(root: Path, sightings: Sightings) -> dict[str, str]:
-    """A terminal agent's root is found from its folder, so removing a checkout can move the root up or down."""
+    """Picks a root's sighting. A terminal agent's root can move up or down when its checkout is removed."""
     by_root = {Path(given): seen for given, seen in sightings.items()}
     if root not in by_root and len(by_root) == 1:
         ((given, seen),) = by_root.items()

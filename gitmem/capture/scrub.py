@@ -1,4 +1,4 @@
-"""From raw activity to what a note may hold: redacted first, and only then shortened."""
+"""Turning raw activity into what a note may hold. Text is redacted first, and only then shortened."""
 
 import json
 import os
@@ -12,36 +12,38 @@ from pathlib import Path
 from gitmem.capture import excerpts
 from gitmem.editors.events import Activity
 from gitmem.editors.json_values import list_in, object_in, text_in
-from gitmem.model import Step
+from gitmem.model import Step, Turn
 from gitmem.project.checkout import Checkout
 from gitmem.redact import Redactor
 from gitmem.redact.paths import PrivatePaths
 from gitmem.text import one_line, printable, shorten
 
 PRIVATE = "[private]"
-MOST_LEARNED = 64_000
+MOST_LEARNED = 64_000  # characters of a private file that are searched for secrets
 # What gitmem answered is not stored again: it may be another project's, or be forgotten later.
 _OWN_TOOL = re.compile(r"memory_(?:important|search|timeline|get|remember|forget|next_step|why)$")
 _SAVED = re.compile(r"Saved as ([0-9a-f]{12})\b")
 _OWN_COMMAND = re.compile(r"(?:^|[;&|(/] ?)gitmem ")
+# A command that may have a private file's contents in its own text.
 _WRITES = re.compile(r"[>\n]|<<|\b(?:sed|tee|echo|printf|awk|perl|grep|rg|Set-Content|Add-Content)\b")
 
 
 class Scrubber:
-    """For one chat."""
+    """Redacts and shortens one chat's prompts and steps, and makes their paths relative to the checkout."""
 
     def __init__(self, redactor: Redactor, checkouts: list[Checkout]) -> None:
         self.redactor = redactor
         self._checkouts = checkouts
-        self._folders: dict[str, str] = {}
+        self._folders: dict[str, str] = {}  # where each command ran
         folders = {folder for checkout in checkouts for folder in (checkout.folder, checkout.top)}
+        # Private files are credentials and whatever the ignore files name. Their contents are never stored.
         self._private = [PrivatePaths(folder) for folder in folders or [Path.home()]]
         self._credentials = [PrivatePaths(folder, ()) for folder in folders or [Path.home()]]
         for folder in folders:
             redactor.spare(folder.name)
 
     def learn(self, activities: list[Activity]) -> None:
-        """Called on everything before anything is scrubbed, so that a value is masked where it came earlier."""
+        """Finds the secrets in these activities. Call it before scrubbing any, so that earlier mentions are masked."""
         for activity in activities:
             self._folders |= activity.folders
         for path in {path for activity in activities for path in activity.paths}:
@@ -61,6 +63,7 @@ class Scrubber:
                     self._learn_private(step.detail, self._shows(self._credentials, step, activity))
 
     def touches_private(self, activity: Activity) -> bool:
+        """Whether the agent read or showed a private file, such as `.env`."""
         return any(map(self._is_private, activity.paths)) or any(
             self._shows_private(step, activity) for step in activity.steps
         )
@@ -68,11 +71,16 @@ class Scrubber:
     def prompt(self, text: str, checkout: Checkout | None) -> str:
         return self._prose(self._text(text, checkout, by_user=True))
 
-    def step(self, step: Step, activity: Activity, checkout: Checkout | None, wary: bool) -> Step | None:
-        """`wary` says that the turn has seen a private file, which the agent may then have quoted."""
+    def step(
+        self, step: Step, activity: Activity, checkout: Checkout | None, saw_private: bool
+    ) -> Step | None:
+        """Returns a step as it is stored, or None if nothing of it is.
+
+        `saw_private` says that the turn has seen a private file, which the agent may then have quoted.
+        """
         private = self._shows_private(step, activity)
         if step.kind == "say":
-            prose = excerpts.without_code(self._text(step.text, checkout), keep_short=not wary)
+            prose = excerpts.without_code(self._text(step.text, checkout), keep_short=not saw_private)
             return Step("say", self._prose(prose)) if prose else None
         if step.kind == "edit":
             return None if private else Step("edit", shorten(one_line(self._path(step.text, checkout)), 300))
@@ -97,17 +105,27 @@ class Scrubber:
             detail=excerpts.output(step, self._output(step.detail, checkout)),
         )
 
+    def conversation(self, activity: Activity, checkout: Checkout | None) -> Turn:
+        """Returns just the prompt and the replies as they would be stored, to compare with stored turns."""
+        saw_private = self.touches_private(activity)
+        turn = Turn("", self.prompt(activity.prompt, checkout))
+        replies = (
+            self.step(raw, activity, checkout, saw_private) for raw in activity.steps if raw.kind == "say"
+        )
+        turn.steps = list(filter(None, replies))
+        return turn
+
     def written(self, activities: list[Activity], checkout: Checkout) -> dict[str, list[str]]:
-        """The raw texts that edits wrote, by the path that the note has. They must not be stored."""
+        """Returns the raw texts that edits wrote, by the path that the note has. They must not be stored."""
         texts: dict[str, list[str]] = {}
         for activity in activities:
             for raw in (step for step in activity.steps if step.kind == "edit"):
-                if step := self.step(raw, activity, checkout, wary=False):
+                if step := self.step(raw, activity, checkout, saw_private=False):
                     texts.setdefault(step.text, []).append(raw.detail)
         return texts
 
     def todos(self, step: Step, before: Step | None, checkout: Checkout | None) -> Step | None:
-        """The whole list after this update, which may name only the items that changed."""
+        """Returns the whole to-do list after this update, which may name only the items that changed."""
         update = object_in(json.loads(step.text))
         items: dict[str, tuple[str, str]] = {}
         if before and update.get("merge") is not False:
@@ -133,7 +151,7 @@ class Scrubber:
         learn(printable(text))
 
     def _contents(self, path: str) -> str:
-        """Only to fingerprint its values. A file outside the workspace is never opened."""
+        """Reads a private file, only to fingerprint its values. A file outside the workspace is never opened."""
         for checkout in self._checkouts:
             file = checkout.folder / path
             if relative_to(str(file), checkout) and os.path.isfile(file):
@@ -148,6 +166,7 @@ class Scrubber:
         return self._shows(self._private, step, activity)
 
     def _shows(self, files: list[PrivatePaths], step: Step, activity: Activity) -> bool:
+        """Whether the step's input or output may hold the contents of one of `files`."""
         if step.kind == "run":
             folder = self._folders.get(step.text)
             command = f"cd {shlex.quote(folder)} && {step.text}" if folder else step.text
@@ -169,7 +188,7 @@ class Scrubber:
         return _replace_folder(text, [Path.home()], "~/", "~")
 
     def _path(self, path: str, checkout: Checkout | None) -> str:
-        """Relative to the repository, whatever links and letter case the editor's spelling has."""
+        """Returns a path relative to the repository, whatever links and letter case the editor's spelling has."""
         path = path.replace("\\", "/")
         for owner in filter(None, [checkout, *self._checkouts]):
             if inside := relative_to(path, owner):
@@ -182,7 +201,7 @@ def _matches(files: list[PrivatePaths], path: str) -> bool:
 
 
 def relative_to(path: str, checkout: Checkout) -> str:
-    """Empty when the path is elsewhere, or is relative and so says nothing of where it is."""
+    """Returns the path within the checkout. It is empty for a path elsewhere, and for a relative one."""
     top = checkout.top.as_posix().lower() + "/"
     path = path.replace("\\", "/")
     real = Path(os.path.realpath(path)).as_posix() if os.path.isabs(path) and "\0" not in path else path
@@ -192,7 +211,7 @@ def relative_to(path: str, checkout: Checkout) -> str:
 
 
 def _replace_folder(text: str, folders: Iterable[Path], inside: str, itself: str) -> str:
-    """Notes and rules files are read on other machines, where this one's paths mean nothing."""
+    """Shortens the paths in a folder, since this machine's paths mean nothing on another."""
     for spelled in {form for folder in folders for form in (str(folder), folder.as_posix())}:
         if len(spelled) > 3 and spelled in text:
             pattern = rf"(?<![\w.-]){re.escape(spelled)}(?:([/\\])(?=[\w.])|(?![\w-]|\.\w))"

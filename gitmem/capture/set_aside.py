@@ -1,8 +1,9 @@
-"""Events that could not be processed: kept, redacted, where they block nothing."""
+"""Events that could not be processed. A redacted copy is kept for the user, where it holds up no other event."""
 
 import re
 from pathlib import Path
 
+from gitmem import state
 from gitmem.capture.oversize import LARGE_EVENT
 from gitmem.capture.spool import Spooled
 from gitmem.files import write_atomically
@@ -18,7 +19,7 @@ _ESCAPE = re.compile(r"\\{1,8}(u[0-9a-fA-F]{4}|.)")
 
 
 def folder(home: Home) -> Path:
-    return home.state / "set-aside"
+    return state.SET_ASIDE.path(home)
 
 
 def count(home: Home) -> int:
@@ -26,6 +27,7 @@ def count(home: Home) -> int:
 
 
 def put(home: Home, spooled: Spooled, reason: str, keep_words: bool) -> None:
+    """Takes an event out of the spool, and keeps the reason and, with `keep_words`, a redacted copy."""
     from gitmem.redact import MASK, redact
 
     log.warning("Set aside a %s event: %s", spooled.event, reason)

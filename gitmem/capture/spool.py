@@ -1,4 +1,8 @@
-"""The events that hooks have left."""
+"""The spool: a folder in which each hook leaves its event, unparsed, until a worker has committed it.
+
+A file is named `<nanoseconds>-<process id>.<editor>.<event>[.paused]`. It holds the project folder that the editor
+named in the environment, a NUL byte, and the payload. While it is being written, its name begins with a dot.
+"""
 
 import os
 import re
@@ -17,6 +21,7 @@ from gitmem.project import sighting
 
 Sightings = dict[str, dict[str, str]]  # by root
 
+# The events at which a turn or a chat begins or ends. The hook starts a worker at each.
 BOUNDARIES = ("stop", "preCompact", "sessionEnd", "sessionStart", "workspaceOpen")
 PROMPT = "beforeSubmitPrompt"
 ABANDONED_SECONDS = 600
@@ -25,6 +30,8 @@ _NAME = re.compile(r"(\d{20})-\d+\.([\w-]*)\.(\w*)(\.paused)?")
 
 @dataclass(frozen=True)
 class Spooled:
+    """One event in the spool, as its file name describes it."""
+
     path: Path
     seconds: float
     host: str
@@ -42,7 +49,7 @@ class Spooled:
             return os.fsdecode(file.read(1 << 16).partition(b"\0")[0])
 
     def read(self) -> tuple[str, bytes]:
-        """That folder and the payload, cut if oversized."""
+        """Returns the project folder and the payload, which is cut if it is oversized."""
         folder, _, payload = self.path.read_bytes().partition(b"\0")
         if len(payload) > oversize.LARGE_EVENT:
             payload = oversize.cut(payload)
@@ -51,7 +58,7 @@ class Spooled:
         return os.fsdecode(folder), payload
 
     def sightings(self, home: Home) -> Sightings:
-        """What the prompt hook saw of the workspace."""
+        """Returns what the prompt hook saw of the workspace's repositories."""
         return read_state(_sightings(home) / self.path.name)
 
     def remove(self, home: Home) -> None:
@@ -64,7 +71,7 @@ def _sightings(home: Home) -> Path:
 
 
 def waiting(home: Home) -> list[Spooled]:
-    """Oldest first."""
+    """Lists the events in the spool, oldest first."""
     names = sorted(os.listdir(home.spool)) if home.spool.is_dir() else []
     return [
         Spooled(home.spool / match[0], int(match[1]) / 1e9, match[2], match[3], bool(match[4]))
@@ -74,7 +81,7 @@ def waiting(home: Home) -> list[Spooled]:
 
 
 def due(events: list[Spooled]) -> list[Spooled]:
-    """All but a turn that is still under way, so that a turn makes one commit."""
+    """Returns the events that are ready. A turn that is still under way waits, so that it makes one commit."""
     ends = [at for at, e in enumerate(events) if e.event in BOUNDARIES or e.paused or is_abandoned(e)]
     if not ends:
         return []
@@ -83,11 +90,12 @@ def due(events: list[Spooled]) -> list[Spooled]:
 
 
 def is_abandoned(event: Spooled) -> bool:
+    """Whether the event is so old that its turn will probably never end."""
     return abs(time.time() - event.seconds) > ABANDONED_SECONDS
 
 
 def sweep(home: Home) -> None:
-    """A hook that was killed while writing leaves a part of its event, which may hold a secret."""
+    """Clears up after killed hooks. A half-written event may hold a secret, so it is queued like any other."""
     for path in home.spool.glob(".*"):
         if _NAME.fullmatch(path.name[1:]) and int(path.name[1:21]) / 1e9 < time.time() - 60:
             path.replace(path.with_name(path.name[1:]))

@@ -1,4 +1,7 @@
-"""Joining the accounts that several hooks and the transcript give of one turn's steps."""
+"""Merging what several hooks and the transcript report of one turn into a single list of steps.
+
+A step is a reply (`say`), a command (`run`), an edit, a tool call or the to-do list. All are already redacted.
+"""
 
 from collections import defaultdict, deque
 
@@ -9,7 +12,10 @@ from gitmem.text import one_line
 def add_from_hook(
     steps: list[Step], step: Step, transcript_came_first: bool, with_output: list[Step]
 ) -> None:
-    """`with_output` gathers the steps whose output a hook has given, so that the next run is told apart."""
+    """Adds a step that a hook reported, unless `steps` already has it from another hook or the transcript.
+
+    `with_output` collects the steps whose output a hook has given, so that a second run of a command is told apart.
+    """
     if step.kind == "say":
         _add_reply(steps, step)
     elif step.kind == "todos":
@@ -21,26 +27,31 @@ def add_from_hook(
         _add_result(steps, step, transcript_came_first, with_output)
 
 
-def add_from_transcript(steps: list[Step], heard: list[Step]) -> None:
-    """The transcript knows the order and all the prose; the hooks know the outcomes best."""
-    todos = [step for step in heard if step.kind == "todos"][-1:]
+def add_from_transcript(steps: list[Step], listed: list[Step]) -> None:
+    """Merges the steps that a transcript lists into `steps`.
+
+    The transcript knows the order and all the prose, while the hooks know the outcomes best. So a known step stays,
+    and a missing one is inserted before the next step that both have.
+    """
+    # Only the last to-do list counts, and edits of one file in a row count once.
+    todos = [step for step in listed if step.kind == "todos"][-1:]
     if todos:
         steps[:] = [todos[0] if step.kind == "todos" else step for step in steps]
-    heard = [
+    listed = [
         step
-        for at, step in enumerate(heard)
+        for at, step in enumerate(listed)
         if (step.kind != "todos" or step is todos[0])
-        and not (step.kind == "edit" and heard[at - 1 : at] == [step])
+        and not (step.kind == "edit" and listed[at - 1 : at] == [step])
     ]
     places: dict[tuple[str, str], deque[int]] = defaultdict(deque)
     for at, step in enumerate(steps):
         places[_identity(step)].append(at)
     replies = [one_line(step.text) for step in steps if step.kind == "say"]
     prose = "\n".join(replies)
-    before: dict[int, list[Step]] = defaultdict(list)
+    before: dict[int, list[Step]] = defaultdict(list)  # missing steps, by the index of the step they precede
     missing: list[Step] = []
     last = -1
-    for step in heard:
+    for step in listed:
         same = places[_identity(step)]
         if same and not _contradicts(steps[same[0]], step):
             known = steps[same[0]]
@@ -51,14 +62,15 @@ def add_from_transcript(steps: list[Step], heard: list[Step]) -> None:
             missing = []
         elif step.kind != "say" or not _already_said(one_line(step.text), replies[-1:], prose):
             missing.append(step)
+    # What is left goes at the end, but before a final reply that only a hook has reported.
     ends_in_reply = bool(steps) and steps[-1].kind == "say" and last < len(steps) - 1
     before[len(steps) - ends_in_reply] += missing
     steps[:] = [new for at in range(len(steps) + 1) for new in (*before[at], *steps[at : at + 1])]
 
 
-def _contradicts(known: Step, heard: Step) -> bool:
-    """Two runs of one command are different runs if one passed and the other failed, as when a hook was missed."""
-    return {known.outcome, heard.outcome} == {"ok", "failed"}
+def _contradicts(known: Step, listed: Step) -> bool:
+    """Whether one run passed and the other failed. Then they are two runs, and a hook was missed."""
+    return {known.outcome, listed.outcome} == {"ok", "failed"}
 
 
 def _identity(step: Step) -> tuple[str, str]:
@@ -66,11 +78,12 @@ def _identity(step: Step) -> tuple[str, str]:
 
 
 def _already_said(text: str, final: list[str], prose: str) -> bool:
-    """A hook may give several messages as one, and the transcript may add reasoning to the last."""
+    """Whether a stored reply covers this one. A hook may join several, and a transcript may extend the last."""
     return text in prose or any(text.startswith(reply) for reply in final)
 
 
 def _add_reply(steps: list[Step], reply: Step) -> None:
+    """Adds a reply in place of any shorter ones that it contains."""
     text = one_line(reply.text)
     if not any(step.kind == "say" and one_line(step.text) == text for step in steps):
         # Short remarks are in many longer replies by chance.
@@ -79,29 +92,31 @@ def _add_reply(steps: list[Step], reply: Step) -> None:
 
 
 def _add_result(steps: list[Step], step: Step, transcript_came_first: bool, with_output: list[Step]) -> None:
-    """Two hooks report each command: one with its output, the other with its exit code."""
+    """Adds a command or tool call. Cursor reports each twice: one hook has the output, the other the exit code."""
+    # After an edit, the same command is a new run.
     start = len(steps)
     while start and (transcript_came_first or steps[start - 1].kind != "edit"):
         start -= 1
     same = [other for other in steps[start:] if _identity(other) == _identity(step)]
-    unsettled = [other for other in same if other.outcome == "unknown"]
-    if step.outcome == "unknown":
+    undecided = [other for other in same if other.outcome == "unknown"]
+    if step.outcome == "unknown":  # the report with the output
         waiting = [other for other in same if not any(other is done for done in with_output)]
-        twin = next((other for other in waiting if other in unsettled and not other.detail), None)
-        twin = twin or (waiting[-1] if waiting else step)
-        with_output.append(twin)
-        if twin is step:
+        same_run = next((other for other in waiting if other in undecided and not other.detail), None)
+        same_run = same_run or (waiting[-1] if waiting else step)
+        with_output.append(same_run)
+        if same_run is step:
             steps.append(step)
-        elif twin.outcome != "ok":
-            twin.detail = _lines_of(step, twin)
-    elif unsettled:
-        twin = unsettled[0]
-        twin.detail = step.detail if step.outcome == "ok" else _lines_of(twin, step)
-        twin.outcome, twin.exit_code = step.outcome, step.exit_code
+        elif same_run.outcome != "ok":
+            same_run.detail = _lines_of(step, same_run)
+    elif undecided:  # the report with the exit code, of a run whose output is known
+        same_run = undecided[0]
+        same_run.detail = step.detail if step.outcome == "ok" else _lines_of(same_run, step)
+        same_run.outcome, same_run.exit_code = step.outcome, step.exit_code
     else:
         steps.append(step)
 
 
 def _lines_of(*accounts: Step) -> str:
+    """Joins the distinct lines of output that two reports of one run have."""
     lines = dict.fromkeys(line for account in accounts for line in account.detail.split("\n") if line)
     return "\n".join(list(lines)[:10])

@@ -3,6 +3,7 @@
 import pytest
 
 from gitmem.capture import importing
+from gitmem.capture.alignment import merge_transcript
 from gitmem.capture.timeline import Timeline
 from gitmem.editors.events import Activity, Transcript, answer_to
 from gitmem.ledger import Ledger
@@ -47,7 +48,7 @@ def test_a_password_given_as_an_answer_is_in_no_key_and_no_later_memory(rig):
     asked = Activity("Connect to staging.", [Step("say", "What is the database password?")])
     answer = take(rig, asked, Activity(passwords[0]))[1]
     guess = Timeline("chat", [], Ledger(), set())
-    guess.add_transcript(Transcript("chat", "claude", [Activity(passwords[1])]), "", lambda _: False)
+    merge_transcript(guess, Transcript("chat", "claude", [Activity(passwords[1])]))
     assert answer.key == guess.turns[0].key
     rig.ok("remember", f"Staging rejects {passwords[0]} since Monday")
     assert passwords[0].encode() not in objects(rig.home.repository)

@@ -247,3 +247,12 @@ def test_a_run_that_no_hook_reported_keeps_its_own_outcome(hooked):
     steps = [Step("run", "pnpm test", outcome=hooked)]
     add_from_transcript(steps, [Step("run", "pnpm test", outcome=outcome) for outcome in ("failed", "ok")])
     assert [step.outcome for step in steps] == ["failed", "ok"]
+
+
+def test_a_prompt_without_text_keeps_its_turn(rig):
+    editor = rig.chat()
+    editor.turn("", "The screenshot shows a broken layout.")
+    editor.turn(TABS, "Noted.")
+    rig.settle()
+    replies = [turn.reply for turn in rig.note(editor.chat).turns]
+    assert replies == ["The screenshot shows a broken layout.", "Noted."]

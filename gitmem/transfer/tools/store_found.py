@@ -5,6 +5,7 @@ from collections import Counter
 from copy import deepcopy
 from dataclasses import replace
 
+from gitmem.capture.alignment import merge_transcript
 from gitmem.capture.chat import Chat, chat_id
 from gitmem.capture.timeline import Timeline
 from gitmem.editors.events import Activity, Transcript
@@ -163,7 +164,7 @@ def _extending(note: Note, tool: str, turns: list[Activity]) -> list[Activity]:
             turns[at] = replace(heard, prompt=known.prompt)
     ledger = Ledger()
     trial = Timeline(note.chat, deepcopy(note.turns), ledger, set())
-    trial.add_transcript(Transcript(note.chat, tool, turns), "", lambda _: False)
+    merge_transcript(trial, Transcript(note.chat, tool, turns))
     if trial.withdrawn or any(turn.key not in ledger.read for turn in note.turns):
         return []
     return turns if len(turns) > len(note.turns) or len(turns[-1].steps) > len(note.turns[-1].steps) else []
