@@ -71,7 +71,7 @@ def vet(url: str, command: GitCommand, allow_public: bool) -> Contents:
 
 
 def _is_public(url: str, probe: Path) -> bool:
-    quiet = GitCommand(patience=8)
+    quiet = GitCommand(timeout=8)
 
     def rewritten(address: str) -> str:
         return quiet.run(probe, "ls-remote", "--get-url", "--", address).output.strip() or address
