@@ -22,6 +22,8 @@ AGENT_CONFIDENCE = RULES_CONFIDENCE
 
 # The key in a field's metadata that marks it as optional, and holds its name in files. See store.optional_fields.
 STORED_AS = "stored_as"
+# The key that marks a field as a part of the memory's text. It counts only while the text still contains it.
+PART_OF_TEXT = "part_of_text"
 
 
 class Undone(StrEnum):
@@ -246,6 +248,9 @@ class Memory:
     sources: list[Source] = field(default_factory=list)
     path: str = ""  # where it lives while it holds
     extra: dict[str, Any] = field(default_factory=dict)
+    # For a lesson, the parts of its text that say why something failed and what mended it. Often empty.
+    cause: str = field(default="", metadata={STORED_AS: "cause", PART_OF_TEXT: True})
+    fix: str = field(default="", metadata={STORED_AS: "fix", PART_OF_TEXT: True})
     personal: bool = field(default=False, metadata={STORED_AS: "personal"})  # imported from a personal file
     moved_to: str = field(
         default="", metadata={STORED_AS: "moved_to"}
@@ -289,6 +294,8 @@ class Finding:
     scope: Scope = "project"
     evidence: Evidence = ""  # lessons: proven by a passing run, confirmed by the user, or a dead end
     paths: tuple[str, ...] = ()
+    cause: str = ""  # lessons: as in Memory
+    fix: str = ""
 
 
 @dataclass(frozen=True)

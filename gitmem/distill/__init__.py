@@ -1,1 +1,8 @@
-"""From turns to memories."""
+"""Distilling turns a chat into memories. docs/distilling.md says what is remembered.
+
+chat            the `Distiller` protocol, and the function that runs one and commits
+language_rules  the default distiller; `extract` holds its rules, as pure functions
+reconcile       matches a distiller's findings with what the same chat gave before
+changes         adds a memory, for every writer; `same` says when two statements are one
+queue           the turns that wait for a second, slower distiller
+"""

@@ -1,54 +1,50 @@
-"""Fitting a distiller's findings to what a branch already holds: add, confirm, supersede or take back."""
+"""Keeps a branch's memories in step with what a distiller finds in one chat.
+
+A chat is distilled again each time that it grows. So a finding may be new, or may already be stored, and a stored
+one may no longer be found. Findings are matched with stored memories by the passage that they quote.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property, lru_cache
 
 from gitmem.code import bind
 from gitmem.code.work_tree import WorkTree
 from gitmem.distill import extract
-from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding, Memory, Note, Source, Undone, digest
+from gitmem.distill.changes import Changes
+from gitmem.distill.same import distinct_id
+from gitmem.model import MAX_STATEMENT, Finding, Memory, Note, Source, Undone, digest
 from gitmem.project.checkout import Checkout
 from gitmem.store import layout
 from gitmem.store.anchors import Anchor, anchors_in, mask_anchors, store_anchors
-from gitmem.store.catalog import Entry, Passage
-from gitmem.store.store import Draft
+from gitmem.store.catalog import Passage
 from gitmem.text import one_line, overlaps, shorten, words
-
-MOST_SOURCES = 50
-MOST_COMPARED = 40
-# Opens a memory that only records the end of another.
-RETIRED = "No longer holds: "
 
 
 class Reconciler:
-    """`live` turns are the last word whatever the clocks say. In a `replay` they were distilled before."""
+    """Applies one chat's findings to one branch. In a `replay`, its turns were distilled before."""
 
     BY = "rules"
 
     def __init__(
-        self, draft: Draft, note: Note, live: bool, replay: bool = False, checkout: Checkout | None = None
+        self, changes: Changes, note: Note, replay: bool = False, checkout: Checkout | None = None
     ) -> None:
-        self.draft = draft
-        self.learned: list[Memory] = []
-        self.reworded: list[Memory] = []
-        self.confirmed: list[Memory] = []
-        self.retired: list[Memory] = []
+        self.changes = changes
+        self.draft = changes.draft
         self._note = note
-        self._live = live
         self._replay = replay
         self._turns = {turn.key: turn for turn in note.turns}
         self._tree = WorkTree(checkout) if checkout else None
         self._order_of = {turn.key: at for at, turn in enumerate(note.turns)}
-        self._catalog = draft.store.catalog
-        self._cited: dict[str, list[Passage]] = defaultdict(list)
-        for passage in self._catalog.passages(draft.branch, note.chat):
+        self._catalog = self.draft.store.catalog
+        self._cited: dict[str, list[Passage]] = defaultdict(list)  # what memories quote, by turn key
+        for passage in self._catalog.passages(self.draft.branch, note.chat):
             self._cited[passage.turn].append(passage)
-        self._gone: set[str] = set()  # superseded or retired in this draft
-        self._drafted: dict[str, list[Memory]] = defaultdict(list)  # new in this draft, by word
 
     def apply(self, findings: list[Finding], judged: set[str], elsewhere: "Reconciler") -> None:
-        """`judged` are the turns that the findings cover: what they no longer yield is taken back."""
+        """Store the findings, and retract what the `judged` turns no longer yield.
+
+        `elsewhere` is the reconciler of the other scope, where the user may have undone the same passage.
+        """
         quotes = {(finding.turn, finding.quote) for finding in findings}
         matches = [(finding, self._passage_of(finding, quotes)) for finding in findings]
         still_found = {passage for _, passage in matches}
@@ -73,9 +69,8 @@ class Reconciler:
             for at, passage in enumerate(passages):
                 memory = self.draft.memory(passage.memory)
                 if memory and (masked(memory.text), masked(passage.quote)) != (memory.text, passage.quote):
-                    memory.path = (
-                        memory.path if masked(memory.text) == memory.text else ""
-                    )  # it is in the name
+                    if masked(memory.text) != memory.text:
+                        memory.path = ""  # the file's name is made from the text
                     memory.text = masked(memory.text)
                     for source in memory.sources:
                         source.quote = masked(source.quote)
@@ -93,6 +88,7 @@ class Reconciler:
         )
 
     def holds(self, finding: Finding) -> bool:
+        """Whether a memory on this branch already rests on the finding's passage."""
         cited = self._cited.get(finding.turn, ())
         return any(not passage.undone and overlaps(passage.quote, finding.quote) for passage in cited)
 
@@ -107,7 +103,7 @@ class Reconciler:
         return [source for source in memory.sources if (source.chat, source.turn, source.quote) == place]
 
     def _passage_of(self, finding: Finding, quotes: set[tuple[str, str]]) -> Passage | None:
-        """The stored passage that this finding is about, however it is worded."""
+        """Return the stored passage that this finding is about, however it is worded."""
         cited = self._cited.get(finding.turn, [])
         exact = next((passage for passage in cited if passage.quote == finding.quote), None)
         unclaimed = (passage for passage in cited if (passage.turn, passage.quote) not in quotes)
@@ -116,121 +112,75 @@ class Reconciler:
 
     def _take_back(self, passage: Passage, reason: Undone) -> None:
         memory = self.draft.memory(passage.memory)
-        if memory is None or (reason == "retracted" and not self._is_ours(passage)):
+        if memory is None or (reason == Undone.RETRACTED and not self._is_ours(passage)):
             return
         for source in self._sources_at(memory, passage):
             source.undone = reason
-        self.draft.put(memory)
+        self._put_with_sources_undone(memory)
+
+    def _put_with_sources_undone(self, memory: Memory) -> None:
+        self.draft.put(memory)  # which undoes the memory if it has no source left
         if memory.undone:
-            self.retired.append(memory)
-            self._gone.add(memory.id)
+            self.changes.retired.append(memory)
+            self.changes.gone.add(memory.id)
 
     def _refresh(self, finding: Finding, passage: Passage) -> None:
-        """Later turns may have told the distiller more about a passage that it had already found."""
+        """Update a stored memory, since later turns may have told the distiller more about its passage."""
         memory = self.draft.memory(passage.memory)
         source = next(iter(self._sources_at(memory, passage)), None) if memory else None
         if memory is None or source is None or _is_models(source):
             return
-        before = (memory.text, memory.confidence, memory.evidence, source.undone, source.quote)
+
+        def content() -> tuple[object, ...]:
+            of_lesson = (memory.evidence, memory.cause, memory.fix)
+            return memory.text, memory.confidence, *of_lesson, source.undone, source.quote
+
+        before = content()
         source.undone = Undone.NO
         if _is_ours_to_change(memory) and len(memory.sources) == 1:
             memory.text, source.quote = statement(finding.text), finding.quote
             memory.confidence, memory.evidence = round(finding.confidence, 2), finding.evidence
+            memory.cause, memory.fix = finding.cause, finding.fix
         anchored = anchors_in(source)
         store_anchors(source, self._anchors(finding, None))  # its turn's edits may have come since
         if anchored != anchors_in(source):
             self.draft.put(memory)
-        if before != (memory.text, memory.confidence, memory.evidence, source.undone, source.quote):
+        if before != content():
             self.draft.put(memory)
             if passage.undone:
-                self.learned.append(memory)
+                self.changes.learned.append(memory)
             elif before[0] != memory.text:
-                self.reworded.append(memory)
+                self.changes.reworded.append(memory)
 
     def _add(self, finding: Finding) -> Memory | None:
-        """The memory that now says it."""
-        source = self._source(finding)
-        text = statement(finding.text)
-        related: dict[str, list[Memory]] = defaultdict(list)
-        for memory_id, other in self._candidates(text).items():
-            relation = _relation(text, other)
-            if relation != "unrelated" and (found := self.draft.memory(memory_id)):
-                related[relation].append(found)
-        if self._replay and self._has_lapsed(text, source.said):
-            return None
-        if related["same"]:
-            self._confirm(related["same"][0], finding, source)
-            return related["same"][0]
-        if self.draft.memory(source.id):
-            return None
-        memory = Memory(
-            source.id, finding.kind, text, self.BY, round(finding.confidence, 2), finding.evidence
-        )
-        memory.sources = [source]
-        self.draft.put(memory)
-        self.learned.append(memory)
-        for reversed_memory in related["reverses"]:
-            self._order(memory, reversed_memory)
-        for word in set(words(text)):
-            self._drafted[word].append(memory)
-        return memory
+        """Add a finding that is not stored yet, and return the memory that now says it."""
+        new = self._memory(finding)
+        return None if self._replay and self._has_ended_since(new) else self.changes.add(new)
 
-    def _has_lapsed(self, text: str, said: str) -> bool:
+    def _has_ended_since(self, new: Memory) -> bool:
         """Whether it is an earlier saying of something that has since been replaced or undone."""
-        mine = set(words(text))
-        for entry, theirs in self._lapsed:
-            alike = entry.said >= said and 3 * len(mine & theirs) >= len(mine)
-            memory = self.draft.memory(entry.id) if alike and _relation(text, entry.text) == "same" else None
-            if memory and memory.undone not in (Undone.RETRACTED, Undone.WITHDRAWN):
-                return True
-        return False
+        later = (entry for entry in self.changes.ended_sayings(new.text) if entry.said >= new.sources[0].said)
+        memories = filter(None, (self.draft.memory(entry.id) for entry in later))
+        return any(memory.undone not in (Undone.RETRACTED, Undone.WITHDRAWN) for memory in memories)
 
-    @cached_property
-    def _lapsed(self) -> list[tuple[Entry, set[str]]]:
-        entries = self._catalog.entries(self.draft.branch)
-        return [(entry, set(words(entry.text))) for entry in entries if not entry.holds]
-
-    def _candidates(self, text: str) -> dict[str, str]:
-        found = {
-            entry.id: entry.text
-            for entry in self._catalog.sharing_words(self.draft.branch, text, MOST_COMPARED)
-        }
-        rarest = sorted((self._drafted[word] for word in dict.fromkeys(words(text))), key=len)
-        drafted = {memory.id: memory.text for memories in rarest for memory in memories[-MOST_COMPARED:]}
-        found |= dict(list(drafted.items())[:MOST_COMPARED])
-        return {memory_id: other for memory_id, other in found.items() if memory_id not in self._gone}
-
-    def _confirm(self, memory: Memory, finding: Finding, source: Source) -> None:
-        if len(memory.sources) >= MOST_SOURCES or any(other.id == source.id for other in memory.sources):
-            return
-        memory.sources.append(source)
-        if finding.speaker == "user" or finding.evidence in ("proven", "confirmed"):
-            memory.confidence = max(memory.confidence, round(finding.confidence, 2))
-        if finding.speaker == "user" and finding.confidence >= RULES_CONFIDENCE:
-            for rival in filter(None, map(self.draft.memory, memory.disputes)):  # the user has settled it
-                if self._live or source.said >= rival.last_said:
-                    self._supersede(memory, rival)
-        self.draft.put(memory)
-        if all(memory.id != other.id for other in self.learned + self.confirmed):
-            self.confirmed.append(memory)
-
-    def _order(self, found: Memory, stored: Memory) -> None:
-        """The later statement supersedes the earlier, unless it is only a guess against something surer."""
-        new, old = (found, stored) if self._live or found.last_said >= stored.last_said else (stored, found)
-        if not outranks(old, new):
-            self._supersede(new, old)
-            if old is stored:
-                self.retired.append(old)
-
-    def _supersede(self, new: Memory, old: Memory) -> None:
-        new.supersedes = sorted({*new.supersedes, old.id, *old.supersedes} - {new.id})
-        self.draft.put(new)
-        self._gone.add(old.id)
+    def _memory(self, finding: Finding) -> Memory:
+        source = self._source(finding)
+        return Memory(
+            source.id,
+            finding.kind,
+            statement(finding.text),
+            self.BY,
+            round(finding.confidence, 2),
+            finding.evidence,
+            sources=[source],
+            cause=finding.cause,
+            fix=finding.fix,
+        )
 
     def _source(self, finding: Finding) -> Source:
         turn = self._turns[finding.turn]
         source = Source(
-            id=digest(self._note.chat, turn.key, finding.speaker, " ".join(words(finding.quote))),
+            id=self._source_id(finding),
             speaker=finding.speaker,
             said=turn.said,
             chat=self._note.chat,
@@ -243,20 +193,23 @@ class Reconciler:
         store_anchors(source, self._anchors(finding, self._tree))
         return source
 
+    def _source_id(self, finding: Finding) -> str:
+        """Hash the passage's words, so that every machine and every release arrives at the same id."""
+        by_words = digest(self._note.chat, finding.turn, finding.speaker, " ".join(words(finding.quote)))
+        holder = self.draft.memory(by_words)
+        taken = [source.quote for source in holder.sources if source.id == by_words] if holder else []
+        return distinct_id(by_words, finding.quote, taken)
+
     def _anchors(self, finding: Finding, tree: WorkTree | None) -> list[Anchor]:
         if self.draft.branch == layout.GLOBAL:
             return []
         at = self._order_of[finding.turn]
         turns = self._note.turns[max(at - extract.REACH, 0) : at + 1]
-        return bind.for_finding(finding, turns, tree, thorough=self._live)
-
-
-def outranks(old: Memory, new: Memory) -> bool:
-    """The agent's words never replace the user's, and a doubtful finding replaces nothing."""
-    return (old.is_users and not new.is_users) or new.confidence < RULES_CONFIDENCE
+        return bind.for_finding(finding, turns, tree, thorough=self.changes.live)
 
 
 def statement(text: str) -> str:
+    """Return a finding's text as a memory holds it: on one line, and of bounded length."""
     return shorten(one_line(text), MAX_STATEMENT)
 
 
@@ -266,12 +219,3 @@ def _is_ours_to_change(memory: Memory) -> bool:
 
 def _is_models(source: Source) -> bool:
     return source.found_by == "model"
-
-
-_words = lru_cache(4096)(words)  # each statement is compared with dozens
-
-
-def _relation(new: str, old: str) -> str:
-    if old.startswith(RETIRED):  # saying the retired thing again takes the retirement back
-        return "reverses" if _relation(new, old.removeprefix(RETIRED)) == "same" else "unrelated"
-    return "same" if _words(old) == _words(new) else extract.relate(new, old)

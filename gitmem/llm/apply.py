@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gitmem.distill import summary
-from gitmem.distill.chat import Distilled, commit_changes
+from gitmem.distill.changes import Changes
 from gitmem.health import log
 from gitmem.llm.answer import Answer, Operation
 from gitmem.llm.evidence import Grounds
@@ -11,40 +11,40 @@ from gitmem.llm.prompt import Request
 from gitmem.llm.reconcile import Refiner
 from gitmem.llm.speakers import terms
 from gitmem.model import MAX_STATEMENT, Finding, Note
-from gitmem.project.projects import Project
-from gitmem.store import layout
 from gitmem.store.catalog import Entry
-from gitmem.store.store import Draft, Store
 from gitmem.text import one_line, overlaps, shorten
 
 
-class Application:
-    """The caller holds the store's lock. `current` are the keys of the turns that are still as they were sent."""
+class ModelDistiller:
+    """The distiller that stores one answer of the model, as far as the chat supports it.
 
-    def __init__(
-        self, store: Store, project: Project, note: Note, request: Request, current: set[str], synced: bool
-    ) -> None:
-        self._catalog = store.catalog
-        self._note = note
+    `current` are the keys of the turns that are still as they were sent.
+    """
+
+    live = False
+    _note: Note
+    _here: Refiner
+    _everywhere: Refiner
+    _grounds: Grounds
+
+    def __init__(self, request: Request, answer: Answer, current: set[str], may_be_global: bool) -> None:
         self._request = request
+        self._answer = answer
         self._current = current
-        self._synced = synced
-        self._here = Refiner(project.draft(store), note)
-        self._everywhere = Refiner(Draft(store, layout.GLOBAL), note)
-        keys = [turn.key for turn in note.turns]
-        first = min((at for at, key in enumerate(keys) if key in request.digests), default=0)
-        sent = [turn if turn.key in current else None for turn in request.turns]
-        self._grounds = Grounds(sent, note.turns[max(first - 2, 0) : first])
+        self._may_be_global = may_be_global
 
-    def commit(self, answer: Answer) -> Distilled:
-        dropped = sum(not self._apply(operation) for operation in answer.operations)
-        log.info(
-            "The chat bore out %d of %d operations", len(answer.operations) - dropped, len(answer.operations)
+    def distill(self, note: Note, here: Changes, everywhere: Changes) -> None:
+        self._note = note
+        self._here, self._everywhere = Refiner(here, note), Refiner(everywhere, note)
+        first = min(
+            (at for at, turn in enumerate(note.turns) if turn.key in self._request.digests), default=0
         )
-        self._describe(answer)
-        chat, learned = self._note.chat, self._everywhere.learned + self._here.learned
-        shared = commit_changes(self._everywhere, [], chat, "")
-        return Distilled(chat, commit_changes(self._here, [], chat, self._note.title) or shared, learned)
+        sent = [turn if turn.key in self._current else None for turn in self._request.turns]
+        self._grounds = Grounds(sent, note.turns[max(first - 2, 0) : first])
+        operations = self._answer.operations
+        applied = sum(self._apply(operation) for operation in operations)
+        log.info("The chat bore out %d of %d operations", applied, len(operations))
+        self._describe(self._answer)
 
     def _apply(self, operation: Operation) -> bool:
         target = self._request.memories.get(operation.id)  # only what it was shown
@@ -93,7 +93,7 @@ class Application:
         return self._everywhere if entry.scope == "global" else self._here
 
     def _global_clause(self, said: Finding) -> str:
-        return self._grounds.global_clause(said) if self._synced else ""
+        return self._grounds.global_clause(said) if self._may_be_global else ""
 
     def _is_kept_out(self, finding: Finding) -> bool:
         recalled = finding.speaker == "agent" and any(
@@ -127,7 +127,7 @@ class Application:
         said = self._grounds.passage(step)
         if said is None or self._note.closed_steps:
             return False
-        newest = self._catalog.chats(self._here.draft.branch, 1)
+        newest = self._here.draft.store.catalog.chats(self._here.draft.branch, 1)
         is_open = bool(self._note.next_step) or any(chat.chat == self._note.chat for chat in newest)
         return is_open and (not step.text or self._grounds.bears_out(step.text, said.turn))
 

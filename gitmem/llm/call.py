@@ -4,14 +4,14 @@ import os
 import time
 
 from gitmem.distill import queue
-from gitmem.distill.chat import Distilled
+from gitmem.distill.chat import Distilled, run
 from gitmem.distill.queue import Waiting
 from gitmem.errors import GitmemError
 from gitmem.health import log
 from gitmem.home import Home
 from gitmem.llm import answer, choice, context, prompt
 from gitmem.llm.answer import Answer, Reply
-from gitmem.llm.apply import Application
+from gitmem.llm.apply import ModelDistiller
 from gitmem.llm.failures import BadAnswer, PromptCut, Unavailable
 from gitmem.llm.prompt import Request
 from gitmem.llm.usage import LONGEST_WAIT, Usage, back_off
@@ -136,9 +136,8 @@ class Call:
             if turn.key in request.digests
             and request.digests[turn.key] == prompt.fingerprint(turn, self._reader)
         }
-        result = Application(
-            projects.store, project, note, request, set(current), privacy == "synced"
-        ).commit(parsed)
+        distiller = ModelDistiller(request, parsed, set(current), may_be_global=privacy == "synced")
+        result = run(distiller, projects.store, project, note)
         queue.note_read(self._home, note.chat, current)
         queue.strike(self._home, self._entry, current)
         return [result]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from gitmem.capture.excerpts import ends
-from gitmem.distill.reconcile import RETIRED
+from gitmem.distill.changes import RETIRED
 from gitmem.distill.summary import OWN_REQUEST
 from gitmem.llm.answer import MOST_OPERATIONS
 from gitmem.llm.context import tokens

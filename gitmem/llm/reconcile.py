@@ -1,11 +1,11 @@
 """Fitting the model's findings to one branch, on top of what the default distiller put there."""
 
 from gitmem.distill import extract
-from gitmem.distill.reconcile import RETIRED, Reconciler, statement
+from gitmem.distill.changes import RETIRED, Changes
+from gitmem.distill.reconcile import Reconciler, statement
 from gitmem.llm.speakers import likeness
 from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Source, Undone, digest
 from gitmem.store.catalog import Passage
-from gitmem.store.store import Draft
 from gitmem.text import overlaps, words
 
 _ALIKE, _MUCH_ALIKE = 0.3, 0.6
@@ -17,8 +17,8 @@ class Refiner(Reconciler):
 
     BY = "model"
 
-    def __init__(self, draft: Draft, note: Note) -> None:
-        super().__init__(draft, note, live=False, replay=True)
+    def __init__(self, changes: Changes, note: Note) -> None:
+        super().__init__(changes, note, replay=True)
         self._claimed: set[str] = set()  # memories that an operation of this answer has spoken for
 
     def keeps_out(self, finding: Finding) -> bool:
@@ -60,7 +60,7 @@ class Refiner(Reconciler):
             twin = self.found_already(finding)
             if twin and finding.speaker == "user":  # the default distiller took a repeat for something new
                 self.reject(twin.id, finding.turn)
-            self._confirm(memory, finding, self._source(finding))
+            self.changes.confirm(memory, self._memory(finding))
         if memory:
             self._claimed.add(memory.id)
         return memory
@@ -68,12 +68,12 @@ class Refiner(Reconciler):
     def supersede(self, finding: Finding, old_id: str) -> None:
         self._claimed.add(old_id)
         old = self._holding(old_id)
-        self._gone.add(old_id)  # so that the new statement is not taken for a repeat of it
+        self.changes.gone.add(old_id)  # so that the new statement is not taken for a repeat of it
         new = self.add(finding)
         if old:
-            self._gone.discard(old_id)
-            if new and old.id not in new.supersedes:
-                self._order(new, old)
+            self.changes.gone.discard(old_id)
+            if new and old.id not in new.supersedes and not (old.pinned or old.edited):
+                self.changes.contradict(new, old, is_guess=False)
 
     def retire(self, said: Finding, old_id: str) -> None:
         """By a record that supersedes it, so that undoing the turn, the chat or the commit brings it back."""
@@ -86,8 +86,8 @@ class Refiner(Reconciler):
             source = self._source(said)
             text = statement(RETIRED + old.text)
             record = Memory(source.id, "fact", text, self.BY, _RECORD_ONLY, sources=[source])
-        self._supersede(record, old)
-        self.retired.append(old)
+        self.changes.supersede(record, old)
+        self.changes.retired.append(old)
 
     def cites(self, memory_id: str, turn: str, quote: str) -> bool:
         cited = self._cited.get(turn, ())
@@ -101,14 +101,11 @@ class Refiner(Reconciler):
         for source in memory.standing_sources:
             if (source.chat, source.turn) == (self._note.chat, turn):
                 source.undone, source.found_by = Undone.RETRACTED, self.BY
-        self.draft.put(memory)
-        if memory.undone:
-            self.retired.append(memory)
-            self._gone.add(memory.id)
+        self._put_with_sources_undone(memory)
 
     def _holding(self, memory_id: str) -> Memory | None:
         entries = self._catalog.with_id(self.draft.branch, memory_id) if memory_id else []
-        holds = memory_id not in self._gone and any(entry.holds for entry in entries)
+        holds = memory_id not in self.changes.gone and any(entry.holds for entry in entries)
         return self.draft.memory(memory_id) if holds else None
 
     def _is_from_here(self, memory: Memory, finding: Finding) -> bool:
@@ -130,21 +127,11 @@ class Refiner(Reconciler):
         if changed and finding.confidence < min(memory.confidence, RULES_CONFIDENCE):
             return  # a wording that the chat bears out less well does not inherit the old one's standing
         if changed or finding.confidence > memory.confidence:
-            (self.reworded if changed else self.confirmed).append(memory)
+            (self.changes.reworded if changed else self.changes.confirmed).append(memory)
         memory.text, memory.by = statement(finding.text), self.BY
         memory.confidence = max(memory.confidence, finding.confidence)
         memory.evidence = memory.evidence or finding.evidence
         self.draft.put(memory)
-
-    def _confirm(self, memory: Memory, finding: Finding, source: Source) -> None:
-        """The agent may only be repeating what gitmem told it."""
-        cited = any((other.chat, other.turn) == (source.chat, source.turn) for other in memory.sources)
-        if finding.speaker == "user" and not cited:
-            super()._confirm(memory, finding, source)
-
-    def _order(self, found: Memory, stored: Memory) -> None:
-        if not (stored.pinned or stored.edited):
-            super()._order(found, stored)
 
     def _may_replace(self, old: Memory, said: Finding) -> bool:
         return not (old.pinned or old.edited) and (said.speaker == "user" or not old.is_users)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from gitmem.distill import extract
+from gitmem.distill.changes import Changes
 from gitmem.errors import GitmemError
 from gitmem.memory import edits
 from gitmem.model import AGENT_CONFIDENCE, MAX_STATEMENT, Kind, Memory, Source, Undone
@@ -10,9 +10,6 @@ from gitmem.project.projects import Project
 from gitmem.store import layout
 from gitmem.store.catalog import Entry
 from gitmem.store.store import Draft, Store
-from gitmem.text import words
-
-_REJECTED = [reason for reason in Undone if reason.is_rejection]
 
 
 @dataclass
@@ -31,41 +28,30 @@ def remember(
     supersedes: list[Entry],
     files: list[str],
 ) -> Saved:
-    """In global memory when there is no project."""
+    """Add what the agent wrote, to global memory if there is no project."""
     text = _statement(store, text)
-    draft = project.draft(store) if project else Draft(store, layout.GLOBAL)
+    draft = edits.draft_for(store, project)
     for old in supersedes:
         edits.check_same_scope(old, draft)
-    catalog = store.catalog
-    near = [
-        entry
-        for branch in dict.fromkeys([draft.branch, layout.GLOBAL])
-        for entry in catalog.sharing_words(branch, text)
-    ]
-    relations = {entry: _relation(text, entry.text) for entry in near}
-    named = {old.id for old in supersedes}
-    same = next((entry for entry in near if relations[entry] == "same" and entry.id not in named), None)
-    if same and (not supersedes or same.branch != draft.branch):
-        return Saved(same, is_new=False)  # repeating what it was given is no evidence
-    if not same:
-        _refuse_if_rejected(draft, text)
-    source = edits.anchored(_source(text, project, files), text, project)
-    memory = (same and draft.memory(same.id)) or Memory(
+    source = _source(text, project, files)
+    new = Memory(
         source.id, kind or edits.likely_kind(text), text, "agent", AGENT_CONFIDENCE, sources=[source]
     )
-    reversed_ids = {
-        entry.id for entry in near if relations[entry] == "reverses" and entry.branch == draft.branch
-    }
-    rivals = [
-        rival for name in sorted(named | reversed_ids) if (rival := draft.memory(name)) and not rival.undone
-    ]
-    disputed = [rival.id for rival in rivals if rival.is_users]
-    superseded = [rival.id for rival in rivals if not rival.is_users]
-    earlier = [name for rival in rivals if not rival.is_users for name in rival.supersedes]
-    memory.disputes = sorted({*memory.disputes, *disputed})
-    memory.supersedes = sorted({*memory.supersedes, *superseded, *earlier} - {memory.id})
+    changes, everywhere = Changes(draft), Changes(Draft(store, layout.GLOBAL))
+    named = {old.id for old in supersedes}
+    for scope in (changes, everywhere):
+        if known := scope.repeated_by(new, ignored=named):
+            if supersedes and scope is changes:
+                break  # the memory that says it already will replace those that were named
+            return Saved(store.catalog.with_id(scope.draft.branch, known.id)[0], is_new=False)
+    else:
+        _refuse_if_rejected(text, changes, everywhere)
+    edits.anchored(source, text, project)
+    replaced = [old for name in sorted(named) if (old := draft.memory(name)) and not old.undone]
+    memory = changes.add(new, replaced) or new
     entry = edits.commit_memory(draft, memory, f"Agent remembers {memory.kind}", "agent")
-    return Saved(entry, not same, superseded, disputed)
+    superseded, disputed = (sorted(old.id for old in olds) for olds in (changes.retired, changes.disputed))
+    return Saved(entry, memory is new, superseded, disputed)
 
 
 def forget(store: Store, entry: Entry) -> Entry:
@@ -101,15 +87,10 @@ def _source(text: str, project: Project | None, files: list[str]) -> Source:
     return replace(edits.spoken_now(text, project, files), speaker="agent")
 
 
-def _relation(new: str, old: str) -> str:
-    return "same" if words(new) == words(old) else extract.relate(new, old)
-
-
-def _refuse_if_rejected(draft: Draft, text: str) -> None:
-    """An old chat may still hold what the user has since undone."""
-    for branch in {draft.branch, layout.GLOBAL}:
-        for entry in draft.store.catalog.sharing_words(branch, text, undone=_REJECTED):
-            if _relation(text, entry.text) == "same":
-                raise GitmemError(
-                    "That was removed from memory earlier, so it was not saved. Only the user can bring it back."
-                )
+def _refuse_if_rejected(text: str, *scopes: Changes) -> None:
+    """An old chat may still show the agent what the user has since undone."""
+    ended = (scope.draft.memory(entry.id) for scope in scopes for entry in scope.ended_sayings(text))
+    if any(memory and memory.undone.is_rejection and memory.kind != "next" for memory in ended):
+        raise GitmemError(
+            "That was removed from memory earlier, so it was not saved. Only the user can bring it back."
+        )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem import known_secrets
+from gitmem.distill.same import is_same
 from gitmem.errors import GitmemError
 from gitmem.model import Kind, Memory, Source, Turn, Undone, digest, stamp
 from gitmem.project.projects import Project
@@ -40,23 +41,23 @@ def remember(
     files: list[Path] | None = None,
     supersedes: list[Entry] | None = None,
 ) -> Entry:
-    """In global memory when there is no project. Saying the same again strengthens the memory that has it."""
+    """Add what the user typed, to global memory if there is no project. A repeat strengthens the first."""
+    from gitmem.distill.changes import Changes  # slow to import, and most edits do without it
+
     text = statement(store, text)
-    draft = project.draft(store) if project else Draft(store, layout.GLOBAL)
+    draft = draft_for(store, project)
     source = anchored(spoken_now(text, project, files or []), text, project)
-    near = store.catalog.sharing_words(draft.branch, text)
-    same = [entry for entry in near if _is_same(entry.text, text)]
-    memory = (draft.memory(same[0].id) if same else None) or Memory(
-        source.id, kind or likely_kind(text), text
-    )
-    memory.sources.append(source)
-    memory.kind, memory.confidence, memory.by = kind or memory.kind, 1.0, "user"
-    for old in [*(supersedes or []), *_reversed_by(text, near)]:
+    new = Memory(source.id, kind or likely_kind(text), text, sources=[source])
+    for old in supersedes or []:
         check_same_scope(old, draft)
-        memory.supersedes = sorted(
-            {*memory.supersedes, old.id, *_stored(draft, old).supersedes} - {memory.id}
-        )
+    memory = Changes(draft).add(new, [_stored(draft, old) for old in supersedes or []]) or new
+    memory.kind = kind or memory.kind
     return commit_memory(draft, memory, f"Remember {memory.kind}", "remember")
+
+
+def draft_for(store: Store, project: Project | None) -> Draft:
+    """Start a draft on the project's branch, or on the global one if there is no project."""
+    return project.draft(store) if project else Draft(store, layout.GLOBAL)
 
 
 def check_same_scope(old: Entry, draft: Draft) -> None:
@@ -80,7 +81,7 @@ def edit(store: Store, entry: Entry, text: str | None = None, kind: Kind | None 
 def move(store: Store, entry: Entry, project: Project | None) -> Entry:
     """To a project, or to global memory when there is none. It arrives before it leaves, so a crash loses nothing."""
     origin = Draft(store, entry.branch)
-    target = project.draft(store) if project else Draft(store, layout.GLOBAL)
+    target = draft_for(store, project)
     if origin.branch == target.branch:
         return entry
     memory = _standing(origin, entry)
@@ -240,18 +241,8 @@ def spoken_now(text: str, project: Project | None, files: Sequence[Path | str]) 
 def _twins(draft: Draft, entry: Entry) -> list[Memory]:
     """Machines that were apart each made a memory of one statement. The rules file shows them as one."""
     near = draft.store.catalog.sharing_words(entry.branch, entry.text) if entry.holds else []
-    same = (other.id for other in near if other.id != entry.id and _is_same(other.text, entry.text))
+    same = (other.id for other in near if other.id != entry.id and is_same(other.text, entry.text))
     return list(filter(None, map(draft.memory, same)))
-
-
-def _is_same(one: str, other: str) -> bool:
-    return one.casefold().strip(" .!。") == other.casefold().strip(" .!。")
-
-
-def _reversed_by(text: str, near: list[Entry]) -> list[Entry]:
-    from gitmem.distill import extract
-
-    return [entry for entry in near if extract.relate(text, entry.text) == "reverses"]
 
 
 def likely_kind(text: str) -> Kind:

@@ -3,7 +3,7 @@
 from dataclasses import Field, fields, is_dataclass
 from typing import Any, TypeVar
 
-from gitmem.model import STORED_AS, Memory, Note, Source, Turn
+from gitmem.model import PART_OF_TEXT, STORED_AS, Memory, Note, Source, Turn
 
 Stored = Memory | Source | Note | Turn
 T = TypeVar("T", bound=Stored)
@@ -16,7 +16,11 @@ def of(kind: Any) -> list[Field[Any]]:
 
 def written(record: Stored) -> dict[str, Any]:
     """Those that are set, by their stored names, followed by the fields that this gitmem does not know."""
-    values = {field.metadata[STORED_AS]: getattr(record, field.name) for field in of(record)}
+    values = {
+        field.metadata[STORED_AS]: getattr(record, field.name)
+        for field in of(record)
+        if _holds(record, field, getattr(record, field.name))
+    }
     return {name: value for name, value in values.items() if value} | record.extra
 
 
@@ -24,9 +28,18 @@ def lifted(record: T) -> T:
     """Moves them from `extra`, where parsing left them, into their own attributes. One of a wrong type stays."""
     for field in of(record) if record.extra else ():
         name, kind = field.metadata[STORED_AS], type(getattr(record, field.name))
-        if (value := record.extra.get(name)) and (kind is bool or isinstance(value, kind)):
+        if (
+            (value := record.extra.get(name))
+            and (kind is bool or isinstance(value, kind))
+            and _holds(record, field, value)
+        ):
             setattr(record, field.name, kind(record.extra.pop(name)))
     return record
+
+
+def _holds(record: Stored, field: Field[Any], value: Any) -> bool:
+    """A part of a memory's text must not outlive an edit of the text, or the masking of a secret in it."""
+    return PART_OF_TEXT not in field.metadata or (isinstance(record, Memory) and value in record.text)
 
 
 def as_dict(value: Any) -> Any:

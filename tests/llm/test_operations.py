@@ -3,7 +3,7 @@
 import pytest
 
 from gitmem.app.redistill import chats_of, redistill
-from gitmem.distill.reconcile import RETIRED
+from gitmem.distill.changes import RETIRED
 from gitmem.memory import edits, revert
 from gitmem.memory.history import Logged
 from tests.machines import made_up

@@ -1,12 +1,13 @@
 """Lessons: what failed, what worked, and the evidence."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from gitmem.distill.extract import evidence
 from gitmem.distill.extract.diagnosis import Diagnosis, diagnose, find_fix, is_plain_claim
 from gitmem.distill.extract.exchange import Exchange, is_discussion
-from gitmem.distill.extract.language import Language, english
+from gitmem.distill.extract.language import Language, english, lower
 from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import names_tool
 from gitmem.distill.extract.symptoms import quotable, symptom
@@ -67,7 +68,16 @@ def _fix(
     if shown == "confirmed":
         confidence = 0.78 if _will_recur(diagnosis, exchange) else 0.68
     text = _fix_text(diagnosis, problem, recovery, anchor.language)
-    yield _lesson(exchange, text, anchor.text, confidence, shown)
+    cause = _part_of(text, next(iter(_causes(diagnosis.passage)), ""))
+    fix_text = _part_of(text, _account(diagnosis.fix, "fix_lead")) if diagnosis.fix else ""
+    yield replace(_lesson(exchange, text, anchor.text, confidence, shown), cause=cause, fix=fix_text)
+
+
+def _part_of(text: str, sentence: str) -> str:
+    """Return a sentence as the lesson's text has it, without its full stop. Empty if there was no room for it."""
+    wanted = lower(sentence.rstrip(".。:："))
+    start = lower(text).find(wanted)
+    return text[start : start + len(wanted)] if start >= 0 else ""
 
 
 def _is_clear(diagnosis: Diagnosis, exchange: Exchange) -> bool:
@@ -179,7 +189,9 @@ def _other_command(exchange: Exchange) -> Iterator[Finding]:
         why = quotable(why) or evidence.outcome(first)[1]
         text = _language(exchange).labels["other_command"].format(bad=bad[:120], good=good[:120], why=why)
         if anchor and not is_redacted(text):
-            yield _lesson(exchange, shorten(text, MAX_STATEMENT), anchor[0].text, 0.75, "proven")
+            text = shorten(text, MAX_STATEMENT)
+            lesson = _lesson(exchange, text, anchor[0].text, 0.75, "proven")
+            yield replace(lesson, cause=_part_of(text, why), fix=_part_of(text, f"`{good}`"))
             return
 
 

@@ -4,13 +4,15 @@ from functools import lru_cache
 from typing import Literal
 
 from gitmem.distill.extract.claims import Claim, Rivals, claim, rivals
-from gitmem.distill.extract.language import Language, english, lower
+from gitmem.distill.extract.language import Language, english
+from gitmem.distill.same import is_same, signs
 
 Terms = frozenset[str]
 
 
 def relate(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
-    if lower(new).strip(" .。!").split() == lower(old).strip(" .。!").split():
+    """Judge by what each statement is for and against. Only `is_same` is certain: the rest is a guess."""
+    if is_same(new, old):
         return "same"
     (said, language), (held, _) = claim(new), claim(old)
     groups = [each for each in _rivals_in(said.terms, language) if each.members & held.terms]
@@ -18,7 +20,7 @@ def relate(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
         return "unrelated"
     implied = frozenset(term for group in groups for term in group.topic)
     choices = frozenset(term for group in groups for term in group.members)
-    if _repeats(said, held, implied):
+    if _repeats(said, held, implied) and signs(new) == signs(old):
         return "same"
     reverses = not (said.is_lesson or held.is_lesson) and (
         _gives_up(said, held, implied, choices)
@@ -28,6 +30,12 @@ def relate(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
         or any(_picks_rival(said, held, group) for group in groups)
     )
     return "reverses" if reverses else "unrelated"
+
+
+def announces_change(new: str, old: str) -> bool:
+    """Whether a statement that reverses another says so itself: "switch to yarn", or "yarn, not pnpm"."""
+    (said, _), (held, _) = claim(new), claim(old)
+    return bool(said.refused & held.wanted) or (said.is_change and not _changes_value(said, held))
 
 
 @lru_cache(maxsize=64)

@@ -8,53 +8,66 @@ from gitmem.capture.chat import chat_id
 from gitmem.capture.scrub import PRIVATE, Scrubber
 from gitmem.code.bind import for_statement
 from gitmem.code.work_tree import WorkTree
-from gitmem.distill import extract
-from gitmem.distill.reconcile import Reconciler, outranks
+from gitmem.distill.changes import Changes
+from gitmem.distill.same import distinct_id, signs
 from gitmem.memory.edits import MAX_TEXT
-from gitmem.model import Finding, Memory, Note, Source, Turn, Undone, digest
+from gitmem.model import Memory, Source, Undone, digest
 from gitmem.project.checkout import Checkout
 from gitmem.redact import MASK, Redactor
 from gitmem.rules.ranking import days_between
-from gitmem.store.anchors import Anchor
+from gitmem.store import layout
+from gitmem.store.anchors import store_anchors
 from gitmem.store.erasures import Erasure
 from gitmem.store.store import Draft
 from gitmem.text import one_line, shorten, words
 from gitmem.transfer.tools.found import UNSURE, Statement
 
 
-class Importer(Reconciler):
-    """Each statement stands as a turn of no chat, so that undoing and purging know it again by its key."""
+class Importer:
+    """Adds one tool's statements to one branch.
 
-    BY = "import"
+    Each statement stands as a turn of no chat, so that undoing and purging know it again by its key.
+    """
 
     def __init__(self, draft: Draft, tool: str, checkout: Checkout | None, erased: Erasure) -> None:
-        super().__init__(draft, Note("", tool), live=False, replay=True, checkout=checkout)
+        self._changes = Changes(draft, live=False)
+        self.learned, self.confirmed = self._changes.learned, self._changes.confirmed
+        self._draft, self._catalog, self._tool = draft, draft.store.catalog, tool
+        self._cited = {passage.turn: passage.quote for passage in self._catalog.passages(draft.branch, "")}
+        self._tree = WorkTree(checkout) if checkout and draft.branch != layout.GLOBAL else None
         self.known = 0
         self._checkout = checkout
         self._erased = erased
-        self._chats_of: dict[str, str] = {}
         self._scrubber = Scrubber(
             Redactor(os.urandom(8).hex(), registry=known_secrets.registry(draft.store.home)), []
         )
         self._offered: set[str] = set()
 
     def take(self, statements: list[Statement]) -> None:
-        keyed = {self._key(statement): statement for statement in statements}
-        self._offered = set(keyed)
-        for key, statement in keyed.items():
+        keyed = [(self._key(statement), statement) for statement in statements]
+        self._offered = {key for key, _ in keyed}
+        # Of statements with the same words and signs, the last counts.
+        for key, statement in {(key, *signs(each.text)): (key, each) for key, each in keyed}.values():
             text = one_line(self._scrubber.prompt(statement.text, self._checkout))
             if not words(text.replace(MASK, "").replace(PRIVATE, "")):
                 continue
-            self._turns[key] = Turn(key, "", said=statement.said)
-            self._chats_of[key] = chat_id(statement.chat)
-            is_known = self._cited.get(key) or self.draft.memory(key) or self._was_undone(key)
+            key = distinct_id(key, text, self._quotes_under(key))
+            self._offered.add(key)
+            is_known = key in self._cited or self._draft.memory(key) or self._was_undone(key, statement)
             if is_known or not self._take(key, replace(statement, text=text)):
                 self.known += 1
 
-    def _was_undone(self, key: str) -> bool:
+    def _quotes_under(self, key: str) -> list[str]:
+        memory = self._draft.memory(key)
+        return [
+            self._cited.get(key, ""),
+            *(s.quote for s in (memory.sources if memory else []) if s.id == key),
+        ]
+
+    def _was_undone(self, key: str, statement: Statement) -> bool:
         """What the tool copied out of a chat goes with that chat."""
-        erased, chat = self._erased, self._chats_of[key]
-        note = self._catalog.note(self.draft.branch, chat) if chat else None
+        erased, chat = self._erased, chat_id(statement.chat)
+        note = self._catalog.note(self._draft.branch, chat) if chat else None
         is_hidden = note is not None and any(
             turn.hidden in (Undone.REVERTED, Undone.DELETED) for turn in note.turns
         )
@@ -63,8 +76,8 @@ class Importer(Reconciler):
     def _key(self, statement: Statement) -> str:
         """Not from its file or line, which change, and only from words that are already redacted."""
         origin = statement.origin
-        place = origin.name if origin and not origin.loose else self.draft.branch
-        return digest(self._note.host, place, *words(statement.text))
+        place = origin.name if origin and not origin.loose else self._draft.branch
+        return digest(self._tool, place, *words(statement.text))
 
     def _take(self, key: str, statement: Statement) -> bool:
         if statement.kind == "next" and self._has_moved_on(statement.said):
@@ -74,45 +87,28 @@ class Importer(Reconciler):
         kind, text, confidence = statement.kind, statement.text, statement.confidence
         if len(text) > MAX_TEXT:  # it is cut below, and its end may have changed its meaning
             confidence = min(confidence, UNSURE)
-        finding = Finding(kind, text, key, statement.speaker, text, confidence, evidence=statement.evidence)
-        memory = self._add_step(finding) if kind == "next" else self._add(finding)
-        if memory and memory.id == key:
-            memory.text = shorten(text, MAX_TEXT)  # a distilled statement is shorter
-            memory.personal |= statement.personal
-        return memory is not None
+        source = self._source(key, statement)
+        new = Memory(key, kind, shorten(text, MAX_TEXT), "import", round(confidence, 2), sources=[source])
+        if kind == "next":
+            new.supersedes = sorted(step.id for step in self._catalog.pinned_steps(self._draft.branch))
+            new.personal = statement.personal
+            self._draft.put(new)
+            self.learned.append(new)
+            return True
+        new.evidence, new.personal = statement.evidence, statement.personal
+        # Whatever its date: a file that still has a forgotten line was not saying it anew when it was saved.
+        if self._changes.ended_sayings(text):
+            return False
+        return self._changes.add(new, stated_with=self._offered) is not None
 
     def _has_moved_on(self, said: str) -> bool:
-        branch = self.draft.branch
-        pinned = any(step.by != self.BY or step.said > said for step in self._catalog.pinned_steps(branch))
+        branch = self._draft.branch
+        pinned = any(step.by != "import" or step.said > said for step in self._catalog.pinned_steps(branch))
         return pinned or any(days_between(said, chat.updated) > 1 for chat in self._catalog.chats(branch, 1))
 
-    def _add_step(self, finding: Finding) -> Memory:
-        earlier = sorted(step.id for step in self._catalog.pinned_steps(self.draft.branch))
-        memory = Memory(finding.turn, "next", finding.text, self.BY, finding.confidence, supersedes=earlier)
-        memory.sources = [self._source(finding)]
-        self.draft.put(memory)
-        self.learned.append(memory)
-        return memory
-
-    def _source(self, finding: Finding) -> Source:
-        return replace(super()._source(finding), id=finding.turn, chat=self._chats_of[finding.turn])
-
-    def _anchors(self, finding: Finding, tree: WorkTree | None) -> list[Anchor]:
-        return for_statement(finding.text, [], tree, thorough=False) if tree else []
-
-    def _has_lapsed(self, text: str, said: str) -> bool:
-        """Whatever its date: a file that still has a forgotten line was not saying it anew when it was saved."""
-        mine = set(words(text))
-        alike = (entry for entry, theirs in self._lapsed if 3 * len(mine & theirs) >= len(mine))
-        return any(extract.relate(text, entry.text) == "same" for entry in alike)
-
-    def _order(self, found: Memory, stored: Memory) -> None:
-        """A file's date is only that of its last change, which is too little to overrule a chat."""
-        if any(source.id in self._offered for source in stored.sources):
-            return  # the source holds both
-        if found.last_said < stored.last_said or (stored.by == self.BY and not stored.is_vouched_for):
-            super()._order(found, stored)
-        elif not outranks(stored, found):
-            found.disputes = sorted({*found.disputes, stored.id})
-        else:
-            found.confidence = min(found.confidence, UNSURE)
+    def _source(self, key: str, statement: Statement) -> Source:
+        chat, text = chat_id(statement.chat), statement.text
+        source = Source(key, statement.speaker, statement.said, chat, turn=key, host=self._tool, quote=text)
+        if self._tree:
+            store_anchors(source, for_statement(text, [], self._tree, thorough=False))
+        return source

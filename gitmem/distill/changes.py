@@ -1,0 +1,218 @@
+"""The one way to add a memory, whoever wrote it: the user, the agent, a distiller or an import.
+
+A new memory is compared with those on its branch. If it repeats one, that one gains a source. If it contradicts
+one, it supersedes it, disputes it or gives way, depending on who wrote each. `Memory.by` says who did.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Literal
+
+from gitmem.distill import extract
+from gitmem.distill.same import is_same
+from gitmem.model import RULES_CONFIDENCE, Memory
+from gitmem.store.catalog import Entry
+from gitmem.store.store import Draft
+from gitmem.text import count, shorten, words
+
+MOST_SOURCES = 50
+MOST_COMPARED = 40
+# The opening of a memory that only records the end of another.
+RETIRED = "No longer holds: "
+_OVERRULED_IMPORT = 0.5  # the confidence left to an imported statement that contradicts a surer memory
+
+
+class Changes:
+    """What one commit will do to a branch's memories. The caller holds the store's lock.
+
+    `live` says that the new memories were said just now, and so are the last word whatever the clocks say.
+    """
+
+    def __init__(self, draft: Draft, live: bool = True) -> None:
+        self.draft = draft
+        self.live = live
+        self.learned: list[Memory] = []
+        self.reworded: list[Memory] = []
+        self.confirmed: list[Memory] = []
+        self.retired: list[Memory] = []
+        self.disputed: list[Memory] = []
+        self.finished_steps: list[str] = []
+        self.gone: set[str] = set()  # ids of memories that the catalog still lists, but this draft has ended
+        self._catalog = draft.store.catalog
+        self._new_by_word: dict[str, list[Memory]] = defaultdict(list)  # the catalog does not have these yet
+
+    def add(
+        self, new: Memory, replaces: Sequence[Memory] = (), stated_with: Collection[str] = ()
+    ) -> Memory | None:
+        """Add a memory with one source, and return the memory that now says it: itself, or one that it repeats.
+
+        `replaces` are the memories that the writer named. `stated_with` are the ids of sources that the writer
+        holds true as well, which the new memory therefore cannot contradict. None means that its id is taken.
+        """
+        repeated, contradicted = self._compare(new, ignored={old.id for old in replaces})
+        if repeated:
+            self.confirm(repeated, new)
+        elif self.draft.memory(new.id):
+            return None
+        else:
+            self._insert(new)
+        memory = repeated or new
+        for old in replaces:
+            self._overrule(memory, old, writer=new, is_guess=False)
+        for old in contradicted if memory is new else []:
+            if not any(source.id in stated_with for source in old.sources):
+                self.contradict(new, old, is_guess=not extract.announces_change(new.text, old.text))
+        return memory
+
+    def repeated_by(self, new: Memory, ignored: Collection[str] = ()) -> Memory | None:
+        """Return the memory on this branch that already says what the new one does."""
+        return self._compare(new, ignored)[0]
+
+    def ended_sayings(self, text: str) -> list[Entry]:
+        """Return the memories that said the same, and have since been superseded or undone."""
+        mine = set(words(text))
+        alike = (entry for entry, theirs in self._ended if 3 * len(mine & theirs) >= len(mine))
+        return [entry for entry in alike if _relation(text, entry.text) == "same"]
+
+    def confirm(self, memory: Memory, repeat: Memory) -> None:
+        """Strengthen a memory with the source of one that repeats it."""
+        (source,) = repeat.sources
+        if not _adds_evidence(memory, repeat):
+            return
+        memory.sources.append(source)
+        if repeat.by == "user":
+            memory.by = "user"
+        if source.speaker == "user" or repeat.evidence in ("proven", "confirmed"):
+            memory.confidence = max(memory.confidence, repeat.confidence)
+        if source.speaker == "user" and repeat.confidence >= RULES_CONFIDENCE:
+            # By saying one side again the user settles a dispute, unless the dispute itself was only a guess.
+            for rival in filter(None, map(self.draft.memory, memory.disputes)):
+                is_guess = (
+                    memory.by != "agent" and not memory.edited and _is_too_sure_for_a_guess(rival, memory)
+                )
+                if not is_guess and (self.live or source.said >= rival.last_said):
+                    self.supersede(memory, rival)
+        self.draft.put(memory)
+        if all(memory.id != other.id for other in self.learned + self.confirmed):
+            self.confirmed.append(memory)
+
+    def contradict(self, new: Memory, stored: Memory, is_guess: bool) -> None:
+        """Settle which of two contradictory memories holds. As a rule, it is the one that was said later."""
+        if not self.live and new.last_said < stored.last_said:
+            if _may_replace(stored, new):
+                self.supersede(stored, new)
+        elif new.by == "import" and (stored.by != "import" or stored.is_vouched_for):
+            # A file's date is only that of its last change, which is too little to overrule a chat.
+            if _may_replace(new, stored):
+                self._dispute(new, stored)
+            else:
+                new.confidence = min(new.confidence, _OVERRULED_IMPORT)
+        elif new.by != "model" or not (stored.pinned or stored.edited):
+            self._overrule(new, stored, writer=new, is_guess=is_guess)
+
+    def supersede(self, new: Memory, old: Memory) -> None:
+        """Link the new memory to the old one and to all that it had superseded, whoever wrote them."""
+        new.supersedes = sorted({*new.supersedes, old.id, *old.supersedes} - {new.id})
+        self.draft.put(new)
+        self.gone.add(old.id)
+
+    def commit(self, chat: str, title: str) -> str | None:
+        """Commit what distilling a chat changed, with a message that lists it. None if nothing changed."""
+        lines = [
+            *(f"Learn {memory.kind}: {memory.text}" for memory in self.learned),
+            *(f"Retire {memory.kind}: {memory.text}" for memory in self.retired),
+            *(f"Dispute {memory.kind}: {memory.text}" for memory in self.disputed),
+            *(f"Reword {memory.kind}: {memory.text}" for memory in self.reworded),
+            *(f"Confirm {memory.kind}: {memory.text}" for memory in self.confirmed),
+            *(f"Finish: {step}" for step in self.finished_steps),
+        ]
+        if not lines:
+            return self.draft.commit(
+                shorten(f"Note chat: {title or 'no prompt seen'}", 72), "note", chat=chat
+            )
+        more = f" (+{count(len(lines) - 1, 'more', 'more')})" if lines[1:] else ""
+        subject = shorten(lines[0], 100 - len(more)) + more
+        return self.draft.commit(subject, "distill", body=lines if subject != lines[0] else (), chat=chat)
+
+    def _insert(self, new: Memory) -> None:
+        self.draft.put(new)
+        self.learned.append(new)
+        for word in set(words(new.text)):
+            self._new_by_word[word].append(new)
+
+    def _overrule(self, memory: Memory, old: Memory, writer: Memory, is_guess: bool) -> None:
+        """Let `memory` supersede or dispute an earlier one, with the authority of what was just written."""
+        if not _may_replace(writer, old):
+            if writer.by == "agent":
+                self._dispute(memory, old)
+        elif is_guess and _is_too_sure_for_a_guess(old, writer):
+            self._dispute(memory, old)
+        else:
+            self.supersede(memory, old)
+            self.retired.append(old)
+
+    def _dispute(self, memory: Memory, old: Memory) -> None:
+        memory.disputes = sorted({*memory.disputes, old.id})
+        self.draft.put(memory)
+        self.disputed.append(old)
+
+    def _compare(self, new: Memory, ignored: Collection[str]) -> tuple[Memory | None, list[Memory]]:
+        """Return the memory that the new one repeats, if any, and those that it seems to contradict."""
+        repeated: list[Memory] = []
+        contradicted: list[Memory] = []
+        for memory_id, text in self._candidates(new.text).items():
+            relation = "unrelated" if memory_id in ignored else _relation(new.text, text)
+            if relation == "unrelated" or not (memory := self.draft.memory(memory_id)):
+                continue
+            if relation == "reverses":
+                contradicted.append(memory)
+            elif is_same(new.text, text):
+                repeated.insert(0, memory)
+            elif new.by != "user":  # words that the user typed are never dropped for a paraphrase
+                repeated.append(memory)
+        return next(iter(repeated), None), contradicted
+
+    def _candidates(self, text: str) -> dict[str, str]:
+        """Return the texts, by id, of the memories that hold and have most words in common with this one."""
+        stored = self._catalog.sharing_words(self.draft.branch, text, MOST_COMPARED)
+        found = {entry.id: entry.text for entry in stored}
+        rarest_first = sorted((self._new_by_word[word] for word in dict.fromkeys(words(text))), key=len)
+        new = {memory.id: memory.text for memories in rarest_first for memory in memories[-MOST_COMPARED:]}
+        found |= dict(list(new.items())[:MOST_COMPARED])
+        return {memory_id: other for memory_id, other in found.items() if memory_id not in self.gone}
+
+    @cached_property
+    def _ended(self) -> list[tuple[Entry, set[str]]]:
+        entries = self._catalog.entries(self.draft.branch)
+        return [(entry, set(words(entry.text))) for entry in entries if not entry.holds]
+
+
+def _relation(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
+    if old.startswith(RETIRED):  # saying the retired thing again takes the retirement back
+        return "reverses" if extract.relate(new, old.removeprefix(RETIRED)) == "same" else "unrelated"
+    return extract.relate(new, old)
+
+
+def _adds_evidence(memory: Memory, repeat: Memory) -> bool:
+    """An agent may only be repeating what gitmem told it, and no passage counts twice."""
+    (source,) = repeat.sources
+    if repeat.by in ("user", "agent"):
+        return repeat.by == "user"
+    if repeat.by == "model":
+        is_cited = any((other.chat, other.turn) == (source.chat, source.turn) for other in memory.sources)
+        if is_cited or source.speaker != "user":
+            return False
+    return len(memory.sources) < MOST_SOURCES and all(other.id != source.id for other in memory.sources)
+
+
+def _may_replace(new: Memory, old: Memory) -> bool:
+    """The agent's words never replace the user's, and an unsure memory replaces nothing."""
+    return (new.is_users or not old.is_users) and new.confidence >= RULES_CONFIDENCE
+
+
+def _is_too_sure_for_a_guess(old: Memory, new: Memory) -> bool:
+    """A guess ends nothing that the user typed, and `remember` ends nothing that they said in a chat by one."""
+    was_typed = old.by == "user" or old.is_vouched_for
+    was_said = old.by != "import" and old.is_users and old.confidence >= RULES_CONFIDENCE
+    return was_typed or (was_said and new.by == "user")
