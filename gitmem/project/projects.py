@@ -16,7 +16,6 @@ from gitmem.store import layout
 from gitmem.store.branch_files import ProjectFile, read_project
 from gitmem.store.merge import take_in
 from gitmem.store.store import Draft, Store
-from gitmem.text import slug
 
 
 @dataclass(frozen=True)
@@ -263,7 +262,7 @@ class Projects:
         from gitmem.redact import redact
 
         name = redact(checkout.top.name)
-        return Project(_branch_for(name, str(checkout.top)), name, doubt=checkout.doubt)
+        return Project(layout.project_branch(name, str(checkout.top)), name, doubt=checkout.doubt)
 
     def _known_as(self, alias: str) -> Project | None:
         """One that is off has no branch in the store, so only its checkouts know its alias."""
@@ -278,7 +277,7 @@ class Projects:
             *self._by_branch(),
             *(s.branch for s in self._known.read().values() if s.alias not in ("", alias)),
         }
-        branches = (_branch_for(name, f"{alias} {number}" if number else alias) for number in count())
+        branches = (layout.project_branch(name, alias, number) for number in count())
         return next(branch for branch in branches if branch not in taken)
 
     def _inherited(self, project: Project) -> set[str]:
@@ -390,10 +389,6 @@ def _identity(checkout: Checkout, seen: Seen | None) -> tuple[str, str]:
         Path("~", checkout.place.relative_to(home)) if checkout.place.is_relative_to(home) else checkout.place
     )
     return (seen.alias if seen else f"folder:{digest(place.as_posix())}"), name
-
-
-def _branch_for(name: str, alias: str) -> str:
-    return f"{layout.PROJECT_PREFIX}{slug(name, 40) or 'project'}-{digest(alias, length=8)}"
 
 
 def _folders_of(checkout: Checkout) -> list[str]:

@@ -14,6 +14,7 @@ from gitmem.model import Memory, Note, Undone, digest
 from gitmem.project import aliases
 from gitmem.project.checkout import Checkout
 from gitmem.project.known import KnownCheckouts, Seen
+from gitmem.store import layout
 from gitmem.store.branch_files import ProjectFile
 from gitmem.store.store import Draft, Store
 
@@ -46,7 +47,7 @@ def must_leave(seen: Seen, alias: str, branch: str, known_by: list[str], checkou
         return alias != seen.alias
     had_remote = seen.alias.startswith("remote:")
     # A remote that joined the project later, with no record of how, was linked by hand.
-    was_linked = had_remote and seen.alias in known_by and not branch.endswith(digest(seen.alias, length=8))
+    was_linked = had_remote and seen.alias in known_by and not layout.is_named_after(branch, seen.alias)
     if not was_linked and any(
         other.startswith("remote:")
         and other.removeprefix("remote:") not in seen.names

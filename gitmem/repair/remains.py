@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.errors import FormatError
-from gitmem.model import digest
 from gitmem.store import layout
 from gitmem.store.branch_files import read_format, read_project
 from gitmem.store.repo import UNREADABLE, Commit, Repo
@@ -96,16 +95,50 @@ class Remains:
         return found
 
     def _commits_of(self, branch: str, head: str | None) -> list[Commit]:
-        """Where a commit is gone, so is the way to its parents: they are known by their files."""
+        """Return the branch's commits, parents first. Beyond a missing one, they are recognised by their files."""
         found, has_gap = self._ancestry([head] if head else [])
         if has_gap or not head:
-            ours = (name for name in self._objects["commit"] if self._is_of(branch, name))
-            others = sorted(map(self._repo.commit, ours), key=lambda commit: commit.time)
+            others = sorted(self._recognised(branch), key=lambda commit: commit.time)
             found, _ = self._ancestry([commit.id for commit in [*others, *found[-1:]]])
             found.sort(key=lambda commit: commit.id == head)
         return found
 
+    def _recognised(self, branch: str) -> list[Commit]:
+        """Return every commit in the repository that can be told to be this branch's.
+
+        A project's commits list the alias that its branch was named after. But clones of one template have a
+        branch each, all named after the same alias. Between these siblings, descent decides:
+
+        1. What is connected to this branch's head, or to its copy on a remote, is this branch's.
+        2. What is connected to a sibling's is not.
+        3. The rest is this branch's only if no sibling has lost commits too, since projects must never mix.
+        """
+        repo = self._repo
+        aliases = {name: found for name in self._objects["commit"] if (found := self._naming(branch, name))}
+        commits = list(map(repo.commit, aliases))
+        refs, shared = repo.heads("refs/"), set().union(*aliases.values())
+        # From the files as well, since libgit2 does not list a garbled ref.
+        loose = (layout.PROJECT_PREFIX + file.name for file in repo.path.glob("refs/heads/project/*"))
+        siblings = {
+            other
+            for other in filter(layout.is_memory_branch, {*loose, *repo.heads()} - {branch})
+            if any(layout.is_named_after(other, alias) for alias in shared)
+        }
+
+        def connected(branches: set[str]) -> set[str]:
+            endings = tuple(f"/{name}" for name in branches)
+            tips = [tip for name, tip in refs.items() if name.endswith(endings)]
+            return _connected(commits, {*tips, *(commit.id for commit in self._ancestry(tips)[0])})
+
+        if not siblings:
+            return commits
+        ours, theirs = connected({branch}), connected(siblings)
+        tips = [refs.get(f"heads/{other}") for other in siblings]
+        are_whole = all(tip and not self._ancestry([tip])[1] for tip in tips)
+        return [commit for commit in commits if commit.id in ours or (are_whole and commit.id not in theirs)]
+
     def _ancestry(self, tips: list[str]) -> tuple[list[Commit], bool]:
+        """Return the readable commits behind `tips`, parents first, and whether any is missing."""
         found: list[Commit] = []
         waiting: list[str | Commit] = [*reversed(tips)]
         seen, has_gap = set(), False
@@ -121,14 +154,33 @@ class Remains:
                     has_gap = True
         return found, has_gap
 
-    def _is_of(self, branch: str, commit: str) -> bool:
+    def _naming(self, branch: str, commit: str) -> set[str]:
+        """Return what in a commit's files points to this branch: aliases, or the name of a branch with none."""
         repo = self._repo
         with suppress(*UNREADABLE):
             if repo.blob_at(commit, layout.PROJECT_FILE):
                 project = read_project(repo, commit) if branch.startswith(layout.PROJECT_PREFIX) else None
-                return bool(
-                    project and any(branch.endswith(digest(name, length=8)) for name in project.aliases)
-                )
+                return {
+                    alias
+                    for alias in (project.aliases if project else ())
+                    if layout.is_named_after(branch, alias)
+                }
             owner = layout.GLOBAL if repo.blob_at(commit, "README.md") else layout.UNFILED
-            return branch == owner and read_format(repo, commit) is not None
-        return False
+            if branch == owner and read_format(repo, commit):
+                return {branch}
+        return set()
+
+
+def _connected(commits: list[Commit], starts: set[str]) -> set[str]:
+    """Return the ids that can be reached from `starts` by going to parents and to children."""
+    neighbours = defaultdict(list)
+    for commit in commits:
+        for parent in commit.parents:
+            neighbours[commit.id].append(parent)
+            neighbours[parent].append(commit.id)
+    reached, waiting = set(starts), list(starts)
+    while waiting:
+        new = set(neighbours[waiting.pop()]) - reached
+        reached |= new
+        waiting += new
+    return reached

@@ -148,7 +148,7 @@ class _Salvage:
                 )
             else:
                 aliases = project.aliases if (project := parse_project(data)) else []
-                if any(self._branch.endswith(digest(alias, length=8)) for alias in aliases):
+                if any(layout.is_named_after(self._branch, alias) for alias in aliases):
                     self._files.setdefault(layout.PROJECT_FILE, data)
                 return
             if is_ours:

@@ -1,6 +1,7 @@
 """Which file holds what. A record's identity can be told from its path alone."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from gitmem.model import Kind, Memory, Note, PartialNote, Undone, digest, stamp
@@ -25,7 +26,7 @@ FOLDERS: dict[Kind, str] = {
     "next": "next",
 }
 _NOT_MEMORY = ("format", "project", "license", "licence", "contributing", "changelog", "security")
-
+_MOST_CLONES = 1000
 _PART = re.compile(r"(?i)(.*)\.earlier/(\d{1,6})\.md")
 
 Key = tuple[Literal["memory", "note"], str]
@@ -33,6 +34,25 @@ Key = tuple[Literal["memory", "note"], str]
 
 def is_memory_branch(branch: str) -> bool:
     return branch == GLOBAL or re.fullmatch(r"(?:project|erased)/[a-z0-9-]{1,80}", branch) is not None
+
+
+def project_branch(name: str, alias: str, number: int = 0) -> str:
+    """Return the name for a new project's branch. A `number` tells apart successive clones of one template."""
+    return f"{PROJECT_PREFIX}{slug(name, 40) or 'project'}-{_branch_hash(alias, number)}"
+
+
+def is_named_after(branch: str, alias: str) -> bool:
+    """Return whether `project_branch` may have made this branch's name from this alias."""
+    return branch.rpartition("-")[2] in _branch_hashes(alias)
+
+
+def _branch_hash(alias: str, number: int) -> str:
+    return digest(f"{alias} {number}" if number else alias, length=8)
+
+
+@lru_cache(maxsize=64)
+def _branch_hashes(alias: str) -> set[str]:
+    return {_branch_hash(alias, number) for number in range(_MOST_CLONES)}
 
 
 def key_of(path: str) -> Key | None:

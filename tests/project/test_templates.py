@@ -5,6 +5,8 @@ from itertools import permutations
 import pytest
 
 from gitmem.app import setup
+from gitmem.repair import recover
+from gitmem.store.store import Store
 
 STARTER = "git@example.com:kits/starter.git"
 TABS = "Always use tabs in Makefiles."
@@ -36,6 +38,20 @@ def test_each_clone_ends_with_its_own_memory(rig, order, owner):
         assert rig.texts(cwd=clone) == [rule(name)]
         assert rig.store.catalog.count_chats(rig.core.projects.at(clone).branch) == 2
     assert rig.texts(cwd=rig.checkout("code/third", STARTER)) == []
+
+
+@pytest.mark.parametrize("damaged", ["blog", "game"])
+def test_a_damaged_branch_is_rebuilt_from_its_own_clone_alone(rig, damaged):
+    blog, game = rig.checkout("code/blog", STARTER), rig.checkout("code/game", STARTER)
+    rig.say(rule("blog"), cwd=blog)
+    own_remote(rig, blog)
+    rig.say("Hello there.", cwd=blog)
+    rig.say(rule("game"), cwd=game)
+    before = rig.store.repo.heads()
+    branch = rig.core.projects.at(blog if damaged == "blog" else game).branch
+    (rig.home.repository / "refs/heads" / branch).write_bytes(b"")
+    recover.recover(rig.home)
+    assert Store(rig.home).repo.heads() == before
 
 
 def test_a_template_keeps_its_memory_when_a_clone_of_it_moves_on(rig):

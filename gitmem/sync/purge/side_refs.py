@@ -22,7 +22,6 @@ from gitmem.sync.purge.propagate import extended
 from gitmem.sync.purge.rewrite import rewrite
 from gitmem.sync.purge.versions import versions
 from gitmem.sync.transport import prune_if_folder
-from gitmem.text import slug
 
 _AT_ONCE = 100  # refs in one command line
 
@@ -116,12 +115,11 @@ class SideRefs:
 
     def _is_of_erased_project(self, commit: str, known: dict[str, Erasure]) -> bool:
         project = read_project(self._repo, commit)
-        stem = f"{layout.PROJECT_PREFIX}{slug(project.name, 40) or 'project'}" if project else ""
-        return any(
-            erasures.of_branch(known, f"{stem}-{digest(alias, length=8)}").keys()
-            - erasures.carried(self._repo, commit).keys()
-            for alias in (project.aliases if project else ())
+        branches = (
+            [layout.project_branch(project.name, alias) for alias in project.aliases] if project else []
         )
+        applied = erasures.carried(self._repo, commit).keys()
+        return any(erasures.of_branch(known, branch).keys() - applied for branch in branches)
 
     def _labels(self, target: str) -> Iterator[bytes]:
         """The content of each tag, tree and file that can be reached from `target` without passing a commit."""
