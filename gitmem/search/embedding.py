@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gitmem.errors import GitmemError
-from gitmem.search.embedding_files import TOKENIZER, WEIGHTS, find_folder
+from gitmem.search.embedding_files import TOKENIZER, WEIGHTS, damaged, find_folder
 
 Floats = NDArray[np.float32]
 Packed = NDArray[np.int8]
@@ -120,7 +120,7 @@ def _load(folder: Path) -> Model:
     try:
         return Model(folder)
     except (ValueError, KeyError):
-        raise GitmemError(f"The model in {folder} is damaged. Run `gitmem embeddings download`.") from None
+        raise GitmemError(damaged(folder)) from None
 
 
 def pack(vectors: Floats) -> Packed:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from gitmem.home import Home
 
 FOLDER_VARIABLE = "GITMEM_EMBEDDINGS"
+HINT = "Search goes by words alone. To search by meaning too, run `gitmem embeddings download` (19 MB)."
 
 
 class ModelFile(NamedTuple):
@@ -58,8 +59,17 @@ def has_model() -> bool:
     return find_folder() is not None
 
 
+def is_intact(folder: Path) -> bool:
+    """Whether the files that `find_folder` found have the right hashes. That is too slow for every search."""
+    return all(file.matches((folder / file.path).read_bytes()) for file in FILES)
+
+
+def damaged(folder: Path) -> str:
+    """What to tell the user about a model that is not intact."""
+    return f"The embedding model in {folder} is damaged. Run `gitmem embeddings download`."
+
+
 def _is_complete(folder: Path) -> bool:
-    # Hashing would slow every search, so it is left to the download and to `doctor`.
     try:
         return all((folder / file.path).stat().st_size == file.size for file in FILES)
     except OSError:
