@@ -16,11 +16,13 @@ from install import CHECKOUT, install_packages, make_environment, program, requi
 
 def fingerprint(checkout: Path) -> str:
     # The path counts too: an editable install points at it.
+    """Returns a hash of all that decides what belongs in the environment."""
     inputs = [(checkout / name).read_bytes() for name in ("requirements.lock", "pyproject.toml")]
     return hashlib.sha256(b"\0".join([os.fsencode(checkout), *inputs])).hexdigest()
 
 
 def prepare(checkout: Path) -> Path:
+    """Returns .venv, after installing the locked packages into it if they have changed."""
     environment = checkout / ".venv"
     make_environment(environment)
     stamp, wanted = environment / "installed.sha256", fingerprint(checkout)

@@ -1,3 +1,8 @@
+"""Fixtures for every test, from the cheapest to the dearest.
+
+`rig` calls gitmem's core in the test's own process. `machine`, `shop` and `pair` run real commands and hooks.
+"""
+
 import os
 import shutil
 import tempfile
@@ -27,7 +32,7 @@ def pytest_unconfigure():
 
 
 def _is_roomy_memory_disk(folder):
-    """In a container it is often tiny, or forbids running the programs that tests write."""
+    """Tells whether tests can work there. In a container it is often tiny, or forbids running programs."""
     return (
         os.access(folder, os.W_OK)
         and shutil.disk_usage(folder).free > 2 << 30
@@ -37,6 +42,7 @@ def _is_roomy_memory_disk(folder):
 
 @pytest.fixture(autouse=True)
 def forked_commands(request, monkeypatch):
+    """Has commands and workers forked from a loaded server, unless the test is marked `fresh_processes`."""
     monkeypatch.setattr(SERVER, "is_enabled", not request.node.get_closest_marker("fresh_processes"))
     if hasattr(os, "posix_spawn"):
         monkeypatch.setattr(os, "posix_spawn", SERVER.spawn)
@@ -44,6 +50,7 @@ def forked_commands(request, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def temporary_home(tmp_path_factory, monkeypatch):
+    """Gives the test process an empty home folder, and none of the user's settings for git or an editor."""
     home = tmp_path_factory.mktemp("home")
     for name in [
         name
@@ -59,6 +66,7 @@ def temporary_home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def new_machine(tmp_path):
+    """A function that makes a machine on which `init` has not been run."""
     made = []
 
     def make(name):
@@ -72,7 +80,7 @@ def new_machine(tmp_path):
 
 @pytest.fixture
 def machine(new_machine):
-    """Set up, with no remote. The space in its home is on purpose."""
+    """A machine that is set up, with no remote. The space in its home folder's name is on purpose."""
     machine = new_machine("first home")
     machine.ok("init")
     return machine
@@ -80,12 +88,14 @@ def machine(new_machine):
 
 @pytest.fixture
 def shop(machine):
+    """A project's checkout on `machine`, in which its commands now run."""
     machine.cwd = machine.checkout("code/shop", "git@example.com:acme/shop.git")
     return machine.cwd
 
 
 @pytest.fixture
 def remote(tmp_path):
+    """An empty bare repository to sync with."""
     path = tmp_path / "remote.git"
     UserMachine(tmp_path / "host").git(tmp_path, "init", "--bare", "--initial-branch=main", path)
     return path
@@ -104,4 +114,5 @@ def pair(new_machine, remote):
 
 @pytest.fixture
 def rig(temporary_home):
+    """A store and a project in the test's own process."""
     return Rig(temporary_home)

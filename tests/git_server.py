@@ -1,4 +1,4 @@
-"""`git http-backend` on loopback."""
+"""A git server for HTTP on loopback, which runs `git http-backend`."""
 
 import base64
 import os
@@ -46,7 +46,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving(repository, login=None):
-    """`login` is user:password. Without one, anyone can read."""
+    """Serves repositories. `login` is user:password, and without one anyone can read."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.root, server.login, server.hanging, server.requests = repository.parent, login, False, []
     server.closing = threading.Event()

@@ -1,4 +1,7 @@
-"""The core on a real store without process start-up, for the many edge cases. test_hook.py runs real hooks."""
+"""Runs gitmem's core on a real store in the test's own process, for the many edge cases.
+
+test_hook.py and test_main_job.py cover the real hooks and workers that this leaves out.
+"""
 
 import json
 import time
@@ -13,6 +16,8 @@ from tests.machines import UserMachine
 
 
 class SpoolingEditor(Editor):
+    """A simulated Cursor that writes its events straight into the spool, as the hook would."""
+
     def __init__(self, rig, workspace, chat):
         super().__init__({}, workspace, chat)
         self.rig = rig
@@ -30,6 +35,8 @@ class SpoolingEditor(Editor):
 
 
 class Rig(UserMachine):
+    """A machine whose store the test holds open, and on which `settle` does the worker's job."""
+
     def __init__(self, folder, remote="git@example.com:acme/shop.git"):
         super().__init__(folder)
         self.core = Core(Store.create(self.home))
@@ -50,6 +57,7 @@ class Rig(UserMachine):
         self.core.refresh()
 
     def take_in(self, file):
+        """Imports a transcript into the current project."""
         self.import_into(self.core.visit_for_writing(self.project), file)
         self.core.refresh()
 

@@ -16,6 +16,8 @@ DATA = Path(__file__).parent / "data"
 
 
 class UserMachine(Machine):
+    """A simulated machine, with shorthands for running commands and reading their results."""
+
     cwd = None
 
     def gitmem(self, *args, cwd=None, capture=True):
@@ -24,11 +26,13 @@ class UserMachine(Machine):
         return super().gitmem(*args, cwd=cwd, capture=capture)
 
     def ok(self, *args, cwd=None):
+        """Runs a command that must succeed, and returns its output."""
         done = self.gitmem(*args, cwd=cwd or self.cwd)
         assert done.returncode == 0, done.stderr + self.log()
         return done.stdout
 
     def fails(self, *args, cwd=None):
+        """Runs a command that must be refused with a message, and returns that message."""
         done = self.gitmem(*args, cwd=cwd or self.cwd)
         assert done.returncode == 1, done.stdout + done.stderr + self.log()
         assert "Traceback" not in done.stderr
@@ -38,12 +42,14 @@ class UserMachine(Machine):
         return json.loads(self.ok(*args, "--json", cwd=cwd))
 
     def texts(self, *args, cwd=None):
+        """Returns the wording of each memory that `gitmem list` shows."""
         return sorted(memory["text"] for memory in self.json("list", *args, cwd=cwd))
 
     def remember(self, text, *args, cwd=None):
         return self.json("remember", text, *args, cwd=cwd)["id"]
 
     def say(self, user, reply="Done.", steps=None, chat="", cwd=None):
+        """Plays one turn of a chat, waits until it is stored, and returns the editor."""
         editor = self.chat(cwd or self.cwd, chat)
         editor.turn(user, reply, steps)
         self.settle()
@@ -59,7 +65,7 @@ class UserMachine(Machine):
         return self.home.log.read_text() if self.home.log.exists() else ""
 
     def every_byte(self):
-        """All that gitmem holds on this machine, git objects unpacked."""
+        """Returns all that gitmem holds on this machine, with git's objects unpacked."""
         found = objects(self.home.repository)
         for path in self.home.path.rglob("*"):
             with contextlib.suppress(OSError):  # a folder, or a file that an ending worker has removed
@@ -67,7 +73,7 @@ class UserMachine(Machine):
         return found
 
     def stop_workers(self):
-        """Those that this machine's hooks and commands started."""
+        """Kills the workers that this machine's hooks and commands started."""
         for process in psutil.process_iter(["cmdline"]):
             if (process.info["cmdline"] or [])[-2:] == ["gitmem.worker", str(self.home.path)]:
                 with contextlib.suppress(psutil.Error):
@@ -79,16 +85,18 @@ class UserMachine(Machine):
 
 
 def objects(repository):
+    """Returns the content of every object in a repository, whether or not a branch leads to it."""
     command = ["git", "--git-dir", repository, "cat-file", "--batch-all-objects", "--batch"]
     return subprocess.run(command, capture_output=True, check=True).stdout
 
 
 def made_up(length, seed=0):
+    """Returns seeded random letters and digits, from which tests build fake secrets."""
     return "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=length))
 
 
 def write_transcript(path, *turns):
-    """Each turn is a prompt, then what the agent said (text) and called (name, input)."""
+    """Writes a Cursor transcript. A turn is a prompt, then what the agent said (text) or called (name, input)."""
     rows = []
     for prompt, *work in turns:
         rows.append(("user", {"type": "text", "text": f"<user_query>\n{prompt}\n</user_query>"}))

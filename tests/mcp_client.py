@@ -9,6 +9,8 @@ from mcp.types import ListRootsResult, Root
 
 
 class Agent:
+    """A blocking MCP client. Tools are named without their `memory_` prefix."""
+
     def __init__(self, portal, client):
         self._portal, self._client = portal, client
 
@@ -34,6 +36,7 @@ class Agent:
 
 @contextmanager
 def connected(machine, roots=None, mode="auto", **variables):
+    """Starts the registered server and yields an Agent that is connected to it."""
     entry = json.loads((machine.folder / ".cursor" / "mcp.json").read_bytes())["mcpServers"]["gitmem"]
     environment = machine.environment | entry["env"] | variables
     server = StdioServerParameters(

@@ -18,7 +18,7 @@ SHIPPED = ("gitmem", "hooks", "templates")
 
 
 def install(folder):
-    """An environment that has the release and this one's libraries. Returns its Python and the release's folder."""
+    """Makes an environment with the release and our libraries. Returns its Python and the release's folder."""
     archive = subprocess.run(
         ["git", "archive", "--format=zip", RELEASE, *SHIPPED],
         cwd=CHECKOUT,
@@ -48,7 +48,7 @@ def replace_code(source):
 
 
 def run_release(machine, python):
-    """Until `upgrade`, this machine's commands are the release's, and so are the hooks that they register."""
+    """Makes the machine run the release's commands, and so register its hooks, until `upgrade`."""
     machine.gitmem = lambda *args, cwd=None: subprocess.run(
         [python, "-P", "-m", "gitmem", *map(str, args)],
         cwd=cwd or machine.folder,
@@ -60,6 +60,7 @@ def run_release(machine, python):
 
 
 def upgrade(machine):
+    """Makes the machine run today's commands and hooks."""
     machine.settle()
     del machine.gitmem
     machine.ok("install")

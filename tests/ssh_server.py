@@ -20,7 +20,10 @@ def new_key(path):
 
 @contextmanager
 def serving_ssh(repository, folder):
-    """`command` is an ssh that reads none of the user's files. A file at `hanging` makes every login hang."""
+    """Starts sshd and yields how to reach it.
+
+    `command` is an ssh that reads none of the user's files. A file at `hanging` makes every login hang.
+    """
     sshd = shutil.which("sshd", path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", "/usr/local/sbin"]))
     if os.name == "nt" or not sshd or not shutil.which("ssh"):
         pytest.skip("needs OpenSSH's sshd and ssh on Linux or macOS (Debian: openssh-server)")

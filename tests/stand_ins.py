@@ -29,6 +29,8 @@ def completion(text, finish="stop"):
 
 @dataclass
 class Raw:
+    """An HTTP response that the endpoint sends as it is."""
+
     status: int = 200
     body: bytes = b""
     headers: dict = field(default_factory=dict)
@@ -36,6 +38,8 @@ class Raw:
 
 @dataclass
 class Heard:
+    """A request that the endpoint received."""
+
     path: str
     authorization: str | None
     body: str
@@ -46,7 +50,10 @@ class Heard:
 
 
 class Endpoint:
-    """`reply` is the model's text, a Raw response, or a function from the request's data to either."""
+    """A stand-in for a chat completions API.
+
+    `reply` is the model's text, a Raw response, or a function from the request's data to either.
+    """
 
     def __init__(self):
         self.reply = answer()
@@ -120,7 +127,10 @@ sys.exit(plan.get("exit", 0))
 
 
 class Agent:
-    """`path` leads to this stand-in, git and a shell alone, so that no real agent can be found."""
+    """A stand-in for an agent's executable.
+
+    `path` leads to it, git and a shell alone, so that no real agent can be found.
+    """
 
     def __init__(self, folder, name):
         self.folder = folder
@@ -180,7 +190,7 @@ class Terminal:
         os.write(self._ours, keys.encode())
 
     def press(self, key):
-        """Once the program waits for a single key: switching to that mode discards what was typed before."""
+        """Presses a key once the program waits for one, since switching to that mode discards earlier input."""
         import termios
 
         self.type("[q]uit", "")

@@ -26,7 +26,7 @@ GARBAGE = [b"", b"\0" * 64, b'{"half": ', b"[1]", b'{"other": 1}']
 
 
 def next_run(rig):
-    """As a new process would find the store."""
+    """Opens the store anew, as the next process would find it."""
     recover(rig.home)
     rig.core = Core(Store(rig.home))
     rig.store = rig.core.store

@@ -1,4 +1,4 @@
-"""The editor never waits and never breaks."""
+"""Tests of real hook processes, which must never delay or break the editor."""
 
 import json
 import os

@@ -11,7 +11,7 @@ from typing import Any
 
 
 class Editor:
-    """One chat in one workspace."""
+    """One chat in one workspace of a simulated Cursor."""
 
     def __init__(self, environment: Mapping[str, str], workspace: Path, chat: str = "") -> None:
         self.environment = environment
@@ -22,6 +22,7 @@ class Editor:
         self._sent = 0
 
     def commands(self, event: str, tool: str = "") -> list[str]:
+        """Returns the hook commands that the user and the workspace have registered for an event."""
         files = [
             Path(folder, ".cursor", "hooks.json") for folder in (self.environment["HOME"], self.roots[0])
         ]
@@ -32,6 +33,7 @@ class Editor:
         ]
 
     def run(self, command: str, payload: bytes) -> "subprocess.CompletedProcess[bytes]":
+        """Runs one hook command in the shell that Cursor would use."""
         shell = (
             ["powershell", "-NoProfile", "-Command", f"$input | {command}"]
             if os.name == "nt"
@@ -42,7 +44,7 @@ class Editor:
         )
 
     def send(self, event: str, **fields: object) -> list[Any]:
-        """What each hook answered."""
+        """Sends an event to each of its hooks, and returns their answers."""
         payload = {
             "hook_event_name": event,
             "conversation_id": self.chat,
@@ -55,12 +57,14 @@ class Editor:
         return [json.loads(self.run(command, data).stdout) for command in commands]
 
     def prompt(self, text: str) -> list[Any]:
+        """Begins a turn with the user's prompt, and returns the hooks' answers."""
         self.generation = str(uuid.uuid4())
         return self.send("beforeSubmitPrompt", prompt=text, attachments=[])
 
     def step(self, step: Mapping[str, Any]) -> None:
+        """Reports one thing that the agent did: a `shell` command, an `edit`, an `mcp` call or its `todos`."""
         self._sent += 1
-        duration = 100.5 + self._sent
+        duration = 100.5 + self._sent  # equal durations would make two steps look like one, reported twice
         if "shell" in step:
             result = json.dumps({"output": step["output"], "exitCode": step["exit"]})
             self.send("afterShellExecution", command=step["shell"], output=step["output"], duration=duration)
@@ -80,6 +84,7 @@ class Editor:
             self.send("postToolUse", tool_name="TodoWrite", tool_input={"merge": False, "todos": todos})
 
     def turn(self, user: str, reply: str = "Done.", steps: list[Mapping[str, Any]] | None = None) -> None:
+        """Plays a whole turn: the prompt, the agent's steps, its reply, and the stop."""
         self.prompt(user)
         for step in steps or []:
             self.step(step)

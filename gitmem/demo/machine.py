@@ -1,4 +1,4 @@
-"""A machine of its own under a temporary home, as the demo, the tests and the benchmarks need."""
+"""A simulated user's machine: a temporary home folder in which the demo, the tests and the benchmarks run gitmem."""
 
 import os
 import subprocess
@@ -12,7 +12,8 @@ from gitmem.demo.editor import Editor
 from gitmem.editors.rules_file import RULES_PATH
 from gitmem.home import Home
 
-_KEPT = (
+# The only variables that are taken over from the real environment.
+_INHERITED = (
     "PATH",
     "SYSTEMROOT",
     "PATHEXT",
@@ -28,11 +29,13 @@ _KEPT = (
 
 
 class Machine:
+    """A home folder, and an environment in which nothing leads to the real user's files or keyring."""
+
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder.resolve()
         self.home = Home(self.folder / ".gitmem")
-        self.environment = {name: os.environ[name] for name in _KEPT if name in os.environ} | {
+        self.environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
             "HOME": str(self.folder),
             "USERPROFILE": str(self.folder),
             "GIT_CONFIG_NOSYSTEM": "1",
@@ -42,6 +45,7 @@ class Machine:
     def gitmem(
         self, *args: str | Path, cwd: Path | None = None, capture: bool = True
     ) -> "subprocess.CompletedProcess[str]":
+        """Runs the command line in a new process. Without `capture`, its output goes to the terminal."""
         return self._run([sys.executable, "-P", "-m", "gitmem", *map(str, args)], cwd, capture)
 
     def git(self, folder: Path, *args: str | Path) -> str:
@@ -52,6 +56,7 @@ class Machine:
         return done.stdout.strip()
 
     def checkout(self, path: str, remote: str = "") -> Path:
+        """Makes a git repository with one commit, at `path` under the home folder."""
         folder = self.folder / path
         folder.mkdir(parents=True)
         self.git(folder, "init", "--initial-branch=main")
@@ -61,13 +66,15 @@ class Machine:
         return folder
 
     def chat(self, workspace: Path, chat: str = "") -> Editor:
+        """Opens a chat in the simulated Cursor. `chat` is its id, which is random unless given."""
         return Editor(self.environment, workspace, chat)
 
     def rules(self, workspace: Path) -> str:
+        """Returns the text of the workspace's rules file."""
         return (workspace / RULES_PATH).read_text(encoding="utf-8")
 
     def settle(self, seconds: float = 60) -> None:
-        """Wait for the background worker, running no command that would do its work for it."""
+        """Waits for the background worker, and runs no command that would do its work for it."""
         deadline = time.monotonic() + seconds
         while any((self.home.state / marker).exists() for marker in MARKERS):
             if time.monotonic() > deadline:
