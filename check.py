@@ -1,6 +1,8 @@
 """Runs the tests in .venv, which it first makes or brings up to date.
 
-usage: python3 check.py [arguments for pytest]
+usage: python3 check.py [--all] [arguments for pytest]
+
+Without --all, it leaves out the tests that are marked `slow` or `editors`.
 """
 
 from __future__ import annotations
@@ -36,10 +38,16 @@ def prepare(checkout: Path) -> Path:
     return environment
 
 
+def pytest_arguments(arguments: list[str]) -> list[str]:
+    # The caller's own -m comes later, and so wins.
+    selection = [] if "--all" in arguments else ["-m", "not slow and not editors"]
+    return ["-n", "auto", *selection, *(word for word in arguments if word != "--all")]
+
+
 def main(arguments: list[str]) -> int:
     require_tools()
     python = program(prepare(CHECKOUT), "python")
-    return subprocess.run([python, "-m", "pytest", "-n", "auto", *arguments], cwd=CHECKOUT).returncode
+    return subprocess.run([python, "-m", "pytest", *pytest_arguments(arguments)], cwd=CHECKOUT).returncode
 
 
 if __name__ == "__main__":
