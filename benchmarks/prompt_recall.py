@@ -20,13 +20,13 @@ from typing import Any
 
 from benchmarks.filling import fill_with_turns
 from benchmarks.prompt_speed import time_gitmem
+from benchmarks.repository import add_commits, write_files
 from benchmarks.rig import machine_with_project, seconds, sentence
 from gitmem.app.core import Core
 from gitmem.demo.machine import Machine
 from gitmem.editors.cursor import transcript
 from gitmem.editors.rules_file import RULES_PATH
 from gitmem.store.store import Store
-from tests.index.checkout.repository import add_commits, write_files
 
 Task = dict[str, Any]
 Chat = list[dict[str, str]]

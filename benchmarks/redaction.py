@@ -19,9 +19,9 @@ from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
+from benchmarks import secret_samples as samples
 from gitmem.redact import MASK, Redactor, redact
 from gitmem.redact.registry import EVERYWHERE, Registry
-from tests.redact import samples
 
 Masker = Callable[[str], str]
 

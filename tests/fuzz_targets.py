@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from benchmarks import secret_samples as samples
 from gitmem.capture import excerpts
 from gitmem.capture.scrub import Scrubber
 from gitmem.editors import registry
@@ -24,7 +25,6 @@ from gitmem.redact.paths import PrivatePaths
 from gitmem.store import memory_file, note_file
 from gitmem.text import one_line, printable
 from tests.machines import DATA
-from tests.redact import samples
 
 MEMORY_PATH, NOTE_PATH = "facts/2026-12/a-0123456789ab.md", "chats/2026-12/2026-12-01-0123456789ab.md"
 SAID = "2026-12-01T09:15:00.000Z"
@@ -143,7 +143,7 @@ def model_answer(text: str) -> None:
     with suppress(BadAnswer):
         repr(answer.parse(text, str)).encode()
     with suppress(BadAnswer):
-        assert isinstance(endpoint._reply(_bytes(text), "", "").text, str)
+        assert isinstance(endpoint.parse_reply(_bytes(text), "", "").text, str)
 
 
 def redactor(text: str) -> None:

@@ -64,7 +64,7 @@ class Editor:
     def step(self, step: Mapping[str, Any]) -> None:
         """Reports one thing that the agent did: a `shell` command, an `edit`, an `mcp` call or its `todos`."""
         self._sent += 1
-        duration = 100.5 + self._sent  # equal durations would make two steps look like one, reported twice
+        duration = 100.5 + self._sent
         if "shell" in step:
             result = json.dumps({"output": step["output"], "exitCode": step["exit"]})
             self.send("afterShellExecution", command=step["shell"], output=step["output"], duration=duration)

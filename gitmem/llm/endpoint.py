@@ -45,7 +45,7 @@ def ask(settings: Config, key: str, instructions: str, material: str) -> Reply:
         raise Unavailable(
             f"The connection to {base.netloc} failed ({type(error).__name__}). Check the server and ai.base_url."
         ) from None
-    return _reply(bytes(body), instructions, material)
+    return parse_reply(bytes(body), instructions, material)
 
 
 def _check_status(response: httpx2.Response) -> None:
@@ -65,7 +65,8 @@ def _check_status(response: httpx2.Response) -> None:
         raise Unavailable(f"The endpoint failed with HTTP {code}.{advice}")
 
 
-def _reply(body: bytes, instructions: str, material: str) -> Reply:
+def parse_reply(body: bytes, instructions: str, material: str) -> Reply:
+    """Reads the body of a chat completion. Raises if the prompt or the answer was cut short."""
     try:
         answer = json.loads(body)
         first = answer["choices"][0]

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from benchmarks import secret_samples as samples
 from gitmem import known_secrets
 from gitmem.app.purge import Request, purge
 from gitmem.ledger import Ledger
@@ -11,7 +12,6 @@ from gitmem.redact import MASK, Redactor
 from gitmem.redact.registry import EVERYWHERE, Registry
 from gitmem.sync.purge import verification
 from tests.machines import made_up
-from tests.redact import samples
 from tests.redact.test_redactor import REPEATS
 
 VALUE, OTHER = (f"Maple{made_up(6, seed=seed)}7x" for seed in (1, 2))

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from benchmarks.secret_samples import chars
 from gitmem.redact import MASK, Redactor, redact
-from tests.redact.samples import chars
 
 SEEDS = range(20)
 

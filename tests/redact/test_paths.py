@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.secret_samples import lines
 from gitmem.redact.paths import PrivatePaths
-from tests.redact.samples import lines
 
 EXPOSING = r"""
 cat .env

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks import secret_samples as samples
 from gitmem.redact import MASK, Redactor
-from tests.redact import samples
 
 SECRET = samples.password(random.Random(5))
 REPEATS = ["{}", "try {}.", "({})", "https://a.example/{}/b?c=d", "用{}登录", "a\\n{}\\nb", "x%3A{}", "`{}`"]

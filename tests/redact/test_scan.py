@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks import secret_samples as samples
 from gitmem.redact import MASK, Redactor, redact
-from tests.redact import samples
 
 PLANTED = [case for seed in range(3) for case in samples.planted(seed)]
 INNOCENT = samples.lines(samples.INNOCENT)

@@ -2,12 +2,12 @@ import time
 
 import pytest
 
+from benchmarks.repository import write_files
 from gitmem.index.location import index_file
 from gitmem.index.query import Query
 from gitmem.recall.choice import Choice
 from gitmem.recall.lookup import open_index
 from gitmem.search import find
-from tests.index.checkout.repository import write_files
 
 
 class Code:

@@ -2,9 +2,9 @@
 
 import shutil
 
+from benchmarks.repository import add_commits
 from gitmem.index.checkout import commits, update
 from gitmem.memory import browse
-from tests.index.checkout.repository import add_commits
 
 LEASE = "Shorten the lease\n\nA hung transcoder kept its job for hours, because the lease never expired."
 FONTS = "Embed fonts whole\n\nThe tax portal turns down every invoice that holds a subset of a font."

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.index.checkout.repository import add_commits
+from benchmarks.repository import add_commits
 
 TASKS = {task["name"]: task for task in json.loads(Path(__file__).with_name("tasks.json").read_bytes())}
 UNRELATED = json.loads((Path(__file__).parents[2] / "recall" / "tasks.json").read_bytes())["unrelated"]

@@ -2,7 +2,7 @@
 
 import shutil
 
-from tests.index.checkout.repository import write_files
+from benchmarks.repository import write_files
 from tests.index.checkout.test_recall import FONTS, LEASE
 from tests.mcp_client import connected
 
