@@ -1,16 +1,21 @@
-"""The open store with what every operation needs around it. Each front works through one of these."""
+"""The open store, and the steps that every operation shares."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitmem import health
 from gitmem.background import MARKERS, start_worker
+from gitmem.config import Config
 from gitmem.errors import GitmemError
+from gitmem.home import Home
 from gitmem.model import stamp
+from gitmem.project.privacy import Privacy
 from gitmem.project.projects import Project, Projects
+from gitmem.repair.recover import recover
 from gitmem.store.layout import is_memory_branch
 from gitmem.store.store import Store
 
@@ -23,11 +28,48 @@ if TYPE_CHECKING:
 PRESUMED_DEAD_SECONDS = 2
 
 
-class Core:
+class App:
+    """The open store, with the steps that operations share: locking, refreshing and pushing.
+
+    A front uses only `home`, `config`, `privacy`, the ways to find a project, and `refuse_if_kept_out`.
+    It passes the App to an operation for all else.
+    """
+
     def __init__(self, store: Store) -> None:
         self.store = store
         self.home = store.home
         self.projects = Projects(store)
+
+    @classmethod
+    def open(cls, home: Home) -> "App":
+        """Open the store for one command, after mending any damage and restarting any abandoned work."""
+        recover(home)
+        app = cls(Store(home))
+        app.resume_abandoned_work()
+        return app
+
+    @property
+    def config(self) -> Config:
+        return self.store.config
+
+    def find_project(self, given: str | None) -> Project | None:
+        """Find the project that a command means: the one given, or else that of the current folder."""
+        return self.projects.named(given) if given else self.projects.around(Path.cwd())
+
+    def project_named(self, given: str) -> Project:
+        """Find a project for a server, by its name, its branch or an absolute path."""
+        return self.projects.named(given, relative=False)
+
+    def project_around(self, folder: Path) -> Project | None:
+        """Find the project that a folder is in. The home folder is in none."""
+        return self.projects.around(folder)
+
+    def privacy(self, project: Project) -> Privacy:
+        return self.projects.privacy(project)
+
+    def refuse_if_kept_out(self, project: Project | None) -> None:
+        if project and self.privacy(project) == "off":
+            raise GitmemError(f"{project.name} is kept out of gitmem. `gitmem privacy synced` lets it in.")
 
     @cached_property
     def workspaces(self) -> "Workspaces":
@@ -42,7 +84,7 @@ class Core:
         return Indexes(self.store, self._update_knowledge_of)
 
     def visit(self, project: Project | None) -> Project | None:
-        """Note that the user works in this checkout, so that it has a rules file from now on."""
+        """Register the checkout that a command ran in, so that it has a rules file from now on."""
         checkout = project and project.checkout
         if not project or not checkout or not (checkout.git_folder or self.store.repo.head(project.branch)):
             return project  # a command run in some folder does not make it a workspace
@@ -52,8 +94,8 @@ class Core:
         return project
 
     def visit_for_writing(self, project: Project) -> Project:
-        if self.projects.privacy(project) == "off":
-            raise GitmemError(f"{project.name} is kept out of gitmem. `gitmem privacy synced` lets it in.")
+        """Register a project that is about to be written to. One that is kept out is refused."""
+        self.refuse_if_kept_out(project)
         with self.store.lock():
             project = self.projects.register(project)
             self.workspaces.add(project)
@@ -61,7 +103,7 @@ class Core:
 
     @contextmanager
     def changing(self) -> Iterator[None]:
-        """Around any change: afterwards the rules files and the index are current, and a push is under way."""
+        """Hold the lock around a change. Afterwards the rules and the index are current, and a push is under way."""
         with self.store.lock():
             heads = self.store.repo.heads()
             self._record_hand_edits()
@@ -73,11 +115,13 @@ class Core:
             self.refresh()
 
     def publish(self) -> None:
+        """Refresh, and start a worker to push if there is a remote."""
         self.refresh()
         if self.store.config.remotes:
             start_worker(str(self.home.path))
 
     def refresh(self) -> None:
+        """Bring the rules files and the search indexes up to date with the store."""
         self.write_rules()
         self.update_indexes()
 
@@ -88,7 +132,7 @@ class Core:
             self.workspaces.refresh()
 
     def update_indexes(self) -> None:
-        """The prompt hook cannot update an index, so those of this machine's workspaces are kept current."""
+        """Update the indexes of this machine's workspaces, since the prompt hook cannot do that itself."""
         for branch in self.workspaces.branches():
             self.indexes.of(branch).update()
             if self.projects.privacy(self.projects.current(branch)) == "off":
@@ -101,7 +145,7 @@ class Core:
             self._update_knowledge_of(branch)
 
     def _update_knowledge_of(self, branch: str) -> None:
-        """A checkout that cannot be read must not stop a search or a distill, so it shows in `status`."""
+        """Index one project's docs and commits. A failure shows in `status`, and stops no search or distill."""
         from gitmem.index.checkout.update import follow
 
         try:
@@ -112,6 +156,7 @@ class Core:
             health.clear(self.home, f"knowledge {branch}")
 
     def drain(self, everything: bool = True) -> "Drain":
+        """Turn the spool's events into commits: all of them, or only those of finished turns."""
         from gitmem.capture import spool
         from gitmem.capture.drain import Drain
 
@@ -129,7 +174,7 @@ class Core:
         return drain
 
     def sync(self, interactive: bool = False, push: bool = True) -> "Synced | None":
-        """None when there is no remote."""
+        """Fetch, merge and push, then refresh. Returns None when there is no remote."""
         from gitmem.sync.sync import routing_for, sync
 
         routing = routing_for(self.projects, interactive)
@@ -139,7 +184,7 @@ class Core:
             self.refresh()  # what was pulled counts even if the push then failed
 
     def finish_purge(self) -> bool:
-        """True if one had been interrupted. The caller holds no lock."""
+        """Finish an interrupted purge, and return whether there was one. The caller holds no lock."""
         from gitmem.sync.purge.finish import finish
 
         return finish(self.projects)
@@ -151,9 +196,36 @@ class Core:
             record_hand_edits(self.store.repo, branch)
 
     def resume_abandoned_work(self) -> None:
-        """If the editor killed the worker, start another. One too many does no harm."""
+        """Start another worker if the editor killed the last one. One too many does no harm."""
         for marker in MARKERS:
             with suppress(FileNotFoundError):
                 if time.time() - (self.home.state / marker).stat().st_mtime > PRESUMED_DEAD_SECONDS:
                     return start_worker(str(self.home.path))
         return None
+
+
+Core = App
+
+
+class LazyApp:
+    """Keeps the store open for a server, which may outlive the store or start before `gitmem init`."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._app: App | None = None
+
+    def get(self) -> App:
+        """Return the App, with the settings as they are now. Call it from one thread only."""
+        if self._app is None or not self._home.repository.exists():
+            self._app = App(Store(self._home))
+        self._app.store.reread_config()
+        return self._app
+
+
+def require_project(project: Project | None) -> Project:
+    """Refuse to go on without a project."""
+    if project is None:
+        raise GitmemError(
+            "This folder is no project. Run this in a project's folder, or give --project PATH|NAME."
+        )
+    return project

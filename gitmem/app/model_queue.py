@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.config import Config
 from gitmem.distill import queue
 from gitmem.distill.chat import Distilled
@@ -35,8 +35,8 @@ def run(home: Home, everything: bool) -> Run:
     outcome = Run()
     failed: set[tuple[str, str]] = set()
     while len(failed) < _FAILURES_PER_RUN and (everything or outcome.calls < CALLS_PER_WORKER):
-        core = Core(Store(home))  # afresh, since the settings may have changed during a call
-        settings, usage = core.store.config, Usage.load(home)
+        app = App(Store(home))  # afresh, since the settings may have changed during a call
+        settings, usage = app.config, Usage.load(home)
         entries = [entry for entry in queue.waiting(home) if (entry.branch, entry.chat) not in failed]
         entry = next((entry for entry in entries if everything or _is_due(entry, settings, usage)), None)
         if entry is None or not settings.ai_enabled:
@@ -45,7 +45,7 @@ def run(home: Home, everything: bool) -> Run:
             outcome.capped = True
             break
         try:
-            _make_call(Call(core.projects, entry, usage), home, outcome)
+            _make_call(Call(app.projects, entry, usage), home, outcome)
         except Exception as error:
             outcome.failures.append(record_failure(home, entry, usage, error))
             failed.add((entry.branch, entry.chat))
@@ -65,6 +65,6 @@ def _make_call(call: Call, home: Home, outcome: Run) -> None:
         return
     outcome.calls += 1
     answer = call.ask()
-    core = Core(Store(home))  # a call is slow, and the store may have changed meanwhile
-    with core.changing():
-        outcome.distilled += call.commit(core.projects, answer)
+    app = App(Store(home))  # a call is slow, and the store may have changed meanwhile
+    with app.changing():
+        outcome.distilled += call.commit(app.projects, answer)

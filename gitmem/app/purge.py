@@ -1,8 +1,8 @@
-"""Planning a purge, and carrying it out on this machine. The next sync carries it to the remote."""
+"""Plans a purge, and carries it out on this machine. The next sync carries it to the remote."""
 
 from dataclasses import dataclass
 
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.app.purge_cleanup import finish_purges
 from gitmem.distill import queue
 from gitmem.errors import GitmemError
@@ -25,6 +25,8 @@ SHORTEST_TEXT = 4
 
 @dataclass(frozen=True)
 class Request:
+    """What to purge, by full ids."""
+
     texts: tuple[str, ...] = ()
     memories: tuple[str, ...] = ()
     chats: tuple[str, ...] = ()
@@ -35,16 +37,16 @@ class Request:
         return {locate.plain(text.encode(errors="replace")) for text in self.texts}
 
 
-def plan(core: Core, request: Request) -> Found:
-    """What would go, in every project."""
-    repo, texts = core.store.repo, request.plain_texts
+def plan(app: App, request: Request) -> Found:
+    """Find what would go, in every project."""
+    repo, texts = app.store.repo, request.plain_texts
     if any(len(text.encode()) < SHORTEST_TEXT for text in texts):
         raise GitmemError(
             f"A text of under {SHORTEST_TEXT} characters would match nearly everything. Give more of it."
         )
     named = Erasure(memories=set(request.memories), chats=set(map(chat_hash, request.chats)))
     heads = repo.heads()
-    for branch in _branches_of(core, request.project):
+    for branch in _branches_of(app, request.project):
         named.branches.add(digest(branch))
         keys = {
             layout.key_of(path) for version in versions(repo, [heads[branch]]) for path in version.changes
@@ -54,17 +56,17 @@ def plan(core: Core, request: Request) -> Found:
     # A remote may hold what the branches here do not, such as a project that was since made private.
     found = locate.find(repo, versions(repo, repo.heads("refs/").values()), named, texts)
     found.projects = {project.name for commit in found.projects if (project := read_project(repo, commit))}
-    found.erasure.lapsed = _lapsed(core, found)
+    found.erasure.lapsed = _lapsed(app, found)
     return found
 
 
-def _lapsed(core: Core, found: Found) -> set[str]:
-    """The memories that do not hold, and that this purge would free to be learned again.
+def _lapsed(app: App, found: Found) -> set[str]:
+    """Return the memories that do not hold, and that this purge would free to be learned again.
 
     Either their own file goes, or a turn goes from a chat that took them back.
     """
-    catalog, lapsed = core.store.catalog, set[str]()
-    for branch in core.store.repo.heads() if found.erasure else ():
+    catalog, lapsed = app.store.catalog, set[str]()
+    for branch in app.store.repo.heads() if found.erasure else ():
         statuses = catalog.statuses(branch)
         lapsed |= {name for name in found.erasure.memories if statuses.get(name, "disputed") != "disputed"}
         for chat in set(found.turns.values()):
@@ -74,12 +76,13 @@ def _lapsed(core: Core, found: Found) -> set[str]:
     return lapsed
 
 
-def purge(core: Core, request: Request) -> Found:
-    store, home = core.store, core.home
+def purge(app: App, request: Request) -> Found:
+    """Erase what was requested from all history on this machine, and return what went."""
+    store, home = app.store, app.home
     with home.lock("sync"), store.lock():
         for branch, head in store.repo.heads().items():
             check_writable(store.repo, branch, head)
-        found = plan(core, request)
+        found = plan(app, request)
         if not found.erasure:
             return found
         marker = home.state / "working"
@@ -88,30 +91,31 @@ def purge(core: Core, request: Request) -> Found:
         progress = PurgeProgress.load(home)
         progress.begun.append(found.erasure.render().decode())
         if request.project:
-            _bury(core, request.project, found.erasure, progress)
+            _write_tombstone(app, request.project, found.erasure, progress)
         progress.save(home)
         for chat in found.chats:
             Ledger.remove(home, chat)
             given.remove(str(home.path), chat)
         queue.drop(home, found.chats)
-        finish_purges(core.projects)
-    core.refresh()
+        finish_purges(app.projects)
+    app.refresh()
     if not was_marked:
         marker.unlink(missing_ok=True)
     return found
 
 
-def _branches_of(core: Core, project: Project | None) -> list[str]:
-    heads = core.store.repo.heads()
-    return [branch for branch in heads if project and core.projects.current(branch).branch == project.branch]
+def _branches_of(app: App, project: Project | None) -> list[str]:
+    heads = app.store.repo.heads()
+    return [branch for branch in heads if project and app.projects.current(branch).branch == project.branch]
 
 
-def _bury(core: Core, project: Project, erasure: Erasure, progress: PurgeProgress) -> None:
-    repo, branch = core.store.repo, layout.TOMBSTONE_PREFIX + erasure.name
-    remote = routing_for(core.projects).remote_of(project)
+def _write_tombstone(app: App, project: Project, erasure: Erasure, progress: PurgeProgress) -> None:
+    """Record the purge of a whole project on a branch of its own, since the project's branch will be gone."""
+    repo, branch = app.store.repo, layout.TOMBSTONE_PREFIX + erasure.name
+    remote = routing_for(app.projects).remote_of(project)
     if remote and not remote.is_main:
         progress.tombstones[branch] = digest(remote.url)
-        progress.save(core.home)
+        progress.save(app.home)
     files = {erasures.path_of(erasure.name): erasure.render(), layout.FORMAT_FILE: Format(epoch=1).render()}
     if not repo.head(branch):
         repo.move(branch, None, repo.write([], files, message("Purge a project", "purge")))

@@ -1,10 +1,9 @@
-"""Figures on memory and its use. Those on what was given are of this machine alone."""
+"""The operation behind `gitmem stats`. Figures on what agents were given cover this machine alone."""
 
 from collections import Counter
 from dataclasses import dataclass
 
-from gitmem.app.core import Core
-from gitmem.app.status import Status, status
+from gitmem.app.core import App
 from gitmem.dates import local
 from gitmem.memory import lookup
 from gitmem.model import KINDS
@@ -18,7 +17,9 @@ MOST_DAYS = 30
 
 
 @dataclass(frozen=True)
-class Recalled:
+class RecalledMemory:
+    """A memory, with how often it was given."""
+
     id: str
     kind: str
     text: str
@@ -27,26 +28,27 @@ class Recalled:
 
 @dataclass(frozen=True)
 class Stats:
+    """Figures on how memory grew, and how much of it agents were given."""
+
     memories: dict[str, int]  # those that hold, by kind
     by_month: dict[str, dict[str, int]]  # the same, by the month when each was last said
     chats_per_project: list[tuple[str, int]]
-    most_recalled: list[Recalled]
-    never_recalled: list[Recalled]  # the oldest
+    most_recalled: list[RecalledMemory]
+    never_recalled: list[RecalledMemory]  # the oldest
     never_recalled_count: int
     chats_given: int
     tokens_injected: int  # in rules and with prompts
     tokens_by_day: dict[str, int]  # of the latest days that had any
-    health: Status
 
 
-def gather(core: Core, project: Project | None) -> Stats:
-    """For a project with global memory or, given none, for all projects."""
-    catalog, projects = core.store.catalog, core.projects.all()
+def gather(app: App, project: Project | None) -> Stats:
+    """Count a project together with global memory or, given none, all projects."""
+    catalog, projects = app.store.catalog, app.projects.all()
     scopes: list[Project | None] = [project] if project else [None, *projects]
     entries = list(
         {entry.id: entry for scope in scopes for entry in lookup.memories(catalog, scope)}.values()
     )
-    times, characters, chats_given = _use(core, project)
+    times, characters, chats_given = _use(app, project)
     by_month: dict[str, dict[str, int]] = {}
     for entry in sorted((entry for entry in entries if entry.said), key=lambda entry: entry.said):
         by_month.setdefault(local(entry.said, "%Y-%m"), dict.fromkeys(KINDS, 0))[entry.kind] += 1
@@ -54,8 +56,10 @@ def gather(core: Core, project: Project | None) -> Stats:
     unused = sorted((entry for entry in entries if not times[entry.id]), key=lambda entry: entry.said)
     per_project = [(each.name, catalog.count_chats(each.branch)) for each in projects]
 
-    def listed(some: list[Entry]) -> list[Recalled]:
-        return [Recalled(entry.id, entry.kind, entry.text, times[entry.id]) for entry in some[:MOST_LISTED]]
+    def listed(some: list[Entry]) -> list[RecalledMemory]:
+        return [
+            RecalledMemory(entry.id, entry.kind, entry.text, times[entry.id]) for entry in some[:MOST_LISTED]
+        ]
 
     return Stats(
         memories={kind: sum(entry.kind == kind for entry in entries) for kind in KINDS},
@@ -69,13 +73,12 @@ def gather(core: Core, project: Project | None) -> Stats:
         tokens_by_day={
             day: characters[day] // CHARACTERS_PER_TOKEN for day in sorted(+characters)[-MOST_DAYS:]
         },
-        health=status(core, project),
     )
 
 
-def _use(core: Core, project: Project | None) -> tuple[Counter[str], Counter[str], int]:
-    """The chats that were given each id, the characters given on each day, and the number of chats."""
-    home, chats = str(core.home.path), 0
+def _use(app: App, project: Project | None) -> tuple[Counter[str], Counter[str], int]:
+    """Count the chats that were given each id, the characters given on each day, and the chats."""
+    home, chats = str(app.home.path), 0
     times: Counter[str] = Counter()
     characters: Counter[str] = Counter()
     for chat in given.chats(home):

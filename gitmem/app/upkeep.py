@@ -1,9 +1,9 @@
-"""What the worker does last, and only when there is enough of it to be worth the time."""
+"""The worker's housekeeping, each part of which is done only when there is enough of it to be worth the time."""
 
 import time
 from contextlib import suppress
 
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.home import Home
 from gitmem.recall import given
 from gitmem.store import packing
@@ -12,21 +12,21 @@ SECONDS_BETWEEN_SWEEPS = 86_400
 WORTH_EMBEDDING = 300  # items; a search embeds fewer than this faster than a worker loads the model
 
 
-def keep_up(core: Core) -> None:
-    """The caller holds the lock `pack`."""
-    _sweep(core.home)
-    if packing.is_due(core.home.repository):
-        packing.pack(core.home.repository)
-    for branch in core.workspaces.branches():
-        if is_worth_embedding(core, branch):
+def keep_up(app: App) -> None:
+    """Remove leftovers, pack the repository and embed new items. The caller holds the lock `pack`."""
+    _sweep(app.home)
+    if packing.is_due(app.home.repository):
+        packing.pack(app.home.repository)
+    for branch in app.workspaces.branches():
+        if is_worth_embedding(app, branch):
             from gitmem.search.vectors import embed_missing
 
-            embed_missing(core.indexes.of(branch))
+            embed_missing(app.indexes.of(branch))
 
 
-def is_worth_embedding(core: Core, branch: str) -> bool:
+def is_worth_embedding(app: App, branch: str) -> bool:
     return bool(
-        core.indexes.of(branch).use(lambda db: db.execute(_UNEMBEDDED).fetchone()[0]) >= WORTH_EMBEDDING
+        app.indexes.of(branch).use(lambda db: db.execute(_UNEMBEDDED).fetchone()[0]) >= WORTH_EMBEDDING
     )
 
 
@@ -34,6 +34,7 @@ _UNEMBEDDED = "SELECT count(*) FROM items WHERE number > (SELECT coalesce(max(nu
 
 
 def _sweep(home: Home) -> None:
+    """Remove the temporary files that killed processes left behind, at most once a day."""
     swept = home.state / "swept"
     if swept.exists() and abs(time.time() - swept.stat().st_mtime) < SECONDS_BETWEEN_SWEEPS:
         return

@@ -1,1 +1,1 @@
-"""The command line: parse a request, call the core, present the answer."""
+"""The command line. Each command parses its options, calls an operation of `gitmem.app` and prints the result."""

@@ -1,56 +1,35 @@
-"""The options that commands share, and opening the store for the project they mean."""
+"""The options that commands share, and the helpers that open the store and find the project."""
 
-from pathlib import Path
 from typing import Annotated
 
-from gitmem.app.core import Core
-from gitmem.cli.parameters import Argument, Option
+import typer
+
+from gitmem.app.core import App, require_project
 from gitmem.errors import GitmemError
 from gitmem.home import Home
-from gitmem.memory import lookup
-from gitmem.memory.history import History
 from gitmem.model import KINDS
 from gitmem.project.projects import Project
-from gitmem.store.catalog import Catalog
-from gitmem.store.repair.recover import recover
-from gitmem.store.store import Store
 
 ProjectOption = Annotated[
-    str | None, Option("--project", "-p", metavar="PATH|NAME", help="Instead of the current folder's.")
+    str | None, typer.Option("--project", "-p", metavar="PATH|NAME", help="Instead of the current folder's.")
 ]
-JsonOption = Annotated[bool, Option("--json", help="Print JSON alone.")]
-YesOption = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
-KindOption = Annotated[str | None, Option("--kind", "-k", metavar="KIND", help=f"{', '.join(KINDS)}.")]
-AtOption = Annotated[str | None, Option("--at", metavar="REV|DATE", help="As memory stood then.")]
-MemoryId = Annotated[str, Argument(metavar="ID", help="A memory's id, or its first few characters.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+KindOption = Annotated[str | None, typer.Option("--kind", "-k", metavar="KIND", help=f"{', '.join(KINDS)}.")]
+AtOption = Annotated[str | None, typer.Option("--at", metavar="REV|DATE", help="As memory stood then.")]
+MemoryId = Annotated[str, typer.Argument(metavar="ID", help="A memory's id, or its first few characters.")]
 
 
-def open_core() -> Core:
-    home = Home.from_environment()
-    recover(home)
-    core = Core(Store(home))
-    core.resume_abandoned_work()
-    return core
+def open_app() -> App:
+    return App.open(Home.from_environment())
 
 
-def project_meant(core: Core, given: str | None) -> Project | None:
-    """None in the home folder, which is no project."""
-    return core.projects.named(given) if given else core.projects.around(Path.cwd())
+def project_needed(app: App, given: str | None) -> Project:
+    """Return the project of --project or of the current folder, and fail if there is none."""
+    return require_project(app.find_project(given))
 
 
-def project_needed(core: Core, given: str | None) -> Project:
-    if project := project_meant(core, given):
-        return project
-    raise GitmemError(
-        "This folder is no project. Run this in a project's folder, or give --project PATH|NAME."
-    )
-
-
-def catalog_at(core: Core, project: Project | None, at: str | None) -> Catalog:
-    repo, branches = core.store.repo, lookup.branches_of(project)
-    if at:
-        return History(repo, branches).catalog_at(at)
-    if any(not repo.commit(head).action for head in filter(None, map(repo.head, branches))):
-        with core.changing():  # which records what was pushed straight into the store
-            pass
-    return core.store.catalog
+def refuse_together(given: dict[str, object]) -> None:
+    """Fail if more than one of these options was given, since all but one would be ignored."""
+    if len(named := [name for name, value in given.items() if value]) > 1:
+        raise GitmemError(f"{' and '.join(named)} do not go together. Give one of them.")

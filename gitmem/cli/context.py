@@ -1,14 +1,15 @@
-"""context: what the agent is given, and why."""
+"""The command `context`, which shows what the agent is given, and why."""
 
 from typing import Annotated, Any
 
 import typer
 
-from gitmem.cli.common import AtOption, JsonOption, ProjectOption, catalog_at, open_core, project_needed
+from gitmem.app import context as agent_context
+from gitmem.cli.common import AtOption, JsonOption, ProjectOption, open_app, project_needed
 from gitmem.cli.output import page, paint, print_json
 from gitmem.dates import local
 from gitmem.errors import GitmemError
-from gitmem.recall.preview import Reasoned, history, preview
+from gitmem.recall.preview import Reasoned
 from gitmem.text import count, one_line, printable, shorten
 
 _MOST_LEFT_OUT = 20
@@ -29,20 +30,14 @@ def context(
 
     Example: gitmem context "why is the export slow?"
     """
-    core = open_core()
+    app = open_app()
     if chat is not None:
         if prompt or at:
             raise GitmemError("--chat shows what was given at the time. Give it without a prompt or --at.")
-        past = history(core.store, core.indexes, chat)
+        past = agent_context.of_chat(app, chat)
         return print_json(past) if as_json else page(_history_lines(past))
-    meant = project_needed(core, project)
-    if core.projects.privacy(meant) == "off":
-        raise GitmemError(
-            f"{meant.name} is kept out of gitmem, so the agent is given nothing. `gitmem privacy synced` lets it in."
-        )
     asked = " ".join(prompt or [])
-    catalog = catalog_at(core, meant, at)
-    shown = preview(catalog, core.indexes.at(catalog, meant.branch), meant, core.store.config, asked)
+    shown = agent_context.for_prompt(app, project_needed(app, project), asked, at)
     if as_json:
         return print_json(vars(shown) | {"items": [vars(item) for item in shown.items]})
     lines = [
@@ -56,7 +51,7 @@ def context(
         size = count(len(added), "character") if added else "nothing"
         lines += ["", paint(f"With the prompt ({size})", "bold"), "", *([added, ""] if added else [])]
         judged = [item for item in shown.items if item.place == "prompt"]
-        lines += _reasons(judged) or ["No memory or passage shares a telling word with it."]
+        lines += _reasons(judged) or ["No memory or passage shares a distinctive word with it."]
     return page(lines)
 
 
@@ -64,24 +59,25 @@ def _reasons(items: list[Reasoned]) -> list[str]:
     given, left_out = [item for item in items if item.given], [item for item in items if not item.given]
     lines = []
     for item in given + left_out[:_MOST_LEFT_OUT]:
-        mark = paint("given   ", "green") if item.given else paint("left out", "red")
-        lines += [f"{mark} {_item(item.id, item.kind, item.text)}", paint(f"{'':<18}{item.reason}", "dim")]
+        verdict = paint("given   ", "green") if item.given else paint("left out", "red")
+        lines += [f"{verdict} {_item(item.id, item.kind, item.text)}", paint(f"{'':<18}{item.reason}", "dim")]
     if more := len(left_out[_MOST_LEFT_OUT:]):
         lines.append(f"{count(more, 'more item')} left out: --json lists them.")
     return lines
 
 
 def _history_lines(past: dict[str, Any]) -> list[str]:
+    """Render what a past chat was given, prompt by prompt."""
     lines = [paint(f"chat {past['chat']}", "yellow")]
-    for occasion in past["occasions"]:
-        if occasion["compacted"]:
-            lines += ["", paint(f"{local(occasion['time'])}: compacted", "bold")]
+    for delivery in past["occasions"]:
+        if delivery["compacted"]:
+            lines += ["", paint(f"{local(delivery['time'])}: compacted", "bold")]
             continue
-        added = count(occasion["characters"], "character")
-        lines += ["", paint(f"{local(occasion['time'])}: {added} added to the prompt", "bold")]
-        lines += [f"From {branch} at {head[:12]}" for branch, head in occasion["heads"].items() if head]
-        rules = "Rules, with the prompt:" if occasion["rules_characters"] else "In the rules file:"
-        for title, items in ((rules, occasion["rules"]), ("Recalled:", occasion["recalled"])):
+        added = count(delivery["characters"], "character")
+        lines += ["", paint(f"{local(delivery['time'])}: {added} added to the prompt", "bold")]
+        lines += [f"From {branch} at {head[:12]}" for branch, head in delivery["heads"].items() if head]
+        rules = "Rules, with the prompt:" if delivery["rules_characters"] else "In the rules file:"
+        for title, items in ((rules, delivery["rules"]), ("Recalled:", delivery["recalled"])):
             lines += [title, *(f"  {_item(**item)}" for item in items)] if items else []
     return lines
 

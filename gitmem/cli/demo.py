@@ -1,4 +1,4 @@
-"""demo."""
+"""The command `demo`, which plays sample chats on two made-up machines."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""remember, edit, forget, pin, next and resolve."""
+"""The commands that change single memories: remember, edit, forget, pin, resolve and next."""
 
 import os
 import shlex
@@ -9,21 +9,19 @@ from typing import Annotated
 
 import typer
 
+from gitmem.app import changes, reading
 from gitmem.cli import output
 from gitmem.cli.common import (
     JsonOption,
     KindOption,
     MemoryId,
     ProjectOption,
-    open_core,
-    project_meant,
+    open_app,
     project_needed,
+    refuse_together,
 )
 from gitmem.cli.output import can_ask, memory_line, print_json, say, warn
-from gitmem.cli.parameters import refuse_together
 from gitmem.errors import GitmemError
-from gitmem.memory import edits, lookup
-from gitmem.rules.recent_work import recent_work
 from gitmem.store.catalog import Entry
 
 GlobalOption = Annotated[bool, typer.Option("--global", "-g", help="For all your projects.")]
@@ -49,13 +47,12 @@ def remember(
     Example: gitmem remember "Money is stored as integer cents" --kind decision
     """
     refuse_together({"--project": project, "--global": everywhere})
-    core = open_core()
-    with core.changing():
-        meant = core.visit(project_meant(core, project))
-        target = None if everywhere else core.visit_for_writing(meant or project_needed(core, project))
-        replaced = [lookup.memory(core.store.catalog, meant, old) for old in supersedes or []]
-        entry = edits.remember(core.store, target, text, lookup.kind_named(kind), files, replaced)
-    _report("Remembered", entry, as_json)
+    app = open_app()
+    meant = app.find_project(project) if everywhere else project_needed(app, project)
+    change = changes.remember(
+        app, meant, text, kind, everywhere=everywhere, files=files or [], supersedes=supersedes or []
+    )
+    _report("Remembered", change.entry, as_json)
 
 
 def edit(
@@ -71,26 +68,21 @@ def edit(
 
     Example: gitmem edit 3f2a1c9e --text "Money is integer cents"
     """
-    core = open_core()
-    meant = project_meant(core, project)
-    entry = lookup.memory(core.store.catalog, meant, name)
+    app = open_app()
+    meant = app.find_project(project)
+    entry = reading.memory(app, meant, name).entry
     refuse_together({"--global": everywhere, f"--scope {scope}": scope and scope.lower() != "global"})
     scope = "global" if everywhere else scope and scope.lower()
     if scope not in (None, "project", "global"):
         raise GitmemError(f"There is no scope {scope!r}. Give project or global.")
     if text is None and kind is None and scope is None:
         text = edited_in_editor(entry.text)
-    with core.changing():
-        core.visit(meant)
-        # Found first, so that a refusal to move it leaves no half-done edit.
-        target = core.visit_for_writing(project_needed(core, project)) if scope == "project" else None
-        edited = edits.edit(core.store, entry, text, lookup.kind_named(kind))
-        if scope:
-            edited = edits.move(core.store, edited, target)
-    _report("Nothing changed in" if edited == entry else "Edited", edited, as_json)
+    change = changes.edit(app, meant, entry.id, text, kind, scope=scope)
+    _report("Edited" if change.commits else "Nothing changed in", change.entry, as_json)
 
 
 def edited_in_editor(text: str) -> str:
+    """Open the text in the user's text editor, and return what they saved."""
     if not can_ask():
         raise GitmemError("There is no terminal to open an editor in. Give the new statement with --text.")
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
@@ -111,15 +103,13 @@ def forget(
 
     Example: gitmem forget 3f2a1c9e
     """
-    core = open_core()
-    with core.changing():
-        meant = core.visit(project_meant(core, project))
-        named = list(dict.fromkeys(lookup.memory(core.store.catalog, meant, name) for name in names))
-        entries = [edits.forget(core.store, entry) for entry in named]
+    app = open_app()
+    made = changes.forget(app, app.find_project(project), names)
     if as_json:
-        return print_json([output.as_json(entry) for entry in entries])
-    verbs = ("Already forgotten:" if entry.status == "forgotten" else "Forgot" for entry in named)
-    return say(*(f"{verb} {memory_line(entry)}" for verb, entry in zip(verbs, entries, strict=True)))
+        return print_json([output.as_json(change.entry) for change in made])
+    return say(
+        *(f"{'Forgot' if each.commits else 'Already forgotten:'} {memory_line(each.entry)}" for each in made)
+    )
 
 
 def pin(
@@ -132,13 +122,10 @@ def pin(
 
     Example: gitmem pin 3f2a1c9e
     """
-    core = open_core()
-    with core.changing():
-        meant = core.visit(project_meant(core, project))
-        before = lookup.memory(core.store.catalog, meant, name)
-        entry = edits.pin(core.store, before, not off)
+    app = open_app()
+    change = changes.pin(app, app.find_project(project), name, not off)
     verb = "Unpinned" if off else "Pinned"
-    _report(f"Already {verb.lower()}:" if entry == before else verb, entry, as_json)
+    _report(verb if change.commits else f"Already {verb.lower()}:", change.entry, as_json)
 
 
 def resolve(name: MemoryId, project: ProjectOption = None, as_json: JsonOption = False) -> None:
@@ -146,11 +133,8 @@ def resolve(name: MemoryId, project: ProjectOption = None, as_json: JsonOption =
 
     Example: gitmem resolve 3f2a1c9e
     """
-    core = open_core()
-    with core.changing():
-        meant = core.visit(project_meant(core, project))
-        entry = edits.resolve(core.store, lookup.memory(core.store.catalog, meant, name))
-    _report("Kept", entry, as_json)
+    app = open_app()
+    _report("Kept", changes.resolve(app, app.find_project(project), name).entry, as_json)
 
 
 def next_(
@@ -169,24 +153,17 @@ def next_(
 
     Example: gitmem next "Finish the CSV export"
     """
-    core = open_core()
-    meant = project_needed(core, project)
-    if text is not None or done:
-        with core.changing():
-            meant = core.visit_for_writing(meant)
-            finished = edits.finish_next_steps(core.store, meant, text) if done else []
-            if text is not None and not done:
-                edits.pin_next_step(core.store, meant, text)
-        if done and not finished:
+    app = open_app()
+    meant = project_needed(app, project)
+    if done:
+        finished = changes.finish_next_steps(app, meant, text)
+        if not finished:
             warn("No step was open on this branch. `gitmem next --done ID` closes another branch's.")
         elif not as_json:
             say(*(f"Done: {step}" for step in finished))
-    code_branch = meant.checkout.branch() if meant.checkout else ""
-    lines = recent_work(
-        core.store.catalog, meant.branch, core.store.config.max_sessions_in_context, code_branch
-    )
-    return (
-        print_json(lines)
-        if as_json
-        else say(*lines or ['Nothing is open. Pin a step with `gitmem next "..."`.'])
-    )
+    elif text is not None:
+        changes.pin_next_step(app, meant, text)
+    lines = reading.open_work(app, project_needed(app, project))
+    if as_json:
+        return print_json(lines)
+    return say(*lines or ['Nothing is open. Pin a step with `gitmem next "..."`.'])

@@ -1,4 +1,4 @@
-"""The options of `init` and `projects remote` for an encrypted remote, and showing its key."""
+"""The options of `init` and `projects remote` for an encrypted remote, and the prompts for its key."""
 
 import sys
 from pathlib import Path
@@ -6,12 +6,9 @@ from typing import Annotated
 
 import typer
 
-from gitmem.app import setup
-from gitmem.app.core import Core
 from gitmem.cli.output import can_ask, say
 from gitmem.errors import GitmemError
-from gitmem.project.remote_url import without_credentials
-from gitmem.sync.encrypted import keys, policy
+from gitmem.sync.encrypted import keys
 from gitmem.sync.encrypted.enrol import Wish
 from gitmem.sync.encrypted.keys import Key
 from gitmem.text import decode
@@ -42,38 +39,11 @@ _MOST_BYTES = 1 << 16
 
 
 def wish_from(encrypt: bool | None, key: str | None, key_file: str | None, repair: bool) -> Wish:
+    """Turn the options into what the user wants of a remote, with ways to ask for its key and to show it."""
     if key is not None and key_file is not None:
         raise GitmemError("Give --key or --key-file, not both.")
     given = _read(key_file) if key_file is not None else Key(key) if key is not None else None
     return Wish(encrypt, given, repair, _ask if can_ask() else None, _show)
-
-
-def is_encrypted(core: Core, url: str) -> bool:
-    return not policy.allows_clear(core.home, url, url == core.store.config.remote)
-
-
-def described(core: Core, url: str) -> str:
-    """A remote in the clear is called so only where another is not."""
-    shown = without_credentials(url)
-    if is_encrypted(core, url):
-        return f"{shown}, encrypted"
-    return f"{shown}, not encrypted" if policy.encrypts(core.home) else shown
-
-
-def key_of(core: Core, url: str | None) -> str:
-    """Of that remote; else of the main one, or of the only one that is encrypted."""
-    settings, home = core.store.config, core.home
-    encrypted = [each for each in settings.remotes if is_encrypted(core, each)]
-    if url is None and len(encrypted) > 1 and settings.remote not in encrypted:
-        raise GitmemError(f"Several remotes are encrypted. Run `gitmem config get {keys.SETTING} URL`.")
-    url = setup.absolute(url) if url else next(iter(encrypted), None)
-    if url is None:
-        raise GitmemError("No remote is encrypted. `gitmem init --remote URL --encrypt` sets one up.")
-    if key := keys.load(home, url):
-        return key.text
-    raise GitmemError(
-        f"This machine has no key for {without_credentials(url)}. Ask on one that syncs with it."
-    )
 
 
 def _read(path: str) -> Key:

@@ -1,4 +1,4 @@
-"""graph."""
+"""The command `graph`."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from gitmem.app.graph import graph_of
-from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_needed
+from gitmem.cli.common import JsonOption, ProjectOption, open_app, project_needed
 from gitmem.cli.output import page, paint, print_json, say, warn
 from gitmem.errors import GitmemError
 from gitmem.graph.mermaid import flowchart
@@ -48,8 +48,8 @@ def graph(
     forms = {form.lower(), "mermaid" if mermaid else "", "json" if as_json else ""} - {""}
     if len(forms) > 1 or not forms <= set(FORMATS):
         raise GitmemError(f"Give one format: text, mermaid or json, not {' and '.join(sorted(forms))}.")
-    core = open_core()
-    found = graph_of(core, project_needed(core, project), " ".join(words or []), limit)
+    app = open_app()
+    found = graph_of(app, project_needed(app, project), " ".join(words or []), limit)
     for problem in found.problems:
         warn(problem)
     if "json" in forms:

@@ -1,33 +1,44 @@
-"""log and diff."""
+"""The commands that show history: log, diff and blame."""
 
 from dataclasses import asdict
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Annotated
 
-from gitmem.app.core import Core
+import typer
+
+from gitmem.app import history, reading
+from gitmem.app.core import App
+from gitmem.app.history import Comparison
 from gitmem.cli import output
-from gitmem.cli.common import JsonOption, MemoryId, ProjectOption, open_core, project_meant
-from gitmem.cli.output import change_lines, memory_line, page, paint, print_json, say, source_lines
-from gitmem.cli.parameters import Argument, Option, refuse_together
-from gitmem.dates import local, parse_time
-from gitmem.memory import differences, lookup
-from gitmem.memory.blame import Event
-from gitmem.memory.blame import blame as trace
-from gitmem.memory.history import History, Logged, Moment
+from gitmem.cli.common import JsonOption, MemoryId, ProjectOption, open_app, refuse_together
+from gitmem.cli.output import (
+    change_lines,
+    memory_line,
+    page,
+    paint,
+    print_json,
+    short_chat_id,
+    source_lines,
+)
+from gitmem.dates import local
+from gitmem.memory.blame import Revision
+from gitmem.memory.history import Logged
 from gitmem.store import layout
 from gitmem.store.optional_fields import as_dict
 
 SHOWN_IN_FULL, SHOWN_AS_LINES = 50, 200
-PatchOption = Annotated[bool, Option("--patch", "--raw", help="Git's own patch of the files.")]
+PatchOption = Annotated[bool, typer.Option("--patch", "--raw", help="Git's own patch of the files.")]
 
 
 def log(
-    limit: Annotated[int | None, Option("--limit", "-n", min=0, help="The latest N only.")] = None,
-    everything: Annotated[bool, Option("--all", "-a", help="Also commits that only extend a note.")] = False,
-    since: Annotated[str | None, Option(metavar="DATE")] = None,
-    until: Annotated[str | None, Option(metavar="DATE")] = None,
-    chat: Annotated[str | None, Option(metavar="ID", help="Only what this chat did.")] = None,
-    oneline: Annotated[bool, Option("--oneline", help="Subjects only.")] = False,
+    limit: Annotated[int | None, typer.Option("--limit", "-n", min=0, help="The latest N only.")] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", "-a", help="Also commits that only extend a note.")
+    ] = False,
+    since: Annotated[str | None, typer.Option(metavar="DATE")] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE")] = None,
+    chat: Annotated[str | None, typer.Option(metavar="ID", help="Only what this chat did.")] = None,
+    oneline: Annotated[bool, typer.Option("--oneline", help="Subjects only.")] = False,
     patch: PatchOption = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
@@ -38,14 +49,8 @@ def log(
     """
     refuse_together({"--patch": patch, "--oneline": oneline})
     refuse_together({"--patch": patch, "--json": as_json})
-    core = open_core()
-    start = parse_time(since, end_of_day=False) if since else ""
-    end = parse_time(until, end_of_day=True) if until else "9999"
-    history = History(core.store.repo, lookup.branches_of(project_meant(core, project)))
-    recent = takewhile(lambda logged: logged.commit.time >= start, history.log(everything))
-    wanted = (
-        c for c in recent if c.commit.time <= end and c.commit.trailers.get("Chat", "").startswith(chat or "")
-    )
+    app = open_app()
+    wanted = history.log(app, app.find_project(project), everything, since, until, chat)
     if as_json:
         return print_json([logged.as_json() for logged in islice(wanted, limit)])
     lines = []
@@ -54,35 +59,33 @@ def log(
         if oneline:
             lines.append(f"{paint(logged.commit.id[:8], 'yellow')} {logged.commit.subject}")
         else:
-            lines += [*commit_lines(core, logged, patch), ""]
+            lines += [*commit_lines(app, logged, patch), ""]
     if limit is None and next(wanted, None):
         lines.append(f"These are the latest {most}. For earlier ones, give --limit or --until.")
     return page(lines or ["No change to memory yet." if not (since or until or chat) else "No such commits."])
 
 
-def commit_lines(core: Core, logged: Logged, patch: bool = False) -> list[str]:
+def commit_lines(app: App, logged: Logged, patch: bool = False) -> list[str]:
+    """Render a commit with what it changed: as memories, or as git's own patch."""
     branch, commit = logged
     about = [local(commit.time), "global" if branch == layout.GLOBAL else ""]
-    about += (
-        [f"chat {chat[:8] if len(chat) == 36 else chat}"] if (chat := commit.trailers.get("Chat")) else []
-    )
-    aside = paint(f"({', '.join(filter(None, about))})", "dim")
-    heading = f"{paint(commit.id[:8], 'yellow')} {commit.subject} {aside}"
+    about += [f"chat {short_chat_id(chat)}"] if (chat := commit.trailers.get("Chat")) else []
+    details = paint(f"({', '.join(filter(None, about))})", "dim")
+    heading = f"{paint(commit.id[:8], 'yellow')} {commit.subject} {details}"
     if patch:
-        return [heading, *_patch_lines(core, commit.parent, commit.id)]
-    return [heading, *change_lines(differences.between(core.store, branch, commit.parent, commit.id), "  ")]
+        return [heading, *_patch_lines(app, Comparison.of(logged))]
+    return [heading, *change_lines(history.changes(app, Comparison.of(logged)), "  ")]
 
 
-def show_commit(core: Core, logged: Logged, as_json: bool, patch: bool = False) -> None:
-    if not as_json:
-        return page(commit_lines(core, logged, patch))
-    found = differences.between(core.store, logged.branch, logged.commit.parent, logged.commit.id)
-    return print_json([asdict(difference) for difference in found])
+def show_commit(app: App, logged: Logged, as_json: bool, patch: bool = False) -> None:
+    if as_json:
+        return print_json([asdict(change) for change in history.changes(app, Comparison.of(logged))])
+    return page(commit_lines(app, logged, patch))
 
 
 def diff(
-    old: Annotated[str | None, Argument(metavar="[REV]", help="A commit, HEAD~N or a date.")] = None,
-    new: Annotated[str | None, Argument(metavar="[REV]", help="By default, now.")] = None,
+    old: Annotated[str | None, typer.Argument(metavar="[REV]", help="A commit, HEAD~N or a date.")] = None,
+    new: Annotated[str | None, typer.Argument(metavar="[REV]", help="By default, now.")] = None,
     patch: PatchOption = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
@@ -92,33 +95,25 @@ def diff(
     Example: gitmem diff yesterday
     """
     refuse_together({"--patch": patch, "--json": as_json})
-    core = open_core()
-    history = History(core.store.repo, lookup.branches_of(project_meant(core, project)))
+    app = open_app()
     if old and ".." in old and new is None:
         old, _, new = old.partition("..")
-    latest = next(history.log(), None)
-    if (
-        latest and not new and (old is None or history.find(old) == latest)
-    ):  # nothing is newer than the latest
-        return show_commit(core, latest, as_json, patch)
-    before = history.moment(old) if old else history.now()
-    return _show_between(core, before, history.moment(new) if new else history.now(), patch, as_json)
+    compared = history.diff(app, app.find_project(project), old, new)
+    if isinstance(compared, Logged):
+        return show_commit(app, compared, as_json, patch)
+    if patch:
+        lines = [line for each in compared for line in _patch_lines(app, each)]
+    else:
+        found = [change for each in compared for change in history.changes(app, each)]
+        if as_json:
+            return print_json([asdict(change) for change in found])
+        lines = change_lines(found)
+    return page(lines or ["No change to memory."])
 
 
-def _show_between(core: Core, before: Moment, after: Moment, patch: bool, as_json: bool) -> None:
-    found = [
-        d for branch in after for d in differences.between(core.store, branch, before[branch], after[branch])
-    ]
-    if as_json:
-        return print_json([asdict(difference) for difference in found])
-    patches = (line for branch in after for line in _patch_lines(core, before[branch], after[branch]))
-    lines = list(patches) if patch else change_lines(found)
-    return page(lines) if lines else say("No change to memory.")
-
-
-def _patch_lines(core: Core, old: str | None, new: str | None) -> list[str]:
+def _patch_lines(app: App, compared: Comparison) -> list[str]:
     colours = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
-    lines = core.store.repo.patch(old, new).splitlines()
+    lines = history.patch(app, compared).splitlines()
     return [paint(line, colours[line[0]]) if line[:1] in colours else line for line in lines]
 
 
@@ -127,29 +122,27 @@ def blame(name: MemoryId, project: ProjectOption = None, as_json: JsonOption = F
 
     Example: gitmem blame 3f2a1c9e
     """
-    core = open_core()
-    entry = lookup.memory(core.store.catalog, project_meant(core, project), name)
-    memory = core.store.catalog.memory(entry.branch, entry.id)
-    assert memory
-    events = trace(core.store, entry.branch, memory)
+    app = open_app()
+    full = reading.memory(app, app.find_project(project), name)
+    entry, revisions = full.entry, history.blame(app, full.entry.branch, full.memory)
     if as_json:
-        return print_json(output.as_json(entry) | {"history": [_as_json(event) for event in events]})
+        return print_json(output.as_json(entry) | {"history": [_as_json(revision) for revision in revisions]})
     lines = [memory_line(entry)]
-    for event in events:
-        commit = event.commit
+    for revision in revisions:
+        commit = revision.commit
         about = f"{local(commit.time)}, {commit.action or 'by hand'}, {'on' if commit.action else 'by'} {commit.author}"
-        lines += ["", f"{paint(commit.id[:8], 'yellow')} {about}", *change_lines(event.changes, "  ")]
-        lines += [f"  {line}" for source in event.sources for line in source_lines(source)]
+        lines += ["", f"{paint(commit.id[:8], 'yellow')} {about}", *change_lines(revision.changes, "  ")]
+        lines += [f"  {line}" for source in revision.sources for line in source_lines(source)]
     return page(lines)
 
 
-def _as_json(event: Event) -> dict[str, object]:
-    commit = event.commit
+def _as_json(revision: Revision) -> dict[str, object]:
+    commit = revision.commit
     return {
         "commit": commit.id,
         "time": commit.time,
         "action": commit.action or None,
         "machine": commit.author,
-        "changes": [asdict(change) for change in event.changes],
-        "sources": [as_dict(source) for source in event.sources],
+        "changes": [asdict(change) for change in revision.changes],
+        "sources": [as_dict(source) for source in revision.sources],
     }

@@ -1,4 +1,4 @@
-"""import, and the part of init that offers the same."""
+"""The command `import`, and the part of `init` that offers to import past chats."""
 
 import sys
 from pathlib import Path
@@ -6,18 +6,16 @@ from typing import Annotated
 
 import typer
 
-from gitmem.app.core import Core
-from gitmem.background import start_worker
+from gitmem.app import imports
+from gitmem.app.core import App
 from gitmem.capture.chat import chat_id
-from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
-from gitmem.cli.output import can_ask, print_json, say, warn
-from gitmem.cli.sync import with_progress
+from gitmem.cli.common import JsonOption, ProjectOption, open_app
+from gitmem.cli.output import can_ask, print_json, say, warn, with_progress
 from gitmem.dates import local
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project
 from gitmem.text import count, one_line, printable
 from gitmem.transfer.chats.plan import Plan
-from gitmem.transfer.pipeline import Import, Outcome
 from gitmem.transfer.tally import Tally
 
 SUGGESTED_DAYS = 90
@@ -41,18 +39,13 @@ def import_(
 
     Example: gitmem import --days 90
     """
-    core = open_core()
-    named = project_meant(core, project) if project else None
-    if named and core.projects.privacy(named) == "off":
-        core.visit_for_writing(named)  # which refuses, and says how to let it in
-    if not dry_run:
-        core.drain()  # what hooks know of a chat decides where it goes, and what stays out
+    app = open_app()
+    named = app.find_project(project) if project else None
     ask = _choose if can_ask() and not as_json else None
-    job = Import(
-        core.projects, core.workspaces, project=named, dry_run=dry_run, progress=with_progress, ask=ask
+    job, plan = imports.plan(
+        app, paths or [], named, with_progress, ask=ask, days=days, limit=limit, dry_run=dry_run
     )
-    plan = job.plan(paths or [], project_meant(core, None) if paths else None, days, limit)
-    result = job.run(plan) if dry_run else run_import(core, job, plan)
+    result = imports.run(app, job, plan, dry_run)
     outcome, taken, refusals = result.chats, result.others, result.refusals
     _warn_of_rest(plan, outcome)
     has_chats = outcome.read or plan.unchanged or plan.left
@@ -68,24 +61,23 @@ def import_(
         alone = taken[0].figures if len(taken) == 1 and not has_chats else {}
         print_json(_figures(plan, outcome, dry_run) | alone | {"others": [one.figures for one in taken]})
     else:
-        say(*_told(plan, None if dry_run else outcome) if has_chats or not taken else [])
+        say(*_summary(plan, None if dry_run else outcome) if has_chats or not taken else [])
         say(*(printable(line) for one in taken for line in one.lines))
     if refusals:
         raise GitmemError("\n".join(refusals))
 
 
-def offer(core: Core, days: int | None, only: Project | None) -> None:
-    """Nothing is imported unless the user says how far back to go."""
-    job = Import(core.projects, core.workspaces, project=only, progress=with_progress)
-    plan = job.plan([])
+def offer(app: App, days: int | None, only: Project | None) -> None:
+    """Show this machine's past chats, and import them if the user says how far back to go."""
+    job, plan = imports.past_chats(app, only, with_progress)
     if plan.chats:
         say(f"Found {count(len(plan.chats), 'past chat')}:", *_table(plan))
         days = _ask_for_days() if days is None and can_ask() else days
     if plan.chats and days:
         plan.narrow(days)
-        outcome = run_import(core, job, plan).chats
+        outcome = imports.run(app, job, plan).chats
         _warn_of_rest(plan, outcome)
-        say(*_told(plan, outcome))
+        say(*_summary(plan, outcome))
     elif plan.chats:
         say(
             f"None was imported. `gitmem import --days {SUGGESTED_DAYS}` does that, and `gitmem import` takes all."
@@ -111,19 +103,8 @@ def _ask_for_days() -> int:
         warn("Give a number of days, all or none.")
 
 
-def run_import(core: Core, job: Import, plan: Plan) -> Outcome:
-    """Runs an import, and leaves the push and the vectors to the worker."""
-    heads = core.store.repo.heads()
-    try:
-        outcome = job.run(plan)
-        core.refresh()
-        return outcome
-    finally:
-        if core.store.repo.heads() != heads:  # after an interruption, it writes the rules files too
-            start_worker(str(core.home.path))
-
-
 def _choose(question: str, choices: list[str]) -> str | None:
+    """Ask the user to pick one of the choices by its number. Returns None if they pick none."""
     say(
         printable(question),
         *(f"  {at}. {one_line(printable(choice))}" for at, choice in enumerate(choices, 1)),
@@ -148,8 +129,8 @@ def _table(plan: Plan) -> list[str]:
     return lines
 
 
-def _told(plan: Plan, outcome: Tally | None) -> list[str]:
-    """With no outcome, what would happen."""
+def _summary(plan: Plan, outcome: Tally | None) -> list[str]:
+    """Tell what was imported or, with no outcome, what would be."""
     if not plan.chats:
         is_empty = not (plan.unchanged or plan.left or plan.kept_out or plan.unplaced)
         lines = [
@@ -159,8 +140,8 @@ def _told(plan: Plan, outcome: Tally | None) -> list[str]:
         lines = [f"Would read {count(len(plan.chats), 'chat')}:", *_table(plan)]
     else:
         learned = count(sum(len(result.learned) for result in outcome.distilled), "memory", "memories")
-        news = f" and learned {learned}" if outcome.distilled else ", with nothing new in them"
-        lines = [f"Read {count(outcome.read, 'chat')}{news}:", *_table(plan)]
+        result_text = f" and learned {learned}" if outcome.distilled else ", with nothing new in them"
+        lines = [f"Read {count(outcome.read, 'chat')}{result_text}:", *_table(plan)]
     rest = {
         "Imported before, and unchanged": plan.unchanged,
         "Older, and left for `gitmem import`": plan.left,

@@ -6,45 +6,62 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from gitmem.cli.parameters import Option, for_typer, plain_options
+import typer
+
+from gitmem.cli.strict import StrictCommand
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 
-if TYPE_CHECKING:
-    import typer
-
 EXPECTED_FAILURE, BUG, INTERRUPTED = 1, 3, 130
 
-# Help group: module: commands. Only the module of the command that is run gets imported.
+# To add a command, write a function in a module of this package and add a line here: the command's name, its
+# group in the overview, and where the function is. Only the module of the command that is run gets imported.
 COMMANDS = {
-    "Set up": {
-        "setup": ["init", "install", "uninstall"],
-        "projects": ["projects"],
-        "settings": ["config"],
-        "doctor": ["doctor"],
-        "demo": ["demo"],
-    },
-    "Look": {
-        "status": ["status"],
-        "stats": ["stats"],
-        "show": ["list", "show", "chats"],
-        "ui": ["ui"],
-    },
-    "Recall": {
-        "search": ["search"],
-        "context": ["context"],
-        "why": ["why"],
-        "graph": ["graph"],
-        "ui": ["mcp"],
-    },
-    "Change": {"edit": ["remember", "edit", "forget", "pin", "next", "resolve"], "review": ["review"]},
-    "History": {"history": ["log", "diff", "blame"], "revert": ["revert", "reset"]},
-    "Update": {"sync": ["distill", "sync"]},
-    "Transfer": {"imports": ["import"], "export": ["export", "cleanup"]},
-    "Privacy": {"setup": ["pause", "resume", "privacy"], "purge": ["purge", "verify"]},
+    "init": ("Set up", "setup.init"),
+    "install": ("Set up", "setup.install"),
+    "uninstall": ("Set up", "setup.uninstall"),
+    "projects": ("Set up", "projects.projects"),
+    "config": ("Set up", "settings.config"),
+    "doctor": ("Set up", "doctor.doctor"),
+    "demo": ("Set up", "demo.demo"),
+    "status": ("Look", "status.status"),
+    "stats": ("Look", "stats.stats"),
+    "list": ("Look", "show.list_"),
+    "show": ("Look", "show.show"),
+    "chats": ("Look", "show.chats"),
+    "ui": ("Look", "serve.ui"),
+    "search": ("Recall", "search.search"),
+    "context": ("Recall", "context.context"),
+    "why": ("Recall", "why.why"),
+    "graph": ("Recall", "graph.graph"),
+    "mcp": ("Recall", "serve.mcp"),
+    "remember": ("Change", "edit.remember"),
+    "edit": ("Change", "edit.edit"),
+    "forget": ("Change", "edit.forget"),
+    "pin": ("Change", "edit.pin"),
+    "next": ("Change", "edit.next_"),
+    "resolve": ("Change", "edit.resolve"),
+    "review": ("Change", "review.review"),
+    "log": ("History", "history.log"),
+    "diff": ("History", "history.diff"),
+    "blame": ("History", "history.blame"),
+    "revert": ("History", "revert.revert"),
+    "reset": ("History", "revert.reset"),
+    "distill": ("Update", "sync.distill"),
+    "sync": ("Update", "sync.sync"),
+    "import": ("Transfer", "imports.import_"),
+    "export": ("Transfer", "export.export"),
+    "cleanup": ("Transfer", "revert.cleanup"),
+    "pause": ("Privacy", "setup.pause"),
+    "resume": ("Privacy", "setup.resume"),
+    "privacy": ("Privacy", "setup.privacy"),
+    "purge": ("Privacy", "purge.purge"),
+    "verify": ("Privacy", "purge.verify"),
 }
+# These take free text, so a word that starts with a dash is a value and not a mistyped option.
+_TAKE_ANY_WORD = ("config", "search")
 
 _OVERVIEW = """Usage: gitmem COMMAND [OPTIONS]
 
@@ -61,44 +78,39 @@ Memory for your coding agent, kept as Markdown in your own git repository.
 `gitmem COMMAND --help` explains a command. Most take --project PATH|NAME and
 --json. There are also --version, --install-completion and --show-completion."""
 
-# Typer takes longer to build its parser than these take to answer. They have options alone.
-QUICK = ("status", "list", "log")
 
-
-def build(only: str | None = None) -> "typer.Typer":
-    import typer
-
-    from gitmem.cli.strict import StrictCommand
-
-    app = typer.Typer(
+def build(only: str | None = None) -> typer.Typer:
+    """Build the parser: with `only` that command if there is such a one, or else with all."""
+    parser = typer.Typer(
         name="gitmem",
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    app.callback()(for_typer(_gitmem))
-    for name in [only] if only and only in _modules() else _modules():
-        settings = {"ignore_unknown_options": name in ("config", "search")}
-        app.command(name, cls=StrictCommand, context_settings=settings)(for_typer(command_named(name)))
-    return app
+    parser.callback()(_gitmem)
+    for name in [only] if only in COMMANDS else COMMANDS:
+        settings = {"ignore_unknown_options": name in _TAKE_ANY_WORD}
+        parser.command(name, cls=StrictCommand, context_settings=settings)(_function_of(name))
+    return parser
+
+
+def _function_of(name: str) -> Callable[..., None]:
+    module, function = f"gitmem.cli.{COMMANDS[name][1]}".rsplit(".", 1)
+    if module not in sys.modules:
+        # Importing makes no garbage, so the collector need not go through it, either now or at exit.
+        gc.disable()
+        importlib.import_module(module)
+        gc.freeze()
+        gc.enable()
+    command: Callable[..., None] = getattr(sys.modules[module], function)
+    return command
 
 
 def _overview() -> str:
-    groups = {
-        title: [name for names in group.values() for name in names] for title, group in COMMANDS.items()
-    }
-    listed = "\n".join(f"  {title:<10}{', '.join(names)}" for title, names in groups.items())
-    return _OVERVIEW.format(listed)
-
-
-def _modules() -> dict[str, str]:
-    return {name: module for group in COMMANDS.values() for module, names in group.items() for name in names}
-
-
-def command_named(name: str) -> Callable[..., None]:
-    commands = importlib.import_module(f"gitmem.cli.{_modules()[name]}")
-    command: Callable[..., None] = getattr(commands, name, None) or getattr(commands, f"{name}_")
-    return command
+    groups: dict[str, list[str]] = {}
+    for name, (group, _) in COMMANDS.items():
+        groups.setdefault(group, []).append(name)
+    return _OVERVIEW.format("\n".join(f"  {group:<10}{', '.join(names)}" for group, names in groups.items()))
 
 
 def _run(arguments: list[str]) -> None:
@@ -106,16 +118,9 @@ def _run(arguments: list[str]) -> None:
         arguments = [*arguments[1:2], "--help"]
     name = arguments[0] if arguments else None
     if name in (None, "-h", "--help") and "_GITMEM_COMPLETE" not in os.environ:
-        return print(_overview())
-    if name in QUICK:
-        gc.disable()  # importing makes no garbage
-        command = command_named(name)
-        gc.freeze()  # else the interpreter goes through every module as it exits
-        gc.enable()
-        if (options := plain_options(command, arguments[1:])) is not None:
-            return command(**options)
-    build(name)(arguments, prog_name="gitmem")
-    return None
+        print(_overview())
+    else:
+        build(name)(arguments, prog_name="gitmem")
 
 
 def _show_version(wanted: bool) -> None:
@@ -128,13 +133,14 @@ def _show_version(wanted: bool) -> None:
 
 def _gitmem(
     version: Annotated[
-        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Memory for your coding agent, kept as Markdown in your own git repository."""
 
 
 def main() -> None:
+    """Run the command that `sys.argv` names. This is the `gitmem` program."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -158,6 +164,7 @@ def main() -> None:
 
 
 def _logged(bug: Exception) -> str:
+    """Write an unexpected error to the log, and return the message for the user."""
     from gitmem import health
     from gitmem.redact import redact
 

@@ -1,4 +1,4 @@
-"""Colour, the pager, JSON, and how a memory and a change look in a terminal."""
+"""Terminal output that commands share: colour, the pager, JSON, and how a memory and a change look."""
 
 import io
 import json
@@ -6,7 +6,9 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import typer
 
 from gitmem.dates import local
 from gitmem.model import Source
@@ -17,6 +19,8 @@ from gitmem.text import printable
 if TYPE_CHECKING:
     from gitmem.memory.differences import Difference
 
+T = TypeVar("T")
+
 _CHANGES = {
     "added": ("+", "green"),
     "restored": ("+", "green"),
@@ -26,7 +30,7 @@ _CHANGES = {
 
 
 def can_ask() -> bool:
-    """Returns whether someone at a terminal can answer a question."""
+    """Say whether someone at a terminal can answer a question."""
     if sys.stdin is None or not sys.stdin.isatty():
         return False
     # On Windows NUL passes for a terminal. Python opens it as a plain file, and a console as something else.
@@ -34,34 +38,26 @@ def can_ask() -> bool:
 
 
 def paint(text: str, colour: str) -> str:
-    """`colour` may also be dim or bold."""
+    """Colour text if it goes to a terminal. `colour` may also be dim or bold."""
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty():
         return printable(text)
-    import typer
-
     style: dict[str, Any] = {colour: True} if colour in ("dim", "bold") else {"fg": colour}
     return typer.style(printable(text), **style)
 
 
 def say(*lines: str) -> None:
+    """Print lines to standard output."""
     for line in lines:
-        _echo(line, sys.stdout)
+        typer.echo(line)
 
 
 def warn(line: str) -> None:
-    _echo(printable(line), sys.stderr)
-
-
-def _echo(line: str, stream: TextIO) -> None:
-    if sys.platform == "win32":  # its console needs help with colour
-        import typer
-
-        typer.echo(line, err=stream is sys.stderr)
-    else:
-        print(line, file=stream, flush=True)
+    """Print a line to standard error, where it does not mix with JSON."""
+    typer.echo(printable(line), err=True)
 
 
 def page(lines: Iterable[str]) -> None:
+    """Print lines, through the pager if they do not fit on the screen."""
     text = "\n".join(lines)
     if not (sys.stdout.isatty() and can_ask()) or text.count("\n") < shutil.get_terminal_size().lines - 1:
         return say(text) if text else None
@@ -71,11 +67,27 @@ def page(lines: Iterable[str]) -> None:
     return pydoc.pager(text + "\n")
 
 
+def with_progress(items: list[T], label: str, fewest: int = 5) -> Iterable[T]:
+    """Show a progress bar while the items are gone through, if there are enough of them and a terminal."""
+    if len(items) < fewest or not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, label, console=Console(stderr=True), transient=True)
+
+
+def short_chat_id(chat: str) -> str:
+    """Shorten a chat's id to its first 8 characters if it is a UUID. Other ids may differ only at their end."""
+    return chat[:8] if len(chat) == 36 and chat.count("-") == 4 else chat
+
+
 def print_json(value: object) -> None:
     say(json.dumps(value, indent=2, ensure_ascii=False))
 
 
 def as_json(entry: Entry) -> dict[str, object]:
+    """Return the fields that every command prints for a memory under --json."""
     fields = {name: getattr(entry, name) for name in ("id", "kind", "text", "status", "scope")}
     details = {
         name: getattr(entry, name) for name in ("path", "branch", "by", "confidence", "evidence", "strength")
@@ -86,23 +98,25 @@ def as_json(entry: Entry) -> dict[str, object]:
 
 
 def memory_line(entry: Entry) -> str:
-    marks = [
+    remarks = [
         "global" if entry.scope == "global" else "",
         "pinned" if entry.pinned else "",
         "" if entry.status == "active" else entry.status,
         "unsure" if entry.unsure else "",
     ]
-    noted = paint(f" ({', '.join(filter(None, marks))})", "magenta") if any(marks) else ""
+    noted = paint(f" ({', '.join(filter(None, remarks))})", "magenta") if any(remarks) else ""
     return f"{paint(entry.id[:8], 'yellow')} {paint(f'{entry.kind:<10}', 'dim')} {entry.text}{noted}"
 
 
 def code_line(symbols: dict[str, list[str]]) -> str:
+    """Render files with their symbols on one line."""
     return printable(
         "; ".join(f"{path} ({', '.join(names)})" if names else path for path, names in symbols.items())
     )
 
 
 def source_lines(source: Source) -> list[str]:
+    """Render who said a memory, where, and in which words."""
     about = [
         f"Said by the {source.speaker}",
         local(source.said),

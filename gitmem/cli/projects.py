@@ -1,22 +1,19 @@
-"""projects."""
+"""The command `projects`, which lists, renames and links projects, and sets their remotes."""
 
 from typing import Annotated
 
 import typer
 
-from gitmem.app import setup
-from gitmem.app.core import Core
+from gitmem.app import projects as operations
+from gitmem.app import remotes
+from gitmem.app.core import App
 from gitmem.cli import encryption
-from gitmem.cli.common import JsonOption, ProjectOption, YesOption, open_core, project_needed
+from gitmem.cli.common import JsonOption, ProjectOption, YesOption, open_app, project_needed, refuse_together
 from gitmem.cli.output import can_ask, page, paint, print_json, say
-from gitmem.cli.parameters import refuse_together
 from gitmem.errors import GitmemError
-from gitmem.project import rename
 from gitmem.project.projects import Project
 from gitmem.project.remote_url import without_credentials
 from gitmem.sync.encrypted.enrol import Wish
-from gitmem.sync.routing import Routing
-from gitmem.sync.sync import routing_for
 from gitmem.text import count
 
 
@@ -44,97 +41,77 @@ def projects(
       gitmem projects remote git@work.example.com:me/memory.git --for 'work.example.com/*'
       gitmem projects remote main
     """
-    core, wish = open_core(), encryption.wish_from(encrypt, key, key_file, repair)
+    app, wish = open_app(), encryption.wish_from(encrypt, key, key_file, repair)
     if wish.is_stated and (action != "remote" or value == "main"):
         raise GitmemError("Encryption goes with `gitmem projects remote URL`, or `gitmem init --remote URL`.")
     if (pattern is not None or allow_public) and action != "remote":
         raise GitmemError("--for and --allow-public go with `gitmem projects remote URL`.")
     refuse_together({"--for": pattern, "--project": project})
     if action == "rename" and value is not None:
-        with core.changing():
-            renamed = rename.rename(
-                core.projects, core.visit_for_writing(project_needed(core, project)), value
-            )
-        told = f"It is now called {renamed.name}."
+        renamed = operations.rename(app, project_needed(app, project), value)
+        answer = f"It is now called {renamed.name}."
     elif action == "link" and value:
-        told = _link(core, project_needed(core, project), core.projects.named(value), yes)
+        answer = _link(app, project_needed(app, project), project_needed(app, value), yes)
     elif action == "remote" and value:
-        told = _set_remote(
-            core, None if pattern else project_needed(core, project), pattern, value, allow_public, wish
+        answer = _set_remote(
+            app, None if pattern else project_needed(app, project), pattern, value, allow_public, wish
         )
     elif action != "list" or value is not None:
         raise GitmemError(
             "Use `gitmem projects`, or add `rename NAME`, `link PATH|NAME` or `remote URL|main`."
         )
     elif not as_json:
-        return _list(core)
-    return print_json(_rows(core)) if as_json else say(told)
+        return _list(app)
+    return print_json(_rows(app)) if as_json else say(answer)
 
 
-def _link(core: Core, project: Project, other: Project, yes: bool) -> str:
+def _link(app: App, project: Project, other: Project, yes: bool) -> str:
     if can_ask() and not yes:
         typer.confirm(f"Join the memory of {project.name} to that of {other.name}, for good?", abort=True)
-    with core.changing():
-        routing = routing_for(core.projects)
-        if routing.remote_of(project) is not routing.remote_of(other):
-            raise GitmemError(
-                f"{project.name} and {other.name} are not pushed to the same place. "
-                "Make them agree with `gitmem privacy` or `gitmem projects remote`."
-            )
-        linked = rename.link(core.projects, core.visit_for_writing(project), core.visit_for_writing(other))
+    linked = operations.link(app, project, other)
     return f"{project.name} and {other.name} are now one project, {linked.name}."
 
 
 def _set_remote(
-    core: Core, project: Project | None, pattern: str | None, url: str, allow_public: bool, wish: Wish
+    app: App, project: Project | None, pattern: str | None, url: str, allow_public: bool, wish: Wish
 ) -> str:
-    setup.set_project_remote(
-        core, project or str(pattern), None if url == "main" else url, allow_public, can_ask(), wish
+    remotes.move_projects(
+        app, project or str(pattern), None if url == "main" else url, allow_public, can_ask(), wish
     )
-    core.sync(can_ask())
     whose = project.name if project else f"every project that matches {pattern}"
     if url == "main":
-        main = core.store.config.remote
-        where = f": {encryption.described(core, main)}" if main else ", if there is one"
+        main = app.config.remote
+        where = f": {remotes.described(app, main)}" if main else ", if there is one"
         return f"The memory of {whose} goes to the main remote{where}."
-    how = ", encrypted" if encryption.is_encrypted(core, setup.absolute(url)) else ""
+    how = ", encrypted" if remotes.is_encrypted(app, remotes.absolute(url)) else ""
     return (
         f"The memory of {whose} goes to {without_credentials(url)} alone{how}, and global memory never does.\n"
         "Run the same command on your other machines. What was pushed elsewhere before is still there."
     )
 
 
-def _rows(core: Core) -> list[dict[str, object]]:
-    routing, catalog = routing_for(core.projects), core.store.catalog
+def _rows(app: App) -> list[dict[str, object]]:
     return [
         {
-            "name": project.name,
-            "branch": project.branch,
-            "aliases": project.aliases,
-            "memories": catalog.count_holding(project.branch),
-            "chats": catalog.count_chats(project.branch),
-            "privacy": core.projects.privacy(project),
-            "remote": _remote(routing, project),
+            "name": each.project.name,
+            "branch": each.project.branch,
+            "aliases": each.project.aliases,
+            "memories": each.memories,
+            "chats": each.chats,
+            "privacy": each.privacy,
+            "remote": each.remote and without_credentials(each.remote),
         }
-        for project in core.projects.all()
+        for each in operations.overviews(app)
     ]
 
 
-def _remote(routing: Routing, project: Project) -> str | None:
-    remote = routing.remote_of(project)
-    return without_credentials(remote.url) if remote else None
-
-
-def _list(core: Core) -> None:
-    routing, catalog, lines = routing_for(core.projects), core.store.catalog, []
-    for project in sorted(core.projects.all(), key=lambda project: project.name.lower()):
-        memories = count(catalog.count_holding(project.branch), "memory", "memories")
-        held = f"{memories}, {count(catalog.count_chats(project.branch), 'chat')}"
+def _list(app: App) -> None:
+    lines = []
+    for each in sorted(operations.overviews(app), key=lambda each: each.project.name.lower()):
+        project = each.project
+        held = f"{count(each.memories, 'memory', 'memories')}, {count(each.chats, 'chat')}"
+        pushed = f"pushed to {remotes.described(app, each.remote)}" if each.remote else "not pushed"
         code = [alias.removeprefix("remote:") for alias in project.aliases if alias.startswith("remote:")]
-        route = routing.remote_of(project)
-        remote = route and encryption.described(core, route.url)
-        lines.append(
-            f"{paint(project.name, 'bold')}  {held}; {f'pushed to {remote}' if remote else 'not pushed'}"
-        )
+        lines.append(f"{paint(project.name, 'bold')}  {held}; {pushed}")
         lines.append(paint(f"    {'  '.join([project.branch, *code])}", "dim"))
     page(lines or ["No projects yet. One appears when a chat in it ends a turn."])

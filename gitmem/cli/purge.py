@@ -1,24 +1,18 @@
-"""purge and verify."""
+"""The commands `purge` and `verify`."""
 
 import re
 import sys
-from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
-from gitmem.app import purge as purging
-from gitmem.app.core import Core
+from gitmem.app import erase
 from gitmem.app.purge import Request
-from gitmem.cli.common import JsonOption, YesOption, open_core, project_meant, project_needed
+from gitmem.cli.common import JsonOption, YesOption, open_app
 from gitmem.cli.output import can_ask, paint, print_json, say, warn
 from gitmem.errors import GitmemError
-from gitmem.memory import lookup
 from gitmem.redact import redact
-from gitmem.store.purges import refusal
-from gitmem.sync.purge import verification
 from gitmem.sync.purge.locate import Found
-from gitmem.sync.purge.side_refs import SideRefs
 from gitmem.text import count, one_line, printable, shorten
 
 MOST_SHOWN = 30
@@ -53,66 +47,39 @@ def purge(
 
     Example: gitmem purge --text hunter2-staging
     """
-    core = open_core()
-    core.drain()
-    remotes = [SideRefs(core.store, url, can_ask()) for url in core.store.config.remotes]
-    with ExitStack() as fetched:
-        others = {}
-        try:
-            core.sync(can_ask(), push=False)  # pushing now could publish the very text
-            others = {remote: fetched.enter_context(remote.fetched()) for remote in remotes}
-        except GitmemError as error:
-            warn(f"Going by what this machine has. {error}")
-        request = _request(core, names or [], texts or [], chats or [], findings or [], project)
-        found = purging.plan(core, request)
-        labelled = [
-            name for each, refs in others.items() for name in each.labelled(refs, request.plain_texts)
-        ]
-        lines = _preview(found, request) if found.erasure or not labelled else []
-        lines += [
-            printable(f"The text is in the name or message of {name} on the remote.") for name in labelled
-        ]
-        (warn if as_json else say)("\n".join(lines))
-        erases = bool(found.erasure or labelled) and not dry_run
-        if erases and not yes:
-            if not can_ask():
-                raise GitmemError("Nothing was erased. To go ahead, run it again with --yes.")
-            typer.confirm("Erase this for good?", abort=True, err=as_json)
-        if erases:
-            found = purging.purge(core, request)
-    if erases:
-        _tell_remote(core, remotes, request, as_json)
+    app = open_app()
+    tell = warn if as_json else say
+
+    def confirm(preview: erase.PurgePreview) -> bool:
+        found, refs = preview.found, preview.remote_refs
+        lines = _preview(found, preview.request) if found.erasure or not refs else []
+        lines += [printable(f"The text is in the name or message of {name} on the remote.") for name in refs]
+        tell("\n".join(lines))
+        if dry_run or not (found.erasure or refs):
+            return False
+        if not yes and not can_ask():
+            raise GitmemError("Nothing was erased. To go ahead, run it again with --yes.")
+        return yes or typer.confirm("Erase this for good?", abort=True, err=as_json)
+
+    given = [sys.stdin.read() if text == "-" else text for text in texts or []]
+    selection = erase.Selection(names or [], given, chats or [], findings or [], project)
+    done = erase.erase_here(app, selection, can_ask(), confirm, warn)
+    if done.is_erased:
+        tell("Erased on this machine.")
+        failures = erase.erase_on_remotes(app, done.request, can_ask())
+        if app.config.remotes and not failures:
+            tell("Erased on the remote. Other machines erase it when they next sync.")
+        tell("\n".join(_AFTERWARDS))
+        if failures:
+            raise GitmemError("\n".join(failures))
     if as_json:
-        ids = {"memories": sorted(found.memories), "turns": sorted(found.turns)}
-        print_json({"erased": erases, **ids, "chats": len(found.chats)})
-
-
-def _request(
-    core: Core, names: list[str], texts: list[str], chats: list[str], findings: list[str], project: str | None
-) -> Request:
-    if not (names or texts or chats or findings):
-        if not project:
-            raise GitmemError("Give an ID, --text TEXT, --chat ID, --finding ID or --project NAME.")
-        return Request(project=project_needed(core, project))
-    catalog = core.store.catalog
-    return Request(
-        texts=(*(sys.stdin.read() if text == "-" else text for text in texts), *_secrets(core, findings)),
-        memories=tuple(lookup.memory(catalog, project_meant(core, project), name).id for name in names),
-        chats=tuple(lookup.chat(catalog, project_needed(core, project), chat).chat for chat in chats),
-    )
-
-
-def _secrets(core: Core, findings: list[str]) -> list[str]:
-    secrets = {secret.name: secret.value for secret in verification.secrets(core.store)} if findings else {}
-    wanted = list(secrets) if "all" in findings else findings
-    if unknown := set(wanted) - secrets.keys():
-        raise GitmemError(
-            f"There is no finding {min(unknown)!r} any more. `gitmem verify` lists what is left."
-        )
-    return [secrets[each] for each in wanted]
+        ids = {"memories": sorted(done.found.memories), "turns": sorted(done.found.turns)}
+        print_json({"erased": done.is_erased, **ids, "chats": len(done.found.chats)})
 
 
 def _preview(found: Found, request: Request) -> list[str]:
+    """List what would go, with the texts to be purged masked."""
+
     def masked(text: str) -> str:
         for hidden in request.texts:
             text = re.sub(re.escape(one_line(hidden)), "[purged]", one_line(text), flags=re.IGNORECASE)
@@ -128,7 +95,7 @@ def _preview(found: Found, request: Request) -> list[str]:
         count(len(erasure.headings), "chat summary", "chat summaries"): erasure.headings,
         count(len(erasure.files), "other file"): erasure.files,
     }
-    items += [told for told, names in others.items() if names]
+    items += [line for line, names in others.items() if names]
     items += (
         ["the commit messages that mention them"]
         if items
@@ -146,36 +113,12 @@ def _preview(found: Found, request: Request) -> list[str]:
     return [*(lines if erasure else []), named] if found.projects else lines
 
 
-def _tell_remote(core: Core, remotes: list[SideRefs], request: Request, as_json: bool) -> None:
-    tell, failures = warn if as_json else say, []
-    tell("Erased on this machine.")
-    try:
-        core.sync(can_ask())
-    except GitmemError as error:
-        failures.append(f"The remote still has it, until a sync succeeds. {error}")
-    for remote in remotes:  # again, since only now is the text itself at hand, for names and tags' messages
-        try:
-            failures += [refusal(remote.shown, left)] if (left := remote.erase(request.plain_texts)) else []
-        except GitmemError as error:
-            failures = failures or [f"The remote may still have it, until a sync succeeds. {error}"]
-    if core.finish_purge():
-        core.refresh()
-    if remotes and not failures:
-        tell("Erased on the remote. Other machines erase it when they next sync.")
-    tell("\n".join(_AFTERWARDS))
-    if failures:
-        raise GitmemError("\n".join(failures))
-
-
 def verify(as_json: JsonOption = False) -> None:
     """Check the repository and its files, and scan all history for secrets. Exits 1 on a finding.
 
     Example: gitmem verify --json
     """
-    store = open_core().store
-    problems = verification.damage(store)
-    secrets = [] if problems else verification.secrets(store)
-    problems = problems or list(verification.bad_files(store))
+    problems, secrets = erase.verify(open_app())
     rows = [
         {
             "id": secret.name,

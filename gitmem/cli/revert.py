@@ -1,18 +1,17 @@
-"""revert and reset."""
+"""The commands that undo or drop many things in one commit: revert, reset and cleanup."""
 
 from typing import Annotated
 
 import typer
 
-from gitmem.app.core import Core
-from gitmem.cli.common import JsonOption, ProjectOption, YesOption, open_core, project_meant, project_needed
+from gitmem.app import projects, undo
+from gitmem.cli.common import JsonOption, ProjectOption, YesOption, open_app, project_needed, refuse_together
 from gitmem.cli.history import commit_lines
-from gitmem.cli.output import can_ask, print_json, say
+from gitmem.cli.output import can_ask, print_json, say, warn
+from gitmem.dates import local
 from gitmem.errors import GitmemError
-from gitmem.memory import lookup
-from gitmem.memory import revert as undo
-from gitmem.memory.history import History, Logged
-from gitmem.store import layout
+from gitmem.memory.cleanup import cutoff
+from gitmem.text import count, printable
 
 
 def revert(
@@ -40,32 +39,17 @@ def revert(
         )
     if everywhere and to is None:
         raise GitmemError("--global goes with --to. A commit or a chat is undone wherever it is.")
-    core = open_core()
-    store = core.store
-    with core.changing():
-        meant = core.visit(project_meant(core, project))
-        history = History(store.repo, lookup.branches_of(meant))
-        if commit is not None:
-            logged = history.commit(commit)
-            made = _logged(core, logged.branch, undo.revert_commit(store, logged))
-        elif chats:
-            core.drain()
-            meant = project_needed(core, project)
-            named = dict.fromkeys(lookup.chat(store.catalog, meant, chat).chat for chat in chats)
-            made = [logged for chat in named for logged in undo.revert_chat(store, meant, chat)]
-        else:
-            branch = layout.GLOBAL if everywhere else project_needed(core, project).branch
-            made = _logged(
-                core, branch, undo.revert_to(store, branch, history.moment(str(to))[branch], str(to))
-            )
+    app = open_app()
+    if commit is not None:
+        made = undo.revert_commits(app, app.find_project(project), [commit])
+    elif chats:
+        made = undo.revert_chats(app, project_needed(app, project), chats)
+    else:
+        made = undo.revert_to(app, app.find_project(project), str(to), everywhere)
     if as_json:
         return print_json([{"commit": logged.commit.id, "subject": logged.commit.subject} for logged in made])
-    lines = [line for logged in made for line in commit_lines(core, logged)]
+    lines = [line for logged in made for line in commit_lines(app, logged)]
     return say(*lines or ["Nothing to undo: it was undone already, or later work has replaced it."])
-
-
-def _logged(core: Core, branch: str, commit: str | None) -> list[Logged]:
-    return [Logged(branch, core.store.repo.commit(commit))] if commit else []
 
 
 def reset(yes: YesOption = False, project: ProjectOption = None) -> None:
@@ -73,14 +57,58 @@ def reset(yes: YesOption = False, project: ProjectOption = None) -> None:
 
     Example: gitmem reset --project shop
     """
-    core = open_core()
-    meant = project_needed(core, project)
+    app = open_app()
+    meant = project_needed(app, project)
     if can_ask() and not yes:
         typer.confirm(f"Forget every memory and chat of {meant.name}?", abort=True)
-    with core.changing():
-        core.drain()
-        commit = undo.reset(core.store, core.visit(meant) or meant)
-    if commit:
+    if commit := undo.reset(app, meant):
         say(f"Forgot everything about {meant.name}. To undo that: gitmem revert {commit[:8]}")
     else:
         say(f"There was nothing to forget about {meant.name}.")
+
+
+def cleanup(
+    keep_days: Annotated[
+        int, typer.Option(metavar="N", min=0, max=36_500, help="Keep chats active in the last N days.")
+    ] = 30,
+    everywhere: Annotated[bool, typer.Option("--all-projects", help="In every project.")] = False,
+    project: ProjectOption = None,
+    yes: YesOption = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Drop this project's old chat notes. What they taught stays, and it can be reverted.
+
+    Example: gitmem cleanup --keep-days 90 --all-projects
+    """
+    refuse_together({"--project": project, "--all-projects": everywhere})
+    app = open_app()
+    before = cutoff(keep_days)
+    chosen = projects.with_unfiled(app) if everywhere else [project_needed(app, project)]
+    plan = undo.find_old_chats(app, chosen, before)
+    where = "in all projects" if everywhere else f"in {chosen[0].name}"
+    preview = [f"Chats with no turn since {local(before)}, {where}:"]
+    preview += [f"  {old.project.name}: {count(len(old.chats), 'chat')}" for old in plan] or ["  none"]
+    preview += ["Their notes and open next steps go. What they taught stays."] if plan else []
+    for line in preview:
+        warn(line) if as_json else say(printable(line))
+    results: list[tuple[str | None, int]] = [(None, len(old.chats)) for old in plan]
+    if plan and not dry_run:
+        if not yes and not can_ask():
+            raise GitmemError("Nothing was dropped, since there is no terminal to ask in. Add --yes.")
+        if not yes:
+            typer.confirm("Drop them?", abort=True, err=True)
+        results = undo.drop_old_chats(app, plan)
+    done = [(old.project, *result) for old, result in zip(plan, results, strict=True)]
+    if as_json:
+        return print_json(
+            [
+                {"project": each.name, "branch": each.branch, "chats": dropped, "commit": commit}
+                for each, commit, dropped in done
+            ]
+        )
+    for each, commit, dropped in done:
+        if commit:
+            command = f"gitmem revert {commit[:8]} --project {each.branch}"
+            say(printable(f"Dropped {count(dropped, 'chat')} of {each.name}. To undo that: {command}"))
+    return None

@@ -1,22 +1,23 @@
-"""review."""
+"""The command `review`, which goes through unread memories one key at a time."""
 
 import sys
 from typing import Annotated
 
 import typer
 
-from gitmem.app.core import Core
+from gitmem.app import changes, reading
+from gitmem.app.core import App
+from gitmem.app.reading import FullMemory
 from gitmem.cli import output
-from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
+from gitmem.cli.common import JsonOption, ProjectOption, open_app
 from gitmem.cli.edit import edited_in_editor
 from gitmem.cli.output import can_ask, memory_line, paint, print_json, say, warn
 from gitmem.dates import local
 from gitmem.errors import GitmemError
-from gitmem.memory import edits, lookup
 from gitmem.model import Memory, Source
 from gitmem.project.projects import Project
 from gitmem.redact import redact
-from gitmem.store.catalog import Catalog, Entry
+from gitmem.store.catalog import Entry
 from gitmem.text import count, one_line, printable, shorten
 
 _KEYS = {"k": "kept", "e": "edited", "f": "forgotten", "s": "skipped", " ": "skipped", "q": "quit"}
@@ -35,40 +36,25 @@ def review(
 
     Example: gitmem review --unsure
     """
-    core = open_core()
-    catalog = core.store.catalog
-    meant = project_meant(core, project)
-    waiting = [pair for pair in _unreviewed(catalog, meant) if pair[0].unsure or not unsure]
+    app = open_app()
+    meant = app.find_project(project)
+    waiting = [full for full in reading.unreviewed(app, meant) if full.entry.unsure or not unsure]
     if as_json:
-        return print_json([output.as_json(entry) | {"quote": _quote(memory)} for entry, memory in waiting])
+        return print_json([output.as_json(full.entry) | {"quote": _quote(full.memory)} for full in waiting])
     if not waiting:
         return say("Nothing to review.")
     if can_ask() and sys.stdout.isatty():
-        return _walk(core, meant, waiting)
-    for entry, memory in waiting:
-        say(*_card(catalog, entry, memory))
+        return _review_each(app, meant, waiting)
+    for full in waiting:
+        say(*_card(app, meant, full))
     return say(f"{count(len(waiting), 'memory', 'memories')} to review. Run `gitmem review` in a terminal.")
 
 
-def _unreviewed(catalog: Catalog, project: Project | None) -> list[tuple[Entry, Memory]]:
-    """The doubtful first, then the newest. What the user wrote, edited or pinned has been read already."""
-    entries = [
-        entry
-        for entry in lookup.memories(catalog, project)
-        if entry.unsure or not (entry.reviewed or entry.pinned or entry.by == "user")
-    ]
-    return [
-        (entry, memory)
-        for entry in sorted(entries, key=lambda entry: not entry.unsure)
-        if (memory := catalog.memory(entry.branch, entry.id)) and (entry.unsure or not memory.edited)
-    ]
-
-
-def _walk(core: Core, project: Project | None, waiting: list[tuple[Entry, Memory]]) -> None:
+def _review_each(app: App, project: Project | None, waiting: list[FullMemory]) -> None:
     done: list[str] = []
-    for number, (entry, memory) in enumerate(waiting, 1):
-        say("", paint(f"{number} of {len(waiting)}", "bold"), *_card(core.store.catalog, entry, memory))
-        outcome = _decide(core, project, entry)
+    for number, full in enumerate(waiting, 1):
+        say("", paint(f"{number} of {len(waiting)}", "bold"), *_card(app, project, full))
+        outcome = _decide(app, project, full.entry)
         if outcome == "quit":
             break
         done.append(outcome)
@@ -76,26 +62,23 @@ def _walk(core: Core, project: Project | None, waiting: list[tuple[Entry, Memory
     say("", f"{', '.join(tally)}; {len(waiting) - len(done) + done.count('skipped')} left to review.")
 
 
-def _decide(core: Core, project: Project | None, entry: Entry) -> str:
-    """The store is locked only once the key has been pressed and the editor closed."""
+def _decide(app: App, project: Project | None, entry: Entry) -> str:
+    """Ask what to do with one memory, do it, and return the outcome. No lock is held while the user decides."""
     while True:
         say(paint("[k]eep  [e]dit  [f]orget  [s]kip  [q]uit", "cyan"))
         outcome = _choice()
         if outcome in ("skipped", "quit"):
             return outcome
         try:
-            text = edited_in_editor(entry.text) if outcome == "edited" else None
-            with core.changing():
-                core.visit(project)
-                if outcome == "forgotten":
-                    entry = edits.forget(core.store, entry)
-                else:
-                    entry = edits.edit(core.store, entry, text) if text is not None else entry
-                    entry = edits.keep(core.store, entry)
+            if outcome == "forgotten":
+                (change,) = changes.forget(app, project, [entry.id])
+            else:
+                text = edited_in_editor(entry.text) if outcome == "edited" else None
+                change = changes.keep(app, project, entry.id, text)
         except (GitmemError, OSError) as refusal:  # such as an emptied statement, or a missing editor
             warn(str(refusal))
         else:
-            say(f"{outcome.capitalize()} {memory_line(entry)}")
+            say(f"{outcome.capitalize()} {memory_line(change.entry)}")
             return outcome
 
 
@@ -109,7 +92,9 @@ def _choice() -> str:
             return outcome
 
 
-def _card(catalog: Catalog, entry: Entry, memory: Memory) -> list[str]:
+def _card(app: App, project: Project | None, full: FullMemory) -> list[str]:
+    """Render a memory with the words that it came from, and what it replaces."""
+    entry, memory = full.entry, full.memory
     lines = [memory_line(entry)]
     if source := _source(memory):
         speaker = "you" if source.speaker == "user" else "the agent"
@@ -118,7 +103,7 @@ def _card(catalog: Catalog, entry: Entry, memory: Memory) -> list[str]:
         lines.append(
             paint(f"      {', '.join(filter(None, origin))}; confidence {entry.confidence:g}", "dim")
         )
-    replaced = (old for name in memory.supersedes[:3] for old in catalog.with_id(entry.branch, name))
+    replaced = reading.predecessors(app, project, full)[:3]
     return lines + [paint(f"    replaces: {old.text}", "dim") for old in replaced]
 
 

@@ -1,21 +1,20 @@
-"""init, install, uninstall, pause, resume and privacy."""
+"""The commands that set gitmem up and choose what it sees: init, install, uninstall, pause, resume and privacy."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from gitmem.app import setup
-from gitmem.app.core import Core
+from gitmem.app import projects, remotes, settings, setup
+from gitmem.app.core import App
 from gitmem.cli import encryption
-from gitmem.cli.common import ProjectOption, open_core, project_meant, project_needed
+from gitmem.cli.common import ProjectOption, open_app, project_needed
 from gitmem.cli.output import can_ask, say, warn
 from gitmem.config import AGENTS
 from gitmem.errors import GitmemError
 from gitmem.home import Home
-from gitmem.llm import choice
+from gitmem.llm.choice import settings_for
 from gitmem.project.privacy import STRICTNESS
-from gitmem.text import count
 
 GlobalOption = Annotated[bool, typer.Option("--global", help="The hooks for every project.")]
 HereOption = Annotated[bool, typer.Option("--here", help="The hooks for this project alone.")]
@@ -59,36 +58,19 @@ def init(
         raise GitmemError(
             "--ai-model goes with --ai. To change only the name, set ai.model with `gitmem config`."
         )
-    chosen = {} if ai is None else choice.settings_for(ai, ai_model)
+    chosen = {} if ai is None else settings_for(ai, ai_model)
     wish = encryption.wish_from(encrypt, key, key_file, repair)
-    core = setup.open_or_create(home, remote, allow_public, can_ask(), wish)
+    app = setup.open_or_create(home, remote, allow_public, can_ask(), wish)
     say(f"{'Found' if existed else 'Created'} the memory repository at {home.repository}.")
-    failures = []
-    try:
-        say(*setup.install(core, _workspace(core) if here else None))
-    except GitmemError as refusal:
-        failures.append(str(refusal))
-    try:
-        core.drain()
-        synced = core.sync(can_ask())
-        if synced and synced.pulled:
-            say(f"Fetched global memory and {count(len(core.projects.all()), 'project')}.")
-    except GitmemError as failure:
-        failures.append(str(failure))
-    core.store.start_global_branch()
-    core.visit(project_meant(core, None))
-    core.refresh()
-    if ai is None and not existed and can_ask() and not core.store.config.ai_enabled:
+    failures = setup.start(app, _workspace(app) if here else None, can_ask(), say)
+    if ai is None and not existed and can_ask() and not app.config.ai_enabled:
         chosen = _ask_for_model()
-    with core.store.lock():
-        for name, value in chosen.items():
-            core.store.configure(name, value)
-            choice.try_afresh(home)
-    say(*_what_leaves(core), *_what_the_model_gets(core))
+    settings.choose_model(app, chosen)
+    say(*_what_leaves(app), *settings.what_the_model_gets(app))
     if days is not None or not existed:
         from gitmem.cli.imports import offer
 
-        offer(core, days, project_needed(core, None) if here else None)
+        offer(app, days, project_needed(app, None) if here else None)
     if failures:
         raise GitmemError("\n".join(failures))
 
@@ -100,42 +82,25 @@ def _ask_for_model() -> dict[str, object]:
     while True:
         try:
             where, _, model = input(question).strip().partition(" ")
-            return choice.settings_for(where, model.strip())
+            return settings_for(where, model.strip())
         except EOFError:
             return {}
         except GitmemError as refusal:
             warn(str(refusal))
 
 
-def _what_the_model_gets(core: Core) -> list[str]:
-    settings = core.store.config
-    if not settings.ai_enabled:
-        return []
-    if missing := choice.missing(settings):
-        return [missing]
-    calls = count(settings.ai_daily_cap, "call")
-    lines = [f"Redacted chats will be sent to {choice.name(settings)}, in at most {calls} a day."]
-    if settings.ai_agent:
-        from gitmem.llm.agent_cli import find
-
-        if not find(settings.ai_agent):
-            lines.append(f"{settings.ai_agent} is not on PATH. Until it is, chats are distilled without it.")
-    elif not (choice.is_on_this_machine(settings) or choice.key_location(core.home, settings)):
-        lines.append("If it needs a key, run `gitmem config set ai.api_key`.")
-    return lines
-
-
-def _what_leaves(core: Core) -> list[str]:
-    remote = core.store.config.remote
+def _what_leaves(app: App) -> list[str]:
+    """Tell the user what will be pushed, and where."""
+    remote = app.config.remote
     where = (
         f"Memories and redacted chat notes, of every project and global, will be pushed to "
-        f"{encryption.described(core, remote)}."
+        f"{remotes.described(app, remote)}."
         if remote
         else "Nothing will be pushed: memory stays on this machine until you run `gitmem init --remote URL`."
     )
     own = [
-        f"Projects that match {', '.join(patterns)} go instead to {encryption.described(core, url)}."
-        for url, patterns in core.store.config.remotes.items()
+        f"Projects that match {', '.join(patterns)} go instead to {remotes.described(app, url)}."
+        for url, patterns in app.config.remotes.items()
         if patterns
     ]
     return [
@@ -145,8 +110,8 @@ def _what_leaves(core: Core) -> list[str]:
     ]
 
 
-def _workspace(core: Core) -> Path:
-    checkout = project_needed(core, None).checkout
+def _workspace(app: App) -> Path:
+    checkout = project_needed(app, None).checkout
     assert checkout
     return checkout.folder
 
@@ -162,10 +127,8 @@ def install(everywhere: GlobalOption = False, here: HereOption = False) -> None:
     Example: gitmem install --here
     """
     _one_scope(everywhere, here)
-    core = open_core()
-    with core.changing():
-        say(*setup.install(core, _workspace(core) if here else None))
-        core.visit(project_meant(core, None))
+    app = open_app()
+    say(*setup.install(app, _workspace(app) if here else None, app.find_project(None)))
 
 
 def uninstall(everywhere: GlobalOption = False, here: HereOption = False) -> None:
@@ -178,10 +141,10 @@ def uninstall(everywhere: GlobalOption = False, here: HereOption = False) -> Non
     if not home.repository.exists():
         say(*setup.uninstall_hooks([None, Path.cwd()]) or ["Nothing was installed."])
         return
-    core = open_core()
-    project = project_meant(core, None)
-    workspace = _workspace(core) if here or (project and not everywhere) else None
-    say(*setup.uninstall(core, not (everywhere or here), workspace) or ["Nothing was installed."])
+    app = open_app()
+    project = app.find_project(None)
+    workspace = _workspace(app) if here or (project and not everywhere) else None
+    say(*setup.uninstall(app, not (everywhere or here), workspace) or ["Nothing was installed."])
     say(f"Your memory is still in {home.path}.")
 
 
@@ -190,7 +153,7 @@ def pause() -> None:
 
     Example: gitmem pause
     """
-    setup.set_paused(open_core(), True)
+    setup.set_paused(open_app(), True)
     say("Paused, in every project. Nothing is captured until `gitmem resume`.")
 
 
@@ -199,7 +162,7 @@ def resume() -> None:
 
     Example: gitmem resume
     """
-    setup.set_paused(open_core(), False)
+    setup.set_paused(open_app(), False)
     say("Capturing. Turns made while paused stay out.")
 
 
@@ -213,15 +176,14 @@ def privacy(
 
     Example: gitmem privacy local
     """
-    core = open_core()
-    meant = project_needed(core, project)
+    app = open_app()
+    meant = project_needed(app, project)
     if level is not None:
         wanted = next((known for known in STRICTNESS if known == level.lower()), None)
         if wanted is None:
             raise GitmemError(f"There is no privacy level {level!r}. Give synced, local or off.")
-        with core.changing():
-            setup.set_privacy(core, meant, wanted)
-    current = core.projects.privacy(meant)
+        projects.set_privacy(app, meant, wanted)
+    current = app.privacy(meant)
     say(f"{meant.name} {_PRIVACY[current]} ({current}).")
-    if level and current != "synced" and core.store.config.remotes and core.store.repo.head(meant.branch):
+    if level and current != "synced" and app.config.remotes and projects.has_memory(app, meant):
         say(f"What was pushed before is still on the remote, on the branch {meant.branch}.")

@@ -1,27 +1,24 @@
-"""list, show and chats."""
+"""The commands that show what is stored: list, show and chats."""
 
 from dataclasses import asdict
 from typing import Annotated
 
+import typer
+
+from gitmem.app import reading
 from gitmem.cli import output
 from gitmem.cli.common import (
     AtOption,
     JsonOption,
     KindOption,
     ProjectOption,
-    catalog_at,
-    open_core,
-    project_meant,
+    open_app,
     project_needed,
 )
 from gitmem.cli.history import show_commit
 from gitmem.cli.output import memory_line, page, paint, print_json, say
-from gitmem.cli.parameters import Argument, Option
-from gitmem.code.judge import Judge
 from gitmem.dates import local
-from gitmem.errors import GitmemError
-from gitmem.memory import lookup
-from gitmem.memory.history import History
+from gitmem.memory.history import Logged
 from gitmem.model import KINDS, Memory, Note, Turn, Undone
 from gitmem.store.anchors import anchors_of, symbols_of, tests_of
 from gitmem.store.catalog import Entry
@@ -33,7 +30,7 @@ _ABSENT = {"elsewhere": " (its code is on another branch)", "stale": " (its code
 
 def list_(
     everything: Annotated[
-        bool, Option("--all", "-a", help="Also what is superseded, forgotten, stale or elsewhere.")
+        bool, typer.Option("--all", "-a", help="Also what is superseded, forgotten, stale or elsewhere.")
     ] = False,
     kind: KindOption = None,
     at: AtOption = None,
@@ -44,11 +41,8 @@ def list_(
 
     Example: gitmem list --kind decision --at yesterday
     """
-    core = open_core()
-    wanted = lookup.kind_named(kind)
-    meant = project_meant(core, project)
-    entries = lookup.memories(catalog_at(core, meant, at), meant, everything)
-    entries = [entry for entry in entries if wanted in (None, entry.kind)]
+    app = open_app()
+    entries = reading.memories(app, app.find_project(project), everything, kind, at)
     if as_json:
         print_json([output.as_json(entry) for entry in entries])
     elif entries:
@@ -58,7 +52,7 @@ def list_(
 
 
 def show(
-    name: Annotated[str, Argument(metavar="ID", help="The id of a memory, a chat or a commit.")],
+    name: Annotated[str, typer.Argument(metavar="ID", help="The id of a memory, a chat or a commit.")],
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -66,22 +60,13 @@ def show(
 
     Example: gitmem show 3f2a1c9e
     """
-    core = open_core()
-    catalog, meant = core.store.catalog, project_meant(core, project)
-    history = History(core.store.repo, lookup.branches_of(meant))
-    if not lookup.matching_memories(catalog, meant, name):
-        if meant and lookup.matching_chats(catalog, meant, name):
-            note = catalog.note(meant.branch, lookup.chat(catalog, meant, name).chat)
-            if note is None:
-                raise GitmemError(
-                    f"The note of {name} cannot be read. Mend or delete it in a clone of your memory."
-                )
-            return print_json(_note_json(note)) if as_json else page(_note_lines(note))
-        if logged := history.find(name):
-            return show_commit(core, logged, as_json)
-    (entry,) = Judge(catalog, meant).judged([lookup.memory(catalog, meant, name)])
-    memory = catalog.memory(entry.branch, entry.id)
-    assert memory
+    app = open_app()
+    found = reading.identify(app, app.find_project(project), name)
+    if isinstance(found, Note):
+        return print_json(_note_json(found)) if as_json else page(_note_lines(found))
+    if isinstance(found, Logged):
+        return show_commit(app, found, as_json)
+    entry, memory = found.entry, found.memory
     if as_json:
         sources = [as_dict(source) for source in memory.sources]
         details = {"supersedes": memory.supersedes, "anchors": anchors_of(memory), "sources": sources}
@@ -122,11 +107,12 @@ def _note_lines(note: Note) -> list[str]:
                 step.text if step.kind == "say" else paint(f"{step.kind}: {step.text}{outcome}", "cyan"),
             ]
             lines += [paint(step.detail, "dim")] if step.detail and step.kind != "todos" else []
-        lines += _artifact_lines(turn)
+        lines += _code_lines(turn)
     return lines
 
 
-def _artifact_lines(turn: Turn) -> list[str]:
+def _code_lines(turn: Turn) -> list[str]:
+    """Render the code that a turn changed, and how its tests ended."""
     changed = output.code_line(symbols_of(turn))
     facts = {
         "Changed": changed,
@@ -147,14 +133,14 @@ def chats(project: ProjectOption = None, as_json: JsonOption = False) -> None:
 
     Example: gitmem chats --project shop
     """
-    core = open_core()
-    found = lookup.chats(core.store.catalog, project_needed(core, project))
+    app = open_app()
+    found = reading.chats(app, project_needed(app, project))
     if as_json:
         rows = [{"id": chat.chat} | asdict(chat) | {"next_step": chat.next_step or None} for chat in found]
         return print_json(rows)
     lines = []
     for chat in found:
-        short = chat.chat[:8] if len(chat.chat) == 36 and chat.chat.count("-") == 4 else chat.chat
+        short = output.short_chat_id(chat.chat)
         lines.append(f"{paint(short, 'yellow')} {paint(local(chat.started), 'dim')} {chat.title}")
         lines += [f"{'':<8} {paint('Next:', 'cyan')} {chat.next_step}"] if chat.next_step else []
     return page(lines or ["No chats yet. They appear here when a turn ends, or after `gitmem import`."])

@@ -1,4 +1,4 @@
-"""stats."""
+"""The command `stats`."""
 
 import math
 from collections.abc import Iterable
@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from gitmem.app.stats import Recalled, gather
-from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
+from gitmem.app.stats import RecalledMemory, gather
+from gitmem.cli.common import JsonOption, ProjectOption, open_app, refuse_together
 from gitmem.cli.output import page, paint, print_json
-from gitmem.cli.parameters import refuse_together
 from gitmem.cli.status import health_lines
+from gitmem.doctor.status import status
 from gitmem.text import count, shorten
 
 BAR_WIDTH = 30
@@ -28,10 +28,11 @@ def stats(
     Example: gitmem stats --all-projects
     """
     refuse_together({"--project": project, "--all-projects": everywhere})
-    core = open_core()
-    found = gather(core, None if everywhere else project_meant(core, project))
+    app = open_app()
+    meant = None if everywhere else app.find_project(project)
+    found, health = gather(app, meant), status(app, meant)
     if as_json:
-        return print_json(asdict(found))
+        return print_json(asdict(found) | {"health": asdict(health)})
     months = [(month, sum(kinds.values()), _kinds(kinds)) for month, kinds in found.by_month.items()]
     given = f"Tokens given on this machine: {found.tokens_injected:,}, to {count(found.chats_given, 'chat')}"
     sections = {
@@ -40,7 +41,7 @@ def stats(
         given: _bars([(day, tokens, "") for day, tokens in found.tokens_by_day.items()][-MOST_ROWS:]),
         "Most recalled": [f"{item.chats:>4} × {_line(item)}" for item in found.most_recalled],
         f"Never recalled: {found.never_recalled_count:,}": [_line(item) for item in found.never_recalled],
-        "Health": health_lines(core, found.health),
+        "Health": health_lines(app, health),
     }
     lines = []
     for at, (title, rows) in enumerate(sections.items()):
@@ -52,11 +53,12 @@ def _kinds(counts: dict[str, int]) -> str:
     return ", ".join(count(number, kind) for kind, number in counts.items() if number)
 
 
-def _line(item: Recalled) -> str:
+def _line(item: RecalledMemory) -> str:
     return f"{paint(item.id[:8], 'yellow')} {shorten(item.text, 80)}"
 
 
 def _bars(rows: Iterable[tuple[str, int, str]]) -> list[str]:
+    """Render rows of label, value and remark as a bar chart."""
     rows = [(shorten(label, 24), value, remark) for label, value, remark in rows]
     width, most = max((len(row[0]) for row in rows), default=0), max((row[1] for row in rows), default=0) or 1
     lines = []

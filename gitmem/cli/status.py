@@ -1,15 +1,15 @@
-"""status."""
+"""The command `status`."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from gitmem.app.core import Core
-from gitmem.app.status import Status
-from gitmem.app.status import status as gather
+from gitmem.app.core import App
 from gitmem.capture import set_aside
-from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_meant
+from gitmem.cli.common import JsonOption, ProjectOption, open_app
 from gitmem.cli.output import paint, print_json, say
 from gitmem.dates import local
+from gitmem.doctor.status import Status
+from gitmem.doctor.status import status as gather
 from gitmem.store.repo import Unusable
 from gitmem.text import count, printable
 
@@ -23,14 +23,14 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     Example: gitmem status --json
     """
     try:
-        core = open_core()
-        found = gather(core, project_meant(core, project))
+        app = open_app()
+        found = gather(app, app.find_project(project))
     except Unusable:  # opening the store again mends the damage that was just found
-        core = open_core()
-        found = gather(core, project_meant(core, project))
+        app = open_app()
+        found = gather(app, app.find_project(project))
     if as_json:
         return print_json(asdict(found))
-    return say(*_memory_lines(found), *health_lines(core, found))
+    return say(*_memory_lines(found), *health_lines(app, found))
 
 
 def _memory_lines(found: Status) -> list[str]:
@@ -42,9 +42,10 @@ def _memory_lines(found: Status) -> list[str]:
     ]
 
 
-def health_lines(core: Core, found: Status) -> list[str]:
+def health_lines(app: App, found: Status) -> list[str]:
+    """Render the state of capture, sync and the model, and each problem."""
     return [
-        _row("Capture", _capture(core, found)),
+        _row("Capture", _capture(app, found)),
         _row("Sync", _sync(found)),
         *([_row("Model", _model(found.model))] if found.model else []),
         *(_row("Rules", printable(reason)) for reason in found.reduced_rules),
@@ -56,13 +57,13 @@ def _row(label: str, text: str, colour: str = "bold") -> str:
     return f"{paint(f'{label:<8}', colour)} {text}"
 
 
-def _capture(core: Core, found: Status) -> str:
+def _capture(app: App, found: Status) -> str:
     running = "off here" if found.privacy == "off" else "on"
     parts = [
         paint("paused: run `gitmem resume`", "yellow") if found.paused else running,
         f"last chat captured {local(found.last_captured)}" if found.last_captured else "no chat captured yet",
         f"{count(found.pending, 'event')} waiting" if found.pending else "nothing waiting",
-        f"{count(found.set_aside, 'event')} set aside in {set_aside.folder(core.home)}"
+        f"{count(found.set_aside, 'event')} set aside in {set_aside.folder(app.home)}"
         if found.set_aside
         else "",
     ]

@@ -1,4 +1,4 @@
-"""A command that refuses the options which the parser would drop without a word."""
+"""A typer command that refuses the options which the parser would silently drop."""
 
 from collections import Counter
 from typing import Any

@@ -1,4 +1,4 @@
-"""why."""
+"""The command `why`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from gitmem.cli.common import JsonOption, ProjectOption, open_core, project_needed
+from gitmem.app import search
+from gitmem.cli.common import JsonOption, ProjectOption, open_app, project_needed
 from gitmem.cli.output import page, paint, print_json
 from gitmem.memory import why as reasoning
 from gitmem.text import printable
@@ -23,8 +24,8 @@ def why(
 
     Example: gitmem why src/cart.py:Cart.total
     """
-    core = open_core()
-    reasons = reasoning.why(core, project_needed(core, project), target, Path.cwd())
+    app = open_app()
+    reasons = search.why(app, project_needed(app, project), target, Path.cwd())
     if as_json:
         return print_json(asdict(reasons))
     return page(

@@ -1,19 +1,13 @@
-"""The answers of the tools that read. Each is bounded, whatever it is asked for."""
+"""Words the answers of the tools that read. Each answer has a bounded size, whatever is asked for."""
 
-from dataclasses import replace
-from itertools import takewhile
-
-from gitmem.dates import local, parse_time
+from gitmem.app import search as operations
+from gitmem.dates import local
 from gitmem.errors import GitmemError
 from gitmem.index.items import ITEM_KINDS
-from gitmem.index.query import Hit, Query, order_named
-from gitmem.mcp.session import Call
-from gitmem.memory import browse
+from gitmem.index.query import Hit, order_named
+from gitmem.mcp.session import ToolCall
 from gitmem.memory import why as reasoning
-from gitmem.model import KINDS
 from gitmem.project.projects import Project
-from gitmem.search.checkout_status import mark_hits
-from gitmem.search.find import search as find
 from gitmem.search.snippets import snippet
 from gitmem.store.anchors import anchors_of
 
@@ -26,23 +20,22 @@ _CUT = f"[Truncated: cut at {MOST_CHARACTERS:,} characters. memory_timeline list
 
 
 def search(
-    call: Call, query: Query, kind: str, start: str, end: str, order: str
+    call: ToolCall, query: str, kind: str, start: str, end: str, order: str, limit: int, offset: int
 ) -> tuple[str, dict[str, object]]:
-    """Returns the hits twice: as a table, and as structured content."""
+    """Search, and return the hits twice: as a table, and as structured content."""
     project = call.project()
-    query = replace(
+    request = operations.SearchRequest(
         query,
-        folder=project.folder,
-        kinds=_kinds(kind),
-        since=start and parse_time(start, end_of_day=False),
-        until=end and parse_time(end, end_of_day=True),
-        order=order_named(order),
-        limit=_within(query.limit, 1),
-        offset=max(query.offset, 0),
+        _kinds(kind),
+        since=start,
+        until=end,
+        order=order,
+        limit=_within(limit, 1),
+        offset=max(offset, 0),
     )
-    hits = _marked(call, project, find([call.index(project)], query))
-    _note(call, project, hits)
-    texts = [_snippet(hit, query.text) for hit in hits]
+    hits = operations.search(call.app, project, request)
+    _note_printed(call, project, hits)
+    texts = [_snippet(hit, query) for hit in hits]
     results = [
         {"id": hit.id, "kind": hit.kind, "text": text, "chat": hit.chat or None, "status": hit.status}
         | {"date": _day(hit), "evidence": hit.evidence}
@@ -59,22 +52,13 @@ def search(
     return table, {"note": _RECALLED, "results": results}
 
 
-def timeline(call: Call, anchor: str, before: int, after: int, query: str, chat: str, limit: int) -> str:
+def timeline(call: ToolCall, anchor: str, before: int, after: int, query: str, chat: str, limit: int) -> str:
     project = call.project(anchor, chat)
-    index, limit = call.index(project), _within(limit, 1)
-    within = browse.item(index, chat).chat if chat else ""
-    centre = browse.item(index, anchor) if anchor else None
+    before, after, limit = _within(before, 0), _within(after, 0), _within(limit, 1)
+    centre, hits = operations.timeline(call.app, project, anchor, query, chat, before, after, limit)
     if query and not centre:
-        centre = next(iter(find([index], Query(query, chat=within, limit=1, folder=project.folder))), None)
-        if centre is None:
-            return f"Nothing in the memory of {project.name} matches. Try other words."
-    if centre:
-        hits = browse.around(index, centre, _within(before, 0), _within(after, 0))
-        hits = _at_most(hits, hits.index(centre), limit)
-    else:
-        hits = browse.of_chat(index, within, limit) if within else browse.latest(index, limit)
-    hits = _marked(call, project, hits)
-    _note(call, project, hits)
+        return f"Nothing in the memory of {project.name} matches. Try other words."
+    _note_printed(call, project, hits)
     here = centre and centre.id
     lines = [
         f"- {hit.id} {local(hit.said)} {_label(hit)}: {_snippet(hit, query)}{' **>>>**' if hit.id == here else ''}"
@@ -85,14 +69,15 @@ def timeline(call: Call, anchor: str, before: int, after: int, query: str, chat:
     return "\n".join([_RECALLED, *heading, *lines]) if hits else f"{project.name} has no chats yet."
 
 
-def get(call: Call, ids: list[str], order: str, limit: int) -> str:
+def get(call: ToolCall, ids: list[str], order: str, limit: int) -> str:
     wanted = list(dict.fromkeys(ids))
     project, limit = call.project(*wanted), _within(limit, 1)
     found, missing = [], []
     for name in wanted[:limit]:
         try:
-            (hit,) = _marked(call, project, [browse.item(call.index(project), name)])
-            found.append((hit, _in_full(call, project, hit, browse.is_chat_id(name, hit))))
+            item = operations.item(call.app, project, name)
+            _note_printed(call, project, [item.hit, *item.parts])
+            found.append((item.hit, _in_full(item)))
         except GitmemError as error:
             missing.append(str(error))
     if not found:
@@ -107,40 +92,30 @@ def get(call: Call, ids: list[str], order: str, limit: int) -> str:
     return "\n\n".join(parts + missing)
 
 
-def _in_full(call: Call, project: Project, hit: Hit, whole_chat: bool) -> str:
-    index = call.index(project)
-    if whole_chat:
-        related = browse.taught_by(index, hit.chat, 10) + browse.of_chat(index, hit.chat, MOST_ROWS)
-        related = _marked(call, project, related)
+def _in_full(item: operations.FullItem) -> str:
+    """Render a chat as a list of its items, a memory with its files and quotes, or a passage whole."""
+    hit, memory = item.hit, item.memory
+    if item.is_whole_chat:
         lines = [
-            f"- {each.id} {_label(each)}: {_snippet(each, '')}" for each in related if each.kind != "chat"
+            f"- {each.id} {_label(each)}: {_snippet(each, '')}" for each in item.parts if each.kind != "chat"
         ]
         text = "\n".join([hit.text if hit.kind == "chat" else "", *lines]).strip()
     elif hit.position < 0:
-        related = []
-        memory = call.core.store.catalog.memory(hit.branch, hit.id)
         sources = memory.standing_sources[:5] if memory else []
         since = " (since edited; the statement above holds)" if memory and memory.edited else ""
         quotes = [f"The {s.speaker} said, {local(s.said)}{since}: {s.quote}" for s in sources if s.quote]
         code = anchors_of(memory) if memory else {}
         paths = [f"{path} ({', '.join(names)})" if names else path for path, names in sorted(code.items())]
         text = "\n".join([hit.text, *([f"Files: {', '.join(paths)}"] if paths else []), *quotes])
-    else:  # a long message is indexed in pieces
-        following = browse.around(index, hit, 0, 3 if hit.kind in ("prompt", "reply") else 0)
-        related = list(takewhile(lambda each: (each.kind, each.turn) == (hit.kind, hit.turn), following))
-        text = "\n".join(each.text for each in related)
-    _note(call, project, [hit, *related])
+    else:
+        text = "\n".join(each.text for each in item.parts)
     if len(text) > MOST_CHARACTERS:
         text = f"{text[:MOST_CHARACTERS]}\n{_CUT}"
     about = ", ".join(filter(None, [local(hit.said), hit.chat and f"chat {hit.chat}"]))
     return f"## {hit.id} {_label(hit)} ({about})\n{text}"
 
 
-def _marked(call: Call, project: Project, hits: list[Hit]) -> list[Hit]:
-    return mark_hits(call.core.store.catalog, project, hits)
-
-
-def _note(call: Call, project: Project, hits: list[Hit]) -> None:
+def _note_printed(call: ToolCall, project: Project, hits: list[Hit]) -> None:
     call.note_printed(project, [name for hit in hits for name in (hit.id, hit.chat, hit.successor)])
 
 
@@ -155,33 +130,28 @@ def _day(hit: Hit) -> str:
 
 
 def _snippet(hit: Hit, query: str) -> str:
+    """Return the part of a hit that best matches the query, in about SNIPPET_BYTES."""
     text = snippet(hit.text, query, SNIPPET_BYTES)
     size = len(text.encode())
     return text if size <= SNIPPET_BYTES + 6 else snippet(hit.text, query, len(text) * SNIPPET_BYTES // size)
 
 
-def _at_most(hits: list[Hit], centre: int, limit: int) -> list[Hit]:
-    start = max(min(centre - limit // 2, len(hits) - limit), 0)
-    return hits[start : start + limit]
-
-
 def _within(number: int, least: int) -> int:
+    """Clamp a number that the agent gave between `least` and the most rows in a reply."""
     return max(least, min(number, MOST_ROWS))
 
 
 def _kinds(given: str) -> tuple[str, ...]:
     kind = given.strip().lower()
-    if kind in ("", "memory"):
-        return KINDS if kind else ()
-    if kind not in ITEM_KINDS:
+    if kind not in ("", "memory", *ITEM_KINDS):
         raise GitmemError(f"There is no type {given[:40]!r}. Give memory, or one of {', '.join(ITEM_KINDS)}.")
-    return (kind,)
+    return (kind,) if kind else ()
 
 
-def why(call: Call, path: str, symbol: str) -> str:
+def why(call: ToolCall, path: str, symbol: str) -> str:
     project = call.project()
-    reasons = reasoning.why(call.core, project, f"{path}:{symbol}" if symbol else path)
+    reasons = operations.why(call.app, project, f"{path}:{symbol}" if symbol else path)
     call.note_printed(
-        project, [hit.id[:8] for hit in reasons.memories] + [work.chat[:8] for work in reasons.chats]
+        project, [hit.id[:8] for hit in reasons.memories] + [change.chat[:8] for change in reasons.chats]
     )
     return "\n".join(reasoning.lines(reasons))

@@ -18,16 +18,17 @@ from pydantic import BaseModel
 from gitmem.health import log
 from gitmem.mcp.session import folders_in_environment
 
-_PATIENCE_SECONDS = 2
+_TIMEOUT_SECONDS = 2
 
 
-class _Answer(BaseModel):
-    """The SDK's own type takes only file:// URIs, and Cursor answers with bare paths."""
+class _RootsAnswer(BaseModel):
+    """A client's list of roots, unchecked. The SDK's own type takes only file:// URIs, and Cursor gives bare paths."""
 
     roots: list[Any]
 
 
 async def ask(ctx: Context[Any, Any], project: str) -> ListRoots | ListRootsResult:
+    """Get the client's roots, unless the call names its project. A client that fails to answer has none."""
     nothing = ListRootsResult(roots=[])
     if project or not ctx.client_capabilities or ctx.client_capabilities.roots is None:
         return nothing
@@ -37,7 +38,7 @@ async def ask(ctx: Context[Any, Any], project: str) -> ListRoots | ListRootsResu
         return nothing if folders_in_environment() else ListRoots()
     about = ServerMessageMetadata(related_request_id=ctx.request_context.request_id)
     try:
-        answer = await ctx.session.send_request(ListRootsRequest(), _Answer, _PATIENCE_SECONDS, about)
+        answer = await ctx.session.send_request(ListRootsRequest(), _RootsAnswer, _TIMEOUT_SECONDS, about)
     except Exception as error:  # a refusal, silence or a malformed answer
         log.info("The MCP client gave no roots (%s)", type(error).__name__)
         return nothing
@@ -67,7 +68,7 @@ def _well_formed(answer: object) -> dict[str, list[dict[str, str]]]:
 
 
 def _folder(root: str) -> Path | None:
-    """The folder on this machine that a path, a file URI or a remote workspace's URI names."""
+    """Return the folder on this machine that a path, a file URI or a remote workspace's URI names."""
     try:
         if re.match(r"(?i)file:|vscode-remote:", root):
             parts = urlsplit(root)

@@ -1,4 +1,4 @@
-"""The tools, as a client sees them. The four that read have cursor-mem's names and parameters."""
+"""Declares the tools as a client sees them, and serves them. The four that read have cursor-mem's names."""
 
 import asyncio
 from collections.abc import Callable
@@ -16,10 +16,9 @@ from gitmem import health
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.index.items import ITEM_KINDS
-from gitmem.index.query import Query
 from gitmem.mcp import read_tools, write_tools
 from gitmem.mcp import roots as client_roots
-from gitmem.mcp.session import Call, Session
+from gitmem.mcp.session import Session, ToolCall
 from gitmem.text import printable, shorten
 
 T = TypeVar("T")
@@ -40,7 +39,7 @@ _REMOVES = ToolAnnotations(
 
 
 def _as_text(value: object) -> object:
-    """Models send null for what they leave out, and a number for an id of digits."""
+    """Read an argument as text. Models send null for what they leave out, and a number for an id of digits."""
     return "" if value is None else printable(str(value)) if isinstance(value, str | int) else value
 
 
@@ -55,7 +54,7 @@ Roots = Annotated[ListRootsResult, Resolve(client_roots.ask)]
 Day = Annotated[Text, Field(description="YYYY-MM-DD")]
 
 
-class Result(BaseModel):
+class SearchHit(BaseModel):
     id: str
     kind: str
     text: str
@@ -65,14 +64,16 @@ class Result(BaseModel):
     evidence: str
 
 
-class Results(BaseModel):
+class SearchResults(BaseModel):
     """Claude Code shows the model only this, so it says all that the table does."""
 
     note: str
-    results: list[Result]
+    results: list[SearchHit]
 
 
 class Tools:
+    """The tools. Each method's signature and docstring are what the client is shown."""
+
     def __init__(self, home: Home) -> None:
         self._session = Session(home)
         self._thread = ThreadPoolExecutor(1)  # SQLite connections and file locks belong to one thread
@@ -95,14 +96,13 @@ class Tools:
         dateStart: Day = "",
         dateEnd: Day = "",
         orderBy: Annotated[Text, Field(description="relevance, date_desc or date_asc")] = "relevance",
-    ) -> Annotated[CallToolResult, Results]:
+    ) -> Annotated[CallToolResult, SearchResults]:
         """Step 1. Search earlier chats and memories of this project, by words and meaning.
 
         Use it before redoing past work or asking the user what they may already have said.
         """
-        asked = Query(query, limit=limit, offset=offset)
         table, results = await self._answer(
-            project, roots, read_tools.search, asked, type, dateStart, dateEnd, orderBy
+            project, roots, read_tools.search, query, type, dateStart, dateEnd, orderBy, limit, offset
         )
         return CallToolResult(content=[TextContent(type="text", text=table)], structured_content=results)
 
@@ -180,7 +180,7 @@ class Tools:
     ) -> T:
         def run() -> T:
             try:
-                return work(Call(self._session, project, client_roots.folders(roots)), *arguments)
+                return work(ToolCall(self._session, project, client_roots.folders(roots)), *arguments)
             except (GitmemError, OSError) as error:
                 raise ToolError(shorten(str(error), 2000)) from None
             except Exception as bug:
@@ -193,6 +193,7 @@ class Tools:
 
 
 def serve(home: Home) -> None:
+    """Serve the tools over standard input and output, until the client leaves."""
     health.start_log(home)
     server = MCPServer(
         "gitmem",

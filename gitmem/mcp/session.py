@@ -1,32 +1,30 @@
-"""One client's connection: the open store, and which project each call means. It never guesses."""
+"""Works out which project a tool call means. It refuses rather than guesses."""
 
 import os
 from pathlib import Path
 
-from gitmem.app.core import Core
+from gitmem.app.core import App, LazyApp
+from gitmem.app.projects import has_memory
 from gitmem.errors import GitmemError
 from gitmem.home import Home
-from gitmem.index.index import Index
 from gitmem.project.projects import Project
-from gitmem.store.store import Store
 
 MOST_REMEMBERED_IDS = 10_000
 
 
-class Call:
-    """What a tool call and its client say of the project."""
+class ToolCall:
+    """One tool call, with what it and its client say about the project."""
 
     def __init__(self, session: "Session", named: str, roots: list[Path]) -> None:
-        self.core = session.open()
+        self.app = session.open()
         self._printed = session.printed
         self._named = named.strip()
         self._roots = roots
 
     def project(self, *ids: str) -> Project:
-        """An id that this server printed tells its project, where nothing else does."""
-        projects = self.core.projects
+        """Return the project that is named, or else that of an id printed earlier, or else the only one open."""
         if self._named:
-            return self._allowed(projects.named(self._named, relative=False))
+            return self._allowed(self.app.project_named(self._named))
         known = {self._printed[name].branch: self._printed[name] for name in ids if name in self._printed}
         candidates = list(known.values()) or self.open_projects()
         if len(candidates) == 1:
@@ -43,50 +41,47 @@ class Call:
         )
 
     def open_projects(self) -> list[Project]:
-        projects = self.core.projects
+        """List the projects that the client has open."""
         if self._named:
             return [self.project()]
-        found = [projects.around(folder) for folder in self._roots or folders_in_environment()]
+        found = [self.app.project_around(folder) for folder in self._roots or folders_in_environment()]
         if not found:  # some editors start the server in the workspace, others in the home folder
-            here = projects.around(Path.cwd())
+            here = self.app.project_around(Path.cwd())
             if (
                 here
                 and here.checkout
-                and (here.doubt or here.checkout.git_folder or self.core.store.repo.head(here.branch))
+                and (here.doubt or here.checkout.git_folder or has_memory(self.app, here))
             ):
                 found = [here]
         return list({project.branch: project for project in found if project}.values())
 
-    def index(self, project: Project) -> Index:
-        return self.core.indexes.of(project.branch)
-
     def note_printed(self, project: Project, ids: list[str]) -> None:
+        """Remember the project of these ids, so that a later call can give an id alone."""
         if len(self._printed) > MOST_REMEMBERED_IDS:
             self._printed.clear()
         self._printed.update(dict.fromkeys(filter(None, ids), project))
 
     def _allowed(self, project: Project) -> Project:
-        if self.core.projects.privacy(project) == "off":
+        if self.app.privacy(project) == "off":
             raise GitmemError(f"The user keeps {project.name} out of gitmem. Carry on without memory.")
         return project
 
 
 class Session:
+    """One client's connection: the open store, and the ids that it has been shown."""
+
     def __init__(self, home: Home) -> None:
         self.printed: dict[str, Project] = {}
-        self._home = home
-        self._core: Core | None = None
+        self._app = LazyApp(home)
 
-    def open(self) -> Core:
-        """Late, so that a server started before `gitmem init` works once that has run."""
-        if self._core is None or not self._home.repository.exists():
-            self._core = Core(Store(self._home))
-        self._core.store.reread_config()
-        self._core.resume_abandoned_work()
-        return self._core
+    def open(self) -> App:
+        app = self._app.get()
+        app.resume_abandoned_work()
+        return app
 
 
 def folders_in_environment() -> list[Path]:
+    """List the workspace folders that an editor names in environment variables."""
     listed = os.environ.get("WORKSPACE_FOLDER_PATHS", "")
     named = [listed] if os.path.isdir(listed) else listed.split(",")
     named = [name for name in named if name] or [

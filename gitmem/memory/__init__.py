@@ -1,1 +1,1 @@
-"""Reading and changing memory on purpose: look up, edit, history and revert."""
+"""Reads and changes memory on request: look-up, editing, history and undoing. `gitmem.app` adds the locking."""

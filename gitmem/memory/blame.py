@@ -1,4 +1,4 @@
-"""Each commit that made or changed one memory."""
+"""Finds each commit that made or changed one memory."""
 
 from dataclasses import dataclass
 
@@ -12,18 +12,20 @@ from gitmem.store.store import Store
 
 
 @dataclass(frozen=True)
-class Event:
+class Revision:
+    """One commit, with what it did to the memory."""
+
     commit: Commit
     changes: list[Difference]
     sources: list[Source]  # those that this commit added
 
 
-def blame(store: Store, branch: str, memory: Memory) -> list[Event]:
-    """Oldest first. Being superseded counts as a change, though only the successor's file says so."""
+def blame(store: Store, branch: str, memory: Memory) -> list[Revision]:
+    """List a memory's revisions, oldest first. Being superseded counts, though only the successor's file records it."""
     repo, catalog = store.repo, store.catalog
     successors = {link.id for link in catalog.links(branch) if link.target == memory.id}
     paths = [memory.path, *(other.path for name in successors if (other := catalog.memory(branch, name)))]
-    events = []
+    revisions = []
     for commit in sorted(_touching(repo, repo.head(branch), paths), key=lambda commit: commit.time):
         changes = [
             found
@@ -33,8 +35,8 @@ def blame(store: Store, branch: str, memory: Memory) -> list[Event]:
         known = {source.id for parent in commit.parents for source in _sources(repo, parent, memory.path)}
         added = [source for source in _sources(repo, commit.id, memory.path) if source.id not in known]
         if changes or added:
-            events.append(Event(commit, changes, added))
-    return events
+            revisions.append(Revision(commit, changes, added))
+    return revisions
 
 
 def _files(repo: Repo, commit: str, path: str) -> dict[str, str]:
@@ -47,6 +49,7 @@ def _sources(repo: Repo, commit: str, path: str) -> list[Source]:
 
 
 def _touching(repo: Repo, head: str | None, paths: list[str]) -> list[Commit]:
+    """List the commits that changed one of these files, or its marker of undoing."""
     places = [f":(literal){folder}{path}" for path in paths for folder in ("", layout.UNDONE)]
     listed = ask(repo.path, "--git-dir=.", "rev-list", head, "--", *places) if head else ""
     return [repo.commit(commit) for commit in (listed or "").split()]

@@ -1,4 +1,4 @@
-"""Reading the index by id: one item, the items around it, or a chat's. Nothing undone is ever returned."""
+"""Reads the index by id: one item, the items around it, or a chat's items. Nothing undone is ever returned."""
 
 from gitmem.errors import GitmemError
 from gitmem.index.index import Index
@@ -9,9 +9,9 @@ SHORTEST_ID = 4
 
 
 def item(index: Index, given: str) -> Hit:
-    """A memory, a passage, a section, a commit or, for a chat's id, the first item of that chat."""
+    """Look up a memory, a passage, a doc's section or a commit. A chat's id gives the first item of that chat."""
     name = given.strip("[]#` ").removeprefix("chat ")
-    after = "\U0010ffff"
+    after = "\U0010ffff"  # sorts last, so that BETWEEN matches by prefix
     index.follow_checkouts()
     found = select(index, "chat = ? AND position >= 0 ORDER BY position LIMIT 1", name)
     if not found and len(name) >= SHORTEST_ID:
@@ -38,13 +38,17 @@ def _by_citation(index: Index, name: str) -> list[Hit]:
 
 
 def is_chat_id(given: str, found: Hit) -> bool:
+    """Say whether `item` took the id that was given as that of a whole chat."""
     if found.kind in CITED_KINDS:
         return False
     return found.kind == "chat" or not found.id.startswith(given.strip("[]#` ").lower())
 
 
 def around(index: Index, anchor: Hit, before: int, after: int) -> list[Hit]:
-    """In order. A memory stands in the turn that taught it or, if no chat did, among the other memories."""
+    """List the anchor with its neighbours, in order.
+
+    A memory stands in the turn that taught it or, if no chat did, among the other memories.
+    """
     if anchor.kind == "commit":
         where = (
             "number IN (SELECT number FROM parts) AND kind = 'commit' AND (said, turn, position) {} (?, ?, ?)"
@@ -85,21 +89,24 @@ def around(index: Index, anchor: Hit, before: int, after: int) -> list[Hit]:
 
 
 def of_chat(index: Index, chat: str, limit: int) -> list[Hit]:
+    """List a chat's passages, in order."""
     return select(index, "chat = ? AND position >= 0 ORDER BY position LIMIT ?", chat, limit)
 
 
 def taught_by(index: Index, chat: str, limit: int) -> list[Hit]:
+    """List the memories that a chat taught, oldest first."""
     return select(index, "chat = ? AND position < 0 ORDER BY said LIMIT ?", chat, limit)
 
 
 def latest(index: Index, limit: int) -> list[Hit]:
-    """The latest chats, oldest first."""
+    """List the latest chats, oldest first."""
     return select(index, "kind = 'chat' ORDER BY said DESC LIMIT ?", limit)[::-1]
 
 
 def _beside(
     index: Index, where: str, order: str, anchor: Hit, before: int, after: int, *values: object
 ) -> list[Hit]:
+    """List the anchor's neighbours. In `where` and `order`, {} stands for the comparison and the direction."""
     view = "findable" if anchor.kind in CITED_KINDS else "offered"
     earlier, later = (
         select(index, f"{where.format(sign)} ORDER BY {order.format(way)} LIMIT ?", *values, most, view=view)
@@ -109,5 +116,6 @@ def _beside(
 
 
 def select(index: Index, clause: str, *values: object, view: str = "offered") -> list[Hit]:
+    """Return the items that an SQL condition selects from a view of the index."""
     statement = f"SELECT {HIT_COLUMNS} FROM {view} WHERE {clause}"
     return [Hit(*row) for row in index.use(lambda db: db.execute(statement, values).fetchall())]

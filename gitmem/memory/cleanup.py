@@ -1,4 +1,4 @@
-"""Dropping old chat notes from a branch's head. Memories stay, and so does history."""
+"""Drops old chat notes from a memory branch's head. Memories stay, and so does history."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -17,7 +17,7 @@ def cutoff(keep_days: int) -> str:
 
 
 def old_chats(store: Store, project: Project, before: str) -> list[str]:
-    """By their last turn. A note with no date, such as one written by hand, is never old."""
+    """List the chats whose last turn came before a time. A hand-written note with no date is never old."""
     started = [chat for chat in store.catalog.chats(project.branch) if "" < chat.started < before]
     return [
         each.chat for each in started if _is_old(store.catalog.note(project.branch, each.chat), each, before)
@@ -25,7 +25,7 @@ def old_chats(store: Store, project: Project, before: str) -> list[str]:
 
 
 def drop(store: Store, project: Project, chats: list[str], before: str) -> tuple[str | None, int]:
-    """The commit, and how many went: a chat that has gone on since it was chosen stays."""
+    """Drop these chats, except any that has gone on since it was chosen. Returns the commit, and how many went."""
     draft, dropped = Draft(store, project.branch), 0
     headings = {heading.chat: heading for heading in store.catalog.chats(project.branch)}
     for chat in chats:

@@ -1,4 +1,4 @@
-"""What changed between two commits, told as memories added, changed and retired."""
+"""Describes what changed between two commits as memories and chats that were added, changed or retired."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +12,8 @@ from gitmem.text import count, one_line
 
 @dataclass(frozen=True)
 class Difference:
+    """One change to a memory, a chat or a next step."""
+
     change: str  # added, restored, changed or retired
     id: str
     kind: str  # a memory's kind, or `chat`
@@ -23,7 +25,7 @@ class Difference:
 def between(
     store: Store, branch: str, old: str | None, new: str | None, only: Sequence[str] = ()
 ) -> list[Difference]:
-    """`only` names the paths to look at, where not all are wanted."""
+    """List the differences between two commits of a branch: in all files, or in `only` these."""
     found: list[Difference] = []
     wanted = {layout.key_of(path) for path in only}
     for key, change in records.changes(store.repo, old, new).items():
@@ -31,20 +33,20 @@ def between(
             continue
         before, after = records.read(store.repo, change.before), records.read(store.repo, change.after)
         if isinstance(before, Memory | None) and isinstance(after, Memory | None):
-            told = _of_memory(before, after) + _of_superseded(store, branch, before, after)
-            found += [_redacted(store, branch, difference) for difference in told]
+            of_record = _of_memory(before, after) + _of_superseded(store, branch, before, after)
+            found += [_redacted(store, branch, difference) for difference in of_record]
         elif isinstance(before, Note | None) and isinstance(after, Note | None):
             found += _of_note(before, after)
     order = ("added", "restored", "changed", "retired")
     return sorted(dict.fromkeys(found), key=lambda d: (d.kind in ("chat", "next"), order.index(d.change)))
 
 
-def _told(change: str, memory: Memory, detail: str = "", before: str = "") -> Difference:
+def _difference(change: str, memory: Memory, detail: str = "", before: str = "") -> Difference:
     return Difference(change, memory.id, memory.kind, one_line(memory.text), one_line(before), detail)
 
 
 def _redacted(store: Store, branch: str, found: Difference) -> Difference:
-    """A file written by hand has not been through capture."""
+    """Redact the texts, since a file written by hand has not been through capture."""
     text, before = (store.catalog.redacted(branch, found.id, text) for text in (found.text, found.before))
     return replace(found, text=text, before=before)
 
@@ -52,12 +54,12 @@ def _redacted(store: Store, branch: str, found: Difference) -> Difference:
 def _of_memory(before: Memory | None, after: Memory | None) -> list[Difference]:
     if after is None or after.undone:
         return (
-            [_told("retired", before, after.undone if after else "deleted")]
+            [_difference("retired", before, after.undone if after else "deleted")]
             if before and not before.undone
             else []
         )
     if before is None or before.undone:
-        return [_told("restored" if before else "added", after)]
+        return [_difference("restored" if before else "added", after)]
     details = [
         f"was a {before.kind}" if before.kind != after.kind else "",
         ("pinned" if after.pinned else "unpinned") if before.pinned != after.pinned else "",
@@ -70,7 +72,7 @@ def _of_memory(before: Memory | None, after: Memory | None) -> list[Difference]:
         details.append(f"now said {count(len(after.standing_sources), 'time')}")
     reworded = before.text if before.text != after.text else ""
     return (
-        [_told("changed", after, ", ".join(filter(None, details)), reworded)]
+        [_difference("changed", after, ", ".join(filter(None, details)), reworded)]
         if reworded or any(details)
         else []
     )
@@ -79,6 +81,7 @@ def _of_memory(before: Memory | None, after: Memory | None) -> list[Difference]:
 def _of_superseded(
     store: Store, branch: str, before: Memory | None, after: Memory | None
 ) -> list[Difference]:
+    """List the other memories that were retired or restored because this one's `supersedes` changed."""
     was, now = (
         {link.target for link in links_of(side) if link.type == "supersedes"} if side else set()
         for side in (before, after)
@@ -86,9 +89,9 @@ def _of_superseded(
     others = [other for target in sorted(was ^ now) if (other := store.catalog.memory(branch, target))]
     indirect = {older for other in others for older in other.supersedes}
     return [
-        _told("retired", other, f"superseded by {after.id[:8]}")
+        _difference("retired", other, f"superseded by {after.id[:8]}")
         if after and other.id in now
-        else _told("restored", other)
+        else _difference("restored", other)
         for other in others
         if other.id not in indirect
     ]

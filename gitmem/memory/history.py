@@ -1,4 +1,4 @@
-"""A project's history together with that of global memory, and the ways to name a point in it."""
+"""Reads a project's history together with that of global memory, and finds points in it by revision or date."""
 
 import heapq
 import re
@@ -13,12 +13,15 @@ from gitmem.store.catalog import Catalog
 from gitmem.store.future_times import horizon
 from gitmem.store.repo import UNREADABLE, Commit, Repo
 
+# The actions of commits that change no memory.
 _HOUSEKEEPING = ("note", "merge", "start", "link", "mark", "purge")
 
-Moment = dict[str, str | None]  # each branch's head at some point
+Heads = dict[str, str | None]  # each branch's head at some point
 
 
 class Logged(NamedTuple):
+    """A commit, with the memory branch that it is on."""
+
     branch: str
     commit: Commit
 
@@ -36,32 +39,36 @@ class Logged(NamedTuple):
 
 
 class History:
+    """The commits of several memory branches, read as one log."""
+
     def __init__(self, repo: Repo, branches: list[str]) -> None:
         self._repo = repo
         self._branches = branches
 
     def log(self, everything: bool = False) -> Iterator[Logged]:
-        """Newest first. Unless everything is asked for, only the commits that change memory."""
+        """List commits, newest first: those that change memory or, with `everything`, all."""
         logs = [_with_times(self._log(branch, everything)) for branch in self._branches]
         merged = heapq.merge(*logs, key=lambda timed: (timed[0], timed[1].commit.time), reverse=True)
         return (logged for _, logged in merged)
 
-    def now(self) -> Moment:
+    def now(self) -> Heads:
         return {branch: self._repo.head(branch) for branch in self._branches}
 
     def find(self, revision: str) -> Logged | None:
-        """HEAD and HEAD~N count the commits that `log` shows."""
+        """Find a commit by its id, or as HEAD or HEAD~N, which count the commits that `log` shows."""
         back = _steps_back(revision)
         return self._by_id(revision) if back is None else next(islice(self.log(), back, None), None)
 
     def commit(self, revision: str) -> Logged:
+        """Find a commit as `find` does, or fail."""
         if found := self.find(revision):
             return found
         raise GitmemError(
             f"There is no commit {revision!r} in this project's memory. `gitmem log` shows them."
         )
 
-    def moment(self, revision_or_date: str) -> Moment:
+    def moment(self, revision_or_date: str) -> Heads:
+        """Return each branch's head as it stood at a commit or a date."""
         back = _steps_back(revision_or_date)
         if back == 0:
             return self.now()
@@ -73,7 +80,7 @@ class History:
         return self._at(commit.time) | {branch: commit.id}
 
     def catalog_at(self, revision_or_date: str) -> Catalog:
-        """Memory as it then stood."""
+        """Return a catalog of memory as it stood at a commit or a date."""
         return Catalog(self._repo, None, self.moment(revision_or_date).get)
 
     def _is_revision(self, text: str) -> bool:
@@ -81,8 +88,8 @@ class History:
             _steps_back(text) is not None or re.fullmatch(r"(?i)[0-9a-f]{4,40}(?:[~^]\d*)*", text) is not None
         )
 
-    def _at(self, time: str) -> Moment:
-        moment: Moment = {}
+    def _at(self, time: str) -> Heads:
+        moment: Heads = {}
         for branch, head in self.now().items():
             moment[branch] = next(
                 (commit.id for commit in self._repo.history(head) if commit.time <= time), None
@@ -110,8 +117,19 @@ class History:
         return len(commit.parents) < 2 and bool(records.changes(self._repo, commit.parent, commit.id))
 
 
+def commits_since(repo: Repo, before: dict[str, str], first: str = "") -> list[Logged]:
+    """List the head of each branch that has moved from the heads `before`, starting with the branch `first`."""
+    moved = {branch: head for branch, head in repo.heads().items() if before.get(branch) != head}
+    made = [Logged(branch, repo.commit(moved[branch])) for branch in sorted(moved, key=first.__ne__)]
+    # Moving a memory is a commit on each of two branches, and reverting either undoes both.
+    return made[:1] if made and made[0].commit.action == "move" else made
+
+
 def _with_times(log: Iterator[Logged]) -> Iterator[tuple[str, Logged]]:
-    """A commit dated in the future takes the time of the one before it, or it would stay HEAD for ever."""
+    """Pair each commit with the time to sort it by.
+
+    A commit dated in the future takes the time of the one before it, or it would stay HEAD for ever.
+    """
     latest = horizon()
     waiting: list[Logged] = []
     for logged in log:
@@ -123,5 +141,6 @@ def _with_times(log: Iterator[Logged]) -> Iterator[tuple[str, Logged]]:
 
 
 def _steps_back(revision: str) -> int | None:
+    """Return the N of HEAD~N, or None if the revision has another form."""
     match = re.fullmatch(r"(?i)(?:HEAD|@)((?:~\d{0,6}|\^)*)", revision)
     return sum(int(step or 1) for step in re.findall(r"[~^](\d*)", match[1])) if match else None

@@ -1,4 +1,4 @@
-"""Finding memories and chats by the short ids that people type."""
+"""Finds memories and chats by the short ids that people type."""
 
 from gitmem.code.judge import Judge
 from gitmem.errors import GitmemError
@@ -11,11 +11,12 @@ from gitmem.text import shorten
 
 
 def branches_of(project: Project | None) -> list[str]:
+    """List the memory branches that a project reads: its own and the global one."""
     return [project.branch, layout.GLOBAL] if project else [layout.GLOBAL]
 
 
 def memories(catalog: Catalog, project: Project | None, everything: bool = False) -> list[Entry]:
-    """Newest first, as they stand in the project's checkout."""
+    """List the memories that hold in the project's checkout, or `everything`, newest first."""
     judge = Judge(catalog, project)
     entries = [entry for branch in branches_of(project) for entry in catalog.entries(branch)]
     entries = judge.judged(entries if everything else list(filter(judge.holds, entries)))
@@ -27,6 +28,7 @@ def memories(catalog: Catalog, project: Project | None, everything: bool = False
 
 
 def matching_memories(catalog: Catalog, project: Project | None, given: str) -> list[Entry]:
+    """List the memories whose id starts with `given`."""
     prefix = given.strip("[]# ").lower()
     found = [entry for branch in branches_of(project) for entry in catalog.with_id(branch, prefix) if prefix]
     # A memory that moved between scopes is on both branches.
@@ -36,6 +38,7 @@ def matching_memories(catalog: Catalog, project: Project | None, given: str) -> 
 
 
 def memory(catalog: Catalog, project: Project | None, given: str) -> Entry:
+    """Return the one memory whose id starts with `given`, or fail."""
     found = matching_memories(catalog, project, given)
     if not found:
         where = f"{project.name} or in global memory" if project else "global memory"
@@ -47,11 +50,12 @@ def memory(catalog: Catalog, project: Project | None, given: str) -> Entry:
 
 
 def chats(catalog: Catalog, project: Project) -> list[Heading]:
-    """Without the notes of subagents, which have no prompt, and those deleted by hand."""
+    """List a project's chats, without those of subagents, which have no prompt, and those deleted by hand."""
     return [chat for chat in catalog.chats(project.branch) if chat.title or chat.updated]
 
 
 def matching_chats(catalog: Catalog, project: Project, given: str) -> list[Heading]:
+    """List the chats whose id starts with `given`. An exact match stands alone."""
     found = [
         chat
         for chat in catalog.chats(project.branch)
@@ -61,6 +65,7 @@ def matching_chats(catalog: Catalog, project: Project, given: str) -> list[Headi
 
 
 def chat(catalog: Catalog, project: Project, given: str) -> Heading:
+    """Return the one chat whose id starts with `given`, or fail."""
     found = matching_chats(catalog, project, given)
     if not found:
         raise GitmemError(f"There is no chat {given!r} in {project.name}. `gitmem chats` shows the ids.")
@@ -72,6 +77,7 @@ def chat(catalog: Catalog, project: Project, given: str) -> Heading:
 
 
 def kind_named(given: str | None) -> Kind | None:
+    """Read a kind of memory in any letter case, singular or plural."""
     for kind in KINDS:
         if given and given.lower().removesuffix("s") == kind:
             return kind

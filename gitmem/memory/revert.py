@@ -1,4 +1,4 @@
-"""Undoing, always by a new commit that can itself be undone. Callers wrap these in `Core.changing`."""
+"""Undoes commits and chats, always by a new commit that can itself be undone. Callers hold `App.changing`."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -17,11 +17,11 @@ from gitmem.store.status import undone_by_user
 from gitmem.store.store import Draft, Store
 from gitmem.text import shorten
 
-_AT_ONCE = timedelta(seconds=5)
+_SAME_OPERATION = timedelta(seconds=5)  # the two commits of one operation are no further apart
 
 
 def revert_commit(store: Store, logged: Logged) -> str | None:
-    """None when there is nothing left of it to undo."""
+    """Undo one commit. Returns the new one, or None when there is nothing left of it to undo."""
     if logged.commit.action == "purge":
         raise GitmemError("A purge cannot be undone. To store something again, use `gitmem remember`.")
     subject = logged.commit.subject
@@ -39,13 +39,16 @@ def revert_commit(store: Store, logged: Logged) -> str | None:
 
 
 def _other_half(store: Store, logged: Logged) -> list[Logged]:
-    """Reverting a chat or a moved memory commits to a project and to global memory. Undoing either undoes both."""
+    """Find the commit that the same operation made on another branch, so that both are undone together.
+
+    Reverting a chat or a moved memory commits both to a project and to global memory.
+    """
     commit, repo = logged.commit, store.repo
     chat = commit.trailers.get("Chat")
     if commit.action not in ("revert", "agent") or not (chat or commit.subject.endswith('"')):
         return []
     made_at = datetime.fromisoformat(commit.time)
-    since, until = stamp(made_at - _AT_ONCE), stamp(made_at + _AT_ONCE)
+    since, until = stamp(made_at - _SAME_OPERATION), stamp(made_at + _SAME_OPERATION)
     return [
         Logged(branch, other)
         for branch, head in repo.heads().items()
@@ -75,7 +78,7 @@ def _reverse_where_moved(origin: Draft, old: str | None, new: str, subject: str)
 
 
 def _moved_to(store: Store, marker: Memory) -> str | None:
-    """The branch that has the memory now, however often it moved."""
+    """Return the branch that has a moved memory now, however often it moved."""
     branches = {digest(branch): branch for branch in store.repo.heads()}
     while branch := branches.pop(marker.moved_to, None):
         if not (copy := store.catalog.memory(branch, marker.id)):
@@ -87,6 +90,7 @@ def _moved_to(store: Store, marker: Memory) -> str | None:
 
 
 def revert_to(store: Store, branch: str, commit: str | None, named: str) -> str | None:
+    """Undo all that came after a commit. `named` is how the user named it."""
     draft = Draft(store, branch)
     _reverse(draft, commit, store.repo.head(branch))
     return draft.commit(f"Revert to how things stood at {named}", "revert")
@@ -95,7 +99,7 @@ def revert_to(store: Store, branch: str, commit: str | None, named: str) -> str 
 def revert_chat(
     store: Store, project: Project, chat: str, turn: str = "", action: str = "revert"
 ) -> list[Logged]:
-    """All that it taught, or one turn of it, here and in global memory. What another chat also said stays."""
+    """Undo all that a chat, or one turn of it, taught here and in global memory. What another chat also said stays."""
     made = []
     note = store.catalog.note(project.branch, chat)
     turns = [each for each in note.turns if turn in ("", each.key)] if note else []
@@ -120,7 +124,7 @@ def revert_chat(
 
 
 def _projects_taught(store: Store, chat: str) -> set[str]:
-    """The branches that the chat's memories were moved to from global memory."""
+    """Return the branches that the chat's memories were moved to from global memory."""
     moved = (
         each.memory for each in store.catalog.passages(layout.GLOBAL, chat) if each.undone == Undone.MOVED
     )
@@ -129,6 +133,7 @@ def _projects_taught(store: Store, chat: str) -> set[str]:
 
 
 def reset(store: Store, project: Project) -> str | None:
+    """Forget every memory of a project and hide every turn, in one commit."""
     draft = Draft(store, project.branch)
     for change in records.changes(store.repo, None, store.repo.head(project.branch)).values():
         record = records.read(store.repo, change.after)
@@ -140,7 +145,7 @@ def reset(store: Store, project: Project) -> str | None:
 
 
 def _ends_of_move(store: Store, logged: Logged) -> tuple[str, str, str] | None:
-    """The memory, the branch that it left and the one that it went to. A move is a commit on each."""
+    """Return the memory that a commit moved, the branch that it left and the one that it went to."""
     for (_, memory_id), change in records.changes(store.repo, logged.commit.parent, logged.commit.id).items():
         left = any(path != layout.live_path(path) for path in change.after)
         for other in filter(layout.is_memory_branch, store.repo.heads()):
@@ -152,7 +157,7 @@ def _ends_of_move(store: Store, logged: Logged) -> tuple[str, str, str] | None:
 
 
 def _move_back(store: Store, memory_id: str, origin: str, target: str, subject: str) -> dict[str, str | None]:
-    """With what was done to it since. It arrives before it leaves, so a crash loses nothing."""
+    """Return a moved memory, with any edits made since. It arrives before it leaves, so a crash loses nothing."""
     marker, copy = (store.catalog.memory(branch, memory_id) for branch in (origin, target))
     if not marker or not copy or copy.undone:
         return {}
@@ -195,7 +200,10 @@ def _reverse(draft: Draft, old: str | None, new: str | None, only: layout.Key | 
 
 
 def _memory_as_before(before: Memory | None, after: Memory) -> Memory:
-    """What did not exist before is marked and not removed, so that no distill or merge brings it back."""
+    """Return the memory as it was before a commit.
+
+    What did not exist then is marked as reverted and not removed, so that no distill or merge brings it back.
+    """
     before = before or replace(after, sources=[], undone=after.undone or Undone.REVERTED)
     known = {source.id for source in before.sources}
     added = [replace(source, undone=Undone.REVERTED) for source in after.sources if source.id not in known]
@@ -203,6 +211,7 @@ def _memory_as_before(before: Memory | None, after: Memory) -> Memory:
 
 
 def _note_as_before(before: Note | None, after: Note) -> Note:
+    """Return the note as it was before a commit. Turns that did not exist then are hidden, not removed."""
     earlier = {turn.key: turn for turn in before.turns} if before else {}
     turns = []
     for turn in after.turns:

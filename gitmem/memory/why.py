@@ -1,4 +1,4 @@
-"""The decisions, lessons and chats behind a file, a folder or a symbol. Nothing undone is among them."""
+"""Finds the decisions, lessons and chats behind a file, a folder or a symbol. Nothing undone is among them."""
 
 import os
 import re
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from gitmem.app.core import Core
 from gitmem.code.judge import earlier_names
 from gitmem.errors import GitmemError
 from gitmem.git import ask
@@ -27,7 +26,7 @@ MOST_READ = 200  # memories or notes
 
 
 @dataclass(frozen=True)
-class Work:
+class CodeChange:
     """One turn that changed the code."""
 
     chat: str
@@ -41,16 +40,17 @@ class Work:
 
 @dataclass
 class Reasons:
+    """All that memory knows about one piece of code."""
+
     path: str
     symbol: str
     memories: list[Hit]
-    chats: list[Work]
+    chats: list[CodeChange]
 
 
-def why(core: Core, project: Project, target: str, start: Path | None = None) -> Reasons:
-    """`target` is PATH or PATH:SYMBOL, from the folder `start` or from the top of the repository."""
+def why(catalog: Catalog, index: Index, project: Project, target: str, start: Path | None = None) -> Reasons:
+    """Explain PATH or PATH:SYMBOL, relative to the folder `start` or to the top of the repository."""
     path, symbol = _parsed(project, target, start)
-    catalog, index = core.store.catalog, core.indexes.of(project.branch)
     names = list(
         dict.fromkeys([path, *_committed_names(project, path), *earlier_names(catalog, project, path)])
     )
@@ -71,12 +71,12 @@ def why(core: Core, project: Project, target: str, start: Path | None = None) ->
     newest = sorted(
         found.values(), key=lambda hit: (hit.status != "superseded", hit.said, hit.id), reverse=True
     )
-    work = [_work(chat, turn, _within(symbols_of(turn), names)) for chat, turn in turns]
+    work = [_code_change(chat, turn, _within(symbols_of(turn), names)) for chat, turn in turns]
     return Reasons(path, symbol, mark_hits(catalog, project, newest[:MOST_MEMORIES]), work)
 
 
 def _candidates(index: Index, names: list[str], mention: str) -> list[Hit]:
-    """Edits and memories with one of these paths or one below it, and memories that mention it. Newest first."""
+    """List edits and memories with one of these paths or one below it, and memories that mention it, newest first."""
     lines = [spelled for name in names for spelled in (f"\n{name}\n", f"\n{name}/")]
     has_path = " OR ".join(["instr(char(10) || paths || char(10), ?)"] * len(lines))
     clause = f"(position < 0 OR kind = 'file_edit') AND ({has_path} OR position < 0 AND instr(text, ?))"
@@ -86,7 +86,7 @@ def _candidates(index: Index, names: list[str], mention: str) -> list[Hit]:
 def _turns(
     catalog: Catalog, project: Project, candidates: list[Hit], names: list[str], symbol: str
 ) -> Iterator[tuple[str, Turn]]:
-    """Those that changed the code, each with its chat."""
+    """Yield the turns that changed the code, each with its chat."""
     edits = dict.fromkeys((hit.chat, hit.turn) for hit in candidates if hit.position >= 0)
     for chat in list(dict.fromkeys(chat for chat, _ in edits))[:MOST_READ]:
         note = catalog.note(project.branch, chat)
@@ -96,6 +96,7 @@ def _turns(
 
 
 def _parsed(project: Project, target: str, start: Path | None) -> tuple[str, str]:
+    """Split a target into a path from the repository's top and a symbol. A line number counts as no symbol."""
     drive = 2 if re.match(r"[A-Za-z]:[/\\]", target) else 0
     rest, _, symbol = target[drive:].strip().partition(":")
     given, symbol = target[:drive] + rest, symbol.lstrip(":")
@@ -116,6 +117,7 @@ def _parsed(project: Project, target: str, start: Path | None) -> tuple[str, str
 
 
 def _committed_names(project: Project, path: str) -> list[str]:
+    """List the earlier names of a file, from the renames in the code's history."""
     if not project.checkout or not project.checkout.git_folder or not (project.checkout.top / path).is_file():
         return []
     top, wanted = (
@@ -132,6 +134,7 @@ def _committed_names(project: Project, path: str) -> list[str]:
 
 
 def _within(symbols: dict[str, list[str]], names: list[str]) -> list[str]:
+    """List the symbols that are in one of the files or folders `names`."""
     return [symbol for path, inside in symbols.items() if _is_under(path, names) for symbol in inside]
 
 
@@ -140,11 +143,12 @@ def _is_under(path: str, names: list[str]) -> bool:
 
 
 def _has(symbols: list[str], wanted: str) -> bool:
-    """`total` and `Cart` both mean `Cart.total`."""
+    """Say whether one of the symbols is the wanted one. `total` and `Cart` both mean `Cart.total`."""
     return any(f".{wanted}." in f".{symbol}." for symbol in symbols)
 
 
 def _is_about(memory: Memory | None, names: list[str], symbol: str, mention: str) -> bool:
+    """Say whether a memory is anchored to the code, or names it and is anchored nowhere else."""
     if memory is None:
         return False
     anchors = anchors_of(memory)
@@ -163,19 +167,21 @@ def _is_about(memory: Memory | None, names: list[str], symbol: str, mention: str
     return is_here or bool(is_named and not paths)
 
 
-def _work(chat: str, turn: Turn, symbols: list[str]) -> Work:
+def _code_change(chat: str, turn: Turn, symbols: list[str]) -> CodeChange:
     prompt = shorten(one_line(turn.prompt), 200)
-    return Work(chat, turn.said, prompt, symbols[:12], tests_of(turn), turn.branch, turn.commit)
+    return CodeChange(chat, turn.said, prompt, symbols[:12], tests_of(turn), turn.branch, turn.commit)
 
 
 def lines(reasons: Reasons) -> list[str]:
-    """For a terminal and for an agent alike."""
+    """Render the reasons as lines of text, for a terminal and for an agent alike."""
     target = ":".join(filter(None, [reasons.path, reasons.symbol]))
-    told = ["Memories"] if reasons.memories else []
+    output = ["Memories"] if reasons.memories else []
     for hit in reasons.memories:
         status = "" if hit.status == "active" else f" ({hit.status})"
-        told.append(f"- {hit.id[:8]} {hit.said[:10]} {hit.kind}{status}: {shorten(hit.text, MAX_STATEMENT)}")
-    told += ["Chats that changed it"] if reasons.chats else []
+        output.append(
+            f"- {hit.id[:8]} {hit.said[:10]} {hit.kind}{status}: {shorten(hit.text, MAX_STATEMENT)}"
+        )
+    output += ["Chats that changed it"] if reasons.chats else []
     for work in reasons.chats:
         facts = [
             ", ".join(work.symbols),
@@ -184,5 +190,5 @@ def lines(reasons: Reasons) -> list[str]:
         ]
         about = "; ".join(filter(None, facts))
         chat = work.chat[:8] if len(work.chat) == 36 else work.chat
-        told.append(f"- {chat} {work.said[:10]} {work.prompt}{about and f' ({shorten(about, 200)})'}")
-    return told or [f"No memory or chat is about {shorten(target, 200)}. A search may find more."]
+        output.append(f"- {chat} {work.said[:10]} {work.prompt}{about and f' ({shorten(about, 200)})'}")
+    return output or [f"No memory or chat is about {shorten(target, 200)}. A search may find more."]

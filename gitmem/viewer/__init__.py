@@ -1,1 +1,1 @@
-"""The local web viewer: a thin front, whose pages are rendered on the server."""
+"""The local web viewer: a front whose pages are rendered on the server."""

@@ -1,4 +1,4 @@
-"""The geometry of a column chart. Widths are percentages, so that it stretches and its text does not."""
+"""Computes the geometry of a column chart. Widths are percentages, so that it stretches and its text does not."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +10,9 @@ MOST_COLUMNS, FEWEST_COLUMNS, MOST_LABELS = 36, 6, 6
 
 
 @dataclass(frozen=True)
-class Part:
+class Segment:
+    """One part of a stacked column."""
+
     name: str
     value: int
     y: float
@@ -19,21 +21,25 @@ class Part:
 
 @dataclass(frozen=True)
 class Column:
+    """The column of one month or day."""
+
     label: str
     is_labelled: bool
     middle: float
-    parts: list[Part]
+    parts: list[Segment]
 
 
 @dataclass(frozen=True)
 class Chart:
+    """A chart's columns, and the ticks of its axis."""
+
     columns: list[Column]
     width: float  # of a column
     ticks: list[tuple[int, float]]  # value and height
 
 
 def columns(values: Mapping[str, Mapping[str, int] | int]) -> Chart:
-    """From months (2026-12) or days (2026-12-01), each with a number or its parts. Gaps in time stay gaps."""
+    """Lay out months (2026-12) or days (2026-12-01), each with a number or its parts. Gaps in time stay gaps."""
     stacks = {key: {"": value} if isinstance(value, int) else value for key, value in values.items()}
     periods = _periods(min(stacks), max(stacks))
     most = max(sum(stacks.get(key, {}).values()) for key, _ in periods)
@@ -45,7 +51,7 @@ def columns(values: Mapping[str, Mapping[str, int] | int]) -> Chart:
         parts, y = [], float(BASE)
         for name, value in stacks.get(key, {}).items():
             y -= value * scale
-            parts += [Part(name, value, round(y, 1), round(value * scale, 1))] if value else []
+            parts += [Segment(name, value, round(y, 1), round(value * scale, 1))] if value else []
         is_labelled = (len(periods) - 1 - at) % every == every // 2
         drawn.append(Column(label, is_labelled, round((at + 0.5) * slot, 2), parts))
     ticks = [(value, round(BASE - value * scale, 1)) for value in range(0, top + 1, step)]
@@ -53,7 +59,7 @@ def columns(values: Mapping[str, Mapping[str, int] | int]) -> Chart:
 
 
 def _periods(first: str, last: str) -> list[tuple[str, str]]:
-    """Key and label of each, up to the last."""
+    """List the key and the label of each month or day to draw, ending with `last`."""
     is_month = len(last) == len("2026-12")
     day, periods = date.fromisoformat(f"{last}-01"[:10]), []
     for at in range(MOST_COLUMNS):

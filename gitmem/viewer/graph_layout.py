@@ -1,4 +1,4 @@
-"""Placing the graph: as shallow trees on a grid, so that it fits the page and no label covers another.
+"""Lays the graph out as shallow trees on a grid, so that it fits the page and no label covers another.
 
 An entity whose links do not fit in one tree appears again, in a later one.
 """
@@ -16,6 +16,8 @@ DEPTH = 2
 
 @dataclass(frozen=True)
 class Box:
+    """A node at its place, with its name broken into lines."""
+
     node: Node
     x: int
     y: int
@@ -24,7 +26,9 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Line:
+class Arrow:
+    """A link as an SVG path."""
+
     link: Link
     path: str
     label: tuple[int, int] | None  # only the links of the tree have room for one
@@ -32,14 +36,17 @@ class Line:
 
 @dataclass
 class Drawing:
+    """All that the page draws."""
+
     width: int = WIDTH + GAP // 3  # a link within the last column curves out to its right
     height: int = MARGIN
     boxes: list[Box] = field(default_factory=list)
-    lines: list[Line] = field(default_factory=list)
+    lines: list[Arrow] = field(default_factory=list)
     unlinked: list[Node] = field(default_factory=list)
 
 
 def draw(graph: Graph) -> Drawing:
+    """Lay out one tree after another, each around the node with the most links that are not yet drawn."""
     nodes = {node.id: node for node in graph.nodes}
     waiting = sorted((link for link in graph.links if link.start != link.end), key=lambda link: link.type)
     linked = _degrees(waiting)
@@ -55,7 +62,7 @@ def draw(graph: Graph) -> Drawing:
             ends = ((link.start, link.end), (link.end, link.start))
             child = next((one for one, other in ends if parents.get(one) == other), "")
             parents.pop(child, None)  # a second link between the two gets no label
-            drawing.lines.append(_line(link, boxes[link.start], boxes[link.end], boxes.get(child)))
+            drawing.lines.append(_arrow(link, boxes[link.start], boxes[link.end], boxes.get(child)))
         waiting = [link for link in waiting if link.start not in boxes or link.end not in boxes]
         drawing.boxes += boxes.values()
         drawing.height = max(box.y for box in boxes.values()) + ROW + 3 * MARGIN
@@ -67,6 +74,7 @@ def _degrees(links: list[Link]) -> Counter[str]:
 
 
 def _tree(root: str, links: list[Link]) -> dict[str, list[str]]:
+    """Map each node within DEPTH links of the root to its children, breadth first."""
     near: dict[str, list[str]] = defaultdict(list)
     for link in links:
         near[link.start].append(link.end)
@@ -82,7 +90,7 @@ def _tree(root: str, links: list[Link]) -> dict[str, list[str]]:
 
 
 def _cells(root: str, children: dict[str, list[str]]) -> dict[str, tuple[int, float]]:
-    """Column and row. A star spreads to both sides; a deeper tree grows to the right."""
+    """Give each node a column and a row. A star spreads to both sides; a deeper tree grows to the right."""
     leaves = children[root]
     if len(leaves) == len(children) - 1 > 1:
         half = -(-len(leaves) // 2)
@@ -118,7 +126,7 @@ def _boxes(cells: dict[str, tuple[int, float]], nodes: dict[str, Node], top: int
 
 
 def _lines(node: Node, width: int) -> list[str]:
-    """At most two. A path that is too long keeps its end."""
+    """Break a node's name into at most two lines. A path that is too long keeps its end."""
     room, name = int((width - PADDING) / LETTER), node.name.replace("`", "")
     if node.kind in ("file", "symbol") and _fitting(name, room) != name:
         cut = max(name.rfind("/"), name.rfind(":")) + 1
@@ -136,6 +144,7 @@ def _shortened(text: str, room: int) -> str:
 
 
 def _fitting(text: str, room: float) -> str:
+    """Return the start of a text that fits in `room` letters. Capitals and East Asian letters count as wider."""
     for at, letter in enumerate(text):
         room -= 2 if unicodedata.east_asian_width(letter) in "WF" else 1.3 if letter.isupper() else 1
         if room < 0:
@@ -143,18 +152,18 @@ def _fitting(text: str, room: float) -> str:
     return text
 
 
-def _line(link: Link, start: Box, end: Box, child: Box | None) -> Line:
+def _arrow(link: Link, start: Box, end: Box, child: Box | None) -> Arrow:
     from_y, to_y = start.y + HEIGHT // 2, end.y + HEIGHT // 2
     if start.x == end.x:
         x, bend = start.x + start.width, start.x + start.width + GAP // 3
-        return Line(link, f"M{x} {from_y}C{bend} {from_y} {bend} {to_y} {x} {to_y}", None)
+        return Arrow(link, f"M{x} {from_y}C{bend} {from_y} {bend} {to_y} {x} {to_y}", None)
     from_x, to_x = (start.x + start.width, end.x) if start.x < end.x else (start.x, end.x + end.width)
     if child is None:
         bend = (from_x + to_x) // 2
-        return Line(link, f"M{from_x} {from_y}C{bend} {from_y} {bend} {to_y} {to_x} {to_y}", None)
+        return Arrow(link, f"M{from_x} {from_y}C{bend} {from_y} {bend} {to_y} {to_x} {to_y}", None)
     # It bends beside the parent, and runs level to the child under its label.
     (px, py), (cx, cy) = ((from_x, from_y), (to_x, to_y))[:: 1 if child is end else -1]
     bend, level = px + (cx - px) // 4, px + (cx - px) * 2 // 5
     outward = f"M{px} {py}C{bend} {py} {px + (cx - px) // 10} {cy} {level} {cy}H{cx}"
     inward = f"M{cx} {cy}H{level}C{px + (cx - px) // 10} {cy} {bend} {py} {px + (cx - px) // 12} {py}H{px}"
-    return Line(link, outward if child is end else inward, (px + (cx - px) * 13 // 20, cy - 7))
+    return Arrow(link, outward if child is end else inward, (px + (cx - px) * 13 // 20, cy - 7))

@@ -1,4 +1,4 @@
-"""What every request must pass, and the headers of every answer."""
+"""Checks the host, origin and token of every request, and adds security headers to every answer."""
 
 import ipaddress
 import re
@@ -24,7 +24,10 @@ _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d{1,5})?")
 
 
 class Guard:
-    """There is no cookie: a browser would send it to every other port of this host as well."""
+    """Middleware that refuses a request without the token.
+
+    The token is not a cookie, since a browser would send that to every other port of this host as well.
+    """
 
     def __init__(
         self, app: ASGIApp, token: str, host: str, address: ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -37,7 +40,7 @@ class Guard:
         self._names |= {socket.gethostname().lower()} if self._is_everywhere else set()
 
     def new_ticket(self) -> str:
-        """It is exchanged for the token, once."""
+        """Return a secret that can be exchanged for the token, once."""
         self._ticket = secrets.token_urlsafe(24)
         return self._ticket
 
@@ -67,7 +70,10 @@ class Guard:
         )
 
     def _is_our_name(self, host: str) -> bool:
-        """At any port, so that it can be forwarded. Only a name can be rebound to us, never a number."""
+        """Say whether a Host header names this machine. This stops DNS rebinding, which needs a name, not a number.
+
+        Any port will do, so that the viewer can be reached through a forwarded one.
+        """
         match = _HOST.fullmatch(host)
         name = match[1] or match[2] if match else ""
         try:

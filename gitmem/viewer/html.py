@@ -1,4 +1,4 @@
-"""From what a page shows to its HTML."""
+"""Renders a page's data as HTML, with the templates in pages/."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -14,14 +14,14 @@ from gitmem.store import layout
 from gitmem.text import count, printable, shorten
 from gitmem.viewer import charts, graph_layout, live, markup, page_data
 from gitmem.viewer.actions import MOST_COMMITS
-from gitmem.viewer.session import Asked
+from gitmem.viewer.request import PageRequest
 
 _OF_A_PROJECT = ("chats", "graph", "rules")
 _SECTIONS = {"memory": "memories", "chat": "chats", "commit": "history"}
 
 
 class Links:
-    """Every link carries the token and the project."""
+    """Builds the links of one page. Every link carries the token and the project."""
 
     def __init__(
         self, token: str, branch: str, page: str = "", fields: Mapping[str, str] | None = None
@@ -37,7 +37,7 @@ class Links:
         return f"/{'' if page == 'memories' else page}?{urlencode(given)}"
 
     def here(self, **changed: object) -> str:
-        """From the first page, unless another is given."""
+        """Link to this page with some parameters changed. Unless `page` is one, the list starts again."""
         return self.to(self._page, **(self._fields | {"page": "", "turn": ""} | changed))
 
     def static(self, name: str) -> str:
@@ -45,35 +45,37 @@ class Links:
 
     @property
     def back(self) -> str:
+        """Where a form returns to once its change is made."""
         return f"{self._page}?{urlencode(self._fields)}"
 
 
-def render(page: str, asked: Asked, token: str) -> str:
-    frame = _frame(page, asked, token)  # first, so that a commit made meanwhile shows as a newer version
-    if asked.project is None and page in _OF_A_PROJECT:
+def render(page: str, request: PageRequest, token: str) -> str:
+    frame = _frame(page, request, token)  # first, so that a commit made meanwhile shows as a newer version
+    if request.project is None and page in _OF_A_PROJECT:
         return _pages().get_template("choose.html").render(frame)
-    return _pages().get_template(f"{page}.html").render(frame | page_data.PAGES[page](asked))
+    return _pages().get_template(f"{page}.html").render(frame | page_data.PAGES[page](request))
 
 
-def render_failure(message: str, asked: Asked | None, token: str) -> str:
-    frame = _frame("", asked, token) if asked else {"links": Links(token, ""), "asked": None}
+def render_failure(message: str, request: PageRequest | None, token: str) -> str:
+    frame = _frame("", request, token) if request else {"links": Links(token, ""), "request": None}
     return _pages().get_template("failure.html").render(frame, message=message)
 
 
-def _frame(page: str, asked: Asked, token: str) -> dict[str, Any]:
-    done = [asked.history.find(name) for name in asked["done"].split(",")[:MOST_COMMITS] if name]
+def _frame(page: str, request: PageRequest, token: str) -> dict[str, Any]:
+    """Return what every page shows around its content."""
+    done = [request.history.find(name) for name in request["done"].split(",")[:MOST_COMMITS] if name]
     return {
-        "asked": asked,
-        "links": Links(token, asked.branch, page, asked.fields),
+        "request": request,
+        "links": Links(token, request.branch, page, request.fields),
         "section": _SECTIONS.get(page, page),
-        "state": live.state_of(asked.core),
-        "problem_count": len(judgement.problems(asked.core, asked.project)),
+        "state": live.state_of(request.app),
+        "problem_count": len(judgement.problems(request.app, request.project)),
         "done": [logged.commit for logged in done if logged],
     }
 
 
 def _as_text(value: object) -> object:
-    """A note written by hand may hold characters that reorder the text around them, or cannot be encoded."""
+    """Make text printable. A hand-written note may hold characters that reorder the text, or cannot be encoded."""
     return printable(value) if type(value) is str else value
 
 

@@ -1,42 +1,44 @@
-"""New events and commits, as server-sent events. The spool is not redacted, so only its files' names are read."""
+"""Tells an open page of new events and commits, as server-sent events."""
 
 import asyncio
 import json
-from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
-from gitmem.app.core import Core
-from gitmem.capture import pause, spool
+from gitmem.app import update
+from gitmem.app.core import App
 from gitmem.errors import GitmemError
-from gitmem.model import digest
-from gitmem.viewer.session import Session
+from gitmem.viewer.app_thread import AppThread
 
 POLL_SECONDS = 0.4
 
 
 @dataclass(frozen=True)
-class State:
+class LiveState:
+    """What a page's header shows, and the version by which the page knows that it is out of date."""
+
     version: str  # changes with any commit
     pending: int
     kinds: dict[str, int]
     summary: str
 
 
-def state_of(core: Core) -> State:
-    kinds = Counter(event.event for event in spool.waiting(core.home))
+def state_of(app: App) -> LiveState:
+    activity = update.activity(app)
+    kinds = activity.waiting
     waiting = f"{kinds.total():,} event{'s' * (kinds.total() != 1)} waiting" if kinds else "Up to date"
-    summary = "Capture is paused" if pause.is_paused(core.home) else waiting
-    return State(digest(*sorted(core.store.repo.heads().values())), kinds.total(), dict(kinds), summary)
+    summary = "Capture is paused" if activity.is_paused else waiting
+    return LiveState(activity.version, kinds.total(), dict(kinds), summary)
 
 
-async def stream(session: Session, is_closing: Callable[[], bool]) -> AsyncIterator[str]:
+async def stream(thread: AppThread, is_closing: Callable[[], bool]) -> AsyncIterator[str]:
+    """Send the state whenever it changes, until the viewer closes."""
     yield "retry: 1000\n\n"
-    told = None
+    sent = None
     while not is_closing():
         with suppress(GitmemError, OSError):  # a page says what is wrong
-            if (state := await session.run(state_of)) != told:
+            if (state := await thread.run(state_of)) != sent:
                 yield f"data: {json.dumps(asdict(state))}\n\n"
-                told = state
+                sent = state
         await asyncio.sleep(POLL_SECONDS)

@@ -1,4 +1,4 @@
-"""Stored text as HTML. Nothing else in the viewer bypasses the templates' escaping."""
+"""Renders stored text as HTML. Nothing else in the viewer bypasses the templates' escaping."""
 
 import re
 from datetime import date
@@ -22,7 +22,7 @@ def _parser() -> MarkdownIt:
 
 
 def markdown(text: str) -> Markup:
-    """Without HTML or images. Only links to the web lead anywhere."""
+    """Render Markdown without HTML or images. Only links to the web lead anywhere."""
     parser = _parser()
     blocks = parser.parse(printable(text))
     for token in [*blocks, *(child for block in blocks for child in block.children or [])]:
@@ -36,12 +36,13 @@ def markdown(text: str) -> Markup:
 
 
 def statement(text: str) -> Markup:
-    """As it was written, but with `code` set as code."""
+    """Render a memory's text as it was written, but with `code` set as code."""
     parts = re.split(r"(?<!`)`([^`\n]+)`(?!`)", printable(text))
     return Markup().join(_tagged("code", part) if at % 2 else part for at, part in enumerate(parts))
 
 
 def excerpt(text: str, query: str) -> Markup:
+    """Render the part of a text that best matches a query, with the matches highlighted."""
     shown, done, parts = snippet(printable(text), query, EXCERPT_LENGTH), 0, []
     for start, end, _ in matches(shown, query):
         parts += [shown[done:start], _tagged("mark", shown[start:end])]
@@ -50,7 +51,7 @@ def excerpt(text: str, query: str) -> Markup:
 
 
 def reworded(after: str, before: str) -> tuple[Markup, Markup]:
-    """The old wording with what went marked, and the new with what came."""
+    """Render the old wording with its deletions highlighted, and the new one with its insertions."""
     old, new = (_PIECE.findall(printable(text)) for text in (before, after))
     if max(len(old), len(new)) > MOST_COMPARED:
         return escape("".join(old)), escape("".join(new))
@@ -65,7 +66,7 @@ def reworded(after: str, before: str) -> tuple[Markup, Markup]:
 
 
 def time(stored: str) -> Markup:
-    """In this machine's zone. The script puts it in the browser's."""
+    """Render a stored time in this machine's zone. The page's script then puts it in the browser's."""
     try:
         is_this_year = local(stored, "%Y") == str(date.today().year)
         shown = local(stored, "%d %b, %H:%M" if is_this_year else "%d %b %Y, %H:%M").lstrip("0")

@@ -1,4 +1,4 @@
-"""A part of a long list."""
+"""Splits long lists into pages."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Page:
+    """Where one page stands in its list."""
+
     number: int
     size: int
     has_more: bool
@@ -25,12 +27,13 @@ class Page:
 
 
 def page_of(items: Sequence[T], number: int, size: int) -> tuple[list[T], Page]:
-    """Past the end is the last page, as when its only memory has just been forgotten."""
+    """Return one page of a list. A number past the end gives the last page, as after its only memory is forgotten."""
     number = max(min(number, -(-len(items) // size)), 1)
     page = Page(number, size, number * size < len(items), len(items))
     return list(items[page.skipped : page.skipped + size]), page
 
 
 def page_of_stream(items: Iterable[T], number: int, size: int) -> tuple[list[T], Page]:
+    """Return one page of items that are too costly to count."""
     found = list(islice(items, (number - 1) * size, number * size + 1))
     return found[:size], Page(number, size, len(found) > size)

@@ -1,4 +1,4 @@
-"""Listening, opening the browser, and stopping."""
+"""The viewer's server: it listens, opens the browser, and stops."""
 
 import errno
 import ipaddress
@@ -14,14 +14,14 @@ import uvicorn
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.project.projects import Project
-from gitmem.viewer.app import App
 from gitmem.viewer.guard import Guard
+from gitmem.viewer.routes import Routes
 
 LOOPBACK, USUAL_PORT = "127.0.0.1", 7463
 
 
 class Viewer(uvicorn.Server):
-    """It listens from the moment that it is made, so its URL works as soon as it is known."""
+    """The web server. It listens from the moment that it is made, so its URL works as soon as it is known."""
 
     def __init__(self, home: Home, project: Project | None, host: str, port: int | None) -> None:
         self._listener = _listen(host, port)
@@ -32,9 +32,9 @@ class Viewer(uvicorn.Server):
         self.is_private = address.is_loopback
         shown = bound if not address.is_unspecified else LOOPBACK if address.version == 4 else "::1"
         self._start = f"http://{f'[{shown}]' if ':' in shown else shown}:{port}/?token="
-        self._app = App(home, project)
-        self._guard = Guard(self._app.routes, self._app.token, host, address)
-        self.url = self._start + self._app.token
+        self._routes = Routes(home, project)
+        self._guard = Guard(self._routes.asgi, self._routes.token, host, address)
+        self.url = self._start + self._routes.token
         # No log: every request's line holds the token.
         quiet = uvicorn.Config(
             self._guard,
@@ -50,7 +50,7 @@ class Viewer(uvicorn.Server):
         super().__init__(quiet)
 
     def open_browser(self) -> None:
-        """Other users can read a command line, so the browser is given a token that works once."""
+        """Open the viewer in a browser, with a token that works once, since other users can read a command line."""
         has_screen = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
         if has_screen or sys.platform in ("darwin", "win32"):  # else a text browser would take the terminal
             url = self._start + self._guard.new_ticket()
@@ -60,14 +60,15 @@ class Viewer(uvicorn.Server):
         self.run([self._listener])
 
     def stop(self) -> None:
-        self._app.is_closing = self.should_exit = True
+        self._routes.is_closing = self.should_exit = True
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        self._app.is_closing = True  # an event stream would never end by itself
+        self._routes.is_closing = True  # an event stream would never end by itself
         super().handle_exit(sig, frame)
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
+    """Listen on the port given or, with none, on the usual port or else a free one."""
     try:
         found = socket.getaddrinfo(host.strip("[]") or None, None, type=socket.SOCK_STREAM)
     except (OSError, ValueError):

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from gitmem.app.status import status
 from gitmem.distill import queue
+from gitmem.doctor.status import status
 from gitmem.llm import call, choice, context
 from gitmem.llm.usage import Usage
 from tests.machines import made_up, write_transcript

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from gitmem import health
-from gitmem.app import setup
+from gitmem.app import projects
 from gitmem.app.core import Core
 from gitmem.capture import spool
 from gitmem.errors import GitmemError
@@ -20,7 +20,7 @@ EVERYWHERE = "In all my projects, use uv, never pip."
 
 
 def set_privacy(rig, wanted, folder=None):
-    setup.set_privacy(rig.core, rig.core.projects.at(folder or rig.cwd), wanted)
+    projects.set_privacy(rig.core, rig.core.projects.at(folder or rig.cwd), wanted)
 
 
 def privacy(rig, folder=None):

@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from gitmem.app import setup
+from gitmem.app import projects
 from gitmem.repair import recover
 from gitmem.store.store import Store
 
@@ -117,7 +117,7 @@ def test_a_later_clone_is_not_kept_out_with_an_earlier_one(rig, has_memory):
     blog = rig.checkout("code/blog", STARTER)
     if has_memory:
         rig.say(rule("blog"), cwd=blog)
-    setup.set_privacy(rig.core, rig.core.projects.at(blog), "off")
+    projects.set_privacy(rig.core, rig.core.projects.at(blog), "off")
     rig.settle()
     own_remote(rig, blog)
     game = rig.checkout("code/game", STARTER)

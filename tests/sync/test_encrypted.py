@@ -13,7 +13,7 @@ import pyrage
 import pytest
 
 from gitmem import secrets_store
-from gitmem.app import setup
+from gitmem.app import remotes, setup
 from gitmem.app.purge import Request, purge
 from gitmem.cli import encryption
 from gitmem.errors import GitmemError
@@ -445,11 +445,11 @@ def test_a_project_has_an_encrypted_remote_beside_a_clear_one(fleet):
     one, work, shown = fleet.members[0], bare(fleet.folder, "work.git"), []
     git(work, "fetch", str(one.checkout("starter")), "main:main")
     wish = Wish(encrypt=True, show_new_key=lambda *told: shown.append(told))
-    setup.set_project_remote(one.core, "example.com/acme/*", str(work), False, False, wish)
+    remotes.set_project_remote(one.core, "example.com/acme/*", str(work), False, False, wish)
     one.remember(TEXT)
     one.sync()
     ((key, command),) = shown
-    assert command.endswith("--for 'example.com/acme/*'") and encryption.key_of(one.core, None) == key.text
+    assert command.endswith("--for 'example.com/acme/*'") and remotes.key_of(one.core, None) == key.text
     assert branches(work) == [ENCRYPTED_BRANCH, "main"] and branches(fleet.remote) == ["main"]
     assert b"quokka" not in objects(work) and b"quokka" in with_the_key(work, key, fleet.folder)
     one.store.configure("project_remotes", [])

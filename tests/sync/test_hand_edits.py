@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gitmem.cli.common import catalog_at
+from gitmem.app.reading import catalog_at
 from gitmem.memory import edits
 from tests.checkouts import git
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from gitmem.app.status import status
+from gitmem.doctor.status import status
 from gitmem.errors import GitmemError
 from gitmem.sync import git_command
 from tests.checkouts import git

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from gitmem.cli import imports
+from gitmem.app import imports
 from gitmem.editors.folder_names import name_of
 from gitmem.transfer.pipeline import Import
 from tests.machines import DATA, write_transcript
@@ -26,7 +26,7 @@ def backfill(rig, started):
     def take(*paths, into=None, days=None, limit=None):
         job = Import(rig.core.projects, rig.core.workspaces, project=into and rig.core.projects.at(into))
         plan = job.plan(list(paths), rig.project, days, limit)
-        return plan, imports.run_import(rig.core, job, plan).chats
+        return plan, imports.run(rig.core, job, plan).chats
 
     return take
 

@@ -277,7 +277,7 @@ def test_a_commit_is_on_disk_before_its_branch_moves(rig, backfill, monkeypatch)
 
 
 def test_a_markdown_chat_is_a_chat_and_other_markdown_is_memory(rig, started, monkeypatch, capsys):
-    monkeypatch.setattr(commands, "open_core", lambda: rig.core)
+    monkeypatch.setattr(commands, "open_app", lambda: rig.core)
     monkeypatch.chdir(rig.cwd)
     (notes := rig.folder / "MEMORY.md").write_text(f"# Memory\n\n- {PNPM}\n")
     (noise := rig.folder / "photo.png").write_bytes(bytes(range(256)))

@@ -1,11 +1,11 @@
-"""ui."""
+"""The commands `ui` and `mcp`, which start the two servers."""
 
 from typing import Annotated
 
 import typer
 
 from gitmem import health
-from gitmem.cli.common import ProjectOption, open_core, project_meant
+from gitmem.cli.common import ProjectOption, open_app
 from gitmem.cli.output import say, warn
 from gitmem.home import Home
 
@@ -24,9 +24,9 @@ def ui(
     """
     from gitmem.viewer.server import Viewer
 
-    core = open_core()
-    health.start_log(core.home)
-    viewer = Viewer(core.home, project_meant(core, project), host, port)
+    app = open_app()
+    health.start_log(app.home)
+    viewer = Viewer(app.home, app.find_project(project), host, port)
     say(viewer.url)
     if not viewer.is_private:
         warn(

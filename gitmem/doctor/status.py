@@ -1,10 +1,10 @@
-"""How things stand: what `gitmem status` reports."""
+"""Gathers what `gitmem status` reports."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from gitmem import health
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.capture import pause, set_aside, spool
 from gitmem.doctor import judgement
 from gitmem.editors.cursor import rules_file
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class Status:
+    """The state of one project and of this machine. Its fields are the output of `status --json`."""
+
     project: str | None
     branch: str
     head: str | None
@@ -40,8 +42,9 @@ class Status:
     reduced_rules: list[str] = field(default_factory=list)  # why a rules file holds no memory
 
 
-def status(core: Core, project: Project | None) -> Status:
-    store, home = core.store, core.home
+def status(app: App, project: Project | None) -> Status:
+    """Gather the status of a project or, given none, of global memory."""
+    store, home = app.store, app.home
     branch = project.branch if project else layout.GLOBAL
     found = Status(
         project=project.name if project else None,
@@ -53,41 +56,41 @@ def status(core: Core, project: Project | None) -> Status:
         memories=store.catalog.count_holding(branch) if project else 0,
         global_memories=store.catalog.count_holding(layout.GLOBAL),
         chats=store.catalog.count_chats(branch),
-        problems=judgement.problems(core, project),
+        problems=judgement.problems(app, project),
         last_captured=health.last_captured(home),
     )
     try:
-        _add_settings(found, core, project)
-        found.reduced_rules = _reduced_rules(core, branch)
+        _add_settings(found, app, project)
+        found.reduced_rules = _reduced_rules(app, branch)
     except GitmemError as error:  # status is where one looks when something is wrong
         found.problems = list(dict.fromkeys([*found.problems, str(error)]))
     return found
 
 
-def _reduced_rules(core: Core, branch: str) -> list[str]:
-    """This is where one looks after following the advice, so the files are brought in line first."""
-    folders = core.workspaces.folders(branch)
+def _reduced_rules(app: App, branch: str) -> list[str]:
+    """Say why rules files hold no memory. They are updated first, since the user may just have followed the advice."""
+    folders = app.workspaces.folders(branch)
     if any(map(rules_file.packaging_has_changed, folders)):
-        core.write_rules()
+        app.write_rules()
     return list(filter(None, map(rules_file.why_reduced, folders)))
 
 
-def _add_settings(found: Status, core: Core, project: Project | None) -> None:
-    found.privacy = privacy = core.projects.privacy(project) if project else "synced"
-    if core.store.config.ai_enabled:
+def _add_settings(found: Status, app: App, project: Project | None) -> None:
+    found.privacy = privacy = app.privacy(project) if project else "synced"
+    if app.config.ai_enabled:
         from gitmem.llm.report import report
 
-        found.model = report(core.home, core.store.config, privacy)
-    if core.store.config.remotes:
+        found.model = report(app.home, app.config, privacy)
+    if app.config.remotes:
         from gitmem.sync.encrypted import policy
         from gitmem.sync.remotes import routing_for
         from gitmem.sync.sync import last_synced
 
-        routing = routing_for(core.projects)
+        routing = routing_for(app.projects)
         remote = routing.remote_of(project) if project else routing.remotes[0]
         shown = remote or routing.remotes[0]
         found.remote = without_credentials(shown.url)
-        found.encrypted = not policy.allows_clear(core.home, shown.url, shown.is_main)
+        found.encrypted = not policy.allows_clear(app.home, shown.url, shown.is_main)
         found.pushed = remote is not None
         found.unpushed = sum(len(routing.unpushed(each, each.transport.known())) for each in routing.remotes)
-        found.last_sync = last_synced(core.store) or None
+        found.last_sync = last_synced(app.store) or None

@@ -1,4 +1,4 @@
-"""The routes: each page, its twin under /api, and the changes."""
+"""The viewer's URLs: each page, its JSON twin under /api, and the changes."""
 
 import json
 import secrets
@@ -15,27 +15,30 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.routing import Route
 
 from gitmem import health
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.model import STORED_AS
 from gitmem.project.projects import Project
 from gitmem.viewer import live, page_data
-from gitmem.viewer.actions import ACTIONS, change
+from gitmem.viewer.actions import ACTIONS
+from gitmem.viewer.app_thread import AppThread
 from gitmem.viewer.html import Links, render, render_failure
-from gitmem.viewer.session import Asked, Session
+from gitmem.viewer.request import PageRequest
 
 MOST_BODY_BYTES = 100_000
 _STATIC = {"viewer.css": "text/css", "viewer.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
-class App:
+class Routes:
+    """The web application. `asgi` is what a server runs, and `token` is what each request must carry."""
+
     def __init__(self, home: Home, start: Project | None) -> None:
         self.token = secrets.token_urlsafe(24)
         self.is_closing = False
         self._home = home
         self._start = start
-        self._session = Session(home)
+        self._thread = AppThread(home)
         routes = [
             Route("/", partial(self._page, "memories")),
             Route("/health", lambda _: JSONResponse({"status": "ok"})),
@@ -52,91 +55,92 @@ class App:
             routes += [
                 Route(f"{at}/{name}", partial(self._change, name), methods=["POST"]) for at in ("/do", "/api")
             ]
-        self.routes = Starlette(routes=routes, exception_handlers={404: self._missing})
-        self.routes.router.redirect_slashes = False
+        self.asgi = Starlette(routes=routes, exception_handlers={404: self._missing})
+        self.asgi.router.redirect_slashes = False
 
-    async def _page(self, name: str, request: Request) -> Response:
-        return await self._answer(request, {}, lambda asked: HTMLResponse(render(name, asked, self.token)))
+    async def _page(self, name: str, http: Request) -> Response:
+        return await self._answer(http, {}, lambda request: HTMLResponse(render(name, request, self.token)))
 
-    async def _data(self, show: Callable[[Asked], page_data.Shown], request: Request) -> Response:
-        return await self._answer(request, {}, lambda asked: JSONResponse(_plain(show(asked))))
+    async def _data(self, show: Callable[[PageRequest], page_data.PageData], http: Request) -> Response:
+        return await self._answer(http, {}, lambda request: JSONResponse(_plain(show(request))))
 
-    async def _change(self, action: str, request: Request) -> Response:
-        def respond(asked: Asked) -> Response:
-            commits = change(asked, action)
-            if _is_for_a_program(request):
+    async def _change(self, action: str, http: Request) -> Response:
+        def respond(request: PageRequest) -> Response:
+            commits = [logged.commit.id for logged in ACTIONS[action](request)]
+            if _is_for_a_program(http):
                 return JSONResponse({"commits": commits})
             # Only a page's name and its parameters come from the form, so this leads nowhere else.
-            page, _, query = asked["back"].partition("?")
-            place = Links(self.token, asked.branch).to(page if page in page_data.PAGES else "memories")
+            page, _, query = request["back"].partition("?")
+            place = Links(self.token, request.branch).to(page if page in page_data.PAGES else "memories")
             kept = [pair for pair in parse_qsl(query) if pair[0] not in ("token", "project", "done")]
             return RedirectResponse(
                 f"{place}&{urlencode([*kept, ('done', ','.join(commits) or 'nothing')])}", 303
             )
 
         try:
-            fields = await _fields(request)
+            fields = await _fields(http)
         except GitmemError as error:
-            return await self._failure(request, {}, str(error), 400)
-        return await self._answer(request, fields, respond)
+            return await self._failure(http, {}, str(error), 400)
+        return await self._answer(http, fields, respond)
 
-    async def _events(self, request: Request) -> Response:
+    async def _events(self, http: Request) -> Response:
         return StreamingResponse(
-            live.stream(self._session, lambda: self.is_closing), media_type="text/event-stream"
+            live.stream(self._thread, lambda: self.is_closing), media_type="text/event-stream"
         )
 
-    async def _missing(self, request: Request, error: Exception) -> Response:
-        return await self._failure(request, {}, "There is no such page.", 404)
+    async def _missing(self, http: Request, error: Exception) -> Response:
+        return await self._failure(http, {}, "There is no such page.", 404)
 
     async def _answer(
-        self, request: Request, fields: Mapping[str, str], respond: Callable[[Asked], Response]
+        self, http: Request, fields: Mapping[str, str], respond: Callable[[PageRequest], Response]
     ) -> Response:
-        def job(core: Core) -> Response:
-            core.resume_abandoned_work()
-            return respond(Asked(core, self._start, {**request.query_params, **fields}))
+        """Respond on the store's thread, and turn any failure into an error page."""
+
+        def job(app: App) -> Response:
+            app.resume_abandoned_work()
+            return respond(PageRequest(app, self._start, {**http.query_params, **fields}))
 
         try:
-            return await self._session.run(job)
+            return await self._thread.run(job)
         except GitmemError as error:
-            return await self._failure(request, fields, str(error), 400)
+            return await self._failure(http, fields, str(error), 400)
         except OSError as error:
-            return await self._failure(request, fields, health.explained(error), 500)
+            return await self._failure(http, fields, health.explained(error), 500)
         except Exception as bug:
-            health.log.exception("The viewer failed at %s", request.scope["path"])
+            health.log.exception("The viewer failed at %s", http.scope["path"])
             message = f"gitmem failed with {type(bug).__name__}. The details are in {self._home.log}."
-            return await self._failure(request, fields, message, 500)
+            return await self._failure(http, fields, message, 500)
 
-    async def _failure(
-        self, request: Request, fields: Mapping[str, str], message: str, code: int
-    ) -> Response:
-        if _is_for_a_program(request):
+    async def _failure(self, http: Request, fields: Mapping[str, str], message: str, code: int) -> Response:
+        if _is_for_a_program(http):
             return JSONResponse({"error": message}, code)
-        fields = {**request.query_params, **fields}
+        fields = {**http.query_params, **fields}
         try:
-            page = await self._session.run(
-                lambda core: render_failure(message, Asked(core, self._start, fields), self.token)
+            page = await self._thread.run(
+                lambda app: render_failure(message, PageRequest(app, self._start, fields), self.token)
             )
         except (GitmemError, OSError):  # the store, or the project asked for, cannot be opened
             page = render_failure(message, None, self.token)
         return HTMLResponse(page, code)
 
 
-async def _static(name: str, request: Request) -> Response:
+async def _static(name: str, http: Request) -> Response:
     return Response((files("gitmem.viewer") / "static" / name).read_bytes(), media_type=_STATIC[name])
 
 
-def _is_for_a_program(request: Request) -> bool:
-    return str(request.scope["path"]).startswith("/api/")
+def _is_for_a_program(http: Request) -> bool:
+    return str(http.scope["path"]).startswith("/api/")
 
 
-async def _fields(request: Request) -> dict[str, str]:
+async def _fields(http: Request) -> dict[str, str]:
+    """Read a request's body, which is a form or a JSON object of strings."""
     body = b""
-    async for part in request.stream():
+    async for part in http.stream():
         body += part
         if len(body) > MOST_BODY_BYTES:
             raise GitmemError(f"That is more than {MOST_BODY_BYTES:,} bytes. Send less.")
     text = body.decode("utf-8-sig", "replace")
-    if "json" not in request.headers.get("content-type", "") and not text.lstrip().startswith("{"):
+    if "json" not in http.headers.get("content-type", "") and not text.lstrip().startswith("{"):
         return dict(parse_qsl(text, keep_blank_values=True))
     try:
         fields = json.loads(text)
@@ -148,7 +152,7 @@ async def _fields(request: Request) -> dict[str, str]:
 
 
 def _plain(value: Any) -> Any:
-    """As JSON takes it. `extra` holds fields of later releases, which may be anything."""
+    """Turn a value into plain JSON data. `extra` is left out, since a later release may put anything there."""
     if hasattr(value, "_asdict"):
         value = value._asdict()
     elif is_dataclass(value):

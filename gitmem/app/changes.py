@@ -1,0 +1,119 @@
+"""The changes that the user makes to single memories and to next steps."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitmem.app.core import App, require_project
+from gitmem.errors import GitmemError
+from gitmem.memory import edits, lookup
+from gitmem.memory.history import Logged, commits_since
+from gitmem.project.projects import Project
+from gitmem.store.catalog import Entry
+
+
+@dataclass(frozen=True)
+class Change:
+    """What an operation did to one memory."""
+
+    entry: Entry  # the memory as it is now
+    commits: list[Logged]  # reverting these undoes the change; empty if there was nothing to change
+
+
+def remember(
+    app: App,
+    project: Project | None,
+    text: str,
+    kind: str | None = None,
+    *,
+    everywhere: bool = False,
+    files: Sequence[Path] = (),
+    supersedes: Sequence[str] = (),
+) -> Change:
+    """Add a memory in the user's words. It goes to global memory with `everywhere`, or if there is no project."""
+    with app.changing():
+        project = app.visit(project)
+        target = app.visit_for_writing(project) if project and not everywhere else None
+        replaced = [lookup.memory(app.store.catalog, project, name) for name in supersedes]
+        heads = app.store.repo.heads()
+        entry = edits.remember(app.store, target, text, lookup.kind_named(kind), list(files), replaced)
+        return Change(entry, commits_since(app.store.repo, heads))
+
+
+def edit(
+    app: App,
+    project: Project | None,
+    name: str,
+    text: str | None = None,
+    kind: str | None = None,
+    *,
+    scope: str | None = None,
+    was: str = "",
+) -> Change:
+    """Change a memory's statement or kind, or move it to the scope `project` or `global`.
+
+    `was` is the statement that the user was shown. With it, a change made meanwhile is not overwritten unseen.
+    """
+    with app.changing():
+        project = app.visit(project)
+        entry = lookup.memory(app.store.catalog, project, name)
+        if text is not None and text.split() == (was or entry.text).split():
+            text = None
+        if text is not None and was not in ("", entry.text):
+            raise GitmemError(f"It has changed meanwhile, and now says: {entry.text} Reload, then edit that.")
+        # The target is found first, so that a refusal to move the memory leaves no half-done edit.
+        target = app.visit_for_writing(require_project(project)) if scope == "project" else None
+        heads = app.store.repo.heads()
+        entry = edits.edit(app.store, entry, text, lookup.kind_named(kind))
+        if scope:
+            entry = edits.move(app.store, entry, target)
+        return Change(entry, commits_since(app.store.repo, heads))
+
+
+def pin(app: App, project: Project | None, name: str, pinned: bool = True) -> Change:
+    """Keep a memory in the rules ahead of all others, or stop doing so."""
+    return _change_each(app, project, [name], lambda entry: edits.pin(app.store, entry, pinned))[0]
+
+
+def keep(app: App, project: Project | None, name: str, text: str | None = None) -> Change:
+    """Mark a memory as read and trusted by the user, after rewording it if `text` is given."""
+
+    def reword_and_keep(entry: Entry) -> Entry:
+        return edits.keep(app.store, entry if text is None else edits.edit(app.store, entry, text))
+
+    return _change_each(app, project, [name], reword_and_keep)[0]
+
+
+def resolve(app: App, project: Project | None, name: str) -> Change:
+    """Settle a dispute in favour of this memory."""
+    return _change_each(app, project, [name], lambda entry: edits.resolve(app.store, entry))[0]
+
+
+def forget(app: App, project: Project | None, names: Sequence[str]) -> list[Change]:
+    """Retire memories. History keeps them, so this can be reverted."""
+    return _change_each(app, project, names, lambda entry: edits.forget(app.store, entry))
+
+
+def pin_next_step(app: App, project: Project, text: str) -> None:
+    """Set the next step of the project's current code branch."""
+    with app.changing():
+        edits.pin_next_step(app.store, app.visit_for_writing(project), text)
+
+
+def finish_next_steps(app: App, project: Project, named: str | None) -> list[str]:
+    """Close the step with this id or text, or else those of the current code branch. Returns their texts."""
+    with app.changing():
+        return edits.finish_next_steps(app.store, app.visit_for_writing(project), named)
+
+
+def _change_each(
+    app: App, project: Project | None, names: Sequence[str], apply: Callable[[Entry], Entry]
+) -> list[Change]:
+    """Apply an edit to each named memory. All are looked up first, so a wrong id changes nothing."""
+    changes = []
+    with app.changing():
+        project = app.visit(project)
+        for entry in dict.fromkeys([lookup.memory(app.store.catalog, project, name) for name in names]):
+            heads = app.store.repo.heads()
+            changes.append(Change(apply(entry), commits_since(app.store.repo, heads)))
+    return changes

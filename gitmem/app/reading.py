@@ -1,0 +1,168 @@
+"""The operations that read memories and chats by their ids. With no project, they read global memory."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from gitmem.app.core import App
+from gitmem.app.history import history_of
+from gitmem.code.judge import Judge
+from gitmem.errors import GitmemError
+from gitmem.memory import lookup
+from gitmem.memory.history import Logged
+from gitmem.model import Memory, Note
+from gitmem.project.projects import Project
+from gitmem.store import layout, records
+from gitmem.store.catalog import Catalog, Entry
+from gitmem.store.note_file import Heading
+from gitmem.store.repo import Repo
+from gitmem.store.status import rivals_of
+
+MOST_RELATED = 50  # memories listed as superseded by, superseding or disputing one memory
+
+
+@dataclass(frozen=True)
+class FullMemory:
+    """A memory's catalog entry, which has its status, together with its file, which has its sources."""
+
+    entry: Entry
+    memory: Memory
+
+
+def catalog_at(app: App, project: Project | None, at: str | None) -> Catalog:
+    """Return the catalog as it stood at a revision or date or, with none, as it stands."""
+    if at:
+        return history_of(app, project).catalog_at(at)
+    repo = app.store.repo
+    heads = filter(None, map(repo.head, lookup.branches_of(project)))
+    if any(not repo.commit(head).action for head in heads):
+        with app.changing():  # which records the edits that were pushed straight into the store
+            pass
+    return app.store.catalog
+
+
+def memories(
+    app: App,
+    project: Project | None,
+    everything: bool = False,
+    kind: str | None = None,
+    at: str | None = None,
+) -> list[Entry]:
+    """List the memories that hold, or `everything`, newest first. Global ones are included."""
+    wanted = lookup.kind_named(kind)
+    entries = lookup.memories(catalog_at(app, project, at), project, everything)
+    return [entry for entry in entries if wanted in (None, entry.kind)]
+
+
+def all_memories(app: App, project: Project | None) -> list[Entry]:
+    """List every memory, as `memories` does, but read the catalog again only once a branch has moved."""
+    heads = tuple(history_of(app, project).now().values())
+    stored = _stored_memories(app.store.catalog, project.branch if project else None, heads)
+    return Judge(app.store.catalog, project).judged(stored)
+
+
+@lru_cache(1)
+def _stored_memories(catalog: Catalog, branch: str | None, heads: tuple[str | None, ...]) -> list[Entry]:
+    # The project is given no checkout: that can change at any time, so it must not shape what is cached.
+    return lookup.memories(catalog, Project(branch, "") if branch else None, everything=True)
+
+
+def memory(app: App, project: Project | None, name: str) -> FullMemory:
+    """Look up a memory by the start of its id, with the status that it has in the project's checkout."""
+    catalog = app.store.catalog
+    (entry,) = Judge(catalog, project).judged([lookup.memory(catalog, project, name)])
+    stored = memory_file(app, entry)
+    assert stored, "the catalog lists only memories that can be read"
+    return FullMemory(entry, stored)
+
+
+def memory_file(app: App, entry: Entry) -> Memory | None:
+    """Read the stored memory behind a catalog entry."""
+    return app.store.catalog.memory(entry.branch, entry.id)
+
+
+def predecessors(app: App, project: Project | None, full: FullMemory) -> list[Entry]:
+    """List the memories that this one supersedes."""
+    return Judge(app.store.catalog, project).judged(_entries(app, full.entry.branch, full.memory.supersedes))
+
+
+def successors(app: App, project: Project | None, entry: Entry) -> list[Entry]:
+    """List the memories that supersede this one."""
+    links = app.store.catalog.links(entry.branch)
+    ids = [link.id for link in links if (link.type, link.target) == ("supersedes", entry.id)]
+    return Judge(app.store.catalog, project).judged(_entries(app, entry.branch, ids))
+
+
+def rivals(app: App, entry: Entry) -> list[Entry]:
+    """List the memories that this one is in dispute with."""
+    if entry.status != "disputed":
+        return []
+    catalog = app.store.catalog
+    forgotten = {name for name, status in catalog.statuses(entry.branch).items() if status == "forgotten"}
+    return _entries(app, entry.branch, sorted(rivals_of(entry.id, catalog.links(entry.branch), forgotten)))
+
+
+def _entries(app: App, branch: str, ids: list[str]) -> list[Entry]:
+    found = (entry for name in ids[:MOST_RELATED] for entry in app.store.catalog.with_id(branch, name))
+    return [entry for entry in found if entry.text]
+
+
+def unreviewed(app: App, project: Project | None) -> list[FullMemory]:
+    """List the memories that the user has yet to read: the unsure ones first, then the newest.
+
+    What the user wrote, edited or pinned counts as read.
+    """
+    entries = [
+        entry
+        for entry in lookup.memories(app.store.catalog, project)
+        if entry.unsure or not (entry.reviewed or entry.pinned or entry.by == "user")
+    ]
+    return [
+        FullMemory(entry, stored)
+        for entry in sorted(entries, key=lambda entry: not entry.unsure)
+        if (stored := memory_file(app, entry)) and (entry.unsure or not stored.edited)
+    ]
+
+
+def chats(app: App, project: Project) -> list[Heading]:
+    """List a project's chats, latest first."""
+    return lookup.chats(app.store.catalog, project)
+
+
+def note(app: App, project: Project, name: str) -> Note:
+    """Read a chat's note by the start of the chat's id. The note is shared, so it must not be changed."""
+    chat = lookup.chat(app.store.catalog, project, name).chat
+    files = app.store.catalog.files(project.branch, ("note", layout.note_key(chat)))
+    found = _read(app.store.repo, tuple(files.items()))
+    if not isinstance(found, Note):
+        raise GitmemError(f"The note of {name} cannot be read. Mend or delete it in a clone of your memory.")
+    return found
+
+
+@lru_cache(1)  # so that turning the pages of a long chat does not read it again
+def _read(repo: Repo, files: tuple[tuple[str, str], ...]) -> records.Record | None:
+    return records.read(repo, dict(files))
+
+
+def taught_by(app: App, project: Project | None, chat: str) -> dict[str, str]:
+    """Map the id of each memory that a chat taught to a turn that said it."""
+    catalog, branches = app.store.catalog, lookup.branches_of(project)
+    return {said.memory: said.turn for branch in branches for said in catalog.passages(branch, chat)}
+
+
+def identify(app: App, project: Project | None, name: str) -> FullMemory | Note | Logged:
+    """Look up whatever an id names: a memory, or else a chat, or else a commit."""
+    catalog = app.store.catalog
+    if not lookup.matching_memories(catalog, project, name):
+        if project and lookup.matching_chats(catalog, project, name):
+            return note(app, project, name)
+        if logged := history_of(app, project).find(name):
+            return logged
+    return memory(app, project, name)
+
+
+def open_work(app: App, project: Project) -> list[str]:
+    """Return the lines in which the rules tell where work stopped on the current code branch."""
+    from gitmem.rules.recent_work import recent_work
+
+    code_branch = project.checkout.branch() if project.checkout else ""
+    return recent_work(app.store.catalog, project.branch, app.config.max_sessions_in_context, code_branch)
