@@ -1,7 +1,5 @@
 """config.toml: every setting, its default and what it accepts."""
 
-import difflib
-import json
 import re
 import tomllib
 from collections.abc import Callable, Iterator
@@ -10,9 +8,9 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 from urllib.parse import urlsplit
 
-from gitmem import health
+from gitmem import health, state
 from gitmem.errors import GitmemError
-from gitmem.files import read_state, write_atomically
+from gitmem.files import write_atomically
 from gitmem.home import Home
 
 AGENTS = ("cursor-agent", "claude", "codex")
@@ -143,6 +141,8 @@ def known_key(key: str) -> str:
     spelled = key.lower().replace("-", "_")
     if spelled in SETTINGS:
         return spelled
+    import difflib
+
     close = difflib.get_close_matches(spelled, SETTINGS, n=1)
     hint = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(SETTINGS)}."
     raise GitmemError(f"There is no setting {key!r}. {hint}")
@@ -180,12 +180,12 @@ def _guarding(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _kept(home: Home) -> dict[str, Any]:
-    return _guarding(read_state(home.repository / "privacy.json"))
+    return _guarding(state.PRIVACY_SETTINGS_COPY.read(home))
 
 
 def _keep(home: Home, values: dict[str, Any]) -> None:
     if home.repository.exists() and _guarding(values) != _kept(home):
-        write_atomically(home.repository / "privacy.json", json.dumps(_guarding(values)))
+        state.PRIVACY_SETTINGS_COPY.write(home, _guarding(values))
 
 
 def save(home: Home, key: str, value: object) -> None:

@@ -2,14 +2,15 @@
 
 import logging
 import os
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from gitmem.files import read_state, write_state
+from gitmem import state
 from gitmem.home import Home
-from gitmem.model import digest, stamp
+from gitmem.model import stamp
 from gitmem.text import one_line, printable, shorten
 
 LOG_BYTES = 400_000  # in each of two files
@@ -70,15 +71,15 @@ def report(home: Home, area: str, error: object) -> None:
     """Record a failure. It stands, dated from its first occurrence, until the area is `cleared`."""
     message = shorten(one_line(_redacted(str(error))), 600)
     log.error("%s: %s", area, message)
-    path = _file(home, area)
+    file = state.PROBLEMS.file(area)
     try:
-        since = earlier.since if (earlier := _problem(path)) else stamp()
-        write_state(path, {"area": area, "message": message, "since": since, "latest": stamp()})
-        _unrecorded(home, area).unlink(missing_ok=True)
+        since = earlier.since if (earlier := _problem(home, file)) else stamp()
+        file.write(home, {"area": area, "message": message, "since": since, "latest": stamp()})
+        _unrecorded(area).remove(home)
     except OSError:
         log.exception("Could not record that failure")
         with suppress(OSError):  # a full disk may still take an empty file
-            _unrecorded(home, area).touch()
+            _unrecorded(area).touch(home)
 
 
 def tell(home: Home, subject: str, message: str) -> None:
@@ -87,45 +88,45 @@ def tell(home: Home, subject: str, message: str) -> None:
 
 
 def clear(home: Home, area: str) -> None:
-    _file(home, area).unlink(missing_ok=True)
-    _unrecorded(home, area).unlink(missing_ok=True)
+    state.PROBLEMS.file(area).remove(home)
+    _unrecorded(area).remove(home)
 
 
 def note_capture(home: Home, began: str) -> None:
     """Record that chats were captured by a run that started at `began`. A distiller that did not fail in it works."""
     with suppress(OSError):
-        (home.state / "captured").touch()
-    if (failure := _problem(_file(home, "distill"))) and failure.latest < began:
+        state.CAPTURED.touch(home)
+    if (failure := _problem(home, state.PROBLEMS.file("distill"))) and failure.latest < began:
         clear(home, "distill")
 
 
 def note_hooks(home: Home, latest: dict[str, float]) -> None:
     """End the failure of each hook that has since delivered an event. `latest` has its time, by the event's name."""
-    for marker in home.state.glob("hook-failed.*.*"):
-        with suppress(FileNotFoundError):
-            if marker.stat().st_mtime + _HOOK_SECONDS < latest.get(marker.name.split(".")[1], 0):
-                marker.unlink()
+    for marker in state.HOOK_FAILED.existing(home):
+        if marker.modified(home) + _HOOK_SECONDS < latest.get(marker.name.split(".")[1], 0):
+            marker.remove(home)
 
 
 def last_captured(home: Home) -> str | None:
     """When this machine last stored a turn. Without that record, the chats' own records tell."""
-    for path in (home.state / "captured", home.state / "chats"):
+    for path in (state.CAPTURED.path(home), state.LEDGERS.path(home)):
         with suppress(OSError):
             return stamp(datetime.fromtimestamp(path.stat().st_mtime))
     return None
 
 
 def problems(home: Home) -> list[Problem]:
-    found = [problem for path in home.state.glob("problems/*.json") if (problem := _problem(path))]
-    for path in [*home.state.glob("hook-failed.*.*"), *home.state.glob("unrecorded.*")]:
-        with suppress(FileNotFoundError):
-            failed = datetime.fromtimestamp(path.stat().st_mtime)
-            kind, name, *cause = path.name.split(".", 2)
-            if kind == "unrecorded":
-                told = f"Work in the background failed ({name}), and the disk took no more. Free some space."
-                found.append(Problem(name, told, stamp(failed)))
-            elif (datetime.now() - failed).days < 1:
-                found.append(Problem("hook", f"The {name} hook failed: {cause[0]}.", stamp(failed)))
+    found = [problem for file in state.PROBLEMS.existing(home) if (problem := _problem(home, file))]
+    for marker in state.HOOK_FAILED.existing(home):
+        _, event, *cause = marker.name.split(".", 2)
+        if cause and time.time() - (failed := marker.modified(home)) < timedelta(days=1).total_seconds():
+            told = f"The {event} hook failed: {cause[0]}."
+            found.append(Problem("hook", told, stamp(datetime.fromtimestamp(failed))))
+    for marker in state.UNRECORDED.existing(home):
+        if failed := marker.modified(home):
+            area = marker.name.split(".")[1]
+            told = f"Work in the background failed ({area}), and the disk took no more. Free some space."
+            found.append(Problem(area, told, stamp(datetime.fromtimestamp(failed))))
     return sorted(found, key=lambda problem: problem.since)
 
 
@@ -134,27 +135,23 @@ def failing_for_a_day(home: Home) -> list[Problem]:
     return [
         problem
         for area in ("capture", "sync")
-        if (problem := _problem(_file(home, area)))
+        if (problem := _problem(home, state.PROBLEMS.file(area)))
         and datetime.fromisoformat(problem.latest) - datetime.fromisoformat(problem.since)
         >= timedelta(days=1)
     ]
 
 
-def _problem(path: Path) -> Problem | None:
-    state = read_state(path)
+def _problem(home: Home, file: state.JsonFile) -> Problem | None:
+    stored = file.read(home)
     try:
-        since, latest = (stamp(datetime.fromisoformat(state[name])) for name in ("since", "latest"))
-        return Problem(str(state["area"]), str(state["message"]), since, latest)
+        since, latest = (stamp(datetime.fromisoformat(stored[name])) for name in ("since", "latest"))
+        return Problem(str(stored["area"]), str(stored["message"]), since, latest)
     except (KeyError, TypeError, ValueError):
         return None
 
 
-def _file(home: Home, area: str) -> Path:
-    return home.state / "problems" / f"{digest(area)}.json"
-
-
-def _unrecorded(home: Home, area: str) -> Path:
-    return home.state / f"unrecorded.{area.partition(' ')[0]}"
+def _unrecorded(area: str) -> state.Marker:
+    return state.UNRECORDED.marker(area.partition(" ")[0])
 
 
 def _redacted(text: str) -> str:

@@ -1,6 +1,6 @@
 """The secrets known on this machine, for every chat and command, and the warning that history holds one."""
 
-from gitmem import health
+from gitmem import health, state
 from gitmem.home import Home
 from gitmem.redact import Redactor
 from gitmem.redact.registry import EVERYWHERE, Registry
@@ -17,7 +17,7 @@ _DAMAGED = (
 
 
 def registry(home: Home) -> Registry:
-    return Registry(home.state / "secrets.db", lambda: health.tell(home, "fingerprints", _DAMAGED))
+    return Registry(state.SECRETS.path(home), lambda: health.tell(home, "fingerprints", _DAMAGED))
 
 
 def scrub(home: Home, text: str) -> str:

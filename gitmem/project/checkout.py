@@ -22,7 +22,7 @@ class Checkout:
     git_folder: Path | None = None  # shared by all its worktrees
     remotes: list[str] = field(default_factory=list)  # normalised, origin first
     shallow: bool = False
-    birthmark: str = ""  # tells this clone from any other; empty outside git
+    clone_id: str = ""  # tells this clone from any other; empty outside git
     is_gone: bool = False  # removed, moved or replaced since it was like this
     doubt: str = ""  # why its repository cannot be told, and what to do about it
     former_remotes: list[str] = field(default_factory=list)  # those it had when the turn began
@@ -38,7 +38,7 @@ class Checkout:
         seen = sighting.sight(str(folder))
         if "top" not in seen:
             return cls(folder, folder)
-        found = cls(folder, Path(seen["top"]), Path(seen["git"]), birthmark=seen["birthmark"])
+        found = cls(folder, Path(seen["top"]), Path(seen["git"]), clone_id=seen[sighting.CLONE_ID_KEY])
         try:
             return found._confirmed_by_git()
         except GitmemError as error:
@@ -51,8 +51,10 @@ class Checkout:
         now = cls.at(folder)
         if now is None or "top" not in seen:  # a plain folder may since have been put under git
             return cls(folder, folder, is_gone=True) if now and now.is_gone else now
-        is_same = now.birthmark == seen["birthmark"]
-        then = cls(folder, Path(seen["top"]), Path(seen["git"]), birthmark=seen["birthmark"], is_gone=True)
+        is_same = now.clone_id == seen[sighting.CLONE_ID_KEY]
+        then = cls(
+            folder, Path(seen["top"]), Path(seen["git"]), clone_id=seen[sighting.CLONE_ID_KEY], is_gone=True
+        )
         try:
             if is_same and now.doubt:
                 return now
@@ -95,7 +97,7 @@ class Checkout:
 
     def _ask_repository(self, *question: str) -> str:
         """A removed worktree's repository may still be there to answer."""
-        if self.git_folder is None or sighting.birthmark(str(self.git_folder)) != self.birthmark:
+        if self.git_folder is None or sighting.clone_id(str(self.git_folder)) != self.clone_id:
             return ""
         return ask(self.place if self.is_gone else self.top, *question) or ""
 

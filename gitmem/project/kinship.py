@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gitmem.project.checkout import Checkout
-from gitmem.project.known import Seen
+from gitmem.project.known import CheckoutRecord
 from gitmem.project.remote_url import normalised
 
 UNKNOWN = "?"  # the checkout was gone before git could be asked
@@ -19,7 +19,7 @@ def likeness(checkout: Checkout) -> str:
     return "" if checkout.is_gone else f"inode:{checkout.folder.stat().st_ino}"
 
 
-def kin(ours: list[Seen], others: list[Seen]) -> Iterator[tuple[str, bool]]:
+def kin(ours: list[CheckoutRecord], others: list[CheckoutRecord]) -> Iterator[tuple[str, bool]]:
     """The branch of each checkout that one of ours is related to, and whether that is certain."""
     for one in ours:
         for other in (other for other in others if other.branch not in one.unrelated):
@@ -29,7 +29,7 @@ def kin(ours: list[Seen], others: list[Seen]) -> Iterator[tuple[str, bool]]:
                 yield other.branch, False
 
 
-def _shares_remote(one: Seen, other: Seen) -> bool:
+def _shares_remote(one: CheckoutRecord, other: CheckoutRecord) -> bool:
     """It was cloned from the other's folder or from any remote that that has had, or is a fork of it."""
     if not one.remotes:
         return False
@@ -40,9 +40,9 @@ def _shares_remote(one: Seen, other: Seen) -> bool:
     return is_clone or other.alias.removeprefix("remote:") in one.remotes
 
 
-def _is_inside(one: Seen, other: Seen) -> bool:
+def _is_inside(one: CheckoutRecord, other: CheckoutRecord) -> bool:
     """In the same folder, only a remote shows that a new repository has taken the other's place."""
-    is_stranger = bool(one.remotes and other.birthmark)
+    is_stranger = bool(one.remotes and other.clone_id)
     return any(
         f"{inner}{os.sep}".startswith(f"{outer}{os.sep}") and not (inner == outer and is_stranger)
         for inner in one.folders
@@ -50,7 +50,7 @@ def _is_inside(one: Seen, other: Seen) -> bool:
     )
 
 
-def _is_alike(one: Seen, other: Seen) -> bool:
+def _is_alike(one: CheckoutRecord, other: CheckoutRecord) -> bool:
     """The other had no remote to be known by when it was last seen."""
     if other.remotes or not other.likeness or not one.likeness:
         return False

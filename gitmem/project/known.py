@@ -3,19 +3,21 @@
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
-from gitmem.files import is_damaged_state, read_state, write_state
 from gitmem.home import Home
 from gitmem.project.checkout import Checkout
+from gitmem.project.sighting import CLONE_ID_KEY
+from gitmem.state import CHECKOUTS, CHECKOUTS_COPY
 
 
 @dataclass
-class Seen:
+class CheckoutRecord:
     """A checkout on this machine, with its worktrees."""
 
     branch: str
     alias: str
-    birthmark: str
+    clone_id: str
     names: list[str]  # every folder and remote it has had, so that moving it does not make it public
     remotes: list[str] = field(default_factory=list)  # those it has now
     likeness: str = ""  # its root commit, or outside git its inode: a hint of what it is a copy of
@@ -26,39 +28,47 @@ class Seen:
     def __post_init__(self) -> None:
         self.folders = self.folders or list(filter(os.path.isabs, self.names))
 
+    @classmethod
+    def from_stored(cls, fields: dict[str, Any]) -> "CheckoutRecord":
+        return cls(**{"clone_id" if key == CLONE_ID_KEY else key: value for key, value in fields.items()})
+
+    def stored(self) -> dict[str, Any]:
+        return {CLONE_ID_KEY if name == "clone_id" else name: value for name, value in asdict(self).items()}
+
 
 class KnownCheckouts:
     """Keyed by place. Whoever writes holds the store's lock."""
 
     def __init__(self, home: Home) -> None:
-        self._file = home.state / "checkouts.json"
-        self._copy = home.repository / "checkouts.json"
+        self._home = home
 
-    def read(self) -> dict[str, Seen]:
-        has_only_copy = not self._file.exists() and not is_damaged_state(self._copy)
-        state = read_state(self._copy if has_only_copy else self._file)
-        return {place: Seen(**seen) for place, seen in state.items()}
+    def read(self) -> dict[str, CheckoutRecord]:
+        home = self._home
+        has_only_copy = not CHECKOUTS.exists(home) and not CHECKOUTS_COPY.is_damaged(home)
+        stored = (CHECKOUTS_COPY if has_only_copy else CHECKOUTS).read(home)
+        return {place: CheckoutRecord.from_stored(fields) for place, fields in stored.items()}
 
-    def write(self, known: dict[str, Seen]) -> None:
-        if known != self.read() or (known and not (self._file.exists() and self._copy.exists())):
-            for file in (self._copy, self._file):
-                write_state(file, {place: asdict(seen) for place, seen in known.items()})
+    def write(self, known: dict[str, CheckoutRecord]) -> None:
+        files = (CHECKOUTS_COPY, CHECKOUTS)
+        if known != self.read() or (known and not all(file.exists(self._home) for file in files)):
+            for file in files:
+                file.write(self._home, {place: seen.stored() for place, seen in known.items()})
 
-    def find(self, checkout: Checkout) -> Seen | None:
+    def find(self, checkout: Checkout) -> CheckoutRecord | None:
         """The record of this very checkout, even if it has moved."""
-        known, birthmark = self.read(), checkout.birthmark
+        known, clone_id = self.read(), checkout.clone_id
         here = known.get(str(checkout.place))
-        if here and here.birthmark == birthmark:
+        if here and here.clone_id == clone_id:
             return here
-        if here and not here.birthmark and _generated_for(checkout.folder, here.branch):
+        if here and not here.clone_id and _generated_for(checkout.folder, here.branch):
             return here  # a plain folder, since put under git
         for place, seen in known.items():
-            same = seen.birthmark == birthmark and (birthmark or _generated_for(checkout.folder, seen.branch))
+            same = seen.clone_id == clone_id and (clone_id or _generated_for(checkout.folder, seen.branch))
             if same and not os.path.exists(place):
                 return seen
         return None
 
-    def remember(self, checkout: Checkout, seen: Seen, before: Seen | None) -> None:
+    def remember(self, checkout: Checkout, seen: CheckoutRecord, before: CheckoutRecord | None) -> None:
         """A record that is displaced stays, since its names still decide whether its project may be pushed."""
         known, place = self.read(), str(checkout.place)
         displaced = known.get(place)
@@ -66,9 +76,9 @@ class KnownCheckouts:
         if displaced and displaced != before:
             if checkout.is_gone:
                 seen, displaced = displaced, seen
-            known[f"{displaced.branch} {displaced.birthmark} was at {place}"] = displaced
+            known[f"{displaced.branch} {displaced.clone_id} was at {place}"] = displaced
         if before and before.branch != seen.branch:
-            known[f"{before.branch} was at {place}"] = Seen(before.branch, "", "gone", before.names)
+            known[f"{before.branch} was at {place}"] = CheckoutRecord(before.branch, "", "gone", before.names)
         self.write(known | {place: seen})
 
 

@@ -10,7 +10,7 @@ from gitmem.errors import GitmemError
 from gitmem.model import digest
 from gitmem.project import aliases, kinship, split
 from gitmem.project.checkout import Checkout
-from gitmem.project.known import KnownCheckouts, Seen
+from gitmem.project.known import CheckoutRecord, KnownCheckouts
 from gitmem.project.privacy import Privacy, privacy_of, strictest
 from gitmem.store import layout
 from gitmem.store.branch_files import ProjectFile, read_project
@@ -235,21 +235,21 @@ class Projects:
             }
         )
 
-    def _is_private(self, seen: Seen) -> bool:
+    def _is_private(self, seen: CheckoutRecord) -> bool:
         return privacy_of(self.store.config, [seen.branch, *seen.names]) != "synced"
 
     def _branches(self, project: Project) -> set[str]:
         owners = self._by_branch().items()
         return {project.branch, *(branch for branch, owner in owners if owner.branch == project.branch)}
 
-    def _used_by(self, seen: Seen) -> Project:
+    def _used_by(self, seen: CheckoutRecord) -> Project:
         project = self.current(seen.branch)
         name = project.name.rpartition("-")[0]
         return project if project.aliases or not seen.alias else Project(seen.branch, name, [seen.alias])
 
     def _in_doubt(self, checkout: Checkout) -> Project:
         """A folder that is gone is the project that it last was. One that git cannot read can only be read from."""
-        if checkout.is_gone and not checkout.birthmark:
+        if checkout.is_gone and not checkout.clone_id:
             earlier = [
                 each
                 for each in self.by_known_folder()
@@ -257,7 +257,7 @@ class Projects:
             ]
             if len({each.branch for each in earlier}) == 1:
                 return earlier[0]
-        elif checkout.birthmark and (seen := self._known.find(checkout)):
+        elif checkout.clone_id and (seen := self._known.find(checkout)):
             return replace(self._used_by(seen), doubt=checkout.doubt)
         from gitmem.redact import redact
 
@@ -293,7 +293,7 @@ class Projects:
         )
         return set() if is_theirs else branches
 
-    def _leave(self, project: Project, checkout: Checkout, before: Seen | None) -> None:
+    def _leave(self, project: Project, checkout: Checkout, before: CheckoutRecord | None) -> None:
         """Each step can be repeated, so that a run that was killed half way is finished by the next."""
         store, left = self.store, self.current(project.leaves)
         users = [seen for seen in self._known.read().values() if seen.branch == left.branch and seen.alias]
@@ -324,19 +324,19 @@ class Projects:
         for place, seen in self._known.read().items():
             if (seen.alias == newcomer.alias or self._is_private(seen)) and os.path.isdir(place):
                 checkout = Checkout.at(Path(place))
-                if checkout and not checkout.doubt and checkout.birthmark == seen.birthmark:
+                if checkout and not checkout.doubt and checkout.clone_id == seen.clone_id:
                     self._register(checkout)
 
-    def _record(self, project: Project, before: Seen | None) -> Seen:
+    def _record(self, project: Project, before: CheckoutRecord | None) -> CheckoutRecord:
         checkout = project.checkout
         assert checkout
-        before = before or Seen("", "", "", [])
-        is_settled = before.birthmark == checkout.birthmark and before.likeness not in ("", kinship.UNKNOWN)
+        before = before or CheckoutRecord("", "", "", [])
+        is_settled = before.clone_id == checkout.clone_id and before.likeness not in ("", kinship.UNKNOWN)
         return replace(
             before,
             branch=project.branch,
             alias=project.alias,
-            birthmark=checkout.birthmark,
+            clone_id=checkout.clone_id,
             names=sorted({*before.names, *_names_of(checkout)}),
             remotes=checkout.remotes,
             folders=sorted({*before.folders, *_folders_of(checkout)}),
@@ -370,7 +370,7 @@ class Projects:
         }
 
 
-def _identity(checkout: Checkout, seen: Seen | None) -> tuple[str, str]:
+def _identity(checkout: Checkout, seen: CheckoutRecord | None) -> tuple[str, str]:
     """Its alias and its name."""
     if seen and checkout.remotes and seen.alias == f"remote:{checkout.remotes[0]}":  # redacted before
         return seen.alias, checkout.remotes[0].rpartition("/")[2]

@@ -10,6 +10,7 @@ import os
 from gitmem import state
 from gitmem.project.position import own_git_folder, read, shared_git_folder
 
+CLONE_ID_KEY = "birthmark"  # what stored sightings and checkouts.json call the clone id
 _MOST_ROOTS = 50
 
 
@@ -27,14 +28,14 @@ def folder_in(home: str) -> str:
 
 
 def sight(folder: str) -> dict[str, str]:
-    """The folder, and in a repository also its `top`, shared `git` folder, `birthmark` and `config`."""
+    """The folder, and in a repository also its `top`, shared `git` folder, `clone_id` and `config`."""
     folder = os.path.realpath(folder)
     top = top_of(folder)
     if not top:
         return {"folder": folder}
     git = os.path.realpath(shared_git_folder(own_git_folder(top)))
-    found = {"folder": folder, "top": top, "git": git, "birthmark": birthmark(git)}
-    if found["birthmark"] and _is_ours(top) and _is_ours(git):  # like git, trust no other user's settings
+    found = {"folder": folder, "top": top, "git": git, CLONE_ID_KEY: clone_id(git)}
+    if found[CLONE_ID_KEY] and _is_ours(top) and _is_ours(git):  # like git, trust no other user's settings
         found["config"] = _remote_settings(os.fsdecode(read(os.path.join(git, "config"))))
     return found
 
@@ -51,7 +52,7 @@ def top_of(folder: str) -> str:
     return ""
 
 
-def birthmark(git: str) -> str:
+def clone_id(git: str) -> str:
     """A mark of one clone: it survives a move, and differs for another clone made at the same path."""
     written_once = os.path.join(git, "description")
     try:

@@ -7,13 +7,14 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from gitmem import state
 from gitmem.config import GUARDING, ROUTE
 from gitmem.home import Home
 from gitmem.ledger import Ledger
 from gitmem.model import Memory, Note, Undone, digest
 from gitmem.project import aliases
 from gitmem.project.checkout import Checkout
-from gitmem.project.known import KnownCheckouts, Seen
+from gitmem.project.known import CheckoutRecord, KnownCheckouts
 from gitmem.store import layout
 from gitmem.store.branch_files import ProjectFile
 from gitmem.store.store import Draft, Store
@@ -24,7 +25,7 @@ class CheckoutDraft(Draft):
 
     def __init__(self, store: Store, branch: str, project: ProjectFile | None, checkout: Checkout) -> None:
         super().__init__(store, branch, project)
-        self._list = _list_of(store.home, checkout.birthmark or str(checkout.place))
+        self._list = _list_of(store.home, checkout.clone_id or str(checkout.place))
 
     def put(self, record: Memory | Note) -> None:
         super().put(record)
@@ -39,7 +40,9 @@ class CheckoutDraft(Draft):
                 file.writelines(f"{name}\n" for name in new)
 
 
-def must_leave(seen: Seen, alias: str, branch: str, known_by: list[str], checkouts: KnownCheckouts) -> bool:
+def must_leave(
+    seen: CheckoutRecord, alias: str, branch: str, known_by: list[str], checkouts: KnownCheckouts
+) -> bool:
     """Whether `alias` makes a checkout another project, rather than the one on `branch` renamed."""
     if not alias.startswith("remote:") or alias in {*known_by, *aliases.former(known_by)}:
         return False
@@ -77,7 +80,7 @@ def pass_on_settings(store: Store, branches: set[str], heir: str, keep: bool) ->
 def move_own(source: Draft, target: Draft, checkout: Checkout, folders: list[str]) -> None:
     """Draft the move of all that was said in the checkout, which has been in these folders."""
     home, catalog = source.store.home, source.store.catalog
-    own = set().union(*(_read(_list_of(home, key)) for key in (checkout.birthmark, *folders)))
+    own = set().union(*(_read(_list_of(home, key)) for key in (checkout.clone_id, *folders)))
     for heading in catalog.chats(source.branch):
         roots = Ledger.load(home, heading.chat, even_if_lost=True).roots
         is_own = digest(heading.chat) in own or any(str(Path(root).resolve()) in folders for root in roots)
@@ -102,7 +105,7 @@ def _marker(memory: Memory, branch: str) -> Memory:
 
 
 def _list_of(home: Home, key: str) -> Path:
-    return home.state / "written" / digest(key)
+    return state.WRITTEN.path(home) / digest(key)
 
 
 def _read(file: Path) -> set[str]:

@@ -5,8 +5,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem import config, health
-from gitmem.files import DamagedState, read_state, remove_state, write_atomically
+from gitmem import config, health, state
+from gitmem.files import write_atomically
 from gitmem.git import ask_bare
 from gitmem.home import Home
 from gitmem.store import layout, packing
@@ -23,10 +23,10 @@ def recover(home: Home) -> None:
         return
     if looks_damaged(home.repository):
         mend_repository(home)
-    for name, start_afresh in (("checkouts.json", _start_checkouts_afresh), ("purges.json", _forget_purges)):
+    for file, start_afresh in ((state.CHECKOUTS, _start_checkouts_afresh), (state.PURGES, _forget_purges)):
         try:
-            read_state(home.state / name)
-        except DamagedState:
+            file.read(home)
+        except state.DamagedState:
             start_afresh(home)
 
 
@@ -144,14 +144,14 @@ def _start_checkouts_afresh(home: Home) -> None:
                 "The record of this machine's checkouts was damaged. Your privacy patterns depend on it, so "
                 "every project now stays on this machine. Run `gitmem privacy synced` in those that may be pushed.",
             )
-        remove_state(home.state / "checkouts.json")
+        state.CHECKOUTS.remove(home)
 
 
 def _forget_purges(home: Home) -> None:
     health.tell(
         home, "purges", "The record of unfinished purges was damaged. If one was under way, run it again."
     )
-    remove_state(home.state / "purges.json")
+    state.PURGES.remove(home)
 
 
 def _are_whole(repository: Path, revision: str) -> bool:

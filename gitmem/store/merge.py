@@ -62,7 +62,7 @@ def record_hand_edits(repo: Repo, branch: str) -> None:
 
 def _ancestor(repo: Repo, ours: list[str], theirs: str, joined: Collection[str]) -> str | None:
     """Where merges have crossed there are several, and the ancestor is their merge, on no branch."""
-    found = git.ask(repo.path, "--git-dir=.", "merge-base", "--all", theirs, *ours) or ""
+    found = git.ask_bare(repo.path, "merge-base", "--all", theirs, *ours) or ""
     bases = sorted(found.split()) or list(filter(None, [repo.merge_base(ours[0], theirs)]))
     merged = None
     for at, base in enumerate(bases):

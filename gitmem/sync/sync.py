@@ -17,7 +17,6 @@ from gitmem.store.repo import Repo
 from gitmem.store.store import Store
 from gitmem.sync.moves import follow_moves
 from gitmem.sync.purge import during_sync
-from gitmem.sync.purge.finish import finish
 from gitmem.sync.remotes import routing_for as routing_for
 from gitmem.sync.routing import Remote, Routing
 from gitmem.sync.transport import Rejected

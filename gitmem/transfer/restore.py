@@ -116,7 +116,7 @@ def _add(draft: Draft, record: Record | None) -> str:
             return ""
         draft.put(record)
         return "memories" if isinstance(record, Memory) else "chats"
-    if blob_id(records.render(record)) in draft.store.repo.git:  # this very version is in our past
+    if draft.store.repo.has(blob_id(records.render(record))):  # this very version is in our past
         return ""
     merged: list[Record] = []
     if isinstance(ours, Memory) and isinstance(record, Memory):
