@@ -1,10 +1,10 @@
-"""A secret given as the answer to a question, with no word beside it that says what it is."""
+"""Finds a secret that the user gives as the answer to the agent's question, with no name beside it."""
 
 import re
 from collections.abc import Iterator
 
 from gitmem.patterns import pattern
-from gitmem.redact import identity, languages, values
+from gitmem.redact import identity, values, words
 from gitmem.redact.text import Span, fold
 from gitmem.redact.words import REPLIES, TOPICS
 
@@ -35,12 +35,13 @@ _LAST_WORDS = 600  # characters of the agent's message, and of the answer, that 
 
 
 def find(question: str, answer: str) -> Iterator[Span]:
+    """The spans of `answer` that hold what `question` asked for: a password, a token or a code."""
     sentences = _SENTENCE.findall(_TOPIC.sub("", fold(question[-_LAST_WORDS:])))
     requests = [sentence for sentence in sentences if _REQUEST.search(sentence)]
     # "The server wants a password. What is it?" names the thing in one sentence and asks in the next.
     refers_back = not requests or re.search(r"\b(?:it|one|them)\b", requests[-1])
     asked = " ".join(requests + (sentences[-3:] if refers_back else []))
-    is_foreign = bool(languages.password_words(asked))
+    is_foreign = bool(words.password_words(asked))
     wants_password = is_foreign or bool(_PASSWORD.search(asked))
     wants_value = any(
         (is_foreign or _ASKS_FOR_VALUE.search(sentence)) and not _ASKS_ABOUT.search(sentence)
@@ -59,6 +60,7 @@ def find(question: str, answer: str) -> Iterator[Span]:
 
 
 def _words(answer: str) -> Iterator[Span]:
+    """The span of each word, without the punctuation around it or a label such as `pw:` before it."""
     for match in _WORD.finditer(answer):
         word = match[0].rstrip("`\"'*?).,;:")
         label = re.match(r"[(`\"'*]*(?:[A-Za-z]{2,20}[:=](?!/)|(?:admin|root)/)?", word)
@@ -66,6 +68,7 @@ def _words(answer: str) -> Iterator[Span]:
 
 
 def _is_secret(word: str, loosely: bool) -> bool:
+    """`loosely` accepts more, since the question plainly asked for a value."""
     if values.is_address(word) or values.is_path(word) or values.is_code(word):
         return False
     if values.HEX.fullmatch(word):  # a commit, unless it is long or a password was asked for
@@ -76,14 +79,14 @@ def _is_secret(word: str, loosely: bool) -> bool:
 
 
 def _whole(answer: str, plain_words: bool) -> Iterator[Span]:
-    """An answer that is one word, or a passphrase, may look like anything.
+    """The whole answer, if it is one word or a passphrase: then it may look like anything.
 
     `plain_words` says that the chat is in English, where a word such as "yes" can be told from a password.
     """
     lead_in = _LEAD_IN.match(answer)
     rest = answer[lead_in.end() if lead_in else 0 :]
     value = rest.strip().removesuffix(".").strip("`\"'\n")
-    if len(value) < 4 or len(value) > 200 or value.startswith("/") or values.is_stand_in(value):
+    if len(value) < 4 or len(value) > 200 or value.startswith("/") or values.is_placeholder(value):
         return
     plain = value.lower().rstrip("!?")
     is_word = len(value.split()) == 1 and value.isascii() and not values.is_path(value)

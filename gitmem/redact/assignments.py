@@ -1,11 +1,11 @@
-"""Values given to a secret's name: env, JSON, YAML, TOML, XML, code, flags and tables."""
+"""Finds values that are assigned to a secret's name, in env files, JSON, YAML, TOML, XML, code and flags."""
 
 import re
 from collections.abc import Iterator
 
 from gitmem.patterns import pattern
 from gitmem.redact import values
-from gitmem.redact.literals import Literal, is_secret, literal_at, quoted_at
+from gitmem.redact.literals import Value, is_secret, literal_at, quoted_at
 from gitmem.redact.names import Holds, Name, secret_names
 from gitmem.redact.text import Span, Text
 from gitmem.redact.words import CODE
@@ -52,6 +52,7 @@ _NOT_A_FLAG = pattern(r"--?(?:no|ask|show|prompt|with|use|reset|skip)-")
 
 
 def find(text: Text) -> Iterator[Span]:
+    """The spans of the secret values. A name inside a value that was already found is skipped."""
     done = 0
     for name in secret_names(text):
         if name.end > done:
@@ -67,8 +68,8 @@ def _values_of(text: Text, name: Name) -> Iterator[Span]:
         yield value.span
 
 
-def _kind(text: Text, name: Name, value: Literal) -> Holds:
-    """Some names mean less, or more, than they seem to once the value is known."""
+def _kind(text: Text, name: Name, value: Value) -> Holds:
+    """What the name holds, now that its value is known: some names then mean less, or more, than they seemed to."""
     word = name.text.lower()
     if name.holds == Holds.MAYBE:
         is_id = values.UUID.search(value.text) or (values.HEX.fullmatch(value.text) and len(value.text) == 40)
@@ -89,6 +90,7 @@ def _kind(text: Text, name: Name, value: Literal) -> Holds:
 
 
 def _assigned(text: Text, name: Name, sign: re.Match[str]) -> Iterator[Span]:
+    """The secrets after a name and a sign such as `=`: a block, a list or a single value."""
     position = sign.end()
     if _is_closing_quote(text, name, sign) or text.lower.endswith("${", 0, name.start):
         yield from _shell_default(text, name, position)
@@ -112,7 +114,7 @@ def _is_assignment(text: Text, position: int) -> bool:
 
 
 def _is_closing_quote(text: Text, name: Name, sign: re.Match[str]) -> bool:
-    """`input("Password: ")`: the quote after the sign ends the string that the name is in."""
+    """Whether the quote after the sign ends the string that the name is in, as in `input("Password: ")`."""
     quote = text.raw[sign.end() : sign.end() + 1]
     if quote not in ("'", '"', "`") or quote in sign[0]:
         return False
@@ -122,13 +124,15 @@ def _is_closing_quote(text: Text, name: Name, sign: re.Match[str]) -> bool:
 
 
 def _shell_default(text: Text, name: Name, position: int) -> Iterator[Span]:
+    """The default in `${PASSWORD:-default}`."""
     if match := _SHELL_DEFAULT.match(text.raw, position):
-        value = Literal(match.start(1), match.end(1), match[1], True)
+        value = Value(match.start(1), match.end(1), match[1], True)
         if is_secret(value, name.holds):
             yield value.span
 
 
-def _single(text: Text, name: Name, value: Literal, *, tight: bool) -> Iterator[Span]:
+def _single(text: Text, name: Name, value: Value, *, tight: bool) -> Iterator[Span]:
+    """One value after a sign. `tight` says that the sign is `=` with no spaces, as in an env file."""
     before = text.before(name.start, 60)
     opens_line = not before.removeprefix("export").strip(" \t-+")
     ends_line = bool(_LINE_END.match(text.raw, value.end)) and text.raw[value.end : value.end + 1] != ";"
@@ -151,8 +155,8 @@ def _single(text: Text, name: Name, value: Literal, *, tight: bool) -> Iterator[
         yield value.span
 
 
-def _is_plain_setting(text: Text, name: Name, value: Literal) -> bool:
-    """`password: my_db_pass` in YAML, as against a field's type."""
+def _is_plain_setting(text: Text, name: Name, value: Value) -> bool:
+    """Whether this is a value in YAML, as in `password: my_db_pass`, and not a field's type."""
     return (
         text.raw.startswith(": ", name.end)
         and bool(re.fullmatch(r"[a-z][a-z_]+", value.text))
@@ -160,8 +164,8 @@ def _is_plain_setting(text: Text, name: Name, value: Literal) -> bool:
     )
 
 
-def _opens_sentence(text: Text, value: Literal) -> bool:
-    """`Password: users choose it`."""
+def _opens_sentence(text: Text, value: Value) -> bool:
+    """Whether the value is only the first word of a sentence, as in `Password: users choose it`."""
     if (
         value.quoted
         or not re.fullmatch(r"[^\W\d_]+(?:[-/][^\W\d_]+)?", value.text)
@@ -179,13 +183,14 @@ def _block(text: Text, name: Name, block: re.Match[str]) -> Iterator[Span]:
     if block[0][0] in "|>" and name.holds >= Holds.TOKEN:
         lines = re.compile(rf"[^\r\n]*+(?:\r?\n{block[1]}[^\r\n]*+)*+").match(text.raw, block.end())
         # Every name in a block that is not masked reads it again, so a long one always is.
-        if lines and (len(lines[0]) > _LONGEST_OPEN_BLOCK or not values.is_stand_in(lines[0])):
+        if lines and (len(lines[0]) > _LONGEST_OPEN_BLOCK or not values.is_placeholder(lines[0])):
             yield lines.span()
     elif (value := literal_at(text.raw, block.end())) and is_secret(value, min(name.holds, Holds.LIKELY)):
         yield value.span
 
 
 def _items(text: Text, name: Name, position: int) -> Iterator[Span]:
+    """The secrets in a list of strings."""
     kind = min(name.holds, Holds.LIKELY)
     while (gap := _ITEM.match(text.raw, position)) and (value := quoted_at(text.raw, gap.end())):
         if text.items_read.get(position, Holds.NOTHING) >= kind:
@@ -196,7 +201,7 @@ def _items(text: Text, name: Name, position: int) -> Iterator[Span]:
         position = value.end + 1
 
 
-def _paired(text: Text, name: Name) -> Literal | None:
+def _paired(text: Text, name: Name) -> Value | None:
     """The value of a name that no sign follows."""
     if gap := _PAIRED.match(text.lower, name.end):
         value = literal_at(text.raw, gap.end())
@@ -206,7 +211,7 @@ def _paired(text: Text, name: Name) -> Literal | None:
         r"<[^/>]*$", text.before(name.start, 60)
     ):
         start, end = element.span(element.lastindex or 0)
-        return Literal(start, end, text.raw[start:end], True)
+        return Value(start, end, text.raw[start:end], True)
     if (gap := _SECOND_ARGUMENT.match(text.raw, name.end)) and _SETTER.search(text.before(name.start, 30)):
         return None if name.text.startswith("-") else quoted_at(text.raw, gap.end())  # a flag's other name
     if re.match(r"""["'],[ ]?["']\w{1,40}["']:""", text.raw[name.end : name.end + 50]):
@@ -216,15 +221,17 @@ def _paired(text: Text, name: Name) -> Literal | None:
     return None
 
 
-def _spaced(text: Text, name: Name, position: int) -> Literal | None:
-    """`--password x`, `ENV TOKEN x`, `requirepass x` or a table's row."""
+def _spaced(text: Text, name: Name, position: int) -> Value | None:
+    """The value after a space or a bar: `--password x`, `ENV TOKEN x`, `requirepass x` or a table's row."""
     before = text.before(name.start, 60)
     is_flag = name.text.startswith("-") and not _NOT_A_FLAG.match(name.text)
     is_directive = name.text in ("requirepass", "masterauth") or _DIRECTIVE.search(before)
     is_field = "_" in name.text or not before.strip(" \t|│`*")
     if not (is_flag or is_directive or is_field) or not (value := literal_at(text.raw, position)):
         return None
-    if value.is_endless and text.raw[position - 1] in "|│":  # a row without spaces, which may hold more names
+    if (
+        value.is_too_long and text.raw[position - 1] in "|│"
+    ):  # a row without spaces, which may hold more names
         return value
     if is_flag and re.fullmatch(r"-[A-Za-z]|--[a-z-]+(?:=.*)?", value.text):
         return None  # the next flag

@@ -1,4 +1,4 @@
-"""Secrets known by their place in a command or a call, where no name says what they are."""
+"""Finds secrets by their place in a command or a call, such as `mysql -pX`, where no name says what they are."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gitmem.patterns import pattern
 from gitmem.redact.literals import is_secret, literal_at
 from gitmem.redact.names import Holds
-from gitmem.redact.text import Span, Text, any_of, uncrowded
+from gitmem.redact.text import Span, Text, any_of, thin_out
 from gitmem.redact.words import word_set
 
 # The rest of one command, through quotes and continued lines.
@@ -72,8 +72,9 @@ _HASH = pattern(r"\$(?:2[abxy]|argon2i?d?|apr1|[156y]|scrypt|pbkdf2[\w-]{0,9})\$
 
 
 def find(text: Text) -> Iterator[Span]:
+    """The spans of the secret arguments, and of `.pgpass` passwords and password hashes."""
     done = 0
-    for cue in uncrowded(_CUE.finditer(text.lower)):
+    for cue in thin_out(_CUE.finditer(text.lower)):
         if cue.start() >= done and (place := _CUES[cue[0]].match(text.raw, cue.end())):
             for span in _value(text, place):
                 done = span[1]
@@ -86,16 +87,22 @@ def find(text: Text) -> Iterator[Span]:
 
 
 def _value(text: Text, place: re.Match[str]) -> Iterator[Span]:
+    """The argument that follows `place`, if it is a secret."""
     value = literal_at(text.raw, place.end())
     if value and (quote := place.groupdict().get("quote")):
         end = text.raw.find(quote, place.end(), place.end() + 200)
         if end >= 0 and "\n" not in text.raw[place.end() : end]:
             value = value._replace(start=place.end(), end=end, text=text.raw[place.end() : end], quoted=True)
-    if value and (value.is_endless or value.text[:1] != "-") and is_secret(value, Holds.PASSWORD, code=False):
+    if (
+        value
+        and (value.is_too_long or value.text[:1] != "-")
+        and is_secret(value, Holds.PASSWORD, code=False)
+    ):
         yield value.span
 
 
 def _piped(text: Text) -> Iterator[Span]:
+    """A secret that is echoed into a program, as in `echo X | sudo -S`."""
     for pipe in _PIPED.finditer(text.raw) if "echo" in text.raw or "printf" in text.raw else ():
         if echo := _ECHO.search(text.raw, max(0, pipe.start() - 300), pipe.start()):
             for start, end in _value(text, echo):

@@ -1,10 +1,10 @@
-"""Card numbers, IBANs and national ID numbers, known by a checksum or by the words before them."""
+"""Finds card numbers, IBANs and national ID numbers, by their checksums or by the words before them."""
 
 import re
 from collections.abc import Callable, Iterator
 
 from gitmem.patterns import pattern
-from gitmem.redact.text import Span, Text, any_of, merged, uncrowded
+from gitmem.redact.text import Span, Text, any_of, merged, thin_out
 from gitmem.redact.words import word_set
 
 # The first digits and the lengths that the card networks issue.
@@ -101,6 +101,7 @@ _CHECKS = list(_SELF_EVIDENT.values())
 
 
 def find(text: Text) -> Iterator[Span]:
+    """The spans of such numbers. The slow patterns read only the text around a group of digits."""
     if "cv" in text.lower:
         yield from (match.span(1) for match in _SECURITY_CODE.finditer(text.lower))
     for left, right in merged(
@@ -155,7 +156,8 @@ def _ibans(text: Text) -> Iterator[Span]:
 
 
 def _named(text: Text) -> Iterator[Span]:
-    for cue in uncrowded(CUE.finditer(text.lower)):
+    """Numbers that follow a name such as "passport"."""
+    for cue in thin_out(CUE.finditer(text.lower)):
         is_joined = (
             re.match("[a-z]", text.raw[cue.start() - 1 : cue.start()]) and text.raw[cue.start()].islower()
         )

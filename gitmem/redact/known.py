@@ -1,4 +1,4 @@
-"""Finds repeats of values that are known outright, or only by their fingerprints."""
+"""Finds the repeats of one chat's secrets, which are known outright or only by their fingerprints."""
 
 import hashlib
 import zlib
@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from gitmem.patterns import pattern
-from gitmem.redact.text import Span, fold, places
+from gitmem.redact.text import Span, fold, occurrences
 
 SHORTEST = 4
 # A shorter value could be a chance part of a hash or a word, so it has to stand apart.
-_UNMISTAKABLE = 10
+_LONG_ENOUGH_ALONE = 10
 # Beyond this many values, one pass over the text is faster than a search for each.
 _FEW = 100
 # Each place in a text is tried at every length that values with its first characters have.
@@ -23,10 +23,11 @@ _JOINED_AFTER = pattern(r"(?<=[a-z0-9])[a-z0-9]")
 
 
 class KnownValues:
-    """Letter case is ignored.
+    """A set of secret values to look for in texts, in any letter case.
 
-    A fingerprint is `w` for a word or `p` for a phrase, the length, eight bits from the first characters,
-    and a keyed hash. The eight bits spare hashing the text at every offset.
+    A fingerprint lets a later process recognise a value that was never written down. It is `w` for a word or `p`
+    for a phrase, the length, eight bits from the first characters, and a keyed hash. The eight bits spare hashing
+    the text at every offset.
     """
 
     def __init__(self, salt: str, fingerprints: Iterable[str]) -> None:
@@ -62,12 +63,13 @@ class KnownValues:
             self._unseen.discard(fingerprint)
 
     def find(self, text: str) -> list[Span]:
+        """The span of each repeat in the text."""
         if not self.fingerprints:
             return []
         text = fold(text)
         if self._unseen:
-            self._recognise(text)
-        return [span for span in self._repeats(text) if stands_apart(text, span)]
+            self._match_fingerprints(text)
+        return [span for span in self._repeats(text) if is_whole_word(text, span)]
 
     def _bits(self, start: str) -> int:
         return zlib.crc32(_bytes(start), self._seed) & 0xFF
@@ -77,7 +79,7 @@ class KnownValues:
         shape = "w" if value.split() == [value] else "p"
         return f"{shape}{len(value)}.{self._bits(value[:SHORTEST]):02x}.{digest}"
 
-    def _recognise(self, text: str) -> None:
+    def _match_fingerprints(self, text: str) -> None:
         """Learns again each value whose fingerprint a part of the text has."""
         fingerprint = lru_cache(1024)(self._fingerprint)  # a text that repeats itself offers the same parts
         for shape, split in (("w", str.split), ("p", str.splitlines)):
@@ -87,6 +89,7 @@ class KnownValues:
                         self._add(candidate)
 
     def _candidates(self, pieces: set[str], lengths: dict[int, set[int]]) -> Iterator[str]:
+        """Each part of the pieces whose length and eight bits fit some fingerprint."""
         shortest = min(map(min, lengths.values()))
         for piece in pieces:
             for start in range(len(piece) - shortest + 1):
@@ -97,7 +100,7 @@ class KnownValues:
     def _repeats(self, text: str) -> Iterator[Span]:
         if len(self._values) <= _FEW:
             yield from (
-                (start, start + len(value)) for value in self._values for start in places(text, value)
+                (start, start + len(value)) for value in self._values for start in occurrences(text, value)
             )
             return
         for start in range(len(text)):
@@ -110,8 +113,9 @@ def _bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
-def stands_apart(text: str, span: Span) -> bool:
+def is_whole_word(text: str, span: Span) -> bool:
+    """Whether the span is not a chance part of a longer word. A long value always counts."""
     start, end = span
-    return end - start >= _UNMISTAKABLE or not (
+    return end - start >= _LONG_ENOUGH_ALONE or not (
         _JOINED_BEFORE.match(text, start) or _JOINED_AFTER.match(text, end)
     )

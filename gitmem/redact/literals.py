@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.patterns import pattern
-from gitmem.redact import languages, values
+from gitmem.redact import values
 from gitmem.redact.names import Holds, holds
 from gitmem.redact.text import Span, fold
-from gitmem.redact.words import CODE, GRAMMAR
+from gitmem.redact.words import CODE, GRAMMAR, password_words
 
 # Scripts that put spaces around a value; CJK text runs right up to it. (Ranges of CJK compile slowly.)
 SPACED = "\x00-\u0dff\u10a0-\u139f\u1e00-\u1fff\u200c\u2010-\u2027\u2192"
@@ -32,7 +32,9 @@ _LONGEST_CODE = 300
 _IDENTIFIER = pattern(r"[&*:]?[A-Za-z_][A-Za-z_]*[0-9]?[!?]?")
 
 
-class Literal(NamedTuple):
+class Value(NamedTuple):
+    """A value in a text, with its offsets. Quotes are not part of it."""
+
     start: int
     end: int
     text: str
@@ -43,25 +45,27 @@ class Literal(NamedTuple):
         return self.start, self.end
 
     @property
-    def is_endless(self) -> bool:
-        """Too long for code. Under a secret's name it is masked, and so not read again for each name in it."""
+    def is_too_long(self) -> bool:
+        """Whether it is too long to be code. It is then masked whole, and not read again for each name in it."""
         return not self.quoted and len(self.text) > _LONGEST_CODE
 
 
-def quoted_at(text: str, position: int) -> Literal | None:
+def quoted_at(text: str, position: int) -> Value | None:
+    """The quoted string that starts at this position, in the quoting of any usual language."""
     if not (match := _QUOTED.match(text, position)):
         return None
     group = match.lastindex or 0
-    return Literal(match.start(group), match.end(group), match[group], True)
+    return Value(match.start(group), match.end(group), match[group], True)
 
 
-def literal_at(text: str, position: int) -> Literal | None:
+def literal_at(text: str, position: int) -> Value | None:
+    """The quoted or bare value that starts at this position. Of `${NAME:-default}` it is the default."""
     literal = quoted_at(text, position)
     if not literal and (match := _BARE.match(text, position)):
         value = without_closers(match[1])
-        literal = Literal(match.start(1), match.start(1) + len(value), value, False)
+        literal = Value(match.start(1), match.start(1) + len(value), value, False)
     if literal and (default := _DEFAULT.fullmatch(literal.text)):
-        return Literal(literal.start + default.start(1), literal.start + default.end(1), default[1], True)
+        return Value(literal.start + default.start(1), literal.start + default.end(1), default[1], True)
     return literal
 
 
@@ -73,22 +77,25 @@ def without_closers(value: str) -> str:
     return value.rstrip(closers)
 
 
-def is_secret(value: Literal, kind: Holds, *, code: bool = True) -> bool:
-    """`code`: a bare word here may be a variable, as it may not in an env file or on a command line."""
+def is_secret(value: Value, kind: Holds, *, code: bool = True) -> bool:
+    """Whether the value is a secret, given what its name holds.
+
+    `code` says that a bare word here may be a variable, which it cannot be in an env file or on a command line.
+    """
     if len(value.text) > _LONGEST_CODE:
-        return value.is_endless or _judge(value, kind, code)
+        return value.is_too_long or _judge(value, kind, code)
     return _judge_short(value.text, value.quoted, kind, code)
 
 
 @lru_cache(maxsize=1024)
 def _judge_short(text: str, quoted: bool, kind: Holds, code: bool) -> bool:
-    """Logs and tables repeat their values."""
-    return _judge(Literal(0, len(text), text, quoted), kind, code)
+    """`_judge` with a cache, since logs and tables repeat their values."""
+    return _judge(Value(0, len(text), text, quoted), kind, code)
 
 
-def _judge(value: Literal, kind: Holds, code: bool) -> bool:
+def _judge(value: Value, kind: Holds, code: bool) -> bool:
     text = value.text
-    if not kind or values.is_stand_in(text) or (not value.quoted and _is_syntax(text, code)):
+    if not kind or values.is_placeholder(text) or (not value.quoted and _is_syntax(text, code)):
         return False
     if kind == Holds.PASSWORD:
         return not _is_description(value)
@@ -98,12 +105,13 @@ def _judge(value: Literal, kind: Holds, code: bool) -> bool:
         return len(text) >= 16 and values.is_generated(text)
     if kind == Holds.LIKELY and values.is_name(text):
         return False
-    if values.is_generated(text) or values.is_password_like(text) or values.is_odd(text):
+    if values.is_generated(text) or values.is_password_like(text) or values.is_unwordlike(text):
         return True
     return kind == Holds.TOKEN and _is_plain_token(value, code)
 
 
 def _is_syntax(text: str, code: bool) -> bool:
+    """Whether a bare value is a keyword, a type, a variable or an expression."""
     if text.lower().rstrip("?![]") in CODE or (
         text[0] in "{[(" and not values.is_password_like(text.lstrip("{[("))
     ):
@@ -120,10 +128,10 @@ def _is_syntax(text: str, code: bool) -> bool:
     return values.is_code(text) or values.is_term(text)
 
 
-def _is_description(value: Literal) -> bool:
-    """A label, a message or a file, under a name such as `password`."""
+def _is_description(value: Value) -> bool:
+    """Whether the value is a label, a message or a file, under a name such as `password`."""
     words = value.text.lower().split()
-    if not re.search(r"[0-9]", value.text) and languages.password_words(fold(value.text[:200])):
+    if not re.search(r"[0-9]", value.text) and password_words(fold(value.text[:200])):
         return True  # a translation
     if len(words) > 1:
         return any(holds(word) == Holds.PASSWORD for word in words) and (
@@ -136,7 +144,7 @@ def _is_description(value: Literal) -> bool:
     return value.text.startswith(("/", "./", "~/", "http")) and values.is_path(value.text)
 
 
-def _is_plain_token(value: Literal, code: bool) -> bool:
+def _is_plain_token(value: Value, code: bool) -> bool:
     text = value.text
     if text.isdigit():
         return len(text) >= 6

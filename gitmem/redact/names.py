@@ -1,4 +1,4 @@
-"""Which names of variables, fields and flags hold a secret."""
+"""Judges which names of variables, fields and flags hold a secret, and finds them in a text."""
 
 import heapq
 from collections.abc import Iterator
@@ -7,14 +7,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gitmem.patterns import pattern
-from gitmem.redact import languages
 from gitmem.redact.text import Text
 from gitmem.redact.values import PIECE
-from gitmem.redact.words import word_set
+from gitmem.redact.words import password_words, word_set
 
 
 class Holds(IntEnum):
-    """The higher, the less a value has to look like a secret."""
+    """How surely a name holds a secret. The higher, the less its value has to look like one."""
 
     NOTHING = 0
     MAYBE = 1  # `key`, `session`: only a generated value
@@ -24,6 +23,8 @@ class Holds(IntEnum):
 
 
 class Name(NamedTuple):
+    """A secret's name in a text, with its offsets."""
+
     start: int
     end: int
     text: str
@@ -85,12 +86,14 @@ def words_of(name: str) -> list[str]:
 
 
 def is_harmless(name: str) -> bool:
+    """Whether the name, such as `DB_HOST`, holds no secret even in a file of secrets."""
     words = words_of(name)
     return bool(words) and words[-1] in _HARMLESS and not holds(name)
 
 
 @lru_cache(maxsize=4096)
 def holds(name: str) -> Holds:
+    """What a name such as `STRIPE_SECRET_KEY` holds. Its last word counts most."""
     words = words_of(name)
     while len(words) > 1 and words[-1] in _QUALIFIERS:
         words.pop()
@@ -121,12 +124,13 @@ def _word_holds(word: str, previous: str) -> Holds:
 
 
 def secret_names(text: Text) -> Iterator[Name]:
+    """The names in the text that may hold a secret, in order."""
     return heapq.merge(_english_names(text), _foreign_names(text))
 
 
 def _foreign_names(text: Text) -> Iterator[Name]:
     """Names that end in another language's word for "password"."""
-    for cue in languages.password_words(text.lower):
+    for cue in password_words(text.lower):
         head = _NAME_START.match(text.before(cue.start(), 80)[::-1])
         start = cue.start() - (head.end() if head else 0)
         # After a bare label, a plain word may be "required" in a language whose words are not listed here.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gitmem.patterns import pattern
-from gitmem.redact.literals import Literal
+from gitmem.redact.literals import Value
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Node:
 
     key: str = ""  # under which its parent has it, in lower case
     parent: "Node | None" = None
-    values: list[tuple[str, Literal]] = field(default_factory=list)  # the key of a list's item is empty
+    values: list[tuple[str, Value]] = field(default_factory=list)  # the key of a list's item is empty
 
 
 _LINE = pattern(
@@ -45,6 +45,7 @@ _ESCAPE = pattern(r'\\++[n"]?|"')
 
 
 def nodes(text: str) -> Iterator[Node]:
+    """Every mapping and list in the text, also inside JSON strings. A parent comes before its children."""
     views = [text, _ESCAPE.sub(_unescaped, text)] if "\\n" in text or '\\"' in text else [text]
     for view in views:
         yield from _indented(view)
@@ -59,13 +60,14 @@ def _unescaped(escape: re.Match[str]) -> str:
     return '"'.rjust(len(escape[0])) if escape[0].endswith('"') else escape[0]
 
 
-def _literal(match: re.Match[str], *groups: int) -> Literal:
+def _literal(match: re.Match[str], *groups: int) -> Value:
     group = next(group for group in groups if match[group] is not None)
     value = match[group].rstrip()
-    return Literal(match.start(group), match.start(group) + len(value), value, True)
+    return Value(match.start(group), match.start(group) + len(value), value, True)
 
 
 def _indented(text: str) -> list[Node]:
+    """The nodes of YAML, told apart by indentation."""
     found: list[Node] = []
     stack: list[tuple[int, Node]] = []  # with the column of each one's entries
     key, block_column = "", None
@@ -84,7 +86,7 @@ def _indented(text: str) -> list[Node]:
         column = 2 * len(line["indent"])
         if block_column is not None and column > block_column:
             start, end = line.end("indent"), line.start("value") + len(rest)
-            stack[-1][1].values.append((key, Literal(start, end, text[start:end], True)))
+            stack[-1][1].values.append((key, Value(start, end, text[start:end], True)))
             continue
         block_column = None
         column += bool(line["dash"])
@@ -94,7 +96,7 @@ def _indented(text: str) -> list[Node]:
             if rest.startswith(("---", "```")) or not stack:
                 stack.clear()
             elif stack[-1][0] < column:  # a value on the line below its key
-                stack[-1][1].values.append((key, Literal(line.start("value"), line.end(), rest, True)))
+                stack[-1][1].values.append((key, Value(line.start("value"), line.end(), rest, True)))
             continue
         node = enter(column, key)
         if line["dash"] and line["key"]:
@@ -109,6 +111,7 @@ def _indented(text: str) -> list[Node]:
 
 
 def _bracketed(text: str) -> list[Node]:
+    """The nodes of JSON, HCL and code, told apart by brackets."""
     found: list[Node] = []
     position = 0
     while opener := _OPENER.search(text, position):
@@ -134,6 +137,7 @@ def _bracketed(text: str) -> list[Node]:
 
 
 def _tags(text: str) -> Iterator[Node]:
+    """The nodes of XML: a tag's attributes, or a row of simple elements."""
     for tag in _TAG.finditer(text):
         attributes = _ATTRIBUTE.finditer(text, *tag.span())
         yield Node(values=[(attribute[1].lower(), _literal(attribute, 2, 3)) for attribute in attributes])

@@ -1,11 +1,11 @@
-"""Files whose content is never kept, and commands that would show it."""
+"""Decides which files are private, so that their content is never stored, and which output would show them."""
 
 import fnmatch
 import glob
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from gitmem.patterns import pattern
-from gitmem.redact import listings, shell
+from gitmem.redact import shell
+from gitmem.redact.text import PRIVATE
 from gitmem.redact.words import word_set
 from gitmem.text import decode
 
@@ -62,7 +63,10 @@ _MOST_MATCHES = 200
 
 
 class PrivatePaths:
-    """Letter case is ignored, as it is by the file systems of macOS and Windows."""
+    """The private files of one checkout: credentials files, and those that its ignore files name.
+
+    Letter case is ignored, as it is by the file systems of macOS and Windows.
+    """
 
     def __init__(self, root: Path, ignore_files: tuple[str, ...] = IGNORE_FILES) -> None:
         """With no `ignore_files`, it matches only the built-in patterns, which name files of credentials."""
@@ -75,6 +79,7 @@ class PrivatePaths:
         self._verdicts: dict[str, bool] = {}
 
     def matches(self, path: str) -> bool:
+        """Whether the file is private, or is a link to one that is."""
         return self._is_named(path) or self._is_named(self._target(path))
 
     def exposed_by(self, command: str) -> bool:
@@ -82,7 +87,8 @@ class PrivatePaths:
         return shell.dumps_credentials(command) or any(map(self._is_exposed, set(paths_in(command))))
 
     def without_private_lines(self, output: str) -> str:
-        return listings.without_private_lines(output, self._is_named)
+        """The output of a diff or a search, without what it shows of private files."""
+        return without_private_lines(output, self._is_named)
 
     def _is_named(self, path: str) -> bool:
         if path not in self._verdicts:
@@ -98,7 +104,7 @@ class PrivatePaths:
         return path != "." and any(self._is_ignored(spec, inside) for spec in self._specs)
 
     def _outside(self, path: str) -> str:
-        """A spelling that anchored patterns miss. A pattern `tmp/` does not mean a folder above the root."""
+        """A spelling of a path outside the checkout, which patterns like `/a` and the root's own folders miss."""
         above = {folder for prefix in self._prefixes for folder in prefix.split("/")}
         return "/".join(["outside", *(part for part in path.split("/") if part not in above)])
 
@@ -120,6 +126,7 @@ class PrivatePaths:
         return ""
 
     def _is_exposed(self, path: str) -> bool:
+        """Whether a path or a wildcard in a command names a private file."""
         if self.matches(path):
             return True
         if not re.search(r"[*?\[]", path) or len(path) > 200 or path.count("*") > 4:
@@ -155,7 +162,7 @@ def paths_in(command: str) -> Iterator[str]:
 
 
 def _normal(path: str) -> str:
-    """One spelling: lower case, forward slashes, and `/c/` for a drive."""
+    """The path in one spelling: lower case, forward slashes, and `/c/` for a drive."""
     path = path.strip().strip("\"'")
     if path.startswith("file://"):
         path = unquote(path.removeprefix("file://"))
@@ -165,6 +172,7 @@ def _normal(path: str) -> str:
 
 
 def _read_spec(path: Path) -> "GitIgnoreSpec | None":
+    """The patterns of an ignore file, or None if there is none. Invalid lines are skipped."""
     if not os.path.isfile(path):
         return None
     from pathspec import GitIgnoreSpec  # slow to import, and most projects have no ignore file
@@ -190,3 +198,77 @@ def _is_valid(line: str) -> bool:
     except (ValueError, re.error):
         return False
     return True
+
+
+IsPrivate = Callable[[str], bool]
+
+_COLOUR = pattern(r"\x1b\[[0-9;]*[mK]")
+_DIFF = pattern(r'diff (?:--git "?\w/(.+?)"? "?\w/(.+?)"?|--git (\S+) (\S+)|--cc (.+)|-\S+ .*?(\S+) (\S+))')
+_DIFF_SIDE = pattern(r'(?:---|\+\+\+) "?(?:[ab]/)?([^\t"]+)"?(?:\t.*)?')
+_DIFF_BODY = pattern(r"[-+ @\\]|$|index |(?:new|old|deleted) (?:file )?mode|similarity|rename |copy ")
+_BANNER = pattern(r"==> (.+) <==")
+_NUMBERED = pattern(r"\s*[0-9]+[:-]|--$")
+_SEPARATOR = pattern(r"[:\0-]")
+_LINE_START = 400
+
+
+def without_private_lines(output: str, is_private: IsPrivate) -> str:
+    """Output that covers many files, such as a diff or a search, with `[private]` for each run of private lines."""
+    lines = output.split("\n")
+    plain = [_COLOUR.sub("", line).rstrip("\r")[:_LINE_START] for line in lines]
+    verdicts = zip(*(rule(plain, is_private) for rule in (_in_diff, _under_banner, _in_search)), strict=True)
+    kept: list[str] = []
+    for line, hidden in zip(lines, verdicts, strict=True):
+        if not any(hidden) or (not line and kept[-1:] != [PRIVATE]):
+            kept.append(line)
+        elif kept[-1:] != [PRIVATE]:
+            kept.append(PRIVATE)
+    return "\n".join(kept)
+
+
+def _in_diff(lines: list[str], is_private: IsPrivate) -> Iterator[bool]:
+    """For each line, whether it is in the diff of a private file."""
+    hidden = announced = False
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if header := _DIFF.fullmatch(line):
+            hidden = announced = any(map(is_private, filter(None, header.groups())))
+        elif line.startswith("--- ") and following.startswith("+++ "):
+            sides = filter(None, map(_DIFF_SIDE.fullmatch, (line, following)))
+            hidden = announced or any(is_private(side[1]) for side in sides)
+        elif not announced and not _DIFF_BODY.match(line):
+            hidden = False
+        elif line.startswith("commit "):
+            hidden = announced = False
+        yield hidden
+
+
+def _under_banner(lines: list[str], is_private: IsPrivate) -> Iterator[bool]:
+    """For each line, whether it is under the `==> path <==` that `head` and `tail` print for a private file."""
+    hidden = False
+    for line in lines:
+        if banner := _BANNER.fullmatch(line):
+            hidden = is_private(banner[1])
+        yield hidden
+
+
+def _in_search(lines: list[str], is_private: IsPrivate) -> Iterator[bool]:
+    """For each line, whether it is a match in a private file: `path:12:text`, or numbered under a path."""
+    heading = ""
+    for line in lines:
+        if _NUMBERED.match(line) and heading:
+            yield is_private(heading)
+        else:
+            heading = line.strip()
+            yield any(map(is_private, _leading_paths(line)))
+
+
+def _leading_paths(line: str) -> Iterator[str]:
+    line = line.lstrip("> ")
+    revision = line.find(":") + 1
+    for separator, _ in zip(_SEPARATOR.finditer(line), range(8), strict=False):
+        path = line[: separator.start()]
+        if separator[0] == "-" and not re.search(r"[./]", path):
+            continue  # more likely a hyphen
+        for candidate in {path, path[revision:]}:
+            if candidate and not re.search(r"[=\"(]|^\s| .* .* ", candidate):
+                yield candidate

@@ -1,4 +1,4 @@
-"""Text that the user marked with <private> tags."""
+"""Finds the text that the user put in <private> tags, and the parts of it that the agent might repeat."""
 
 import re
 from collections.abc import Iterator
@@ -30,12 +30,13 @@ def blocks(text: str) -> Iterator[Span]:
 
 
 def body_of(block: str) -> str:
+    """A block without its tags."""
     return _TAG.sub("\n", block)
 
 
-def telling_parts(body: str) -> Iterator[str]:
+def identifying_parts(body: str) -> Iterator[str]:
     """What would give the block away if the agent repeated it: its lines, names, numbers and odd words."""
-    return filter(_is_telling, set(_parts(body)))
+    return filter(_is_identifying, set(_parts(body)))
 
 
 def _parts(body: str) -> Iterator[str]:
@@ -52,8 +53,8 @@ def _parts(body: str) -> Iterator[str]:
             yield word
 
 
-def _is_telling(part: str) -> bool:
-    if len(part) < 6 or part.lower() in ORDINARY or values.is_stand_in(part):
+def _is_identifying(part: str) -> bool:
+    if len(part) < 6 or part.lower() in ORDINARY or values.is_placeholder(part):
         return False
     if part.isalpha():
         return not values.is_vocabulary(part) and (len(part) >= 7 or not part.isascii())

@@ -1,4 +1,8 @@
-"""Secrets told in a sentence: a word for one, and near it something that could be its value."""
+"""Finds secrets that are stated in a sentence, such as "the password is X".
+
+A cue is a word for a secret. The words around each cue are read one by one, and the further a word is from the
+cue, the more it has to look like a secret.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +10,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from gitmem.patterns import pattern
-from gitmem.redact import languages, values
-from gitmem.redact.literals import SPACED, Literal, quoted_at, without_closers
+from gitmem.redact import values, words
+from gitmem.redact.literals import SPACED, Value, quoted_at, without_closers
 from gitmem.redact.names import Holds, holds
-from gitmem.redact.text import MASK, Span, Text, any_of, uncrowded
+from gitmem.redact.text import MASK, Span, Text, any_of, thin_out
 from gitmem.redact.words import TOPICS, word_set
 
 _CUES = word_set(r"""
@@ -44,11 +48,11 @@ _LOGIN_CUES = ("log", "sign", "auth", "cred", "acc", "zugang", "identif", "ло�
 _SECRET_CUES = ("secret", "segredo", "секрет", "シーク")
 
 # Words that introduce a value.
-_LINKS = languages.LINKS | word_set("""
+_LINKS = words.LINKING_WORDS | word_set("""
     is was are be to as = : ： -> => → - — – 's ’s now remains becomes es era será por ist lautet war auf
     est sera c'est é para pra это на будет
 """)
-_COPULAS = languages.LINKS | word_set("is was 's ’s : ： = es ist lautet est c'est é это — -")
+_COPULAS = words.LINKING_WORDS | word_set("is was 's ’s : ： = es ist lautet est c'est é это — -")
 _LOGIN_LINKS = word_set("with and using : are is mit con avec")
 _FILLERS = word_set("just still now simply literally actually currently always ahora jetzt maintenant agora")
 _NOT_VALUES_AFTER = word_set("""
@@ -84,14 +88,14 @@ _NOT_A_PASSWORD = pattern(
     r"[\w.+-]+@[\w-]+\.[a-z.]+|[A-Za-z_.-]+[:=].*|.*\]\(.*|[a-z]+(?:_[a-z]+[0-9]*){2,}|@.*/.*|.*\\[nx].*"
 )
 # All but a password has a digit, a sign or odd capitals, and most sentences have none.
-_MARKED = pattern(r"[0-9!@#$%^&+]|[A-Z][a-z]?[A-Z][a-z]{1,3}[A-Z]")
+_DIGIT_OR_SYMBOL = pattern(r"[0-9!@#$%^&+]|[A-Z][a-z]?[A-Z][a-z]{1,3}[A-Z]")
 _WORD_AND_NUMBER = pattern(r"[A-Za-z]+[-_]?v?[0-9]{1,3}")  # as products are named
 _MOST_WORDS = 14
 _HEX_TOKEN_LENGTHS = (32, 48)
 
 
 class _Place(NamedTuple):
-    """Where a word stands after its cue."""
+    """Where a word stands after its cue. `linked` says that a word such as "is" comes right before it."""
 
     previous: str
     distance: int
@@ -103,7 +107,8 @@ class _Place(NamedTuple):
 
 
 def find(text: Text) -> Iterator[Span]:
-    for cue in chain(uncrowded(_CUE.finditer(text.lower)), uncrowded(languages.password_words(text.lower))):
+    """The spans of the values that stand near a cue."""
+    for cue in chain(thin_out(_CUE.finditer(text.lower)), thin_out(words.password_words(text.lower))):
         end = cue.end() + text.lower.startswith("s", cue.end())
         if not _is_code(text, cue, end):
             yield from _around(text, cue, end)
@@ -114,16 +119,16 @@ def _around(text: Text, cue: re.Match[str], end: int) -> Iterator[Span]:
     phrase = word.startswith(("mnemonic", "seed", "recovery", "pass")) and _PHRASE.match(text.raw, end)
     if phrase and values.is_passphrase(phrase[1].replace(",", " ")):
         yield phrase.span(1)
-    is_marked = _MARKED.search(text.raw, end, end + 120)
+    has_symbol = _DIGIT_OR_SYMBOL.search(text.raw, end, end + 120)
     if word.startswith(_LOGIN_CUES):
-        yield from _login(text, end, pairs_only=word == "account") if is_marked else ()
+        yield from _login(text, end, pairs_only=word == "account") if has_symbol else ()
     elif kind := _kind(text, cue):
-        yield from _after(text, end, kind, word) if is_marked or kind == Holds.PASSWORD else ()
+        yield from _after(text, end, kind, word) if has_symbol or kind == Holds.PASSWORD else ()
         yield from _before(text, cue.start(), kind)
 
 
 def _is_code(text: Text, cue: re.Match[str], end: int) -> bool:
-    """Part of a longer word, a path or an assignment, which other rules read better."""
+    """Whether the cue is part of a longer word, a path or an assignment, which other rules read better."""
     if not cue[0][0].isascii():
         return False
     if _GOES_ON.match(text.lower, end) and not cue[0].startswith("cred"):
@@ -138,6 +143,7 @@ def _is_code(text: Text, cue: re.Match[str], end: int) -> bool:
 
 
 def _kind(text: Text, cue: re.Match[str]) -> Holds:
+    """What the cue refers to here. "Pin" and "pass" are mostly verbs, and many keys are not secret."""
     word = cue[0]
     if word.startswith(_KEY_CUES):
         name = " ".join(text.before(cue.end(), 30).split()[-2:])
@@ -164,7 +170,7 @@ def _kind(text: Text, cue: re.Match[str]) -> Holds:
     return Holds.LIKELY if word.startswith((*_SECRET_CUES, "recovery", "seed")) else Holds.PASSWORD
 
 
-def _words(text: Text, position: int) -> Iterator[Literal]:
+def _words(text: Text, position: int) -> Iterator[Value]:
     """The rest of the sentence, and a line below that it introduces."""
     last = ""
     for _ in range(_MOST_WORDS):
@@ -181,23 +187,25 @@ def _words(text: Text, position: int) -> Iterator[Literal]:
         yield _trimmed(last, start)
         if last.endswith(":") and len(last) > 1:
             last = ":"
-            yield Literal(position - 1, position, last, False)
+            yield Value(position - 1, position, last, False)
         if last.endswith((".", "。", "|")) and not last.endswith("..") and last != ".":
             return
 
 
-def _trimmed(word: str, start: int) -> Literal:
+def _trimmed(word: str, start: int) -> Value:
+    """The word without the punctuation and Markdown around it."""
     if len(word) == 1 or word in _LINKS or (word[:1].isalnum() and word[-1].isalnum()):
-        return Literal(start, start + len(word), word, False)
+        return Value(start, start + len(word), word, False)
     core = word.lstrip("(*\"'`")
     start += len(word) - len(core)
     bold = word.startswith("**")
     core = without_closers(core).rstrip("?\"'`")
     core = core.removesuffix("**") if bold or core.endswith("**") else core
-    return Literal(start, start + len(core), core, False)
+    return Value(start, start + len(core), core, False)
 
 
 def _after(text: Text, position: int, kind: Holds, cue: str) -> Iterator[Span]:
+    """The first secret after a cue, and any that "or" or "to" joins to it."""
     previous, distance, linked, is_topic = "", 0, False, False
     for word in _words(text, position):
         lower = word.text.lower()
@@ -226,7 +234,8 @@ def _after(text: Text, position: int, kind: Holds, cue: str) -> Iterator[Span]:
         previous, distance, linked = lower, distance + 1, False
 
 
-def _is_value(text: Text, word: Literal, kind: Holds, cue: str, place: _Place) -> bool:
+def _is_value(text: Text, word: Value, kind: Holds, cue: str, place: _Place) -> bool:
+    """Whether this word, at this place after the cue, is the secret."""
     value = word.text
     if len(value) < 4 or (not place.is_near and value.isalpha() and value.islower() and not word.quoted):
         return False
@@ -234,7 +243,7 @@ def _is_value(text: Text, word: Literal, kind: Holds, cue: str, place: _Place) -
         place.is_near or word.quoted or len(value) in _HEX_TOKEN_LENGTHS or values.is_password_like(value)
     ):
         return False  # as most words are, and the tests below are slow
-    if values.is_stand_in(value):
+    if values.is_placeholder(value):
         return False
     is_last = word.quoted or bool(_CLAUSE_END.match(text.raw, word.end))
     if not (place.linked or is_last) and re.fullmatch(r"[a-z]+[0-9][a-z]*", value) and kind != Holds.PASSWORD:
@@ -256,11 +265,11 @@ def _is_value(text: Text, word: Literal, kind: Holds, cue: str, place: _Place) -
         return False
     if word.quoted:
         return _is_quoted_password(text, word, place.linked, place.distance)
-    return is_last and _is_told(text, word, cue, place) and _is_plain_password(text, word, place.distance)
+    return is_last and _is_stated(text, word, cue, place) and _is_plain_password(text, word, place.distance)
 
 
-def _is_told(text: Text, word: Literal, cue: str, place: _Place) -> bool:
-    """The sentence says that this very word is the password."""
+def _is_stated(text: Text, word: Value, cue: str, place: _Place) -> bool:
+    """Whether the sentence says that this very word is the password."""
     is_latin = cue[0] < "\u0370"
     if is_latin and not cue.startswith(_LISTED_LANGUAGES):
         return False
@@ -274,7 +283,10 @@ def _is_told(text: Text, word: Literal, cue: str, place: _Place) -> bool:
 
 
 def _looks_secret(value: str, kind: Holds, *, near: bool, last: bool = False) -> bool:
-    """`near`: right after the cue, or a word such as "is". `last`: at the end of a clause."""
+    """Whether the value looks secret enough for its place.
+
+    `near` means right after the cue or a word such as "is". `last` means at the end of a clause.
+    """
     if _NOT_A_PASSWORD.fullmatch(value) and not values.is_random(value):
         return False
     if kind == Holds.MAYBE:
@@ -283,14 +295,15 @@ def _looks_secret(value: str, kind: Holds, *, near: bool, last: bool = False) ->
     if not near and (values.HEX.fullmatch(value) or values.UUID.fullmatch(value)):
         return kind >= Holds.TOKEN and len(value) in _HEX_TOKEN_LENGTHS and not value.isdigit()
     if not values.is_password_like(value):
-        return near and values.is_odd(value) and not values.is_code(value)
+        return near and values.is_unwordlike(value) and not values.is_code(value)
     if kind == Holds.PASSWORD:
         is_slug = re.fullmatch(r"[a-z0-9]+(?:[-_.][a-z0-9]+)+", value)
         return near or last or not is_slug or values.is_generated(value) or values.looks_chosen(value)
     return (near and len(value) >= 7) or (len(value) >= 16 and values.is_random(value))
 
 
-def _names_hash(text: Text, word: Literal) -> bool:
+def _names_hash(text: Text, word: Value) -> bool:
+    """Whether the word is a hash or an id, going by the words before it."""
     if not (values.HEX.fullmatch(word.text) or values.UUID.fullmatch(word.text)):
         return False
     return bool(
@@ -298,7 +311,7 @@ def _names_hash(text: Text, word: Literal) -> bool:
     )
 
 
-def _is_quoted_password(text: Text, word: Literal, linked: bool, distance: int) -> bool:
+def _is_quoted_password(text: Text, word: Value, linked: bool, distance: int) -> bool:
     value = word.text
     if holds(value) and re.search(r"[_ A-Z]", value):  # a field's name, or a message
         return False
@@ -311,8 +324,8 @@ def _is_quoted_password(text: Text, word: Literal, linked: bool, distance: int) 
     return distance == 0 or (linked and distance <= 6 and not re.match(r"[A-Z][a-z]+ ", value))
 
 
-def _is_plain_password(text: Text, word: Literal, distance: int) -> bool:
-    """`the password is swordfish`, as against `the password is wrong`."""
+def _is_plain_password(text: Text, word: Value, distance: int) -> bool:
+    """Tells `the password is swordfish` from `the password is wrong`."""
     value = word.text.rstrip("!")
     if not re.fullmatch(r"[A-Za-z]+(?:[-_.][A-Za-z]+)*", value) or values.is_vocabulary(value):
         return False
@@ -326,7 +339,7 @@ def _is_plain_password(text: Text, word: Literal, distance: int) -> bool:
 
 
 def _before(text: Text, position: int, kind: Holds) -> Iterator[Span]:
-    """`use X as the password`."""
+    """A secret before its cue, as in `use X as the password`."""
     if kind < Holds.LIKELY or not _LINK_BEFORE.search(text.raw, max(0, position - 40), position):
         return
     if not (match := _BEFORE.search(text.raw, max(0, position - 120), position)):
@@ -340,7 +353,7 @@ def _before(text: Text, position: int, kind: Holds) -> Iterator[Span]:
 
 
 def _login(text: Text, position: int, *, pairs_only: bool) -> Iterator[Span]:
-    """`log in with admin / X`, `sign in as bob with X`."""
+    """The password in `log in with admin / X` or `sign in as bob with X`."""
     previous = ""
     for word in _words(text, position):
         value = word

@@ -1,4 +1,4 @@
-"""Redaction with a memory: a value once found secret is masked wherever it is repeated."""
+"""The redactor of one chat, which masks a secret wherever it is repeated once it has been found."""
 
 import binascii
 import json
@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
 from gitmem.patterns import pattern
-from gitmem.redact import answers, credentials, private, values
+from gitmem.redact import answers, private, values
 from gitmem.redact.known import KnownValues
+from gitmem.redact.names import is_harmless
 from gitmem.redact.registry import EVERYWHERE, Registry
-from gitmem.redact.scan import around_marks, masked, secrets_in, without_private
+from gitmem.redact.scan import around_masks, masked, secrets_in, without_private
 from gitmem.redact.text import MASK, Span, replaced
 
 # Of a longer value the beginning and the end are remembered.
@@ -30,9 +31,10 @@ class Learned:
 
 
 class Redactor:
-    """One for each chat. `fingerprints` carries what it knows to a later one with the same salt.
+    """Masks the secrets of one chat, and remembers them.
 
-    It also masks what the `registry` knows, everywhere or in this `chat`, but it adds nothing to it.
+    `fingerprints` carries what it knows to a later redactor with the same salt. It also masks what the `registry`
+    knows, everywhere or in this `chat`, but it adds nothing to the registry.
     """
 
     def __init__(
@@ -74,12 +76,13 @@ class Redactor:
         self._public.add(word.lower())
 
     def learn(self, text: str) -> None:
+        """Remembers the secrets and the private blocks of a text, without masking anything yet."""
         if text in self._scans:
             return
         for start, end in private.blocks(text):
             body = private.body_of(text[start:end])
             self._learn_secrets(body, secrets_in(body))
-            for part in private.telling_parts(body):
+            for part in private.identifying_parts(body):
                 self.add(part)
         public = without_private(text)
         self._scans[text] = public, self._learn_secrets(public, secrets_in(public))
@@ -88,24 +91,27 @@ class Redactor:
         """Makes `scrub(answer)` mask the secret that the question asked for."""
         self.learn(answer)
         public, spans = self._scans[answer]
-        spans += self._learn_secrets(public, around_marks(public, list(answers.find(question, public))))
+        spans += self._learn_secrets(public, around_masks(public, list(answers.find(question, public))))
 
     def learn_credentials(self, text: str) -> None:
         """Learns the secrets of a file such as `.env`, and none of its other settings."""
         self._learn_secrets(text, secrets_in(text))
-        for value in credentials.unnamed_secrets(text):
+        for value in unnamed_secrets(text):
             self._remember(value)
 
     def learn_ignored(self, text: str) -> None:
         """Learns a file that the user keeps out of memory, so that the agent's quotations of it are masked."""
         self._learn_secrets(text, secrets_in(text))
-        for part in private.telling_parts(text):
+        for part in private.identifying_parts(text):
             for spelling in _pieces(part):
                 self._quoted.add(spelling)
                 self.learned.quoted.add(spelling)
 
     def scrub(self, text: str, by_user: bool = False) -> str:
-        """A text written `by_user` keeps the words that it shares with an ignored file."""
+        """The text with its own secrets, and all that are known, masked.
+
+        A text written `by_user` keeps the words that it shares with an ignored file.
+        """
         self.learn(text)
         public, secrets = self._scans[text]
         # All at once: masking one kind first could leave a part of another.
@@ -118,24 +124,27 @@ class Redactor:
         return text
 
     def mask_known(self, text: str) -> str:
+        """Masks only the values that are already known. No rule is run."""
         return replaced(text, self.find_known(text))
 
     def find_known(self, text: str, quoted: bool = False) -> list[Span]:
+        """The spans of the known values. With `quoted`, those from ignored files count too."""
         spans = self._known.find(text) + (self._quoted.find(text) if quoted else [])
         if self._registry and text:
             scopes = [EVERYWHERE, self._scope, *([self._quoted_scope] if quoted else [])]
             spans += self._registry.find(text, scopes)
-        return around_marks(text, spans)
+        return around_masks(text, spans)
 
     def _learn_secrets(self, text: str, spans: list[Span]) -> list[Span]:
         if spans:  # as in POSTGRES_USER=shop and POSTGRES_PASSWORD=shop
-            self._public |= credentials.harmless_values(replaced(text, spans))
+            self._public |= harmless_values(replaced(text, spans))
         for secret in {text[start:end] for start, end in spans}:
             for part in _parts(secret):
                 self._remember(part)
         return spans
 
     def _remember(self, value: str) -> None:
+        """Keeps a value for masking elsewhere, unless that would mask an ordinary word."""
         is_public = value.lower() in self._public and not (values.looks_chosen(value) and not value.islower())
         if (
             values.is_distinctive(value)
@@ -146,13 +155,14 @@ class Redactor:
 
 
 def _pieces(value: str) -> Iterator[str]:
+    """What is remembered of a value: each line, in each spelling, cut to a bounded length."""
     for line in value.splitlines():
         for spelling in _spellings(line.strip()):
             yield from {spelling[:_LONGEST], spelling[-_LONGEST:]}
 
 
 def _spellings(value: str) -> set[str]:
-    """As it would be in a URL or in JSON."""
+    """The value as it is, and as it would be in a URL or in JSON."""
     if value.isascii() and value.isalnum():
         return {value}
     return {value, quote(value, safe="", errors="replace"), json.dumps(value)[1:-1]}
@@ -172,10 +182,43 @@ def _parts(secret: str) -> Iterator[str]:
 
 
 def _decoded(secret: str) -> Iterator[str]:
-    """Basic authentication and Kubernetes hold a password in base64."""
+    """The password inside a base64 value, as Basic authentication and Kubernetes hold it."""
     try:
         plain = binascii.a2b_base64(secret + "==").decode("ascii").strip()
     except ValueError:
         return
     if plain.isprintable():
         yield plain.partition(":")[2] or plain
+
+
+_SETTING = pattern(r"""(?<![\w.-])([\w.-]{1,80})["']?[ \t]{0,40}[=:][ \t]{0,40}["']?([^\s"',]{1,400})""")
+_FILE_WORD = pattern(r"""[^\s"'`,]+""")
+_NAMED = pattern(r"[\w.-]{1,80}[=:](?![=/]|$)")
+
+
+def harmless_values(text: str) -> set[str]:
+    """The values of names such as `APP_NAME` and `host`, in lower case."""
+    return {value.lower() for name, value in _SETTING.findall(text) if is_harmless(name)}
+
+
+def unnamed_secrets(text: str) -> Iterator[str]:
+    """The secrets of a credentials file that only their looks give away. Elsewhere they would pass for hashes."""
+    harmless = harmless_values(text)
+    for word in _FILE_WORD.findall(text):
+        value = word[name.end() :] if (name := _NAMED.match(word)) else word
+        if (value.lower() not in harmless and not value.endswith((":", "=")) and _looks_secret(value)) or (
+            value.endswith("=") and values.is_random(value)
+        ):
+            yield value
+    alone = text.strip()  # as in a file that holds one password
+    if values.is_passphrase(alone) or (len(alone.split()) == 1 and not re.search("[=:]", alone)):
+        yield alone
+
+
+def _looks_secret(value: str) -> bool:
+    if "://" in value or values.is_path(value) or values.is_name(value):
+        return False
+    is_slug = re.fullmatch(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)+|[a-z]+[0-9]{1,4}", value)
+    if is_slug:
+        return bool(values.UUID.fullmatch(value) or re.search(r"[a-z0-9]{20}", value))
+    return values.is_generated(value) or values.is_password_like(value)

@@ -77,6 +77,7 @@ def simple_commands(command: str) -> Iterator[list[str]]:
 
 
 def dumps_credentials(command: str, depth: int = 0) -> bool:
+    """Whether the command prints credentials, as `env`, `gh auth token` and `echo $API_KEY` do."""
     if _DUMP_IN_CODE.search(command.lower()) or any(map(_is_secret, _VARIABLE_IN_CODE.findall(command))):
         return True
     commands = simple_commands(_REDIRECT.sub(" ", command))
@@ -110,7 +111,7 @@ def _program(word: str) -> str:
 
 
 def _unwrapped(words: list[str]) -> list[str]:
-    """From the program that really runs. `env` with none after it prints the environment."""
+    """The words from the program that really runs, past `sudo` and the like. A bare `env` is kept."""
     for index, word in enumerate(words):
         is_option = word.startswith("-") or (index and words[index - 1] in ("-u", "--unset"))
         if not (

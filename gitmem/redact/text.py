@@ -1,4 +1,4 @@
-"""Text under a scan, and the spans found in it."""
+"""What every rule works with: the text being scanned, spans in it, and the masks that replace them."""
 
 import re
 from collections import deque
@@ -9,18 +9,18 @@ from gitmem.patterns import pattern
 MASK = "[secret]"
 PRIVATE = "[private]"
 
-_CROWD = 12
+_DENSE_CUES = 12
 
 Span = tuple[int, int]
 
 
 def fold(text: str) -> str:
-    """Lower case with every character at its old offset: only the dotted I would grow."""
+    """The text in lower case with every character at its old offset, which `lower` breaks for the dotted I."""
     return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
 class Text:
-    """Rules look for cues in `lower`, which is much faster than a pattern that ignores case."""
+    """A text being scanned. Rules look for cues in `lower`, which is faster than ignoring case in a pattern."""
 
     def __init__(self, raw: str) -> None:
         self.raw = raw
@@ -32,7 +32,8 @@ class Text:
         return self.lower[max(0, position - width) : position].rpartition("\n")[2]
 
 
-def places(text: str, cue: str) -> Iterator[int]:
+def occurrences(text: str, cue: str) -> Iterator[int]:
+    """The offset of each occurrence of `cue`."""
     position = text.find(cue)
     while position >= 0:
         yield position
@@ -40,7 +41,7 @@ def places(text: str, cue: str) -> Iterator[int]:
 
 
 def any_of(patterns: Iterable[str]) -> re.Pattern[str]:
-    """Patterns that start with a plain character. Grouped by it, they are searched twice as fast."""
+    """One pattern for many that each start with a plain character. Grouping by it doubles the speed."""
     rests: dict[str, list[str]] = {}
     for source in patterns:
         split = 2 if source[0] == "\\" else 1
@@ -48,12 +49,15 @@ def any_of(patterns: Iterable[str]) -> re.Pattern[str]:
     return pattern("|".join(f"{first}(?:{'|'.join(rest)})" for first, rest in rests.items()))
 
 
-def uncrowded(cues: Iterable[re.Match[str]]) -> Iterator[re.Match[str]]:
-    """Of a heap of cues, which is no sentence or command, only the last few are worth the time."""
+def thin_out(cues: Iterable[re.Match[str]]) -> Iterator[re.Match[str]]:
+    """The cues, except that of a dense run, which is no sentence or command, only the last few are kept."""
     waiting: deque[re.Match[str]] = deque()
     for cue in cues:
         waiting.append(cue)
-        if len(waiting) > _CROWD and cue.start() - (first := waiting.popleft()).start() > _CROWD * 14:
+        if (
+            len(waiting) > _DENSE_CUES
+            and cue.start() - (first := waiting.popleft()).start() > _DENSE_CUES * 14
+        ):
             yield first
     yield from waiting
 
@@ -64,6 +68,7 @@ def last_group(match: re.Match[str]) -> Span:
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
+    """The spans in order, with those that touch or overlap joined."""
     result: list[Span] = []
     for start, end in sorted(spans):
         if result and start <= result[-1][1]:
@@ -73,9 +78,10 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     return result
 
 
-def replaced(text: str, spans: Iterable[Span], mark: str = MASK) -> str:
+def replaced(text: str, spans: Iterable[Span], mask: str = MASK) -> str:
+    """The text with a mask in place of each span."""
     parts, position = [], 0
     for start, end in merged(spans):
-        parts += [text[position:start], mark]
+        parts += [text[position:start], mask]
         position = end
     return "".join([*parts, text[position:]])

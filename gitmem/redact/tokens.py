@@ -1,4 +1,4 @@
-"""Secrets that need no name: a provider's prefix, a JWT, or a long random string."""
+"""Finds secrets that need no name: a provider's token, a JWT, a long random string or a private key."""
 
 import re
 from collections.abc import Iterator
@@ -51,6 +51,7 @@ _PUBLIC_PLACE = pattern(
 
 
 def find(text: Text) -> Iterator[Span]:
+    """The spans of the tokens, which are known by a provider's prefix or by being random."""
     for run in _RUN.finditer(text.raw):
         word, start = run[0], run.start()
         if not _PROMISING.search(word):
@@ -74,16 +75,18 @@ def find(text: Text) -> Iterator[Span]:
 
 
 def _is_issued(match: re.Match[str]) -> bool:
+    """Whether what follows a provider's prefix is a real token, and not a placeholder or a name."""
     if body := match["body"]:
-        return not values.is_stand_in(body) and not body.lower().startswith("your")
+        return not values.is_placeholder(body) and not body.lower().startswith("your")
     if tail := match["issued"] or match["dotted"]:
         is_unbroken = re.search(r"[A-Za-z0-9]{20}", tail) or len(re.findall(r"[a-z][A-Z0-9]", tail)) >= 4
-        return bool(is_unbroken or values.is_generated(tail)) and not values.is_stand_in(match[0])
+        return bool(is_unbroken or values.is_generated(tail)) and not values.is_placeholder(match[0])
     tail = match["tail"]
     return not tail or (values.is_generated(tail) and not match[0].startswith("fc_"))
 
 
 def _random(text: Text, word: str, start: int) -> Iterator[Span]:
+    """The random parts of a word, unless the text before it says that they are an id or a hash."""
     if len(word) < 20 or _PUBLIC_START.match(word):
         return
     if (
@@ -118,8 +121,75 @@ def _is_token(word: str) -> bool:
 
 
 def _is_scrambled(word: str) -> bool:
-    """Digits strewn among letters that are mostly of one case, and no hash with a label on it."""
+    """Whether digits are strewn among letters that are mostly of one case, and it is no labelled hash."""
     upper, lower = sum(map(str.isupper, word)), sum(map(str.islower, word))
     if min(upper, lower) > 4 or re.search(r"[0-9a-fA-F]{32}(?![0-9a-fA-F]*[g-z][A-Z0-9])", word[:200]):
         return False
     return len(re.findall(r"[0-9]+", word)) >= 4 and len(set(word)) >= 14
+
+
+_KEY_MARKER = pattern(
+    r"(BEGIN|END) [A-Z0-9 ]{0,30}(?:PRIVATE|SECRET|Static) (?:KEY|key)(?: BLOCK| V1)? ?-*"
+    r"|(Private-Lines): [0-9]+"
+)
+# What can stand between two lines of a body: breaks, escapes, quotes, diff signs and line numbers.
+_KEY_GAP = r"""(?:[\s"'`,>|#*:→-]|\\{1,4}[nr"]?|\+(?=\s)|[0-9]{1,5}(?=[\s|:→]))"""
+_KEY_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment|Private-MAC):[^\n\\]{0,100}"
+_KEY_LINE = pattern(rf"(?:{_KEY_HEADER}|{_KEY_GAP}){{0,200}}+((?:[A-Za-z0-9+/=]|\\/)++)")
+_KEY_LINE_END = pattern(r"""\r?\n|\\|["'`]|$|\s{0,9}-----|\.\.\.|…""")
+_KEY_LINE_REVERSED = pattern(
+    r"""(?:[\s"'`,>|#*:→-]|[nr]?\\{1,4}|\+(?=\s)|(?<=[|:→\t])[0-9]{1,5}(?=\s)){0,200}+((?:/\\|(?![nr]\\)[A-Za-z0-9+/=])++)"""
+)
+_FULL_LINE = 16
+
+
+def find_private_keys(text: Text) -> Iterator[Span]:
+    """The bodies of private keys: whole, cut at either end, escaped, quoted or numbered line by line."""
+    if not any(cue in text.raw for cue in ("PRIVATE KEY", "SECRET KEY", "Static key", "Private-Lines")):
+        return
+    done = 0
+    for marker in _KEY_MARKER.finditer(text.raw):
+        if marker[1] == "END":
+            body = _body_before(text.raw, min(done, marker.start()), marker.start())
+        else:
+            body = _body_after(text.raw, marker.end())
+        if body:
+            yield body
+        done = max(marker.end(), body[1] if body else 0)
+
+
+def _body_after(text: str, position: int) -> Span | None:
+    lines: list[Span] = []
+    while (line := _KEY_LINE.match(text, position)) and line[1] not in ("END", "BEGIN"):
+        is_short = len(line[1]) < _FULL_LINE
+        if is_short and not (_KEY_LINE_END.match(text, line.end()) and _is_last_line(line, first=not lines)):
+            break
+        lines.append(line.span(1))
+        position = line.end()
+        if is_short and not text.startswith(("\n=", "\r\n="), position):  # PGP ends with a checksum
+            break
+    return (lines[0][0], lines[-1][1]) if lines else None
+
+
+def _is_last_line(line: re.Match[str], *, first: bool) -> bool:
+    """Whether a short line ends the key. It does unless it reads as a word."""
+    word = line[1]
+    if line.string[line.end() : line.end() + 20].lstrip("\\nr \r\n").startswith("-----END"):
+        return True
+    return not (word.isalpha() and (word.islower() or word.istitle())) and (not first or len(word) >= 8)
+
+
+def _body_before(text: str, floor: int, end: int) -> Span | None:
+    """The body above an END marker, read backwards, for a key whose beginning was cut off."""
+    backwards, position = text[floor:end][::-1], 0
+    lines: list[Span] = []
+    while (line := _KEY_LINE_REVERSED.match(backwards, position)) and (
+        not lines or len(line[1]) >= _FULL_LINE
+    ):
+        lines.append(line.span(1))
+        position = line.end()
+    if not lines or lines[-1][1] - lines[0][0] < _FULL_LINE:
+        return None
+    if line and line.end() == len(backwards) and not floor and text[len(line[1])] in "\r\n\\":
+        lines.append(line.span(1))
+    return end - lines[-1][1], end - lines[0][0]

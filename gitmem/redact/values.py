@@ -1,4 +1,4 @@
-"""What a value looks like: random, a stand-in, code, or something a person would choose as a password."""
+"""Judges what a value looks like: random, a placeholder, code, or something that a person chose as a password."""
 
 import re
 
@@ -12,7 +12,7 @@ PIECE = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _WORDS = pattern(r"[A-Z]?(?=[a-z]{0,3}[aeiouy])[a-z]{3,}|[AEIOU][a-z]{2,}")
 _DIGEST = pattern(r"(?<![A-Za-z0-9])(?:[0-9a-f]{4,}+|[0-9A-F]{4,}+)(?![A-Za-z0-9])")
 _DIGIT_OR_SIGN = pattern(r"[0-9]|[A-Za-z][!@#$%^&*+~?][A-Za-z!@#$%^&*]|[A-Za-z][#$%^&@]$")
-_LONGEST_STAND_IN = 300
+_LONGEST_PLACEHOLDER = 300
 
 _REFERENCE = pattern(
     r"""\$(?:[A-Z_][A-Z0-9_]*+|[a-z_]++[0-9]?|[a-z]++(?:[A-Z][a-z]++)++|(?:[A-Z][a-z]++)++|[0-9])
@@ -66,7 +66,7 @@ _INFLECTED = pattern(r"[a-z-]{2,}(?:ed|ing|ly|[ai]ble|ive|less|ful|ous|tions?|me
 
 
 def is_random(value: str) -> bool:
-    """Mixed case that reads as no words. Hashes and UUIDs, which have one case, do not count."""
+    """Whether it is mixed case that reads as no words. Hashes and UUIDs, which have one case, do not count."""
     if len(value) < 12 or value.islower() or value.isupper():
         return False
     value = _DIGEST.sub("", value[:400])
@@ -80,7 +80,7 @@ def is_random(value: str) -> bool:
 
 
 def is_generated(value: str) -> bool:
-    """Made by a machine, in any alphabet: so also a hash or a UUID."""
+    """Whether a machine made it: it is random, a hash or a UUID."""
     if len(value) < 12 or " " in value:
         return False
     if is_random(value) or UUID.search(value):
@@ -94,54 +94,55 @@ def _mixes_digits(part: str) -> bool:
     return len(re.findall(r"[0-9]+", part)) >= (3 if _WORDS.search(part) and not part.islower() else 2)
 
 
-def is_stand_in(value: str) -> bool:
-    """A mask, a variable or a placeholder."""
+def is_placeholder(value: str) -> bool:
+    """Whether it only stands for a secret: a mask, a variable, or something like `your-key-here`."""
     if value.startswith((MASK, PRIVATE)) and not re.search(r"\w", value[len(MASK) :].removeprefix("]")[:1]):
         return True
-    if len(value) > _LONGEST_STAND_IN:
+    if len(value) > _LONGEST_PLACEHOLDER:
         return False
     return bool(_REFERENCE.fullmatch(value) or _PLACEHOLDER.fullmatch(value.lower()))
 
 
 def is_code(value: str) -> bool:
-    """A call, a subscript or an attribute."""
+    """Whether it is a call, a subscript or an attribute."""
     if not (_EXPRESSION.fullmatch(value) or _ATTRIBUTE.fullmatch(value)):
         return False
     return not is_random(re.split(r"[(\[<]", value, maxsplit=1)[0])
 
 
 def is_path(value: str) -> bool:
-    return len(value) < _LONGEST_STAND_IN and bool(_PATH.fullmatch(value)) and not is_random(value)
+    return len(value) < _LONGEST_PLACEHOLDER and bool(_PATH.fullmatch(value)) and not is_random(value)
 
 
 def is_term(value: str) -> bool:
+    """Whether it names an algorithm, a version or a quantity, such as `sha256`."""
     return bool(_TERM.fullmatch(value.lower()))
 
 
 def is_vocabulary(word: str) -> bool:
-    """A word that describes a password, rather than being one."""
+    """Whether the word describes a password, rather than being one."""
     word = word.lower()
     return word in CODE or word in GRAMMAR or word in PREDICATES or bool(_INFLECTED.fullmatch(word[:40]))
 
 
 def is_password_like(value: str) -> bool:
-    """Letters with digits or symbols, unlike any word, name or path."""
+    """Whether it is letters with digits or symbols, unlike any word, name or path."""
     if len(value) < 6 or not (_DIGIT_OR_SIGN.search(value) or is_random(value)):
         return False
     if not re.search(r"[A-Za-z]", value) or re.search(r"\s", value):
         return False
-    if is_stand_in(value) or is_code(value) or is_path(value) or is_term(value) or value.startswith("--"):
+    if is_placeholder(value) or is_code(value) or is_path(value) or is_term(value) or value.startswith("--"):
         return False
     return not re.fullmatch(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++(?:=.*)?", value)
 
 
 def is_address(value: str) -> bool:
-    """A host's name or an email address."""
-    return len(value) < _LONGEST_STAND_IN and bool(_ADDRESS.fullmatch(value))
+    """Whether it is a host's name or an email address."""
+    return len(value) < _LONGEST_PLACEHOLDER and bool(_ADDRESS.fullmatch(value))
 
 
 def is_name(value: str) -> bool:
-    """Shaped like the name of a host, a package, a ticket or a symbol, although it may have digits."""
+    """Whether it is shaped like the name of a host, a package, a ticket or a symbol, digits or not."""
     if len(value) > 100 or is_generated(value):
         return False
     if _TICKET.fullmatch(value) or is_address(value):
@@ -162,7 +163,7 @@ def _is_commonplace(piece: str) -> bool:
 
 
 def looks_chosen(value: str) -> bool:
-    """Like a password even where little else says so: not a tag, an id or a name with a number."""
+    """Whether it looks like a password even with no cue: not a tag, an id or a name with a number."""
     if not is_password_like(value) or is_name(value) or HEX.fullmatch(value) or UUID.fullmatch(value):
         return False
     if re.fullmatch(r"[a-z]+[-_][0-9]{2,3}[a-z0-9]*", value) and not re.search(r"[-_][0-9]+$", value):
@@ -171,12 +172,12 @@ def looks_chosen(value: str) -> bool:
 
 
 def is_strong(value: str) -> bool:
-    """Too unusual to mean anything else in any chat or project, so it can be masked in all of them."""
+    """Whether it is too unusual to mean anything else, so that it can be masked in every chat and project."""
     if not is_distinctive(value) or is_path(value) or is_name(value):
         return False
     if HEX.fullmatch(value) and not value.isdigit() and len(value) in (7, 8, 40):
         return False  # it may be a commit's hash
-    if is_generated(value) or is_odd(value) or is_passphrase(value):
+    if is_generated(value) or is_unwordlike(value) or is_passphrase(value):
         return True
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[^\x00-\x7f]+", value)
     if not words:
@@ -188,8 +189,8 @@ def is_strong(value: str) -> bool:
     return len(value) >= 16 and not any(map(_is_commonplace, words))
 
 
-def is_odd(value: str) -> bool:
-    """Letters alone that no one would write as a word: unpronounceable, or many words chained."""
+def is_unwordlike(value: str) -> bool:
+    """Whether it is letters that nobody would write as a word: unpronounceable, or many words chained."""
     if re.fullmatch(r"[a-z]{3,}(?:[-.][a-z]{3,}){3,}", value):
         return sum(map(is_vocabulary, re.split(r"[-.]", value))) <= 1
     return bool(
@@ -198,7 +199,7 @@ def is_odd(value: str) -> bool:
 
 
 def is_passphrase(line: str) -> bool:
-    """A row of words that make no sentence."""
+    """Whether it is a row of words that make no sentence."""
     words = line.split()
     if len(words) < 4 or not line.isascii() or not all(map(str.isalnum, words)):
         return False
@@ -206,9 +207,9 @@ def is_passphrase(line: str) -> bool:
 
 
 def is_distinctive(value: str) -> bool:
-    """Unlikely to occur in a chat except as a repeat of the secret."""
+    """Whether it is unlikely to occur in a chat except as a repeat of the secret."""
     lower = value.lower()
-    if len(value) < 6 or lower in ORDINARY or is_stand_in(value) or is_term(value) or len(set(value)) < 3:
+    if len(value) < 6 or lower in ORDINARY or is_placeholder(value) or is_term(value) or len(set(value)) < 3:
         return False
     if is_address(value) and "@" not in value and any(map(_is_commonplace, PIECE.findall(value))):
         return False

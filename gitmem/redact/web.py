@@ -1,4 +1,4 @@
-"""Credentials in URLs, connection strings and HTTP headers."""
+"""Finds credentials in URLs, connection strings, HTTP headers and pairs of a user and a password."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,9 @@ from itertools import chain
 
 from gitmem.patterns import pattern
 from gitmem.redact import values
-from gitmem.redact.text import Span, Text, last_group, places
+from gitmem.redact.literals import literal_at
+from gitmem.redact.text import Span, Text, last_group, occurrences
+from gitmem.redact.words import word_set
 
 # A password may hold any sign, even @ or /, so it runs to the last @ that a host follows.
 _USER_INFO = pattern(r""":(?:\\?/){2}([^\s:/"'<>\[]{0,200}+):((?:(?!://)[^\s"`]){1,400})@(?=[\w\[$<{%/(])""")
@@ -63,6 +65,7 @@ _COOKIE_ATTRIBUTES = ("path", "domain", "expires", "max-age", "samesite", "prior
 
 
 def find(text: Text) -> Iterator[Span]:
+    """The spans of the credentials in URLs and headers. A pattern runs only if a plain search finds its cue."""
     if "@" in text.raw:
         yield from _user_info(text)
         yield from _without_scheme(text)
@@ -75,10 +78,11 @@ def find(text: Text) -> Iterator[Span]:
 
 
 def _user_info(text: Text) -> Iterator[Span]:
+    """The password or token in `scheme://user:password@host`."""
     for match in _USER_INFO.finditer(text.raw):
         host = _FIRST_HOST.search(match[2])
         password = match[2][: host.start()] if host else match[2]
-        if not _PORT_AND_PATH.match(password) and not _is_stand_in(password):
+        if not _PORT_AND_PATH.match(password) and not _is_placeholder(password):
             yield match.start(2), match.start(2) + len(password)
         if len(match[1]) >= 20 and values.is_generated(match[1]):
             yield match.span(1)
@@ -87,24 +91,26 @@ def _user_info(text: Text) -> Iterator[Span]:
             yield match.span(1)
 
 
-def _is_stand_in(password: str) -> bool:
-    return values.is_stand_in(password) and not re.fullmatch(r"[\W_]*[!#%^&][\W_]*", password)
+def _is_placeholder(password: str) -> bool:
+    return values.is_placeholder(password) and not re.fullmatch(r"[\W_]*[!#%^&][\W_]*", password)
 
 
 def _without_scheme(text: Text) -> Iterator[Span]:
+    """The password in `user:password@host`."""
     done = 0
-    for at in places(text.raw, "@"):
+    for at in occurrences(text.raw, "@"):
         if at < done:
             continue
         done = at + 40
         match = _NO_SCHEME.search(text.raw, max(0, at - 100), at + 140)
         if match and not re.search(r"mailto:|npm:|sip:|\w:\w+@(?:v?[0-9]+\.[0-9]+(?:\.\w+)?)$", match[0]):
             password = match[match.lastindex or 0]
-            if values.is_password_like(password) or (match[0][-1] in "(@" and not _is_stand_in(password)):
+            if values.is_password_like(password) or (match[0][-1] in "(@" and not _is_placeholder(password)):
                 yield last_group(match)
 
 
 def _secret_urls(text: Text) -> Iterator[Span]:
+    """A key in a URL's query or path, as a webhook has."""
     for match in _QUERY.finditer(text.lower) if "=" in text.raw else ():
         if values.is_generated(text.raw[match.start(1) : match.end(1)]):
             yield match.span(1)
@@ -141,12 +147,14 @@ def _authorization(text: Text) -> Iterator[Span]:
 
 
 def _is_credential(value: str) -> bool:
-    return values.is_password_like(value) or (values.is_generated(value) and not values.is_stand_in(value))
+    return values.is_password_like(value) or (values.is_generated(value) and not values.is_placeholder(value))
 
 
 def _is_literal(value: str) -> bool:
     is_name = re.fullmatch(r"[A-Z_]+|(?:[a-z]+_?)?(?:[Tt]oken|[Kk]ey)|credentials", value)
-    return not (is_name or values.is_stand_in(value) or values.is_vocabulary(value) or values.is_code(value))
+    return not (
+        is_name or values.is_placeholder(value) or values.is_vocabulary(value) or values.is_code(value)
+    )
 
 
 def _cookies(text: Text) -> Iterator[Span]:
@@ -157,5 +165,49 @@ def _cookies(text: Text) -> Iterator[Span]:
             while cookie := _COOKIE.match(text.raw, position):
                 position = cookie.end()
                 is_attribute = cookie[1].lower() in _COOKIE_ATTRIBUTES
-                if not is_attribute and len(cookie[2]) >= 6 and not values.is_stand_in(cookie[2]):
+                if not is_attribute and len(cookie[2]) >= 6 and not values.is_placeholder(cookie[2]):
                     yield cookie.span(2)
+
+
+_PAIR_SEPARATOR = pattern(r"(?<=[a-z0-9])(?:[:/|]|[ ]/[ ])(?=[^\s/]{6})")
+_USER = pattern(r"[a-z0-9_.+@\\-]*")
+_ACCOUNTS = word_set("admin administrator root sa guest superuser elastic sysadmin")
+# The name or the flag that the pair is given to.
+_LOGIN_NAME = pattern(
+    r"""(?:(?:login|logon|auth|cred(?:ential)?|account|user|userpass|userpwd|userinfo)s?\\?["']?[ ]?[:=][ ]?
+        |(?:\s-u|--(?:user|login|creds?|credentials))[ =])\\?["'`]?$""",
+    re.X,
+)
+
+
+def find_login_pairs(text: Text) -> Iterator[Span]:
+    """The password in a pair with a user's name, such as `admin:X` or `jo@example.com / X`."""
+    done = 0
+    for separator in _PAIR_SEPARATOR.finditer(text.lower):
+        if separator.start() < done:
+            continue
+        before = text.before(separator.start(), 100)
+        user = _USER.match(before[::-1])
+        assert user
+        name, lead = before[len(before) - user.end() :], before[: len(before) - user.end()]
+        is_named = bool(_LOGIN_NAME.search(lead[-30:]))
+        is_email = "@" in name and values.is_address(name) and not name.startswith("git@")
+        is_account = (
+            (name in _ACCOUNTS or is_email)
+            and not lead.endswith(("/", ":"))
+            and not re.search(r"\b(?:scp|rsync|sftp) ", lead)
+        )
+        if (is_named or is_account) and (value := literal_at(text.raw, separator.end())):
+            done = value.end
+            # After a bare slash, a name with a number is more likely a folder.
+            is_folder = (
+                separator[0] == "/"
+                and not is_named
+                and re.fullmatch(r"[A-Za-z_-]+[0-9]*|.*[./#{].*", value.text)
+            )
+            if (
+                not is_folder
+                and values.looks_chosen(value.text)
+                and not re.search(r"@[\w.-]+\.\w|/.*/", value.text)
+            ):
+                yield value.span
