@@ -14,7 +14,7 @@ from gitmem.project.known import CheckoutRecord, KnownCheckouts
 from gitmem.project.privacy import Privacy, privacy_of, strictest
 from gitmem.store import layout
 from gitmem.store.branch_files import ProjectFile, read_project
-from gitmem.store.merge import take_in
+from gitmem.store.merge import merge_into
 from gitmem.store.store import Draft, Store
 
 
@@ -208,7 +208,7 @@ class Projects:
         for branch, owner in self._by_branch().items():
             head = self.store.repo.head(branch)
             if head and branch != owner.branch and owner.branch not in waiting:
-                take_in(
+                merge_into(
                     self.store.repo,
                     owner.branch,
                     head,

@@ -1,4 +1,4 @@
-"""What a power cut or a failing disk leaves behind, mended before a worker or a command does anything else."""
+"""Noticing and mending what a power cut or a failing disk leaves behind, before a worker or a command does its work."""
 
 import os
 import re
@@ -18,7 +18,9 @@ _REF = re.compile(rb"[0-9a-f]{40}\s*")
 
 
 def recover(home: Home) -> None:
-    """When nothing is wrong, it takes no lock and reads no object."""
+    """Mend the repository, and the state that guards privacy. When nothing is wrong it takes no lock and reads no
+    object.
+    """
     if not home.repository.exists():
         return
     if looks_damaged(home.repository):
@@ -31,6 +33,7 @@ def recover(home: Home) -> None:
 
 
 def looks_damaged(repository: Path) -> bool:
+    """Return whether there is a sign of damage that is cheap to see, such as an empty object file."""
     indexes = [pack.with_suffix(".idx") for pack in packing.packs(repository)]
     files = [
         *(entry.path for entry in packing.loose_objects(repository)),
@@ -45,7 +48,7 @@ def looks_damaged(repository: Path) -> bool:
 
 
 def mend_if_damaged(home: Home) -> None:
-    """Checks every object, unlike `recover`. It is for a command that is about to read them all."""
+    """Check every object, and mend any damage. It is for a command that is about to read them all."""
     from gitmem.store.damaged_objects import has_damage
 
     repository = home.repository
@@ -54,6 +57,7 @@ def mend_if_damaged(home: Home) -> None:
 
 
 def mend_repository(home: Home) -> None:
+    """Drop the damaged objects, then rebuild each branch that misses any. It can be repeated after a kill."""
     from gitmem.store.damaged_objects import replace_damaged
 
     repository = home.repository
@@ -70,16 +74,15 @@ def mend_repository(home: Home) -> None:
             broken = [name for name, head in heads.items() if not _are_whole(repository, head)]
             for name in [*garbled, *broken]:
                 _mend_ref(home, repo, name, heads)
-            for cached in home.cache.rglob(
-                "*.db"
-            ):  # they follow a head by its diff from one that may be gone
+            # Caches follow a head by its diff from an earlier one, which may be gone.
+            for cached in home.cache.rglob("*.db"):
                 with suppress(OSError):
                     cached.unlink()
         (repository / SUSPECT).unlink(missing_ok=True)
 
 
 def lost_files(repo: Repo, branches: list[str]) -> list[str]:
-    """The files and folders of these branches that damage has cost, and that have not come back since."""
+    """Return the files and folders of these branches that damage has cost, and that have not come back since."""
     try:
         lines = (repo.path / packing.DAMAGED / _LOST).read_text(encoding="utf-8").splitlines()
     except FileNotFoundError:
@@ -93,7 +96,7 @@ def lost_files(repo: Repo, branches: list[str]) -> list[str]:
 
 
 def _mend_ref(home: Home, repo: Repo, name: str, heads: dict[str, str]) -> None:
-    """What is known of a remote is simply dropped: the next fetch then brings back all that the remote has."""
+    """Rebuild a branch. A copy of a remote's branch is simply dropped, since the next fetch brings it back."""
     from gitmem.repair.salvage import Rebuilt, rebuild
 
     file, branch, rebuilt = repo.path / "refs" / name, name.removeprefix("heads/"), Rebuilt(None, [])
@@ -101,7 +104,7 @@ def _mend_ref(home: Home, repo: Repo, name: str, heads: dict[str, str]) -> None:
         head = heads.get(name)
         is_pushed = any(commit == head for other, commit in heads.items() if not other.startswith("heads/"))
         rebuilt = rebuild(repo, branch, head, home.cache / "catalog.db", is_pushed)
-        _tell_of_loss(home, branch, rebuilt.lost)
+        _report_loss(home, branch, rebuilt.lost)
     for lock in (file.with_name(file.name + ".lock"), repo.path / "packed-refs.lock"):
         lock.unlink(missing_ok=True)
     if rebuilt.head:
@@ -111,8 +114,8 @@ def _mend_ref(home: Home, repo: Repo, name: str, heads: dict[str, str]) -> None:
         repo.delete_ref(f"refs/{name}")
 
 
-def _tell_of_loss(home: Home, branch: str, lost: list[str]) -> None:
-    told = (
+def _report_loss(home: Home, branch: str, lost: list[str]) -> None:
+    report = (
         f"{branch} was damaged on disk, and was rebuilt from all that could be read. "
         "`gitmem sync` brings back what was pushed."
     )
@@ -122,14 +125,17 @@ def _tell_of_loss(home: Home, branch: str, lost: list[str]) -> None:
         with listing.open("a", encoding="utf-8") as file:
             file.writelines(f"{branch} {path}\n" for path in lost)
         more = f" and {len(lost) - _MOST_NAMED:,} more, listed in {listing}" if lost[_MOST_NAMED:] else ""
-        told += f" Not readable: {', '.join(lost[:_MOST_NAMED])}{more}."
+        report += f" Not readable: {', '.join(lost[:_MOST_NAMED])}{more}."
     else:
-        told += " Some of its history is missing."
-    health.tell(home, branch, told)
+        report += " Some of its history is missing."
+    health.tell(home, branch, report)
 
 
 def _start_checkouts_afresh(home: Home) -> None:
-    """Only that file knew which folders a project has had, so a privacy pattern may no longer cover it."""
+    """Drop the damaged record of checkouts, and keep every project local if privacy depended on it.
+
+    Only that file knew which folders a project has had, so a privacy pattern may no longer cover the project.
+    """
     with home.lock("store"):
         settings = config.load(home)
         patterns = [*settings.ignore, *settings.local_only, *settings.project_remotes]
@@ -159,6 +165,7 @@ def _are_whole(repository: Path, revision: str) -> bool:
 
 
 def _garbled_refs(repository: Path) -> list[str]:
+    """Return the refs whose files hold neither an object's id nor another ref's name."""
     found = []
     for folder, _, names in os.walk(repository / "refs"):
         for name in names:

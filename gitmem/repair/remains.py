@@ -12,20 +12,24 @@ from gitmem.store.branch_files import read_format, read_project
 from gitmem.store.repo import UNREADABLE, Commit, Repo
 
 
-class Version(NamedTuple):
+class FileVersion(NamedTuple):
+    """One version of a file in a branch's history."""
+
     path: str
     blob: str
     action: str  # of the commit that brought it
 
 
 class Remains:
+    """A survey of a damaged branch. Its `head` is None where the ref itself is garbled."""
+
     def __init__(self, repo: Repo, branch: str, head: str | None) -> None:
-        """`head` is None where the ref itself is garbled."""
+
         self._repo = repo
         self._verdicts: dict[str, bool] = {}
         self.commits = self._commits_of(branch, head)  # parents first
         self.base: str | None = None  # the last commit with all its files and all its history
-        self.versions: list[Version] = []  # oldest first
+        self.versions: list[FileVersion] = []  # oldest first
         self.files: dict[str, str] = {}  # path and blob of what the head is known to list
         self.lost_folders: list[str] = []  # those of the head that cannot be listed; "" is the root
         self._read_history()
@@ -39,11 +43,11 @@ class Remains:
             self.lost_folders = [""]
 
     def is_unlisted(self, path: str) -> bool:
-        """Whether nothing tells if the head had this path."""
+        """Return whether a path lies in a lost folder, so that nothing tells if the head had it."""
         return path.startswith(tuple(self.lost_folders))
 
     def strays(self) -> Iterator[bytes]:
-        """The files that no readable tree of any branch lists. They may be this branch's, or not."""
+        """Yield the files that no readable tree of any branch lists. They may or may not be this branch's."""
         if self.lost_folders:
             seen: set[tuple[str, str]] = set()
             roots = map(self._repo.root_tree, self._objects["commit"])
@@ -53,6 +57,7 @@ class Remains:
                     yield self._repo.blob(blob)
 
     def _read_history(self) -> None:
+        """Collect every version of every file, and find the last commit that is whole."""
         seen: set[tuple[str, str]] = set()
         known: set[tuple[str, str]] = set()
         whole: set[str] = set()
@@ -60,19 +65,20 @@ class Remains:
             for path, blob in self._walk(self._repo.root_tree(commit.id), "", seen):
                 if blob and (path, blob) not in known:
                     known.add((path, blob))
-                    self.versions.append(Version(path, blob, commit.action))
+                    self.versions.append(FileVersion(path, blob, commit.action))
             if whole.issuperset(commit.parents) and self._has_all(self._repo.root_tree(commit.id)):
                 whole.add(commit.id)
                 self.base = commit.id
 
     def _has_all(self, name: str) -> bool:
+        """Return whether an object, and all that it contains, is there."""
         if name not in self._verdicts:
             inside = (entry.id for entry in self._repo.entries(name) or () if entry.kind != "commit")
             self._verdicts[name] = self._repo.has(name) and all(map(self._has_all, inside))
         return self._verdicts[name]
 
     def _walk(self, name: str, folder: str, seen: set[tuple[str, str]]) -> Iterator[tuple[str, str | None]]:
-        """Path and blob of each file, and with None each folder that is gone. It skips folders in `seen`."""
+        """Yield each file's path and blob, and each lost folder's path and None. Folders in `seen` are skipped."""
         if (folder, name) in seen:
             return
         seen.add((folder, name))

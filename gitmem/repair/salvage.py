@@ -15,7 +15,7 @@ from pathlib import Path
 from gitmem.distill.summary import summarize
 from gitmem.errors import FormatError, GitmemError
 from gitmem.model import Memory, Note, Turn, Undone, digest
-from gitmem.repair.remains import Remains, Version
+from gitmem.repair.remains import FileVersion, Remains
 from gitmem.store import erasures, frontmatter, layout, records
 from gitmem.store.branch_files import Format, parse_project
 from gitmem.store.catalog import Catalog, Entry
@@ -24,18 +24,21 @@ from gitmem.store.status import links_of, superseded
 from gitmem.text import one_line
 
 _CAPTURE = ("distill", "note")  # commits with these actions carry out no correction of the user's
-_TOLD = re.compile(r"(?m)^(?:- )?([A-Z][a-z]+)(?: [a-z]+)?: (.+?)…?(?: \(\+[\d,]+ more\))?$")
+# A line of a commit message that quotes a memory, such as "Learn fact: Dates are UTC."
+_MESSAGE_LINE = re.compile(r"(?m)^(?:- )?([A-Z][a-z]+)(?: [a-z]+)?: (.+?)…?(?: \(\+[\d,]+ more\))?$")
 _QUOTED = 60  # characters of a statement that a commit message has for certain
 
 
 @dataclass
 class Rebuilt:
+    """The outcome of rebuilding a branch. It has no head if nothing could be saved."""
+
     head: str | None
     lost: list[str]  # the files and folders that could not be read
 
 
 def rebuild(repo: Repo, branch: str, head: str | None, catalog: Path, is_pushed: bool) -> Rebuilt:
-    """The branch's last whole commit, and on it one with all later work that can be saved."""
+    """Rebuild a branch as its last whole commit, plus one commit with all later work that can be saved."""
     remains = Remains(repo, branch, head)
     base = remains.base
     if base and base == remains.commits[-1].id and not remains.lost_folders:
@@ -60,6 +63,8 @@ def _catalogued(repo: Repo, branch: str, head: str | None, file: Path) -> dict[s
 
 
 class _Salvage:
+    """Works out the files of a damaged branch's head."""
+
     def __init__(
         self, repo: Repo, branch: str, remains: Remains, catalogued: dict[str, Entry], is_pushed: bool
     ) -> None:
@@ -68,7 +73,7 @@ class _Salvage:
         self._catalogued = catalogued
         self._is_pushed = is_pushed  # then what is in doubt is left out, for the remote to supply
         self._files: dict[str, bytes] = {}
-        self._versions: dict[layout.Key | str, list[Version]] = defaultdict(list)
+        self._versions: dict[layout.Key | str, list[FileVersion]] = defaultdict(list)
         for version in remains.versions:
             self._versions[layout.key_of(version.path) or version.path].append(version)
         self._listed: dict[layout.Key | str, list[str]] = defaultdict(list)
@@ -76,17 +81,20 @@ class _Salvage:
         for path, blob in remains.files.items():
             self._listed[layout.key_of(path) or path].append(path)
             if latest.get(path) != blob:  # a revert went back to an earlier version
-                self._versions[layout.key_of(path) or path].append(Version(path, blob, "revert"))
+                self._versions[layout.key_of(path) or path].append(FileVersion(path, blob, "revert"))
         # For each commit, what its message says it did, as in ("Retire", "Always use npm.").
         messages = (repo.raw(commit.id).partition(b"\n\n")[2] for commit in remains.commits)
-        self._told = [
-            [(verb, text[:_QUOTED]) for verb, text in _TOLD.findall(raw.decode(errors="replace"))]
+        self._mentions = [
+            [(verb, text[:_QUOTED]) for verb, text in _MESSAGE_LINE.findall(raw.decode(errors="replace"))]
             for raw in messages
         ]
-        self._last_told = {text: (at, verb) for at, lines in enumerate(self._told) for verb, text in lines}
+        self._last_mentions = {
+            text: (at, verb) for at, lines in enumerate(self._mentions) for verb, text in lines
+        }
         self._strays: dict[layout.Key | str, list[records.Record]] = defaultdict(list)
 
     def files(self) -> dict[str, bytes]:
+        """Return every file that could be saved, by path. What could not is added to `lost`."""
         kept = {path: blob for path, blob in self._remains.files.items() if self._repo.has(blob)}
         self._files = {
             path: data for path, data in records.contents(self._repo, kept).items() if data is not None
@@ -118,13 +126,14 @@ class _Salvage:
         }
 
     def _restore_file(self, path: str) -> None:
+        """Bring back the last readable version of a file that is not a record."""
         readable = [each.blob for each in self._versions[path] if self._repo.has(each.blob)]
         if readable and not path.startswith(layout.LATE):
             with suppress(FormatError):
                 self._files.setdefault(path, self._repo.blob(readable[-1]))
 
     def _adopt(self, data: bytes) -> None:
-        """Takes a stray file for this branch's only where something else names it, so that projects never mix."""
+        """Take a stray file as this branch's, but only if something else names it, so that projects never mix."""
         if (erasure := erasures.Erasure.parse(data)).render() == data:
             self._files[erasures.path_of(erasure.name)] = data
             return
@@ -137,7 +146,7 @@ class _Salvage:
                 is_ours = (
                     name in self._catalogued
                     or ("memory", name) in self._versions
-                    or bool(self._told_of(record))
+                    or bool(self._last_mention(record))
                 )
                 key: layout.Key = ("memory", name)
             elif chat:
@@ -159,24 +168,25 @@ class _Salvage:
         named = {commit.trailers.get("Chat", "") for commit in self._remains.commits}
         return named | {entry.chat for entry in self._catalogued.values()}
 
-    def _told_of(self, record: records.Record) -> tuple[int, str] | None:
-        """The last commit whose message quotes a memory, and what it did to it."""
-        return self._last_told.get(_opening(record.text)) if isinstance(record, Memory) else None
+    def _last_mention(self, record: records.Record) -> tuple[int, str] | None:
+        """Return the position of the last commit whose message quotes a memory, and what it did to it."""
+        return self._last_mentions.get(_opening(record.text)) if isinstance(record, Memory) else None
 
-    def _read(self, version: Version) -> records.Record | None:
+    def _read(self, version: FileVersion) -> records.Record | None:
         with suppress(FormatError, *UNREADABLE):
             if self._repo.has(version.blob):
                 return records.parse(version.path, self._repo.blob(version.blob))
         return None
 
-    def _readable(self, versions: list[Version]) -> tuple[records.Record | None, bool]:
-        """The last version that can be read, and whether the user may have corrected it since."""
+    def _readable(self, versions: list[FileVersion]) -> tuple[records.Record | None, bool]:
+        """Return the last version that can be read, and whether the user may have corrected it since."""
         for at in reversed(range(len(versions))):
             if record := self._read(versions[at]):
                 return record, any(later.action not in _CAPTURE for later in versions[at + 1 :])
         return None, False
 
     def _memory(self, key: layout.Key) -> Memory | None:
+        """Work out a memory whose file at the head cannot be read, or return None to leave it out."""
         versions, entry = self._versions[key], self._catalogued.get(key[1])
         earlier, is_doubtful = self._readable(versions)
         found = [each for each in (*self._strays[key], earlier) if isinstance(each, Memory)]
@@ -188,6 +198,8 @@ class _Salvage:
         path = paths[0] if paths else layout.new_path(found[0])
         live = layout.live_path(path)
         may_hold, may_be_undone = map(self._remains.is_unlisted, (live, layout.UNDONE + live))
+        # Was it undone? Its path tells, if the head or the catalog has that. If only one of its two possible folders
+        # is lost, it was in that one. If neither is, the head did not have it.
         if self._listed[key] or entry:
             is_undone = path != live
         elif may_hold and may_be_undone:
@@ -207,10 +219,11 @@ class _Salvage:
             found,
             key=lambda each: (
                 bool(each.undone) == is_undone,
-                self._told_of(each) or (-1, ""),
+                self._last_mention(each) or (-1, ""),
                 len(each.sources),
             ),
         )
+        # The user may have corrected this wording, so it must not hold again. The remote may have the right one.
         if is_doubtful and not is_undone and (entry or memory is earlier):
             self.lost.append(path)
             if self._is_pushed:
@@ -221,10 +234,10 @@ class _Salvage:
         )
 
     def _was_last(self, memory: Memory, verb: str) -> bool:
-        return (self._told_of(memory) or (0, ""))[1] == verb
+        return (self._last_mention(memory) or (0, ""))[1] == verb
 
     def _note(self, key: layout.Key) -> Note | None:
-        """Every turn of any readable piece. One that may since have been taken out stays out."""
+        """Rebuild a note from every readable piece. A turn that may since have been taken out stays hidden."""
         by_path = defaultdict(list)
         for version in self._versions[key]:
             by_path[layout.live_path(version.path)].append(version)
@@ -269,7 +282,7 @@ class _Salvage:
         return whole
 
     def _keep_replaced(self) -> None:
-        """Where a memory's successor is lost, a wordless one takes its place, or the memory would hold again."""
+        """Put a wordless memory in the place of each lost successor, or what it replaced would hold again."""
         memories = []
         for path, data in self._files.items():
             if (layout.key_of(path) or "?")[0] == "memory":
@@ -279,7 +292,7 @@ class _Salvage:
         saved = {_opening(memory.text) for memory in memories}
         retired = {
             text
-            for lines in self._told
+            for lines in self._mentions
             if any(verb in ("Learn", "Remember") and text not in saved for verb, text in lines)
             for verb, text in lines
             if verb == "Retire"

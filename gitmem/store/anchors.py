@@ -1,4 +1,7 @@
-"""What turns and memories store about code. Nothing here reads a checkout."""
+"""Anchors as they are stored: the files and symbols that a turn changed or a memory is about.
+
+Nothing here reads a checkout. `gitmem.code` makes anchors, and judges them against one.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -14,22 +17,29 @@ _TEST_COMMAND = (
     r"|cargo|make|just|mvnw?|gradlew?|dotnet|swift|mix|rake|rails|bazel|playwright|\S*python[\d.]* manage\.py)"
     r"(?: +[^\s;&|]+){0,4}? +(?:test|nextest|vitest|jest))s?(?![\w./-])"
 )
+_ABOUT_REMOVING = (
+    r"(?i)\b(?:remov(?:e|ed|ing|al)|delet(?:e|ed|ing|ion)|drop(?:ped|ping)?|retir(?:e|ed|ing)|deprecat\w+"
+    r"|replac(?:e|ed|ing)|renam(?:e|ed|ing)|(?:migrat|switch|mov)\w* (?:away|from|off)|inlin(?:e|ed|ing)|obsolete"
+    r"|no longer|get rid|got rid|rip\w* out|phas\w+ out|go(?:es|ing)? away|gone|dead code|unused|legacy code"
+    r"|bring\w* .{0,60}back|re-?(?:introduce|add|create)|entfern\w+|\w*lösch\w+|supprim\w+|elimin\w+|borra\w+"
+    r"|remov[ie]\w*[dr]\w*|удал\w+)\b|删除|移除|削除|廃止|삭제|제거"
+)
 
 
 class Anchor(NamedTuple):
-    """A file, or a symbol in it. A mark is a short hash of three neighbouring tokens."""
+    """A file, or a symbol in it. Its *marks* are short hashes, each of three neighbouring tokens of the code."""
 
     path: str
     symbol: str = ""
     state: str = ""  # `new` if the turn made it; `unseen` if the checkout did not have it afterwards
     marks: str = ""  # a sample of its content, to know it under another name
-    names: str = ""  # a file's most telling symbols, to find it again
+    names: str = ""  # a file's most distinctive symbols, to find it again
     added: str = ""  # marks that the turn's change brought
     removed: str = ""  # and those that it took away
 
 
 def anchors_in(record: Turn | Source) -> list[Anchor]:
-    """What was mangled by hand is passed over."""
+    """Return the anchors of a turn or a source, skipping any that were mangled by hand."""
     return [
         Anchor(*(one_line(printable(str(item.get(name) or ""))) for name in Anchor._fields))
         for item in record.code
@@ -38,7 +48,7 @@ def anchors_in(record: Turn | Source) -> list[Anchor]:
 
 
 def store_anchors(record: Turn | Source, anchors: Iterable[Anchor]) -> None:
-    """An anchor takes the place of the one for the same symbol. Fields of a later release stay."""
+    """Add anchors to a record, each replacing any for the same symbol. Unknown fields are kept."""
     items: list[Any] = list(record.code)
     for anchor in anchors:
         fields = {name: value for name, value in anchor._asdict().items() if value}
@@ -53,19 +63,19 @@ def store_anchors(record: Turn | Source, anchors: Iterable[Anchor]) -> None:
 
 
 def mask_anchors(record: Turn | Source, masked: Callable[[str], str]) -> bool:
-    """Drop those that name a secret which was found only later. True if there were any."""
+    """Drop the anchors that name a secret which was found only later. Return whether there were any."""
     before = record.code
     record.code = [item for item in before if masked(str(item)) == str(item)]
     return record.code != before
 
 
 def symbols_of(turn: Turn) -> dict[str, list[str]]:
-    """Every file that the turn edited, with the symbols that changed in it, as `Class.method`."""
+    """Return every file that a turn edited, with the symbols that changed in it, as `Class.method`."""
     return _by_path([step.text for step in turn.steps if step.kind == "edit"], anchors_in(turn))
 
 
 def tests_of(turn: Turn) -> Literal["passed", "failed", ""]:
-    """By each test command's last run. A run that an edit followed says nothing of the result."""
+    """Return how a turn's tests ended, by each command's last run. A run before a later edit does not count."""
     outcomes: dict[str, str] = {}
     for step in turn.steps:
         if step.kind == "edit" and not step.text.lower().endswith((".md", ".rst")):
@@ -83,10 +93,26 @@ def runs_tests(command: str) -> bool:
 
 
 def anchors_of(memory: Memory) -> dict[str, list[str]]:
-    """Every file that its standing sources cite, with the symbols that it is anchored to there."""
+    """Return every file that a memory's standing sources cite, with the symbols that it is anchored to there."""
     sources = memory.standing_sources
     paths = [path for source in sources for path in source.paths]
     return _by_path(paths, [anchor for source in sources for anchor in anchors_in(source)])
+
+
+def depends_on(memory: Memory) -> list[tuple[str, Anchor]]:
+    """Return the anchors without which a memory does not apply, each with the code branch it was made on.
+
+    In doubt there are none, and the memory applies in every checkout: hiding a true memory is the worse error.
+    """
+    by_source = [(source.branch, anchors_in(source)) for source in memory.standing_sources]
+    if memory.undone or not by_source or not all(anchors for _, anchors in by_source):
+        return []
+    if memory.kind in ("preference", "next") or memory.evidence == "failed" or memory.pinned:
+        return []
+    # "We removed X" is most useful exactly where X is gone.
+    if re.search(_ABOUT_REMOVING, memory.text):
+        return []
+    return list(dict.fromkeys((branch, anchor) for branch, anchors in by_source for anchor in anchors))
 
 
 def _by_path(paths: list[str], anchors: list[Anchor]) -> dict[str, list[str]]:

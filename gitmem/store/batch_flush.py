@@ -1,4 +1,4 @@
-"""Getting a commit's objects onto the disk together. One after another, the waits outlast all other work."""
+"""Flushing a commit's objects to disk in parallel. In a large import, flushing each in turn takes most of the time."""
 
 import os
 import sys
@@ -14,7 +14,7 @@ _AT_ONCE = 24
 
 @contextmanager
 def flushing_together(repo: Repo) -> Iterator[None]:
-    """A branch still moves only once its commit is on disk."""
+    """Within the block, flush each commit's objects together. A branch still moves only after that."""
     with ThreadPoolExecutor(_AT_ONCE) as pool:
 
         def flush(files: list[Path]) -> None:

@@ -13,6 +13,8 @@ FORMAT_VERSION = 2
 
 @dataclass
 class Format:
+    """The content of FORMAT.md. The epoch rises with each purge, and histories merge only at the same epoch."""
+
     version: int = FORMAT_VERSION
     epoch: int = 0
 
@@ -23,6 +25,8 @@ class Format:
 
 @dataclass
 class ProjectFile:
+    """The content of project.md. `gitmem.project.aliases` explains the aliases."""
+
     name: str
     aliases: list[str]
     extra: frontmatter.Fields = field(default_factory=dict)
@@ -33,7 +37,7 @@ class ProjectFile:
 
 
 def read_format(repo: Repo, commit: str | None) -> Format | None:
-    """None where gitmem has not written."""
+    """Read a commit's FORMAT.md. Return None if it is missing or broken, as where gitmem never wrote."""
     try:
         fields, _ = frontmatter.split(repo.read(commit, FORMAT_FILE) or b"")
     except FormatError:
@@ -46,7 +50,7 @@ def read_format(repo: Repo, commit: str | None) -> Format | None:
 
 
 def upgraded_format(repo: Repo, *commits: str | None) -> dict[str, bytes | None]:
-    """FORMAT.md for a new commit on top of these, or nothing if they all name the current format already.
+    """Return FORMAT.md for a new commit on top of these, or nothing if all have the current format.
 
     Every file of format 1 is a valid file of format 2, so this is the whole migration. Its purpose is to stop an
     older gitmem, which would misread the newer files, from merging them.
@@ -58,6 +62,7 @@ def upgraded_format(repo: Repo, *commits: str | None) -> dict[str, bytes | None]
 
 
 def check_writable(repo: Repo, branch: str, commit: str | None) -> None:
+    """Refuse a commit that a newer gitmem wrote, since writing on top of it could lose what we cannot read."""
     found = read_format(repo, commit)
     if found and found.version > FORMAT_VERSION:
         raise GitmemError(

@@ -11,7 +11,7 @@ from typing import TypeVar
 from gitmem.errors import GitmemError
 
 T = TypeVar("T")
-_ENVIRONMENT = (
+_DISK_ERRORS = (
     "SQLITE_FULL",
     "SQLITE_IOERR",
     "SQLITE_CANTOPEN",
@@ -20,19 +20,23 @@ _ENVIRONMENT = (
 _CUT_SHORT = "SQLITE_IOERR_SHORT_READ"
 # Garbage can also pose as a huge length, or end up in the text of SQLite's own error.
 _DAMAGE = (sqlite3.DatabaseError, MemoryError, UnicodeDecodeError)
-_PATIENCE_SECONDS = 50
+_BUSY_SECONDS = 50
 
 
 class Cache:
+    """A connection to a file that can be deleted at any time, even while it is open. With no file it is in memory."""
+
     def __init__(self, file: Path | None, schema: str) -> None:
-        """With no file, it lives in memory."""
+
         self._file = file
         self._schema = schema
         self._db: sqlite3.Connection | None = None
         self._opened: tuple[int, int] | None = None
 
     def use(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """`work` must fill in whatever it finds missing: after damage it is called again on an empty file."""
+        """Run `work` on the database. After damage it is run again on an empty one, so it must fill in what it
+        lacks.
+        """
         try:
             return work(self._connection())
         except _DAMAGE as error:
@@ -51,6 +55,7 @@ class Cache:
         self._db = None
 
     def discard(self) -> None:
+        """Close the database and delete its files."""
         self.close()
         self._remove("-wal", "-shm", "")
 
@@ -59,15 +64,17 @@ class Cache:
             Path(f"{self._file}{suffix}").unlink(missing_ok=True)
 
     def _report_environment(self, error: Exception) -> None:
+        """Raise a clear error if the cause is a lock or the disk, which starting afresh would not mend."""
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             raise GitmemError(
                 f"Another gitmem process is still writing {self._file}. Try again soon."
             ) from None
-        if name.startswith(_ENVIRONMENT) and name != _CUT_SHORT:
+        if name.startswith(_DISK_ERRORS) and name != _CUT_SHORT:
             raise GitmemError(f"{self._file} cannot be used: {error}. Check that disk.") from None
 
     def _identity(self) -> tuple[int, int] | None:
+        """Return what tells this file from a later one at the same path."""
         with suppress(FileNotFoundError, NotADirectoryError):
             if self._file:
                 status = self._file.stat()
@@ -83,7 +90,7 @@ class Cache:
                 with suppress(FileExistsError):
                     self._file.touch(0o600, exist_ok=False)
                     self._remove("-wal", "-shm")  # a deleted file's, which another process may still hold
-            db = sqlite3.connect(self._file or ":memory:", timeout=_PATIENCE_SECONDS, isolation_level=None)
+            db = sqlite3.connect(self._file or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None)
             self._opened = self._identity()
             try:
                 self._prepare(db)
@@ -94,6 +101,7 @@ class Cache:
         return self._db
 
     def _prepare(self, db: sqlite3.Connection) -> None:
+        """Create the tables in a new file, and refuse a file whose schema is another."""
         db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")
         version = zlib.crc32(self._schema.encode()) >> 1
         if db.execute("PRAGMA user_version").fetchone()[0] == version:

@@ -16,7 +16,7 @@ from gitmem import terms
 from gitmem.errors import FormatError
 from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, Undone, stamp
 from gitmem.store import layout, memory_file, note_file, records
-from gitmem.store.anchors import Anchor
+from gitmem.store.anchors import Anchor, depends_on
 from gitmem.store.cache import Cache
 from gitmem.store.future_times import Dating, horizon
 from gitmem.store.note_file import Heading
@@ -452,7 +452,6 @@ def _note_rows(
 
 def _memory_rows(memory: Memory, dated: Callable[[str], str]) -> list[tuple[str, tuple[Any, ...]]]:
     from gitmem.redact import redact  # slow to load, and most commands find the catalog up to date
-    from gitmem.store.dependence import depends_on
 
     text = one_line(redact(memory.text))  # a file written by hand has not been through capture
     own_terms = sorted(set(terms.terms(text)))

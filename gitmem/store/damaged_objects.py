@@ -22,14 +22,14 @@ _OBJECT_COUNT = slice(1028, 1032)  # in an index, the last number of the fan-out
 
 
 def has_damage(repository: Path) -> bool:
-    """Whether any file fails its checksum. It reads them all."""
+    """Return whether any object file or pack fails its checksum. It reads them all."""
     files = [*repository.glob("objects/pack/pack-*.idx"), *packing.packs(repository)]
     loose = packing.loose_objects(repository)
     return not (all(map(_has_checksum, files)) and all(_is_sound(Path(entry.path)) for entry in loose))
 
 
 def replace_damaged(repository: Path) -> None:
-    """The caller holds the locks `store` and `pack`. It can be repeated after a kill."""
+    """Remove or replace every damaged file. It can be repeated. The caller holds the locks `store` and `pack`."""
     for file in [Path(entry.path) for entry in packing.loose_objects(repository)]:
         if not _is_sound(file):
             _remove(file)
@@ -50,10 +50,10 @@ def replace_damaged(repository: Path) -> None:
 
 
 def _save_from(repository: Path, pack: Path) -> None:
-    """Works on a copy, which is kept for anyone who knows how to get more out of it."""
-    aside = repository / packing.DAMAGED / pack.stem
-    pygit2.init_repository(str(aside), bare=True).free()
-    copy, index = aside / "objects/pack" / pack.name, pack.with_suffix(".idx")
+    """Save the readable objects of a damaged pack. A copy is kept, for anyone who can get more out of it."""
+    scratch = repository / packing.DAMAGED / pack.stem
+    pygit2.init_repository(str(scratch), bare=True).free()
+    copy, index = scratch / "objects/pack" / pack.name, pack.with_suffix(".idx")
     shutil.copyfile(pack, copy)
     if _has_checksum(index):
         shutil.copyfile(index, copy.with_suffix(".idx"))
@@ -63,8 +63,8 @@ def _save_from(repository: Path, pack: Path) -> None:
             file.seek(0, os.SEEK_END)
             file.write(listed[-2 * _CHECKSUM_BYTES : -_CHECKSUM_BYTES])
     else:  # it fails at the damage, having unpacked what comes before
-        ask_bare(aside, "unpack-objects", "-q", "-r", given=copy.read_bytes())
-    for saved in _pack_readable(aside):
+        ask_bare(scratch, "unpack-objects", "-q", "-r", given=copy.read_bytes())
+    for saved in _pack_readable(scratch):
         # Under a name of its own, since it is named like the damaged pack if it has the same objects.
         target = repository / "objects/pack" / f"pack-{os.urandom(20).hex()}.pack"
         saved.replace(target)
@@ -72,7 +72,7 @@ def _save_from(repository: Path, pack: Path) -> None:
 
 
 def _pack_readable(repository: Path) -> list[Path]:
-    """A new pack of each object whose content matches its id. Unlike git, libgit2 goes on after one that does not."""
+    """Pack each object whose content matches its id. Unlike git, libgit2 goes on after one that does not."""
     opened = pygit2.Repository(str(repository))
     builder = pygit2.PackBuilder(opened)
     for name in opened.odb:
@@ -97,7 +97,7 @@ def _is_sound(loose: Path) -> bool:
 
 
 def _has_checksum(file: Path) -> bool:
-    """A pack and an index each end with the SHA-1 of all that comes before."""
+    """Return whether a pack or an index ends, as it must, with the SHA-1 of all that comes before."""
     with suppress(FileNotFoundError), file.open("rb") as opened:
         left, total = file.stat().st_size - _CHECKSUM_BYTES, hashlib.sha1()
         while left > 0 and (chunk := opened.read(min(left, 1 << 20))):

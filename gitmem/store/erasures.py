@@ -1,4 +1,4 @@
-"""The record of a purge. It names what was erased by ids and hashes, and holds none of its words."""
+"""Purge records, which are committed under .purges/ so that every machine erases the same things."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,6 +14,8 @@ _HEADING = "This records a purge, so that every machine erases the same. Leave i
 
 @dataclass
 class Erasure:
+    """One purge's record, or the union of several. It names what was erased by ids and hashes, never by words."""
+
     memories: set[str] = field(default_factory=set)  # ids
     turns: set[str] = field(default_factory=set)  # keys
     details: set[str] = field(default_factory=set)  # ids and keys that lose only their branch and paths
@@ -39,6 +41,7 @@ class Erasure:
 
     @property
     def name(self) -> str:
+        """The hash of its content, by which its file is named."""
         return digest(self.render().decode())
 
     def has_chat(self, chat: str) -> bool:
@@ -66,12 +69,12 @@ def path_of(name: str) -> str:
 
 
 def carried(repo: Repo, commit: str | None) -> dict[str, str]:
-    """The purges that this commit has been through, as name: blob."""
+    """Return the purges that a commit has been through, as name: blob of the record."""
     return {name.removesuffix(".md"): blob for name, blob in repo.blobs_in(commit, FOLDER).items()}
 
 
 def known(repo: Repo, commits: Iterable[str]) -> dict[str, Erasure]:
-    """The purges that any of these commits has been through, by name."""
+    """Return the purges that any of these commits has been through, by name."""
     found: dict[str, Erasure] = defaultdict(Erasure)
     # Copies of one record can differ: an older gitmem leaves out the lines that it does not know.
     for name, blob in sorted({pair for commit in commits for pair in carried(repo, commit).items()}):
@@ -80,7 +83,10 @@ def known(repo: Repo, commits: Iterable[str]) -> dict[str, Erasure]:
 
 
 def for_new_branch(repo: Repo, branch: str) -> dict[str, bytes]:
-    """The files by which a project that starts afresh after a purge is told from the one that was erased."""
+    """Return the records that a project needs if it starts afresh on the branch of one that was purged.
+
+    Without them the new branch would be taken for the old, and erased at the next sync.
+    """
     tombstones = repo.heads(f"refs/heads/{layout.TOMBSTONE_PREFIX}").values()
     return {
         path_of(name): erasure.render()
@@ -96,5 +102,5 @@ def union(erasures: Iterable[Erasure]) -> Erasure:
 
 
 def of_branch(erasures: dict[str, Erasure], branch: str) -> dict[str, Erasure]:
-    """Those that erased a project on this branch. A branch that carries them was started afterwards."""
+    """Return the purges that erased a whole project on this branch. A branch that has them was started later."""
     return {name: erasure for name, erasure in erasures.items() if digest(branch) in erasure.branches}

@@ -1,4 +1,7 @@
-"""YAML front matter, read forgivingly and written in one form."""
+"""YAML front matter, which is read forgivingly and written in one form.
+
+Parsers `take` each field that they know out of the mapping. What remains is unknown to this gitmem, and is kept.
+"""
 
 import re
 from datetime import UTC, date, datetime
@@ -18,6 +21,8 @@ Fields = dict[str, Any]
 
 
 class _Dumper(yaml.CSafeDumper):
+    """A YAML writer that never uses aliases, since `_check_shape` refuses them."""
+
     def ignore_aliases(self, data: object) -> bool:
         return True
 
@@ -26,8 +31,10 @@ _Dumper.add_representer(Undone, lambda dumper, reason: dumper.represent_str(reas
 
 
 class _Loader(yaml.CSafeLoader):
+    """A safe YAML reader that survives huge numbers."""
+
     def whole_number(self, node: yaml.ScalarNode) -> int | str:
-        """Python cannot print a huge one, so it stays text."""
+        """Read an integer. One too long for Python to print stays text."""
         return self.construct_yaml_int(node) if len(node.value) <= 100 else str(node.value)
 
 
@@ -35,6 +42,7 @@ _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.whole_number)
 
 
 def split(data: bytes) -> tuple[Fields, str]:
+    """Split a file into its front matter and its body, or raise FormatError."""
     try:
         text = printable(decode(data, "strict"))
     except UnicodeDecodeError:
@@ -49,6 +57,7 @@ def split(data: bytes) -> tuple[Fields, str]:
 
 
 def join(fields: Fields, body: str) -> bytes:
+    """Put front matter and a body together as a file."""
     front = yaml.dump(
         fields, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=False, width=9999
     )
@@ -56,12 +65,12 @@ def join(fields: Fields, body: str) -> bytes:
 
 
 def present(**fields: Any) -> Fields:
-    """The fields that have a value: defaults are not written."""
+    """Return the fields that have a value, since defaults are not written."""
     return {key: value for key, value in fields.items() if value}
 
 
 def take(fields: Fields, name: str) -> Any:
-    """Remove a field, in whatever letter case it was written. What remains at the end is unknown, and kept."""
+    """Remove a field and return its value, in whatever letter case its name was written."""
     if name in fields:
         return fields.pop(name)
     return next((fields.pop(key) for key in list(fields) if str(key).lower() == name), None)
@@ -109,7 +118,7 @@ def _load(front: str) -> Fields:
 
 
 def _check_shape(front: str) -> None:
-    """Aliases can expand without bound, and deep nesting overflows the C parser's stack."""
+    """Refuse aliases, which can expand without bound, and deep nesting, which overflows the C parser's stack."""
     depth = 0
     for event in yaml.parse(front, Loader=yaml.CSafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)

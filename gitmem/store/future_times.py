@@ -13,22 +13,23 @@ _INSTANT = timedelta(milliseconds=1)
 
 
 def horizon() -> str:
-    """The latest time that can be believed."""
+    """Return the latest time that can be believed."""
     return _shifted(stamp(), _SLACK)
 
 
 class Dating:
-    """Dates the files of one commit. History is read only if a time lies in the future, and then only once."""
+    """Finds believable times for the files of one commit. It reads history only if it must, and only once."""
 
     def __init__(self, repo: Repo, head: str | None) -> None:
         self._repo = repo
         self._horizon = horizon()
         self._history = repo.history(head)
-        self._stored: dict[str, str] = {}
+        self._stored: dict[str, str] = {}  # path: when it was last committed
+        # As the walk goes back: the time of the last believable commit, and the time given to the last of any.
         self._believed = self._reached = stamp()
 
     def of(self, path: str, time: str) -> str:
-        """The time itself or, if it lies in the future, when the file was last committed."""
+        """Return `time` itself or, if that lies in the future, when the file was last committed."""
         if time <= self._horizon:
             return time
         while path not in self._stored and (commit := next(self._history, None)):

@@ -1,4 +1,4 @@
-"""A memory as Markdown: front matter, the statement, then the words that it came from."""
+"""The file format of a memory: front matter, the statement, then a quote from each source."""
 
 import re
 from typing import Any
@@ -37,6 +37,7 @@ def render(memory: Memory) -> bytes:
 
 
 def parse(path: str, memory_id: str, data: bytes) -> Memory:
+    """Parse a memory's file, whether gitmem or a person wrote it, or raise FormatError."""
     if len(data) > MAX_BYTES:
         raise FormatError("it is larger than 1 MB")
     fields, body = split(data)
@@ -74,7 +75,7 @@ def parse(path: str, memory_id: str, data: bytes) -> Memory:
 
 
 def split(data: bytes) -> tuple[frontmatter.Fields, str]:
-    """The fields and the body, even if a person wrote above the front matter or removed its dashes."""
+    """Return the fields and the body, even if a person wrote above the front matter or removed its dashes."""
     fields, body = frontmatter.split(data)
     if fields or not (stray := _STRAY_FIELDS.search(body)):
         return fields, body
@@ -83,13 +84,14 @@ def split(data: bytes) -> tuple[frontmatter.Fields, str]:
 
 
 def _added_text(block: str) -> str:
-    """What a person wrote beside a source's quote, which reads as part of the statement."""
+    """Return what a person wrote beside a source's quote, which counts as part of the statement."""
     lines = "\n".join(line for line in block.split("\n") if not line.startswith(">"))
     text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", lines).strip()
     return text if re.search(r"\w", text) else ""
 
 
 def quoted(text: str) -> str:
+    """Return a text as a Markdown block quote."""
     return "\n".join(f"> {line}" if line else ">" for line in text.split("\n"))
 
 

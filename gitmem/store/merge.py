@@ -1,4 +1,9 @@
-"""Taking another history into a branch: a remote's, or that of a branch found to be the same project."""
+"""Merging another history into a branch: a remote's, or that of a branch found to be the same project.
+
+Git's own merge works on lines, and stops at a conflict. This one works on records and never stops, and two machines
+that merge the same histories get the same files. docs/format.md lists the outcomes. `merge_records` merges one
+record, `merge_undone` keeps what was undone from coming back, and `merge_by_hand` deals with plain git commits.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -23,12 +28,20 @@ from gitmem.store.records import Files, Record
 from gitmem.store.repo import Repo, blob_id, message
 
 
-def take_in(
+def merge_into(
     repo: Repo, branch: str, theirs: str, subject: str, joined: Collection[str] = (), local: bool = False
 ) -> bool:
-    """Make `branch` contain the commit `theirs`. True if it moved. The caller holds the store's lock.
+    """Make `branch` contain the commit `theirs`, and return whether it moved. The caller holds the store's lock.
 
-    `joined` are the branches whose work it gathers. A `local` history has been through all that ours has.
+    There are three cases:
+
+    1. We have the commit already: nothing happens.
+    2. We have no such branch, or are only behind: the branch moves forward.
+    3. Both sides have new work: a merge commit is written.
+
+    In 2 and 3, changes that a person made on their side are first recorded in gitmem's own form. `joined` names the
+    branches that make up this project. A `local` history has been through the same purges as ours, whatever its
+    epoch.
     """
     ours = repo.head(branch)
     if repo.contains(ours, theirs):
@@ -50,7 +63,7 @@ def take_in(
 
 
 def record_hand_edits(repo: Repo, branch: str) -> None:
-    """For commits pushed straight into the store from a plain clone of it. The caller holds the store's lock."""
+    """Record any commits pushed straight into the store from a clone. The caller holds the store's lock."""
     head = since = repo.head(branch)
     while since and is_by_hand(repo, commit := repo.commit(since)):
         since = commit.parent
@@ -61,7 +74,11 @@ def record_hand_edits(repo: Repo, branch: str) -> None:
 
 
 def _ancestor(repo: Repo, ours: list[str], theirs: str, joined: Collection[str]) -> str | None:
-    """Where merges have crossed there are several, and the ancestor is their merge, on no branch."""
+    """Return the common ancestor to merge against.
+
+    Where merges have crossed there are several. As in git's recursive strategy, they are merged into a commit that
+    is on no branch. Picking one would bring back what the other had undone.
+    """
     found = git.ask_bare(repo.path, "merge-base", "--all", theirs, *ours) or ""
     bases = sorted(found.split()) or list(filter(None, [repo.merge_base(ours[0], theirs)]))
     merged = None
@@ -77,6 +94,8 @@ def _ancestor(repo: Repo, ours: list[str], theirs: str, joined: Collection[str])
 
 
 class _Side:
+    """One side of a merge: the records that it changed since the common ancestor, parsed on demand."""
+
     def __init__(self, repo: Repo, base: str | None, head: str) -> None:
         self._repo = repo
         self._base = base
@@ -99,11 +118,11 @@ class _Side:
 
     @cached_property
     def judged(self) -> set[str]:
-        """The memories that it has replaced or disputed, as they are worded on this side."""
+        """The ids that this side has superseded or disputed, meaning those memories as they are worded here."""
         return {old for memory in self.memories.values() for old in (*memory.supersedes, *memory.disputes)}
 
     def undone(self) -> UndonePassages:
-        """A note is parsed only if it hides a turn."""
+        """Return the passages that this side has undone. A note is parsed only if it hides a turn."""
         notes = (
             self.after(key)
             for key, change in self.changes.items()
@@ -116,6 +135,8 @@ class _Side:
 
 
 class _Merge:
+    """One three-way merge. `by_hand` are the blobs that a person committed on their side."""
+
     def __init__(
         self, repo: Repo, base: str | None, ours: str, theirs: str, by_hand: set[str], joined: Collection[str]
     ) -> None:
@@ -128,7 +149,14 @@ class _Merge:
         self._merged: dict[layout.Key, Record] = {}
 
     def files(self) -> Files:
-        """What must change in our files."""
+        """Return what must change in our files.
+
+        For each record that they changed:
+
+        1. We left it alone, or no longer have it: take theirs.
+        2. Both changed it alike, or theirs is gone: keep ours.
+        3. Both changed it differently: merge it field by field.
+        """
         ours, theirs = self._ours, self._theirs
         for key in self._stale():
             del theirs.changes[key]
@@ -140,8 +168,10 @@ class _Merge:
                     self._merged[key] = returned
             elif change.after and mine.after != change.after:
                 self._merge_record(key)
+        # Each side may have learned from a passage that the other has undone.
         self._keep_undone(ours, theirs)
         self._keep_undone(theirs, ours)
+        # A merged record may have a new path, so its files on both sides give way to the new ones.
         for key in self._merged:
             for side in (ours, theirs):
                 self._files |= dict.fromkeys(side.changes[key].after if key in side.changes else ())
@@ -155,7 +185,7 @@ class _Merge:
         }
 
     def _stale(self) -> set[layout.Key]:
-        """A squashed history repeats versions that we have since moved on from."""
+        """Return the records in which a squashed history only repeats a version that we have moved on from."""
         suspects = {
             (key, path, blob)
             for key, change in self._theirs.changes.items()
@@ -171,6 +201,7 @@ class _Merge:
         return stale
 
     def _take(self, old: dict[str, str], new: dict[str, str]) -> None:
+        """Replace the files `old` with `new`, unless those are too large to read."""
         content = records.contents(self._repo, new)
         if content or not new:
             self._files |= dict.fromkeys(old) | content
@@ -186,6 +217,8 @@ class _Merge:
             self._take(self._ours.changes[key].after, self._theirs.changes[key].after)
 
     def _merge_memory(self, key: layout.Key, base: Memory | None, ours: Memory, theirs: Memory) -> None:
+        """Merge a memory that both sides changed. The result may be two memories that dispute each other."""
+        # A move to a project that has since been joined with this one is no move.
         if marker := self._moved_here(ours) or self._moved_here(theirs):
             base = base or replace(marker, supersedes=[])
             ours, theirs = (self._moved_here(side) or side for side in (ours, theirs))
@@ -200,6 +233,7 @@ class _Merge:
                 rival.path = layout.new_path(rival)
             if not any(("memory", rival.id) in side.changes for side in (self._ours, self._theirs)):
                 self._merged["memory", rival.id] = rival
+        # If one side moved it to another branch, what the other side did to it must follow it there.
         stayed = [memory for memory in (ours, theirs) if memory.undone != Undone.MOVED]
         if merged.undone == Undone.MOVED and stayed and not (base and base.undone):
             self._send_after_move(
@@ -208,7 +242,7 @@ class _Merge:
             self._send_rivals(merged, self._ours if stayed[0] is ours else self._theirs)
 
     def _moved_here(self, record: Record | None) -> Memory | None:
-        """The memory of a marker that says it went to a project which has since become this one."""
+        """Return the memory behind a marker that says it moved to a project which has since become this one."""
         if isinstance(record, Memory) and record.undone == Undone.MOVED and record.moved_to in self._joined:
             return replace(record, undone=Undone.NO, moved_to="")
         return None
@@ -217,7 +251,7 @@ class _Merge:
         return any(self._repo.blob_at(self._base, folder + memory.path) for folder in ("", layout.UNDONE))
 
     def _send_rivals(self, moved: Memory, side: _Side) -> None:
-        """The wordings that came to dispute it meanwhile go too."""
+        """Send after a moved memory the rival wordings that `side` gave it meanwhile, as edits of it."""
         replaced = {old for memory in side.memories.values() for old in memory.supersedes}
         origin = moved.sources[0].id if moved.sources else moved.id
         for key, rival in side.memories.items():
@@ -227,7 +261,11 @@ class _Merge:
                 self._merged[key] = replace(rival, undone=Undone.MOVED)
 
     def _send_after_move(self, was: Memory, later: Memory, related: bool) -> None:
-        """It is on another branch now, where gitmem.sync.moves applies what was done to it here."""
+        """Leave a request under .late/ to edit or forget a memory that is now on another branch.
+
+        A merge writes one branch only, so `gitmem.sync.moves` carries the request out. `related` says that `was` is
+        the common ancestor's version.
+        """
         reworded = later.edited and later.text != was.text
         if reworded or later.undone.keeps_out:
             before = was.text if related or not was.edited else ""
@@ -235,6 +273,7 @@ class _Merge:
             self._files[f"{layout.LATE}{later.id}-{blob_id(content)[:12]}"] = content
 
     def _keep_undone(self, undoing: _Side, learning: _Side) -> None:
+        """Undo the sources that `learning` added, where `undoing` has undone the same passage."""
         if not any(key[0] == "memory" for key in learning.changes) or not (undone := undoing.undone()):
             return
         for key, memory in learning.memories.items():
@@ -246,6 +285,7 @@ class _Merge:
                     self._merged[key] = result
 
     def _merge_other_files(self) -> None:
+        """Merge the files that are not records. Theirs win, except in project.md and FORMAT.md."""
         for path, _, blob in self._repo.diff(self._base, self._theirs.head):
             if layout.key_of(path) is None:
                 self._take({path: ""}, {path: blob} if blob else {})

@@ -1,6 +1,13 @@
-"""What people did with plain git, put into the form that gitmem itself would have written.
+"""Turning what people did with plain git into the form that gitmem itself would have written.
 
-gitmem never removes a record, so one that is gone was deleted, renamed or lost with a rewritten history.
+gitmem never removes a record: it leaves a marker, so that no distiller or other machine brings the record back. A
+person just deletes, renames or rewords files. So one more commit goes on top of theirs. For a record that is gone:
+
+1. It was renamed: the new file gets the old id.
+2. It was lost by accident, as when history is rewritten: it is put back.
+3. It was deleted on purpose: a marker takes its place.
+
+A memory that was reworded is flagged as edited, and gets back any fields that the edit lost in passing.
 """
 
 from contextlib import suppress
@@ -22,7 +29,10 @@ _RESTORED = {field.name for field in fields(Memory)} - {"id", "text", "path", "e
 
 
 class HandEdits:
-    """Those in `tip` that `since` lacks. Whatever else `base` had and `tip` has lost is put back."""
+    """The commits by people that `tip` has and `since` lacks.
+
+    Whatever else `base` had and `tip` has lost, as after a force-push, is put back.
+    """
 
     def __init__(self, repo: Repo, tip: str, since: str | None = None, base: str | None = None) -> None:
         self._repo = repo
@@ -30,12 +40,13 @@ class HandEdits:
         self._base = base
         self._files: Files = {}
         commits = [commit for commit in repo.history(tip, since=since) if is_by_hand(repo, commit)]
+        # Each such commit against each of its parents, oldest first.
         self._steps = [
             (parent, commit, records.changes(repo, parent, commit.id))
             for commit in reversed(commits)
             for parent in commit.parents or [""]
         ]
-        self._marked: dict[layout.Key, Memory] = {}
+        self._updated: dict[layout.Key, Memory] = {}
         self._emptied: dict[tuple[str, str], bool] = {}
 
     @property
@@ -47,10 +58,11 @@ class HandEdits:
         return {blob for change in changes for blob in change.after.values()}
 
     def recorded(self) -> str:
-        """`tip`, or a commit on top of it. No branch moves."""
+        """Return a commit on top of `tip` that records the edits, or `tip` if none is needed. No branch moves."""
         self._restore_branch_files()
         self._account_for_missing()
         for parent, commit, changes in self._steps:
+            # Merges, and gitmem's own commits replayed by a rebase, hold no edits by a person.
             if len(commit.parents) != 1 or commit.action:
                 continue
             for key, change in changes.items():
@@ -67,9 +79,11 @@ class HandEdits:
 
     @cached_property
     def _now(self) -> dict[layout.Key, dict[str, str]]:
+        """Each record's files at `tip`, kept up to date as files are moved here."""
         return {key: change.after for key, change in records.changes(self._repo, None, self._tip).items()}
 
     def _restore_branch_files(self) -> None:
+        """Put back FORMAT.md and project.md and, if the branch was emptied, its other files."""
         repo = self._repo
         earlier = [commit for commit in (*(step[0] for step in reversed(self._steps)), self._base) if commit]
         for path, read in ((layout.FORMAT_FILE, read_format), (layout.PROJECT_FILE, read_project)):
@@ -82,7 +96,10 @@ class HandEdits:
                         self._files |= records.contents(repo, {path: before})
 
     def _account_for_missing(self) -> None:
+        """Deal with each record that is gone, by the three cases above."""
+        # For each record: the last commit that had it, the one that removed it, and its files.
         gone: dict[layout.Key, tuple[str, str, dict[str, str]]] = {}
+        # After a chain of renames, this leads from the last key to the first.
         renamed: dict[layout.Key, layout.Key] = {}
         for parent, commit, changes in self._steps:
             gone |= {key: (parent, commit.id, change.before) for key, change in _removed(changes).items()}
@@ -106,7 +123,7 @@ class HandEdits:
                 self._files |= records.contents(self._repo, change.before)
 
     def _record_deleted_parts(self, key: layout.Key, change: Change, parent: str, commit: str) -> None:
-        """Deleting a long chat's main file deletes the chat, and deleting a part of it deletes those turns."""
+        """Delete a long chat if its main file was deleted, or some of its turns if a part was."""
         left = set(map(layout.part_number, self._now[key]))
         gone = {path: blob for path, blob in change.before.items() if layout.part_number(path) not in left}
         if key[0] != "note" or not gone:
@@ -123,7 +140,11 @@ class HandEdits:
             )
 
     def _is_accident(self, parent: str, commit: str, files: dict[str, str]) -> bool:
-        """History was rewritten, the branch emptied, or a link or the like put where the file or its folder was."""
+        """Return whether files vanished without being deleted on purpose.
+
+        That is so if history was rewritten, the branch was emptied, or a link or a submodule took the place of a
+        file or its folder.
+        """
         if self._repo.commit(commit).action:
             return True
         places = {str(place) for path in files for place in (path, *PurePosixPath(path).parents[:-1])}
@@ -131,6 +152,7 @@ class HandEdits:
         return displaced or self._was_emptied(parent, commit) or self._was_emptied(parent, self._tip)
 
     def _was_emptied(self, old: str, new: str) -> bool:
+        """Return whether `new` has lost FORMAT.md and every record that `old` had."""
         if (old, new) not in self._emptied:
             self._emptied[old, new] = not read_format(self._repo, new) and (
                 records.changes(self._repo, None, old)
@@ -140,7 +162,7 @@ class HandEdits:
         return self._emptied[old, new]
 
     def _renames(self, changes: dict[layout.Key, Change]) -> list[tuple[layout.Key, layout.Key]]:
-        """A file that went and one that came, with the same content or the same id in its front matter."""
+        """Pair each file that went with one that came, by equal content or the id in its front matter."""
         removed = _removed(changes)
         by_blob = {blob: key for key, change in removed.items() for blob in change.before.values()}
         found = {}
@@ -152,6 +174,7 @@ class HandEdits:
         return list(found.items())
 
     def _claimed_key(self, blob: str) -> layout.Key | None:
+        """Return the key that a file's front matter states, whatever the file is called."""
         with suppress(FormatError):
             front, _ = memory_file.split(self._repo.blob(blob))
             if memory_id := frontmatter.take_text(front, "id"):
@@ -160,6 +183,7 @@ class HandEdits:
         return None
 
     def _keep_identity(self, old: layout.Key, new: layout.Key, old_path: str) -> None:
+        """Give a renamed file a name from which its old key can be read."""
         path, blob = min(self._now.pop(new).items())
         named = layout.with_id(path, old[1])
         named = named if layout.key_of(named) == old else old_path
@@ -167,7 +191,7 @@ class HandEdits:
         self._move(path, named, blob)
 
     def _separate_copies(self, key: layout.Key, change: Change) -> None:
-        """A copy that kept its file name would share an id with the original."""
+        """Give a new id to a copy that kept its file name, and so shares the original's id."""
         files = self._now[key]
         for path in sorted(change.after.keys() - change.before.keys()) if key[0] == "memory" else ():
             live = [each for each in files if each == layout.live_path(each)]
@@ -179,7 +203,7 @@ class HandEdits:
             self._files |= {path: None, **content}
 
     def _record_edit(self, key: layout.Key, change: Change, parent: str) -> None:
-        """So that no distiller undoes it. A file that cannot be read is left as it is."""
+        """Flag a reworded memory as edited, so that no distiller undoes that. A broken file is left alone."""
         before = records.read(self._repo, change.before, parent) if key[0] == "memory" else None
         if not isinstance(before, Memory):
             return
@@ -188,27 +212,28 @@ class HandEdits:
             return
         was_written, written = self._field_names(change.before), self._field_names(change.after)
         removed = was_written - written - self._field_names(self._now[key])
-        current = self._marked.get(key, now)
-        marked = _completed(current, before, removed, reworded=after.text != before.text)
+        current = self._updated.get(key, now)
+        updated = _completed(current, before, removed, reworded=after.text != before.text)
         if now.text == after.text:
-            marked.text = _without_quotes(now.text, before)
-            marked.edited |= marked.text != before.text
-        if marked.edited and not now.edited:
-            marked.confidence = 1.0
+            updated.text = _without_quotes(now.text, before)
+            updated.edited |= updated.text != before.text
+        if updated.edited and not now.edited:
+            updated.confidence = 1.0
+        # Moving a file changes its kind, or revives it, unless a later commit has changed it again.
         is_last_change = sorted(change.after.values()) == sorted(self._now[key].values())
         folder_kind = layout.kind_named_by(after.path)
         moved = folder_kind not in (None, layout.kind_named_by(before.path))
-        if folder_kind and moved and is_last_change and marked.kind == before.kind:
-            marked.kind = folder_kind
+        if folder_kind and moved and is_last_change and updated.kind == before.kind:
+            updated.kind = folder_kind
         left_undone = all(path == layout.live_path(path) for path in change.after)
-        unmarked = "undone" in removed and removed.isdisjoint(_ALWAYS_WRITTEN)
-        if before.undone not in (Undone.NO, Undone.MOVED) and is_last_change and (left_undone or unmarked):
-            marked.undone = Undone.NO
-            if not marked.standing_sources:
-                marked.sources = [replace(source, undone=Undone.NO) for source in marked.sources]
-        if marked != current:
-            self._marked[key] = marked
-            self._files |= dict.fromkeys(self._now[key]) | records.as_files([marked])
+        lost_undone = "undone" in removed and removed.isdisjoint(_ALWAYS_WRITTEN)
+        if before.undone not in (Undone.NO, Undone.MOVED) and is_last_change and (left_undone or lost_undone):
+            updated.undone = Undone.NO
+            if not updated.standing_sources:
+                updated.sources = [replace(source, undone=Undone.NO) for source in updated.sources]
+        if updated != current:
+            self._updated[key] = updated
+            self._files |= dict.fromkeys(self._now[key]) | records.as_files([updated])
 
     def _field_names(self, files: dict[str, str]) -> set[str]:
         names: set[str] = set()
@@ -219,7 +244,7 @@ class HandEdits:
 
 
 def _completed(now: Memory, before: Memory, removed: set[str], reworded: bool) -> Memory:
-    """The memory with the fields that an edit lost in passing.
+    """Return the memory with the fields that an edit lost in passing.
 
     Removing one optional field, such as `pinned`, is meant. Cutting the front matter down is not.
     """
@@ -236,19 +261,19 @@ def _completed(now: Memory, before: Memory, removed: set[str], reworded: bool) -
 
 
 def _without_quotes(text: str, before: Memory) -> str:
-    """A quote whose `<!-- source -->` line was removed is still no part of the statement."""
+    """Return a statement without any source's quote that lost its `<!-- source -->` line."""
     quotes = {line for source in before.sources for line in memory_file.quoted(source.quote).split("\n")}
     quotes -= set(before.text.split("\n"))
     return "\n".join(line for line in text.split("\n") if line not in quotes).strip() or text
 
 
 def is_by_hand(repo: Repo, commit: Commit) -> bool:
-    """One that was amended or rebased keeps its trailers, but has a person as its committer."""
+    """Return whether a person made a commit. One amended or rebased keeps its trailers, but not its committer."""
     return not commit.action or commit.committer != "gitmem"
 
 
 def deleted(record: Record) -> Record:
-    """The marker that stands for a file deleted by hand."""
+    """Return the marker that stands for a file deleted by hand."""
     if isinstance(record, Memory):
         return undone_by_user(record, Undone.DELETED)
     return Note(

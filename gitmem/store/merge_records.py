@@ -1,6 +1,8 @@
-"""Three-way merging of one memory or note, field by field. No clock decides anything.
+"""Three-way merging of one memory or note, field by field.
 
-Syncing merges two machines' work with it; reverting merges a commit's reverse with what came after.
+A field that one side changed takes that side's value. Where both changed it, a `Tie` decides by content and never by
+a clock, so that every machine decides alike. Sync uses this to merge two machines' work, and revert to merge a
+commit's reverse with what came after.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -12,34 +14,38 @@ from gitmem.store import layout
 from gitmem.store.status import settle
 
 T = TypeVar("T", Memory, Note, Source, Turn)
-Tie = Callable[[Any, Any], Any]
-_AUTHORITY = ("rules", "import", "agent", "model", "user")
-_SETS = ("supersedes", "disputes", "closed_steps", "kept_out", "paths")
+Tie = Callable[[Any, Any], Any]  # chooses between our value and theirs
+_AUTHORITY = ("rules", "import", "agent", "model", "user")  # who wrote a memory, least trusted first
+_SETS = ("supersedes", "disputes", "closed_steps", "kept_out", "paths")  # the fields that merge as sets
 
 
 def fuller(one: Any, other: Any) -> Any:
-    """Settles a tie the same way on every machine."""
+    """Break a tie for the greater number or the longer value, whichever side has it."""
     if isinstance(one, float) and isinstance(other, float):
         return max(one, other)
     return max(one, other, key=lambda value: (len(repr(value)), repr(value)))
 
 
 def keep_ours(ours: Any, theirs: Any) -> Any:
+    """Break a tie for our side."""
     return ours
 
 
 def pick(base: Any, ours: Any, theirs: Any, tie: Tie = fuller) -> Any:
+    """Merge one value: the side that changed it wins, and `tie` decides if both did."""
     if theirs in (ours, base):
         return ours
     return theirs if ours == base else tie(ours, theirs)
 
 
 def merge_sets(base: Iterable[str], ours: Iterable[str], theirs: Iterable[str]) -> list[str]:
+    """Merge a set: what either side added is in, and what either side removed is out."""
     ours, theirs = set(ours), set(theirs)
     return sorted((ours & theirs) | (ours | theirs).difference(base))
 
 
 def merge_memory(base: Memory | None, ours: Memory, theirs: Memory, tie: Tie = fuller) -> Memory:
+    """Merge two versions of a memory. With no `base`, both sides made it independently."""
     base = base or Memory(ours.id, ours.kind, "", by="", confidence=-1.0)
     merged = _merge_fields(base, ours, theirs, tie)
     merged.path = pick(base.path, ours.path, theirs.path, min)
@@ -55,9 +61,16 @@ def merge_memory(base: Memory | None, ours: Memory, theirs: Memory, tie: Tie = f
 def merge_rival_memories(
     base: Memory | None, ours: Memory, theirs: Memory, judged: Sequence[Memory] = ()
 ) -> list[Memory]:
-    """As merge_memory, but when both sides reworded the statement, the other wording stays, disputing it.
+    """Merge as `merge_memory` does, but keep both wordings if both sides reworded the statement.
 
-    A wording that was `judged` keeps the id, since that is what other memories mean by it.
+    The first memory returned keeps the id. Its wording is chosen in this order:
+
+    1. One that the user edited.
+    2. One in `judged`, which other memories supersede or dispute, since that is what they mean by the id.
+    3. The one with the more trusted writer.
+    4. The one that sorts last.
+
+    If the other wording is the user's too, it follows as a new memory that disputes the first.
     """
     merged = merge_memory(base, ours, theirs)
     if ours.text == theirs.text or (base and base.text in (ours.text, theirs.text)):
@@ -80,6 +93,7 @@ def merge_rival_memories(
 
 
 def merge_note(base: Note | None, ours: Note, theirs: Note, tie: Tie = fuller) -> Note:
+    """Merge two versions of a note. Ties in its heading go to the side that saw more of the chat."""
     base = base or Note(ours.chat)
     further = max(ours, theirs, key=lambda note: (len(note.turns), note.next_step, note.summary))
     ahead: Tie = lambda one, other: one if further is ours else other  # noqa: E731
@@ -87,6 +101,7 @@ def merge_note(base: Note | None, ours: Note, theirs: Note, tie: Tie = fuller) -
     merged.path = pick(base.path, ours.path, theirs.path, min)
     keyed = [{turn.key: turn for turn in note.turns} for note in (base, ours, theirs)]
     merged.turns = _merge_keyed(keyed[0], keyed[1], keyed[2], _blank_turn, tie)
+    # Only if each side has turns that the other lacks must their times give the order.
     if len(merged.turns) > len(further.turns):
         merged.turns.sort(key=lambda turn: turn.said)
     else:
@@ -101,11 +116,12 @@ def merge_note(base: Note | None, ours: Note, theirs: Note, tie: Tie = fuller) -
 
 
 def emptied(turn: Turn) -> Turn:
-    """All that is left of a deleted turn: enough to know it again."""
+    """Return what is left of a deleted turn: no words, but enough to recognise it in a transcript."""
     return replace(turn, prompt="", steps=[], hidden=Undone.DELETED, code=[])
 
 
 def _more_final(one: Undone, other: Undone) -> Undone:
+    """Return the reason that is harder to take back. `Undone` lists them in that order."""
     return max(one, other, key=list(Undone).index)
 
 
@@ -124,7 +140,7 @@ def _blank_turn(key: str) -> Turn:
 def _merge_keyed(
     base: dict[str, T], ours: dict[str, T], theirs: dict[str, T], blank: Callable[[str], T], tie: Tie
 ) -> list[T]:
-    """By union: nothing leaves these lists, it is only marked."""
+    """Merge sources or turns by union. Nothing is ever removed from these lists, only marked as undone."""
     return [
         _merge_fields(base.get(key) or blank(key), ours[key], theirs[key], tie)
         if key in ours and key in theirs

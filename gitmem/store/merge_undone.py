@@ -1,4 +1,4 @@
-"""Undone stays undone, even where the other machine filed the same passage under another memory."""
+"""Keeping what was undone out of a merge, even where the other machine filed that passage under another memory."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -37,7 +37,10 @@ class UndonePassages:
         return bool(self._ids or self._turns)
 
     def applied_to(self, memory: Memory, learned: set[str], is_new: bool) -> Memory:
-        """`learned` are the sources that the other side has added to it."""
+        """Return the memory with each source in `learned` undone, if its passage was undone here.
+
+        `learned` are the ids of the sources that the other side has added to the memory.
+        """
         reasons = {source.id: self._reason(source) for source in memory.sources if source.id in learned}
         if is_new and memory.disputes and memory.sources and (why := reasons.get(memory.sources[0].id)):
             reasons = {source.id: why for source in memory.sources}  # a rival wording goes with its original
@@ -50,6 +53,7 @@ class UndonePassages:
         return result
 
     def _reason(self, source: Source) -> Undone:
+        """Return why a source's passage was undone, going by its id, then its turn, then its words."""
         if source.id in self._standing:
             return Undone.NO
         place = (source.chat, source.turn)

@@ -1,4 +1,6 @@
-"""A chat note as Markdown. Every line of captured text is quoted or indented, so none can pose as structure.
+"""The file format of a chat's note.
+
+Every line of captured text is quoted or indented, so none can pose as structure.
 
 A long chat's note is several files. The main one has the heading and the latest turns, and the earlier turns are in
 numbered parts that seldom change. So one more turn rewrites one small file, however long the chat is.
@@ -37,7 +39,7 @@ _LABEL = re.compile(r"\n\*\*([A-Za-z ]+)\*\*(?: \((ok|failed|interrupted)(?:, ex
 
 @dataclass(frozen=True)
 class Heading:
-    """What is known of a chat without reading its turns."""
+    """The top of a note, which is all that is known of a chat without reading its turns."""
 
     chat: str
     title: str
@@ -45,16 +47,16 @@ class Heading:
     next_step: str
     started: str
     updated: str  # its last prompt that is still offered to the agent; empty when there is none
-    branch: str
+    branch: str  # the code branch of that prompt
 
 
 def render(note: Note) -> bytes:
-    """The note as one document, with all the turns that it has."""
+    """Return the note as one document, with all the turns that it has."""
     return _main_file(note, [*map(_render_turn, note.turns)], _parts_before(note))
 
 
 def render_files(note: Note) -> dict[str, bytes]:
-    """The note as it is stored. For a PartialNote, the files from its first turn on."""
+    """Return the note's files by path. For a PartialNote, these are the files from its first turn on."""
     path, number = layout.stored_path(note), _parts_before(note)
     *parts, latest = _split([*map(_render_turn, note.turns)])
     files = {layout.part_path(path, at): _part_file(note, part) for at, part in enumerate(parts, number + 1)}
@@ -62,12 +64,12 @@ def render_files(note: Note) -> dict[str, bytes]:
 
 
 def render_part(note: Note) -> bytes:
-    """The numbered part that `note` was parsed from."""
+    """Return the numbered part that `note` was parsed from."""
     return _part_file(note, [*map(_render_turn, note.turns)])
 
 
 def parse(path: str, key: str, data: bytes) -> Note:
-    """One file. Where the note has others, the result is a PartialNote with this file's turns."""
+    """Parse one file. If the note has others, the result is a PartialNote with only this file's turns."""
     fields, body = frontmatter.split(data)
     top, *turns = _TURNS.split(body, maxsplit=1)
     heading = _heading(key, fields, top)
@@ -97,7 +99,7 @@ def parse(path: str, key: str, data: bytes) -> Note:
 
 
 def join(pieces: list[Note]) -> Note:
-    """One note from its files, each parsed alone and given in reading order. The last has the heading."""
+    """Make one note of its parsed files, given in reading order. The last has the heading."""
     main, turns = pieces[-1], dict[str, Turn]()
     for turn in (turn for piece in pieces for turn in piece.turns):
         if turn.key not in turns or turn.hidden:  # a file that was copied by hand must not revive a turn
@@ -115,7 +117,7 @@ def _parts_before(note: Note) -> int:
 
 
 def _split(turns: list[str]) -> list[list[str]]:
-    """Full parts, then what is left for the main file. Adding a turn never changes a part that is full."""
+    """Group rendered turns into full parts, then the rest for the main file. Adding a turn changes no full part."""
     parts: list[list[str]] = [[]]
     size, left = 0, sum(map(len, turns))
     for turn in turns:
@@ -152,13 +154,14 @@ def _main_file(note: Note, turns: list[str], parts: int) -> bytes:
 
 
 def _drawn_from(note: Note, spoken: list[Turn]) -> list[str]:
-    """The keys of the turns behind the heading. A purge rewrites each file alone, and must know them."""
+    """Return the keys of the turns behind the heading. A purge rewrites each file alone, so it needs them."""
     if isinstance(note, PartialNote) and not note.opening:
         return note.drawn_from
     return list(dict.fromkeys(turn.key for turn in spoken[:HEADING_TURNS] + spoken[-HEADING_TURNS:]))
 
 
 def parse_heading(key: str, data: bytes) -> Heading:
+    """Parse only the top of a note's main file."""
     fields, body = frontmatter.split(data.partition(b"\n## Turns")[0])
     return _heading(key, fields, _TURNS.split(body, maxsplit=1)[0])
 
@@ -203,6 +206,7 @@ def _render_turn(turn: Turn) -> str:
         generation=turn.generation,
         events=" ".join(turn.events),
     )
+    # With ">" escaped, no value can end the HTML comment.
     comment = json.dumps(fields | optional_fields.written(turn)).replace(">", "\\u003e")
     parts = [f"### Turn {turn.key}\n<!-- {comment} -->"]
     if turn.prompt:

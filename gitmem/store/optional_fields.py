@@ -1,4 +1,7 @@
-"""The fields that few records have. Files list them last, and JSON under `extra`, beside any unknown fields."""
+"""The fields that few records have, which `gitmem.model` declares with a stored name.
+
+Files list them last. JSON output has them under `extra`, beside any fields that this gitmem does not know.
+"""
 
 from dataclasses import Field, fields, is_dataclass
 from typing import Any, TypeVar
@@ -10,12 +13,12 @@ T = TypeVar("T", bound=Stored)
 
 
 def of(kind: Any) -> list[Field[Any]]:
-    """The optional fields of a dataclass or of an instance of one."""
+    """Return the optional fields of a dataclass, or of an instance of one."""
     return [field for field in fields(kind) if STORED_AS in field.metadata]
 
 
 def written(record: Stored) -> dict[str, Any]:
-    """Those that are set, by their stored names, followed by the fields that this gitmem does not know."""
+    """Return the optional fields that are set, by their stored names, followed by the unknown fields."""
     values = {
         field.metadata[STORED_AS]: getattr(record, field.name)
         for field in of(record)
@@ -25,7 +28,7 @@ def written(record: Stored) -> dict[str, Any]:
 
 
 def lifted(record: T) -> T:
-    """Moves them from `extra`, where parsing left them, into their own attributes. One of a wrong type stays."""
+    """Move optional fields from `extra`, where parsing left them, to their attributes. One of a wrong type stays."""
     for field in of(record) if record.extra else ():
         name, kind = field.metadata[STORED_AS], type(getattr(record, field.name))
         if (
@@ -43,7 +46,7 @@ def _holds(record: Stored, field: Field[Any], value: Any) -> bool:
 
 
 def as_dict(value: Any) -> Any:
-    """Like `dataclasses.asdict`, with the optional fields under `extra`."""
+    """Convert like `dataclasses.asdict`, but with the optional fields under `extra`."""
     if isinstance(value, list):
         return [as_dict(item) for item in value]
     if not is_dataclass(value):

@@ -1,8 +1,8 @@
-"""Keeping the repository small and quick.
+"""Packing the repository, to keep it small and quick.
 
 Real git does it, and deletes an object only once a pack on disk holds it. Nothing is pruned, so a commit that is
-being written is safe, and the store's lock is not needed. Refs stay loose: there are only two for each project,
-and packing them would have to hold up capture.
+being written is safe, and the store's lock is not needed. Refs stay loose: there are only two for each project, and
+packing them would have to hold up capture.
 """
 
 import os
@@ -38,14 +38,14 @@ def is_due(repository: Path) -> bool:
 
 
 def pack(repository: Path) -> None:
-    """The caller holds the lock `pack`."""
+    """Pack the loose objects and, if that is not enough, everything. The caller holds the lock `pack`."""
     _repack(repository)
     if is_due(repository):  # many packs, or many objects that no branch reaches
         _repack(repository, "-a", "--keep-unreachable")
 
 
 def remove_leftovers(repository: Path) -> None:
-    """Of a writer, a fetch or a repack that was killed."""
+    """Delete the temporary files of a write, a fetch or a repack that was killed."""
     patterns = ("tmp_*", "??/tmp_*", "pack/tmp_*", "pack/.tmp-*", "pack/*.keep")
     for file in [file for pattern in patterns for file in repository.glob(f"objects/{pattern}")]:
         with suppress(OSError):

@@ -147,7 +147,7 @@ class Repo:
                         self._git.odb.read(entry.id)
 
     def move(self, branch: str, old: str | None, new: str) -> None:
-        """Publish `new`, but only if the branch is still at `old`. The caller holds the store's lock."""
+        """Move a branch to `new`, but only if it is still at `old`. The caller holds the store's lock."""
         name = f"refs/heads/{branch}"
         (self.path / f"{name}.lock").unlink(missing_ok=True)  # only a killed process can have left it
         with self._noting_damage(), self._git.transaction() as transaction:
@@ -198,6 +198,7 @@ class Repo:
         return [str(parent) for parent in self._git[commit].peel(pygit2.Commit).parent_ids]
 
     def blob(self, blob: str) -> bytes:
+        """Return a file's content, or raise FormatError if it is too large to be memory."""
         with self._noting_damage():
             if self._git.odb.read_header(blob)[1] > MAX_FILE_BYTES:
                 raise FormatError(f"it is larger than {MAX_FILE_BYTES >> 20} MB")
@@ -314,6 +315,7 @@ class Repo:
 
     @contextmanager
     def _noting_damage(self) -> Iterator[None]:
+        """Turn libgit2's errors into Unusable, and have the next run check the repository."""
         try:
             yield
         except (KeyError, pygit2.GitError) as error:
@@ -325,6 +327,7 @@ class Repo:
 
     @contextmanager
     def _flushing(self) -> Iterator[None]:
+        """Hand the objects written in the block to `flush`, if that is set."""
         self._written.clear()
         pygit2.settings.enable_fsync_gitdir(self.flush is None)
         try:
@@ -392,6 +395,7 @@ def note_damage(repository: Path) -> None:
 
 
 def blob_id(content: bytes) -> str:
+    """Return the id that a file with this content has in git."""
     return str(pygit2.hash(content))
 
 

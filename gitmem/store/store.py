@@ -17,6 +17,8 @@ from gitmem.store.status import settle
 
 
 class Store:
+    """This machine's memory: its repository, the catalog over it, and the settings."""
+
     def __init__(self, home: Home) -> None:
         if not home.repository.exists():
             raise GitmemError(f"There is no memory in {home.path} yet. Run `gitmem init`.")
@@ -38,6 +40,7 @@ class Store:
         return config.load(self.home)
 
     def configure(self, key: str, value: object) -> None:
+        """Save one setting, and have `config` show it."""
         config.save(self.home, key, value)
         self.reread_config()
 
@@ -45,17 +48,22 @@ class Store:
         vars(self).pop("config", None)
 
     def lock(self) -> AbstractContextManager[None]:
-        """Held by whoever moves a branch or writes state, and never across the network."""
+        """Return the store's lock. Whoever moves a branch or writes state holds it, but never across the network."""
         return self.home.lock("store")
 
     def start_global_branch(self) -> None:
+        """Make the branch for global memory, unless it exists."""
         with self.lock():
             if read_format(self.repo, self.repo.head(layout.GLOBAL)) is None:
                 Draft(self, layout.GLOBAL).commit("Start gitmem memory", "start", even_if_empty=True)
 
 
 class Draft:
-    """Changes to one branch, gathered in memory. The caller holds the store's lock."""
+    """A set of changes to one branch, gathered in memory until `commit` writes them all at once.
+
+    The caller holds the store's lock from making the draft until committing it. With `project`, the commit also adds
+    any of its aliases that project.md lacks.
+    """
 
     def __init__(self, store: Store, branch: str, project: ProjectFile | None = None) -> None:
         self.store = store
@@ -67,13 +75,16 @@ class Draft:
 
     @property
     def memories(self) -> list[Memory]:
+        """The memories that have been put in this draft."""
         return [record for record in self._records.values() if isinstance(record, Memory)]
 
     def memory(self, memory_id: str) -> Memory | None:
+        """Return a memory as it would be after this draft."""
         drafted = self._records.get(("memory", memory_id))
         return drafted if isinstance(drafted, Memory) else self.store.catalog.memory(self.branch, memory_id)
 
     def put(self, record: records.Record) -> None:
+        """Add or replace a memory or a note. A new one is given its path."""
         record.path = record.path or layout.new_path(record)
         if isinstance(record, Memory):
             settle(record)
@@ -82,7 +93,7 @@ class Draft:
         self._records[key] = record
 
     def put_file(self, path: str, content: bytes | None) -> None:
-        """A file that is no record. None deletes it."""
+        """Write a file that is neither a memory nor a note. None deletes it."""
         if self.store.repo.read(self._base, path) != content:
             self._files[path] = content
 
@@ -95,7 +106,7 @@ class Draft:
         chat: str = "",
         even_if_empty: bool = False,
     ) -> str | None:
-        """The new commit, or None if the draft changes nothing."""
+        """Commit the draft and move the branch. Return the commit, or None if nothing changes."""
         repo = self.store.repo
         changes = self._changed_files()
         if not changes and not even_if_empty:
@@ -110,9 +121,11 @@ class Draft:
         return commit
 
     def _changed_files(self) -> dict[str, bytes | None]:
+        """Return the files that really differ from the branch's, and those that a record no longer has."""
         changes = dict(self._files)
         for key, record in self._records.items():
             files, stored = records.files_of(record), self.store.catalog.files(self.branch, key)
+            # Of a long chat only the end was read. Its earlier parts must not be taken for deleted.
             unread = record.parts_before if isinstance(record, PartialNote) else 0
             changes |= {
                 old: None for old in stored.keys() - files if not 0 < layout.part_number(old) <= unread
@@ -123,6 +136,7 @@ class Draft:
         return changes
 
     def _branch_files(self) -> dict[str, bytes | None]:
+        """Return the files that describe the branch itself, where they are missing or out of date."""
         repo = self.store.repo
         files = upgraded_format(repo, self._base)
         if self._base is None:

@@ -12,7 +12,7 @@ from gitmem.project.projects import Projects
 from gitmem.project.remote_url import without_credentials
 from gitmem.store import layout
 from gitmem.store.branch_files import read_format, read_project
-from gitmem.store.merge import record_hand_edits, take_in
+from gitmem.store.merge import merge_into, record_hand_edits
 from gitmem.store.repo import Repo
 from gitmem.store.store import Store
 from gitmem.sync.moves import follow_moves
@@ -113,7 +113,7 @@ def _merge(
     stuck, joined = {}, projects.joined()
     for branch, head in theirs.items():
         try:
-            if take_in(store.repo, branch, head, "Merge memory from the remote", joined.get(branch, ())):
+            if merge_into(store.repo, branch, head, "Merge memory from the remote", joined.get(branch, ())):
                 outcome.pulled.add(branch)
         except GitmemError as error:
             stuck[branch] = error
