@@ -3,21 +3,23 @@
 import os
 import sys
 
-MARKERS = ("working", "syncing")
-# In state/: what a worker printed before it had loaded. One that loads empties it, so any text means trouble.
-START_ERRORS = "start-errors"
+from gitmem import state
+
+MARKERS = (state.WORKING.name, state.SYNCING.name)  # while one exists, a worker has work to do
+START_ERRORS = state.START_ERRORS.name
 _MOST_ERROR_BYTES = 20_000
+# Process creation flags of Windows, which `subprocess` defines only there.
 _NO_WINDOW = 0x08000000
 _OWN_GROUP = 0x00000200
 
 
 def start_worker(home: str) -> None:
-    """A marker in state/ stands until the work is done, so that the next hook notices a killed worker."""
-    state = os.path.join(home, "state")
-    os.makedirs(state, 0o700, exist_ok=True)
-    with open(os.path.join(state, "working"), "wb"):
+    """Starts a worker and returns at once. `worker.py` explains the marker and the file of errors."""
+    marker = state.WORKING.path_in(home)
+    os.makedirs(os.path.dirname(marker), 0o700, exist_ok=True)
+    with open(marker, "wb"):
         pass
-    errors = os.open(os.path.join(state, START_ERRORS), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    errors = os.open(state.START_ERRORS.path_in(home), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     try:
         if os.fstat(errors).st_size > _MOST_ERROR_BYTES:
             os.ftruncate(errors, 0)
@@ -28,6 +30,7 @@ def start_worker(home: str) -> None:
 
 
 def _detach(command: list[str], errors: int) -> None:
+    """Starts a command that outlives this process, with the open file `errors` as its stderr."""
     if sys.platform == "linux":
         # Importing subprocess takes as long as the rest of the hook.
         quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1)]

@@ -1,5 +1,24 @@
-"""The detached process that a hook starts: distill, rewrite the rules files, sync, ask the model, pack, and end."""
+"""The worker: the detached process that a hook starts. It does what is due, and ends.
 
+Its stages, each under a lock of its own so that a slow one holds up no earlier one:
+
+    store   commit the spooled events and rewrite the rules files; then, unlocked, update the indexes
+    sync    fetch, merge and push
+    model   distill with the user's language model, if there is one
+    pack    pack the repository and embed new passages, at low priority
+
+Bursts. Any number of workers may start at once, but for each lock only one works and one waits, as the holder of
+`<lock>-queue`. Say that A is working when B and C start. B takes the queue lock and waits. C cannot, and ends at
+once. Nothing is lost: C's event is in the spool already, and B reads the spool only after A has finished.
+
+Kills. The system frees the locks of a killed process, so it takes a marker file in state/ to show that work is
+undone. Whoever asks for a worker touches `working`, a worker touches `syncing` when a sync is due, and each is
+removed after its stage. A hook or a command that finds a marker left over starts a new worker.
+
+Imports are inside functions, so that a worker like C ends before it has loaded anything heavy.
+"""
+
+import gc
 import os
 import sys
 import time
@@ -8,7 +27,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gitmem.background import START_ERRORS
+from gitmem import patterns, state
 from gitmem.errors import GitmemError
 from gitmem.home import Busy, Home
 
@@ -16,34 +35,36 @@ if TYPE_CHECKING:
     from gitmem.app.core import Core
 
 SECONDS_BETWEEN_SYNCS = 3
-STUCK_SECONDS = 55
+STUCK_SECONDS = 55  # a little longer than any wait for a lock
 
 
 def main(home: Home) -> None:
     if not home.state.exists():
         return
-    os.chdir(home.path)
-    with suppress(Busy, _StoreDeleted):
+    os.chdir(home.path)  # Windows cannot delete a project's folder while it is a process's current one
+    with patterns.cached_in(home.cache), suppress(Busy, _StoreDeleted):
         is_usable = _catch_up(home)
         if _met_damage(home):  # the second round begins by mending it
             is_usable = _catch_up(home)
         _sync(home)
         if is_usable:
-            _ask_model(home)  # late, so that a slow model delays nothing
+            _ask_model(home)
             _keep_up(home)
 
 
 class _StoreDeleted(Exception):
-    pass
+    """The user has deleted gitmem's folder meanwhile, and the worker must not make it again."""
 
 
 def _catch_up(home: Home) -> bool:
-    """False if the store could not be used, or its events could not be read."""
+    """Commits the spool, and updates the rules and indexes. Returns False if the events could not be committed."""
     core = None
-    with ExitStack() as marked:
-        with _turn(home, "store"), _ending_if_stuck(home):
+    with ExitStack() as until_done:
+        with _queued_lock(home, "store"), _ending_if_stuck(home):
             _load(home)
-            marked.enter_context(_unmarking(home, "working"))
+            until_done.enter_context(
+                _clearing(home, state.WORKING)
+            )  # it stands until the indexes are current
             with _reporting(home, "capture"):
                 core = _distill(home)
             if core:
@@ -60,9 +81,15 @@ def _catch_up(home: Home) -> bool:
 
 
 def _load(home: Home) -> None:
-    """Imports what capture needs. If that fails, the worker dies, and its last words tell the hook so."""
+    """Imports what capture needs, as a test of the installation.
 
-    errors = home.state / START_ERRORS
+    Until now stderr goes to state/start-errors. If an import fails, as after a Python upgrade, the traceback stays
+    there and the hook warns the user. Otherwise the file is emptied.
+    """
+    import gitmem.app.core
+    import gitmem.capture.drain  # noqa: F401
+
+    errors = state.START_ERRORS.path(home)
     with suppress(OSError), open(os.devnull, "wb") as nowhere:
         if os.path.samestat(os.fstat(2), errors.stat()):
             os.dup2(nowhere.fileno(), 2)  # a later traceback could quote a chat
@@ -76,6 +103,7 @@ def _met_damage(home: Home) -> bool:
 
 
 def _distill(home: Home) -> "Core":
+    """Opens the store, mending or making it if need be, and commits the turns that are over."""
     from gitmem import health
     from gitmem.app.core import Core
     from gitmem.distill import queue
@@ -88,13 +116,13 @@ def _distill(home: Home) -> "Core":
         health.report(
             home, "store", f"{home.repository} was missing and was started afresh. Run `gitmem init`."
         )
-    (home.state / "caught-up").touch()
+    state.CAUGHT_UP.touch(home)
     recover(home)
     core = Core(Store.create(home))
     core.store.repo.check_heads()
     health.log.setLevel(core.store.config.log_level.upper())
     if core.store.config.remotes:
-        (home.state / "syncing").touch()
+        state.SYNCING.touch(home)
     if not core.store.config.remote:
         core.store.start_global_branch()
     drain = core.drain(everything=False)
@@ -104,18 +132,22 @@ def _distill(home: Home) -> "Core":
 
 
 def _sync(home: Home) -> None:
-    with _turn(home, "sync", _let_burst_pass), _unmarking(home, "syncing"), _reporting(home, "sync"):
-        if (home.state / "syncing").exists():
+    with (
+        _queued_lock(home, "sync", _wait_after_last_sync),
+        _clearing(home, state.SYNCING),
+        _reporting(home, "sync"),
+    ):
+        if state.SYNCING.exists(home):
             with suppress(GitmemError):  # sync has recorded it, and the next worker tries again
                 _open(home).sync()
 
 
 def _ask_model(home: Home) -> None:
-    """Its queue outlasts a killed worker, so it needs no marker."""
+    """Works through the chats that wait for the model. Their queue outlasts a kill, so it needs no marker."""
     from gitmem.distill import queue
 
     if not queue.is_empty(home):
-        with _turn(home, "model"), _reporting(home, "model", clear=True):
+        with _queued_lock(home, "model"), _reporting(home, "model", clear=True):
             from gitmem.app import model_queue
 
             model_queue.run(home, everything=False)
@@ -140,16 +172,17 @@ def _open(home: Home) -> "Core":
 
 
 @contextmanager
-def _turn(home: Home, lock: str, while_queued: Callable[[Home], object] = bool) -> Iterator[None]:
-    """One worker works and at most one waits, for it will see all that those behind it came for.
+def _queued_lock(home: Home, lock: str, delay: Callable[[Home], None] | None = None) -> Iterator[None]:
+    """Waits for a lock and holds it. Raises `Busy` at once if another worker is already waiting for it.
 
-    The rest end before they have imported anything heavy. That is how bursts coalesce.
+    `delay` runs before the place in the queue is given up, so the workers that start meanwhile end.
     """
     with ExitStack() as held:
         _check_not_deleted(home)
         with home.lock(f"{lock}-queue", wait=0):
             held.enter_context(home.lock(lock))
-            while_queued(home)
+            if delay:
+                delay(home)
         _check_not_deleted(home)
         yield
 
@@ -160,45 +193,40 @@ def _check_not_deleted(home: Home) -> None:
 
 
 @contextmanager
-def _unmarking(home: Home, marker: str) -> Iterator[None]:
-    asked = _modified(home.state / marker)
+def _clearing(home: Home, marker: state.Marker) -> Iterator[None]:
+    """Removes a marker after the block. If it was touched meanwhile, it stands for newer work, and stays."""
+    touched = marker.modified(home)
     yield
-    if _modified(home.state / marker) == asked:  # else a later worker is on its way
-        (home.state / marker).unlink(missing_ok=True)
+    if marker.modified(home) == touched:
+        marker.remove(home)
 
 
-def _modified(path: Path) -> int | None:
-    try:
-        return path.stat().st_mtime_ns
-    except FileNotFoundError:
-        return None
-
-
-def _let_burst_pass(home: Home) -> None:
-    last = home.state / "sync.json"
+def _wait_after_last_sync(home: Home) -> None:
+    """Keeps syncs a few seconds apart, so that a burst of turns is pushed together."""
+    last = state.LAST_SYNC.path(home)
     if last.exists():
         time.sleep(max(0, SECONDS_BETWEEN_SYNCS - abs(time.time() - last.stat().st_mtime)))
 
 
 @contextmanager
 def _reporting(home: Home, area: str, clear: bool = False) -> Iterator[None]:
-    """A failure is recorded under `area`, and the worker goes on. With `clear`, success ends that record."""
+    """Records a failure under `area`, and lets the worker go on. With `clear`, success ends that record."""
     from gitmem import health
 
     try:
         yield
     except Exception as error:
         if isinstance(error, GitmemError | OSError):
-            told = health.explained(error)
+            message = health.explained(error)
         else:
             from gitmem.store.repo import UNREADABLE, note_damage
 
             if isinstance(error, UNREADABLE):
                 note_damage(home.repository)
             health.log.exception("The worker failed")
-            told = f"The worker failed with {type(error).__name__}; see {home.log}."
-        health.report(home, area, told)
-        from gitmem.rules.warning import warn_in_rules_files
+            message = f"The worker failed with {type(error).__name__}; see {home.log}."
+        health.report(home, area, message)
+        from gitmem.rules.workspaces import warn_in_rules_files
 
         with suppress(GitmemError, OSError):
             warn_in_rules_files(home)
@@ -209,21 +237,25 @@ def _reporting(home: Home, area: str, clear: bool = False) -> Iterator[None]:
 
 @contextmanager
 def _ending_if_stuck(home: Home) -> Iterator[None]:
-    """A read from a dead network drive may never return, and all capture would wait behind this lock."""
+    """Kills the worker if it uses no CPU for a long time inside the block.
+
+    A read from a dead network drive may never return, and all capture would wait behind the store's lock.
+    """
     import threading
 
     done = threading.Event()
 
     def watch() -> None:
-        worked, idle = time.process_time(), 0
+        used, idle_seconds = time.process_time(), 0
         while not done.wait(1):
-            worked, idle = time.process_time(), idle + 1 if time.process_time() - worked < 0.005 else 0
-            if idle >= STUCK_SECONDS:
+            before, used = used, time.process_time()
+            idle_seconds = idle_seconds + 1 if used - before < 0.005 else 0
+            if idle_seconds >= STUCK_SECONDS:
                 from gitmem import health
                 from gitmem.processes import stop_tree
 
-                told = "The worker was stuck on a file and has ended. Check the disks of your projects."
-                health.report(home, "capture", told)
+                message = "The worker was stuck on a file and has ended. Check the disks of your projects."
+                health.report(home, "capture", message)
                 stop_tree(os.getpid())
 
     threading.Thread(target=watch, daemon=True).start()
@@ -238,6 +270,7 @@ if __name__ == "__main__":
 
     from gitmem.processes import ending_with_us
 
-    faulthandler.enable()  # a library that crashes as it loads would else say nothing
-    with ending_with_us(os.getpid()):
+    faulthandler.enable()  # a library that crashes as it loads would otherwise say nothing
+    gc.set_threshold(100_000)  # an ordinary turn makes too little garbage to be worth looking for
+    with ending_with_us(os.getpid()):  # if the worker is killed, so are git and ssh
         main(Home(Path(sys.argv[1])))

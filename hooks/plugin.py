@@ -20,6 +20,7 @@ _HOOK = "import sys;sys.path.append(sys.argv[1]);import gitmem_hook;gitmem_hook.
 
 
 def serve() -> int:
+    """Runs the MCP server, and returns its exit status."""
     launch = _launch()
     if not launch:
         print(SET_UP, file=sys.stderr)
@@ -32,7 +33,7 @@ def serve() -> int:
 
 
 def hook(event: str) -> bytes:
-    """Empty where there is nothing to say."""
+    """Runs the installed hook and returns its reply, which is empty if there is nothing to say."""
     payload = sys.stdin.buffer.read()
     if _has_hooks_of_its_own() or os.path.exists(os.path.join(HOME, "state", "uninstalled")):
         return b""
@@ -47,6 +48,7 @@ def hook(event: str) -> bytes:
 
 
 def _launch() -> dict[str, str]:
+    """Returns the Python and the hooks folder that `gitmem init` recorded, or nothing if they are gone."""
     try:
         launch: dict[str, str] = json.loads(_read(HOME, "state", "launch.json"))
         return launch if os.path.exists(launch["python"]) and os.path.isdir(launch["hooks"]) else {}
@@ -55,12 +57,13 @@ def _launch() -> dict[str, str]:
 
 
 def _has_hooks_of_its_own() -> bool:
-    """Those that `gitmem init` registers do the work, so that an event is captured and answered once."""
+    """Whether `gitmem init` has registered hooks. Those then do the work, so that no event is handled twice."""
     folders = filter(None, [os.path.expanduser("~"), os.environ.get("CURSOR_PROJECT_DIR")])
     return any(_HOOK.encode() in _read(folder, ".cursor", "hooks.json") for folder in folders)
 
 
 def _told_once() -> bytes:
+    """Returns a reply that asks the user to set gitmem up, but only the first time."""
     folder = os.path.expanduser(os.path.join("~", ".cursor"))
     os.makedirs(folder, exist_ok=True)
     try:

@@ -96,7 +96,7 @@ class Chat:
 
     def read_transcript(self, last: Spooled) -> None:
         """Reads the editor's own transcript, if there is one. `last` is the newest event that was added."""
-        reader = registry.part(self._editor, "transcript")
+        reader = registry.EDITORS.get(self._editor, registry.DEFAULT).transcripts
         if not (path := self._ledger.transcript or reader.locate(self._chat)):
             return
         read = partial(reader.read, Path(path))

@@ -24,7 +24,6 @@ from gitmem.text import count
 
 BATCH_BYTES = 8 << 20
 _SUSPECT_BYTES = 256 << 10  # a smaller event is not why memory ran out
-_EDITORS = registry.names()
 _NOT_THE_EVENTS_FAULT = (GitmemError, OSError, MemoryError, sqlite3.OperationalError, GitError)
 
 
@@ -160,12 +159,9 @@ class Drain:
 
 
 def _parse(spooled: Spooled) -> Event:
-    if spooled.host not in _EDITORS:
-        raise FormatError(f"it is from {spooled.host!r}, which is no editor that this gitmem knows")
     try:
         folder, payload = spooled.read()
-        event: Event = registry.part(spooled.host, "payloads").parse(spooled.event, payload, folder)
-        return event
+        return registry.read_payload(spooled.host, payload, folder).event(spooled.event)
     except RecursionError:
         raise FormatError("it is nested too deeply") from None
     except MemoryError:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from gitmem.model import Step
+from gitmem.patterns import pattern
 from gitmem.text import count, one_line, shorten
 
 if TYPE_CHECKING:
@@ -12,13 +13,11 @@ if TYPE_CHECKING:
 
 MAX_PROSE = 20_000
 SHORT_CODE_LINES = 5
-_TROUBLE = re.compile(
-    r"(?i)error|fail|exception|fatal|panic|denied|not found|no such|cannot|timed out|^E  |✗|✕"
-)
-_TEST_TOTALS = re.compile(
+_TROUBLE = pattern(r"(?i)error|fail|exception|fatal|panic|denied|not found|no such|cannot|timed out|^E  |✗|✕")
+_TEST_TOTALS = pattern(
     r"(?i)\b\d{1,9} (?:tests? |examples?, \d+ )?(?:passed|failed|passing|failing|failures?)|^ok\b"
 )
-_SHOWS_FILES = re.compile(
+_SHOWS_FILES = pattern(
     r"(?:^|[;&(]|\|\||sudo )\s{0,9}(?:cat|bat|head|tail|less|more|nl|sed|awk|grep|rg|ag|jq|yq|xxd|od|base64|strings"
     r"|diff|type|Get-Content|gc|git (?:--no-pager )?(?:diff|show|blame|grep|log.{0,80} -p))\b",
     re.IGNORECASE,

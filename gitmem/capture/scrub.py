@@ -13,6 +13,7 @@ from gitmem.capture import excerpts
 from gitmem.editors.events import Activity
 from gitmem.editors.json_values import list_in, object_in, text_in
 from gitmem.model import Step, Turn
+from gitmem.patterns import pattern
 from gitmem.project.checkout import Checkout
 from gitmem.redact import Redactor
 from gitmem.redact.paths import PrivatePaths
@@ -21,11 +22,11 @@ from gitmem.text import one_line, printable, shorten
 PRIVATE = "[private]"
 MOST_LEARNED = 64_000  # characters of a private file that are searched for secrets
 # What gitmem answered is not stored again: it may be another project's, or be forgotten later.
-_OWN_TOOL = re.compile(r"memory_(?:important|search|timeline|get|remember|forget|next_step|why)$")
-_SAVED = re.compile(r"Saved as ([0-9a-f]{12})\b")
-_OWN_COMMAND = re.compile(r"(?:^|[;&|(/] ?)gitmem ")
+_OWN_TOOL = pattern(r"memory_(?:important|search|timeline|get|remember|forget|next_step|why)$")
+_SAVED = pattern(r"Saved as ([0-9a-f]{12})\b")
+_OWN_COMMAND = pattern(r"(?:^|[;&|(/] ?)gitmem ")
 # A command that may have a private file's contents in its own text.
-_WRITES = re.compile(r"[>\n]|<<|\b(?:sed|tee|echo|printf|awk|perl|grep|rg|Set-Content|Add-Content)\b")
+_WRITES = pattern(r"[>\n]|<<|\b(?:sed|tee|echo|printf|awk|perl|grep|rg|Set-Content|Add-Content)\b")
 
 
 class Scrubber:
@@ -214,6 +215,6 @@ def _replace_folder(text: str, folders: Iterable[Path], inside: str, itself: str
     """Shortens the paths in a folder, since this machine's paths mean nothing on another."""
     for spelled in {form for folder in folders for form in (str(folder), folder.as_posix())}:
         if len(spelled) > 3 and spelled in text:
-            pattern = rf"(?<![\w.-]){re.escape(spelled)}(?:([/\\])(?=[\w.])|(?![\w-]|\.\w))"
-            text = re.sub(pattern, lambda match: inside if match[1] else itself, text)
+            path = rf"(?<![\w.-]){re.escape(spelled)}(?:([/\\])(?=[\w.])|(?![\w-]|\.\w))"
+            text = re.sub(path, lambda match: inside if match[1] else itself, text)
     return text

@@ -9,13 +9,14 @@ from gitmem.capture.spool import Spooled
 from gitmem.files import write_atomically
 from gitmem.health import log
 from gitmem.home import Home
+from gitmem.patterns import pattern
 from gitmem.text import printable, shorten
 
 MOST_KEPT = 200
 # Unparsed, these cannot be checked against the ignore patterns, so they are not kept.
-_TOOL_DATA = re.compile(r'"(?:output|tool_output|tool_input|result_json|edits|command|error_message)"')
-_EMAIL = re.compile(r'(?<="user_email":)[^,}]*|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+\.[\w.-]*')
-_ESCAPE = re.compile(r"\\{1,8}(u[0-9a-fA-F]{4}|.)")
+_TOOL_DATA = pattern(r'"(?:output|tool_output|tool_input|result_json|edits|command|error_message)"')
+_EMAIL = pattern(r'(?<="user_email":)[^,}]*|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+\.[\w.-]*')
+_ESCAPE = pattern(r"\\{1,8}(u[0-9a-fA-F]{4}|.)")
 
 
 def folder(home: Home) -> Path:

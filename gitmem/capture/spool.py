@@ -12,12 +12,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from gitmem import state
 from gitmem.capture import oversize
 from gitmem.errors import FormatError
-from gitmem.files import read_state
 from gitmem.home import Home
 from gitmem.model import stamp
-from gitmem.project import sighting
 
 Sightings = dict[str, dict[str, str]]  # by root
 
@@ -59,15 +58,15 @@ class Spooled:
 
     def sightings(self, home: Home) -> Sightings:
         """Returns what the prompt hook saw of the workspace's repositories."""
-        return read_state(_sightings(home) / self.path.name)
+        return self._sightings_file.read(home)
 
     def remove(self, home: Home) -> None:
         self.path.unlink()
-        (_sightings(home) / self.path.name).unlink(missing_ok=True)
+        self._sightings_file.remove(home)
 
-
-def _sightings(home: Home) -> Path:
-    return Path(sighting.folder_in(str(home.path)))
+    @property
+    def _sightings_file(self) -> state.JsonFile:
+        return state.JsonFile(f"{state.SIGHTINGS.name}/{self.path.name}")
 
 
 def waiting(home: Home) -> list[Spooled]:
@@ -99,7 +98,7 @@ def sweep(home: Home) -> None:
     for path in home.spool.glob(".*"):
         if _NAME.fullmatch(path.name[1:]) and int(path.name[1:21]) / 1e9 < time.time() - 60:
             path.replace(path.with_name(path.name[1:]))
-    for path in _sightings(home).glob("*"):
+    for path in state.SIGHTINGS.path(home).glob("*"):
         if not (home.spool / path.name).exists():
             with suppress(OSError):  # Windows refuses while a hook writes it
                 path.unlink()

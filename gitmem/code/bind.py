@@ -1,4 +1,4 @@
-"""Which code a statement is about. One that is about none in particular gets no anchor."""
+"""Choosing the code that a memory is about. One that is about no code in particular gets no anchor."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,6 +9,7 @@ from gitmem.code.content import is_distinctive, last_name
 from gitmem.code.describe import Describer
 from gitmem.code.work_tree import Unanswered, WorkTree
 from gitmem.model import Finding, Turn
+from gitmem.patterns import pattern
 from gitmem.redact import redact
 from gitmem.store.anchors import Anchor, anchors_in
 from gitmem.text import words
@@ -18,30 +19,33 @@ _MOST_DEFINITIONS = 3
 _MOST_MENTIONS = 200
 _QUICK_TO_SEARCH = 5000  # files
 _TRUNKS = ("main", "master", "trunk", "develop", "")
-_REJECTED = re.compile(
+_REJECTED = pattern(
     r"(?i)\b(?:instead of|rather than|in place of|not|never|unlike|avoid|without|don['’]t)\b.*?(?=[,;:]|\. |$)"
 )
-_GENERAL = re.compile(
+_GENERAL = pattern(
     r"(?i)\b(?:always|never|all|any|every\w*|from now on|going forward"
     r"|(?:project|repo)-wide|in this (?:project|repo))\b"
 )
-_FILE = re.compile(r"(?<![\w/:.-])(?:[\w.@-]+/)*[\w.-]*\w\.[A-Za-z]\w{0,9}\b|\b(?:Dockerfile|Makefile)\b")
-_NAME = re.compile(r"(`?)([A-Za-z_$][\w$]*(?:(?:\.|::|#)[A-Za-z_$][\w$]*)*)([`(]?)")
-_SIDE_FILE = re.compile(
-    r"(?i)(?:^|/)(?:tests?|specs?|__tests__|docs?)/|(?:^|/)test_|[._](?:test|spec)\.|\.md$"
-)
+_FILE = pattern(r"(?<![\w/:.-])(?:[\w.@-]+/)*[\w.-]*\w\.[A-Za-z]\w{0,9}\b|\b(?:Dockerfile|Makefile)\b")
+_NAME = pattern(r"(`?)([A-Za-z_$][\w$]*(?:(?:\.|::|#)[A-Za-z_$][\w$]*)*)([`(]?)")
+# Tests and docs, which change along with the code that a memory is really about.
+_SIDE_FILE = pattern(r"(?i)(?:^|/)(?:tests?|specs?|__tests__|docs?)/|(?:^|/)test_|[._](?:test|spec)\.|\.md$")
 
 
 def for_finding(
     finding: Finding, turns: Sequence[Turn], tree: WorkTree | None, thorough: bool = True
 ) -> list[Anchor]:
-    """`turns` end with the one that said it. The checkout is asked only if they do not tell."""
+    """Returns the anchors for a memory that was distilled from the last of `turns`.
+
+    They are taken from the code that those turns changed. The checkout is searched only if none of that fits.
+    """
     kind, text = finding.kind, finding.text
     if kind == "preference" or finding.evidence == "failed":
         return []
     seen = {a[:2]: a for turn in turns for a in anchors_in(turn) if a.state != "unseen"}
     own = [anchor for anchor in anchors_in(turns[-1]) if anchor.state != "unseen"]
     main = [anchor for anchor in own if not _SIDE_FILE.search(anchor.path)] or own
+    # In order of preference: a symbol that it names, a file that it names, and what the turn itself changed.
     files, names = _named_in(text)
     anchors = [anchor for anchor in seen.values() if any(_is_called(anchor.symbol, name) for name in names)]
     anchors = [anchor for anchor in anchors if anchor.state == "new"] or anchors
@@ -60,9 +64,9 @@ def for_finding(
 
 
 def for_statement(text: str, given: Sequence[str], tree: WorkTree, thorough: bool = True) -> list[Anchor]:
-    """By the files `given` or else those that it names, and by the symbols that it names.
+    """Returns anchors for the files `given`, or else those that the text names, and for the symbols it names.
 
-    Unless `thorough`, a large checkout is not searched: an import would do so for every memory.
+    Unless `thorough`, a large checkout is not searched, since an import would do so for every memory.
     """
     files, names = _named_in(text)
     with suppress(Unanswered):
@@ -72,14 +76,14 @@ def for_statement(text: str, given: Sequence[str], tree: WorkTree, thorough: boo
         anchors = _symbols_in(paths, names, tree)
         if not paths and names and (thorough or len(tree.files) <= _QUICK_TO_SEARCH):
             anchors = _defined_somewhere(names, tree)
-        bare = [path for path in paths if all(anchor.path != path for anchor in anchors)]
-        anchors += [_of_file(path, tree) for path in bare[:MOST_ANCHORS] if given or not anchors]
+        without_symbol = [path for path in paths if all(anchor.path != path for anchor in anchors)]
+        anchors += [_of_file(path, tree) for path in without_symbol[:MOST_ANCHORS] if given or not anchors]
         return [anchor for anchor in anchors if redact(anchor.path) == anchor.path][:MOST_ANCHORS]
     return []
 
 
 def look_ahead(findings: Sequence[Finding], tree: WorkTree) -> None:
-    """Search once for all that a long chat's findings name, and not once for each."""
+    """Searches the checkout once for all that a long chat's findings name, instead of once for each."""
     names = {
         last_name(name)
         for found in findings
@@ -92,7 +96,7 @@ def look_ahead(findings: Sequence[Finding], tree: WorkTree) -> None:
 
 
 def _named_in(text: str) -> tuple[list[str], list[str]]:
-    """What looks like a file, and what like a symbol. What the statement turns down is not its subject."""
+    """Returns the files and the symbols that a text seems to name, apart from those that it rejects."""
     text = _REJECTED.sub(" ", text)
     files = [file.removeprefix("./") for file in _FILE.findall(text)]
     names = [
@@ -106,7 +110,7 @@ def _named_in(text: str) -> tuple[list[str], list[str]]:
 
 
 def _is_called(symbol: str, name: str) -> bool:
-    """A statement may leave out the class, or put a module in front."""
+    """Whether a statement may mean this symbol by `name`. It may leave out the class, or put a module in front."""
     return bool(symbol) and (
         f".{symbol}".endswith(f".{name}") or (name.endswith(f".{symbol}") and is_distinctive(symbol))
     )
@@ -117,7 +121,7 @@ def _is_at(path: str, file: str) -> bool:
 
 
 def _spells_out(text: str, symbol: str) -> bool:
-    """As "retry failed webhooks" does `retry_webhook`."""
+    """Whether the text has every word of the symbol, as "retry failed webhooks" has for `retry_webhook`."""
     parts = words(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", last_name(symbol)))
     said = words(text)
     return len(parts) > 1 and all(
@@ -130,7 +134,7 @@ def _spells_out(text: str, symbol: str) -> bool:
 
 
 def _resolved(files: list[str], tree: WorkTree) -> list[str]:
-    """A bare name counts if one file alone has it."""
+    """Finds the files in the checkout. A bare name counts if one file alone has it."""
     found = []
     for file in files:
         if tree.has_file(file):
@@ -152,19 +156,19 @@ def _symbols_in(paths: Iterable[str], names: list[str], tree: WorkTree) -> list[
 
 
 def _defined_somewhere(names: list[str], tree: WorkTree) -> list[Anchor]:
-    """A name that many files define may mean anything, and so may a plain word that is only a variable's."""
+    """Searches the checkout for definitions. A name that many files define is too vague, as is a plain variable."""
     mentions = tree.sources_mentioning({last_name(name) for name in names})
     anchors = []
     for name in names:
         paths = sorted(mentions[last_name(name)])
         contents = filter(None, map(tree.content, paths if len(paths) <= _MOST_MENTIONS else ()))
-        homes = [
+        defining = [
             content.path
             for content in contents
             if is_distinctive(name) or name in outline.plainly_defined(content.data)
             if any(_is_called(symbol, name) for symbol in content.spans)
         ]
-        anchors += _symbols_in(homes, [name], tree) if len(homes) <= _MOST_DEFINITIONS else []
+        anchors += _symbols_in(defining, [name], tree) if len(defining) <= _MOST_DEFINITIONS else []
     return anchors
 
 

@@ -1,4 +1,4 @@
-"""Which symbols a turn's edits changed: where the new text is in the file, and what differs from git's copy."""
+"""Finding the symbols that a turn's edits changed, by where the new text is and by what differs from git's copy."""
 
 import os
 import textwrap
@@ -16,7 +16,10 @@ _SHORTEST_LINE = 8
 
 
 def changed_by(tree: WorkTree, edits: dict[str, list[str]], redact: Redact, live: bool) -> list[Anchor]:
-    """`edits` has the texts written to each file. Unless they are `live`, git's copy says nothing of them."""
+    """Returns anchors for what was changed. `edits` has the texts written to each file.
+
+    `live` says that they were written just now, so that git's copy shows the file as it was before them.
+    """
     paths = list(edits)[:MOST_FILES]
     on_disk = tree.not_ignored(paths)
     anchors = []
@@ -30,6 +33,7 @@ def changed_by(tree: WorkTree, edits: dict[str, list[str]], redact: Redact, live
 
 
 def _in_file(tree: WorkTree, now: Content, written: list[str], redact: Redact, live: bool) -> list[Anchor]:
+    """Returns anchors for the edits that can be found in the file as it is now."""
     places = _places(now.data, written)
     before = _earlier(tree, now, may_be_committed=bool(places)) if live else None
     if not places and before is None:
@@ -51,7 +55,7 @@ def _in_file(tree: WorkTree, now: Content, written: list[str], redact: Redact, l
 
 
 def _in_text(path: str, written: list[str], redact: Redact) -> list[Anchor]:
-    """The checkout has moved on, as it has for an old transcript. The text itself may define something."""
+    """Returns anchors for what the written text defines, when the checkout no longer has it, as for an old chat."""
     names: list[str] = []
     for text in written[:MOST_SYMBOLS]:
         content = Content(path, textwrap.dedent(text[:MAX_BYTES]).encode(errors="replace"))
@@ -63,7 +67,7 @@ def _in_text(path: str, written: list[str], redact: Redact) -> list[Anchor]:
 
 
 def _places(data: bytes, written: list[str]) -> list[tuple[int, int]]:
-    """A formatter or a later edit may have left only some of a text's lines."""
+    """Finds the byte ranges of the written texts. A formatter or a later edit may have left only some lines."""
     pieces: list[bytes] = []
     for text in written[-_MOST_PIECES:]:
         whole = text.replace("\r\n", "\n").strip().encode(errors="replace")
@@ -79,7 +83,7 @@ def _places(data: bytes, written: list[str]) -> list[tuple[int, int]]:
 
 
 def _overlapping(content: Content, places: list[tuple[int, int]]) -> list[str]:
-    """A class counts only for text that is not wholly in one of its members."""
+    """Names the symbols at these places. A class counts only for text that is not wholly in one of its members."""
     names: dict[str, None] = {}
     for start, end in places:
         met = [symbol for symbol in content.outline.symbols if symbol.start < end and start < symbol.end]
@@ -89,7 +93,7 @@ def _overlapping(content: Content, places: list[tuple[int, int]]) -> list[str]:
 
 
 def _earlier(tree: WorkTree, now: Content, may_be_committed: bool) -> Content | None:
-    """Empty for a new file, and None when it is not known."""
+    """Returns the file as it was before the turn: empty for a new file, and None if that is not known."""
     if not tree.head:
         return None
     before = _version(tree, now.path, "HEAD")
@@ -103,6 +107,7 @@ def _earlier(tree: WorkTree, now: Content, may_be_committed: bool) -> Content | 
 
 
 def _version(tree: WorkTree, path: str, commit: str) -> Content | None:
+    """Reads the file at a commit: empty if it was not there, and None if it cannot be read."""
     size = tree.git_if_any("cat-file", "--batch-check=%(objectsize)", given=f"{commit}:{path}\n")
     if size.endswith(" missing"):
         return Content(path, b"")

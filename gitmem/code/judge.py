@@ -1,10 +1,16 @@
-"""Memories against a checkout. The answer is derived each time, so a branch switch makes no commit."""
+"""Judging memories against a checkout: one whose code is not there does not hold there.
 
+Such a memory is `stale` if its code was removed, and `elsewhere` if the code is on another code branch. The answer is
+derived each time and never stored, so switching branches makes no commit.
+"""
+
+import os
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cached_property
 
+from gitmem.code.content import Content, last_name
 from gitmem.code.locate import Location, locate
-from gitmem.code.whereabouts import seen_in
 from gitmem.code.work_tree import WorkTree
 from gitmem.home import Home
 from gitmem.model import digest
@@ -12,11 +18,12 @@ from gitmem.project.projects import Project
 from gitmem.store.anchors import Anchor
 from gitmem.store.catalog import Catalog, Entry
 
+_MOST_COMMITS = 1000
 _HOLDING = ("active", "disputed")
 
 
 class Judge:
-    """For one checkout at one moment. Without a checkout, every memory holds."""
+    """The verdicts on one project's memories, for one checkout at one moment. With no checkout, all hold."""
 
     def __init__(self, catalog: Catalog, project: Project | None) -> None:
         self._catalog = catalog
@@ -30,10 +37,11 @@ class Judge:
 
     @property
     def anchored(self) -> list[str]:
+        """The ids of the memories that are tied to code."""
         return sorted(self._anchors)
 
     def signature(self) -> str:
-        """Changes with any anchored file."""
+        """Returns a value that changes whenever an anchored file does."""
         paths = sorted({anchor.path for anchors in self._anchors.values() for anchor in anchors})
         return digest(*map(self._tree.signature, paths)) if self._tree else ""
 
@@ -53,23 +61,24 @@ class Judge:
 
     @cached_property
     def revived(self) -> set[str]:
-        """Superseded only by what was learned on another branch and has not arrived, so they still hold here."""
+        """The ids of superseded memories that hold here, since their successors' code has not been merged yet."""
         if not self.absent:
             return set()
         links = [link for link in self._catalog.links(self._branch) if link.type == "supersedes"]
         away = {link.id for link in links} & self.absent
         away = {memory for memory in away if self.code_branch not in self._learned_on[memory]}
-        away -= self._seen(away, "HEAD")
+        away -= self._changed_by(away, "HEAD")
         return {link.target for link in links} - {link.target for link in links if link.id not in away}
 
     def holds(self, entry: Entry) -> bool:
+        """Whether the memory is true in this checkout."""
         if entry.branch != self._branch:
             return entry.holds
         stands = entry.holds or (entry.status == "superseded" and entry.id in self.revived)
         return stands and entry.id not in self.absent
 
     def judged(self, entries: list[Entry]) -> list[Entry]:
-        """With the statuses that they have in this checkout."""
+        """Returns the entries with the statuses that they have in this checkout."""
         statuses = self.changed_statuses({e.id: e.status for e in entries if e.branch == self._branch})
         return [
             entry._replace(status=statuses[entry.id])
@@ -88,15 +97,17 @@ class Judge:
         }
         holding = revived | {memory for memory, status in stored.items() if status in _HOLDING}
         absent = holding & self.absent if holding else set()
-        removed = self._seen(absent, "HEAD")
+        removed = self._changed_by(absent, "HEAD")
+        # Code that was written on this branch and is on no other was discarded before it was committed.
         from_here = {memory for memory in absent - removed if self.code_branch in self._learned_on[memory]}
-        removed |= from_here - self._seen(from_here, "--branches", "--remotes", "--not", "HEAD")
+        removed |= from_here - self._changed_by(from_here, "--branches", "--remotes", "--not", "HEAD")
         labels = {memory: "stale" if memory in removed else "elsewhere" for memory in absent}
         return dict.fromkeys(revived, "active") | labels
 
-    def _seen(self, memories: set[str], *revisions: str) -> set[str]:
+    def _changed_by(self, memories: set[str], *revisions: str) -> set[str]:
+        """Returns the memories whose code was added or removed by one of these revisions."""
         anchors = {anchor for memory in memories for anchor in self._anchors[memory]}
-        seen = seen_in(self._tree, anchors, *revisions) if self._tree else set()
+        seen = _changed_in(self._tree, anchors, *revisions) if self._tree else set()
         return {memory for memory in memories if not seen.isdisjoint(self._anchors[memory])}
 
     @cached_property
@@ -107,5 +118,34 @@ class Judge:
 
 
 def earlier_names(catalog: Catalog, project: Project, path: str) -> list[str]:
-    """The paths that a file, or code now in it, had when memories were anchored to it."""
+    """Returns the paths that a file, or code now in it, had when memories were anchored to it."""
     return Judge(catalog, project).earlier_names(path)
+
+
+def _changed_in(tree: WorkTree, anchors: Collection[Anchor], *revisions: str) -> set[Anchor]:
+    """Returns the anchors whose code was added or removed by the latest commits among `revisions`."""
+    paths = sorted({anchor.path for anchor in anchors})
+    commits = tree.git_if_any("rev-list", f"--max-count={_MOST_COMMITS}", *revisions, "--") if paths else ""
+    if not commits:
+        return set()
+    plain = ("--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix", "--format=")
+    given = "\n".join([commits, "--", *paths, ""])
+    log = tree.git_if_any("--literal-pathspecs", "log", "--no-walk", "--stdin", "-U2", *plain, given=given)
+    patches: dict[str, list[str]] = defaultdict(list)
+    for patch in f"\n{log}".split("\ndiff --git ")[1:]:
+        names, _, lines = patch.partition("\n")
+        patches[names[: len(names) // 2]].append(lines)
+    sides = {path: [_side(path, patches[path], sign) for sign in "+-"] for path in patches}
+    return {anchor for anchor in anchors if any(_has(anchor, side) for side in sides.get(anchor.path, ()))}
+
+
+def _side(path: str, patches: list[str], sign: str) -> Content:
+    """Joins the lines that the patches add (`+`) or remove (`-`), with their context, as if they were a file."""
+    lines = [line[1:] for patch in patches for line in patch.split("\n") if line[:1] in (sign, " ")]
+    return Content(path, os.fsencode("\n".join(lines)))
+
+
+def _has(anchor: Anchor, side: Content) -> bool:
+    if anchor.added:
+        return side.share_of(anchor.added) >= 0.5
+    return not anchor.symbol or side.mentions(last_name(anchor.symbol))

@@ -1,4 +1,13 @@
-"""Where each anchor's code is in a checkout. A cache spares reading what has not changed, and decides nothing."""
+"""Finding each anchor's code in a checkout: in its own file, else in any other, else by git's record of renames.
+
+Results are cached for each checkout, only to spare reading what has not changed. The cache's keys are:
+
+    basis           the version and the ignore files; if they change, all is dropped
+    home            for each anchor, the signature of its own file and the verdict there
+    moved           for each anchor that is missing there, the verdict in each file that has its code
+    commit, dirty   HEAD and the uncommitted files at the last search, to tell what has changed since
+    renames         HEAD, and the renames that led up to it
+"""
 
 import json
 import posixpath
@@ -17,20 +26,22 @@ from gitmem.model import digest
 from gitmem.store.anchors import Anchor
 
 _VERSION = 1
-_MOST_CANDIDATES = 200  # for one clue
-_LONGEST_CLUE = 120
+_MOST_CANDIDATES = 200  # files read for one search term
+_LONGEST_TERM = 120
 _MOST_TOUCHED = 2000  # with more, git searches faster
 _IGNORE_FILES = (".gitmemignore", ".cursorignore", ".gitignore")
 _BEST_FIRST: tuple[Verdict, ...] = ("here", "unknown", "reworked", "undone")
 
 
 class Location(NamedTuple):
+    """The verdict on one anchor's code in a checkout."""
+
     verdict: Verdict
     paths: tuple[str, ...] = ()  # where it has moved to
 
 
 def locate(tree: WorkTree, anchors: Collection[Anchor], cache: Path) -> dict[Anchor, Location]:
-    """`anchors` are all that the project has, since the cache keeps no others."""
+    """Locates all of a project's anchors. The cache forgets any that are not among them."""
     file = cache / "anchors" / digest(str(tree.checkout.folder))
     keys = {anchor: digest(*anchor) for anchor in anchors}
     inside = tree.checkout.folder.relative_to(tree.checkout.top) if _is_inside(tree) else Path()
@@ -39,7 +50,7 @@ def locate(tree: WorkTree, anchors: Collection[Anchor], cache: Path) -> dict[Anc
         *(tree.signature((at / name).as_posix()) for at in (Path(), inside) for name in _IGNORE_FILES),
     ]
     old = _load(file, basis)
-    new: dict[str, Any] = old | {"basis": basis, "home": _at_home(tree, keys, old.get("home", {}))}
+    new: dict[str, Any] = old | {"basis": basis, "home": _in_own_files(tree, keys, old.get("home", {}))}
     located = {anchor: Location(new["home"][key][1]) for anchor, key in keys.items()}
     lost = [anchor for anchor, location in located.items() if location.verdict == "missing"]
     try:
@@ -53,11 +64,11 @@ def locate(tree: WorkTree, anchors: Collection[Anchor], cache: Path) -> dict[Anc
             located[anchor] = Location(best, tuple(sorted(found)))
     except Unanswered:
         located |= dict.fromkeys(lost, Location("unknown"))
-    if fileless := [a for a in lost if located[a].verdict == "missing" and tree.is_absent(a.path)]:
+    if without_file := [a for a in lost if located[a].verdict == "missing" and tree.is_absent(a.path)]:
         with suppress(Unanswered):
             if new.get("renames", [None])[0] != tree.head:
                 new["renames"] = [tree.head, tree.committed_renames()]
-            located |= _renamed(tree, fileless, new["renames"][1] + tree.staged_renames())
+            located |= _renamed(tree, without_file, new["renames"][1] + tree.staged_renames())
     if new != old:
         with suppress(OSError):
             cache.mkdir(0o700, exist_ok=True)
@@ -67,14 +78,14 @@ def locate(tree: WorkTree, anchors: Collection[Anchor], cache: Path) -> dict[Anc
 
 
 def _renamed(tree: WorkTree, anchors: list[Anchor], renames: list[list[str]]) -> dict[Anchor, Location]:
-    """Git may know where a file went, when its name, folder and symbols have all changed."""
+    """Follows git's renames, which find a file even when its name, folder and symbols have all changed."""
     origins: dict[str, set[str]] = {}
     for old, new in renames:
         origins[new] = origins.pop(old, set()) | {old}
     now = {old: new for new, olds in origins.items() for old in olds}
     contents = {path: tree.content(path) for path in {now[a.path] for a in anchors if a.path in now}}
     return {
-        anchor: Location(presence.at_home(anchor, content), (now[anchor.path],))
+        anchor: Location(presence.in_own_file(anchor, content), (now[anchor.path],))
         for anchor in anchors
         if anchor.path in now and (content := contents[now[anchor.path]])
     }
@@ -85,6 +96,7 @@ def _is_inside(tree: WorkTree) -> bool:
 
 
 def _load(file: Path, basis: list[Any]) -> dict[str, Any]:
+    """Reads the cache, which is a checksum and then JSON. A damaged or outdated one reads as empty."""
     with suppress(OSError, ValueError):
         checksum, brace, rest = file.read_text(encoding="utf-8").partition("{")
         state: dict[str, Any] = json.loads(brace + rest) if checksum == digest(brace + rest) else {}
@@ -93,8 +105,8 @@ def _load(file: Path, basis: list[Any]) -> dict[str, Any]:
     return {}
 
 
-def _at_home(tree: WorkTree, keys: dict[Anchor, str], known: dict[str, Any]) -> dict[str, list[str]]:
-    """The signature of each anchor's file, and the verdict."""
+def _in_own_files(tree: WorkTree, keys: dict[Anchor, str], known: dict[str, Any]) -> dict[str, list[str]]:
+    """Returns, for each anchor, its own file's signature and the verdict there."""
     by_path: dict[str, list[Anchor]] = defaultdict(list)
     for anchor in keys:
         by_path[anchor.path].append(anchor)
@@ -107,14 +119,17 @@ def _at_home(tree: WorkTree, keys: dict[Anchor, str], known: dict[str, Any]) -> 
         content = tree.content(path)
         otherwise = "missing" if content is None and tree.is_absent(path) else "unknown"
         for anchor in anchors:
-            verdicts[keys[anchor]] = [signature, presence.at_home(anchor, content) if content else otherwise]
+            verdicts[keys[anchor]] = [
+                signature,
+                presence.in_own_file(anchor, content) if content else otherwise,
+            ]
     return verdicts
 
 
 def _search(
     tree: WorkTree, keys: dict[Anchor, str], lost: list[Anchor], old: dict[str, Any]
 ) -> dict[str, Any]:
-    """The whole checkout is searched once for an anchor. After that, only the files that change are."""
+    """Looks for lost code in other files: once in the whole checkout, and after that only in those that change."""
     dirty = {path: tree.signature(path) for path in tree.uncommitted}
     touched = _touched(tree, old, dirty)
     earlier = {} if touched is None else old["moved"]
@@ -123,16 +138,16 @@ def _search(
         for anchor, key in keys.items()
         if key in earlier
     }
-    _look_in(tree, touched or (), _Clues(moved), moved)
+    _look_in(tree, touched or (), _SearchTerms(moved), moved)
     if fresh := [anchor for anchor in lost if anchor not in moved]:
         moved |= {anchor: {} for anchor in fresh}
-        clues = _Clues(fresh)
-        _look_in(tree, clues.candidates(tree), clues, moved)
+        wanted = _SearchTerms(fresh)
+        _look_in(tree, wanted.candidates(tree), wanted, moved)
     return {"commit": tree.head, "dirty": dirty, "moved": {keys[a]: found for a, found in moved.items()}}
 
 
 def _touched(tree: WorkTree, old: dict[str, Any], dirty: dict[str, str]) -> set[str] | None:
-    """The files that may have changed since the last search. None if it must be done again."""
+    """Returns the files that may have changed since the last search, or None if it must be done again."""
     with suppress(Unanswered):
         if "moved" in old:
             was = old["dirty"]
@@ -142,8 +157,8 @@ def _touched(tree: WorkTree, old: dict[str, Any], dirty: dict[str, str]) -> set[
     return None
 
 
-class _Clues:
-    """What makes a file worth a look: a symbol's name in it, or for a whole file also its name or folder."""
+class _SearchTerms:
+    """What makes a file worth reading: a symbol's name in it, or for a whole file also its name or folder."""
 
     def __init__(self, anchors: Iterable[Anchor]) -> None:
         self.by_word: dict[str, list[Anchor]] = defaultdict(list)
@@ -152,11 +167,12 @@ class _Clues:
         for anchor in anchors:
             self.families.add(outline.family_of(anchor.path))
             for word in [last_name(anchor.symbol)] if anchor.symbol else anchor.names.split():
-                self.by_word[word[:_LONGEST_CLUE]].append(anchor)
+                self.by_word[word[:_LONGEST_TERM]].append(anchor)
             for place in () if anchor.symbol else _places_of(anchor.path)[: 1 if anchor.names else 2]:
                 self.by_place[place].append(anchor)
 
     def candidates(self, tree: WorkTree) -> set[str]:
+        """Returns the files to read. If too many have a word, those near the old place are preferred."""
         known = (*outline.GRAMMARS, ".yml", ".yaml")
         suffixes = {suffix for suffix in known if outline.family_of(f"a{suffix}") in self.families}
         suffixes |= {family for family in self.families if family[:1] in (".", "")}
@@ -179,20 +195,23 @@ def _places_of(path: str) -> list[tuple[str, str]]:
 
 
 def _look_in(
-    tree: WorkTree, paths: Iterable[str], clues: _Clues, moved: dict[Anchor, dict[str, str]]
+    tree: WorkTree, paths: Iterable[str], wanted: _SearchTerms, moved: dict[Anchor, dict[str, str]]
 ) -> None:
+    """Reads these files, and records in `moved` the anchors whose code each has."""
     for path in paths:
         family = outline.family_of(path)
-        if family not in clues.families or not tree.has_file(path):
+        if family not in wanted.families or not tree.has_file(path):
             continue
         content = tree.content(path)
-        anchors = {anchor for place in _places_of(path) for anchor in clues.by_place.get(place, ())}
-        for word in content.words & clues.by_word.keys() if content else ():
-            anchors.update(clues.by_word[word])
+        anchors = {anchor for place in _places_of(path) for anchor in wanted.by_place.get(place, ())}
+        for word in content.words & wanted.by_word.keys() if content else ():
+            anchors.update(wanted.by_word[word])
         for anchor in anchors:
             if anchor.path == path or outline.family_of(anchor.path) != family:
                 continue
             same_name = posixpath.basename(path) == posixpath.basename(anchor.path)
-            verdict = presence.moved_to(anchor, content) if content else "unknown" if same_name else "missing"
+            verdict = (
+                presence.in_other_file(anchor, content) if content else "unknown" if same_name else "missing"
+            )
             if verdict != "missing":
                 moved[anchor][path] = verdict

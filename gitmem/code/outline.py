@@ -1,4 +1,4 @@
-"""The symbols that a file defines: by tree-sitter where it has a grammar, and else by the look of a line."""
+"""Listing the symbols that a file defines: with tree-sitter where it has a grammar, and otherwise by patterns."""
 
 import importlib
 import posixpath
@@ -6,9 +6,12 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from gitmem.patterns import pattern
+
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
+# For each suffix, the package `tree_sitter_<name>` and its function that gives the grammar.
 GRAMMARS = {
     **dict.fromkeys([".py", ".pyi"], ("python", "language")),
     **dict.fromkeys([".js", ".jsx", ".mjs", ".cjs"], ("javascript", "language")),
@@ -19,17 +22,17 @@ GRAMMARS = {
     ".java": ("java", "language"),
 }
 PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc", ".html")
-_KIN = {"typescript": "javascript", ".yml": ".yaml"}
+_SAME_FAMILY = {"typescript": "javascript", ".yml": ".yaml"}
 _DATA = (".csv", ".tsv", ".lock", ".log", ".jsonl", ".svg", ".snap", ".sum")
 _LONGEST_NAME = 120
-# What is defined inside a function belongs to that function.
-_LEAVES = re.compile(
+# Kinds of syntax node that define a symbol. A leaf is not searched further, while an owner's members are symbols too.
+_LEAVES = pattern(
     "(?:generator_)?function_(?:definition|declaration|item|signature_item)|method_(?:definition|declaration)"
     "|(?:abstract_)?method_signature|constructor_declaration|type_(?:spec|alias|alias_declaration|item)"
     "|(?:const|var)_spec|(?:const|static|struct|enum|union)_item|macro_definition|variable_declarator"
     "|(?:public_)?field_definition"
 )
-_OWNERS = re.compile(
+_OWNERS = pattern(
     "class_definition|(?:abstract_class|class|interface|enum|record|annotation_type)_declaration"
     "|trait_item|mod_item|internal_module"
 )
@@ -39,22 +42,25 @@ _KEYWORD = (
     rb"^[ \t]*(?:(?:export|default|pub|async|public|private|internal|static|final|abstract) +)*"
     rb"(?:def|class|function|fn|func|fun|struct|interface|enum|trait|module|message) +([A-Za-z_]\w*)"
 )
-_BY_KEYWORD = re.compile(_KEYWORD, re.MULTILINE)
-_BY_LOOK = re.compile(
+# Without a grammar: a keyword, SQL's CREATE, a key or shell function, or a function in the style of C.
+_BY_LAYOUT = (
     _KEYWORD + rb"|^[ \t]*(?i:create (?:or replace |unique )?\w+ (?:if not exists )?)\"?([A-Za-z_]\w*)"
     rb"|^[ \t]*(?:export )?[\"']?([A-Za-z_][\w-]{2,60})[\"']?[ \t]*(?:[:=](?![=/:])|\(\) *\{)"
-    rb"|^(?:[A-Za-z_][\w:<>]{0,60}[ *&]{1,3}){1,5}([A-Za-z_]\w*)\([^;\n]*$",
-    re.MULTILINE,
+    rb"|^(?:[A-Za-z_][\w:<>]{0,60}[ *&]{1,3}){1,5}([A-Za-z_]\w*)\([^;\n]*$"
 )
 
 
 class Symbol(NamedTuple):
+    """A definition, and where it is in its file."""
+
     name: str  # with its owners, as `Class.method`
     start: int  # in bytes
     end: int
 
 
 class Outline(NamedTuple):
+    """A file's symbols in order, each owner before its members."""
+
     symbols: list[Symbol]
     is_sound: bool  # else the parser may have missed some
 
@@ -64,15 +70,15 @@ def suffix_of(path: str) -> str:
 
 
 def family_of(path: str) -> str:
-    """Code can move between the files of one family."""
+    """Names the file's language broadly. Code can move between the files of one family, as from .js to .ts."""
     suffix = suffix_of(path)
     family = GRAMMARS[suffix][0] if suffix in GRAMMARS else suffix
-    return _KIN.get(family, family)
+    return _SAME_FAMILY.get(family, family)
 
 
 def plainly_defined(data: bytes) -> set[str]:
-    """Most definitions, found without a parser."""
-    return {name.decode() for name in _BY_KEYWORD.findall(data)}
+    """Finds the names that follow a keyword such as `def`. That is most definitions, and needs no parser."""
+    return {name.decode() for name in re.findall(_KEYWORD, data, re.MULTILINE)}
 
 
 def outline(path: str, data: bytes) -> Outline:
@@ -80,7 +86,8 @@ def outline(path: str, data: bytes) -> Outline:
     if suffix in PROSE or suffix in _DATA:
         return Outline([], True)
     if suffix not in GRAMMARS:
-        found = [(match[match.lastindex or 0].decode(), match.start()) for match in _BY_LOOK.finditer(data)]
+        matches = re.finditer(_BY_LAYOUT, data, re.MULTILINE)
+        found = [(match[match.lastindex or 0].decode(), match.start()) for match in matches]
         ends = [*(start for _, start in found[1:]), len(data)]
         symbols = [Symbol(name, start, end) for (name, start), end in zip(found, ends, strict=False)]
         return Outline([symbol for symbol in symbols if len(symbol.name) <= _LONGEST_NAME], True)
@@ -99,6 +106,7 @@ def _parser(package: str, function: str) -> "Parser":
 
 
 def _symbols_under(root: "Node") -> list[Symbol]:
+    """Walks the syntax tree without recursion, since a generated file may nest very deeply."""
     symbols = []
     stack = [(root, "", 0, False)]
     while stack:
@@ -119,6 +127,7 @@ def _symbols_under(root: "Node") -> list[Symbol]:
 
 
 def _name_of(node: "Node") -> str:
+    """Returns the name that a node defines, or nothing. A Go method is named after its receiver."""
     kind = node.type
     if kind in ("assignment", "assignment_expression"):
         name = _text(node.child_by_field_name("left"))
@@ -142,7 +151,7 @@ def _is_plain_variable(node: "Node") -> bool:
 
 
 def _type_name(node: "Node | None") -> str:
-    """Without its pointer, path and parameters."""
+    """Returns a type's name without its pointer, path and parameters."""
     return "".join(re.findall(r"\w+", re.split(r"[<\[]", _text(node))[0])[-1:])
 
 

@@ -1,4 +1,4 @@
-"""Reading a checkout: never a private file, a large one, or one behind a link. It writes nothing there."""
+"""Reading the user's checkout. It never reads a private file, a large one or one behind a link, and never writes."""
 
 import os
 import re
@@ -14,6 +14,7 @@ from gitmem.code.content import Content
 from gitmem.code.outline import GRAMMARS
 from gitmem.errors import GitmemError
 from gitmem.git import ask
+from gitmem.patterns import pattern
 from gitmem.project.checkout import Checkout
 
 if TYPE_CHECKING:
@@ -26,15 +27,15 @@ _MOST_OUTSIDE_GIT = 5000
 _COMMITS_FOR_RENAMES = 500
 _RENAMES = ("-z", "-M", "-l200", "--diff-filter=R", "--name-status")
 _LONGEST_PATTERN = 12_000  # PCRE and the command line of Windows both have limits
-_LEAVES_THE_TREE = re.compile(r"(?:^|/)(?:\.{0,2}|\.git|~)(?:/|$)|[\\\0\n]|^[A-Za-z]:")
+_LEAVES_THE_TREE = pattern(r"(?:^|/)(?:\.{0,2}|\.git|~)(?:/|$)|[\\\0\n]|^[A-Za-z]:")
 
 
 class Unanswered(Exception):
-    """git could not say, so nothing may be concluded."""
+    """Git could not answer, so nothing may be concluded."""
 
 
 class WorkTree:
-    """Paths are relative to its top, with forward slashes."""
+    """The files of one checkout at one moment. Paths are relative to its top, with forward slashes."""
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
@@ -43,6 +44,7 @@ class WorkTree:
         self._in_sources: dict[str, set[str]] = {}
 
     def git(self, *args: str, given: str = "") -> str:
+        """Returns what git prints, or raises `Unanswered`."""
         if self.checkout.git_folder is None:
             raise Unanswered
         options = ("-c", "core.quotePath=false")
@@ -55,13 +57,14 @@ class WorkTree:
         return printed
 
     def git_if_any(self, *args: str, given: str = "") -> str:
+        """Returns what git prints, or nothing if it fails."""
         try:
             return self.git(*args, given=given)
         except Unanswered:
             return ""
 
     def signature(self, path: str) -> str:
-        """Changes when the file does. Empty while a second write could still bear the same time."""
+        """Returns a value that changes when the file does. It is empty while a second write could go unnoticed."""
         if _LEAVES_THE_TREE.search(path):
             return "outside"
         try:
@@ -79,7 +82,7 @@ class WorkTree:
         return self._is_ours(path) and self.signature(path) == ABSENT
 
     def has_file(self, path: str) -> bool:
-        """A plain file of this very repository, which may be looked at."""
+        """Whether the path is a regular file of this very repository, and not private."""
         try:
             is_plain = self._is_ours(path) and stat.S_ISREG(os.lstat(os.path.join(self._top, path)).st_mode)
         except (OSError, ValueError):
@@ -87,7 +90,7 @@ class WorkTree:
         return is_plain and not any(private.matches(f"{self._top}/{path}") for private in self._private)
 
     def content(self, path: str) -> Content | None:
-        """None unless it is text that may be read."""
+        """Reads a file, or returns None unless it is text that may be read."""
         if not self.has_file(path):
             return None
         try:
@@ -97,7 +100,7 @@ class WorkTree:
             return None
 
     def not_ignored(self, paths: Collection[str]) -> list[str]:
-        """Of those that are files. A generated file is on one machine and not on the next."""
+        """Returns the paths that are files and that git does not ignore. Those may be missing on another machine."""
         files = [path for path in paths if self.has_file(path)]
         given = "".join(f"./{path}\0" for path in files)
         ignored = self.git_if_any("check-ignore", "-z", "--stdin", given=given).split("\0") if files else []
@@ -109,7 +112,7 @@ class WorkTree:
 
     @cached_property
     def is_partial(self) -> bool:
-        """Sparse, or never checked out."""
+        """Whether the checkout is sparse or was never checked out, so that a missing file proves nothing."""
         if self.checkout.git_folder is None:
             return not os.path.isdir(self._top)
         index = os.path.join(self._top, self.git("rev-parse", "--git-path", "index"))
@@ -141,7 +144,7 @@ class WorkTree:
         return _split(self.git("diff-tree", "-r", "-z", "--name-only", "--end-of-options", commit, self.head))
 
     def committed_renames(self) -> list[list[str]]:
-        """Old and new paths in the latest commits, oldest first."""
+        """Returns the old and new path of each rename in the latest commits, oldest first."""
         commits = self.git("rev-list", "--reverse", f"--max-count={_COMMITS_FOR_RENAMES}", "HEAD")
         return _pairs(
             self.git("diff-tree", "--stdin", "--no-commit-id", "-r", *_RENAMES, given=commits + "\n")
@@ -151,7 +154,7 @@ class WorkTree:
         return _pairs(self.git("diff-index", "--cached", *_RENAMES, "HEAD"))
 
     def mentioning(self, words: Collection[str], suffixes: Collection[str]) -> dict[str, set[str]]:
-        """For each word, the files with these suffixes that have it."""
+        """Returns, for each word, the files with these suffixes that have it."""
         found: dict[str, set[str]] = {word: set() for word in words}
         if words and self.checkout.git_folder is None:
             for content in filter(None, map(self.content, self.files)):
@@ -159,32 +162,32 @@ class WorkTree:
                     found[word].add(content.path)
             return found
         places = [f":(icase)*{suffix}" for suffix in sorted(suffixes)]
-        for pattern in _patterns(sorted(words)):
-            for line in self._grep(pattern, places).split("\n"):
+        for regex in _patterns(sorted(words)):
+            for line in self._grep(regex, places).split("\n"):
                 path, _, word = line.partition("\0")
                 if word in found:
                     found[word].add(path)
         return found
 
     def sources_mentioning(self, words: Collection[str]) -> dict[str, set[str]]:
-        """As `mentioning`, for the files that can be parsed. Each word is searched for once."""
+        """Does the same for the files that can be parsed, and searches for each word only once."""
         self._in_sources |= self.mentioning(set(words) - self._in_sources.keys(), GRAMMARS)
         return self._in_sources
 
-    def _grep(self, pattern: str, places: list[str]) -> str:
+    def _grep(self, regex: str, places: list[str]) -> str:
         plain = ("--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-I", "-z")
-        dialect = self._dialect_for(pattern)
+        dialect = self._dialect_for(regex)
         started = time.monotonic()
-        printed = self.git_if_any("grep", *plain, "--untracked", "-ow", dialect, "-e", pattern, "--", *places)
+        printed = self.git_if_any("grep", *plain, "--untracked", "-ow", dialect, "-e", regex, "--", *places)
         if time.monotonic() - started >= _GIT_SECONDS:  # else a failure means that nothing matched
             raise Unanswered
         return printed
 
-    def _dialect_for(self, pattern: str) -> str:
-        """Tried first, since a pattern that git refuses would look like one that nothing matches."""
+    def _dialect_for(self, regex: str) -> str:
+        """Finds an option with which git accepts the regex, since a refusal would look like no match."""
         for dialect in ("-P", "-E"):
             with suppress(Unanswered):
-                self.git("log", "--all", dialect, f"--grep={pattern}", "--max-count=0")
+                self.git("log", "--all", dialect, f"--grep={regex}", "--max-count=0")
                 return dialect
         raise Unanswered
 
@@ -199,13 +202,14 @@ class WorkTree:
         return [PrivatePaths(folder) for folder in {self.checkout.top, self.checkout.folder}]
 
     def _is_ours(self, path: str) -> bool:
+        """Whether the path stays inside this repository all the way."""
         parts = path.split("/")
         if _LEAVES_THE_TREE.search(path):
             return False
         return all(self._is_plain("/".join(parts[:end])) for end in range(len(parts)))
 
     def _is_plain(self, folder: str) -> bool:
-        """Neither a link nor another repository."""
+        """Whether a folder is neither a link nor another repository."""
         if folder not in self._plain_folders:
             place = os.path.normpath(os.path.join(self._top, folder))
             is_link = os.path.normcase(os.path.realpath(place)).lower() != os.path.normcase(place).lower()
@@ -214,6 +218,7 @@ class WorkTree:
 
 
 def as_content(path: str, data: bytes) -> Content | None:
+    """Wraps bytes as `Content`, without a BOM or CRLF. Returns None if they are binary or too many."""
     if len(data) > MAX_BYTES or b"\0" in data:
         return None
     return Content(path, data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"))
@@ -229,15 +234,15 @@ def _pairs(printed: str) -> list[list[str]]:
 
 
 def _patterns(words: list[str]) -> list[str]:
-    """As few as may be, since each costs a reading of every file."""
-    pattern, half = _one_of(words), len(words) // 2
-    if len(pattern) > _LONGEST_PATTERN and half:
+    """Returns regexes that together match the words. They are few, since each costs a reading of every file."""
+    regex, half = _one_of(words), len(words) // 2
+    if len(regex) > _LONGEST_PATTERN and half:
         return _patterns(words[:half]) + _patterns(words[half:])
-    return [pattern] if words else []
+    return [regex] if words else []
 
 
 def _one_of(words: list[str]) -> str:
-    """A pattern that tries each shared beginning once, which halves the time of a search."""
+    """Returns a regex that tries each shared beginning once, which halves the time of a search."""
     rests: dict[str, list[str]] = {}
     for word in filter(None, words):
         rests.setdefault(word[0], []).append(word[1:])

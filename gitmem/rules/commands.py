@@ -1,14 +1,14 @@
-"""The commands that are known to build, test and check the project: those that lately passed."""
-
-import re
+"""Finding the commands that build, test and check the project, among those that lately passed in its chats."""
 
 from gitmem.model import Note
+from gitmem.patterns import pattern
 from gitmem.store import layout, records
 from gitmem.store.catalog import Catalog
 
 MOST_CHATS = 20
 MOST_FILES = 6  # of a long chat, the latest
-MOST_BYTES = 2 << 20
+MOST_BYTES = 2 << 20  # of notes read in all
+# A command is an optional folder and variables, an optional runner, one of the roles' commands, and options.
 _SETTING = r"(?:cd [\w.][\w./-]* && )?(?:[A-Z_]+=[\w.:/-]+ )*"
 _RUNNER = (
     r"(?:(?:uv|poetry|pdm|pipenv|hatch) run |(?:bundle|pnpm|yarn) exec |npx |bunx )?(?:[\w./]*python3? -m )?"
@@ -30,12 +30,12 @@ _OPTIONS = (
     r"(?:-[\w=:,-]+|\.|\./\.\.\.|run|src/?|tests?/?))*"
 )
 _PATTERNS = {
-    role: re.compile(rf"{_SETTING}{_RUNNER}(?:{command}){_OPTIONS}") for role, command in _ROLES.items()
+    role: pattern(rf"{_SETTING}{_RUNNER}(?:{command}){_OPTIONS}") for role, command in _ROLES.items()
 }
 
 
 def known_commands(catalog: Catalog, branch: str) -> list[str]:
-    """For each role, the plainest command of the latest chat that has one."""
+    """Returns a line for the rules, or none. For each role it has the shortest command of the latest chat."""
     known: dict[str, str] = {}
     room = MOST_BYTES
     for chat in catalog.chats(branch, MOST_CHATS):
@@ -45,17 +45,15 @@ def known_commands(catalog: Catalog, branch: str) -> list[str]:
             size = catalog.repo.size(blob)
             if size <= room and len(known) < len(_ROLES):
                 room -= size
-                note = (
-                    records.read(catalog.repo, {path: blob})
-                    if b"**Ran** (ok" in catalog.repo.blob(blob)
-                    else None
-                )
-                known = (_passing(note) if isinstance(note, Note) else {}) | known
+                if b"**Ran** (ok" in catalog.repo.blob(blob):  # far quicker than parsing the note
+                    note = records.read(catalog.repo, {path: blob})
+                    known = (_passing(note) if isinstance(note, Note) else {}) | known
     line = " ".join(f"{role}: `{known[role]}`." for role in _ROLES if role in known)
     return [line] if line else []
 
 
 def _passing(note: Note) -> dict[str, str]:
+    """Returns, for each role, the shortest command that passed in this note."""
     steps = (step for turn in note.visible_turns for step in turn.steps)
     passed = {
         step.text.removeprefix("cd . && ").removesuffix(" 2>&1")
@@ -66,6 +64,6 @@ def _passing(note: Note) -> dict[str, str]:
     return {
         role: command
         for command in plainest_last
-        for role, pattern in _PATTERNS.items()
-        if pattern.fullmatch(command)
+        for role, expected in _PATTERNS.items()
+        if expected.fullmatch(command)
     }

@@ -1,4 +1,4 @@
-"""The text of the rules file: a function of the branch heads, the checkout and the settings, but for one line."""
+"""Rendering the rules. Apart from the line on failures, they depend only on memory, checkout and settings."""
 
 import re
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from gitmem.config import Config
 from gitmem.files import shipped
 from gitmem.home import Home
 from gitmem.model import RULES_CONFIDENCE
+from gitmem.patterns import pattern
 from gitmem.project.projects import Project
 from gitmem.rules.commands import known_commands
 from gitmem.rules.ranking import ranked
@@ -35,20 +36,24 @@ _SHARES = {
 _, _DISPUTED, _PREFERENCES, _DECISIONS, _FACTS, _FIXES, _DEAD_ENDS, _COMMANDS = _SHARES
 _FOOTER_ROOM = 70
 _HEALTH_ROOM = 100
-_HEALTH_LINE = re.compile(r"\ngitmem has failed to .*\n\Z")
+_HEALTH_LINE = pattern(r"\ngitmem has failed to .*\n\Z")
 
 
 @dataclass(frozen=True)
 class Rules:
+    """The rendered rules, with an account of which memories are in them and why others are not."""
+
     text: str
-    given: list[Entry]
+    given: list[Entry]  # the memories that are in the text
     left_out: list[tuple[Entry, str]]  # with the reason
     absent: list[str]  # the ids of the memories whose code is not checked out
-    anchored: list[str]  # and of all that depend on the checkout
+    anchored: list[str]  # the ids of all that depend on the checkout
     follows_code: bool  # another checkout of the project could get other rules
 
 
 class _Page:
+    """The sections of the rules while they are filled, within a budget of characters."""
+
     def __init__(self, room: int) -> None:
         self.room = room
         self.sections: dict[str, dict[int, str]] = {section: {} for section in _SHARES}
@@ -56,6 +61,7 @@ class _Page:
         self._whole = room
 
     def add(self, section: str, rank: int, line: str, within_share: bool) -> bool:
+        """Adds a line if it fits the page and, if `within_share`, its section's share. Returns whether it did."""
         size = len(line) + 3 + (0 if self.sections[section] else len(section) + 6)
         if size > self.room or (within_share and self._used[section] + size > _SHARES[section] * self._whole):
             return False
@@ -73,7 +79,7 @@ class _Page:
 
 
 def health_line(home: Home) -> str:
-    """Empty while all is well. It has none of the failure's own words, which may name a path or a host."""
+    """Returns a warning if gitmem has been failing for a day. It quotes no error, which may name a path or host."""
     failing = health.failing_for_a_day(home)
     if not failing:
         return ""
@@ -82,10 +88,12 @@ def health_line(home: Home) -> str:
 
 
 def with_health_line(text: str, line: str) -> str:
+    """Replaces or removes the warning at the end of the rules."""
     return _HEALTH_LINE.sub("", text) + (f"\n{line}\n" if line else "")
 
 
 def render(catalog: Catalog, project: Project, config: Config, health_line: str = "") -> Rules:
+    """Renders the rules for one checkout of a project, within the user's `context_budget`."""
     template = Template((shipped("templates") / "rules.mdc").read_text(encoding="utf-8"))
     top = template.substitute(
         branch=re.sub("-+", "-", project.branch), name=as_rule_text(shorten(project.name, 40))
@@ -98,13 +106,14 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     page = _Page(room - len(top))
     judge = Judge(catalog, project)
     entries = [entry for branch in (project.branch, layout.GLOBAL) for entry in catalog.entries(branch)]
-    worthy, left_out = _worthy(list(filter(judge.holds, entries)))
+    eligible, left_out = _eligible(list(filter(judge.holds, entries)))
     left_out += [(entry, ELSEWHERE) for entry in entries if entry.holds and not judge.holds(entry)]
     stopped = recent_work(catalog, project.branch, config.max_sessions_in_context, judge.code_branch)
     work = [as_rule_text(line) for line in stopped]
     given: dict[int, Entry] = {}
 
     def offer(candidates: list[tuple[int, Entry]], within_share: bool) -> None:
+        """Puts on the page those of these ranked memories that fit."""
         full: set[str] = set()
         for rank, entry in candidates:
             section = _section(entry)
@@ -114,17 +123,20 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
                 elif within_share:
                     full.add(section)
 
-    numbered = list(enumerate(worthy))
+    # Pinned memories come first. Then each section fills its share, and last the best of the rest fill the page.
+    numbered = list(enumerate(eligible))
     offer([item for item in numbered if item[1].pinned], within_share=False)
-    unsaid = [(at, line) for at, line in enumerate(work) if not page.add(WORK, at, line, within_share=at > 0)]
-    not_agents = [item for item in numbered if not item[1].agents_own]
-    offer(not_agents, within_share=True)
+    work_left = [
+        (at, line) for at, line in enumerate(work) if not page.add(WORK, at, line, within_share=at > 0)
+    ]
+    not_by_agent = [item for item in numbered if not item[1].agents_own]
+    offer(not_by_agent, within_share=True)
     for at, line in enumerate(known_commands(catalog, project.branch)):
         page.add(_COMMANDS, at, as_rule_text(line), within_share=False)
-    unsaid = [(at, line) for at, line in unsaid if not page.add(WORK, at, line, within_share=False)]
+    work_left = [(at, line) for at, line in work_left if not page.add(WORK, at, line, within_share=False)]
     offer(numbered, within_share=False)
     over = [(entry, "over the budget") for rank, entry in numbered if rank not in given]
-    missing = len(over) + len(unsaid)
+    missing = len(over) + len(work_left)
     footer = f"\n{count(missing, 'more item')} left out for space: see `gitmem list`.\n" if missing else ""
     text = with_health_line(top + page.text() + footer, health_line)
     follows_code = bool(judge.anchored) or catalog.has_steps_on_code_branches(project.branch)
@@ -138,15 +150,16 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     )
 
 
-def _worthy(entries: list[Entry]) -> tuple[list[Entry], list[tuple[Entry, str]]]:
-    worthy: dict[str, Entry] = {}
+def _eligible(entries: list[Entry]) -> tuple[list[Entry], list[tuple[Entry, str]]]:
+    """Returns the memories that may be in the rules, best first, and the others with the reason."""
+    eligible: dict[str, Entry] = {}
     left_out = []
     for entry in ranked(entries):
         if entry.unsure:
             left_out.append((entry, f"confidence below {RULES_CONFIDENCE}"))
-        elif worthy.setdefault(entry.text.casefold().rstrip("."), entry) is not entry:
+        elif eligible.setdefault(entry.text.casefold().rstrip("."), entry) is not entry:
             left_out.append((entry, "another memory says the same"))
-    return list(worthy.values()), left_out
+    return list(eligible.values()), left_out
 
 
 def _section(entry: Entry) -> str:
@@ -163,6 +176,6 @@ def _line(entry: Entry) -> str:
 
 
 def as_rule_text(text: str) -> str:
-    """In a rule, @path attaches that file, and a comment or heading would change what follows."""
+    """Escapes text for the rules, where @path would attach that file, and a comment or heading alter the rest."""
     text = re.sub(r"(`[^`]*`)|(?<![\w`])(@[\w./~-]*\w)", lambda match: match[1] or f"`{match[2]}`", text)
     return text.replace("<!--", "<\\!--").lstrip("# ")

@@ -1,14 +1,26 @@
-"""The workspaces on this machine, and keeping each one's rules file in step with the branch heads and its checkout."""
+"""Keeping each workspace's rules file in step with memory and with its checkout.
+
+A workspace is a folder that an editor has had open. Its entry in state/workspaces.json says what its rules were made
+from, so that they are rendered again only when one of these has changed:
+
+    written       the heads of memory, the settings and the line on failures
+    fingerprint   what decides the folder's project and privacy
+    position      the code branch and commit that are checked out
+    code          the files that memories are anchored to
+
+The entry also has `off` for a project that is kept out, the name of the rules' `copy`, and all that `describe` gives.
+"""
 
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gitmem import health
+from gitmem import health, state
 from gitmem.code.judge import Judge
-from gitmem.editors.rules_file import packaging_has_changed, remove_rules, write_rules
+from gitmem.editors.rules_file import RULES_PATH, packaging_has_changed, remove_rules, write_rules
 from gitmem.errors import GitmemError
-from gitmem.files import read_state, write_atomically, write_state
+from gitmem.files import write_atomically
+from gitmem.home import Home
 from gitmem.model import digest
 from gitmem.project.checkout import Checkout
 from gitmem.project.position import position
@@ -20,7 +32,7 @@ from gitmem.store.catalog import Catalog
 
 
 def describe(catalog: Catalog, project: Project, rendered: render.Rules) -> dict[str, Any]:
-    """What the prompt hook needs to know of a workspace's rules. It recalls no memory in either list of ids."""
+    """Returns what the prompt hook needs to know of the rules. It recalls no memory in either list of ids."""
     return {
         "branch": project.branch,
         "name": project.name,
@@ -32,91 +44,119 @@ def describe(catalog: Catalog, project: Project, rendered: render.Rules) -> dict
     }
 
 
+def warn_in_rules_files(home: Home) -> None:
+    """Adds the line on failures to every rules file. It needs neither store nor settings, which may be broken."""
+    if not (line := render.health_line(home)):
+        return
+    with home.lock("store"):
+        known = state.WORKSPACES.read(home)
+        # Forget what they were written from, so that the next refresh renders them all and takes the line out.
+        state.WORKSPACES.write(home, {folder: entry | {"written": ""} for folder, entry in known.items()})
+        for folder in map(Path, known):
+            with suppress(GitmemError, OSError, ValueError):
+                write_rules(
+                    folder, render.with_health_line((folder / RULES_PATH).read_bytes().decode(), line)
+                )
+
+
 class Workspaces:
-    """Callers that change anything hold the store's lock."""
+    """The workspaces on this machine. A caller that changes anything holds the store's lock."""
 
     def __init__(self, projects: Projects) -> None:
         self._projects = projects
         self._store = projects.store
-        self._file = self._store.home.state / "workspaces.json"
-        self._uninstalled = self._store.home.state / "uninstalled"
-        self._visited: dict[str, Project] = {}
+        self._home = projects.store.home
+        self._visited: dict[
+            str, Project
+        ] = {}  # by folder: those to check at the next refresh, changed or not
 
     def folders(self, branch: str | None = None) -> list[Path]:
-        return [Path(at) for at, entry in read_state(self._file).items() if branch in (None, entry["branch"])]
+        return [Path(at) for at, entry in self._read().items() if branch in (None, entry["branch"])]
 
     def branch_by_folder(self) -> dict[Path, str]:
-        return {Path(folder): entry["branch"] for folder, entry in read_state(self._file).items()}
+        return {Path(folder): entry["branch"] for folder, entry in self._read().items()}
 
     def branches(self) -> set[str]:
-        return {entry["branch"] for entry in read_state(self._file).values()}
+        return {entry["branch"] for entry in self._read().values()}
 
     def add(self, project: Project | None) -> None:
-        """Its rules file is checked at the next refresh, even if no head has moved: it may have been deleted."""
+        """Registers a checkout. The next refresh checks its rules file even if nothing changed, as it may be gone."""
         if project and project.checkout and project.checkout.folder.is_dir():
             folder = str(project.checkout.folder)
             self._visited[folder] = project
-            known = read_state(self._file)
+            known = self._read()
             if folder not in known:
-                write_state(self._file, known | {folder: {"branch": project.branch, "written": ""}})
+                state.WORKSPACES.write(
+                    self._home, known | {folder: {"branch": project.branch, "written": ""}}
+                )
 
     def refresh(self) -> None:
-        if self._uninstalled.exists():
+        """Rewrites the rules files that are out of date, and forgets the workspaces that are gone."""
+        if state.UNINSTALLED.exists(self._home):
             return
-        known = read_state(self._file)
+        known = self._read()
         current = {}
         for folder, entry in known.items():
-            mark = fingerprint(str(self._store.home.path), folder)
-            if folder not in self._visited and self._is_current(Path(folder), entry, mark):
+            identity = fingerprint(str(self._home.path), folder)
+            if folder not in self._visited and self._is_current(Path(folder), entry, identity):
                 current[folder] = entry
             elif not Path(folder).is_dir():
-                health.clear(self._store.home, f"rules {folder}")
+                health.clear(self._home, f"rules {folder}")
             elif project := self._visited.get(folder) or self._projects.at(Path(folder)):
                 project = self._projects.register(project)
                 top = str(project.checkout.top) if project.checkout else folder
                 # Taken first, so that a change during the writing is noticed afterwards.
-                marks = {"position": position(folder), "top": top, "code": self._code(project.branch, top)}
-                current[folder] = self._write(Path(folder), project) | marks | {"fingerprint": mark}
+                checkout_state = {
+                    "position": position(folder),
+                    "top": top,
+                    "code": self._hash_code(project.branch, top),
+                }
+                current[folder] = (
+                    self._write(Path(folder), project) | checkout_state | {"fingerprint": identity}
+                )
         self._visited.clear()
         if current != known:
             self._save(current)
 
     def forget(self, folder: Path) -> bool:
-        """Remove its rules file. True if it had one."""
+        """Forgets a workspace and removes its rules file. Returns whether it had one."""
         removed = remove_rules(folder)
-        health.clear(self._store.home, f"rules {folder}")
-        self._save({at: entry for at, entry in read_state(self._file).items() if Path(at) != folder})
+        health.clear(self._home, f"rules {folder}")
+        self._save({at: entry for at, entry in self._read().items() if Path(at) != folder})
         return removed
 
     def set_installed(self, installed: bool) -> None:
-        """After an uninstall, no command brings rules files back."""
+        """Records an install or an uninstall. After an uninstall, no command brings rules files back."""
         if installed:
-            self._uninstalled.unlink(missing_ok=True)
+            state.UNINSTALLED.remove(self._home)
         else:
-            self._uninstalled.touch()
+            state.UNINSTALLED.touch(self._home)
 
-    def _inputs(self, branch: str) -> str:
+    def _read(self) -> dict[str, Any]:
+        return state.WORKSPACES.read(self._home)
+
+    def _hash_inputs(self, branch: str) -> str:
         repo = self._store.repo
         heads = (repo.head(self._projects.current(branch).branch), repo.head(layout.GLOBAL))
-        return digest(repr(heads), repr(self._store.config), render.health_line(self._store.home))
+        return digest(repr(heads), repr(self._store.config), render.health_line(self._home))
 
-    def _code(self, branch: str, top: str) -> str:
+    def _hash_code(self, branch: str, top: str) -> str:
         project = Project(branch, "", checkout=Checkout(Path(top), Path(top)))
         return Judge(self._store.catalog, project).signature()
 
-    def _is_current(self, folder: Path, entry: dict[str, Any], mark: str) -> bool:
-        if entry.get("fingerprint") != mark or entry["written"] != self._inputs(entry["branch"]):
+    def _is_current(self, folder: Path, entry: dict[str, Any], identity: str) -> bool:
+        if entry.get("fingerprint") != identity or entry["written"] != self._hash_inputs(entry["branch"]):
             return False
         if entry.get("position") != position(str(folder)):
             return False
-        if entry.get("code") != self._code(entry["branch"], entry.get("top", "")):
+        if entry.get("code") != self._hash_code(entry["branch"], entry.get("top", "")):
             return False
         return bool(entry["off"]) or (
             self._copy(entry["copy"]).exists() and not packaging_has_changed(folder)
         )
 
     def _write(self, folder: Path, project: Project) -> dict[str, Any]:
-        """Its new entry. The prompt hook gets a copy of the rules even where the file is refused."""
+        """Writes the rules file and returns its entry. The prompt hook gets its copy even if the file is refused."""
         entry: dict[str, Any] = {"branch": project.branch, "off": self._projects.privacy(project) == "off"}
         try:
             if entry["off"]:
@@ -128,18 +168,18 @@ class Workspaces:
                 entry |= describe(store.catalog, project, rendered)
                 entry["copy"] = digest(text)
                 if not self._copy(entry["copy"]).exists():
-                    self._store.home.cache.mkdir(0o700, exist_ok=True)
+                    self._home.cache.mkdir(0o700, exist_ok=True)
                     write_atomically(self._copy(entry["copy"]), text)
                 write_rules(folder, text)
         except GitmemError as refusal:
-            health.report(self._store.home, f"rules {folder}", refusal)
+            health.report(self._home, f"rules {folder}", refusal)
             return entry | {"written": ""}
-        health.clear(self._store.home, f"rules {folder}")
-        return entry | {"written": self._inputs(project.branch)}
+        health.clear(self._home, f"rules {folder}")
+        return entry | {"written": self._hash_inputs(project.branch)}
 
     def _save(self, entries: dict[str, Any]) -> None:
-        """Copies are named by their text, so that the hook never pairs one with another's ids."""
-        write_state(self._file, entries)
+        """Saves the entries and deletes unused copies. A copy is named by its text, so it never gets another's ids."""
+        state.WORKSPACES.write(self._home, entries)
         needed = {entry.get("copy") for entry in entries.values()}
         for copy in self._copy("any").parent.glob("*"):
             if copy.name not in needed:
@@ -147,4 +187,4 @@ class Workspaces:
                     copy.unlink()
 
     def _copy(self, name: str) -> Path:
-        return Path(rules_copy(str(self._store.home.path), name))
+        return Path(rules_copy(str(self._home.path), name))

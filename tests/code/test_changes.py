@@ -61,7 +61,7 @@ def test_no_name_or_mark_comes_from_a_secret(coder):
     text = f'password = "{password}"\n{token} = 1\n'
     turn = coder.turn("Configure it", steps=[coder.edit("conf.py", text)])
     stored = json.dumps(turn.code)
-    telling = Content("", text.encode()).marks - Content("", text.replace(password, "x").encode()).marks
+    telling = Content("", text.encode()).shingles - Content("", text.replace(password, "x").encode()).shingles
     assert "password" in stored and token not in stored
     assert telling and not any(f"{mark:06x}" in stored for mark in telling)
 

@@ -1,5 +1,6 @@
-"""What the hook does when the worker cannot load, as after a Python upgrade: warn, and empty raw events of words.
+"""What the hook does when the worker cannot load, as after a Python upgrade.
 
+It warns the user. And since no worker redacts the spool meanwhile, it strips day-old events of their words.
 The hook imports this only then. It needs nothing of the gitmem package, which may be what is broken.
 """
 
@@ -27,25 +28,25 @@ _CHAT = ("conversation_id", "session_id")
 _KEPT = (*_CHAT, "transcript_path", "workspace_roots", "cwd", "cursor_version", "is_background_agent")
 
 
-def attend(home: str, host: str, payload: bytes, reply: bytes, is_prompt: bool) -> bytes:
+def handle(home: str, editor: str, payload: bytes, reply: bytes, is_prompt: bool) -> bytes:
     """Returns the hook's reply, with a warning in it once a day for each editor."""
     state, spool = Path(home, "state"), Path(home, "spool")
-    told = state / f"start-errors-told.{host}"
+    last_warned = state / f"start-errors-told.{editor}"
     # Cursor runs Claude Code's hooks too, and shows nothing of their replies.
-    is_heard = is_prompt and (host == "cursor" or b'"cursor_version"' not in payload)
-    warns = is_heard and not (told.exists() and abs(time.time() - told.stat().st_mtime) < DAY)
+    is_shown = is_prompt and (editor == "cursor" or b'"cursor_version"' not in payload)
+    warns = is_shown and not (last_warned.exists() and abs(time.time() - last_warned.stat().st_mtime) < DAY)
     events = [found for name in sorted(os.listdir(spool)) if (found := _EVENT.fullmatch(name.lstrip(".")))]
-    if not (warns or any(map(_is_overdue, events))) or _worker_loads():
+    if not (warns or any(map(_is_old, events))) or _worker_loads():
         return reply
-    _reduce(spool, events)
+    _strip_old_events(spool, events)
     if not warns:
         return reply
-    told.touch()
-    return json.dumps(_with_warning(json.loads(reply), host)).encode()
+    last_warned.touch()
+    return json.dumps(_with_warning(json.loads(reply), editor)).encode()
 
 
 def _worker_loads() -> bool:
-    """The errors on record may be from before a repair. A Python that is slow to answer is busy loading."""
+    """Tries to load the worker, since the errors on record may predate a repair. A slow answer counts as yes."""
     command = [
         sys.executable,
         "-E",
@@ -59,10 +60,10 @@ def _worker_loads() -> bool:
         return True
 
 
-def _with_warning(reply: dict[str, Any], host: str) -> dict[str, Any]:
-    """Cursor shows the user nothing from a hook, and not every front end of the others does, so the agent is asked."""
+def _with_warning(reply: dict[str, Any], editor: str) -> dict[str, Any]:
+    """Adds the warning to a reply. The agent is asked to pass it on, since not all editors show a hook's text."""
     holder, key = reply, "additional_context"
-    if host != "cursor":
+    if editor != "cursor":
         reply["systemMessage"] = WARNING
         holder = reply.setdefault("hookSpecificOutput", {"hookEventName": "UserPromptSubmit"})
         key = "additionalContext"
@@ -70,24 +71,24 @@ def _with_warning(reply: dict[str, Any], host: str) -> dict[str, Any]:
     return reply
 
 
-def _is_overdue(event: re.Match[str]) -> bool:
+def _is_old(event: re.Match[str]) -> bool:
     return event[2] != _STUB and abs(time.time() - int(event[1]) / 1e9) > DAY
 
 
-def _reduce(spool: Path, events: list[re.Match[str]]) -> None:
+def _strip_old_events(spool: Path, events: list[re.Match[str]]) -> None:
     """Replaces the events of each chat that has waited a day with one wordless event, which ends the chat.
 
     A worker that takes that event reads the chat's transcript, under the usual privacy rules.
     """
-    if not any(map(_is_overdue, events)):
+    if not any(map(_is_old, events)):
         return
     chats = defaultdict(list)
     for event in events:
         header, fields = _read(spool, event)
         chat = next((str(fields[name]) for name in _CHAT if fields.get(name)), "")
         chats[event[3], chat].append((event, header, fields))
-    for (host, chat), found in chats.items():
-        if not any(_is_overdue(event) for event, _, _ in found):
+    for (editor, chat), found in chats.items():
+        if not any(_is_old(event) for event, _, _ in found):
             continue
         stub = ""
         if chat:
@@ -96,24 +97,24 @@ def _reduce(spool: Path, events: list[re.Match[str]]) -> None:
                 for _, header, fields in found
             }
             # A transcript does not say which turns were paused, or made in which project. In doubt, all stay out.
-            withheld = len(places) > 1 or any(event[5] for event, _, _ in found)
+            keep_out = len(places) > 1 or any(event[5] for event, _, _ in found)
             last, header, _ = found[-1]
             kept = {name: value for _, _, fields in found for name, value in fields.items()}
             kept["hook_event_name"] = (
-                "sessionEnd" if host == "cursor" or "cursor_version" in kept else "SessionEnd"
+                "sessionEnd" if editor == "cursor" or "cursor_version" in kept else "SessionEnd"
             )
-            stub = f"{last[1]}-{_STUB}.{host}.sessionEnd{'.paused' * withheld}"
-            aside = spool / f".{last[1]}-{os.getpid()}.stub"
-            aside.touch(0o600)
-            aside.write_bytes(header + b"\0" + json.dumps(kept).encode())
-            aside.replace(spool / stub)
+            stub = f"{last[1]}-{_STUB}.{editor}.sessionEnd{'.paused' * keep_out}"
+            temporary = spool / f".{last[1]}-{os.getpid()}.stub"
+            temporary.touch(0o600)
+            temporary.write_bytes(header + b"\0" + json.dumps(kept).encode())
+            temporary.replace(spool / stub)
         for event, _, _ in found:
             for name in {event[0], "." + event[0]} - {stub}:
                 (spool / name).unlink(missing_ok=True)
 
 
 def _read(spool: Path, event: re.Match[str]) -> tuple[bytes, dict[str, Any]]:
-    """What the hook wrote before the payload, and the payload's wordless fields."""
+    """Returns the folder that the hook wrote before the payload, and those fields that hold no words of the chat."""
     with suppress(OSError, ValueError, AttributeError, RecursionError):
         header, _, payload = (spool / event[0]).read_bytes().partition(b"\0")
         fields = json.loads(payload.decode("utf-8-sig", errors="replace"))
