@@ -82,6 +82,16 @@ def install_packages(environment: Path, *arguments: str | Path) -> None:
         sys.exit(f"Could not install into {environment}. Fix the error above, then try again.")
 
 
+def install_gitmem(environment: Path) -> None:
+    """Compiles only the modules that gitmem loads. Bytecode for all the rest would take another 50 MB."""
+    install_packages(environment, "--no-compile", CHECKOUT)
+    warm_up = (
+        "import compileall, gitmem; compileall.compile_dir(gitmem.__path__[0], quiet=2); "
+        "import gitmem.cli.main, gitmem.mcp.server, gitmem.search.ranking"
+    )
+    works(program(environment, "python"), "-I", "-c", warm_up)
+
+
 def is_ours(link: Path, command: Path) -> bool:
     if WINDOWS:
         # pip's launcher holds the path of its environment.
@@ -118,7 +128,7 @@ def main(options: list[str]) -> int:
     environment = data_folder() / "gitmem" / "venv"
     print(f"Installing gitmem into {environment} ...", flush=True)
     make_environment(environment)
-    install_packages(environment, CHECKOUT)
+    install_gitmem(environment)
     command = program(environment, "gitmem")
     print(link_command(command, Path.home() / ".local" / "bin"), flush=True)
     return subprocess.run([command, "init", *options]).returncode

@@ -18,7 +18,7 @@ from mcp import Client, StdioServerParameters
 
 from benchmarks.rig import machine_with_project, wait_for_workers
 from gitmem.search.embedding_files import FOLDER_VARIABLE
-from install import CHECKOUT, program
+from install import CHECKOUT, install_gitmem, make_environment, program
 
 QUERY = "why did the deploy to staging fail"
 
@@ -27,11 +27,13 @@ def megabytes_on_disk(folder: Path) -> float:
     return sum(path.lstat().st_blocks for path in folder.rglob("*")) * 512 / 2**20
 
 
-def install_into(environment: Path, model: Path) -> None:
-    """As a user would: pip compiles every module, and the environment keeps its own pip."""
-    python = program(environment, "python")
+def install_with_pip(environment: Path) -> None:
+    """pip compiles every module of every package, which install.py does not."""
     subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", CHECKOUT], check=True)
+    subprocess.run([program(environment, "python"), "-m", "pip", "install", "--quiet", CHECKOUT], check=True)
+
+
+def download_model(environment: Path, model: Path) -> None:
     download = [program(environment, "gitmem"), "embeddings", "download"]
     subprocess.run(download, env=os.environ | {FOLDER_VARIABLE: str(model)}, check=True, capture_output=True)
 
@@ -49,9 +51,9 @@ async def server_megabytes(python: Path, environment: dict[str, str], project: P
 def main(chats: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="gitmem-weight-") as scratch:
         environment, model = Path(scratch, "environment"), Path(scratch, "model")
-        install_into(environment, model)
-        packages, files = megabytes_on_disk(environment), megabytes_on_disk(model)
-        print(f"installed: {packages + files:.0f} MB, of which the model is {files:.0f} MB")
+        make_environment(environment)
+        install_gitmem(environment)
+        download_model(environment, model)
         with machine_with_project() as (machine, project):
             machine.environment[FOLDER_VARIABLE] = str(Path(scratch, "no model"))
             machine.gitmem("import", *sorted(chats.glob("*.jsonl")), "--project", project).check_returncode()
@@ -61,6 +63,15 @@ def main(chats: Path) -> None:
                 variables = machine.environment | {FOLDER_VARIABLE: str(Path(scratch, folder))}
                 used = anyio.run(server_megabytes, program(environment, "python"), variables, project)
                 print(f"MCP server after a search, {label}: {used:.0f} MB")
+        install_with_pip(Path(scratch, "by pip"))
+        files = megabytes_on_disk(model)
+        for label, folder in (
+            ("install.py, after those searches", environment),
+            ("pip", Path(scratch, "by pip")),
+        ):
+            print(
+                f"Installed by {label}: {megabytes_on_disk(folder) + files:.0f} MB, {files:.0f} of them the model"
+            )
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ COMMANDS = {
     "uninstall": ("Set up", "setup.uninstall"),
     "projects": ("Set up", "projects.projects"),
     "config": ("Set up", "settings.config"),
+    "embeddings": ("Set up", "embeddings.embeddings"),
     "doctor": ("Set up", "doctor.doctor"),
     "demo": ("Set up", "demo.demo"),
     "status": ("Look", "status.status"),

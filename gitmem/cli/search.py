@@ -10,11 +10,12 @@ import typer
 from gitmem.app import projects
 from gitmem.app import search as searching
 from gitmem.cli.common import AtOption, JsonOption, ProjectOption, open_app
-from gitmem.cli.output import page, paint, print_json, say, short_chat_id, with_progress
+from gitmem.cli.output import page, paint, print_json, say, short_chat_id, warn, with_progress
 from gitmem.dates import local
 from gitmem.index.items import CITED_KINDS, ITEM_KINDS
 from gitmem.index.query import Hit
 from gitmem.project.projects import Project
+from gitmem.search import embedding_files
 from gitmem.search.snippets import matches, snippet
 from gitmem.store import layout
 
@@ -71,6 +72,8 @@ def search(
         page(line for hit in hits for line in _lines(hit, request.text, names if everywhere else {}))
     else:
         say("Nothing found." + ("" if everywhere else " `--all-projects` searches the other projects too."))
+    if words and not as_json and not embedding_files.has_model():
+        warn(embedding_files.HINT)
 
 
 def _in_repository(file: str, project: Project | None) -> str:

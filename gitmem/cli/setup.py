@@ -15,6 +15,7 @@ from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.llm.choice import settings_for
 from gitmem.project.privacy import STRICTNESS
+from gitmem.search import embedding_files
 
 GlobalOption = Annotated[bool, typer.Option("--global", help="The hooks for every project.")]
 HereOption = Annotated[bool, typer.Option("--here", help="The hooks for this project alone.")]
@@ -67,6 +68,8 @@ def init(
         chosen = _ask_for_model()
     settings.choose_model(app, chosen)
     say(*_what_leaves(app), *settings.what_the_model_gets(app))
+    if not embedding_files.has_model():
+        say(embedding_files.HINT)
     if days is not None or not existed:
         from gitmem.cli.imports import offer
 
