@@ -1,1 +1,1 @@
-"""Importing past chats and other tools' memory, and exporting gitmem's own."""
+"""Imports past chats, other tools' memory and exports (`pipeline`), and exports gitmem's own (`export`)."""

@@ -4,8 +4,10 @@ import os
 from functools import cached_property
 from pathlib import Path
 
+from gitmem import known_secrets
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project, Projects
+from gitmem.redact.registry import Registry
 from gitmem.rules.workspaces import Workspaces
 from gitmem.store import erasures, layout
 from gitmem.store.purges import all_erased
@@ -27,6 +29,11 @@ class Destination:
     def erased(self) -> erasures.Erasure:
         """All that was ever purged, which no import may bring back."""
         return all_erased(self.store)
+
+    @cached_property
+    def secrets(self) -> Registry:
+        """The secrets known on this machine, which are masked in whatever is imported."""
+        return known_secrets.registry(self.store.home)
 
     def is_kept_out(self, project: Project) -> bool:
         return self.projects.privacy(project) == "off"

@@ -1,10 +1,11 @@
-"""Memory as JSON that `import` restores, or as a folder of Markdown."""
+"""Exports memory, as JSON that `import` restores or as a folder of Markdown."""
 
 import json
 import os
 from dataclasses import replace
 from pathlib import Path
 
+from gitmem import known_secrets
 from gitmem.config import ROUTE
 from gitmem.errors import FormatError, GitmemError
 from gitmem.files import write_atomically
@@ -16,31 +17,32 @@ from gitmem.store import erasures, layout, records
 from gitmem.store.branch_files import ProjectFile, read_project
 from gitmem.store.store import Store
 from gitmem.transfer import export_format
-from gitmem.transfer.export_format import Part
+from gitmem.transfer.export_format import ExportedProject
 
 
-def gather(projects: Projects, chosen: list[Project], faults: list[str]) -> list[Part]:
-    """Global memory and these projects. Files that cannot be read are named in `faults`."""
+def gather(projects: Projects, chosen: list[Project], faults: list[str]) -> list[ExportedProject]:
+    """Reads global memory and the chosen projects, redacted. Files that cannot be read are named in `faults`."""
     heads = projects.store.repo.heads()
     everything = [Project(layout.GLOBAL, "global"), *chosen]
     return [_part(projects, each, heads[each.branch], faults) for each in everything if each.branch in heads]
 
 
-def json_text(store: Store, parts: list[Part]) -> str:
+def json_text(store: Store, parts: list[ExportedProject]) -> str:
+    """Returns the JSON export's text."""
     listed = [export_format.as_json(part, store.catalog.statuses(part.branch)) for part in parts]
-    export = {export_format.MARK: export_format.VERSION, "exported": stamp(), "projects": listed}
+    export = {export_format.VERSION_KEY: export_format.VERSION, "exported": stamp(), "projects": listed}
     return json.dumps(export, indent=2, ensure_ascii=False)
 
 
 def write_json(path: Path, text: str) -> None:
-    """It replaces an earlier export, and nothing else."""
+    """Writes an export to a file. It replaces an earlier export, but no other file."""
     if os.path.lexists(path) and not _is_replaceable(path):
         raise GitmemError(f"{path} is there already, and is no gitmem export. Give the name of a new file.")
     write_atomically(path, text + "\n")
 
 
-def write_markdown(store: Store, parts: list[Part], folder: Path) -> int:
-    """What holds today, and the chats. Nothing is written if anything would be overwritten."""
+def write_markdown(store: Store, parts: list[ExportedProject], folder: Path) -> int:
+    """Writes the current memories and the chats, and returns the number of files. It overwrites nothing."""
     files = {folder / path: content for part in parts for path, content in _markdown(store, part).items()}
     for above in {
         folder,
@@ -60,10 +62,12 @@ def write_markdown(store: Store, parts: list[Part], folder: Path) -> int:
     return len(files)
 
 
-def _part(projects: Projects, project: Project, head: str, faults: list[str]) -> Part:
-    repo = projects.store.repo
+def _part(projects: Projects, project: Project, head: str, faults: list[str]) -> ExportedProject:
+    repo, secrets = projects.store.repo, known_secrets.registry(projects.store.home)
     described = read_project(repo, head) or ProjectFile(project.name, [])
-    part = Part(project.branch, project.name, sorted(aliases.current({*project.aliases, *described.aliases})))
+    part = ExportedProject(
+        project.branch, project.name, sorted(aliases.current({*project.aliases, *described.aliases}))
+    )
     part.extra, part.purges = described.extra, sorted(erasures.carried(repo, head))
     routed = [route.partition(ROUTE)[0] for route in projects.store.config.project_remotes]
     part.private = project.branch != layout.GLOBAL and (
@@ -73,7 +77,7 @@ def _part(projects: Projects, project: Project, head: str, faults: list[str]) ->
         try:
             if (record := records.read(repo, change.after, head)) is None:
                 raise FormatError("it cannot be read")
-            part.records.append(export_format.cleaned(record))
+            part.records.append(export_format.cleaned(record, secrets))
         except FormatError as fault:
             faults.append(f"{min(change.after)} in {project.name}: {fault}")
     return part
@@ -87,7 +91,8 @@ def _is_replaceable(path: Path) -> bool:
     return not opening or export_format.is_export(opening.decode("utf-8-sig", errors="replace"))
 
 
-def _markdown(store: Store, part: Part) -> dict[str, bytes]:
+def _markdown(store: Store, part: ExportedProject) -> dict[str, bytes]:
+    """Returns a project's files by path, without what was undone."""
     top = "global" if part.branch == layout.GLOBAL else part.branch.removeprefix(layout.PROJECT_PREFIX)
     statuses = store.catalog.statuses(part.branch)
     files = {}

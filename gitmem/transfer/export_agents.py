@@ -1,4 +1,4 @@
-"""Chosen memories as a section for a team's AGENTS.md."""
+"""Exports chosen memories as a section for a team's AGENTS.md."""
 
 import re
 
@@ -23,7 +23,7 @@ _PERSONAL = re.compile(
 
 
 def for_the_team(catalog: Catalog, project: Project) -> list[Entry]:
-    """Those of the project that are sure and undisputed, and about the work and not about one person."""
+    """Returns the project's memories that are sure, undisputed, and about the work and not one person."""
     sure = [
         entry
         for entry in ranked(lookup.memories(catalog, project))
@@ -33,6 +33,7 @@ def for_the_team(catalog: Catalog, project: Project) -> list[Entry]:
 
 
 def section(entries: list[Entry]) -> str:
+    """Returns the memories as Markdown, grouped by kind."""
     lines: dict[str, dict[str, str]] = {heading: {} for heading in (*_HEADINGS.values(), _DEAD_ENDS, _NEXT)}
     for entry in entries:
         if not entry.holds:
@@ -44,7 +45,7 @@ def section(entries: list[Entry]) -> str:
 
 
 def _is_personal(catalog: Catalog, entry: Entry) -> bool:
-    """A distilled statement has lost the "I prefer" that its source still has."""
+    """Whether a memory is about one person. Its sources count too: distilling drops an "I prefer"."""
     memory = catalog.memory(entry.branch, entry.id)
     if memory is None or memory.personal or _PERSONAL.search(entry.text):
         return True

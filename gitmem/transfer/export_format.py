@@ -1,4 +1,4 @@
-"""The JSON export's shape. What is written is redacted, and what is read is checked and redacted too."""
+"""The shape of the JSON export. What is written is redacted, and what is read is checked and redacted too."""
 
 import math
 import re
@@ -13,12 +13,13 @@ from gitmem.model import Memory, Note, Source, Step, Turn, Undone
 from gitmem.project.remote_url import without_credentials
 from gitmem.project.rename import MAX_NAME
 from gitmem.redact import MASK, Redactor, redact
+from gitmem.redact.registry import Registry
 from gitmem.store import layout, optional_fields, records
 from gitmem.store.optional_fields import as_dict
 from gitmem.store.records import Record
 from gitmem.text import one_line, printable, shorten
 
-MARK, VERSION = "gitmem_export", 1
+VERSION_KEY, VERSION = "gitmem_export", 1
 MAX_NESTING = 20
 MAX_NOTE_BYTES = 60 << 20
 _NO_SECRET = re.compile(r"[0-9a-f]{0,12}(?:-\d{1,6})?|[a-z]{1,12}|[\d:.TZ-]{24}")  # ids, labels and times
@@ -27,8 +28,8 @@ _ALIAS = re.compile(r"(?:remote|root|folder|moved|linked):\S.{0,500}")
 
 
 @dataclass
-class Part:
-    """A project, or global memory."""
+class ExportedProject:
+    """A project's records and description, or those of global memory."""
 
     branch: str
     name: str = ""
@@ -40,10 +41,12 @@ class Part:
 
 
 def is_export(opening: str) -> bool:
-    return opening.lstrip().startswith("{") and bool(re.search(rf'(?<!\\)"{MARK}"\s*:', opening))
+    """Whether a file that starts with this text is an export."""
+    return opening.lstrip().startswith("{") and bool(re.search(rf'(?<!\\)"{VERSION_KEY}"\s*:', opening))
 
 
-def as_json(part: Part, statuses: dict[str, str]) -> dict[str, Any]:
+def as_json(part: ExportedProject, statuses: dict[str, str]) -> dict[str, Any]:
+    """Returns a project's entry in the export. `statuses` are by memory id, and only for people to read."""
     memories = [record for record in part.records if isinstance(record, Memory)]
     return {
         "scope": "global" if part.branch == layout.GLOBAL else "project",
@@ -53,34 +56,35 @@ def as_json(part: Part, statuses: dict[str, str]) -> dict[str, Any]:
     }
 
 
-def parse(export: Any, faults: list[str]) -> list[Part]:
-    """A record or a project that is not sound is named in `faults`, and the rest is read."""
+def parse(export: Any, faults: list[str], secrets: Registry) -> list[ExportedProject]:
+    """Reads an export's projects. A record or a project that is not sound is named in `faults` and left out."""
     if not isinstance(export, dict) or not isinstance(export.get("projects"), list):
         raise FormatError("it has no list of `projects`")
-    if export.get(MARK) != VERSION:
+    if export.get(VERSION_KEY) != VERSION:
         raise GitmemError(
             f"This gitmem reads exports of version {VERSION}, and that is another. Upgrade gitmem."
         )
     parts = []
     for number, given in enumerate(export["projects"], 1):
         try:
-            parts.append(_part(given, faults))
+            parts.append(_part(given, faults, secrets))
         except FormatError as fault:
             faults.append(f"project {number}: {fault}")
     return parts
 
 
-def cleaned(record: Record) -> Record:
-    """The same record if it holds no secret. A file written by hand has not been through capture."""
+def cleaned(record: Record, secrets: Registry) -> Record:
+    """Returns a record with its secrets masked. A file that was written by hand has not been through capture."""
     given = _plain(as_dict(record))
-    return record if (safe := _redacted(given)) == given else _record(type(record), safe, given)
+    return record if (safe := _redacted(given, secrets)) == given else _record(type(record), safe, given)
 
 
 def is_safe_path(path: str) -> bool:
+    """Whether a path from an export can name a record's file, in the store and on any disk."""
     return bool(_SAFE_PATH.fullmatch(path)) and path == layout.live_path(path)
 
 
-def _part(given: Any, faults: list[str]) -> Part:
+def _part(given: Any, faults: list[str], secrets: Registry) -> ExportedProject:
     if not isinstance(given, dict):
         raise FormatError("it is not an object")
     lists = {Memory: given.get("memories", []), Note: given.get("chats", [])}
@@ -91,7 +95,7 @@ def _part(given: Any, faults: list[str]) -> Part:
         for name in ("branch", "name", "aliases", "private", "purges", "extra")
         if name in given
     }
-    part: Part = _typed(Part, _redacted(_plain(known)), "it")
+    part: ExportedProject = _typed(ExportedProject, _redacted(_plain(known), secrets), "it")
     part.name = shorten(one_line(part.name), MAX_NAME) or "project"
     part.aliases = [one_line(without_credentials(alias)) for alias in part.aliases if _ALIAS.fullmatch(alias)]
     if not part.aliases and part.branch not in (layout.GLOBAL, layout.UNFILED):
@@ -100,14 +104,17 @@ def _part(given: Any, faults: list[str]) -> Part:
         for number, entry in enumerate(listed, 1):
             try:
                 plain = _plain(entry)
-                part.records.append(_record(kind, _redacted(plain), plain))
+                part.records.append(_record(kind, _redacted(plain, secrets), plain))
             except FormatError as fault:
                 faults.append(f"{'memory' if kind is Memory else 'chat'} {number} of {part.name}: {fault}")
     return part
 
 
 def _record(kind: type, safe: Any, given: Any) -> Record:
-    """Written and read back, so that only what the store can read gets into it."""
+    """Makes a record from its redacted fields, `safe`.
+
+    It is rendered and parsed by the store's own code, so that only what the store can read gets into it.
+    """
     record: Record = _typed(kind, safe, "it")
     if isinstance(record, Memory):
         names = [record.id, *record.supersedes, *record.disputes]
@@ -139,6 +146,7 @@ def _record(kind: type, safe: Any, given: Any) -> Record:
 
 
 def _typed(kind: Any, value: Any, name: str) -> Any:
+    """Converts a JSON value to a type from the model's annotations, or raises FormatError."""
     if is_dataclass(kind) and isinstance(kind, type) and isinstance(value, dict):
         return _instance(kind, value)
     if get_origin(kind) is list and isinstance(value, list):
@@ -159,7 +167,7 @@ def _typed(kind: Any, value: Any, name: str) -> Any:
 
 
 def _instance(kind: type, given: dict[str, Any]) -> Any:
-    """A field that this version does not know is kept with the other unknown ones."""
+    """Makes a dataclass from an object. A field that this version does not know is kept in `extra`."""
     types = _types(kind)
     for known in fields(kind):
         if known.name not in given and known.default is MISSING and known.default_factory is MISSING:
@@ -183,7 +191,7 @@ def _types(kind: type) -> dict[str, Any]:
 
 
 def _plain(value: Any, depth: int = 0) -> Any:
-    """What YAML has and JSON lacks, such as a date, becomes text."""
+    """Converts a value to plain JSON. What YAML has and JSON lacks, such as a date, becomes text."""
     if depth > MAX_NESTING + 4:
         raise FormatError(f"it nests deeper than {MAX_NESTING}")
     if isinstance(value, dict):
@@ -194,8 +202,9 @@ def _plain(value: Any, depth: int = 0) -> Any:
     return value if value is None or is_number else printable(str(value))
 
 
-def _redacted(record: Any) -> Any:
-    redactor = Redactor("export")
+def _redacted(record: Any, secrets: Registry) -> Any:
+    """Masks the secrets in every text of a JSON value, after learning them from all of it."""
+    redactor = Redactor("export", registry=secrets)
     for text in [*texts_in(record), *_unknown_fields(record)]:
         if not _NO_SECRET.fullmatch(text):
             redactor.learn(text)
@@ -219,7 +228,7 @@ def _redacted(record: Any) -> Any:
 
 
 def _unknown_fields(value: Any) -> Iterator[str]:
-    """With their names, which may be all that shows a value to be secret."""
+    """Yields each unknown field with its name, which may be all that shows its value to be secret."""
     pairs = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     for name, inner in pairs:
         if isinstance(name, str) and name not in _FIELDS and isinstance(inner, str):
@@ -229,5 +238,5 @@ def _unknown_fields(value: Any) -> Iterator[str]:
 
 _FIELDS = {
     "status",
-    *(known.name for kind in (Part, Memory, Source, Note, Turn, Step) for known in fields(kind)),
+    *(known.name for kind in (ExportedProject, Memory, Source, Note, Turn, Step) for known in fields(kind)),
 }

@@ -7,15 +7,17 @@ from pathlib import Path
 
 from gitmem.errors import FormatError, GitmemError
 from gitmem.project.projects import Project, Projects
+from gitmem.redact.registry import Registry
 from gitmem.rules.workspaces import Workspaces
 from gitmem.transfer import restore
 from gitmem.transfer.chats.plan import Plan, Planner, Progress, quietly
 from gitmem.transfer.chats.run import import_chats
 from gitmem.transfer.destination import Destination
+from gitmem.transfer.project_match import Ask
 from gitmem.transfer.tally import Tally
 from gitmem.transfer.tools import cursor_mem, hub, plain
-from gitmem.transfer.tools.found import Ask, Found
-from gitmem.transfer.tools.store_found import store_found
+from gitmem.transfer.tools.found import ToolMemory
+from gitmem.transfer.tools.writer import write_memory
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class MemorySource:
     """A format that holds memory which is not an editor's chat. Sources are only ever read."""
 
     recognises: Callable[[Path], bool]
-    read: Callable[[Path], Found | restore.Export]
+    read: Callable[[Path, Registry], ToolMemory | restore.Export]  # given the secrets to mask
 
 
 # The first that recognises a path reads it. Chats are read by the editors themselves: see `chats.sources`.
@@ -108,9 +110,9 @@ class Import:
         try:
             if not (source := memory_source(path)):
                 raise FormatError("it changed while it was being read")
-            content = source.read(path)
-            if isinstance(content, Found):
-                return store_found(self._destination, content, self._project, self._ask)
+            content = source.read(path, self._destination.secrets)
+            if isinstance(content, ToolMemory):
+                return write_memory(self._destination, content, self._project, self._ask)
             return restore.restore(self._destination, content, self._project)
         except FormatError as fault:
             raise GitmemError(f"Cannot import {path}: {fault}. Mend it, or give another copy.") from None

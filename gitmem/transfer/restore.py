@@ -1,4 +1,4 @@
-"""Restoring gitmem's own JSON export. It only adds: what was changed, undone or purged here since then stays so."""
+"""Restores gitmem's own JSON export. It only adds: what was changed, undone or purged here since stays so."""
 
 import re
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gitmem.model import Memory, Note, digest
 from gitmem.project.projects import UNFILED, Project, Projects
+from gitmem.redact.registry import Registry
 from gitmem.store import erasures, layout, records
 from gitmem.store.branch_files import ProjectFile
 from gitmem.store.erasures import Erasure
@@ -19,7 +20,7 @@ from gitmem.sync.purge import erase
 from gitmem.text import overlaps, slug
 from gitmem.transfer import export_format
 from gitmem.transfer.destination import GLOBAL_MEMORY, Destination
-from gitmem.transfer.export_format import Part
+from gitmem.transfer.export_format import ExportedProject
 from gitmem.transfer.tally import Tally
 from gitmem.transfer.tools import source_files
 
@@ -34,16 +35,17 @@ def recognises(path: Path) -> bool:
 class Export:
     """An export that has been read, with the faults of the records that could not be."""
 
-    parts: list[Part]
+    parts: list[ExportedProject]
     faults: list[str]
 
 
-def read(path: Path) -> Export:
+def read(path: Path, secrets: Registry) -> Export:
     faults: list[str] = []
-    return Export(export_format.parse(source_files.json_of(path), faults), faults)
+    return Export(export_format.parse(source_files.json_of(path), faults, secrets), faults)
 
 
 def restore(destination: Destination, export: Export, given: Project | None) -> Tally:
+    """Adds each exported project's records to that project, or to `given`. Global memory stays global."""
     tally = Tally(TOOL, destination.dry_run, skipped=export.faults)
     for part in export.parts:
         with destination.store.lock():
@@ -51,7 +53,7 @@ def restore(destination: Destination, export: Export, given: Project | None) -> 
     return tally
 
 
-def _restore(destination: Destination, part: Part, given: Project | None, tally: Tally) -> None:
+def _restore(destination: Destination, part: ExportedProject, given: Project | None, tally: Tally) -> None:
     store, dry_run, own = destination.store, destination.dry_run, _own_project(destination.projects, part)
     project = given if given and own is not GLOBAL_MEMORY else own
     purges = known_purges(store)
@@ -81,8 +83,11 @@ def _restore(destination: Destination, part: Part, given: Project | None, tally:
     return None
 
 
-def _own_project(projects: Projects, part: Part) -> Project:
-    """An export never joins two projects, nor takes over a branch by naming it."""
+def _own_project(projects: Projects, part: ExportedProject) -> Project:
+    """Returns the project here that an exported one is, by its aliases, or a new one.
+
+    An export never joins two projects, nor takes over a branch by naming it.
+    """
     if part.branch in (layout.GLOBAL, layout.UNFILED):
         return GLOBAL_MEMORY if part.branch == layout.GLOBAL else UNFILED
     known = projects.all()
@@ -99,6 +104,7 @@ def _own_project(projects: Projects, part: Part) -> Project:
 
 
 def _unpurged(erased: Erasure, record: Record) -> Record | None:
+    """Returns a record without what purges have erased, or None if nothing is left."""
     path = layout.stored_path(record)
     changes = erase.erased(erased, path, records.render(record)) if erased else {}
     left = (records.parse(path, content) for path, content in changes.items() if content)
@@ -106,7 +112,7 @@ def _unpurged(erased: Erasure, record: Record) -> Record | None:
 
 
 def _add(draft: Draft, record: Record | None) -> str:
-    """What it counts as. Empty if it brings nothing new."""
+    """Adds or merges a record. Returns the tally's name for that, or nothing if it brought nothing new."""
     catalog = draft.store.catalog
     if record is None:
         return ""
@@ -133,7 +139,7 @@ def _add(draft: Draft, record: Record | None) -> str:
 
 
 def _was_undone_here(draft: Draft, memory: Memory) -> bool:
-    """Under another id, as when the two machines distilled the passage differently."""
+    """Whether a memory was undone under another id, as when two machines distilled a passage differently."""
     return bool(memory.standing_sources and not memory.undone) and all(
         source.turn
         and any(

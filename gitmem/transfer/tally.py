@@ -41,7 +41,7 @@ class Tally:
         ] or [f"Nothing new from {self.source}."]
         if self.known:
             lines.append(f"Left as they were, being known or undone already: {count(self.known, 'item')}.")
-        return [*map(_safe, lines + self.remarks), *(f"Skipped {_safe(line)}." for line in self.skipped)]
+        return [*map(shown, lines + self.remarks), *(f"Skipped {shown(line)}." for line in self.skipped)]
 
     @property
     def figures(self) -> dict[str, Any]:
@@ -50,7 +50,7 @@ class Tally:
             "source": self.source,
             "dry_run": self.dry_run,
             "known": self.known,
-            "skipped": list(map(_safe, self.skipped)),
+            "skipped": list(map(shown, self.skipped)),
             **_numbers(sum(self._added.values(), Counter())),
             "projects": [
                 {"project": name, "branch": branch, **_numbers(counts)}
@@ -77,6 +77,6 @@ def _numbers(counts: Counter[str]) -> dict[str, int]:
     return {name: counts[name] for name in ("chats", "memories", "merged")}
 
 
-def _safe(line: str) -> str:
-    """Names and paths come from the source, so they may hold secrets or control characters."""
+def shown(line: str) -> str:
+    """Makes a line safe to show. Names and paths come from the source, and may hold secrets or control codes."""
     return one_line(redact(printable(line)))

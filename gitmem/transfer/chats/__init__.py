@@ -1,1 +1,1 @@
-"""Starting full: finding the chats that editors have kept, and taking each into its own project."""
+"""Imports the chats that editors have kept, each into its own project."""

@@ -13,8 +13,8 @@ from gitmem.ledger import Ledger
 from gitmem.project.projects import Project, Projects
 from gitmem.store.batch_flush import flushing_together
 from gitmem.transfer.chats import sources
+from gitmem.transfer.chats.cache import ImportCache
 from gitmem.transfer.chats.plan import PastChat, Plan, Progress
-from gitmem.transfer.chats.record import Record
 from gitmem.transfer.chats.sources import DATABASE, TRANSCRIPT
 from gitmem.transfer.destination import Destination
 from gitmem.transfer.tally import Tally, fault_in
@@ -30,9 +30,9 @@ def import_chats(destination: Destination, plan: Plan, progress: Progress) -> Ta
         tally.read = len(plan.chats)
         return tally
     rested = time.monotonic()
-    with closing(Record(destination)) as record, flushing_together(destination.store.repo):
+    with closing(ImportCache(destination)) as cache, flushing_together(destination.store.repo):
         for chat in progress(plan.chats, "Importing"):
-            _import_chat(destination, record, chat, tally)
+            _import_chat(destination, cache, chat, tally)
             if time.monotonic() - rested > _SECONDS_BETWEEN_BREAKS:  # a live chat's worker may be waiting
                 time.sleep(_BREAK_SECONDS)
                 rested = time.monotonic()
@@ -67,11 +67,11 @@ def import_transcript(
         return chat.commit(), ledger.branches
 
 
-def _import_chat(destination: Destination, record: Record, chat: PastChat, tally: Tally) -> None:
+def _import_chat(destination: Destination, cache: ImportCache, chat: PastChat, tally: Tally) -> None:
     home, roots = destination.store.home, list(map(destination.open, chat.roots))
     was_read = False
     for file, account in chat.accounts:
-        if record.is_imported(file, account, chat.roots[0].branch):
+        if cache.is_imported(file, account, chat.roots[0].branch):
             continue
         try:
             transcript = sources.read(file, account)
@@ -91,7 +91,7 @@ def _import_chat(destination: Destination, record: Record, chat: PastChat, tally
             tally.skipped.append(f"{file}: gitmem failed with {type(bug).__name__}; see {home.log}")
         else:
             tally.distilled += distilled
-            record.set_imported(file, account, chat.roots[0].branch, noted_in)
+            cache.set_imported(file, account, chat.roots[0].branch, noted_in)
             if transcript.damaged_lines and account.kind == DATABASE:  # a file's were reported by the plan
                 tally.skipped.append(f"{file}: {sources.damage_in(transcript, 'message')} of chat {chat.id}")
             was_read = was_read or bool(transcript.turns)

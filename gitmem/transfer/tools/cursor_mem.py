@@ -1,4 +1,4 @@
-"""cursor-mem's SQLite database and its JSON export."""
+"""Reads the SQLite database and the JSON export of the tool cursor-mem."""
 
 import json
 import os
@@ -17,9 +17,11 @@ from gitmem.editors.events import Activity
 from gitmem.editors.json_values import list_in, object_in, text_in
 from gitmem.errors import FormatError, GitmemError
 from gitmem.model import Step
+from gitmem.redact.registry import Registry
 from gitmem.text import count, one_line
+from gitmem.transfer.project_match import Origin
 from gitmem.transfer.tools import source_files
-from gitmem.transfer.tools.found import Found, Origin, PastChat
+from gitmem.transfer.tools.found import ToolChat, ToolMemory
 
 TOOL = "cursor-mem"
 DATABASE = "cursor-mem.db"
@@ -32,6 +34,7 @@ Row = dict[str, Any]
 
 
 def recognises(path: Path) -> bool:
+    """Whether a path is its database, the folder that holds that, or its export."""
     file = path / DATABASE if path.is_dir() else path
     opening = source_files.opening_of(file)
     if not opening.startswith(_SQLITE):
@@ -47,15 +50,16 @@ def recognises(path: Path) -> bool:
     return {"sessions", "observations"} <= tables or (not tables and _log_of(file).exists())
 
 
-def read(path: Path) -> Found:
+def read(path: Path, secrets: Registry) -> ToolMemory:
+    """Reads its sessions as raw chats. Capture redacts those, so `secrets` is not needed."""
     file = path / DATABASE if path.is_dir() else path
     is_database = source_files.opening_of(file).startswith(_SQLITE)
-    found, unreadable = Found(TOOL), 0
+    found, unreadable = ToolMemory(TOOL), 0
     for session, observations in _from_database(file.resolve()) if is_database else _from_export(file):
         if not text_in(session, "id"):
             unreadable += 1
         elif turns := _turns(session, observations, source_files.time_of(file)):
-            found.chats.append(PastChat(_origin(session, turns), session["id"], turns))
+            found.chats.append(ToolChat(_origin(session, turns), session["id"], turns))
     if unreadable:
         found.faults.append(f"{count(unreadable, 'session')} with no id, where {TOOL} mixes unrelated events")
     _share_folders(found.chats)
@@ -83,7 +87,10 @@ def _from_database(file: Path) -> Iterator[tuple[Row, list[Row]]]:
 
 @contextmanager
 def _snapshot(file: Path) -> Iterator[sqlite3.Connection]:
-    """Even a read-only connection writes beside a database that has a write-ahead log, so that is copied."""
+    """Opens a database without changing its folder.
+
+    Even a read-only connection writes beside a database that has a write-ahead log, so such a one is copied.
+    """
     parts = [file, _log_of(file)]
     if not parts[1].exists():
         with closing(_read_only(file)) as db:
@@ -110,6 +117,7 @@ def _log_of(file: Path) -> Path:
 
 
 def _turns(session: Row, observations: list[Row], undated: str) -> list[Activity]:
+    """Rebuilds a session's turns from its observations, which are prompts and tool calls in order."""
     turns: list[Activity] = []
     started = source_files.time_in(session.get("created_at"), utc=True) or undated
     latest = text_in(session, "user_prompt")  # the only one that is kept whole
@@ -130,7 +138,7 @@ def _turns(session: Row, observations: list[Row], undated: str) -> list[Activity
 
 
 def _step(row: Row, content: str) -> Step | None:
-    """No exit code was stored, so no outcome is claimed."""
+    """Translates an observation of a tool call. No exit code was stored, so no outcome is claimed."""
     content = _TRAILER.sub("", content)
     if row.get("type") == "shell" and content:
         command, _, output = content.removeprefix("$ ").partition("\n")
@@ -147,7 +155,7 @@ def _step(row: Row, content: str) -> Step | None:
 
 
 def _uncut(text: str, least: int = _CUT_PROMPT) -> str:
-    """Without the word that the cut went through: half of a key would not be known for one."""
+    """Drops the word that a shortening went through, since half of a key would not be recognised as one."""
     return text.rpartition(" ")[0] + " …" if text.endswith("...") and len(text) >= least else text
 
 
@@ -161,6 +169,7 @@ def _files(row: Row) -> list[str]:
 
 
 def _origin(session: Row, turns: list[Activity]) -> Origin:
+    """Returns a session's project. It stores only a name, so the folder is inferred from the edited files."""
     name = text_in(session, "project") or _NO_PROJECT
     edited = dict.fromkeys(step.text for turn in turns for step in turn.steps if step.kind == "edit")
     folders = Counter(filter(None, (_folder(name, path) for path in edited)))
@@ -169,7 +178,10 @@ def _origin(session: Row, turns: list[Activity]) -> Origin:
 
 
 def _folder(name: str, path: str) -> str:
-    """The workspace that holds an edited file. A package is often named as its repository, so the outer counts."""
+    """Returns the workspace of that name above an edited file.
+
+    A package is often named after its repository, so a checkout is preferred, and otherwise the outermost folder.
+    """
     parts = path.replace("\\", "/").split("/")[:-1]
     if not re.match(r"[/\\]|[A-Za-z]:", path):
         return ""
@@ -180,8 +192,8 @@ def _folder(name: str, path: str) -> str:
     return next(iter(checkouts[-1:] or ([] if name == _NO_PROJECT else named)), "")
 
 
-def _share_folders(chats: list[PastChat]) -> None:
-    """A chat that edited nothing is in the folder of its namesakes, if they have but one."""
+def _share_folders(chats: list[ToolChat]) -> None:
+    """Gives a chat that edited nothing the folder, or the possible folders, of the chats with its name."""
     folders: dict[str, dict[Origin, None]] = defaultdict(dict)
     for chat in chats:
         if chat.origin.folder:

@@ -1,32 +1,19 @@
-"""What every tool's memory is turned into, and the account of what became of it."""
+"""The types that every other tool's memory is translated to."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gitmem.editors.events import Activity
 from gitmem.model import Evidence, Kind, Speaker
+from gitmem.transfer.project_match import Origin
 
-Ask = Callable[[str, list[str]], str | None]
+# The confidence of what a person or an agent wrote down on purpose, and of a tool's own guess.
 CURATED, UNSURE = 0.8, 0.5
-
-
-@dataclass(frozen=True)
-class Origin:
-    """A project as the other tool knew it."""
-
-    name: str
-    folder: str = ""  # perhaps of another machine
-    workspace: str = ""  # a folder with its separators turned into hyphens
-    one_of: tuple["Origin", ...] = ()  # the folders of this name, where nothing says which is meant
-    loose: bool = False  # a file that names no project, and so is meant for the current one
-
-    @property
-    def label(self) -> str:
-        return self.folder or self.workspace or self.name
 
 
 @dataclass
 class Statement:
+    """One line of memory that a tool or a person wrote down."""
+
     origin: Origin | None  # None is global memory
     kind: Kind
     text: str
@@ -35,12 +22,12 @@ class Statement:
     confidence: float = CURATED
     evidence: Evidence = ""
     personal: bool = False
-    chat: str = ""  # that the tool copied it from
+    chat: str = ""  # the chat that the tool copied it from
 
 
 @dataclass
-class PastChat:
-    """Its turns are raw, and less than the whole chat."""
+class ToolChat:
+    """A chat as a tool kept it. Its turns are not yet redacted, and are less than the whole chat."""
 
     origin: Origin
     chat: str
@@ -48,8 +35,10 @@ class PastChat:
 
 
 @dataclass
-class Found:
+class ToolMemory:
+    """All that was read from one path, with a description of each part that could not be."""
+
     tool: str
-    chats: list[PastChat] = field(default_factory=list)
+    chats: list[ToolChat] = field(default_factory=list)
     statements: list[Statement] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""A cursor-agent-memory hub: global context, wins and fails, and each project's file."""
+"""Reads a hub, the folder in which the tool cursor-agent-memory keeps context, feedback and project files."""
 
 import os
 import re
@@ -8,11 +8,13 @@ from pathlib import Path
 from gitmem.errors import FormatError
 from gitmem.model import Kind
 from gitmem.redact import Redactor
+from gitmem.redact.registry import Registry
+from gitmem.transfer.tally import fault_in
 from gitmem.transfer.tools import outline, source_files
-from gitmem.transfer.tools.found import CURATED, UNSURE, Found, Statement
-from gitmem.transfer.tools.hub_chats import Chats
+from gitmem.transfer.tools.found import CURATED, UNSURE, Statement, ToolMemory
+from gitmem.transfer.tools.hub_chats import Extracts
 from gitmem.transfer.tools.lead_ins import is_ban
-from gitmem.transfer.tools.outline import Item
+from gitmem.transfer.tools.outline import Block
 from gitmem.transfer.tools.plain import kind_of
 
 TOOL = "cursor-agent-memory"
@@ -34,9 +36,10 @@ def recognises(path: Path) -> bool:
     return any((path / landmark).exists() for landmark in _LANDMARKS)
 
 
-def read(path: Path) -> Found:
-    found, redactor = Found(TOOL), Redactor(os.urandom(8).hex())
-    chats = Chats(path / "chats", found, redactor)
+def read(path: Path, secrets: Registry) -> ToolMemory:
+    """Reads a hub's chats and statements, leaving out the text of the tool's own templates."""
+    found, redactor = ToolMemory(TOOL), Redactor(os.urandom(8).hex(), registry=secrets)
+    chats = Extracts(path / "chats", found, redactor)
     for folder in (
         "context",
         "feedback",
@@ -51,7 +54,7 @@ def read(path: Path) -> Found:
                     [] if _TEMPLATE_FILE.fullmatch(file.name) else _read(folder, file, chats, redactor)
                 )
             except (FormatError, OSError) as fault:
-                found.faults.append(f"{file}: {getattr(fault, 'strerror', None) or fault}")
+                found.faults.append(fault_in(file, fault))
                 continue
             for statement in statements:  # what was archived is old, and may or may not still hold
                 statement.confidence = UNSURE if folder.endswith("archive") else statement.confidence
@@ -61,7 +64,8 @@ def read(path: Path) -> Found:
     return found
 
 
-def _read(folder: str, file: Path, chats: Chats, redactor: Redactor) -> list[Statement]:
+def _read(folder: str, file: Path, chats: Extracts, redactor: Redactor) -> list[Statement]:
+    """Reads one Markdown file. The folder that it is in says what kind of statements it holds."""
     text = outline.redacted_text(file, redactor)
     said = outline.date_of(file, text)
     items = outline.items(re.sub(r"(?m)^− ", "- ", text))
@@ -70,32 +74,32 @@ def _read(folder: str, file: Path, chats: Chats, redactor: Redactor) -> list[Sta
             item.text = item.own
     items = [item for item in items if not _TEMPLATE_TEXT.match(_TAG.sub("", item.text))]
     if folder == "chats/archive":
-        items = [Item(item.text, "Decisions") for item in items if item.mark]
+        items = [Block(item.text, "Decisions") for item in items if item.marker]
         return list(_of_project(file.stem.removesuffix("-decisions"), items, said, chats))
     if folder == "chats/projects":
         return list(_of_project(file.stem, items, said, chats))
-    items = [item for item in items if item.section or item.mark]  # a file's preamble explains the file
+    items = [item for item in items if item.section or item.marker]  # a file's preamble explains the file
     if folder.startswith("feedback"):
         return list(_of_feedback(file.stem.lower(), items, said, chats))
     return list(_of_context(file.stem.lower(), items, said))
 
 
-def _of_context(name: str, items: list[Item], said: str) -> Iterator[Statement]:
-    """The table of projects is left out: it quotes each one's first prompt, and projects never mix."""
+def _of_context(name: str, items: list[Block], said: str) -> Iterator[Statement]:
+    """Yields the global statements. The table of projects is left out, since it quotes each one's prompts."""
     for item in items:
         if name != "global_context" or item.section.lower() not in ("projects", "quick pointers"):
             kind: Kind = "preference" if name.startswith(("conventions", "preferences")) else "fact"
             yield Statement(None, kind, item.alone, said, "user")
 
 
-def _of_feedback(name: str, items: list[Item], said: str, chats: Chats) -> Iterator[Statement]:
-    """The hub shows these in every project. One whose topic names a project goes to that project alone."""
+def _of_feedback(name: str, items: list[Block], said: str, chats: Extracts) -> Iterator[Statement]:
+    """Yields wins and fails as lessons. They are global, unless their topic names a project."""
     for item in items:
         if "_superseded →" in item.text:  # it became a convention
             continue
         dated = _MONTH.match(item.section)
         topic = item.section[dated.end() :] if dated else ""
-        failed = name.startswith("fail") and item.mark != "+"
+        failed = name.startswith("fail") and item.marker != "+"
         slug = chats.slug_in(topic)
         yield Statement(
             chats.source_of(slug, item.text)[0] if slug else None,
@@ -106,12 +110,13 @@ def _of_feedback(name: str, items: list[Item], said: str, chats: Chats) -> Itera
         )
 
 
-def _of_project(slug: str, items: list[Item], said: str, chats: Chats) -> Iterator[Statement]:
+def _of_project(slug: str, items: list[Block], said: str, chats: Extracts) -> Iterator[Statement]:
+    """Yields a project's statements. Those that the tool extracted by itself are unsure."""
     for item in items:
         section = item.section.lower()
         tag = _TAG.match(item.text)
         item.text = text = item.text[tag.end() :] if tag else item.text
-        is_guess = bool(tag and tag[1] != "curated") or (section == "summary" and bool(item.mark))
+        is_guess = bool(tag and tag[1] != "curated") or (section == "summary" and bool(item.marker))
         if section == "recent" or (is_guess and _is_junk(text, slug, chats)):
             continue
         origin, dated, chat = chats.source_of(slug, text)
@@ -127,7 +132,7 @@ def _of_project(slug: str, items: list[Item], said: str, chats: Chats) -> Iterat
             yield Statement(origin, kind, item.alone, when, confidence=confidence, chat=chat)
 
 
-def _is_junk(text: str, slug: str, chats: Chats) -> bool:
-    """A scrap of a chat that is imported whole is left for the distiller to judge there."""
+def _is_junk(text: str, slug: str, chats: Extracts) -> bool:
+    """Whether an extracted line is too short, a request, or part of a chat that is imported whole anyway."""
     is_scrap = len(text) < 20 and text.isascii()
     return is_scrap or bool(_REQUEST.search(text)) or chats.has_passage(slug, text)

@@ -1,4 +1,4 @@
-"""A hub's extracts of chats, and what they show of where each line of a project's file came from."""
+"""Reads a hub's extracts of chats, and traces the lines of a project's file back to them."""
 
 import json
 from collections import defaultdict
@@ -12,28 +12,34 @@ from gitmem.errors import FormatError
 from gitmem.model import Step
 from gitmem.redact import MASK, Redactor
 from gitmem.text import words
+from gitmem.transfer.project_match import Origin
+from gitmem.transfer.tally import fault_in
 from gitmem.transfer.tools import source_files
-from gitmem.transfer.tools.found import Found, Origin, PastChat
+from gitmem.transfer.tools.found import ToolChat, ToolMemory
 
-_HEARD = ("user_messages", "first_query", "final_summary", "assistant_snippets")
-_QUOTED = ("summary", "summary_bullets", "decision_candidates", "open_todos")
+_IMPORTED_FIELDS = ("user_messages", "first_query", "final_summary", "assistant_snippets")
+_QUOTING_FIELDS = ("summary", "summary_bullets", "decision_candidates", "open_todos")
 
 
 @dataclass
-class _Record:
+class _Extract:
+    """One chat's extract, with its texts reduced to plain words for matching."""
+
     chat: str
     origin: Origin
     said: str
     imported: str  # the words that go into its note
-    everything: str
+    everything: str  # those, and the words of the hub's summaries of it
     decisions: list[str]
 
 
-class Chats:
-    def __init__(self, folder: Path, found: Found, redactor: Redactor) -> None:
+class Extracts:
+    """A hub's extracts by slug, the hub's name for a project. Reading them adds their chats to `found`."""
+
+    def __init__(self, folder: Path, found: ToolMemory, redactor: Redactor) -> None:
         self._found = found
         self._redactor = redactor
-        self._records: dict[str, list[_Record]] = defaultdict(list)
+        self._records: dict[str, list[_Extract]] = defaultdict(list)
         self._vocabulary: dict[str, dict[Origin, set[str]]] = defaultdict(lambda: defaultdict(set))
         manifest = self._object(folder / "manifest.json") if (folder / "manifest.json").exists() else {}
         listed = {text_in(entry, "id"): entry for entry in map(object_in, list_in(manifest.get("processed")))}
@@ -45,29 +51,35 @@ class Chats:
             self._add(chat, entry, "")
 
     def slug_in(self, topic: str) -> str:
+        """Returns the first word of a topic that is a project's slug, if any."""
         return next((word for word in words(topic) if self._records.get(word)), "")
 
     def has_passage(self, slug: str, text: str) -> bool:
+        """Whether a line is part of a chat that is imported."""
         passage = _passage(text)
         return any(passage in record.imported for record in self._records[slug])
 
     def is_echo(self, slug: str, text: str) -> bool:
-        """With no next step in a chat, the hub often takes the chat's decision for one."""
+        """Whether a line only repeats a chat's decision, which the hub often takes for a next step."""
         passage = _passage(text)
         return any(passage.startswith(said) for record in self._records[slug] for said in record.decisions)
 
     def source_of(self, slug: str, text: str) -> tuple[Origin, str, str]:
-        """Its folder, since one file may stand for several, and the time and id of a chat that has it."""
+        """Returns a line's origin, and the time and id of a chat that has it.
+
+        Projects in different folders may share a slug, and so a file. A line that no chat has goes to the folder
+        whose chats share far more of its words, or else stays undecided.
+        """
         passage, folders = _passage(text), self._vocabulary[slug]
         quoting = [record for record in self._records[slug] if passage in record.everything]
         if len({record.origin for record in quoting}) == 1:
             return quoting[0].origin, quoting[0].said, quoting[0].chat
         if len(folders) < 2:
             return next(iter(folders), Origin(slug)), "", ""
-        telling = {word for word in words(text) if len(word) > 2 or not word.isascii()}
-        best, second, *_ = sorted(folders, key=lambda origin: -len(telling & folders[origin]))
-        shared = len(telling & folders[best])
-        if shared >= max(3, len(telling) / 2, 3 * len(telling & folders[second])):
+        distinctive = {word for word in words(text) if len(word) > 2 or not word.isascii()}
+        best, second, *_ = sorted(folders, key=lambda origin: -len(distinctive & folders[origin]))
+        shared = len(distinctive & folders[best])
+        if shared >= max(3, len(distinctive) / 2, 3 * len(distinctive & folders[second])):
             return best, "", ""
         return Origin(slug, one_of=tuple(folders)), "", ""
 
@@ -82,16 +94,18 @@ class Chats:
             or undated
         )
         if turns := _turns(extract, said):
-            self._found.chats.append(PastChat(origin, chat, turns))
-        heard, quoted = (self._words(extract, names) for names in (_HEARD, _QUOTED))
+            self._found.chats.append(ToolChat(origin, chat, turns))
+        imported, quoted = (self._words(extract, names) for names in (_IMPORTED_FIELDS, _QUOTING_FIELDS))
         candidates = map(object_in, list_in(extract.get("decision_candidates")))
         decisions = list(filter(None, (_passage(text_in(candidate, "text")) for candidate in candidates)))
         for slug in slugs:
-            self._records[slug].append(_Record(chat, origin, said, heard, f"{heard} {quoted}", decisions))
-            self._vocabulary[slug][origin].update(heard.split(), quoted.split())
+            self._records[slug].append(
+                _Extract(chat, origin, said, imported, f"{imported} {quoted}", decisions)
+            )
+            self._vocabulary[slug][origin].update(imported.split(), quoted.split())
 
     def _words(self, extract: dict[str, Any], names: tuple[str, ...]) -> str:
-        """Redacted as the project's file is, or a line with a secret would not be found in its chat."""
+        """Returns the words of some fields, redacted as the project's file is, so that the two still match."""
         texts = texts_in([extract.get(name) for name in names])
         return " ".join(word for text in texts for word in words(self._redactor.scrub(_masked(text))))
 
@@ -99,12 +113,12 @@ class Chats:
         try:
             return object_in(source_files.json_of(file))
         except (FormatError, OSError) as fault:
-            self._found.faults.append(f"{file}: {getattr(fault, 'strerror', None) or fault}")
+            self._found.faults.append(fault_in(file, fault))
             return {}
 
 
 def _turns(extract: dict[str, Any], said: str) -> list[Activity]:
-    """Nothing says which prompt a snippet answered, so they all close the last turn."""
+    """Rebuilds a chat's turns. Nothing says which prompt a snippet answered, so all go in the last turn."""
     prompts = _texts(extract.get("user_messages")) or _texts([extract.get("first_query")])
     turns = [Activity(prompt, said=said) for prompt in prompts]
     replies = dict.fromkeys(
@@ -129,6 +143,6 @@ def _masked(text: str) -> str:
 
 
 def _passage(text: str) -> str:
-    """Without its last word, which the hub may have cut through."""
+    """Returns the words to look for in a chat, without the last, which the hub may have cut through."""
     found = words(text)
     return " ".join(found[:-1] if found[3:] else found)

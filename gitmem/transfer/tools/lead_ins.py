@@ -1,4 +1,4 @@
-"""Telling a line that governs the list after it, such as "Never do these.", from one that stands alone.
+"""Tells a line that governs the list after it, such as "Never do these.", from one that stands alone.
 
 A list item that loses its lead-in may come to mean the opposite. So a line stands alone only if it is
 plainly an English sentence with no sign of governing.
@@ -35,23 +35,25 @@ _BACKWARD = re.compile(
 
 
 def is_ban(text: str) -> bool:
+    """Whether a text has a word that negates or forbids, in any of several languages."""
     return bool(_BAN.search(text))
 
 
 def is_label(text: str) -> bool:
-    """Whether it says nothing without what follows it."""
+    """Whether a line says nothing without what follows it."""
     is_bare_ban = is_ban(text) and _FILLER.fullmatch(_BAN.sub("", text))
     announces = re.search(r"(?i)\bthe following\b", text) and not re.search(r"[:`]", text)
     return bool(is_bare_ban or announces) or text.rstrip("*_ ").endswith((":", "："))
 
 
 def may_govern(text: str) -> bool:
+    """Whether a line may change the meaning of the list after it."""
     is_sentence = len(text.split()) >= 4 and text.endswith(".") and _ENGLISH.search(text)
     return not is_sentence or is_ban(text) or bool(_POINTING.search(text) or _NARROWING.search(text))
 
 
 def governing_part(text: str) -> tuple[str, str]:
-    """The opening sentences that stand alone, and the rest, which leads in."""
+    """Splits a paragraph into the opening sentences that stand alone, and the rest, which leads in."""
     sentences = re.split(r"(?<=\.) (?=[A-Z])", text)
     first = next((at for at, sentence in enumerate(sentences) if may_govern(sentence)), len(sentences))
     rest = " ".join(sentences[first:])
@@ -63,14 +65,15 @@ def governing_part(text: str) -> tuple[str, str]:
 
 
 def continues(text: str) -> bool:
-    """Whether it goes on from the lead-in before it, as "Also:" does."""
+    """Whether a lead-in goes on from the one before it, as "Also:" does."""
     return bool(_CONTINUING.match(text)) and not _ORDER.search(text)
 
 
 def turns_around(text: str) -> bool:
-    """Whether it says for itself what to do, as "Always:" does, and so ends a ban above it."""
+    """Whether a lead-in says for itself what to do, as "Always:" does, and so ends a ban above it."""
     return bool(_ORDER.match(text)) and not is_ban(text)
 
 
 def bans_what_came_before(text: str) -> bool:
+    """Whether a paragraph forbids the list above it, as "Never do any of the above" does."""
     return is_ban(text) and bool(_BACKWARD.search(text)) and not is_label(text)

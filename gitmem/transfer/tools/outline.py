@@ -1,4 +1,4 @@
-"""Markdown as the statements that it makes: bullets, paragraphs, table rows and short blocks of commands."""
+"""Splits Markdown into the statements that it makes: bullets, paragraphs, table rows and short code blocks."""
 
 import re
 from dataclasses import dataclass
@@ -40,11 +40,13 @@ _OUTER, _BOLD = 7, 8
 
 
 @dataclass
-class Item:
+class Block:
+    """One statement, with the headings and the lead-in that it needs to keep its meaning."""
+
     text: str
     section: str = ""  # its `##` heading
     heading: str = ""  # the nearest, unless that is the file's title
-    mark: str = ""  # its bullet, `|` in a table, or empty in a paragraph
+    marker: str = ""  # its bullet, `|` in a table, or empty in a paragraph
 
     above: tuple[str, ...] = ()  # the headings over it that may narrow or negate it, outermost first
     lead: str = ""  # the part of its text that a lead-in gave it
@@ -52,26 +54,28 @@ class Item:
 
     @property
     def own(self) -> str:
+        """Its text without the lead-in."""
         return self.text.removeprefix(self.lead).strip()
 
     @property
     def alone(self) -> str:
-        """So that it makes sense without the page."""
+        """Its text with the headings above it, so that it makes sense without the page."""
         return ": ".join([*self.above, self.text])
 
 
 def redacted_text(file: Path, redactor: Redactor) -> str:
-    """Whole, before it is taken apart: a key or a private block spans lines."""
+    """Reads a file and redacts it whole, before it is split: a key or a private block may span lines."""
     return redactor.scrub(printable(source_files.text_of(file, MAX_MB)).replace("[REDACTED-SECRET]", MASK))
 
 
 def date_of(file: Path, text: str) -> str:
+    """Returns the date in a file's "Last updated" line, or else the time when it was written."""
     stated = _UPDATED.search(text[:2000])
     return (stated and source_files.time_in(stated[1])) or source_files.time_of(file)
 
 
-def items(text: str, title: str = "") -> list[Item]:
-    """`title` is what the file is called or says of itself, which may ban all that is in it."""
+def items(text: str, title: str = "") -> list[Block]:
+    """Returns a text's statements. `title` is the file's name or title, which may ban all that is in it."""
     outline = _Outline(title)
     tokens = _PARSER.parse(text)
     for before, token in zip([None, *tokens], tokens, strict=False):
@@ -90,32 +94,39 @@ def items(text: str, title: str = "") -> list[Item]:
 
 @dataclass
 class _Bullet:
-    mark: str
-    item: Item | None = None
+    """A list item that is still open."""
+
+    marker: str
+    item: Block | None = None
     has_children: bool = False
 
 
 class _Outline:
+    """Follows the parser's tokens, and keeps track of which headings and lead-ins govern the current line.
+
+    A block that turns out to be only a heading or a lead-in has its text emptied, and is dropped at the end.
+    """
+
     def __init__(self, title: str) -> None:
-        self.found: list[Item] = []
+        self.found: list[Block] = []
         self._section = self._heading = ""
         self._above = {0: title} if lead_ins.is_ban(title) else {}  # by level
         self._titles: set[str] = set()
         self._bullets: list[_Bullet] = []  # those that are open, outermost first
-        self._labels: list[
-            str
-        ] = []  # for each open list, a bullet such as "Never:" that opens those after it
-        self._paragraph: Item | None = None  # the last one, while nothing has followed it
-        self._bold_line: Item | None = None
+        # For each open list, a bullet such as "Never:" that governs those after it.
+        self._labels: list[str] = []
+        self._paragraph: Block | None = None  # the last one, while nothing has followed it
+        self._bold_line: Block | None = None
         self._lead = ""
-        self._governed: list[Item] = []  # the bullets, rows and code since the last paragraph or heading
+        self._governed: list[Block] = []  # the bullets, rows and code since the last paragraph or heading
         self._columns: list[str] = []
         self._cells: list[str] = []
 
-    def statements(self) -> list[Item]:
+    def statements(self) -> list[Block]:
         return [item for item in self.found if self._is_statement(item)]
 
     def follow(self, token: str, markup: str) -> None:
+        """Notes a token that opens or closes a list, a list item, a table or a row."""
         if token.endswith("_list_open"):
             self._labels.append("")
         elif token.endswith("_list_close"):
@@ -146,7 +157,7 @@ class _Outline:
         elif item := self._bullets[-1].item:
             item.text += f" {text}"
         else:
-            self._bullets[-1].item = self._add_governed(text, self._bullets[-1].mark)
+            self._bullets[-1].item = self._add_governed(text, self._bullets[-1].marker)
 
     def add_code(self, code: str) -> None:
         lines = [one_line(line) for line in code.split("\n") if line.strip()]
@@ -172,11 +183,13 @@ class _Outline:
         self._open(level, text if lead_ins.is_ban(text) else self._heading)
 
     def _open(self, level: int, text: str) -> None:
+        """Starts a section at a level, which ends those at that level and below. Empty text only ends them."""
         self._above = {at: above for at, above in self._above.items() if at < level}
         self._above[level] = shorten(text.strip(":：.*_ "), _MOST_REPEATED)
         self._lead, self._paragraph, self._governed = "", None, []
 
     def _add_paragraph(self, text: str, emphasized: bool) -> None:
+        """Adds a paragraph, which the next block may show to be a heading or a lead-in."""
         if lead_ins.bans_what_came_before(text):
             for item in self._governed:
                 item.doubtful |= not lead_ins.is_ban(item.alone)
@@ -198,32 +211,31 @@ class _Outline:
         self._bold_line = self._paragraph if is_bold_line else None
 
     def _use_bold_line(self, level: int) -> None:
-        """Something follows it, so it is a heading and no statement."""
+        """Turns the last bold line into a heading, since something follows it."""
         if self._bold_line:
             self._open(level, self._bold_line.text)
             self._bold_line.text = ""
 
-    def _add_governed(self, text: str, mark: str) -> Item:
+    def _add_governed(self, text: str, marker: str) -> Block:
+        """Adds a bullet, a row or code, prefixed with the lead-in or the parent bullet that governs it."""
         if self._paragraph and self._paragraph is self._bold_line:
             self._use_bold_line(_BOLD)
         elif paragraph := self._paragraph:
             opening, self._lead = lead_ins.governing_part(paragraph.text)
-            if (
-                len(self._lead) <= lead_ins.LONGEST
-            ):  # else its items are doubtful, and it must speak for itself
+            # A longer lead-in makes its items doubtful, so it stays a statement of its own.
+            if len(self._lead) <= lead_ins.LONGEST:
                 paragraph.text = opening
             self._paragraph = None
         lead = self._lead
         for bullet, label in zip(self._bullets, self._labels, strict=True):
-            if (
-                lead_ins.is_ban(label[:_MOST_REPEATED]) or ":" not in text
-            ):  # else both are fields of a form, one left empty
+            # "Name:" before "Role: admin" is an empty field of a form, and governs nothing.
+            if lead_ins.is_ban(label[:_MOST_REPEATED]) or ":" not in text:
                 lead = _joined(lead, label)
             if parent := bullet.item:
                 bullet.has_children = True
                 if len(parent.own) < 60 or lead_ins.may_govern(parent.own[:_MOST_REPEATED]):
                     lead = parent.text
-        self._governed.append(self._add(lead, text, mark))
+        self._governed.append(self._add(lead, text, marker))
         return self._governed[-1]
 
     def _close(self, bullet: _Bullet) -> None:
@@ -231,21 +243,21 @@ class _Outline:
             self._labels[-1] = "" if bullet.has_children else own
             bullet.item.text = ""
 
-    def _add(self, lead: str, text: str, mark: str) -> Item:
+    def _add(self, lead: str, text: str, marker: str) -> Block:
         lead = shorten(lead, _MOST_REPEATED)
         above = tuple(each for each in self._above.values() if each and not _GENERAL_HEADING.fullmatch(each))
-        item = Item(
-            _joined(lead, text), self._section, self._heading, mark, above, _joined(lead, " ").rstrip()
+        item = Block(
+            _joined(lead, text), self._section, self._heading, marker, above, _joined(lead, " ").rstrip()
         )
         item.doubtful = len(item.alone) - len(text) > lead_ins.LONGEST
         self.found.append(item)
         return item
 
-    def _is_statement(self, item: Item) -> bool:
+    def _is_statement(self, item: Block) -> bool:
         own = item.own
         if not re.search(r"\w", own) or own.endswith((":", "：")):
             return False
-        is_listed = item.mark not in ("", "`")
+        is_listed = item.marker not in ("", "`")
         if is_listed and any(map(_CONTENTS.fullmatch, [*item.above, item.lead])):
             return False
         names_a_heading = is_listed and own.casefold() in self._titles and not lead_ins.is_ban(item.alone)

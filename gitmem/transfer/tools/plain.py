@@ -1,4 +1,4 @@
-"""Plain Markdown memory: CLAUDE.md and its kin, and folders of memory files with front matter."""
+"""Reads plain Markdown memory: CLAUDE.md and its like, and folders of memory files with front matter."""
 
 import os
 import re
@@ -10,9 +10,12 @@ from gitmem.errors import FormatError
 from gitmem.memory.edits import MAX_TEXT, likely_kind
 from gitmem.model import Kind, Speaker
 from gitmem.redact import Redactor
+from gitmem.redact.registry import Registry
 from gitmem.store import frontmatter
+from gitmem.transfer.project_match import Origin
+from gitmem.transfer.tally import fault_in
 from gitmem.transfer.tools import outline, source_files
-from gitmem.transfer.tools.found import CURATED, UNSURE, Found, Origin, Statement
+from gitmem.transfer.tools.found import CURATED, UNSURE, Statement, ToolMemory
 
 TOOL = "Markdown"
 _INDEX = "memory.md"
@@ -32,6 +35,7 @@ _KINDS: dict[Kind, str] = {
 
 
 def recognises(path: Path) -> bool:
+    """Whether a path is a Markdown file or a folder of them, and holds no chat."""
     if not path.is_dir():
         return path.suffix.lower() in (".md", ".mdc") and _is_memory(path)
     files = source_files.files_in(path, ".md")
@@ -48,8 +52,8 @@ def recognises(path: Path) -> bool:
     return is_named or any(source_files.opening_of(file).lstrip().startswith("---") for file in files)
 
 
-def read(path: Path) -> Found:
-    found, redactor = Found(TOOL), Redactor(os.urandom(8).hex())
+def read(path: Path, secrets: Registry) -> ToolMemory:
+    found, redactor = ToolMemory(TOOL), Redactor(os.urandom(8).hex(), registry=secrets)
     files = _files(path)
     names = {file.name.lower() for file in files}
     for file in files:
@@ -58,14 +62,14 @@ def read(path: Path) -> Found:
         except (FormatError, OSError) as fault:
             if files == [path]:
                 raise
-            found.faults.append(f"{file}: {getattr(fault, 'strerror', None) or fault}")
+            found.faults.append(fault_in(file, fault))
     for statement in found.statements:  # a later file may have shown a value to be secret
         statement.text = redactor.mask_known(statement.text)
     return found
 
 
 def kind_of(label: str, text: str) -> Kind:
-    """By a heading or a type where that says, else by the words."""
+    """Returns a statement's kind, from its heading or type if that names one, and else from its words."""
     named = (kind for kind, pattern in _KINDS.items() if re.search(pattern, label, re.IGNORECASE))
     return next(named, None) or likely_kind(text[:MAX_TEXT])
 
@@ -78,6 +82,7 @@ def _is_memory(file: Path) -> bool:
 
 
 def _files(path: Path) -> list[Path]:
+    """Lists the files to read: a folder's, an index and those that it links to, or just the one."""
     if path.is_dir():
         return [file for file in source_files.files_in(path, ".md") if file.name.lower() != "readme.md"]
     if path.name.lower() != _INDEX:
@@ -120,11 +125,13 @@ def _split(text: str) -> tuple[frontmatter.Fields, str]:
 
 
 def _is_pointer(text: str, neighbours: set[str]) -> bool:
+    """Whether a line says nothing itself, but refers to a file or describes this one."""
     link = _LINK_TO_FILE.match(text)
     return bool(_NO_STATEMENT.match(text) or (link and link[1].lower() in neighbours))
 
 
 def _origin(folder: Path) -> Origin | None:
+    """Returns the origin of the files in a folder. None for an editor's user-level folder, which is global."""
     if (
         folder.name == "memory"
         and folder.parent.parent.name == "projects"

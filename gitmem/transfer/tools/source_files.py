@@ -1,4 +1,4 @@
-"""Files as people and other tools save them."""
+"""Reads the files of other tools, within size limits, and the dates in them."""
 
 import json
 import re
@@ -14,6 +14,7 @@ MAX_JSON_MB = 500
 
 
 def text_of(path: Path, most_mb: int) -> str:
+    """Returns a file's text, or raises FormatError."""
     if not path.is_file():
         raise FormatError("it is not a file")
     if path.stat().st_size > most_mb << 20:
@@ -25,6 +26,7 @@ def text_of(path: Path, most_mb: int) -> str:
 
 
 def opening_of(path: Path, size: int = 8192) -> str:
+    """Returns the start of a file, for recognising its format. Empty if it is no file."""
     if not path.is_file():
         return ""
     with path.open("rb") as file:
@@ -40,7 +42,7 @@ def json_of(path: Path) -> Any:
 
 
 def files_in(folder: Path, suffix: str) -> list[Path]:
-    """Without links, which could lead to any file of this machine."""
+    """Lists a folder's files with a suffix. Links are left out, since they could lead to any file."""
     inside = sorted(folder.iterdir()) if folder.is_dir() else []
     return [
         file for file in inside if file.suffix.lower() == suffix and file.is_file() and not file.is_symlink()
@@ -48,7 +50,7 @@ def files_in(folder: Path, suffix: str) -> list[Path]:
 
 
 def time_in(value: object, utc: bool = False) -> str:
-    """Empty if it is no time. One without a zone is local, unless `utc`."""
+    """Returns an ISO date or time as a stamp, or nothing. One without a zone is local, unless `utc`."""
     try:
         moment = datetime.fromisoformat(re.sub(r"^(\d{4}-\d\d)$", r"\1-01", str(value).strip()))
         said = stamp(moment.replace(tzinfo=UTC) if utc and not moment.tzinfo else moment)
@@ -58,4 +60,5 @@ def time_in(value: object, utc: bool = False) -> str:
 
 
 def time_of(path: Path) -> str:
+    """Returns when a file was last written, but never a time in the future."""
     return min(stamp(datetime.fromtimestamp(path.stat().st_mtime, UTC)), stamp())

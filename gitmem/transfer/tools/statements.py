@@ -1,4 +1,4 @@
-"""Fitting another tool's statements to what a branch holds."""
+"""Adds another tool's statements to a branch, without repeating or reviving what it holds."""
 
 import os
 from dataclasses import replace
@@ -44,6 +44,7 @@ class Importer:
         self._offered: set[str] = set()
 
     def take(self, statements: list[Statement]) -> None:
+        """Puts the new statements in the draft, and counts the rest in `known`."""
         keyed = [(self._key(statement), statement) for statement in statements]
         self._offered = {key for key, _ in keyed}
         # Of statements with the same words and signs, the last counts.
@@ -58,6 +59,7 @@ class Importer:
                 self.known += 1
 
     def _quotes_under(self, key: str) -> list[str]:
+        """Returns the wordings that are already stored under a key."""
         memory = self._draft.memory(key)
         return [
             self._cited.get(key, ""),
@@ -65,7 +67,7 @@ class Importer:
         ]
 
     def _was_undone(self, key: str, statement: Statement) -> bool:
-        """What the tool copied out of a chat goes with that chat."""
+        """Whether a statement was purged, or was copied from a chat that has been undone."""
         erased, chat = self._erased, chat_id(statement.chat)
         note = self._catalog.note(self._draft.branch, chat) if chat else None
         is_hidden = note is not None and any(
@@ -74,12 +76,13 @@ class Importer:
         return is_hidden or key in erased.memories or key in erased.turns or erased.has_chat(chat)
 
     def _key(self, statement: Statement) -> str:
-        """Not from its file or line, which change, and only from words that are already redacted."""
+        """Derives a statement's id from its redacted words, and not from its file or line, which change."""
         origin = statement.origin
         place = origin.name if origin and not origin.loose else self._draft.branch
         return digest(self._tool, place, *words(statement.text))
 
     def _take(self, key: str, statement: Statement) -> bool:
+        """Adds a statement, and returns whether that changed anything."""
         if statement.kind == "next" and self._has_moved_on(statement.said):
             statement = replace(
                 statement, kind="fact", text=f"Left open: {statement.text}", confidence=UNSURE
@@ -102,6 +105,7 @@ class Importer:
         return self._changes.add(new, stated_with=self._offered) is not None
 
     def _has_moved_on(self, said: str) -> bool:
+        """Whether work has gone on since a next step was written, so that it is no longer the next."""
         branch = self._draft.branch
         pinned = any(step.by != "import" or step.said > said for step in self._catalog.pinned_steps(branch))
         return pinned or any(days_between(said, chat.updated) > 1 for chat in self._catalog.chats(branch, 1))

@@ -2,10 +2,14 @@
 
 import pytest
 
+from gitmem import known_secrets
 from gitmem.app.purge import Request, purge
 from gitmem.editors.folder_names import name_of
 from gitmem.memory import edits, revert
 from gitmem.memory.history import Logged
+from gitmem.redact import MASK
+from gitmem.redact.registry import EVERYWHERE
+from gitmem.transfer import export
 from gitmem.transfer.pipeline import memory_source
 from tests.machines import made_up, write_transcript
 from tests.transfer.tools.sources import CENTS, PNPM, contents, extract, take, write
@@ -205,3 +209,16 @@ def test_chats_and_other_files_are_not_taken_for_memory(tmp_path):
     write(tmp_path / "a.json", '{"session": 1}')
     for name in ("chats", "chats/a.md", "memory", "memory/a.jsonl", "a.json", "absent.md"):
         assert not memory_source(tmp_path / name), name
+
+
+def test_a_secret_that_the_machine_knows_is_masked_in_files_and_exports(rig, tmp_path):
+    secret = "".join(["plum", "7Tiger", "cart9"])
+    line = f"Staging opens with {secret} on weekdays"
+    take(rig, write(rig.cwd / "CLAUDE.md", f"- {line}\n"))
+    assert rig.texts() == [line]
+    known_secrets.registry(rig.home).add([(secret, EVERYWHERE)])
+    file = write(rig.cwd / "AGENTS.md", f"- Never paste {secret} into tickets\n")
+    take(rig, file)
+    assert f"Never paste {MASK} into tickets" in rig.texts()
+    exported = export.json_text(rig.store, export.gather(rig.core.projects, [rig.project], []))
+    assert "Staging opens" in exported and secret.lower() not in exported.lower()

@@ -1,4 +1,4 @@
-"""Storing what was found in another tool: its chats first, oldest first, then its statements."""
+"""Writes what was read from another tool to the store."""
 
 import os
 from collections import Counter
@@ -9,23 +9,26 @@ from gitmem.capture.alignment import merge_transcript
 from gitmem.capture.chat import Chat, chat_id
 from gitmem.capture.timeline import Timeline
 from gitmem.editors.events import Activity, Transcript
-from gitmem.files import DamagedState
 from gitmem.ledger import Ledger
 from gitmem.model import Note, digest
 from gitmem.project.projects import Project
+from gitmem.state import DamagedState
 from gitmem.store import layout
 from gitmem.store.store import Draft
 from gitmem.text import count, one_line
 from gitmem.transfer.destination import GLOBAL_MEMORY, Destination
+from gitmem.transfer.project_match import Ask, Matcher, Origin
 from gitmem.transfer.tally import Tally
-from gitmem.transfer.tools.found import Ask, Found, Origin, PastChat, Statement
-from gitmem.transfer.tools.project_match import Matcher
+from gitmem.transfer.tools.found import Statement, ToolChat, ToolMemory
 from gitmem.transfer.tools.statements import Importer
 
 
-def store_found(destination: Destination, found: Found, given: Project | None, ask: Ask | None) -> Tally:
+def write_memory(
+    destination: Destination, found: ToolMemory, given: Project | None, ask: Ask | None
+) -> Tally:
+    """Stores a tool's chats, oldest first, and then its statements. All goes to `given`, except what is global."""
     writer = _Writer(destination, found, given, ask)
-    chats, statements = writer.placed()  # every question comes before the first change
+    chats, statements = writer.place()  # every question comes before the first change
     for chat, project in chats:
         writer.add_chat(chat, project)
     for project, theirs in statements.values():
@@ -34,8 +37,10 @@ def store_found(destination: Destination, found: Found, given: Project | None, a
 
 
 class _Writer:
+    """Places and stores one tool's memory, and keeps the tally."""
+
     def __init__(
-        self, destination: Destination, found: Found, given: Project | None, ask: Ask | None
+        self, destination: Destination, found: ToolMemory, given: Project | None, ask: Ask | None
     ) -> None:
         self.tally = Tally(found.tool, destination.dry_run, skipped=list(found.faults))
         self._destination, self._store = destination, destination.store
@@ -46,26 +51,27 @@ class _Writer:
             for project in destination.projects.all()
             for heading in destination.store.catalog.chats(project.branch)
         }
-        homes: dict[Origin, set[str]] = {s.origin: set() for s in found.statements if s.origin}
+        branches: dict[Origin, set[str]] = {s.origin: set() for s in found.statements if s.origin}
         for chat in found.chats:
             chat.chat = chat_id(chat.chat)
-            homes.setdefault(chat.origin, set()).update(filter(None, [self._stored_in.get(chat.chat)]))
-        self._matcher = Matcher(destination, given, ask, homes)
+            branches.setdefault(chat.origin, set()).update(filter(None, [self._stored_in.get(chat.chat)]))
+        self._matcher = Matcher(destination, given, ask, branches)
         self._left_out: Counter[str] = Counter()
-        folders = {each.label for origin in homes for each in origin.one_of or [origin]}
+        folders = {each.label for origin in branches for each in origin.one_of or [origin]}
         if given and len(folders) > 1:
             self.tally.remarks.append(
                 f"It names {len(folders)} projects; --project takes them as {given.name}."
             )
 
-    def placed(self) -> tuple[list[tuple[PastChat, Project]], dict[str, tuple[Project, list[Statement]]]]:
+    def place(self) -> tuple[list[tuple[ToolChat, Project]], dict[str, tuple[Project, list[Statement]]]]:
+        """Returns each chat with its project, and the statements by branch. A stored chat stays where it is."""
         chats = []
         for chat in sorted(self._found.chats, key=lambda chat: (chat.turns[0].said, chat.chat)):
-            home = None if self._given else self._stored_in.get(chat.chat)
-            if home and chat.origin.one_of:
+            stored_in = None if self._given else self._stored_in.get(chat.chat)
+            if stored_in and chat.origin.one_of:
                 self.tally.known += 1
             elif project := self._project_for(chat.origin, chat.turns[0].prompt or chat.chat):
-                if home in (None, project.branch):
+                if stored_in in (None, project.branch):
                     chats.append((chat, project))
                 else:
                     self.tally.known += 1
@@ -77,7 +83,7 @@ class _Writer:
         self.tally.skipped += [f"{count(number, 'item')} {why}" for why, number in self._left_out.items()]
         return chats, statements
 
-    def add_chat(self, past: PastChat, project: Project) -> None:
+    def add_chat(self, past: ToolChat, project: Project) -> None:
         with self._store.lock():  # one chat at a time, so that live chats are not kept waiting
             project = self._destination.open(project)
             note = self._store.catalog.note(project.branch, past.chat)
@@ -119,9 +125,10 @@ class _Writer:
         self.tally.add(project, chats=bool(made), memories=sum(len(d.learned) for d in made))
 
     def _project_for(self, origin: Origin, sample: str) -> Project | None:
-        is_off = self._matcher.is_off(origin)
-        project = None if is_off else self._matcher.project_for(origin, sample)
-        if is_off or (project and self._destination.is_kept_out(project)):
+        """Returns the project for an item, or counts the item under the reason why it has none."""
+        is_kept_out = self._matcher.is_kept_out(origin)
+        project = None if is_kept_out else self._matcher.project_for(origin, sample)
+        if is_kept_out or (project and self._destination.is_kept_out(project)):
             why = "of a project that is kept out of gitmem"
         elif project and not self._given and digest(project.branch) in self._erased.branches:
             why = f"of {project.name}, which was purged. To import it all the same, give --project"
@@ -139,8 +146,8 @@ class _Writer:
         return None
 
 
-def _relocated(chat: PastChat, project: Project) -> list[Activity]:
-    """Edits in a folder that is gone, or was on another machine, are edits of the project's own files."""
+def _relocated(chat: ToolChat, project: Project) -> list[Activity]:
+    """Returns the turns, with edits in a folder that is gone or was elsewhere as edits of the project's files."""
     folder = chat.origin.folder
     if not folder or (project.checkout and project.checkout.folder.as_posix() == folder):
         return chat.turns
@@ -152,16 +159,16 @@ def _relocated(chat: PastChat, project: Project) -> list[Activity]:
 
 
 def _extending(note: Note, tool: str, turns: list[Activity]) -> list[Activity]:
-    """Empty unless the chat has only grown since this tool gave it.
+    """Returns the turns to add to a stored chat: none, unless the chat has only grown since this tool gave it.
 
     Hooks and transcripts know more, and a partial account would look like the user withdrawing the rest.
     """
     if note.host != tool or any(turn.generation for turn in note.turns) or not note.visible_turns:
         return []
     turns = list(turns)
-    for at, (known, heard) in enumerate(zip(note.turns, turns, strict=False)):
-        if one_line(known.prompt).startswith(one_line(heard.prompt).removesuffix(" …")):
-            turns[at] = replace(heard, prompt=known.prompt)
+    for at, (known, offered) in enumerate(zip(note.turns, turns, strict=False)):
+        if one_line(known.prompt).startswith(one_line(offered.prompt).removesuffix(" …")):
+            turns[at] = replace(offered, prompt=known.prompt)
     ledger = Ledger()
     trial = Timeline(note.chat, deepcopy(note.turns), ledger, set())
     merge_transcript(trial, Transcript(note.chat, tool, turns))
