@@ -7,7 +7,7 @@ from gitmem.background import start_worker
 from gitmem.project.projects import Project
 from gitmem.transfer.chats.plan import Plan, Progress
 from gitmem.transfer.pipeline import Import, Outcome
-from gitmem.transfer.tools.found import Ask
+from gitmem.transfer.project_match import Ask
 
 
 def plan(

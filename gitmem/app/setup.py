@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 
 from gitmem import config, health
 from gitmem.app.core import App
@@ -12,6 +11,7 @@ from gitmem.app.remotes import absolute
 from gitmem.capture import pause
 from gitmem.editors import registry
 from gitmem.editors.launch import server_entry
+from gitmem.editors.protocol import Installer
 from gitmem.errors import GitmemError
 from gitmem.files import shipped, write_state
 from gitmem.git import require_version
@@ -94,8 +94,8 @@ def _register(app: App, workspace: Path | None) -> list[str]:
     return _each_of([partial(step, app.home.path, workspace) for step in steps])
 
 
-def present_editors() -> list[ModuleType]:
-    return [editor for name in registry.names() if (editor := registry.part(name, "install")).is_present()]
+def present_editors() -> list[Installer]:
+    return [editor.installer for editor in registry.present()]
 
 
 def uninstall(app: App, everything: bool, workspace: Path | None) -> list[str]:
@@ -149,7 +149,7 @@ def _or_refusal(removal: Callable[[], list[str]]) -> list[str]:
 def _has_settings(workspace: Path) -> bool:
     """Say whether a workspace has the hooks or the server, which may be there alone if the hooks were refused."""
     with suppress(GitmemError):
-        if registry.part(registry.DEFAULT, "install").registered_server(workspace):
+        if registry.DEFAULT.installer.registered_server(workspace):
             return True
     return _has_hooks(workspace)
 

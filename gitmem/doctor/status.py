@@ -7,7 +7,7 @@ from gitmem import health
 from gitmem.app.core import App
 from gitmem.capture import pause, set_aside, spool
 from gitmem.doctor import judgement
-from gitmem.editors.cursor import rules_file
+from gitmem.editors import rules_file
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project
 from gitmem.project.remote_url import without_credentials

@@ -2,12 +2,12 @@
 
 import pytest
 
-from gitmem.capture import importing
 from gitmem.capture.alignment import merge_transcript
 from gitmem.capture.timeline import Timeline
 from gitmem.editors.events import Activity, Transcript, answer_to
 from gitmem.ledger import Ledger
 from gitmem.model import Step, stamp
+from gitmem.transfer.chats.run import import_transcript
 from tests.machines import made_up, objects
 
 TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
@@ -16,7 +16,7 @@ TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
 def take(rig, *turns):
     project = rig.core.visit_for_writing(rig.project)
     transcript = Transcript("chat", "claude", list(turns), is_append_only=True)
-    importing.take(rig.core.projects, [project], transcript, stamp(), importing.Imported())
+    import_transcript(rig.core.projects, [project], transcript, stamp())
     return rig.note("chat").turns
 
 
