@@ -5,7 +5,7 @@ import os
 from gitmem import state
 from gitmem.answers.workspaces import workspaces_at
 from gitmem.editors import registry
-from gitmem.recall.errors import signatures
+from gitmem.failures import signatures
 from gitmem.recall.fixes import fix_for
 
 

@@ -1,1 +1,5 @@
-"""Entities and typed links, derived into the search index. `view.graph_of` is the way in."""
+"""The graph links a project's libraries, files, errors and memories. docs/graph.md lists the links.
+
+It is derived from the search index, and kept in the same file. `update` keeps it current, by means of `fixes`,
+`commands`, `choices`, `work` and `manifests`. `view` reads a part of it to show, and `hops` serves search.
+"""

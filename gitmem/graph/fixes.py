@@ -1,126 +1,119 @@
-"""A chat's errors, with what caused and what fixed them."""
+"""Derives a chat's errors, with what caused and what fixed them."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from gitmem.graph import errors, facts
-from gitmem.graph.facts import Entity, Facts, Item
-from gitmem.model import Step, digest
+from gitmem import failures
+from gitmem.graph import facts
+from gitmem.graph.facts import Entity, Facts, Row
+from gitmem.model import RULES_CONFIDENCE, Memory, digest
 
-PATIENCE = 3  # turns; a command that passes later than this was mended by who knows what
+_ACTIONS = ("shell", "file_edit")
+_ENOUGH_OF_AN_ERROR = 40  # characters: a lesson quotes only the start of a long one
+# A lesson from before the field `cause`, or one that a person wrote, may still label its cause.
+_LABELLED_CAUSE = re.compile(
+    r"(?:Cause|Causa|Ursache|Причина|原因) ?[:：]\s*((?:`[^`]*`|[^`])+?)(?:\.\s|\.?$|。)"
+)
 
 
-class _Failure(NamedTuple):
-    error: Entity
-    turn: int
-    changes: int  # how many the chat had seen by then
-
-
-def derive(found: Facts, turns: list[list[Item]], memories: list[Item]) -> None:
-    failing: dict[str, _Failure] = {}
-    changes: list[Item] = []
-    reported: Entity | None = None
-    for number, turn in enumerate(turns):
-        reported = _reported(found, turn, reported)
-        mended: dict[Entity, tuple[Item, list[Item]]] = {}
-        for item in turn:
-            if item.kind == "file_edit":
-                changes.append(item)
-            elif item.kind == "shell" and (command := _check(item)):
-                before = failing.pop(command, None) if item.evidence in ("ok", "failed") else None
-                if item.evidence == "failed" and (error := errors.printed_in(item.text.partition("\n")[2])):
-                    found.mention(error, item)
-                    failing[command] = _Failure(error, number, len(changes))
-                    mended.pop(error, None)
-                elif item.evidence == "ok" and before and number - before.turn <= PATIENCE:
-                    # A file edited twice in a turn is one item, which may lie before the failure.
-                    made = [each for each in changes[before.changes :] if each.turn == item.turn]
-                    if made := made or [each for each in turn if each.kind == "file_edit"]:
-                        mended[before.error] = (item, made)
-                elif item.evidence == "ok":
-                    changes.append(item)
-        lessons = [each for each in memories if each.turn == turn[0].turn and _is_fix(each)]
+def derive(found: Facts, turns: list[list[Row]], memories: list[Row]) -> None:
+    """Record the errors that a chat met, and link each to the lesson or the changes that fixed it."""
+    actions = [(number, row) for number, turn in enumerate(turns) for row in turn if row.kind in _ACTIONS]
+    rows = [row for _, row in actions]
+    listed = [failures.indexed_action(number, row.kind, row.text, row.evidence) for number, row in actions]
+    recovered: dict[
+        str, dict[Entity, tuple[Row, list[Row]]]
+    ] = {}  # by turn: each error's passing run and changes
+    for recovery in failures.recoveries(listed, edits_listed_once=True):
+        passed, changes = rows[recovery.passed], [rows[at] for at in recovery.changes]
+        if error := _error_of(rows[recovery.failures[-1]]):
+            in_turn = [change for change in changes if change.turn == passed.turn]
+            recovered.setdefault(passed.turn, {})[error] = (passed, in_turn or changes)
+    pasted: list[Entity] = []
+    for turn in turns:
+        learned = [memory for memory in memories if memory.turn == turn[0].turn]
+        printed = _mention_printed(found, turn)
+        pasted_now = _mention_pasted(found, turn)
+        pasted = pasted_now or pasted
+        fixed = recovered.get(turn[0].turn, {})
+        lessons = list(filter(_is_trusted_fix, learned))
         for lesson in lessons:
-            _explain(found, lesson, [*mended, *filter(None, [reported])] or _printed(turn))
-        for dead_end in (
-            each for each in memories if each.turn == turn[0].turn and each.evidence == "failed"
-        ):
+            # The user may have pasted the error some turns before "still broken".
+            quoted = [error for error in pasted if error.name[:_ENOUGH_OF_AN_ERROR] in lesson.text]
+            _link_lesson(found, lesson, [*fixed, *(pasted_now or quoted)] or printed)
+        for dead_end in (memory for memory in learned if memory.evidence == "failed"):
             found.mention(facts.memory(dead_end), dead_end)
-            for error in _printed(turn):
+            for error in printed:
                 found.mention(error, dead_end)
-        for error, (passed, made) in () if lessons else mended.items():
-            _credit(found, error, passed, made, turn)
+        for error, (passed, changes) in () if lessons else fixed.items():
+            _link_changes(found, error, passed, changes, turn)
 
 
-def _is_fix(memory: Item) -> bool:
-    return facts.memory(memory).kind == "solution"
-
-
-def _check(item: Item) -> str:
-    """The command, unless its failing is just its way of answering."""
-    from gitmem.distill.extract import evidence
-
-    step = Step("run", item.text.partition("\n")[0])
-    is_git = evidence.command(step).startswith("git ") and "fatal: " in item.text
-    return evidence.command(step) if is_git or evidence.is_check(step) else ""
-
-
-def _printed(turn: list[Item]) -> list[Entity]:
-    """The turn's error, if it had just one: a lesson may name another command that works."""
-    failed = (item for item in turn if item.kind == "shell" and item.evidence == "failed" and _check(item))
-    printed = {errors.printed_in(item.text.partition("\n")[2]) for item in failed}
-    return list(filter(None, printed)) if len(printed) == 1 else []
-
-
-def _reported(found: Facts, turn: list[Item], earlier: Entity | None) -> Entity | None:
-    """The error that the user pasted, looking back past "still broken"."""
-    prompts = [item for item in turn if item.kind == "prompt"]
-    for prompt in prompts:
-        if error := errors.pasted_in(prompt.text):
-            found.mention(error, prompt)
-            return error
-    if not (earlier and prompts):
-        return None
-    from gitmem.distill.extract.language import detect, lower
-
-    said = lower(prompts[0].text[:300])
-    return earlier if detect(said).cue("persists").search(said) else None
-
-
-def _explain(found: Facts, lesson: Item, seen: list[Entity]) -> None:
-    solution = facts.memory(lesson)
-    if not seen and (stated := errors.error(_part(lesson.text, "problem"))):
-        found.mention(stated, lesson)
-        seen = [stated]
-    reason = _part(lesson.text, "cause")
+def derive_cause(found: Facts, lesson: Row, stored: Memory, errors: Iterable[str]) -> None:
+    """Link a lesson's cause to the errors, given by id, that it fixes."""
+    labelled = _LABELLED_CAUSE.search(lesson.text)
+    reason = facts.label(stored.cause or (labelled[1] if labelled else ""))
     cause = Entity(f"cause:{digest(reason.lower())}", "cause", reason)
-    for error in seen:
-        found.mention(solution, lesson)
-        found.link(solution, "fixes", error, lesson)
-        if reason:
-            found.mention(cause, lesson)
-            found.link(cause, "causes", error, lesson)
+    for error in errors if reason else ():
+        found.mention(cause, lesson)
+        found.links.add((cause.id, "causes", error, lesson.number))
 
 
-def _part(lesson: str, name: str) -> str:
-    """The sentence that the distiller labelled as the problem or the cause."""
-    from gitmem.distill.extract.language import detect, lower
-
-    opening = detect(lower(lesson)).labels[name].partition("{")[0]
-    match = re.search(rf"{re.escape(opening)}\s*((?:`[^`]*`|[^`])+?)(?:\.\s|\.?$|。)", lesson)
-    return match[1] if match else ""
+def _is_trusted_fix(memory: Row) -> bool:
+    """A diagnosis that nothing bore out is often wrong, and a link would state it as a fact."""
+    is_borne_out = memory.evidence in ("proven", "confirmed") or memory.confidence >= RULES_CONFIDENCE
+    return facts.memory(memory).kind == "solution" and is_borne_out
 
 
-def _credit(found: Facts, error: Entity, passed: Item, made: list[Item], turn: list[Item]) -> None:
+def _error_of(run: Row) -> Entity | None:
+    command, _, output = run.text.partition("\n")
+    has_failed = run.kind == "shell" and run.evidence == "failed" and failures.is_check(command, output)
+    return facts.error(failures.printed_error(output)) if has_failed else None
+
+
+def _mention_printed(found: Facts, turn: list[Row]) -> list[Entity]:
+    """Record the errors of a turn's commands. Return its error if it had just one, for a lesson to be about."""
+    errors = set()
+    for row in turn:
+        if error := _error_of(row):
+            found.mention(error, row)
+            errors.add(error)
+    return list(errors) if len(errors) == 1 else []
+
+
+def _mention_pasted(found: Facts, turn: list[Row]) -> list[Entity]:
+    """Record and return the first error that the user pasted in a turn."""
+    for prompt in (row for row in turn if row.kind == "prompt"):
+        if error := facts.error(failures.pasted_error(prompt.text)):
+            found.mention(error, prompt)
+            return [error]
+    return []
+
+
+def _link_lesson(found: Facts, lesson: Row, errors: list[Entity]) -> None:
+    if not errors and (quoted := facts.error(failures.pasted_error(lesson.text))):
+        found.mention(quoted, lesson)
+        errors = [quoted]
+    for error in errors:
+        found.mention(facts.memory(lesson), lesson)
+        found.link(facts.memory(lesson), "fixes", error, lesson)
+
+
+def _link_changes(found: Facts, error: Entity, passed: Row, changes: list[Row], turn: list[Row]) -> None:
     """With no lesson, the solution is what was done between the failing and the passing run."""
-    edits = [item for item in made if item.kind == "file_edit"][-5:]
-    done = edits or made[-1:]
-    what = ", ".join(item.text for item in edits) or _check(done[0])
-    name = f"{'Edited' if edits else 'Ran'} {what}, and {_check(passed)} passed"
+    edits = [row for row in changes if row.kind == "file_edit"]
+    edits = ([row for row in edits if not facts.is_side_file(row.text)] or edits)[-5:]
+    done = edits or changes[-1:]
+    what = ", ".join(row.text for row in edits) or _command(done[0])
+    name = f"{'Edited' if edits else 'Ran'} {what}, and {_command(passed)} passed"
     solution = Entity(f"solution:{passed.id}", "solution", facts.label(name))
-    account = [item for item in turn[turn.index(passed) :] if item.kind == "reply"][:1]
+    account = [row for row in turn[turn.index(passed) :] if row.kind == "reply"][:1]
     found.mention(solution, passed)
     found.link(solution, "fixes", error, *account, *done)
-    for edit in edits:
+    for edit in (row for row in edits if not facts.is_side_file(row.text)):
         found.mention(facts.file(edit.text), edit)
         found.link(facts.file(edit.text), "implements", solution, edit)
+
+
+def _command(run: Row) -> str:
+    return failures.plain_command(run.text.partition("\n")[0])

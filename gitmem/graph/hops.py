@@ -1,11 +1,10 @@
-"""From the items that a query found, one link on: an error to its fix, a library to what replaced it."""
+"""Follows one link from a search's hits: from an error to its fix, or from a library to what replaced it."""
 
 import json
 import sqlite3
 from collections.abc import Iterator
 
-from gitmem.index.terms import terms
-from gitmem.search.query_words import meaningful
+from gitmem.terms import tokens, without_stop_words
 
 MOST_ENDS = 3  # for one entity
 SAME_ERROR = 0.6  # of the query's words, or of the error's
@@ -31,18 +30,18 @@ _ENDS = f"""WITH direct AS (SELECT start, number FROM graph_links CROSS JOIN ite
 def from_items(
     db: sqlite3.Connection, numbers: list[int], query: str
 ) -> Iterator[tuple[list[int], list[int]]]:
-    """For each entity that the query names, those of these items that hold it, and the items it leads to."""
-    asked = set(meaningful(terms(query)))
+    """For each entity that the query names, yield those of these items that hold it, and the items it leads to."""
+    asked = set(without_stop_words(tokens(query)))
     starts: dict[str, list[int]] = {}
     for number, entity, kind, name in db.execute(_STARTS, (json.dumps(numbers),)).fetchall():
-        if _is_named(asked, kind, set(meaningful(terms(str(name))))):
+        if _is_named(asked, kind, set(without_stop_words(tokens(str(name))))):
             starts.setdefault(entity, []).append(number)
     for entity, holding in starts.items():
         yield holding, [number for (number,) in db.execute(_ENDS, {"entity": entity})]
 
 
 def _is_named(asked: set[str], kind: str, name: set[str]) -> bool:
-    """A failed command is also found by its command line, which says nothing of the error."""
+    """Whether the query is about this entity. A failed run is also a hit for its command, which names no error."""
     shared = asked & name
     if kind != "error":
         return shared == name

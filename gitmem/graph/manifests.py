@@ -1,4 +1,4 @@
-"""The libraries that a checkout's manifests name. Nothing in them is run, and no other file is followed."""
+"""Reads the libraries that a checkout's manifests name. Nothing in them is run, and no other file is followed."""
 
 import configparser
 import json
@@ -17,6 +17,10 @@ from gitmem.text import decode
 
 MOST_MANIFESTS, LARGEST_MANIFEST, MOST_FOLDERS = 200, 1 << 20, 2000
 _OTHERS_CODE = {"node_modules", "vendor", "third_party", "site-packages", "fixtures", "testdata", "venv"}
+# What builds the docs or runs an example is not something that the project depends on.
+_SIDE_WORK = re.compile(
+    r"(?i)(?:^|/|requirements[_.-])(?:docs?|documentation|examples?|samples?|benchmarks?|rtd)(?:$|/|\.txt|\.in|[_-]req)"
+)
 _NAME = re.compile(r"@?[A-Za-z0-9][\w./-]{0,150}")
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;#]|@\s|@\w+[+:])")
 _GRADLE = re.compile(
@@ -27,7 +31,7 @@ _GRADLE = re.compile(
 
 
 def read(top: Path) -> tuple[dict[str, list[str]], list[str]]:
-    """Libraries by manifest, and a sentence for whatever was not read."""
+    """Return the libraries of each manifest, and a sentence about each manifest that could not be read."""
     paths = sorted(filter(_reader, set(_listed(top))), key=lambda path: (path.count("/"), path))
     libraries, problems = {}, []
     if len(paths) > MOST_MANIFESTS:
@@ -61,7 +65,12 @@ def _listed(top: Path) -> Iterator[str]:
 
 def _reader(path: str) -> Callable[[str], Iterable[str]] | None:
     parts = PurePosixPath(path.lower()).parts
-    if not path.isprintable() or _OTHERS_CODE.intersection(parts) or ".venv" in parts:
+    if (
+        not path.isprintable()
+        or _OTHERS_CODE.intersection(parts)
+        or ".venv" in parts
+        or _SIDE_WORK.search(path)
+    ):
         return None
     endings = ("/".join(parts[-1:]), "/".join(parts[-2:]))
     readers = (
@@ -79,15 +88,19 @@ def _text(file: Path) -> str:
 
 
 def _at(data: Any, *paths: str) -> list[Any]:
-    """The members of the lists and the keys of the tables at these dotted paths, where `*` is any key."""
+    """Return the members of the lists and the keys of the tables at these dotted paths. `*` is any group."""
     members: list[Any] = []
     for path in paths:
         found = [data]
         for key in path.split("."):
             tables = [each for each in found if isinstance(each, dict)]
-            found = [value for table in tables for name, value in table.items() if key in ("*", name)]
+            found = [value for table in tables for name, value in table.items() if _is_wanted(name, key)]
         members += (member for each in found if isinstance(each, dict | list) for member in each)
     return members
+
+
+def _is_wanted(name: str, key: str) -> bool:
+    return name == key or (key == "*" and not _SIDE_WORK.search(name))
 
 
 def _required(lines: Iterable[object]) -> list[str]:
@@ -96,7 +109,7 @@ def _required(lines: Iterable[object]) -> list[str]:
 
 
 def _requirements(text: str) -> list[str]:
-    """In a compiled file, only what the project asked for itself."""
+    """Read a requirements file. Of a compiled one, only what the project asked for itself counts."""
     entries = re.split(r"\n(?=\S)", text)
     direct = (
         entry
@@ -113,7 +126,8 @@ def _pyproject(text: str) -> list[str]:
     listed += _at(
         data.get("tool", {}).get("poetry"), "dependencies", "dev-dependencies", "group.*.dependencies"
     )
-    return [name for name in _required(listed) if name != "python"]
+    own = str(data.get("project", {}).get("name", "")).lower()  # one extra may include another
+    return [name for name in _required(listed) if name.lower() not in ("python", own)]
 
 
 def _setup_cfg(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""A graph as a Mermaid flowchart."""
+"""Writes a graph as a Mermaid flowchart."""
 
 from gitmem.graph.view import Graph
 from gitmem.text import one_line, printable, shorten

@@ -1,21 +1,19 @@
-"""The graph's tables in an index file, and which parts of them are out of date.
+"""Defines the graph's tables in an index file, and tracks which parts of them are out of date.
 
 Facts are kept by layer and unit. A unit is a chat, a memory or a manifest, and is derived again as a whole.
 """
 
 import json
 import sqlite3
-import zlib
 from collections.abc import Iterable
-from functools import cache
-from pathlib import Path
 
 from gitmem.graph.facts import Facts
 
+VERSION = 2  # Raise it when other facts are derived from the same items, so that all are derived again.
 # Search needs the first two. Work is derived only when someone looks at the graph.
 CHATS, MEMORIES, WORK, MANIFESTS = "chats", "memories", "work", "manifests"
 _TABLES = {
-    "graph_state": "(recipe INT, last INT, heads TEXT)",
+    "graph_state": "(version INT, last INT, heads TEXT)",
     "graph_mentions": "(layer, unit, entity, kind, name, role, number INT)",
     "graph_links": "(layer, unit, start, type, end, number INT)",
     "graph_stale": "(layer, unit, PRIMARY KEY (layer, unit)) WITHOUT ROWID",
@@ -45,13 +43,13 @@ _CHANGED = """WITH remarked AS (SELECT * FROM (SELECT * FROM marks EXCEPT SELECT
 
 
 def note_changes(db: sqlite3.Connection) -> None:
-    """Marks the units whose items were added, deleted, undone or superseded since the last call."""
-    if state(db) == (_recipe(), *db.execute(_POSITION).fetchone()):
+    """Mark the units whose items were added, deleted, undone or superseded since the last call."""
+    if state(db) == (VERSION, *db.execute(_POSITION).fetchone()):
         return
     with db:
         db.execute("BEGIN IMMEDIATE")
-        recipe, last, _ = state(db)
-        if recipe != _recipe():
+        version, last, _ = state(db)
+        if version != VERSION:
             _start_afresh(db)
             last = 0
         changed = db.execute(_CHANGED, (last,)).fetchall()
@@ -64,7 +62,7 @@ def note_changes(db: sqlite3.Connection) -> None:
         for table in ("graph_gone", "graph_marks", "graph_state"):
             db.execute(f"DELETE FROM {table}")
         db.execute("INSERT INTO graph_marks SELECT * FROM marks")
-        db.execute(f"INSERT INTO graph_state SELECT ?, * FROM ({_POSITION})", (_recipe(),))
+        db.execute(f"INSERT INTO graph_state SELECT ?, * FROM ({_POSITION})", (VERSION,))
 
 
 def mark_stale(db: sqlite3.Connection, layer: str, units: Iterable[str]) -> None:
@@ -77,6 +75,7 @@ def stale(db: sqlite3.Connection, layer: str, limit: int) -> list[str]:
 
 
 def replace(db: sqlite3.Connection, layer: str, unit: str, found: Facts) -> None:
+    """Store what was derived for a unit, in place of what it had."""
     for table in ("graph_mentions", "graph_links", "graph_stale"):
         db.execute(f"DELETE FROM {table} WHERE layer = ? AND unit = ?", (layer, unit))
     mentions = ((layer, unit, *entity, role, number) for entity, role, number in found.mentions)
@@ -86,7 +85,7 @@ def replace(db: sqlite3.Connection, layer: str, unit: str, found: Facts) -> None
 
 
 def state(db: sqlite3.Connection) -> tuple[int, int, str]:
-    """The recipe, the last item and the heads, as they were when changes were last noted."""
+    """Return the version, the last item and the heads, as they were when changes were last noted."""
     exists = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'graph_state'").fetchone()
     return (exists and db.execute("SELECT * FROM graph_state").fetchone()) or (-1, 0, "")
 
@@ -97,9 +96,3 @@ def _start_afresh(db: sqlite3.Connection) -> None:
         db.execute(f"CREATE TABLE {table} {columns}")
     for statement in _REST:
         db.execute(statement)
-
-
-@cache
-def _recipe() -> int:
-    """A release that derives other facts derives them all again."""
-    return zlib.crc32(b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))))

@@ -1,22 +1,23 @@
-"""Bringing the graph up to date with the index. Nothing here runs until a search or a look at the graph."""
+"""Brings the graph up to date with the index, deriving again only what has changed."""
 
 import sqlite3
 from collections.abc import Callable
 from functools import partial
 from itertools import groupby
 
-from gitmem.graph import facts, fixes, libraries, tables
-from gitmem.graph.facts import PROJECT, Facts, Item
+from gitmem.graph import commands, facts, fixes, tables
+from gitmem.graph.facts import PROJECT, Facts, Row
 from gitmem.graph.tables import CHATS, MANIFESTS, MEMORIES, WORK
-from gitmem.index.terms import terms
 from gitmem.model import KINDS
 from gitmem.store.catalog import Catalog
+from gitmem.terms import tokens
 
 BATCH = 100
 _IS_MEMORY = f"kind IN {KINDS}"
 
 
 def for_search(db: sqlite3.Connection) -> None:
+    """Update the layers that search follows links in."""
     tables.note_changes(db)
     _refresh(db, CHATS, partial(_of_chat, db))
     keys = _follow_libraries(db)
@@ -24,11 +25,12 @@ def for_search(db: sqlite3.Connection) -> None:
 
 
 def in_full(db: sqlite3.Connection, catalog: Catalog, manifests: dict[str, list[str]]) -> None:
+    """Update every layer. `manifests` has the libraries that each manifest names now."""
     from gitmem.graph import work
 
     def of_work(found: Facts, unit: str) -> None:
         work.derive(
-            found, _items(db, "chat = ?", unit) or _items(db, f"id = ? AND {_IS_MEMORY}", unit), catalog
+            found, db, _items(db, "chat = ?", unit) or _items(db, f"id = ? AND {_IS_MEMORY}", unit), catalog
         )
 
     tables.note_changes(db)
@@ -38,7 +40,7 @@ def in_full(db: sqlite3.Connection, catalog: Catalog, manifests: dict[str, list[
 
 
 def _refresh(db: sqlite3.Connection, layer: str, derive: Callable[[Facts, str], None]) -> None:
-    """The work is done outside the write, so that a commit's index update never waits for it."""
+    """Derive a layer's stale units, outside the write lock so that a commit's index update never waits."""
     while units := tables.stale(db, layer, BATCH):
         derived = {unit: Facts() for unit in units}
         with db:
@@ -53,9 +55,9 @@ def _refresh(db: sqlite3.Connection, layer: str, derive: Callable[[Facts, str], 
                     tables.replace(db, layer, unit, found)
 
 
-def _items(db: sqlite3.Connection, where: str, value: str) -> list[Item]:
-    statement = f"SELECT {', '.join(Item._fields)} FROM offered WHERE {where} ORDER BY position, id"
-    items = [Item._make(row) for row in db.execute(statement, (value,))]
+def _items(db: sqlite3.Connection, where: str, value: str) -> list[Row]:
+    statement = f"SELECT {', '.join(Row._fields)} FROM offered WHERE {where} ORDER BY position, id"
+    items = [Row._make(row) for row in db.execute(statement, (value,))]
     if not all(isinstance(text, str) for item in items for text in (item.text, item.paths)):
         raise sqlite3.DatabaseError("it holds what was never written")
     return items
@@ -67,7 +69,7 @@ def _of_chat(db: sqlite3.Connection, found: Facts, chat: str) -> None:
     passages = (item for item in items if item.kind not in (*KINDS, "chat"))
     turns = [list(turn) for _, turn in groupby(passages, lambda item: item.turn)]
     fixes.derive(found, turns, memories)
-    libraries.derive(found, turns, memories)
+    commands.derive(found, turns, memories)
 
 
 def _of_memory(db: sqlite3.Connection, keys: set[str], found: Facts, name: str) -> None:
@@ -79,13 +81,13 @@ def _of_memory(db: sqlite3.Connection, keys: set[str], found: Facts, name: str) 
 
 
 def _follow_libraries(db: sqlite3.Connection) -> set[str]:
-    """The keys of the project's libraries. Memories that name one that came or went are read again."""
+    """Return the keys of the project's libraries, and mark the memories that name one that came or went."""
     listed = db.execute("SELECT DISTINCT entity FROM graph_mentions WHERE kind = 'library'")
     keys = {entity.partition(":")[2] for (entity,) in listed}
     if changed := keys ^ {key for (key,) in db.execute("SELECT key FROM graph_libraries")}:
-        words = {word for key in changed for word in terms(key)[:1]}
+        words = {word for key in changed for word in tokens(key)[:1]}
         memories = db.execute(f"SELECT id, text FROM items WHERE position < 0 AND {_IS_MEMORY}").fetchall()
-        naming = [name for name, text in memories if words.intersection(terms(str(text)))]
+        naming = [name for name, text in memories if words.intersection(tokens(str(text)))]
         with db:
             db.execute("BEGIN IMMEDIATE")
             tables.mark_stale(db, MEMORIES, naming)

@@ -1,4 +1,4 @@
-"""A bounded part of the graph, as nodes and links: an entity's neighbourhood, or an overview."""
+"""Reads a bounded part of the graph to show: an entity's neighbourhood, or an overview."""
 
 import difflib
 import json
@@ -30,6 +30,8 @@ _STANDS = "(layer = 'manifests' OR EXISTS (SELECT 1 FROM offered WHERE offered.n
 
 @dataclass(frozen=True)
 class Source:
+    """A memory, passage or manifest that a node or link was derived from."""
+
     id: str  # an item's, or a manifest's path
     kind: str
     chat: str
@@ -38,6 +40,8 @@ class Source:
 
 @dataclass(frozen=True)
 class Node:
+    """An entity as it is shown."""
+
     id: str
     kind: str
     name: str
@@ -47,6 +51,8 @@ class Node:
 
 @dataclass(frozen=True)
 class Link:
+    """A typed link between two nodes, which go by their ids."""
+
     start: str
     type: str
     end: str
@@ -56,6 +62,8 @@ class Link:
 
 @dataclass(frozen=True)
 class Graph:
+    """A part of the graph. `centre` is the id of the entity that was asked for, if any."""
+
     centre: str | None
     nodes: list[Node]
     links: list[Link]
@@ -64,6 +72,8 @@ class Graph:
 
 
 class UnknownEntity(GitmemError):
+    """The name matches no entity, or several. `near` has the names to suggest."""
+
     def __init__(self, given: str, near: list[str], is_ambiguous: bool) -> None:
         self.near = near
         given = label(given, 80)
@@ -76,6 +86,8 @@ class UnknownEntity(GitmemError):
 
 @dataclass
 class _Known:
+    """An entity as the tables have it."""
+
     kind: str
     name: str
     weight: int  # the chats, memories and manifests that name it
@@ -92,7 +104,7 @@ def read(index: Index, catalog: Catalog, project: str, top: Path | None, entity:
             db.execute("BEGIN")
             known = _known(db) | {PROJECT.id: _Known(PROJECT.kind, project, 0)}
             centre = _meant(known, given) if given else None
-            wanted = _around(db, known, centre) if centre else _chief(db, known)
+            wanted = _around(db, known, centre) if centre else _overview(db, known)
             nodes = {name: _node(db, name, known[name]) for name in wanted[:limit]}
             nodes = {name: node for name, node in nodes.items() if node.sources or name == PROJECT.id}
             return Graph(centre, list(nodes.values()), _links(db, nodes), len(wanted[limit:]), problems)
@@ -112,6 +124,7 @@ def _known(db: sqlite3.Connection) -> dict[str, _Known]:
 
 
 def _meant(known: dict[str, _Known], given: str) -> str:
+    """Return the id of the one entity that the user's words name."""
     if given in known:
         return given
     if f"technology:{key_of(given)}" in known:
@@ -139,7 +152,7 @@ def _meant(known: dict[str, _Known], given: str) -> str:
 
 
 def _around(db: sqlite3.Connection, known: dict[str, _Known], centre: str) -> list[str]:
-    """Its neighbours, then the memories that name it without a link."""
+    """Return an entity, its neighbours, and then the memories that name it without a link."""
     linked = "SELECT end FROM graph_links WHERE start = ?1 UNION SELECT start FROM graph_links WHERE end = ?1"
     naming = """SELECT 'memory:' || id FROM graph_mentions CROSS JOIN offered USING (number)
         WHERE entity = ? AND position < 0"""
@@ -147,20 +160,22 @@ def _around(db: sqlite3.Connection, known: dict[str, _Known], centre: str) -> li
     return list(dict.fromkeys([centre, *(entity for group in groups for entity in _varied(known, group))]))
 
 
-def _chief(db: sqlite3.Connection, known: dict[str, _Known]) -> list[str]:
-    """A technology that was only once spoken of is left out. An entity brings what fixed or replaced it."""
-    linked = {entity for link in db.execute("SELECT DISTINCT start, end FROM graph_links") for entity in link}
+def _overview(db: sqlite3.Connection, known: dict[str, _Known]) -> list[str]:
+    """Return the entities of an overview: libraries, and whatever has a link that tells something.
+
+    That a file has a symbol does not. An entity brings what fixed or replaced it.
+    """
+    telling = "SELECT DISTINCT start, end FROM graph_links WHERE end NOT LIKE 'symbol:%'"
+    linked = {entity for link in db.execute(telling) for entity in link}
     answers = "SELECT end, min(start) FROM graph_links WHERE type IN ('fixes', 'supersedes') GROUP BY end"
     answer = dict(db.execute(answers))
-    seen = {entity for entity, each in known.items() if each.kind in ("library", "error", "file")}
-    spoken_of = {entity for entity, each in known.items() if each.kind == "technology" and each.weight > 1}
-    chosen = _varied(known, linked | seen | spoken_of)
+    chosen = _varied(known, linked | {entity for entity, each in known.items() if each.kind == "library"})
     paired = (each for entity in chosen for each in (entity, answer.get(entity, entity)) if each in known)
     return list(dict.fromkeys(paired))
 
 
 def _varied(known: dict[str, _Known], entities: set[str]) -> list[str]:
-    """The weightiest of each kind in turn, so that a limit cuts no kind out."""
+    """Order entities by taking the weightiest of each kind in turn, so that a limit cuts no kind out."""
     ranked = sorted(entities & known.keys(), key=lambda each: (-known[each].weight, known[each].name, each))
     kinds = ([entity for entity in ranked if known[entity].kind == kind] for kind in KINDS)
     return [entity for row in zip_longest(*kinds) for entity in row if entity]
@@ -172,7 +187,7 @@ def _node(db: sqlite3.Connection, entity: str, known: _Known) -> Node:
 
 
 def _status(db: sqlite3.Connection, entity: str) -> str:
-    """A technology is superseded if last given up, and no manifest and no memory that holds still has it."""
+    """Return a node's status. A technology is superseded once given up, unless a manifest or memory still has it."""
     family, _, key = entity.partition(":")
     if family == "memory":
         statement = """SELECT iif(status = 'active' AND confidence < ?, 'unsure', status) FROM offered

@@ -1,22 +1,25 @@
-"""The tool hook's answer when a command fails: the fix that was proven for that error before, once in a chat."""
+"""Finds the fix that was proven for an error in an earlier chat, for the hook to give when a command fails."""
 
 import time
 from sqlite3 import Connection, OperationalError
 from typing import NamedTuple
 
+from gitmem.failures import Signature, indexed_action, recoveries, signatures, telling_words
 from gitmem.index.location import index_file
 from gitmem.recall import frame, given
-from gitmem.recall.errors import Signature, signatures, words_of
 from gitmem.recall.lookup import open_index
 from gitmem.recall.workspace import Workspace
 
 SEARCH_SECONDS = 1.0
 MOST_LINES = 8
-MOST_STEPS_TO_FIX = 80
+MOST_STEPS_TO_FIX = 100
+_MOST_STEPS_BEFORE = 20  # read too, since the index lists an edit only where its turn first made it
 LONGEST = 700
 
 
-class Row(NamedTuple):
+class _Indexed(NamedTuple):
+    """A lesson or a step, as the index has it."""
+
     id: str
     kind: str
     text: str
@@ -28,6 +31,7 @@ class Row(NamedTuple):
 
 
 def fix_for(home: str, chat: str, seen: list[Signature], workspaces: list[Workspace]) -> str:
+    """Return what to tell the agent about an output with these signatures. A chat gets each fix once."""
     past = given.occasions(home, chat)
     for workspace in workspaces:
         file = index_file(home, workspace.branch)
@@ -53,7 +57,8 @@ def fix_for(home: str, chat: str, seen: list[Signature], workspaces: list[Worksp
     return ""
 
 
-def _find(db: Connection, seen: list[Signature], chat: str) -> Row | None:
+def _find(db: Connection, seen: list[Signature], chat: str) -> _Indexed | None:
+    """Look for a lesson that quotes the error, or for another chat's run that printed it and was mended."""
     ends = dict.fromkeys([*seen[: MOST_LINES // 2], *seen[-MOST_LINES // 2 :]])
     query = " OR ".join("(" + " AND ".join(f'"{word}"' for word in signature[:6]) + ")" for signature in ends)
     candidates = _rows(
@@ -69,40 +74,42 @@ def _find(db: Connection, seen: list[Signature], chat: str) -> Row | None:
             if 2 * len(set(then).intersection(seen)) > len(then) and (fix := _what_mended(db, row)):
                 return fix
         elif row.evidence in ("proven", "confirmed"):
-            told = " ".join(["", *words_of(row.text), ""])
+            told = " ".join(["", *telling_words(row.text), ""])
             if any(len(signature) > 2 and f" {' '.join(signature)} " in told for signature in seen):
                 return row
     return None
 
 
-def _what_mended(db: Connection, failure: Row) -> Row | None:
-    """The lesson of the turn in which the command then passed or, with none, what the agent said of it."""
-    command = failure.text.partition("\n")[0]
-    later = _rows(
-        db,
-        "chat = ? AND position > ? ORDER BY position LIMIT ?",
-        failure.chat,
-        failure.position,
-        MOST_STEPS_TO_FIX,
-    )
-    runs = (row for row in later if row.kind == "shell" and row.text.partition("\n")[0] == command)
-    passed = next((row for row in runs if row.evidence == "ok"), None)
-    if passed is None:
+def _what_mended(db: Connection, failure: _Indexed) -> _Indexed | None:
+    """Return the lesson of the turn in which the command then passed or, with none, what was done and said."""
+    clause = "chat = ? AND position >= ? ORDER BY position LIMIT ?"
+    around = _rows(db, clause, failure.chat, max(failure.position - _MOST_STEPS_BEFORE, 0), MOST_STEPS_TO_FIX)
+    turns = list(dict.fromkeys(row.turn for row in around))
+    steps = [row for row in around if row.kind in ("shell", "file_edit")]
+    actions = [indexed_action(turns.index(row.turn), row.kind, row.text, row.evidence) for row in steps]
+    found = recoveries(actions, edits_listed_once=True)
+    recovery = next((each for each in found if failure in [steps[at] for at in each.failures]), None)
+    if recovery is None:
         return None
+    passed = steps[recovery.passed]
     clause = "chat = ? AND turn = ? AND position < 0 AND kind = 'lesson' AND evidence = 'proven'"
     if lessons := _rows(db, clause, failure.chat, passed.turn):
         return lessons[0]
-    between = [row for row in later if row.position < passed.position]
-    edited = [row.text for row in between if row.kind == "file_edit"]
-    ran = [row.text.partition("\n")[0] for row in between if row.kind == "shell" and row.evidence == "ok"]
-    if not (edited or ran):  # it passed by luck
-        return None
-    done = f"editing {', '.join(edited[-4:])}" if edited else f"running `{ran[-1][:120]}`"
-    replies = [row.text for row in later if row.kind == "reply" and row.turn == passed.turn]
+    edited = [steps[at].text for at in recovery.changes if not actions[at].command]
+    done = (
+        f"editing {', '.join(edited[-4:])}"
+        if edited
+        else f"running `{actions[recovery.changes[-1]].command[:120]}`"
+    )
+    replies = [
+        row.text
+        for row in around
+        if row.kind == "reply" and row.turn == passed.turn and row.position > failure.position
+    ]
     said = f" The agent said: {replies[-1]}" if replies else ""
-    return failure._replace(text=f"`{command[:120]}` passed after {done}.{said}")
+    return failure._replace(text=f"`{actions[recovery.passed].command[:120]}` passed after {done}.{said}")
 
 
-def _rows(db: Connection, clause: str, *values: object) -> list[Row]:
-    statement = f"SELECT {', '.join(Row._fields)} FROM offered WHERE status != 'superseded' AND {clause}"
-    return [Row(*row) for row in db.execute(statement, values)]
+def _rows(db: Connection, clause: str, *values: object) -> list[_Indexed]:
+    statement = f"SELECT {', '.join(_Indexed._fields)} FROM offered WHERE status != 'superseded' AND {clause}"
+    return [_Indexed(*row) for row in db.execute(statement, values)]

@@ -4,10 +4,10 @@ import re
 import pytest
 
 from gitmem.errors import GitmemError
-from gitmem.graph import update
+from gitmem.graph import tables
 from gitmem.graph.mermaid import flowchart
 from gitmem.graph.view import UnknownEntity
-from gitmem.model import Memory, Note, Source, Step, Turn
+from gitmem.model import Memory, Note, Source, Step, Turn, Undone
 from gitmem.store.anchors import Anchor, store_anchors
 from tests.machines import DATA
 
@@ -22,7 +22,7 @@ def ran(command, outcome="ok"):
 
 def undo(shelf, name, reason="forgotten"):
     memory = shelf.store.catalog.memory(shelf.project.branch, name)
-    memory.undone = reason
+    memory.undone = Undone(reason)
     shelf.put(memory)
 
 
@@ -75,6 +75,27 @@ def test_symbols_implement_the_decision_anchored_to_them(shelf):
     } <= shelf.links("check")
 
 
+def test_what_only_went_along_with_the_work_is_left_out(rig, shelf):
+    manifest = '[project]\nname = "shop"\ndependencies = ["rq"]\n[project.optional-dependencies]\n'
+    (rig.cwd / "pyproject.toml").write_text(manifest + 'docs = ["alabaster"]\nall = ["shop[docs]"]')
+    (rig.cwd / "requirements-docs.txt").write_text("sphinx")
+    changes = [EDIT, Step("edit", "CHANGELOG.rst"), Step("edit", "tests/test_auth.py")]
+    shelf.chat("a", ("Is Kafka like Redis?", FAILED, *changes, PASSED), ("Kafka again", Step("edit", "b.py")))
+    shelf.chat("b", ("I get\nTypeError: Load failed", "Perhaps it is the proxy."))
+    shelf.memory("Perhaps it is the proxy.", "lesson", chat="b", confidence=0.6)
+    solution = "Edited app/auth.py, and pytest passed"
+    assert set(shelf.statuses()) == {"shop", "rq", "pytest", ERROR, solution, EDIT.text}
+    assert shelf.graph("kafka").centre == "technology:kafka"  # it can still be asked for
+
+
+@pytest.mark.parametrize("fields", [{"cause": "the proxy drops it"}, {}])
+def test_a_cause_comes_from_its_field_or_else_its_label(shelf, fields):
+    shelf.chat("a", ("Go on", FAILED, EDIT, PASSED))
+    text = f"{'It fails as' if fields else 'Cause:'} the proxy drops it. Use a dash."
+    shelf.memory(text, "lesson", chat="a", evidence="proven", **fields)
+    assert {("the proxy drops it", "causes", ERROR), (text, "fixes", ERROR)} <= shelf.links()
+
+
 def test_what_was_undone_leaves_and_comes_back(shelf):
     shelf.chat("a", ("Try Kafka", ran("uv add confluent-kafka"), FAILED, EDIT, PASSED))
     name = shelf.memory("Use Kafka for events.", chat="a")
@@ -89,7 +110,7 @@ def test_what_was_undone_leaves_and_comes_back(shelf):
     assert shelf.graph() == before
 
 
-def test_following_changes_gives_what_a_fresh_index_gives(shelf, monkeypatch):
+def test_following_changes_gives_what_a_fresh_index_gives(shelf):
     old = shelf.memory("Use moment for dates.")
     shelf.chat("a", ("One", FAILED), ("Two", EDIT, PASSED))
     shelf.chat("b", ("Dates", ran("npm i left-pad")))
@@ -98,10 +119,9 @@ def test_following_changes_gives_what_a_fresh_index_gives(shelf, monkeypatch):
     shelf.chat("a", ("One", FAILED))
     shelf.chat("b", ("Dates", ran("npm rm moment && npm i date-fns")))
     shelf.memory("Use date-fns for dates.", day="2026-06-11", supersedes=[old])
-    derived, derive = [], update._of_chat
-    monkeypatch.setattr(update, "_of_chat", lambda *args: derived.append(args[-1]) or derive(*args))
+    shelf.index.use(tables.note_changes)
+    assert sorted(shelf.index.use(lambda db: tables.stale(db, tables.CHATS, 10))) == ["a", "b"]
     followed = shelf.graph()
-    assert sorted(derived) == ["a", "b"]
     assert ("Use moment for dates.", "uses", "moment") in shelf.links()
     shelf.index._cache.discard()
     assert shelf.graph() == followed

@@ -1,8 +1,9 @@
 import pytest
 
-from gitmem.graph import errors
+from gitmem.failures import pasted_error, printed_error
+from gitmem.graph.choices import named_in
 from gitmem.graph.commands import library_changes
-from gitmem.graph.names import named_in
+from gitmem.graph.facts import error
 
 
 @pytest.mark.parametrize(
@@ -43,12 +44,14 @@ def test_names_in_prose(text, names):
 
 
 def test_an_error_is_the_same_whatever_its_numbers_and_folders():
-    one = errors.printed_in("E   OSError: port 80 busy in /srv/a/run.py\n1 failed, 3 passed")
+    one = error(printed_error("E   OSError: port 80 busy in /srv/a/run.py\n1 failed, 3 passed"))
     assert one.name == "OSError: port 80 busy in /srv/a/run.py"
-    assert errors.pasted_in("I get `OSError: port 8080 busy in /tmp/run.py` again").id == one.id
-    assert errors.printed_in("error TS2304: no name").id != errors.printed_in("error TS2305: no name").id
+    assert error(pasted_error("I get `OSError: port 8080 busy in /tmp/run.py` again")).id == one.id
+    assert (
+        error(printed_error("error TS2304: no name")).id != error(printed_error("error TS2305: no name")).id
+    )
 
 
 def test_what_names_no_error_is_none():
-    assert errors.printed_in("2 failed, 3 passed\nnpm ERR! exit code 1\nBuild failed.") is None
-    assert errors.pasted_in("Note: show an error: red, not blue, when it fails") is None
+    assert error(printed_error("2 failed, 3 passed\nnpm ERR! exit code 1\nBuild failed.")) is None
+    assert error(pasted_error("Note: show an error: red, not blue, when it fails")) is None

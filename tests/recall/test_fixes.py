@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gitmem.recall.errors import signatures
+from gitmem.failures import signatures
 
 ERROR = "E   DeadlockDetected: deadlock detected in /srv/app{0}/queue.py:{0}\n{0} failed, 9 passed in 0.{0}s"
 FIX = "The cause was that two workers took the same row. I fixed it by using FOR UPDATE SKIP LOCKED."

@@ -1,58 +1,48 @@
 """What commands and later turns show about an attempted fix."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gitmem import patterns
+from gitmem import failures, patterns
 from gitmem.distill.extract.exchange import Exchange
 from gitmem.distill.extract.wording import is_question
 from gitmem.model import Step
-from gitmem.text import shorten
+from gitmem.text import one_line, shorten
 
-# These fail as a way of answering, or pass whatever state the code is in.
-_NO_TEST = patterns.pattern(r"(?:grep|rg|ls|cat|find|which|echo|head|tail|sed|diff|test|cd|pwd|git|gh)\b")
-_PREFIX = patterns.pattern(r"^(?:cd \S+ *(?:&&|;) *)+")
-_SUFFIX = patterns.pattern(r" 2>&1$")
 _RESULT = patterns.pattern(r"\b\d{1,6} (?:tests? )?(?:passed|passing)\b")
-_COMPLAINT = patterns.pattern(
-    r"error|exception|fatal|not found|denied|cannot|failed|unknown|no such", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
-class Recovery:
+class Proof:
+    """A run that failed, and the run of the same command that passed after a change."""
+
     failed: Step
     passed: Step
 
 
 def command(step: Step) -> str:
-    return _SUFFIX.sub("", _PREFIX.sub("", " ".join(step.text[:500].split())))
+    return failures.plain_command(step.text)
 
 
 def is_check(step: Step) -> bool:
-    return step.kind == "run" and not _NO_TEST.match(command(step))
+    return step.kind == "run" and failures.is_check(step.text)
 
 
-def recovery(exchange: Exchange, earlier: Sequence[Exchange]) -> Recovery | None:
-    """A command that failed, and passed for good in this turn after something was changed."""
-    failing: dict[str, tuple[Step, int]] = {}
-    found: dict[str, Recovery] = {}
-    changes = 0
-    for each in [*earlier[-3:], exchange] if exchange.runs else []:
-        for step in each.turn.steps:
-            name = command(step) if is_check(step) else ""
-            if name and step.outcome == "failed":
-                failing[name] = (step, changes)
-                found.pop(name, None)
-            elif name in failing and step.outcome == "ok":
-                failed, changes_then = failing.pop(name)
-                if each is exchange and changes > changes_then:
-                    found[name] = Recovery(failed, step)
-            elif step.kind == "edit" or (name and step.outcome == "ok"):
-                changes += 1
-    return next(reversed(found.values()), None)
+def proof(exchange: Exchange, earlier: Sequence[Exchange]) -> Proof | None:
+    """Return the last command that had failed, and passed for good in this turn after something was changed."""
+    turns = [*earlier[-failures.MOST_TURNS_TO_FIX :], exchange] if exchange.runs else []
+    steps = [
+        (at, step)
+        for at, each in enumerate(turns)
+        for step in each.turn.steps
+        if step.kind in ("run", "edit")
+    ]
+    actions = [
+        failures.Action(at, step.text if step.kind == "run" else "", step.outcome) for at, step in steps
+    ]
+    found = [each for each in failures.recoveries(actions) if actions[each.passed].turn == len(turns) - 1]
+    return Proof(steps[found[-1].failures[-1]][1], steps[found[-1].passed][1]) if found else None
 
 
 def still_failing(exchange: Exchange) -> Step | None:
@@ -92,8 +82,8 @@ def _confirms(answer: Exchange) -> bool:
 
 
 def complaint(step: Step) -> str:
-    lines = (line for line in step.detail[:4000].splitlines() if _COMPLAINT.search(line))
-    return shorten(" ".join(next(lines, "").removeprefix("E ").split()), 90)
+    """Return the line of a failed run's output that says why it failed."""
+    return shorten(one_line(failures.printed_error(step.detail[:4000])), 90)
 
 
 def outcome(step: Step) -> tuple[str, str]:

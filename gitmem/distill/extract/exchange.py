@@ -1,10 +1,9 @@
 """A turn as the distiller reads it: who really said what."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from gitmem import patterns
+from gitmem import failures
 from gitmem.distill.extract.echoes import Echoes
 from gitmem.distill.extract.language import Language, detect, english, lower
 from gitmem.distill.extract.pastes import ERROR, own_words
@@ -18,10 +17,6 @@ REACH = 6
 # Most of a long reply is narration, and reading it is most of what distilling costs.
 _WHOLE, _SCANNED = 1200, 20_000
 _BEFORE, _AFTER, _MOST_CUES = 400, 700, 3
-
-_ERROR_LINE = patterns.pattern(
-    r"^[ \t]{0,8}(?:Uncaught )?([\w.]{0,40}(?:[Ee]rror|Exception|fatal|E[A-Z]{4,12}|exc\.\w+): .{8,})", re.M
-)
 
 
 class Exchange:
@@ -91,9 +86,7 @@ class Exchange:
     @cached_property
     def error(self) -> str:
         """The first error message that the user pasted."""
-        prompt = self.turn.prompt[:3000]
-        found = _ERROR_LINE.search(prompt) if ": " in prompt else None
-        return found[1].strip() if found else ""
+        return failures.pasted_error(self.turn.prompt[:3000])
 
     @cached_property
     def investigates(self) -> bool:

@@ -32,7 +32,7 @@ _SHORT_REPLY = 1200
 
 
 def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exchange]) -> Iterator[Finding]:
-    recovery = evidence.recovery(exchange, earlier)
+    recovery = evidence.proof(exchange, earlier)
     failed = any(run.outcome == "failed" for run in exchange.runs)
     if not exchange.turn.steps or (
         not (exchange.runs or exchange.edits) and is_discussion(exchange, earlier)
@@ -50,7 +50,7 @@ def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exc
 
 
 def _fix(
-    exchange: Exchange, earlier: Sequence[Exchange], recovery: evidence.Recovery | None, confirmed: bool
+    exchange: Exchange, earlier: Sequence[Exchange], recovery: evidence.Proof | None, confirmed: bool
 ) -> Iterator[Finding]:
     diagnosis = diagnose(exchange)
     if not (recovery or confirmed or (diagnosis and _is_clear(diagnosis, exchange))):
@@ -99,9 +99,7 @@ def _will_recur(diagnosis: Diagnosis, exchange: Exchange) -> bool:
     return is_sure and _is_about_tools(diagnosis)
 
 
-def _fix_text(
-    diagnosis: Diagnosis, problem: str, recovery: evidence.Recovery | None, language: Language
-) -> str:
+def _fix_text(diagnosis: Diagnosis, problem: str, recovery: evidence.Proof | None, language: Language) -> str:
     proof = language.labels["proof"].format(*evidence.outcome(recovery.passed)) if recovery else ""
     fix = _account(diagnosis.fix, "fix_lead") if diagnosis.fix else ""
     if diagnosis.fix and not diagnosis.fix.without("agent_lead").without("fix_lead").opens_with("fix"):

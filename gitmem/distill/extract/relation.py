@@ -5,6 +5,7 @@ from typing import Literal
 
 from gitmem.distill.extract.claims import Claim, Rivals, claim, rivals
 from gitmem.distill.extract.language import Language, english
+from gitmem.distill.extract.terms import terms
 from gitmem.distill.same import is_same, signs
 
 Terms = frozenset[str]
@@ -36,6 +37,21 @@ def announces_change(new: str, old: str) -> bool:
     """Whether a statement that reverses another says so itself: "switch to yarn", or "yarn, not pnpm"."""
     (said, _), (held, _) = claim(new), claim(old)
     return bool(said.refused & held.wanted) or (said.is_change and not _changes_value(said, held))
+
+
+def side_of(statement: str, name: str) -> Literal["for", "against", "dropped", ""]:
+    """Return how a statement stands to a thing that it names. "Dropped" is against something that was in use."""
+    said, language = claim(statement)
+    own = terms(name, language)
+    if not own or not (own <= said.wanted or own <= said.refused):
+        return ""
+    return "dropped" if own <= said.dropped else "against" if own <= said.refused else "for"
+
+
+def are_rivals(one: str, other: str) -> bool:
+    """Whether two tools do the same job, so that a project picks one of them."""
+    both = terms(one, english()) | terms(other, english())
+    return len(both) == 2 and any(both <= group.members for group in rivals(english()))
 
 
 @lru_cache(maxsize=64)
