@@ -49,7 +49,7 @@ _SHAPES = bytes(ord("v" if chr(byte) in "aeiou" else "y" if chr(byte) == "y" els
 def stem(token: str) -> str:
     """Return the stem of a lower-case token, without accents. A stem need not be a word."""
     if not token.isascii():
-        token = "".join(map(_without_accent, token))
+        token = without_accents(token)
     if not 2 < len(token) <= _LONGEST_WORD:
         return token
     if token.isascii():
@@ -57,8 +57,12 @@ def stem(token: str) -> str:
     return _russian(token) if "а" <= token[0] <= "я" else token
 
 
+def without_accents(token: str) -> str:
+    """Remove the accents of Latin letters and of ё. In other scripts an accent makes another letter."""
+    return "".join(map(_without_accent, token))
+
+
 def _without_accent(letter: str) -> str:
-    """Only Latin letters and ё lose their marks. In other scripts a mark makes another letter."""
     if "\xc0" <= letter < "\u0250" or "\u1e00" <= letter < "\u1f00" or letter == "ё":
         import unicodedata
 

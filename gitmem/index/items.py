@@ -1,12 +1,12 @@
-"""What can be found: each memory, each chat cut into passages, and the project's docs and commit messages."""
+"""Turns memories and chats into the items of the index. A change to the result needs a new `tables.VERSION`."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, pairwise
 from typing import NamedTuple
 
-from gitmem.index.terms import stored_terms
 from gitmem.model import KINDS, Memory, Note, Turn, digest
 from gitmem.redact import redact
+from gitmem.terms import is_unspaced, terms
 from gitmem.text import one_line
 
 PASSAGE_KINDS = ("chat", "prompt", "reply", "shell", "file_edit", "mcp")
@@ -17,22 +17,29 @@ SUMMARY = "*"  # in place of a turn's key, for the item that sums a chat up
 
 
 class Item(NamedTuple):
-    id: str  # a passage's is the same on every machine
+    """One thing that can be found: a memory, a passage of a chat, a section of a doc or a commit message."""
+
+    id: str  # a memory's own; for the others a hash, which is the same on every machine
     kind: str
     text: str
-    chat: str
-    turn: str  # for a doc or a commit, its citation
-    position: int  # in its chat
-    said: str
-    paths: str = ""  # one to a line
-    by: str = ""  # user or agent; for a memory, who wrote it; for a doc, editor or decision if it is special
+    chat: str  # for a memory, this and `turn` say where it was learned
+    turn: str  # the turn's key; for a doc or a commit, its citation
+    position: int  # in its chat or file; 0 for a chat's summary, and -1 for a memory
+    said: str  # when
+    paths: str = ""  # the files that it is about, one to a line
+    by: str = ""  # user or agent; a memory's writer; for a doc, "editor" if editors load it, or "decision"
     confidence: float = 0.0
-    evidence: str = ""  # a lesson's evidence, or a command's outcome
+    evidence: str = ""  # a lesson's evidence, a command's outcome, or why a decision record no longer holds
 
-    @property
-    def terms(self) -> str:
-        """A memory is also found by the files that it is about."""
-        return stored_terms(f"{self.text}\n{self.paths}" if self.position < 0 else self.text)
+    def stored_terms(self) -> str:
+        """Return the terms of its text on one line, and on a second line those that only help to find it."""
+        own = terms(self.text)
+        extra = terms(self.paths) if self.position < 0 else []
+        if not self.text.isascii():
+            # A lone Chinese character is found in the pairs that it begins, and the last of a run begins none.
+            pairs = ((term, following) for term, following in pairwise([*own, ""]) if is_unspaced(term))
+            extra += [term[1] for term, following in pairs if term[1:] and term[1] != following[:1]]
+        return f"{' '.join(own)}\n{' '.join(extra)}"
 
 
 def passage_id(chat: str, turn: str, kind: str, text: str) -> str:
@@ -40,11 +47,13 @@ def passage_id(chat: str, turn: str, kind: str, text: str) -> str:
 
 
 def cited(kind: str, citation: str, text: str, position: int) -> Item:
+    """Return the item for a piece of a doc or of a commit message. Its text begins with its citation."""
     text = f"[{citation}] {text}"
     return Item(passage_id("", citation, kind, text), kind, text, "", citation, position, "")
 
 
 def of_memory(memory: Memory) -> list[Item]:
+    """Return a memory's one item, or none if it was undone."""
     if memory.undone or memory.kind not in KINDS:
         return []
     sources = memory.standing_sources
@@ -70,7 +79,10 @@ def of_memory(memory: Memory) -> list[Item]:
 
 
 def of_note(note: Note, first_position: int = 1) -> list[Item]:
-    """Of a long chat, `note` has one file's turns, and their positions go on from those of the file before."""
+    """Return a chat's summary and passages.
+
+    A long chat is stored in several files. Then `note` has one file's turns, which begin at `first_position`.
+    """
     items: dict[str, Item] = {}
     positions = count(first_position)
 
@@ -92,6 +104,7 @@ def of_note(note: Note, first_position: int = 1) -> list[Item]:
 
 
 def _passages(turn: Turn) -> Iterator[tuple[str, str, str]]:
+    """Yield the kind, text and outcome of each passage of a turn."""
     yield from (("prompt", piece, "") for piece in pieces(turn.prompt))
     for step in turn.steps:
         if step.kind == "say":
@@ -104,12 +117,12 @@ def _passages(turn: Turn) -> Iterator[tuple[str, str, str]]:
 
 
 def pieces(text: str) -> Iterator[str]:
-    """Cut at the latest paragraph, line, sentence or word that leaves a piece of useful length."""
+    """Cut a text into passages, between paragraphs if it can, and else between lines, sentences or words."""
     start = 0
     while len(text) - start > PASSAGE_LENGTH:
         ends = (
-            text.rfind(mark, start + PASSAGE_LENGTH // 3, start + PASSAGE_LENGTH)
-            for mark in ("\n\n", "\n", ". ", "。", " ")
+            text.rfind(gap, start + PASSAGE_LENGTH // 3, start + PASSAGE_LENGTH)
+            for gap in ("\n\n", "\n", ". ", "。", " ")
         )
         end = next((at + 1 for at in ends if at > 0), start + PASSAGE_LENGTH)
         if piece := text[start:end].strip():

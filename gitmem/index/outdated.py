@@ -1,24 +1,39 @@
-"""Finding the turns that still give a memory's wording from before it was edited or replaced."""
+"""Works out which memories and turns of an index are superseded, disputed or hidden.
+
+A memory's own status comes from the catalog. The work here is in the turns: one that taught or repeats something
+that was later undone, edited or replaced must not bring it back as a passage.
+"""
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import combinations
 
-from gitmem.index.terms import terms
-from gitmem.model import Memory
-from gitmem.recall.words import is_common
+from gitmem.index.bm25 import MEMORY_WORDS
+from gitmem.index.items import SUMMARY
+from gitmem.model import Memory, Undone
 from gitmem.redact import redact
 from gitmem.store import records
 from gitmem.store.catalog import Catalog
 from gitmem.store.repo import Repo
+from gitmem.store.status import Link
+from gitmem.terms import is_common, stem, tokens
 from gitmem.text import one_line, overlaps, words
 
-_MOST_SWAPPED = 2
-_REWORDING = ("", "edit", "revert", "merge")  # the actions of commits; none means by hand
+Passage = tuple[str, str, str]  # chat, turn and text
+
+_MOST_STATEMENTS = 100  # of each branch and each kind, the latest, whose repetitions are looked for
+_SHORTEST_STATEMENT = 4  # words; fewer are in many a reply by chance
+_MOST_SWAPPED = 2  # words
+_REWORDING = ("", "edit", "revert", "merge")  # the actions of commits that can reword; "" is a commit by hand
+_REPLIES_MATCHING = f"""SELECT chat, turn, text FROM items WHERE kind IN ('reply', 'chat')
+    AND number IN (SELECT rowid FROM {MEMORY_WORDS}(?) ORDER BY rowid DESC LIMIT 200)"""
 
 
-def note_wordings(db: sqlite3.Connection, repo: Repo, branch: str, old: str | None, new: str | None) -> None:
-    """Record the wordings that the commits since `old` dropped. An edited file no longer has them."""
+def record_wordings(
+    db: sqlite3.Connection, repo: Repo, branch: str, old: str | None, new: str | None
+) -> None:
+    """Keep the texts that memories had before the commits since `old`, as an edited file no longer has them."""
     for commit in repo.history(new, since=old if old and repo.has(old) else None):
         if commit.action not in _REWORDING or not commit.parent:
             continue
@@ -30,37 +45,89 @@ def note_wordings(db: sqlite3.Connection, repo: Repo, branch: str, old: str | No
                     db.execute("REPLACE INTO wordings VALUES (?, ?, ?)", row)
 
 
-def outdated_turns(
+def statuses(
+    db: sqlite3.Connection, catalog: Catalog, branches: list[str]
+) -> list[tuple[str, str, str, str]]:
+    """Return the chat, name, status and successor of whatever is not simply active. Later rows prevail.
+
+    A turn that taught what was undone is hidden whole, since the reply tends to repeat the user's words. A chat's
+    summary shares the fate of any turn that taught something.
+    """
+    shown, hidden = [], []
+    for branch in branches:
+        by_id = catalog.statuses(branch)
+        successors = _successors(catalog.links(branch), by_id)
+        by_id = {name: status for name, status in by_id.items() if status != "forgotten"}
+        shown += [("", name, status, successors.get(name, "")) for name, status in by_id.items()]
+        for chat, turn, successor in sorted(set(_outdated_turns(db, catalog, branch, successors))):
+            shown += [(chat, key, "superseded", successor) for key in (turn, SUMMARY)]
+        replaced = [name for name, status in by_id.items() if status == "superseded"]
+        for name, chat, turn, undone in sorted(catalog.cited_turns(branch, replaced)):
+            if not undone.keeps_out:
+                shown += [(chat, key, "superseded", successors.get(name, "")) for key in (turn, SUMMARY)]
+            elif undone != Undone.MOVED:
+                hidden += [(chat, key, "forgotten", "") for key in (turn, SUMMARY)]
+        for statement in catalog.rejected(branch, _MOST_STATEMENTS):
+            hidden += [(chat, turn, "forgotten", "") for chat, turn, _ in _restatements(db, statement)]
+    return shown + hidden
+
+
+def _successors(links: list[Link], by_id: dict[str, str]) -> dict[str, str]:
+    """For each superseded memory, return the one that holds in its place, however many came between."""
+    replaced: dict[str, list[str]] = {}
+    for link in sorted(links):
+        if link.type == "supersedes" and by_id.get(link.target) in ("superseded", "forgotten"):
+            replaced.setdefault(link.id, []).append(link.target)
+    successors: dict[str, str] = {}
+    for current in (name for name in replaced if by_id.get(name) not in ("superseded", "forgotten")):
+        waiting = list(replaced[current])
+        while waiting:
+            if (name := waiting.pop()) not in successors:
+                successors[name] = current
+                waiting += replaced.get(name, [])
+    return successors
+
+
+def _outdated_turns(
     db: sqlite3.Connection, catalog: Catalog, branch: str, successors: dict[str, str]
 ) -> Iterator[tuple[str, str, str]]:
-    """The chat and key of each, with the memory that holds in its place."""
-    dropped = dict.fromkeys(db.execute("SELECT id, text FROM wordings WHERE branch = ?", (branch,)))
+    """Yield the chat and key of each turn that gives an old wording, with the memory that holds now."""
+    earlier = dict.fromkeys(db.execute("SELECT id, text FROM wordings WHERE branch = ?", (branch,)))
     for name, chat, turn, quote, text in catalog.edited_passages(branch):
         if words(quote) != words(text):
             yield chat, turn, successors.get(name, name)
-            dropped[name, quote] = None
-    statements = [*dropped][-MOST_STATEMENTS:]
-    statements += [(name, _text_of(db, name)) for name in [*successors][-MOST_STATEMENTS:]]
+            earlier[name, quote] = None
+    statements = [*earlier][-_MOST_STATEMENTS:]
+    statements += [(name, _text_of(db, name)) for name in [*successors][-_MOST_STATEMENTS:]]
     taught_in = defaultdict(set)
     for name, chat, _, _ in catalog.cited_turns(branch, {name for name, _ in statements}):
         taught_in[name].add(chat)
     for name, old in statements:
-        holding = successors.get(name, name)
-        new = _text_of(db, holding)
+        current = successors.get(name, name)
+        new = _text_of(db, current)
         if words(old) == words(new):
             continue
-        for chat, turn, said in [*restatements(db, old), *_naming_old_choice(db, taught_in[name], old, new)]:
-            if _is_nearer(said, old, new):
-                yield chat, turn, holding if new else ""
+        for chat, turn, said in [*_restatements(db, old), *_naming_old_choice(db, taught_in[name], old, new)]:
+            if _follows_old_wording(said, old, new):
+                yield chat, turn, current if new else ""
 
 
-def _naming_old_choice(
-    db: sqlite3.Connection, chats: set[str], old: str, new: str
-) -> list[tuple[str, str, str]]:
-    """Where a name or a value was swapped, the chats that taught it may go on using it in other words."""
-    swapped = {
-        word for word in set(words(old)).difference(words(new)) if word.isdigit() or not is_common(word)
-    }
+def _restatements(db: sqlite3.Connection, statement: str) -> list[Passage]:
+    """Return the replies and summaries that repeat a statement."""
+    distinct = list(dict.fromkeys(tokens(statement)))
+    if len(distinct) < _SHORTEST_STATEMENT:
+        return []
+    # The index narrows the search to the passages that have three of the statement's four longest words.
+    longest = [f'"{stem(token)}"' for token in sorted(distinct, key=len, reverse=True)[:4]]
+    query = " OR ".join(f"({' AND '.join(three)})" for three in combinations(longest, 3))
+    rows = db.execute(_REPLIES_MATCHING, (query,))
+    return [row for row in rows if len(row[2]) * 2 > len(statement) and overlaps(statement, row[2])]
+
+
+def _naming_old_choice(db: sqlite3.Connection, chats: set[str], old: str, new: str) -> list[Passage]:
+    """Where an edit swapped a name or a value, return the passages of these chats that use the old one."""
+    removed = set(words(old)).difference(words(new))
+    swapped = {word for word in removed if word.isdigit() or not is_common(stem(word))}
     if not 0 < len(swapped) <= _MOST_SWAPPED:
         return []
     statement = "SELECT chat, turn, text FROM items WHERE chat = ? AND kind IN ('prompt', 'reply')"
@@ -69,41 +136,14 @@ def _naming_old_choice(
     return [row for row in rows if swapped.issubset(words(row[2]))]
 
 
-def _text_of(db: sqlite3.Connection, name: str) -> str:
-    row = db.execute("SELECT text FROM items WHERE id = ? AND position < 0", (name,)).fetchone()
-    return str(row[0]) if row else ""
-
-
-def _is_nearer(said: str, old: str, new: str) -> bool:
-    """Whether it follows the old wording more than the new one where the two differ."""
+def _follows_old_wording(said: str, old: str, new: str) -> bool:
+    """Whether a passage follows the old wording more than the new one, where the two differ."""
     has, before, after = (set(words(text)) for text in (said, old, new))
     removed, added = before - after, after - before
     kept = len(has & removed) / len(removed) if removed else 1
     return kept > len(has & added) / max(len(added), 1)
 
 
-MOST_STATEMENTS = 100  # of each branch, the latest
-_SHORTEST = 4  # words; fewer are in many a reply by chance
-_TELLING_WORDS = 4
-_CANDIDATES = """SELECT chat, turn, text FROM items WHERE kind IN ('reply', 'chat')
-    AND number IN (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT 200)"""
-
-
-def echoing_turns(db: sqlite3.Connection, statements: Iterable[str]) -> set[tuple[str, str]]:
-    """Chat and key of each."""
-    return {(chat, turn) for statement in statements for chat, turn, _ in restatements(db, statement)}
-
-
-def restatements(db: sqlite3.Connection, statement: str) -> list[tuple[str, str, str]]:
-    """The chat, turn and text of each reply or summary that repeats the statement."""
-    wanted = list(dict.fromkeys(terms(statement)))
-    if len(wanted) < _SHORTEST:
-        return []
-    longest = sorted(wanted, key=len, reverse=True)[:_TELLING_WORDS]
-    all_but_one = (" AND ".join(f'"{word}"' for word in longest if word != spared) for spared in longest)
-    rows = db.execute(_CANDIDATES, (" OR ".join(f"({words})" for words in all_but_one),))
-    return [row for row in rows if _restates(row[2], statement)]
-
-
-def _restates(text: str, statement: str) -> bool:
-    return len(text) * 2 > len(statement) and overlaps(statement, text)
+def _text_of(db: sqlite3.Connection, name: str) -> str:
+    row = db.execute("SELECT text FROM items WHERE id = ? AND position < 0", (name,)).fetchone()
+    return str(row[0]) if row else ""

@@ -1,4 +1,4 @@
-"""What is asked of the index, and what it answers."""
+"""The types of a search: the `Query` that is asked, and each `Hit` that answers it."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -12,6 +12,7 @@ _ORDERS: dict[str, Order] = {"relevance": "relevance", "newest": "date_desc", "o
 
 
 def order_named(given: str) -> Order:
+    """Return the order that a user or an agent named."""
     name = given.strip().lower() or "relevance"
     for plain, order in _ORDERS.items():
         if name in (plain, order):
@@ -23,6 +24,8 @@ def order_named(given: str) -> Order:
 
 @dataclass(frozen=True)
 class Query:
+    """Words to search for, with filters, an order and a page."""
+
     text: str
     kinds: tuple[str, ...] = ()  # of items.ITEM_KINDS; none means all
     since: str = ""  # stored times, both inclusive
@@ -38,6 +41,8 @@ class Query:
 
 @dataclass(frozen=True)
 class Hit:
+    """An item that was found. `gitmem.index.items.Item` explains its fields."""
+
     id: str
     kind: str
     text: str

@@ -1,94 +1,96 @@
-"""Which few passages of a chat say how its matter was settled.
+"""Picks the few paragraphs of a chat that say how its question was settled.
 
-The words that match a prompt are in the question; the answer comes later, in other words. So passages are
-chosen by how much they hold of what the chat kept returning to and the agent has not been told.
+The words that match a prompt are usually in the question, while the answer comes later, in other words. So each
+keyword gets a *value* from how often the chat returned to it, and each paragraph gets a *trust* from its place and
+its wording. Paragraphs are then taken greedily, by the trusted value that they add to what the agent already has.
 """
 
-from gitmem.recall.lookup import Item
-from gitmem.recall.vocabulary import APPROVING, CONCLUDING, NARRATING, REJECTING, REQUESTING, SETTLING
-from gitmem.recall.words import is_common, stems
+from gitmem.recall.cues import APPROVING, CONCLUDING, NARRATING, REJECTING, REQUESTING, SETTLING
+from gitmem.recall.lookup import Candidate
+from gitmem.terms import is_common, keywords
 
-LINE_OVERHEAD = 20  # a line's id and speaker
+# Lengths are in characters.
+_LINE_OVERHEAD = 20  # a line's id and speaker
 _LONGEST = 800
-_MOST_CHARACTERS_READ = 12_000
-_OPENING = 70  # characters, in which a passage shows what it is
-_MOST_EXCERPTS = 5
-_SHORT_PROMPT = 6  # telling words
-_SHORT_CHAT = 2500  # characters
+_MOST_READ = 12_000
+_OPENING = 70  # in which a paragraph shows what it is
+_SHORT_CHAT, _FEW_PARAGRAPHS = 2500, 25
 _SIGN_OFF = 120  # a last prompt this short only acknowledges the reply before it
-_LEAST_NEWS = 0.8
-_BY_MESSAGES = (0, 0.35, 0.8, 1.4, 2.0)
+_SHORT_PROMPT = 6  # uncommon keywords
+_MOST_EXCERPTS = 5
+_LEAST_GAIN = 0.8
+_BY_MESSAGES = (0, 0.35, 0.8, 1.4, 2.0)  # a keyword's value, by the number of messages that have it
 
 
 class Excerpt:
-    def __init__(self, item: Item, text: str) -> None:
+    """A paragraph of a prompt or a reply, with what its wording shows about it."""
+
+    def __init__(self, item: Candidate, text: str) -> None:
         self.item = item
         self.text = text
-        self.stems = stems(text)
-        self.trust = 1.0
+        self.keywords = keywords(text)
+        self.trust = 1.0  # 0 means that it is never quoted
         self.lower = lower = text.lower()
         self.by_user = item.kind == "prompt"
-        self.concludes = any(map(lower[:_OPENING].__contains__, CONCLUDING))
-        self.settles = (
-            self.concludes
-            or (self.by_user and _rejects(lower))
-            or any(map(f" {lower}".__contains__, SETTLING))
-        )
+        self.concludes = _has_cue(lower[:_OPENING], CONCLUDING)
         self.asks = text.endswith(("?", "？", ":")) or (self.by_user and lower.startswith(REQUESTING))
-        self.narrates = not self.by_user and any(map(lower[:_OPENING].__contains__, NARRATING))
-        self.answers = False  # it has the words of a short prompt, and is no question
-        self.closes = False  # it is the agent's last word in the chat
+        self.narrates = not self.by_user and _has_cue(lower[:_OPENING], NARRATING)
+        self.settles = self.concludes or (self.by_user and _rejects(lower)) or _has_cue(f" {lower}", SETTLING)
+        self.answers = False  # it has most words of a short prompt, and is no question
+        self.closes = False  # it is part of the agent's last word in the chat
 
 
-def best_excerpts(items: list[Item], prompt: str, told: list[str], room: int) -> list[Excerpt]:
-    """In the chat's order. `told` is what the agent has in other ways."""
-    excerpts = _excerpts(items)
-    asked = stems(prompt)
-    worth = _worth(excerpts, asked)
-    _weigh_trust(excerpts)
-    known = [stems(text) for text in told]
-    all_known = set().union(*known)
-    left = [
-        excerpt
-        for excerpt in excerpts
-        if excerpt.item.status != "superseded"
-        and excerpt.trust
-        and len(excerpt.stems - all_known) > 0.1 * len(excerpt.stems)
-        and all(len(excerpt.stems & one) < 0.7 * len(excerpt.stems) for one in known)
-    ]
-    for stem in all_known & worth.keys():
-        worth[stem] *= 0.6
-    # In a long chat most passages are work in progress, and many are on other matters.
-    strict = sum(len(excerpt.text) for excerpt in excerpts) > _SHORT_CHAT or len(excerpts) > _SHORT_CHAT / 100
-    matter = {stem for stem in asked if not is_common(stem)}
-    for excerpt in left if 2 <= len(matter) <= _SHORT_PROMPT else ():
-        excerpt.answers = not excerpt.asks and len(excerpt.stems & matter) >= 0.75 * len(matter)
-        excerpt.trust *= 2 if excerpt.answers else 1
+def best_excerpts(items: list[Candidate], prompt: str, known: list[str], room: int) -> list[Excerpt]:
+    """Return the excerpts to quote, in the chat's order. `known` has the texts that the agent has already."""
+    excerpts = _split(items)
+    asked = keywords(prompt)
+    values = _keyword_values(excerpts, asked)
+    _set_trust(excerpts)
+    known_keywords = [keywords(text) for text in known]
+    for keyword in values.keys() & set().union(*known_keywords):
+        values[keyword] *= 0.6
+    usable = [e for e in excerpts if e.trust and e.item.status != "superseded" and _is_new(e, known_keywords)]
+    topic = _uncommon(asked)
+    if 2 <= len(topic) <= _SHORT_PROMPT:
+        for excerpt in usable:
+            excerpt.answers = not excerpt.asks and len(excerpt.keywords & topic) >= 0.75 * len(topic)
+            excerpt.trust *= 2 if excerpt.answers else 1
+    is_long = sum(len(excerpt.text) for excerpt in excerpts) > _SHORT_CHAT or len(excerpts) > _FEW_PARAGRAPHS
+    chosen = _take_greedily(usable, values, topic, room, is_long)
+    return [excerpt for excerpt in excerpts if excerpt in chosen]
+
+
+def _take_greedily(
+    left: list[Excerpt], values: dict[str, float], topic: set[str], room: int, is_long_chat: bool
+) -> list[Excerpt]:
+    """Keep taking the excerpt that adds most for its length. Its keywords then have no more value."""
     chosen: list[Excerpt] = []
-    least = _LEAST_NEWS
-    while left := [excerpt for excerpt in left if len(excerpt.text) + LINE_OVERHEAD <= room]:
-        news = {
-            excerpt: sum(map(worth.__getitem__, excerpt.stems)) * excerpt.trust
+    least = _LEAST_GAIN
+    while len(chosen) < _MOST_EXCERPTS:
+        left = [excerpt for excerpt in left if len(excerpt.text) + _LINE_OVERHEAD <= room]
+        gains = {
+            excerpt: sum(map(values.__getitem__, excerpt.keywords)) * excerpt.trust
             for excerpt in left
-            if not strict or _belongs(excerpt, matter, leading=not chosen)
+            if not is_long_chat or _is_outcome(excerpt, topic, is_first=not chosen)
         }
-        best = max(news, key=lambda excerpt: news[excerpt] / (len(excerpt.text) + 200) ** 0.5, default=None)
-        if best is None or news[best] < least or len(chosen) == _MOST_EXCERPTS:
+        best = max(gains, key=lambda excerpt: gains[excerpt] / (len(excerpt.text) + 200) ** 0.5, default=None)
+        if best is None or gains[best] < least:
             break
         if not chosen:
-            least = max(least, news[best] * 0.06)
-            matter |= {stem for stem in best.stems if not is_common(stem)}
+            least = max(least, gains[best] * 0.06)
+            topic = topic | _uncommon(best.keywords)
         if best.concludes and best.closes:  # what the agent said on the way there may have been dropped since
             left = [e for e in left if e.by_user or e.item.position >= best.item.position]
         chosen.append(best)
         left.remove(best)
-        room -= len(best.text) + LINE_OVERHEAD
-        worth.update(dict.fromkeys(best.stems, 0))
-    return [excerpt for excerpt in excerpts if excerpt in chosen]
+        room -= len(best.text) + _LINE_OVERHEAD
+        values.update(dict.fromkeys(best.keywords, 0))
+    return chosen
 
 
-def _belongs(excerpt: Excerpt, matter: set[str], leading: bool) -> bool:
-    shared = len(excerpt.stems & matter)
+def _is_outcome(excerpt: Excerpt, topic: set[str], is_first: bool) -> bool:
+    """Whether it states an outcome on the topic. Most of a long chat is work in progress, or on other topics."""
+    shared = len(excerpt.keywords & topic)
     if excerpt.answers and not excerpt.narrates:
         return True
     if excerpt.concludes:
@@ -97,24 +99,77 @@ def _belongs(excerpt: Excerpt, matter: set[str], leading: bool) -> bool:
         return False
     if not excerpt.settles:
         return excerpt.closes and shared >= 4
-    return shared >= (2 if excerpt.by_user or excerpt.closes else 3) and (
-        leading or shared >= 0.15 * len(excerpt.stems)
+    least = 2 if excerpt.by_user or excerpt.closes else 3
+    return shared >= least and (is_first or shared >= 0.15 * len(excerpt.keywords))
+
+
+def _is_new(excerpt: Excerpt, known: list[frozenset[str]]) -> bool:
+    """Whether it says more than the known texts do together, and is not mostly any one of them."""
+    own = excerpt.keywords
+    return len(own.difference(*known)) > 0.1 * len(own) and all(
+        len(own & one) < 0.7 * len(own) for one in known
     )
 
 
+def _keyword_values(excerpts: list[Excerpt], asked: frozenset[str]) -> dict[str, float]:
+    """Value a keyword by how many messages have it, and less if it is common, in the prompt or only the agent's."""
+    messages: dict[str, set[tuple[str, str]]] = {}
+    for excerpt in excerpts:
+        for keyword in excerpt.keywords:
+            messages.setdefault(keyword, set()).add((excerpt.item.kind, excerpt.item.turn))
+    values = {}
+    for keyword, holders in messages.items():
+        value = _BY_MESSAGES[min(len(holders), len(_BY_MESSAGES) - 1)]
+        value *= 1 if any(kind == "prompt" for kind, _ in holders) else 0.6
+        value *= 0.5 if is_common(keyword) and not keyword.isdigit() else 1
+        values[keyword] = value * (0.5 if keyword in asked else 1)
+    return values
+
+
+def _set_trust(excerpts: list[Excerpt]) -> None:
+    """Trust the last word above the first guess, and a statement above a question or a plan."""
+    turns = list(dict.fromkeys(excerpt.item.turn for excerpt in excerpts))
+    prompts = {e.item.turn: e.lower for e in reversed(excerpts) if e.by_user}  # each one's first paragraph
+    closing = len(turns) - (2 if turns and len(prompts.get(turns[-1], "")) < _SIGN_OFF else 1)
+    for excerpt in excerpts:
+        at = turns.index(excerpt.item.turn)
+        is_last = at == len(turns) - 1
+        excerpt.trust = 0.7 + 0.3 * (at + 1) / len(turns)
+        if _is_clutter(excerpt.text):
+            excerpt.trust *= 0.5 if excerpt.concludes and "✅" not in excerpt.text else 0
+        if excerpt.concludes:
+            excerpt.trust *= 1.6
+        if not excerpt.by_user and at >= closing:
+            excerpt.trust *= 1.2
+            excerpt.closes = True
+        if excerpt.by_user:
+            excerpt.trust *= 0.5 if at == 0 and not is_last else 1.1  # a first prompt only states the problem
+        elif not is_last and _rejects(prompts.get(turns[at + 1], "")):  # the user turned this reply down
+            excerpt.trust *= 0.5 if excerpt.concludes else 0
+        elif at == 0 and len(turns) > 2:
+            excerpt.trust *= 0.6
+        if excerpt.narrates:
+            excerpt.trust *= 0.6
+        if excerpt.asks:
+            excerpt.trust *= 0.4
+
+
 def _is_clutter(text: str) -> bool:
-    """Pasted output or markup, or a decorated report of work done."""
-    marks = len(text) - len(text.encode().translate(None, b"/\\<>{}|@=").decode())
+    """Whether it is pasted output or markup, or a decorated report of work done."""
+    signs = sum(map(text.count, "/\\<>{}|@="))
     decorated = text.count(" **") > 3 or text.count(" - [") > 1 or "✅" in text or max(text) > "\U0001f000"
-    return decorated or marks > 8 + 0.03 * len(text) or text.startswith(("[", "<"))
+    return decorated or signs > 8 + 0.03 * len(text) or text.startswith(("[", "<"))
 
 
-def _excerpts(items: list[Item]) -> list[Excerpt]:
+def _split(items: list[Candidate]) -> list[Excerpt]:
+    """Cut prompts and replies into paragraphs, without their code blocks."""
     found: list[Excerpt] = []
-    room, in_code, turn = _MOST_CHARACTERS_READ, False, ("", "")
+    room, in_code, message = _MOST_READ, False, ("", "")
     for item in items:
         if item.kind in ("prompt", "reply") and room > 0:
-            in_code, turn = in_code and turn == (item.turn, item.kind), (item.turn, item.kind)
+            # A code block may run on from the passage before, but only within one message.
+            in_code = in_code and message == (item.turn, item.kind)
+            message = (item.turn, item.kind)
             prose, in_code = _without_code(item.text, in_code)
             room -= len(prose)
             found += [Excerpt(item, text) for text in _paragraphs(prose)]
@@ -122,7 +177,7 @@ def _excerpts(items: list[Item]) -> list[Excerpt]:
 
 
 def _without_code(text: str, in_code: bool) -> tuple[str, bool]:
-    """A block of code may have begun in the passage before."""
+    """Return the text with its code blocks blanked, and whether it ends inside one."""
     lines = []
     for line in text.split("\n"):
         fence = line.lstrip().startswith("```") and line.count("```") == 1
@@ -139,7 +194,7 @@ def _paragraphs(prose: str) -> list[str]:
         if found and (found[-1].endswith(":") or found[-1].startswith("#")) and len(found[-1]) < 160:
             text = f"{found.pop().lstrip('# ').rstrip(':')}: {text}".rstrip()
         while len(text) > _LONGEST:
-            ends = (text.rfind(mark, _LONGEST // 3, _LONGEST) for mark in (". ", "。", "; ", " "))
+            ends = (text.rfind(stop, _LONGEST // 3, _LONGEST) for stop in (". ", "。", "; ", " "))
             end = next((at + 1 for at in ends if at > 0), _LONGEST)
             found.append(text[:end].rstrip())
             text = text[end:].lstrip()
@@ -147,48 +202,13 @@ def _paragraphs(prose: str) -> list[str]:
     return found
 
 
-def _worth(excerpts: list[Excerpt], asked: frozenset[str]) -> dict[str, float]:
-    """Words that one side took up from the other are the matter; those said once are asides."""
-    messages: dict[str, set[tuple[str, str]]] = {}
-    for excerpt in excerpts:
-        for stem in excerpt.stems:
-            messages.setdefault(stem, set()).add((excerpt.item.kind, excerpt.item.turn))
-    worth = {}
-    for stem, holders in messages.items():
-        speakers = {kind for kind, _ in holders}
-        recurring = _BY_MESSAGES[min(len(holders), 4)] * (1 if "prompt" in speakers else 0.6)
-        plain = not stem.isdigit() and is_common(stem)
-        worth[stem] = recurring * (0.5 if plain else 1) * (0.5 if stem in asked else 1)
-    return worth
+def _uncommon(found: frozenset[str]) -> set[str]:
+    return {keyword for keyword in found if not is_common(keyword)}
 
 
 def _rejects(prompt: str) -> bool:
-    return prompt.startswith(REJECTING) and not any(cue in prompt[:100] for cue in APPROVING)
+    return prompt.startswith(REJECTING) and not _has_cue(prompt[:100], APPROVING)
 
 
-def _weigh_trust(excerpts: list[Excerpt]) -> None:
-    """The last word outweighs the first guess, and a statement outweighs a question or a plan."""
-    turns = list(dict.fromkeys(excerpt.item.turn for excerpt in excerpts))
-    prompts = {e.item.turn: e.lower for e in reversed(excerpts) if e.item.kind == "prompt"}
-    closing = len(turns) - (2 if turns and len(prompts.get(turns[-1], "")) < _SIGN_OFF else 1)
-    for excerpt in excerpts:
-        at = turns.index(excerpt.item.turn)
-        last = at == len(turns) - 1
-        excerpt.trust = 0.7 + 0.3 * (at + 1) / len(turns)
-        if _is_clutter(excerpt.text):
-            excerpt.trust *= 0.5 if excerpt.concludes and "✅" not in excerpt.text else 0
-        if excerpt.concludes:
-            excerpt.trust *= 1.6
-        if not excerpt.by_user and at >= closing:
-            excerpt.trust *= 1.2
-            excerpt.closes = True
-        if excerpt.by_user:
-            excerpt.trust *= 0.5 if at == 0 and not last else 1.1
-        elif not last and _rejects(prompts.get(turns[at + 1], "")):
-            excerpt.trust *= 0.5 if excerpt.concludes else 0
-        elif at == 0 and len(turns) > 2:
-            excerpt.trust *= 0.6
-        if excerpt.narrates:
-            excerpt.trust *= 0.6
-        if excerpt.asks:
-            excerpt.trust *= 0.4
+def _has_cue(text: str, cues: tuple[str, ...]) -> bool:
+    return any(map(text.__contains__, cues))

@@ -9,6 +9,7 @@ from gitmem.index.location import index_file
 from gitmem.recall import frame, given
 from gitmem.recall.lookup import open_index
 from gitmem.recall.workspace import Workspace
+from gitmem.terms import stem
 
 SEARCH_SECONDS = 1.0
 MOST_LINES = 8
@@ -60,7 +61,7 @@ def fix_for(home: str, chat: str, seen: list[Signature], workspaces: list[Worksp
 def _find(db: Connection, seen: list[Signature], chat: str) -> _Indexed | None:
     """Look for a lesson that quotes the error, or for another chat's run that printed it and was mended."""
     ends = dict.fromkeys([*seen[: MOST_LINES // 2], *seen[-MOST_LINES // 2 :]])
-    query = " OR ".join("(" + " AND ".join(f'"{word}"' for word in signature[:6]) + ")" for signature in ends)
+    query = " OR ".join("(" + " AND ".join(f'"{stem(word)}"' for word in each[:6]) + ")" for each in ends)
     candidates = _rows(
         db,
         "number IN (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT 500) AND chat != ? "

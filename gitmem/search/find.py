@@ -1,4 +1,4 @@
-"""Answering a query."""
+"""Answers a query from one or more indexes."""
 
 import sqlite3
 from dataclasses import replace
@@ -7,28 +7,31 @@ from functools import partial
 from gitmem.index.index import Index
 from gitmem.index.items import passage_id
 from gitmem.index.query import HIT_COLUMNS, LONGEST_QUERY, Hit, Query
-from gitmem.index.terms import terms
 from gitmem.search import filters
+from gitmem.terms import tokens
 from gitmem.text import one_line, printable
 
 _MOST_HITS = 1 << 31
 
 
 def search(indexes: list[Index], query: Query) -> list[Hit]:
-    """Best first, unless the query orders by date or has no words. Global memory comes from the first index."""
-    query = _tidied(query)
+    """Return a page of hits: best first, unless the query orders by date or has no words.
+
+    Every index has global memory in it, so that is taken from the first alone.
+    """
+    query = _sanitized(query)
     hits: list[Hit] = []
     for at, index in enumerate({index.branch: index for index in indexes}.values()):
         index.follow_checkouts()
-        hits += index.use(partial(_answer, index, query, at == 0))
-    if terms(query.text) and query.order == "relevance":
+        hits += index.use(partial(_search_one, index, query, at == 0))
+    if tokens(query.text) and query.order == "relevance":
         hits.sort(key=lambda hit: -hit.score)
     else:
         hits.sort(key=lambda hit: hit.said, reverse=query.order != "date_asc")
     return hits[query.offset : query.offset + query.limit]
 
 
-def _tidied(query: Query) -> Query:
+def _sanitized(query: Query) -> Query:
     return replace(
         query,
         text=one_line(printable(query.text[:LONGEST_QUERY].replace("\0", " "))),
@@ -40,15 +43,15 @@ def _tidied(query: Query) -> Query:
     )
 
 
-def _answer(index: Index, query: Query, with_global: bool, db: sqlite3.Connection) -> list[Hit]:
-    if terms(query.text):
-        from gitmem.search import ranking  # with numpy
+def _search_one(index: Index, query: Query, with_global: bool, db: sqlite3.Connection) -> list[Hit]:
+    if tokens(query.text):
+        from gitmem.search import ranking  # it loads numpy, which a listing does not need
 
         hits = ranking.best(index, db, query, with_global)
     else:
         hits = _listed(db, query, with_global)
     if not all(map(_is_intact, hits)):
-        raise sqlite3.DatabaseError("a passage in it has changed")
+        raise sqlite3.DatabaseError("a passage in it has changed")  # so it is rebuilt
     return hits
 
 
@@ -59,7 +62,10 @@ def _is_intact(hit: Hit) -> bool:
 
 
 def _listed(db: sqlite3.Connection, query: Query, with_global: bool) -> list[Hit]:
-    """A query of signs alone, such as `?.`, is looked for as it stands. Docs and commits are listed on request."""
+    """List items by date, for a query with no words. Signs alone, such as `?.`, are looked for as they stand.
+
+    An empty query lists docs and commits only if it asks for their kinds.
+    """
     where, values = filters.as_sql(query, with_global)
     way = "ASC" if query.order == "date_asc" else "DESC"
     view = "findable" if query.kinds or query.text else "offered"

@@ -1,4 +1,4 @@
-"""From a query to the best items of one index."""
+"""Ranks the items of one index for a query that has words: filter, score, adjust and order."""
 
 import json
 import sqlite3
@@ -11,36 +11,39 @@ from gitmem.index.index import Index
 from gitmem.index.query import HIT_COLUMNS, Hit, Query
 from gitmem.search import filters, memories, signals, vectors
 from gitmem.search.corpus import Corpus, Mask, Rows, corpus_of
-from gitmem.search.embedding import Floats, model
-from gitmem.search.occurrences import match
+from gitmem.search.embedding import model
+from gitmem.search.embedding_files import has_model
+from gitmem.search.matching import match
 from gitmem.search.periods import named_in
-from gitmem.search.signals import Tally
+from gitmem.search.signals import Scoring
 
-SHORTLIST = 1500
+SHORTLIST = 1500  # rows that go on to the slower steps
 SHORTLISTED_CHATS = 100
 SHORTLISTED_MEMORIES = 300
 REPEAT = 0.15  # what each better passage of the same chat costs a passage
-SUMMARY = 0.9  # a chat's summary repeats its turns
-RELEVANT = 0.5  # of the best hit's words; in order of date, a hit that has fewer would only be in the way
+SUMMARY = 0.9  # a factor for a chat's summary, which repeats its turns
+RELEVANT = 0.5  # of the best hit's matched weight; in order of date, a hit with less would only be in the way
 
 
 def best(index: Index, db: sqlite3.Connection, query: Query, with_global: bool) -> list[Hit]:
-    """The first `offset + limit` hits."""
+    """Return the first `offset + limit` hits."""
+    has_vectors = has_model()
     vectors.fill(db, index.progress)
     update.for_search(db)
     with db:
         db.execute("BEGIN")  # one snapshot, whatever the worker commits meanwhile
-        corpus = corpus_of(index, db)
+        corpus = corpus_of(index, db, has_vectors)
         if not corpus.count:
             return []
-        tally = _tally(corpus, query, _allowed(corpus, query, with_global))
+        scoring = _score(corpus, query, _allowed(corpus, query, with_global))
         wanted = query.offset + query.limit
-        rows = _by_score(tally, wanted) if query.order == "relevance" else _by_date(tally, query)
-        return _hits(tally, rows[:wanted])
+        rows = _by_score(scoring, wanted) if query.order == "relevance" else _by_date(scoring, query)
+        return _hits(scoring, rows[:wanted])
 
 
 def _allowed(corpus: Corpus, query: Query, with_global: bool) -> Mask:
-    allowed = corpus.offered.copy()
+    """Return the rows that pass the query's filters."""
+    allowed = corpus.visible.copy()
     since, until = corpus.db.execute(
         "SELECT julianday(?), julianday(?)", (query.since, query.until)
     ).fetchone()
@@ -53,94 +56,100 @@ def _allowed(corpus: Corpus, query: Query, with_global: bool) -> Mask:
     elif until or query.order != "relevance":
         allowed &= ~corpus.of_kinds(["doc"])  # they have no date
     if query.folder:
-        allowed[corpus.select(f"items WHERE {filters.ELSEWHERE}", query.folder)] = False
+        allowed[corpus.where(filters.IN_OTHER_CHECKOUTS, query.folder)] = False
     if query.chat:
         allowed &= corpus["chat"] == corpus.chats.get(query.chat, -1)
     if not with_global:
         allowed &= ~corpus["is_global"]
-    if clause := filters.about_file(query.file):
+    if condition := filters.about_file(query.file):
         about = np.zeros(len(corpus), np.bool_)
-        about[corpus.select(f"items WHERE {clause[0]}", clause[1])] = True
+        about[corpus.where(*condition)] = True
         allowed &= about
     return allowed
 
 
-def _tally(corpus: Corpus, query: Query, allowed: Mask) -> Tally:
+def _score(corpus: Corpus, query: Query, allowed: Mask) -> Scoring:
     named = named_in(query.text, query.today or date.today())
-    scores, own = np.zeros((2, len(corpus)), np.float32)
-    matches = match(corpus, named.rest, named.phrases)
-    vector = model().embed([named.rest.lower()])
-    tally = Tally(corpus, matches, named.periods, vector, allowed, scores, own, np.zeros_like(allowed))
-    tally.text = named.rest
+    scoring = Scoring(
+        corpus,
+        text=named.rest,
+        periods=named.periods,
+        matches=match(corpus, named.rest, named.phrases),
+        vector=model().embed([named.rest.lower()]) if corpus.has_vectors else None,
+        allowed=allowed,
+        scores=np.zeros(len(corpus), np.float32),
+        matched_weight=np.zeros(len(corpus), np.float32),
+        is_hit=np.zeros_like(allowed),
+    )
     for signal in signals.SIGNALS:
-        signal(tally)
-    tally.is_hit &= allowed
-    return tally
+        signal(scoring)
+    scoring.is_hit &= allowed
+    return scoring
 
 
-def _by_date(tally: Tally, query: Query) -> Rows:
-    rows = np.flatnonzero(tally.is_hit)
-    rows = rows[tally.own[rows] >= RELEVANT * tally.own[rows].max(initial=0)]
-    days = tally.corpus["day"][rows] * (-1 if query.order == "date_desc" else 1)
+def _by_date(scoring: Scoring, query: Query) -> Rows:
+    rows = np.flatnonzero(scoring.is_hit)
+    matched = scoring.matched_weight[rows]
+    rows = rows[matched >= RELEVANT * matched.max(initial=0)]
+    days = scoring.corpus["day"][rows] * (-1 if query.order == "date_desc" else 1)
     if len(rows) > (wanted := query.offset + query.limit):
         rows = rows[days <= np.partition(days, wanted)[wanted]]
-    order: Rows = np.lexsort([tally.corpus[column][rows] for column in ("lot", "position", "day")])
+    order: Rows = np.lexsort([scoring.corpus[column][rows] for column in ("tiebreak", "position", "day")])
     ordered: Rows = rows[order]
     return ordered[::-1] if query.order == "date_desc" else ordered
 
 
-def _by_score(tally: Tally, wanted: int) -> Rows:
-    corpus = tally.corpus
-    rows = _shortlist(tally, max(SHORTLIST, wanted))
-    scores = tally.scores[rows] + signals.meaning(tally, rows) + 0.01
-    tally.scores[:] = 0
-    tally.scores[rows] = scores * np.where(corpus.of_kinds(["chat"])[rows], SUMMARY, 1)
-    remembered = memories.among(corpus, rows)
-    memories.weigh(tally, remembered)
-    memories.put_above_sources(tally, remembered)
-    rows = np.union1d(rows, memories.put_below_successors(tally, remembered))
-    memories.put_above_cited(tally, rows)
-    _spread_over_chats(tally, _in_order(tally, rows[corpus["position"][rows] >= 0]))
-    return _in_order(tally, rows)
+def _by_score(scoring: Scoring, wanted: int) -> Rows:
+    corpus = scoring.corpus
+    rows = _shortlist(scoring, max(SHORTLIST, wanted))
+    scores = scoring.scores[rows] + signals.meaning(scoring, rows) + 0.01  # factors need a score above 0
+    scoring.scores[:] = 0
+    scoring.scores[rows] = scores * np.where(corpus.of_kinds(["chat"])[rows], SUMMARY, 1)
+    found = memories.among(corpus, rows)
+    memories.weigh(scoring, found)
+    memories.put_above_sources(scoring, found)
+    rows = np.union1d(rows, memories.put_below_successors(scoring, found))
+    memories.put_above_cited(scoring, rows)
+    _diversify(scoring, _in_order(scoring, rows[corpus["position"][rows] >= 0]))
+    return _in_order(scoring, rows)
 
 
-def _shortlist(tally: Tally, size: int) -> Rows:
-    """The best rows, with the best memories and each good chat's best row, lest one long chat fill the list."""
-    rows = np.flatnonzero(tally.is_hit)
+def _shortlist(scoring: Scoring, size: int) -> Rows:
+    """Return the best hits, with the best memories and each good chat's best hit, so no one chat fills the list."""
+    rows, corpus = np.flatnonzero(scoring.is_hit), scoring.corpus
     if len(rows) <= size:
         return rows
-    scores, chats = tally.scores[rows], tally.corpus["chat"][rows]
-    best_of_chat = np.zeros(len(tally.corpus.chats), np.float32)
+    scores, chats = scoring.scores[rows], corpus["chat"][rows]
+    best_of_chat = np.zeros(len(corpus.chats), np.float32)
     np.maximum.at(best_of_chat, chats, scores)
     leading = rows[scores == best_of_chat[chats]]
-    leading = leading[np.unique(tally.corpus["chat"][leading], return_index=True)[1]]
-    remembered = rows[tally.corpus["position"][rows] < 0]
+    leading = leading[np.unique(corpus["chat"][leading], return_index=True)[1]]
+    remembered = rows[corpus["position"][rows] < 0]
     groups = ((rows, size), (leading, SHORTLISTED_CHATS), (remembered, SHORTLISTED_MEMORIES))
-    return np.unique(np.concatenate([_top(tally.scores, *group) for group in groups]))
+    return np.unique(np.concatenate([signals.highest(scoring.scores, *group) for group in groups]))
 
 
-def _top(scores: Floats, rows: Rows, count: int) -> Rows:
-    return rows[np.argpartition(scores[rows], -count)[-count:]] if len(rows) > count else rows
-
-
-def _in_order(tally: Tally, rows: Rows) -> Rows:
-    corpus = tally.corpus
-    order: Rows = np.lexsort((corpus["lot"][rows], -corpus["day"][rows], -tally.scores[rows]))
+def _in_order(scoring: Scoring, rows: Rows) -> Rows:
+    corpus = scoring.corpus
+    order: Rows = np.lexsort((corpus["tiebreak"][rows], -corpus["day"][rows], -scoring.scores[rows]))
     return rows[order]
 
 
-def _spread_over_chats(tally: Tally, ordered: Rows) -> None:
-    grouped = ordered[np.argsort(tally.corpus["chat"][ordered], kind="stable")]
-    chats = tally.corpus["chat"][grouped]
+def _diversify(scoring: Scoring, ordered: Rows) -> None:
+    """Lower each passage by the number of better ones in its chat, so that a page of hits covers several chats."""
+    grouped = ordered[np.argsort(scoring.corpus["chat"][ordered], kind="stable")]
+    chats = scoring.corpus["chat"][grouped]
     better = np.arange(len(grouped)) - np.searchsorted(chats, chats)
-    tally.scores[grouped] /= 1 + REPEAT * better * np.maximum(better / 3, 1)
+    scoring.scores[grouped] /= 1 + REPEAT * better * np.maximum(better / 3, 1)
 
 
-def _hits(tally: Tally, rows: Rows) -> list[Hit]:
-    numbers = tally.corpus["number"][rows].tolist()
+def _hits(scoring: Scoring, rows: Rows) -> list[Hit]:
+    numbers = scoring.corpus["number"][rows].tolist()
     statement = f"SELECT number, {HIT_COLUMNS} FROM findable WHERE number IN (SELECT value FROM json_each(?))"
-    found = {number: fields for number, *fields in tally.corpus.db.execute(statement, (json.dumps(numbers),))}
+    found = {
+        number: fields for number, *fields in scoring.corpus.db.execute(statement, (json.dumps(numbers),))
+    }
     if len(found) < len(numbers):
-        raise sqlite3.DatabaseError("items are missing from it")
-    scored = zip(numbers, tally.scores[rows].tolist(), strict=True)
+        raise sqlite3.DatabaseError("items are missing from it")  # so it is rebuilt
+    scored = zip(numbers, scoring.scores[rows].tolist(), strict=True)
     return [Hit(*[*found[number], score]) for number, score in scored]

@@ -8,7 +8,7 @@ import sqlite3
 
 from gitmem.index.index import Index, Progress
 from gitmem.search.embedding_files import has_model
-from gitmem.search.query_words import FILLER
+from gitmem.word_lists import STOP_WORDS
 
 BATCH = 500
 _WORD = re.compile("[A-Za-z][a-z]{2,}")
@@ -25,7 +25,7 @@ def fill(db: sqlite3.Connection, progress: Progress) -> int:
     if not has_model():
         return 0
     (missing,) = db.execute(f"SELECT count(*) FROM items WHERE number > ({_LAST_EMBEDDED})").fetchone()
-    seen = set(FILLER)
+    seen = set(STOP_WORDS)
     return sum(_embed_batch(db, seen) for _ in progress([str(at) for at in range(0, missing, BATCH)]))
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitmem.model import Step
-from gitmem.search import occurrences, ranking
+from gitmem.search import matching, ranking
 from gitmem.search.snippets import snippet
 
 TEXTS = {
@@ -152,8 +152,8 @@ def test_one_long_chat_does_not_crowd_out_the_rest(shelf, monkeypatch):
 
 
 def test_very_common_words_still_find_and_yield_to_rare_ones(shelf, monkeypatch):
-    monkeypatch.setattr(occurrences, "COMMON", 5)
-    monkeypatch.setattr(occurrences, "MOST_READ", 10)
+    monkeypatch.setattr(matching, "FREQUENT", 5)
+    monkeypatch.setattr(matching, "MOST_READ", 10)
     shelf.chat("many", *(f"Build number {number}." for number in range(30)))
     shelf.chat("one", "The build needs openssl.")
     assert len(shelf.hits("build", limit=50)) == 31

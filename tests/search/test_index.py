@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from gitmem import terms
 from gitmem.app.core import Core
-from gitmem.index import index as index_module
 from gitmem.index.index import Index
 from gitmem.index.location import index_file
 from gitmem.index.query import HIT_COLUMNS, Query
@@ -122,7 +122,7 @@ def test_other_terms_mean_another_index(shelf, monkeypatch):
     shelf.chat("c", "The webhook failed.")
     assert embed_missing(shelf.index) == 1 and embed_missing(shelf.index) == 0
     shelf.index.close()
-    monkeypatch.setattr(index_module, "_RECIPE", 0)
+    monkeypatch.setattr(terms, "VERSION", 0)
     assert embed_missing(Core(Store(shelf.store.home)).indexes.of(shelf.project.branch)) == 1
 
 

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gitmem.index.bm25 import CHECKOUT_WORDS
 from gitmem.index.checkout.stamps import stamp_of
-from gitmem.index.index import Index, add_item, remove_item
+from gitmem.index.index import Index
 from gitmem.index.items import Item
+from gitmem.index.tables import add_item, remove_item
 from gitmem.project.projects import Projects
 from gitmem.text import printable
 
@@ -30,8 +32,14 @@ def follow(projects: Projects, index: Index, workspaces: Callable[[], list[Path]
 
     if projects.privacy(projects.current(index.branch)) != "off":
         index.use(work)
-    elif index.use(lambda db: db.execute("SELECT added FROM cited_counts").fetchone()[0]):
+    elif index.use(_has_ever_read_checkout):
         index.discard()  # deleted rows would leave their words behind
+
+
+def _has_ever_read_checkout(db: sqlite3.Connection) -> bool:
+    return bool(
+        db.execute("SELECT items + removed FROM totals WHERE name = ?", (CHECKOUT_WORDS,)).fetchone()[0]
+    )
 
 
 def _has_changed(db: sqlite3.Connection, folder: str) -> bool:
@@ -86,7 +94,6 @@ def _number(db: sqlite3.Connection, branch: str, item: Item) -> int:
 
 def _drop_unheld(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM parts WHERE source NOT IN (SELECT source FROM held)")
-    statement = f"""SELECT number, {", ".join(Item._fields)} FROM items
-        WHERE path = '' AND number NOT IN (SELECT number FROM parts)"""
-    for number, *fields in db.execute(statement).fetchall():
-        remove_item(db, number, Item(*fields))
+    statement = "SELECT number FROM items WHERE path = '' AND number NOT IN (SELECT number FROM parts)"
+    for (number,) in db.execute(statement).fetchall():
+        remove_item(db, number)

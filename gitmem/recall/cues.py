@@ -1,0 +1,54 @@
+"""Phrases that show what a passage of a chat does, such as concluding, rejecting or asking. All are lower case."""
+
+# How a passage opens, or what it holds, when it states an outcome.
+CONCLUDING = (
+    "recap", "final", "settled", "summar", "to confirm", "confirming:", "to be clear",
+    "to sum", "in short", "agreed", "decided", "decision", "conclu",
+    "the rule", "the policy", "root cause", "the cause", "the fix", "turned out", "going forward", "from now on",
+    "locked", "amend", "supersed", "итог", "решили", "решено", "причина", "总结", "决定", "结论", "原因", "まとめ",
+    "結論", "決定",
+)  # fmt: skip
+# What a chat holds when it changes an earlier outcome.
+AMENDING = (
+    "amend", "supersed", "no longer", "revised", "revision to", "overrid", "revers", "changed our", "change to the",
+    "update to the", "new rule", "new policy", "old rule", "previous rule", "earlier decision", "we settled",
+    "we decided", "we agreed", "replaces", "больше не", "отменя", "поправка", "不再", "改为", "改成", "修订", "改定",
+    "に変更",
+)  # fmt: skip
+# How the user turns down what the agent has just said.
+REJECTING = (
+    "no ", "no,", "no.", "nope", "not ", "don't", "do not", "never", "wrong", "careful", "wait", "stop", "neither",
+    "still", "that's not", "that's wrong", "that won't", "that didn't", "that doesn't", "it still", "we tried",
+    "нет", "не ", "不", "还是", "いいえ", "違",
+)  # fmt: skip
+# "No errors now, that did it" turns nothing down.
+APPROVING = (
+    "that did it",
+    "works now",
+    "now works",
+    "that worked",
+    "that fixed",
+    "solved",
+    "thank",
+    "perfect",
+)
+# What a passage holds when it lays down a rule or gives a reason, where another only asks or reports.
+SETTLING = (
+    " never ", " always ", " only ", " must ", " has to ", " have to ", " unless ", " except", " instead", " because ",
+    " rather than ", " exactly ", " don't ", " at least ", " at most ", " stays ", " we use ",
+    " we keep ", " rule", " policy", " caused by ", " issue was ", " issue is ", " problem was ", " problem is ",
+    " signed off", " required", " means ", "всегда", "никогда", "только", "потому", "из-за", "нельзя", "вместо",
+    "必须", "不要", "不能", "只", "因为", "一律",
+    "必ず", "ため", "ないで", "のみ", " immer ", " nie ", " nur ", " weil ",
+    " siempre ", " nunca ", " porque ", " sempre ", " toujours ", " jamais ", " parce ",
+)  # fmt: skip
+# The user asking for work.
+REQUESTING = (
+    "please", "can you", "could you", "can we", "i want", "i'd like", "i would like", "now ", "ok", "also ", "add ",
+    "help ", "let's", "/", "@", "[", "<", "请", "帮", "接下来", "and ", "we're going to", "hmm",
+)  # fmt: skip
+# The agent saying what it is about to do, or has done.
+NARRATING = (
+    "let me", "let's", "i'll", "i will", "i need to", "i'm going to", "would you like", "i can", "apolog",
+    "successfully", "i've ", "next step", "我将", "我先",
+)  # fmt: skip
