@@ -16,7 +16,7 @@ from gitmem.home import Home
 AGENTS = ("cursor-agent", "claude", "codex")
 API_KEY = "ai.api_key"
 ROUTE = " -> "  # between a pattern and its remote
-# These keep memory off a remote. The repository has a copy, which counts wherever config.toml lacks one of them.
+# These settings keep memory off a remote. memory.git has a copy, which counts if config.toml has lost one.
 GUARDING = ("ignore", "local_only", "project_remotes")
 
 
@@ -95,6 +95,8 @@ def _setting(default: object, accept: Callable[[object], object], meaning: str, 
 
 @dataclass(frozen=True)
 class Config:
+    """The settings. Each field declares its default, what it accepts, and the help that `gitmem config` shows."""
+
     context_budget: int = _setting(1500, _whole_number(100, 25_000), "Tokens in the rules file")
     max_sessions_in_context: int = _setting(3, _whole_number(0, 50), "Recent chats in the rules file")
     log_level: str = _setting("info", _one_of("debug", "info", "warning", "error"), "Detail in the log")
@@ -123,7 +125,7 @@ class Config:
 
     @property
     def remotes(self) -> dict[str, list[str]]:
-        """Each remote's patterns. The main remote comes first, and has none."""
+        """The patterns that each remote serves. The main remote comes first, and has none."""
         remotes: dict[str, list[str]] = {self.remote: []} if self.remote else {}
         for pattern, _, url in (route.rpartition(ROUTE) for route in self.project_remotes):
             if url != self.remote:
@@ -131,6 +133,7 @@ class Config:
         return remotes
 
     def get(self, key: str) -> Any:
+        """Return a setting by the name that the user types, such as `ai.model`."""
         return getattr(self, SETTINGS[known_key(key)].name)
 
 
@@ -138,6 +141,7 @@ SETTINGS = {re.sub("^ai_", "ai.", setting.name): setting for setting in fields(C
 
 
 def known_key(key: str) -> str:
+    """Return a setting's proper name, or raise an error that suggests the closest."""
     spelled = key.lower().replace("-", "_")
     if spelled in SETTINGS:
         return spelled
@@ -149,11 +153,12 @@ def known_key(key: str) -> str:
 
 
 def load(home: Home) -> Config:
-    values, kept = _stated(home), _kept(home)
+    """Read the settings. A privacy setting that config.toml has lost is taken from gitmem's copy, and reported."""
+    values, kept = _stated(home), _read_copy(home)
     lost = {key: value for key, value in kept.items() if key not in values}
-    if _guarding(lost | values) != kept:  # as after an edit by hand
+    if _privacy_settings(lost | values) != kept:  # as after an edit by hand
         with suppress(OSError, GitmemError), home.lock("config", wait=0):
-            _keep(home, _kept(home) | _stated(home))
+            _write_copy(home, _read_copy(home) | _stated(home))
     if lost:
         key = min(lost)
         health.report(
@@ -168,24 +173,26 @@ def load(home: Home) -> Config:
 
 
 def _stated(home: Home) -> dict[str, Any]:
-    """A mistake is an error, not a default: a misspelt `ignore` would capture what it should keep out."""
+    """Return what config.toml says. A mistake is an error: a misspelt `ignore` would capture what it should keep
+    out.
+    """
     try:
         return dict(checked(key, value) for key, value in _flattened(tomllib.loads(_read(home))))
     except (ValueError, GitmemError) as error:
         raise GitmemError(f"{home.config}: {str(error).rstrip('.')}. Correct that file.") from None
 
 
-def _guarding(values: dict[str, Any]) -> dict[str, Any]:
+def _privacy_settings(values: dict[str, Any]) -> dict[str, Any]:
     return {key: values[key] for key in GUARDING if values.get(key)}
 
 
-def _kept(home: Home) -> dict[str, Any]:
-    return _guarding(state.PRIVACY_SETTINGS_COPY.read(home))
+def _read_copy(home: Home) -> dict[str, Any]:
+    return _privacy_settings(state.PRIVACY_SETTINGS_COPY.read(home))
 
 
-def _keep(home: Home, values: dict[str, Any]) -> None:
-    if home.repository.exists() and _guarding(values) != _kept(home):
-        state.PRIVACY_SETTINGS_COPY.write(home, _guarding(values))
+def _write_copy(home: Home, values: dict[str, Any]) -> None:
+    if home.repository.exists() and _privacy_settings(values) != _read_copy(home):
+        state.PRIVACY_SETTINGS_COPY.write(home, _privacy_settings(values))
 
 
 def save(home: Home, key: str, value: object) -> None:
@@ -208,7 +215,7 @@ def _write(home: Home, key: str, value: object) -> None:
             document = tomlkit.parse(_read(home))
         except ValueError as error:
             raise GitmemError(f"{home.config}: {error}. Correct that file.") from None
-        kept = _kept(home)
+        kept = _read_copy(home)
         for lost in (each for each in kept if _as_written(document, each) not in document):
             document[lost] = kept[lost]
         *tables, name = [key] if _as_written(document, key) in document else key.split(".")
@@ -223,10 +230,11 @@ def _write(home: Home, key: str, value: object) -> None:
             table[_as_written(table, name)] = value
         write_atomically(home.config.resolve(), tomlkit.dumps(document))
         if key in GUARDING:
-            _keep(home, kept | {key: value})
+            _write_copy(home, kept | {key: value})
 
 
 def _as_written(table: Any, name: str) -> str:
+    """Return a key in the spelling that the user's file has for it."""
     return next((key for key in table if key.lower().replace("-", "_") == name), name)
 
 
@@ -243,6 +251,7 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, o
 
 
 def checked(key: str, value: object) -> tuple[str, Any]:
+    """Return a setting's proper name and its value in the right type, or raise an error that says what it accepts."""
     key = known_key(key)
     try:
         return key, SETTINGS[key].metadata["accept"](value)

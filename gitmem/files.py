@@ -22,21 +22,21 @@ _SHAPES: dict[str, Callable[[dict[str, Any]], bool]] = {
 
 
 def write_atomically(path: Path, text: str, mode: int = 0o600) -> None:
-    """Readers see the old text or the new, never a part. Line endings are written as given."""
+    """Write a file so that readers see the old text or the new, never a part. Line endings stay as given."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    aside = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
-        with open(aside, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
-        _replace(aside, path)
+        _replace(temporary, path)
     finally:
-        aside.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def _replace(new: Path, path: Path) -> None:
-    """Windows refuses to rename over a file that another program has open, though it allows writing to it."""
+    """Rename `new` over `path`. Windows refuses that while another program has the file open, so wait for it."""
     for seconds in _WAITS_FOR_READERS:
         try:
             new.replace(path)
@@ -109,7 +109,7 @@ def _checksum(state: dict[str, Any]) -> int:
 
 
 def shipped(folder: str) -> Path:
-    """`hooks` or `templates`: inside the package in a wheel, beside it in a checkout."""
+    """Return the folder `hooks` or `templates`, which is inside the package in a wheel and beside it in a checkout."""
     package = Path(__file__).parent
     checkout = package.parent
     return (checkout if (checkout / "hooks" / "gitmem_hook.py").exists() else package) / folder

@@ -1,4 +1,8 @@
-"""What went wrong in the background, kept for `gitmem status` and the rules file, and the log."""
+"""Problems and the log.
+
+Work in the background has nobody to tell of a failure. So each is kept as a problem in its *area*, such as `sync`,
+and `gitmem status`, the rules file and the viewer show it until that area next succeeds.
+"""
 
 import logging
 import os
@@ -16,7 +20,7 @@ from gitmem.text import one_line, printable, shorten
 LOG_BYTES = 400_000  # in each of two files
 _MOST_PER_RECORD = 5_000
 _HOOK_SECONDS = 0.05  # a file's time may lag behind the clock that names an event
-_TOLD = "recovered "
+_MENDED = "recovered "
 
 log = logging.getLogger("gitmem")
 log.addHandler(logging.NullHandler())
@@ -24,6 +28,8 @@ log.addHandler(logging.NullHandler())
 
 @dataclass(frozen=True)
 class Problem:
+    """A failure that still stands. An area has at most one."""
+
     area: str
     message: str
     since: str
@@ -31,12 +37,12 @@ class Problem:
 
     @property
     def is_over(self) -> bool:
-        """It only tells of damage that was mended."""
-        return self.area.startswith(_TOLD)
+        """Whether it only reports damage that has been mended."""
+        return self.area.startswith(_MENDED)
 
 
 class _SharedLog(logging.Handler):
-    """Opened for each record, so that no process goes on writing to a file that another has rotated."""
+    """A log file that is opened for each record, so that no process keeps writing to one that was rotated."""
 
     def __init__(self, path: Path) -> None:
         super().__init__()
@@ -62,13 +68,14 @@ def start_log(home: Home) -> None:
 
 
 def explained(error: Exception) -> str:
+    """Return an exception as a message for the user."""
     if isinstance(error, OSError):
         return f"{error.filename or 'The disk'}: {error.strerror or error}. Mend that and try again."
     return str(error) or type(error).__name__
 
 
 def report(home: Home, area: str, error: object) -> None:
-    """Record a failure. It stands, dated from its first occurrence, until the area is `cleared`."""
+    """Record a failure. It stands, dated from its first occurrence, until `clear` is called for the area."""
     message = shorten(one_line(_redacted(str(error))), 600)
     log.error("%s: %s", area, message)
     file = state.PROBLEMS.file(area)
@@ -83,8 +90,8 @@ def report(home: Home, area: str, error: object) -> None:
 
 
 def tell(home: Home, subject: str, message: str) -> None:
-    """Of damage that was mended at some cost. It stands until `gitmem doctor --fix` has shown it."""
-    report(home, _TOLD + subject, message)
+    """Report damage that was mended at some cost. The report stands until `gitmem doctor --fix` has shown it."""
+    report(home, _MENDED + subject, message)
 
 
 def clear(home: Home, area: str) -> None:
@@ -93,7 +100,7 @@ def clear(home: Home, area: str) -> None:
 
 
 def note_capture(home: Home, began: str) -> None:
-    """Record that chats were captured by a run that started at `began`. A distiller that did not fail in it works."""
+    """Record that a run which started at `began` captured chats, and clear any older failure to distill."""
     with suppress(OSError):
         state.CAPTURED.touch(home)
     if (failure := _problem(home, state.PROBLEMS.file("distill"))) and failure.latest < began:
@@ -101,14 +108,14 @@ def note_capture(home: Home, began: str) -> None:
 
 
 def note_hooks(home: Home, latest: dict[str, float]) -> None:
-    """End the failure of each hook that has since delivered an event. `latest` has its time, by the event's name."""
+    """Clear the failure of each hook that has since delivered an event. `latest` has its time, by event name."""
     for marker in state.HOOK_FAILED.existing(home):
         if marker.modified(home) + _HOOK_SECONDS < latest.get(marker.name.split(".")[1], 0):
             marker.remove(home)
 
 
 def last_captured(home: Home) -> str | None:
-    """When this machine last stored a turn. Without that record, the chats' own records tell."""
+    """Return when this machine last stored a turn. If that was not recorded, the ledgers' folder tells."""
     for path in (state.CAPTURED.path(home), state.LEDGERS.path(home)):
         with suppress(OSError):
             return stamp(datetime.fromtimestamp(path.stat().st_mtime))
@@ -116,22 +123,23 @@ def last_captured(home: Home) -> str | None:
 
 
 def problems(home: Home) -> list[Problem]:
+    """Return all standing problems, oldest first. A hook's failure lapses after a day."""
     found = [problem for file in state.PROBLEMS.existing(home) if (problem := _problem(home, file))]
     for marker in state.HOOK_FAILED.existing(home):
         _, event, *cause = marker.name.split(".", 2)
         if cause and time.time() - (failed := marker.modified(home)) < timedelta(days=1).total_seconds():
-            told = f"The {event} hook failed: {cause[0]}."
-            found.append(Problem("hook", told, stamp(datetime.fromtimestamp(failed))))
+            message = f"The {event} hook failed: {cause[0]}."
+            found.append(Problem("hook", message, stamp(datetime.fromtimestamp(failed))))
     for marker in state.UNRECORDED.existing(home):
         if failed := marker.modified(home):
             area = marker.name.split(".")[1]
-            told = f"Work in the background failed ({area}), and the disk took no more. Free some space."
-            found.append(Problem(area, told, stamp(datetime.fromtimestamp(failed))))
+            message = f"Work in the background failed ({area}), and the disk took no more. Free some space."
+            found.append(Problem(area, message, stamp(datetime.fromtimestamp(failed))))
     return sorted(found, key=lambda problem: problem.since)
 
 
 def failing_for_a_day(home: Home) -> list[Problem]:
-    """Capture and sync. One failure before a weekend is not that: it must have failed again a day later."""
+    """Return the problems of capture and sync that recurred a day after they began."""
     return [
         problem
         for area in ("capture", "sync")

@@ -15,6 +15,8 @@ class Busy(GitmemError):
 
 @dataclass(frozen=True)
 class Home:
+    """The paths in ~/.gitmem, or in $GITMEM_HOME. `gitmem.state` names what is under state/."""
+
     path: Path
 
     @classmethod
@@ -52,7 +54,11 @@ class Home:
 
     @contextmanager
     def lock(self, name: str, wait: float = 50) -> Iterator[None]:
-        """Held through the operating system, so a killed process leaves nothing stale. Re-entrant."""
+        """Hold a lock between processes, or raise Busy after `wait` seconds.
+
+        It is re-entrant. The operating system holds it, so a killed process leaves nothing stale. Where several are
+        needed, they are taken in the order `sync`, `store`, `pack`.
+        """
         import filelock
 
         lock = filelock.FileLock(self.state / f"{name}.lock", is_singleton=True)

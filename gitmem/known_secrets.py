@@ -1,4 +1,4 @@
-"""The secrets known on this machine, for every chat and command, and the warning that history holds one."""
+"""The secrets that this machine has seen in any chat or command, and the warning that history holds one."""
 
 from gitmem import health, state
 from gitmem.home import Home
@@ -17,11 +17,12 @@ _DAMAGED = (
 
 
 def registry(home: Home) -> Registry:
+    """Open the fingerprints of the secrets seen so far."""
     return Registry(state.SECRETS.path(home), lambda: health.tell(home, "fingerprints", _DAMAGED))
 
 
 def scrub(home: Home, text: str) -> str:
-    """Redacts a text from outside any chat, such as a command's argument, and remembers its secrets."""
+    """Redact a text from outside any chat, such as a command's argument, and remember its secrets."""
     known = registry(home)
     redactor = Redactor("", registry=known)
     scrubbed = redactor.scrub(text)
@@ -30,12 +31,12 @@ def scrub(home: Home, text: str) -> str:
 
 
 def warn(home: Home) -> None:
-    """The warning stands until a purge leaves no known secret in history."""
+    """Warn that history holds a secret. The warning stands until a purge leaves no known secret there."""
     health.report(home, WARNING_AREA, _IN_HISTORY)
 
 
 def warnings(home: Home) -> list[str]:
-    """The areas of the standing warnings. An earlier release made one for each chat."""
+    """Return the areas of the standing warnings. An earlier release made one for each chat."""
     return [problem.area for problem in health.problems(home) if is_warning(problem.area)]
 
 

@@ -13,7 +13,7 @@ _SET_QUOTA_AND_TERMINATE = 0x0101
 
 
 def stop_tree(pid: int) -> None:
-    """A program's helpers (ssh, git-remote-https, an agent's servers) would outlive it."""
+    """Kill a process and its descendants. Helpers such as ssh or an agent's servers would outlive it otherwise."""
     import psutil
 
     with contextlib.suppress(psutil.Error):
@@ -24,7 +24,7 @@ def stop_tree(pid: int) -> None:
 
 
 def stop_orphans(pid: int) -> None:
-    """Of a child that was started in a new session. Once it has ended, only their group leads to them."""
+    """Kill what a child that led its own session has left running. Only their process group leads to them."""
     if sys.platform != "win32":
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
@@ -42,7 +42,7 @@ def ending_with_us(pid: int) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _watchdog(pid: int) -> Iterator[None]:
-    """A shell waits for a line from us. If the pipe closes without one, we are dead."""
+    """Start a shell that waits for a line from us, and kills `pid` if the pipe closes without one."""
     script = 'read -r line || kill -s KILL -- "-$0" || kill -s KILL "$0"'
     watchdog = subprocess.Popen(
         ["/bin/sh", "-c", script, str(pid)],
@@ -59,7 +59,7 @@ def _watchdog(pid: int) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _job(pid: int) -> Iterator[None]:
-    """Windows ends a job's processes when its last handle closes, as ours does when we die."""
+    """Put `pid` in a Windows job, whose processes end when its last handle closes, as ours does when we die."""
     if sys.platform == "win32":
         import ctypes
         from ctypes import wintypes

@@ -1,4 +1,6 @@
-"""gitmem's own keys: in the system's keyring or, where there is none, in an owner-only file."""
+"""Where gitmem keeps its own keys: in the system's keyring or, if there is none, in a file that only the user can
+read.
+"""
 
 import threading
 from collections.abc import Callable
@@ -16,6 +18,8 @@ _SECONDS_TO_UNLOCK = 30
 
 
 def save(home: Home, name: str, secret: str) -> Location:
+    """Keep a secret, and return where it went."""
+
     def keep() -> str | None:
         import keyring
 
@@ -34,6 +38,8 @@ def save(home: Home, name: str, secret: str) -> Location:
 
 
 def load(home: Home, name: str) -> str | None:
+    """Return a secret, or None if there is none. A keyring that should have it and stays locked is an error."""
+
     def fetch() -> str | None:
         import keyring
 
@@ -60,12 +66,12 @@ def delete(home: Home, name: str) -> None:
 
 
 def location(home: Home, name: str) -> Location | None:
-    """Told without opening the keyring, which is slow and may ask for a password."""
+    """Return where a secret is kept, without opening the keyring, which is slow and may ask for a password."""
     return "file" if _file(home, name).exists() else "keyring" if _marker(home, name).exists() else None
 
 
 def names(home: Home, prefix: str) -> list[str]:
-    """Told without opening the keyring."""
+    """Return the names of the secrets that begin with `prefix`, without opening the keyring."""
     found = (home.path / "secrets").glob(f"{prefix}*")
     return sorted({path.name.removesuffix(".in-keyring") for path in found})
 
@@ -83,7 +89,7 @@ def _account(home: Home, name: str) -> str:
 
 
 def _from_keyring(action: Callable[[], str | None]) -> str | None:
-    """None if there is no keyring, or it fails, or it waits on a dialog that nobody answers."""
+    """Run `action`. Return None if there is no keyring, or it fails, or it waits on a dialog that nobody answers."""
     answers: list[str | None] = []
 
     def attempt() -> None:

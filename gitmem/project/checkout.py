@@ -1,4 +1,4 @@
-"""What git can say of a folder."""
+"""Checkouts: what git can say of the folder that an editor has open."""
 
 import os
 import re
@@ -12,11 +12,17 @@ from gitmem.git import Failed, answer, ask
 from gitmem.project import sighting
 from gitmem.project.remote_url import RemoteUrl, normalised
 
-PATIENCE_SECONDS = 10  # for questions that a healthy git answers at once
+QUESTION_SECONDS = 10  # for questions that a healthy git answers at once
 
 
 @dataclass(frozen=True)
 class Checkout:
+    """A folder, with the repository that it is in, if any.
+
+    If git cannot read the repository, `doubt` says so. Such a folder is never taken for one outside git, since its
+    remotes may be private.
+    """
+
     folder: Path  # the workspace
     top: Path  # the top of its work tree; outside git, the folder itself
     git_folder: Path | None = None  # shared by all its worktrees
@@ -29,7 +35,7 @@ class Checkout:
 
     @classmethod
     def at(cls, folder: Path) -> "Checkout | None":
-        """None for the home folder and the root, which are no project."""
+        """Look at a folder as it is now. Return None for the home folder and the root, which are no project."""
         folder = Path(os.path.realpath(folder)) if folder.is_absolute() else folder
         if sighting.is_no_project(str(folder)):
             return None
@@ -46,7 +52,12 @@ class Checkout:
 
     @classmethod
     def as_sighted(cls, seen: dict[str, str]) -> "Checkout | None":
-        """The checkout that a hook saw, whatever has become of its folder since."""
+        """Return the checkout that a hook saw, whatever has become of its folder since.
+
+        1. The same clone is still there: it is read afresh, and any remotes that it has lost are noted.
+        2. It is gone or replaced: it is rebuilt from the git settings that the hook saved.
+        3. Those are missing too: it is in doubt.
+        """
         folder = Path(seen["folder"])
         now = cls.at(folder)
         if now is None or "top" not in seen:  # a plain folder may since have been put under git
@@ -62,7 +73,7 @@ class Checkout:
                 raise Failed("it was not readable when the turn began, and is gone now")
             given = os.fsencode(seen["config"])
             listed = answer(
-                Path.home(), "config", "--file", "-", "-lz", given=given, timeout=PATIENCE_SECONDS
+                Path.home(), "config", "--file", "-", "-lz", given=given, timeout=QUESTION_SECONDS
             )
             if "include" in {key.partition(".")[0].removesuffix("if") for key in listed.split("\0")}:
                 listed = then._ask_repository("config", "-lz") or listed
@@ -75,38 +86,39 @@ class Checkout:
 
     @property
     def place(self) -> Path:
-        """The same for a repository's worktrees and subfolders."""
+        """The folder that stands for the repository, which is the same for all its worktrees and subfolders."""
         if self.git_folder is None:
             return self.folder
         return self.git_folder.parent if self.git_folder.name == ".git" else self.git_folder
 
     def root_commit(self) -> str:
+        """Return the first commit, or "" if there is none or a shallow clone does not have it."""
         question = ("rev-list", "--max-parents=0", "--first-parent", "HEAD")
         return "" if self.shallow else self._ask_repository(*question)
 
     def position(self) -> tuple[str, str]:
-        """The code's branch and commit."""
+        """Return the code branch and the commit that are checked out."""
         if self.git_folder is None or self.is_gone:
             return "", ""
         return self.branch(), ask(self.top, "rev-parse", "--quiet", "--verify", "HEAD") or ""
 
     def branch(self) -> str:
-        """Empty outside git, and when HEAD is detached."""
+        """Return the code branch. It is empty outside git, and when HEAD is detached."""
         named = self.git_folder and not self.is_gone and ask(self.top, "symbolic-ref", "--quiet", "HEAD")
         return (named or "").removeprefix("refs/heads/")
 
     def _ask_repository(self, *question: str) -> str:
-        """A removed worktree's repository may still be there to answer."""
+        """Ask git, if this clone is still there. A removed worktree's repository may be."""
         if self.git_folder is None or sighting.clone_id(str(self.git_folder)) != self.clone_id:
             return ""
         return ask(self.place if self.is_gone else self.top, *question) or ""
 
     def _confirmed_by_git(self) -> "Checkout":
         question = ("rev-parse", "--is-shallow-repository", "--git-common-dir")
-        shallow, _, shared = answer(self.folder, *question, timeout=PATIENCE_SECONDS).partition("\n")
+        shallow, _, shared = answer(self.folder, *question, timeout=QUESTION_SECONDS).partition("\n")
         if (self.folder / shared).resolve() != self.git_folder:  # git passed over it, to a repository above
             raise Failed("its .git is damaged")
-        listed = answer(self.top, "config", "-lz", timeout=PATIENCE_SECONDS)
+        listed = answer(self.top, "config", "-lz", timeout=QUESTION_SECONDS)
         return replace(self, remotes=_remotes(listed, self.top, self.top), shallow=shallow == "true")
 
 
@@ -119,7 +131,7 @@ def _advice(top: Path, error: GitmemError) -> str:
 
 
 def _remotes(config: str, top: Path, ask_in: Path) -> list[str]:
-    """From the output of `git config -lz`."""
+    """Return the normalised remotes in the output of `git config -lz`, with origin first and upstream last."""
     settings = (re.fullmatch(r"remote\.(.+)\.url\n(.+)", setting) for setting in config.split("\0"))
     found = [setting.groups() for setting in settings if setting]
     found.sort(key=lambda remote: (remote[0] != "origin", remote[0] == "upstream", remote[0]))
@@ -127,11 +139,11 @@ def _remotes(config: str, top: Path, ask_in: Path) -> list[str]:
 
 
 def _spelled_out(folder: Path, url: str) -> str:
-    """Without this machine's shorthands: git's `insteadOf` prefixes and ssh's host aliases."""
+    """Expand this machine's shorthands in a URL: git's `insteadOf` prefixes and ssh's host aliases."""
     remote = RemoteUrl.parse(url)
     if remote.scheme != "ssh" or re.search(r"\.[a-z0-9]+$", remote.host):
         return url
-    url = answer(folder, "ls-remote", "--get-url", "--", url, timeout=PATIENCE_SECONDS)
+    url = answer(folder, "ls-remote", "--get-url", "--", url, timeout=QUESTION_SECONDS)
     remote = RemoteUrl.parse(url)
     settings = Path.home() / ".ssh" / "config"
     if remote.scheme != "ssh" or not settings.exists() or not shutil.which("ssh"):
@@ -139,7 +151,7 @@ def _spelled_out(folder: Path, url: str) -> str:
     command = ["ssh", "-G", "-F", str(settings), "--", remote.host]  # prints settings; connects nowhere
     try:
         shown = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE_SECONDS, check=True
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=QUESTION_SECONDS, check=True
         )
     except subprocess.SubprocessError:
         raise GitmemError(f"ssh cannot say which host {remote.host} is. Correct {settings}.") from None

@@ -1,4 +1,7 @@
-"""Which other projects a project may really be, so that it is kept as private as they are."""
+"""Finding the other projects that a project may really be, so that it is kept as private as they are.
+
+A clone, a fork, a nested repository or a moved folder can look like a new project that no privacy pattern covers.
+"""
 
 import os
 from collections.abc import Iterator
@@ -12,7 +15,7 @@ UNKNOWN = "?"  # the checkout was gone before git could be asked
 
 
 def likeness(checkout: Checkout) -> str:
-    """What a copy or a moved folder has in common with its original, though strangers may have it too."""
+    """Return what a copy or a moved folder has in common with its original. Strangers may have it too."""
     if checkout.git_folder:
         root = checkout.root_commit()
         return f"root:{root}" if root else UNKNOWN if checkout.is_gone and not checkout.remotes else ""
@@ -20,7 +23,7 @@ def likeness(checkout: Checkout) -> str:
 
 
 def kin(ours: list[CheckoutRecord], others: list[CheckoutRecord]) -> Iterator[tuple[str, bool]]:
-    """The branch of each checkout that one of ours is related to, and whether that is certain."""
+    """Yield the branch of each checkout that one of ours is related to, and whether that is certain."""
     for one in ours:
         for other in (other for other in others if other.branch not in one.unrelated):
             if _shares_remote(one, other) or _is_inside(one, other):
@@ -30,7 +33,7 @@ def kin(ours: list[CheckoutRecord], others: list[CheckoutRecord]) -> Iterator[tu
 
 
 def _shares_remote(one: CheckoutRecord, other: CheckoutRecord) -> bool:
-    """It was cloned from the other's folder or from any remote that that has had, or is a fork of it."""
+    """Return whether `one` is a fork of `other`, or a clone of its folder or of any remote that it has had."""
     if not one.remotes:
         return False
     as_remotes = {normalised(folder, Path()) for folder in other.folders if one.remotes[0].startswith("/")}
@@ -41,7 +44,7 @@ def _shares_remote(one: CheckoutRecord, other: CheckoutRecord) -> bool:
 
 
 def _is_inside(one: CheckoutRecord, other: CheckoutRecord) -> bool:
-    """In the same folder, only a remote shows that a new repository has taken the other's place."""
+    """Return whether `one` is, or was, in a folder of `other`. A new clone with a remote in that very folder is not."""
     is_stranger = bool(one.remotes and other.clone_id)
     return any(
         f"{inner}{os.sep}".startswith(f"{outer}{os.sep}") and not (inner == outer and is_stranger)
@@ -51,7 +54,7 @@ def _is_inside(one: CheckoutRecord, other: CheckoutRecord) -> bool:
 
 
 def _is_alike(one: CheckoutRecord, other: CheckoutRecord) -> bool:
-    """The other had no remote to be known by when it was last seen."""
+    """Return whether `one` may be a copy of `other`, which had no remote to be known by when it was last seen."""
     if other.remotes or not other.likeness or not one.likeness:
         return False
     if other.likeness.startswith("inode:"):

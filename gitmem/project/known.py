@@ -1,4 +1,4 @@
-"""The checkouts that this machine has seen. Privacy depends on this record, so the repository has a copy of it."""
+"""The checkouts that this machine has seen. Privacy depends on this record, so it has a copy inside memory.git."""
 
 import os
 from dataclasses import asdict, dataclass, field
@@ -13,10 +13,10 @@ from gitmem.state import CHECKOUTS, CHECKOUTS_COPY
 
 @dataclass
 class CheckoutRecord:
-    """A checkout on this machine, with its worktrees."""
+    """What this machine remembers of one checkout, with its worktrees."""
 
-    branch: str
-    alias: str
+    branch: str  # its project's memory branch
+    alias: str  # its identity when last seen; empty in a record kept only for its names
     clone_id: str
     names: list[str]  # every folder and remote it has had, so that moving it does not make it public
     remotes: list[str] = field(default_factory=list)  # those it has now
@@ -37,7 +37,7 @@ class CheckoutRecord:
 
 
 class KnownCheckouts:
-    """Keyed by place. Whoever writes holds the store's lock."""
+    """The records of all checkouts, each under its `Checkout.place`. Whoever writes holds the store's lock."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -55,7 +55,7 @@ class KnownCheckouts:
                 file.write(self._home, {place: seen.stored() for place, seen in known.items()})
 
     def find(self, checkout: Checkout) -> CheckoutRecord | None:
-        """The record of this very checkout, even if it has moved."""
+        """Return the record of this very checkout, even if it has moved."""
         known, clone_id = self.read(), checkout.clone_id
         here = known.get(str(checkout.place))
         if here and here.clone_id == clone_id:
@@ -69,11 +69,16 @@ class KnownCheckouts:
         return None
 
     def remember(self, checkout: Checkout, seen: CheckoutRecord, before: CheckoutRecord | None) -> None:
-        """A record that is displaced stays, since its names still decide whether its project may be pushed."""
+        """Save a checkout's record in the place of `before`, its earlier one.
+
+        A record that is displaced stays under another key, since its names still decide whether its project may be
+        pushed.
+        """
         known, place = self.read(), str(checkout.place)
         displaced = known.get(place)
         known = {at: other for at, other in known.items() if other != before}
         if displaced and displaced != before:
+            # The one that is there now keeps the place.
             if checkout.is_gone:
                 seen, displaced = displaced, seen
             known[f"{displaced.branch} {displaced.clone_id} was at {place}"] = displaced
@@ -83,6 +88,6 @@ class KnownCheckouts:
 
 
 def _generated_for(folder: Path, branch: str) -> bool:
-    """A folder outside git has no mark of its own, but its rules file moves with it."""
+    """Return whether a folder has this branch's rules file. Outside git, nothing else moves with a folder."""
     files = [rules for rules in folder.glob(".*/rules/gitmem.*") if rules.is_file()]
     return any(branch.rpartition("-")[2].encode() in rules.read_bytes()[:400] for rules in files)

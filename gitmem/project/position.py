@@ -1,4 +1,4 @@
-"""Where a checkout stands, from git's own files. The prompt hook cannot afford to start git."""
+"""Reading where a checkout stands from git's own files, since the prompt hook cannot afford to start git."""
 
 import os
 from binascii import crc32
@@ -7,7 +7,7 @@ _MOST_LOG_BYTES = 1 << 16
 
 
 def own_git_folder(folder: str) -> str:
-    """The one that has this worktree's HEAD. Empty outside git."""
+    """Return the git folder that has this worktree's HEAD, or "" outside git."""
     while not os.path.exists(git := os.path.join(folder, ".git")):
         if folder == os.path.dirname(folder):
             return ""
@@ -18,13 +18,13 @@ def own_git_folder(folder: str) -> str:
 
 
 def shared_git_folder(own: str) -> str:
-    """The one that a repository's worktrees share."""
+    """Return the git folder that all of a repository's worktrees share."""
     shared = os.fsdecode(read(os.path.join(own, "commondir"))).strip()
     return os.path.join(own, shared) if shared else own
 
 
 def position(folder: str) -> list[int]:
-    """A mark of the branch, one of its commit, and the length of HEAD's log."""
+    """Return a hash of the code branch, a hash of its commit, and the length of HEAD's log. Outside git, nothing."""
     own = own_git_folder(folder)
     if not own:
         return []
@@ -37,7 +37,7 @@ def position(folder: str) -> list[int]:
 
 
 def has_moved(folder: str, earlier: list[int]) -> bool:
-    """By a switch, merge, pull, rebase or reset. A commit changes no file, and so does not count."""
+    """Return whether a switch, merge, pull, rebase or reset came after `earlier`. A commit changes no file."""
     now = position(folder)
     if now == earlier or not now or not earlier:
         return now != earlier
@@ -48,7 +48,7 @@ def has_moved(folder: str, earlier: list[int]) -> bool:
 
 
 def read(path: str, start: int = 0) -> bytes:
-    """Empty if it cannot be read."""
+    """Return a file's bytes from `start` on, or none if it cannot be read."""
     try:
         with open(path, "rb") as file:
             if start:

@@ -1,4 +1,4 @@
-"""Matching the `local_only` and `ignore` patterns."""
+"""A project's privacy: whether the `local_only` and `ignore` patterns cover it."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from typing import Literal
 from gitmem.config import Config
 from gitmem.project.remote_url import RemoteUrl, normalised
 
-Privacy = Literal["synced", "local", "off"]
+Privacy = Literal["synced", "local", "off"]  # pushed; never pushed; never captured
 STRICTNESS: tuple[Privacy, ...] = ("synced", "local", "off")
 
 
@@ -19,7 +19,7 @@ def strictest(levels: Iterable[Privacy]) -> Privacy:
 
 
 def privacy_of(config: Config, names: Iterable[str]) -> Privacy:
-    """`names` are all that a project is known by: its folders, remotes and branches."""
+    """Return the privacy that the settings give to a project with these folders, remotes and branches."""
     names = list(names)
     if matching(config.ignore, names):
         return "off"
@@ -27,7 +27,7 @@ def privacy_of(config: Config, names: Iterable[str]) -> Privacy:
 
 
 def matching(patterns: Iterable[str], names: list[str]) -> list[str]:
-    """The patterns that cover one of the names. A pattern covers all that is below what it matches."""
+    """Return the patterns that cover one of the names. A pattern covers all that is below what it matches."""
     spelled = [name.replace("\\", "/").lower() + "/" for name in names]
     return [
         pattern
@@ -41,6 +41,7 @@ def matching(patterns: Iterable[str], names: list[str]) -> list[str]:
 
 
 def _globs(pattern: str) -> list[str]:
+    """Return the globs that a pattern stands for, as a URL, an absolute folder, or a bare name at any depth."""
     if RemoteUrl.parse(pattern).scheme != "file":
         forms = [normalised(pattern, Path())]
     elif os.path.isabs(folder := os.path.expanduser(pattern)):

@@ -1,4 +1,8 @@
-"""From a folder to its project's branch, by the aliases in the store and the checkouts this machine has seen."""
+"""Matching a checkout with its project, by the aliases in the store and the checkouts that this machine has seen.
+
+Two machines can start a branch each for one project. Branches that share an alias are therefore one project, and are
+*joined*: merged into the first of them by name.
+"""
 
 import os
 from collections.abc import Callable, Collection
@@ -20,6 +24,8 @@ from gitmem.store.store import Draft, Store
 
 @dataclass(frozen=True)
 class Project:
+    """A project, and the checkout through which it was reached, if any. Its branch may not exist yet."""
+
     branch: str
     name: str
     aliases: list[str] = field(default_factory=list)
@@ -30,10 +36,11 @@ class Project:
 
     @property
     def folder(self) -> str:
-        """Empty where it is not checked out."""
+        """The checkout's folder, or "" if there is none."""
         return str(self.checkout.folder) if self.checkout else ""
 
     def draft(self, store: Store) -> Draft:
+        """Start a change to the project's branch. A project that is in doubt is refused."""
         if self.doubt:
             raise GitmemError(self.doubt)
         described = ProjectFile(self.name, self.aliases) if self.aliases else None
@@ -48,25 +55,38 @@ UNPLACED = Project(layout.UNFILED, "unplaced")
 
 
 class Projects:
+    """All the projects in a store."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
         self._known = KnownCheckouts(store.home)
-        self._described: dict[str, ProjectFile | None] = {}
-        self._grouped: tuple[dict[str, str], dict[str, Project]] = ({}, {})
+        self._described: dict[str, ProjectFile | None] = {}  # project.md, by commit
+        self._grouped: tuple[dict[str, str], dict[str, Project]] = (
+            {},
+            {},
+        )  # the last heads, and their projects
 
     def all(self) -> list[Project]:
         return [project for branch, project in self._by_branch().items() if project.branch == branch]
 
     def current(self, branch: str) -> Project:
-        """The project that a branch belongs to, which after a join is on another branch."""
+        """Return the project that a branch belongs to, which after a join is on another branch."""
         return self._by_branch().get(branch) or Project(branch, branch.removeprefix(layout.PROJECT_PREFIX))
 
     def at(self, folder: Path) -> Project | None:
+        """Return the project of a folder that an editor has open, or None for the home folder and the root."""
         checkout = Checkout.at(folder)
         return self.of(checkout) if checkout else None
 
     def of(self, checkout: Checkout) -> Project:
-        """The project that a checkout belongs to. This changes nothing; `register` makes it last."""
+        """Return the project that a checkout belongs to. This changes nothing; `register` makes it last.
+
+        1. If git cannot read the checkout, the project is in doubt, and nothing is written to it.
+        2. A checkout that this machine has seen keeps its project, even under a new alias, unless
+           `split.must_leave`.
+        3. Any other belongs to the project that has its alias.
+        4. If none has, or another machine took that project to a different remote, it starts a new one.
+        """
         if checkout.doubt:
             return self._in_doubt(checkout)
         seen = self._known.find(checkout)
@@ -81,6 +101,7 @@ class Projects:
         if known and aliases.has_rival(alias, known.aliases):
             leaves, known = known.branch, None
         known = known or Project(self._free_branch(name, alias), name)
+        # Another clone has moved the project to a new URL. This one must not bring the old alias back.
         is_behind = seen and seen.alias == alias and alias in aliases.former(known.aliases)
         added = [] if is_behind or alias in known.aliases else [alias]
         if added and seen and seen.alias != alias and alias.startswith("remote:"):
@@ -89,7 +110,7 @@ class Projects:
         return Project(known.branch, name, [*known.aliases, *added], checkout, alias, leaves=leaves)
 
     def around(self, folder: Path) -> Project | None:
-        """As `at`, for a command, which may be run in any subfolder of a workspace."""
+        """Return the project for a command, which unlike an editor may be in any subfolder of a workspace."""
         checkout = Checkout.at(folder)
         if checkout is None:
             return None
@@ -99,7 +120,7 @@ class Projects:
         return self.at(next((above for above in (folder, *folder.parents) if str(above) in places), folder))
 
     def by_known_folder(self) -> list[Project]:
-        """A project for each folder that one has had on this machine, whatever is there now."""
+        """Return a project for each folder that one has had on this machine, whatever is there now."""
         return [
             replace(self._used_by(seen), checkout=Checkout(folder, folder, is_gone=True))
             for seen in self._known.read().values()
@@ -108,7 +129,7 @@ class Projects:
         ]
 
     def named(self, name: str, relative: bool = True) -> Project:
-        """By path, branch, name or remote. Without `relative`, the current folder has no say."""
+        """Find a project by path, branch, name or remote. Without `relative`, a path must be absolute."""
         if name == layout.UNFILED:
             return UNFILED
         found = [project for project in self.all() if name.lower() in _spellings(project)]
@@ -130,7 +151,7 @@ class Projects:
         raise GitmemError(f"{name} is neither a project's folder nor its name. `gitmem projects` lists them.")
 
     def names(self, project: Project) -> list[str]:
-        """All that a privacy pattern may know the project by."""
+        """Return every branch, remote and folder by which a privacy pattern may know a project."""
         joined = self._branches(project)
         ever = aliases.identities(project.aliases) | aliases.former(project.aliases)
         names = [*joined, *(alias.removeprefix("remote:") for alias in ever)]
@@ -140,6 +161,7 @@ class Projects:
         return names + (_names_of(project.checkout) if project.checkout else [])
 
     def privacy(self, project: Project) -> Privacy:
+        """Return the strictest privacy of a project, of any that it may really be, and of one that it is leaving."""
         if project.branch == layout.UNFILED:
             return "local"  # no pattern can speak for a chat that has no folder
         config = self.store.config
@@ -150,7 +172,10 @@ class Projects:
         return strictest(levels)
 
     def private_kin(self, project: Project) -> dict[str, Privacy]:
-        """The private projects that this one may really be, each with the privacy that follows from that."""
+        """Return the private projects that this one may really be, each with the privacy that follows.
+
+        A mere likeness keeps it local, but does not stop capture.
+        """
         joined, known = self._branches(project), self._known.read().values()
         ours = [seen for seen in known if seen.branch in joined and seen.alias]
         if project.checkout and project.alias:
@@ -165,7 +190,10 @@ class Projects:
         return found
 
     def note_privacy_set(self, project: Project, wanted: Privacy) -> None:
-        """The user's word frees a project from its kin. The caller holds the store's lock."""
+        """Record that the user chose a privacy, which frees the project from its kin's.
+
+        The caller holds the store's lock.
+        """
         kin = self.private_kin(project) if wanted != "off" else {}
         known, joined = self._known.read(), self._branches(project)
         here = project.checkout and self._known.find(project.checkout)
@@ -175,7 +203,7 @@ class Projects:
         self._known.write(known)
 
     def register(self, project: Project) -> Project:
-        """Remember the checkout and record a new alias. The caller holds the store's lock."""
+        """Remember a project's checkout, and commit any new alias. The caller holds the store's lock."""
         checkout = project.checkout
         if checkout is None or not project.alias:
             return project
@@ -203,7 +231,7 @@ class Projects:
         return replace(owner, checkout=checkout, alias=project.alias)
 
     def join(self, held_up: Collection[str] = ()) -> None:
-        """Take the work on every branch that shares an alias into the first of them by name."""
+        """Merge every project's other branches into its first. Projects with a branch in `held_up` wait."""
         waiting = {self.current(branch).branch for branch in held_up}
         for branch, owner in self._by_branch().items():
             head = self.store.repo.head(branch)
@@ -218,7 +246,7 @@ class Projects:
                 )
 
     def joined(self) -> dict[str, list[str]]:
-        """For each branch that gathers the work of others: itself and those."""
+        """Return, for each project that has several branches, its first branch and the list of them all."""
         groups: dict[str, list[str]] = {}
         for branch, owner in self._by_branch().items():
             if branch != owner.branch:
@@ -226,7 +254,7 @@ class Projects:
         return groups
 
     def forget_checkouts(self, is_erased: Callable[[str], bool]) -> None:
-        """Those of these branches. One that a pattern keeps private stays known, so that it stays private."""
+        """Forget the checkouts of erased branches. One that is private stays known, and so private."""
         self._known.write(
             {
                 place: seen
@@ -243,12 +271,13 @@ class Projects:
         return {project.branch, *(branch for branch, owner in owners if owner.branch == project.branch)}
 
     def _used_by(self, seen: CheckoutRecord) -> Project:
+        """Return the project of a known checkout, even if nothing has been stored for it."""
         project = self.current(seen.branch)
         name = project.name.rpartition("-")[0]
         return project if project.aliases or not seen.alias else Project(seen.branch, name, [seen.alias])
 
     def _in_doubt(self, checkout: Checkout) -> Project:
-        """A folder that is gone is the project that it last was. One that git cannot read can only be read from."""
+        """Return the project that a folder which is gone last was. One that git cannot read stays in doubt."""
         if checkout.is_gone and not checkout.clone_id:
             earlier = [
                 each
@@ -265,14 +294,14 @@ class Projects:
         return Project(layout.project_branch(name, str(checkout.top)), name, doubt=checkout.doubt)
 
     def _known_as(self, alias: str) -> Project | None:
-        """One that is off has no branch in the store, so only its checkouts know its alias."""
+        """Return the project that has this alias. One that is off has no branch, so only its checkouts tell."""
         stored = (project for project in self.all() if alias in project.aliases)
         branches = (seen.branch for seen in self._known.read().values() if seen.alias == alias)
         unstored = (self.current(branch) for branch in branches if branch not in self._by_branch())
         return next(stored, None) or next(unstored, None)
 
     def _free_branch(self, name: str, alias: str) -> str:
-        """The branch that a template's URL gives may have gone with an earlier clone to its own remote."""
+        """Return a name for a new branch. An earlier clone of a template may have taken the usual one."""
         taken = {
             *self._by_branch(),
             *(s.branch for s in self._known.read().values() if s.alias not in ("", alias)),
@@ -281,7 +310,7 @@ class Projects:
         return next(branch for branch in branches if branch not in taken)
 
     def _inherited(self, project: Project) -> set[str]:
-        """The branches whose settings a leaving checkout takes along: all, unless another clone chose them."""
+        """Return the branches whose settings a leaving checkout takes along, unless another clone chose them."""
         if not project.leaves or not project.checkout:
             return set()
         branches, before = self._branches(self.current(project.leaves)), self._known.find(project.checkout)
@@ -294,7 +323,7 @@ class Projects:
         return set() if is_theirs else branches
 
     def _leave(self, project: Project, checkout: Checkout, before: CheckoutRecord | None) -> None:
-        """Each step can be repeated, so that a run that was killed half way is finished by the next."""
+        """Move a checkout's memory and settings to its new project. Each step can be repeated after a kill."""
         store, left = self.store, self.current(project.leaves)
         users = [seen for seen in self._known.read().values() if seen.branch == left.branch and seen.alias]
         is_abandoned = not left.aliases and users == [before]
@@ -309,7 +338,7 @@ class Projects:
         source.commit("Give up what was said in another project", "link")
 
     def drop_aliases(self, project: Project, is_dropped: Callable[[str], bool]) -> None:
-        """The caller holds the store's lock."""
+        """Remove aliases from all of a project's branches. The caller holds the store's lock."""
         repo = self.store.repo
         for branch in sorted(self._branches(project)):
             if described := read_project(repo, repo.head(branch)):
@@ -320,7 +349,7 @@ class Projects:
                     draft.commit(f"Drop a name of {project.name}", "link")
 
     def _look_again(self, newcomer: Project) -> None:
-        """A new checkout is judged against others, whose remotes may have changed since they were last seen."""
+        """Register afresh the checkouts that a new one is judged against, since their remotes may have changed."""
         for place, seen in self._known.read().items():
             if (seen.alias == newcomer.alias or self._is_private(seen)) and os.path.isdir(place):
                 checkout = Checkout.at(Path(place))
@@ -328,6 +357,7 @@ class Projects:
                     self._register(checkout)
 
     def _record(self, project: Project, before: CheckoutRecord | None) -> CheckoutRecord:
+        """Return a checkout's record, brought up to date. It keeps every name that the checkout has had."""
         checkout = project.checkout
         assert checkout
         before = before or CheckoutRecord("", "", "", [])
@@ -350,7 +380,8 @@ class Projects:
         return self._grouped[1]
 
     def _group(self, heads: dict[str, str]) -> dict[str, Project]:
-        groups: list[tuple[list[str], str, set[str]]] = []
+        """Return the project of each branch. Branches that share an alias, even through others, get the same one."""
+        groups: list[tuple[list[str], str, set[str]]] = []  # branches, name and aliases
         for branch, head in sorted(heads.items()):
             if not (branch.startswith(layout.PROJECT_PREFIX) and layout.is_memory_branch(branch)):
                 continue
@@ -371,7 +402,7 @@ class Projects:
 
 
 def _identity(checkout: Checkout, seen: CheckoutRecord | None) -> tuple[str, str]:
-    """Its alias and its name."""
+    """Return a checkout's alias and name: from its remote, else its first commit, else its folder."""
     if seen and checkout.remotes and seen.alias == f"remote:{checkout.remotes[0]}":  # redacted before
         return seen.alias, checkout.remotes[0].rpartition("/")[2]
     from gitmem.redact import redact
@@ -400,6 +431,7 @@ def _names_of(checkout: Checkout) -> list[str]:
 
 
 def _spellings(project: Project) -> set[str]:
+    """Return all that the user may type to name a project."""
     remotes = [alias.removeprefix("remote:") for alias in project.aliases if alias.startswith("remote:")]
     names = {project.name.lower(), project.branch, project.branch.removeprefix(layout.PROJECT_PREFIX)}
     return names | {*remotes, *(remote.partition("/")[2] for remote in remotes)}

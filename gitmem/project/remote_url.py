@@ -1,4 +1,4 @@
-"""The spellings of a git remote."""
+"""Parsing the URL of a git remote, in any of its spellings."""
 
 import os
 import re
@@ -12,6 +12,8 @@ _SCP = re.compile(r"(?:([^/]*)@)?(\[[^\]]*\]|[^/\\:]{2,}):(.*)")
 
 @dataclass(frozen=True)
 class RemoteUrl:
+    """A remote's URL in parts, without its credentials. A folder has the scheme `file`."""
+
     scheme: str  # ssh, https, file and so on
     host: str
     port: str  # with its colon
@@ -28,14 +30,14 @@ class RemoteUrl:
 
     @property
     def web_address(self) -> str:
-        """Where the same repository answers over http or https, with no credentials."""
+        """The address at which the same repository answers over http or https."""
         if self.scheme in ("http", "https"):
             return f"{self.scheme}://{self.host}{self.port}{self.path}"
         return f"https://{_web_host(self.host)}/{self.path.lstrip('/')}"
 
 
 def normalised(url: str, relative_to: Path) -> str:
-    """One spelling, without credentials, for all the ways to reach a repository."""
+    """Return one spelling, without credentials, for all the ways to reach a repository."""
     remote = RemoteUrl.parse(url.strip())
     path = unquote(remote.path)
     if remote.scheme == "file":
@@ -50,7 +52,7 @@ def normalised(url: str, relative_to: Path) -> str:
 
 
 def without_credentials(text: str) -> str:
-    """For a URL, or a message that may quote one. An ssh user's name is no secret."""
+    """Remove credentials from a URL, or from a message that may quote one. An ssh user's name stays."""
     text = re.sub(r"(?i)\b(https?://)[^\s'\"]*@", r"\1", text)
     return re.sub(r"(://[^\s/:@]*):[^\s/@]*@", r"\1@", text)
 

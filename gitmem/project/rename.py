@@ -14,7 +14,7 @@ MAX_NAME = 80
 
 
 def rename(projects: Projects, project: Project, name: str) -> Project:
-    """The branch keeps its name, so that no machine loses track of it."""
+    """Give a project a new name. Its branch keeps the old one, so that no machine loses track of it."""
     name = one_line(redact(printable(name)))
     if not 0 < len(name) <= MAX_NAME or name == layout.UNFILED:
         raise GitmemError(f"A project's name has 1 to {MAX_NAME} characters, and is not {layout.UNFILED}.")
@@ -27,17 +27,17 @@ def rename(projects: Projects, project: Project, name: str) -> Project:
 
 
 def link(projects: Projects, project: Project, other: Project) -> Project:
-    """From now on both share one memory, under the name of `other`."""
+    """Join two projects, so that from now on they share one memory under the name of `other`."""
     if layout.UNFILED in (project.branch, other.branch):
         raise GitmemError("Chats with no folder cannot be linked. Use `gitmem import PATH --project NAME`.")
     if project.branch == other.branch:
         raise GitmemError(f"Both are {project.name} already. `gitmem projects` lists the others.")
     shared = {*project.aliases, *other.aliases}
-    finding = aliases.identities(project.aliases) | aliases.identities(other.aliases)
+    identities = aliases.identities(project.aliases) | aliases.identities(other.aliases)
     for each in (project, other):  # one may still have the URL that the other has left
-        projects.drop_aliases(each, lambda alias: bool(aliases.former([alias]) & finding))
-    shared = {alias for alias in shared if not aliases.former([alias]) & finding}
-    both = replace(other, aliases=sorted({*shared, *map(aliases.linked, finding)}))
+        projects.drop_aliases(each, lambda alias: bool(aliases.former([alias]) & identities))
+    shared = {alias for alias in shared if not aliases.former([alias]) & identities}
+    both = replace(other, aliases=sorted({*shared, *map(aliases.linked, identities)}))
     both.draft(projects.store).commit(f"Link {project.name} to {other.name}", "link", even_if_empty=True)
     projects.join()
     return rename(projects, projects.current(other.branch), other.name)

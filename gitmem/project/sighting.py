@@ -1,6 +1,6 @@
-"""What a folder's own files say of its repository, read without starting git.
+"""Sightings: what a folder's own files say of its repository, read without starting git.
 
-The prompt hook saves this with the event, so that a turn can be placed even if its folder is gone by the time the
+The prompt hook saves one with the event, so that a turn can be placed even if its folder is gone by the time the
 worker looks. The hook imports this module, so it keeps to the standard library's lightest parts.
 """
 
@@ -28,7 +28,7 @@ def folder_in(home: str) -> str:
 
 
 def sight(folder: str) -> dict[str, str]:
-    """The folder, and in a repository also its `top`, shared `git` folder, `clone_id` and `config`."""
+    """Describe a folder. In a repository, that includes its `top`, shared `git` folder, clone id and `config`."""
     folder = os.path.realpath(folder)
     top = top_of(folder)
     if not top:
@@ -41,7 +41,7 @@ def sight(folder: str) -> dict[str, str]:
 
 
 def top_of(folder: str) -> str:
-    """The nearest folder with a `.git`, as git would look for it. Empty if there is none."""
+    """Return the nearest folder with a `.git`, as git would look for it, or "" if there is none."""
     while not is_no_project(folder):  # dotfiles kept in git make home a repository
         git = os.path.join(folder, ".git")
         if os.path.lexists(git) and not _is_stray(git):
@@ -53,7 +53,7 @@ def top_of(folder: str) -> str:
 
 
 def clone_id(git: str) -> str:
-    """A mark of one clone: it survives a move, and differs for another clone made at the same path."""
+    """Return an id for one clone, which survives a move and differs for a later clone at the same path."""
     written_once = os.path.join(git, "description")
     try:
         return str(os.stat(written_once).st_mtime_ns if os.path.exists(written_once) else os.stat(git).st_ino)
@@ -62,11 +62,12 @@ def clone_id(git: str) -> str:
 
 
 def is_no_project(folder: str) -> bool:
+    """Return whether this is the root or the home folder."""
     return folder in (os.path.dirname(folder), os.path.realpath(os.path.expanduser("~")))
 
 
 def _remote_settings(config: str) -> str:
-    """The lines of git's config that name remotes or included files, without credentials."""
+    """Return the lines of git's config that name remotes or included files, without credentials."""
     kept = []
     for line in map(str.strip, config.lstrip("\ufeff").splitlines()):
         if line.lower().startswith(("[", "url", "path")):
@@ -78,7 +79,7 @@ def _remote_settings(config: str) -> str:
 
 
 def _is_stray(git: str) -> bool:
-    """Sandboxes and other tools leave `.git` folders that never were a repository."""
+    """Return whether a `.git` folder never was a repository, as sandboxes and other tools leave them."""
     try:
         return {"HEAD", "config", "objects"}.isdisjoint(os.listdir(git))
     except OSError:

@@ -1,6 +1,7 @@
-"""Taking a checkout's own memory out of a project that it only seemed to belong to, as two clones of a template do.
+"""Taking a checkout's own memory out of a project that it only seemed to belong to.
 
-The store does not say which checkout wrote what, so each checkout has a list of hashes in state/written/.
+Two clones of one template share its URL, and so one project, until one gets a remote of its own. The store does not
+say which checkout wrote what, so each checkout has a list of hashes in state/written/.
 """
 
 import os
@@ -43,7 +44,14 @@ class CheckoutDraft(Draft):
 def must_leave(
     seen: CheckoutRecord, alias: str, branch: str, known_by: list[str], checkouts: KnownCheckouts
 ) -> bool:
-    """Whether `alias` makes a checkout another project, rather than the one on `branch` renamed."""
+    """Return whether a checkout's new `alias` makes it another project, and not the one on `branch` renamed.
+
+    `known_by` are that project's aliases. The checkout leaves if the alias is a new remote, and also:
+
+    1. nothing is stored for the project yet; or
+    2. another clone has taken the project to a remote of its own; or
+    3. the new URL shares neither owner nor name with the old, and another clone here still has the old.
+    """
     if not alias.startswith("remote:") or alias in {*known_by, *aliases.former(known_by)}:
         return False
     if not known_by:  # nothing is stored, so there is nothing to keep
@@ -67,7 +75,7 @@ def must_leave(
 
 
 def pass_on_settings(store: Store, branches: set[str], heir: str, keep: bool) -> None:
-    """Give `heir` the privacy and the remote that these branches have. With `keep`, they keep theirs too."""
+    """Give the branch `heir` the privacy and the remote that `branches` have. With `keep`, they keep theirs."""
     for key in GUARDING:
         entries: list[str] = store.config.get(key)
         theirs = [entry for entry in entries if entry.partition(ROUTE)[0] in branches]
@@ -78,7 +86,7 @@ def pass_on_settings(store: Store, branches: set[str], heir: str, keep: bool) ->
 
 
 def move_own(source: Draft, target: Draft, checkout: Checkout, folders: list[str]) -> None:
-    """Draft the move of all that was said in the checkout, which has been in these folders."""
+    """Draft the move, from `source` to `target`, of all that was said in a checkout that has been in these folders."""
     home, catalog = source.store.home, source.store.catalog
     own = set().union(*(_read(_list_of(home, key)) for key in (checkout.clone_id, *folders)))
     for heading in catalog.chats(source.branch):
@@ -99,7 +107,7 @@ def move_own(source: Draft, target: Draft, checkout: Checkout, folders: list[str
 
 
 def _marker(memory: Memory, branch: str) -> Memory:
-    """A merge brings back a file that simply vanished. This marker has none of the memory's words."""
+    """Return the wordless marker for a moved memory. If its file simply vanished, a merge would bring it back."""
     text = "Moved to another project."
     return Memory(memory.id, memory.kind, text, undone=Undone.MOVED, moved_to=digest(branch))
 

@@ -1,4 +1,7 @@
-"""An edit or a forgetting follows a memory that another machine had meanwhile moved to another branch."""
+"""Applying an edit or a forgetting to a memory that another machine had meanwhile moved to another branch.
+
+A merge that finds such a change leaves a request under .late/ on the branch that the memory left.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -12,31 +15,35 @@ from gitmem.store.store import Draft, Store
 
 
 def follow_moves(store: Store, branches: list[str]) -> None:
-    """The request stays on its branch until the memory is found. The caller holds the store's lock."""
+    """Carry out each request whose memory is on one of `branches`. The caller holds the store's lock.
+
+    A request stays until then, since this machine may not have the branch that the memory went to.
+    """
     for origin in branches:
         for name in store.repo.blobs_in(store.repo.head(origin), layout.LATE.rstrip("/")):
             path = layout.LATE + name
             with suppress(FormatError):
                 content = store.repo.read(store.repo.head(origin), path) or b""
-                later = memory_file.parse(path, name[:12], content)
-                if sum(_apply(Draft(store, branch), later) for branch in branches):
+                request = memory_file.parse(path, name[:12], content)
+                if sum(_apply(Draft(store, branch), request) for branch in branches):
                     draft = Draft(store, origin)
                     draft.put_file(path, None)
                     draft.commit("A change has followed its memory", "mark")
 
 
-def _apply(draft: Draft, later: Memory) -> bool:
-    memory = draft.memory(later.id)
+def _apply(draft: Draft, request: Memory) -> bool:
+    """Apply a request to the draft's branch, and return whether the memory is there."""
+    memory = draft.memory(request.id)
     if memory is None or memory.undone == Undone.MOVED:
         return False
-    if later.undone:
+    if request.undone:
         draft.put(undone_by_user(memory, Undone.FORGOTTEN))
     else:
-        was = replace(memory, text=later.was) if later.was else None
-        edited = replace(memory, text=later.text, edited=True, confidence=1.0)
+        was = replace(memory, text=request.was) if request.was else None
+        edited = replace(memory, text=request.text, edited=True, confidence=1.0)
         for each in merge_rival_memories(was, memory, edited):
             if each.id == memory.id or not draft.memory(each.id):
                 draft.put(each)
-    verb, action = ("Forget", "forget") if later.undone else ("Edit", "edit")
+    verb, action = ("Forget", "forget") if request.undone else ("Edit", "edit")
     draft.commit(f"{verb} {memory.id[:8]}, which another machine had moved here", action)
     return True

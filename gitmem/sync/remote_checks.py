@@ -1,4 +1,4 @@
-"""Whether a remote is fit to hold memory: private, and not some other repository."""
+"""Checking that a remote is fit to hold memory: that it is private, and is not some other repository."""
 
 import os
 import re
@@ -20,13 +20,18 @@ _ANONYMOUS_SETTINGS = ("http.sslCAInfo", "http.sslCAPath", "http.sslVerify", "ht
 
 
 @dataclass(frozen=True)
-class Contents:
+class RemoteContents:
+    """What a remote holds already."""
+
     in_clear: bool  # whether it holds readable memory
     samples: list[bytes] | None  # if it is encrypted, files to try a key on
 
 
-def vet(url: str, command: GitCommand, allow_public: bool) -> Contents:
-    """Looks from a scratch repository, so that nothing of a refused remote enters the store."""
+def vet(url: str, command: GitCommand, allow_public: bool) -> RemoteContents:
+    """Refuse a remote that is public or unfit, and otherwise say what it holds.
+
+    It looks from a scratch repository, so that nothing of a refused remote enters the store.
+    """
     shown = without_credentials(url)
     with tempfile.TemporaryDirectory(prefix="gitmem-", ignore_cleanup_errors=True) as scratch:
         probe = Repo.create(Path(scratch, "probe.git")).path
@@ -64,13 +69,14 @@ def vet(url: str, command: GitCommand, allow_public: bool) -> Contents:
             if others:
                 raise not_memory(url, f"a branch {others[0]}")
         check_contents(repo, heads, url)
-        return Contents(
+        return RemoteContents(
             archive.holds_clear_memory(repo, names, heads.get(layout.GLOBAL)),
             list(archive.samples(repo, encrypted)) if encrypted else None,
         )
 
 
 def _is_public(url: str, probe: Path) -> bool:
+    """Return whether the remote answers without any credentials. For ssh, its https address is tried."""
     quiet = GitCommand(timeout=8)
 
     def rewritten(address: str) -> str:

@@ -1,4 +1,4 @@
-"""Which transport a remote gets. Neither the keyring nor the remote is asked until a fetch or a push."""
+"""Opening the configured remotes, each with its transport. Nothing is contacted until a fetch or a push."""
 
 from gitmem.project.projects import Projects
 from gitmem.project.remote_url import without_credentials
@@ -11,7 +11,7 @@ from gitmem.sync.transport import GitTransport, Transport
 
 
 def routing_for(projects: Projects, interactive: bool = False) -> Routing:
-    """The main remote comes first, since it may know that a project must be kept off it."""
+    """Return the routing over all remotes. The main one is first, since it may know that a project is kept off it."""
     store = projects.store
     command = GitCommand(store.config.sync_timeout, interactive)
     return Routing(
@@ -24,6 +24,7 @@ def routing_for(projects: Projects, interactive: bool = False) -> Routing:
 
 
 def transport_for(store: Store, url: str, command: GitCommand) -> Transport:
+    """Return the plain transport if this remote may hold readable memory, and otherwise the encrypted one."""
     is_main = url == store.config.remote
     setup = policy.setup_command(url, next(iter(store.config.remotes.get(url, ())), None))
     if policy.allows_clear(store.home, url, is_main):
@@ -34,7 +35,7 @@ def transport_for(store: Store, url: str, command: GitCommand) -> Transport:
 
 
 class _ClearTransport(GitTransport):
-    """Every push follows a fetch, so a fetch stops at a remote that has been encrypted meanwhile."""
+    """A plain transport that stops if the remote has been encrypted meanwhile. Every push follows a fetch."""
 
     def __init__(self, store: Store, url: str, command: GitCommand, is_main: bool, setup: str) -> None:
         super().__init__(store.repo, url, command)

@@ -1,8 +1,9 @@
-"""Fetch, merge and push, until this machine and the remote have the same heads."""
+"""Fetching, merging and pushing, until this machine and each remote have the same heads."""
 
 import random
 import re
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from gitmem import git, health, state
@@ -22,22 +23,31 @@ from gitmem.sync.remotes import routing_for as routing_for
 from gitmem.sync.routing import Remote, Routing
 from gitmem.sync.transport import Rejected
 
+Heads = dict[str, str]
+
 ATTEMPTS = 6
 _STARTER_FILE = re.compile(r"(?i)(?:readme|licen[cs]e|copying)(?:\.\w+)?|\.git(?:ignore|attributes|keep)")
 
 
 @dataclass
 class Synced:
+    """The branches that a sync changed, here and on the remotes."""
+
     pulled: set[str] = field(default_factory=set)
     pushed: set[str] = field(default_factory=set)
 
 
 def last_synced(store: Store) -> str:
+    """Return when a sync last succeeded, or "" if none has."""
     return str(state.LAST_SYNC.read(store.home).get("succeeded", ""))
 
 
 def sync(projects: Projects, routing: Routing, push: bool = True) -> Synced:
-    """One remote's failure does not hold up the others. It is raised, and stays in `status` until it is over."""
+    """Exchange memory with every remote of `routing`.
+
+    One remote's failure does not hold up the others. It is raised at the end, and stays in `gitmem status` until a
+    sync succeeds. A purge may come in with a sync, so the caller must finish any that is unfinished afterwards.
+    """
     home = projects.store.home
     outcome, failures = Synced(), []
     with home.lock("sync"):
@@ -58,6 +68,7 @@ def sync(projects: Projects, routing: Routing, push: bool = True) -> Synced:
 
 
 def _exchange(projects: Projects, routing: Routing, remote: Remote, outcome: Synced, push: bool) -> None:
+    """Fetch, merge and push with one remote, starting again whenever another machine pushes first."""
     store = projects.store
     for attempt in range(1, ATTEMPTS + 1):
         fetched = {
@@ -70,19 +81,7 @@ def _exchange(projects: Projects, routing: Routing, remote: Remote, outcome: Syn
             theirs = during_sync.before_merge(store, remote.url, fetched)
             stuck = _merge(projects, remote, theirs, outcome)
             routing.mark_apart()
-            unmerged = theirs[layout.GLOBAL] if layout.GLOBAL in stuck else None  # its marks still count
-            purged = {
-                branch: theirs.get(branch) for branch in fetched if theirs.get(branch) != fetched[branch]
-            }
-            ours = purged | {
-                branch: head
-                for branch, head in routing.unpushed(remote, fetched).items()
-                if branch not in stuck
-                and not (unmerged and routing.is_apart(projects.current(branch), unmerged))
-            }
-            leases = {
-                b: fetched[b] for b, head in purged.items() if not store.repo.contains(head, fetched[b])
-            }
+            ours, leases = _to_push(projects, routing, remote, fetched, theirs, stuck)
         if not push:
             return
         try:
@@ -100,10 +99,38 @@ def _exchange(projects: Projects, routing: Routing, remote: Remote, outcome: Syn
             return
 
 
+def _to_push(
+    projects: Projects,
+    routing: Routing,
+    remote: Remote,
+    fetched: Heads,
+    theirs: Heads,
+    stuck: Collection[str],
+) -> tuple[dict[str, str | None], Heads]:
+    """Return the heads to push, and the leases for those that must be forced.
+
+    `fetched` are the remote's heads, and `theirs` the same after every purge. A branch that a purge changed is
+    pushed even if ours stays on this machine, but then only as the remote's own history, rewritten.
+    """
+    purged = {branch: theirs.get(branch) for branch in fetched if theirs.get(branch) != fetched[branch]}
+    repo = projects.store.repo
+    leases = {
+        branch: fetched[branch] for branch, head in purged.items() if not repo.contains(head, fetched[branch])
+    }
+    # Even if the remote's global memory could not be merged, its markers say which projects to keep off it.
+    unmerged = theirs[layout.GLOBAL] if layout.GLOBAL in stuck else None
+    ours = {
+        branch: head
+        for branch, head in routing.unpushed(remote, fetched).items()
+        if branch not in stuck and not (unmerged and routing.is_apart(projects.current(branch), unmerged))
+    }
+    return purged | ours, leases
+
+
 def _merge(
     projects: Projects, remote: Remote, theirs: dict[str, str], outcome: Synced
 ) -> dict[str, GitmemError]:
-    """One branch that cannot be merged does not hold up the others."""
+    """Merge the remote's heads into ours. Return the branches that could not be merged, which hold up no other."""
     store = projects.store
     main = theirs.get(layout.GLOBAL)
     if main and not store.repo.merge_base(main, store.repo.head(layout.GLOBAL)):
@@ -125,6 +152,7 @@ def _merge(
 
 
 def check_contents(repo: Repo, heads: dict[str, str], url: str) -> None:
+    """Refuse a remote whose branches hold something other than memory, or a host's starter files."""
     for branch, head in heads.items():
         if read_format(repo, head) is None and read_project(repo, head) is None:
             for path, _, _ in repo.diff(None, head):

@@ -1,4 +1,4 @@
-"""How commits reach a remote and come back. Merging knows only the Transport interface."""
+"""How commits reach a remote and come back. Sync knows only the `Transport` interface."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,18 +19,23 @@ class Rejected(GitmemError):
 
 
 class Transport(Protocol):
+    """Carries branches to one remote and back. The caller holds the sync lock."""
+
     def known(self) -> dict[str, str]:
-        """The remote's heads as last seen."""
+        """Return the remote's heads as they were last seen, without contacting it."""
 
     def fetch(self) -> dict[str, str]:
-        """The remote's heads now, with their commits in the local repository."""
+        """Bring the remote's commits into the store, and return its heads."""
 
     def push(self, heads: Mapping[str, str | None], leases: Mapping[str, str] = {}) -> None:
-        """Only a purge forces: a branch in `leases` is replaced, or deleted, if it is still at that commit."""
+        """Move the remote's branches to `heads`, or raise Rejected.
+
+        Only a purge forces: a branch in `leases` is replaced, or with None deleted, if it is still at that commit.
+        """
 
 
 class GitTransport:
-    """The caller holds the sync lock."""
+    """The Transport for an ordinary git remote, whose heads are tracked under refs/remotes/."""
 
     def __init__(self, repo: Repo, url: str, command: GitCommand) -> None:
         self._repo = repo
@@ -72,7 +77,7 @@ class GitTransport:
 
 
 def prune_if_folder(url: str) -> None:
-    """A folder has no host that would ever remove what a purge left unreachable."""
+    """Delete what a purge left unreachable on a remote that is a folder, since no host will do it."""
     remote = RemoteUrl.parse(url)
     if remote.scheme == "file":
         ask_bare(Path(remote.path), "gc", "--quiet", "--prune=now")

@@ -232,7 +232,7 @@ def test_years_of_pushes_are_joined_without_being_sent_often(spread):
     chance, sizes, new, sent, longest = random.Random(1), [], 0, 0, 0
     for _ in range(20_000):
         size = 600 + int(chance.lognormvariate(7, spread))
-        kept = archive.left_alone(sizes)
+        kept = archive.entries_to_keep(sizes)
         sizes[kept:] = [sum(sizes[kept:]) + size]
         new, sent, longest = new + size, sent + sizes[-1], max(longest, len(sizes))
     assert longest < 120 and sent < 6 * new

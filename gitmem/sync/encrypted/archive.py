@@ -29,15 +29,17 @@ Heads = dict[str, str]
 
 
 class Damaged(Exception):
-    """Says what is wrong with the files."""
+    """The archive's files do not match its seal. The message says how."""
 
 
 class WrongKey(Exception):
-    pass
+    """The archive was encrypted with another key."""
 
 
 @dataclass(frozen=True)
-class Entry:
+class ArchiveEntry:
+    """What one push added to the archive."""
+
     heads: Heads
     files: dict[str, str]  # name: blob
     size: int
@@ -45,19 +47,22 @@ class Entry:
 
 @dataclass(frozen=True)
 class Listing:
-    entries: list[Entry]
+    """All the entries of an archive, oldest first."""
+
+    entries: list[ArchiveEntry]
     repaired: bool = False  # if so, the remote's earlier commits may hold memory that the entries do not
 
 
-def heads_of(entries: Iterable[Entry]) -> Heads:
+def heads_of(entries: Iterable[ArchiveEntry]) -> Heads:
+    """Return each branch's head after these entries."""
     return {branch: head for entry in entries for branch, head in entry.heads.items()}
 
 
-def left_alone(sizes: Sequence[int]) -> int:
-    """How many entries the next push keeps. It joins the rest, so that the list stays short.
+def entries_to_keep(sizes: Sequence[int]) -> int:
+    """Return how many entries the next push keeps. It joins the rest into one, so the list stays short.
 
-    An entry is joined once those after it are four times its size, so nothing is sent more than a few times.
-    A run with one large entry in it waits until the list is long.
+    An entry is joined once those after it are four times its size, so nothing is sent more than a few times. A run
+    with one large entry in it waits until the list is long.
     """
     kept, later, largest = len(sizes), 0, 0
     for start, size in reversed(list(enumerate(sizes))):
@@ -71,29 +76,32 @@ def left_alone(sizes: Sequence[int]) -> int:
 
 
 def holds_clear_memory(repo: Repo, branches: Iterable[str], main: str | None) -> bool:
-    """A host's starter README on `main` is not memory."""
+    """Return whether these branches hold readable memory. A host's starter README on `main` is none."""
     projects = (branch for branch in branches if branch != layout.GLOBAL)
     return any(map(layout.is_memory_branch, projects)) or bool(repo.blob_at(main, layout.FORMAT_FILE))
 
 
 def samples(repo: Repo, commit: str) -> Iterator[bytes]:
-    """The small files, to try a key on."""
+    """Yield an archive's small files, to try a key on."""
     for name, _, blob in repo.diff(None, commit):
         if blob and (name == SEAL or name.endswith(".heads.age")) and repo.size(blob) <= PART_BYTES:
             yield repo.blob(blob)
 
 
 class Archive:
+    """Reads and writes the commits of an encrypted remote, in a local copy of it."""
+
     def __init__(self, repo: Repo, key: Key) -> None:
         self._repo = repo
         self._key = key
 
     def read(self, commit: str | None) -> Listing:
+        """List the archive at a commit, after checking its seal. Raises WrongKey or Damaged."""
         if commit is None:
             return Listing([])
         files = {name: blob for name, _, blob in self._repo.diff(None, commit) if blob}
         try:
-            seal = json.loads(self._open(SEAL, files))
+            seal = json.loads(self._decrypt(SEAL, files))
         except (Damaged, ValueError):
             if self._key.fit(samples(self._repo, commit)) == "wrong":
                 raise WrongKey from None
@@ -107,26 +115,26 @@ class Archive:
         if seal.get("files") != _digest(grouped.values()):
             raise Damaged("a bundle is missing, changed or out of place")
         entries = [
-            self._entry(json.loads(self._open(_heads_file(at), own)), own)
+            self._entry(json.loads(self._decrypt(_heads_file(at), own)), own)
             for at, own in sorted(grouped.items())
         ]
         return Listing(entries, bool(seal.get("repaired")))
 
-    def bundle(self, entry: Entry) -> bytes:
-        """Empty if the entry only names commits that were there."""
+    def bundle(self, entry: ArchiveEntry) -> bytes:
+        """Decrypt an entry's git bundle. It is empty if the entry only names commits that were there already."""
         parts = sorted(name for name in entry.files if name.endswith(".bundle.age"))
-        return b"".join(self._open(name, entry.files) for name in parts)
+        return b"".join(self._decrypt(name, entry.files) for name in parts)
 
     def write(self, parent: str | None, kept: Listing, heads: Heads, bundle: bytes) -> str:
-        """A commit that tells nothing of who made it, where or when."""
+        """Commit the `kept` entries and one more. The commit tells nothing of who made it, where or when."""
         repo, at = self._repo, len(kept.entries)
-        own = {_heads_file(at): self._close(json.dumps(heads).encode())}
+        own = {_heads_file(at): self._write_encrypted(json.dumps(heads).encode())}
         for part, start in enumerate(range(0, len(bundle), PART_BYTES)):
-            own[f"{at:04}.{part:04}.bundle.age"] = self._close(bundle[start : start + PART_BYTES])
+            own[f"{at:04}.{part:04}.bundle.age"] = self._write_encrypted(bundle[start : start + PART_BYTES])
         groups = [*(entry.files for entry in kept.entries), own]
         seal = json.dumps({"version": VERSION, "files": _digest(groups), "repaired": kept.repaired}).encode()
         files = {name: blob for group in groups for name, blob in group.items()}
-        files |= {SEAL: self._close(seal), "README.md": repo.write_object("blob", _README)}
+        files |= {SEAL: self._write_encrypted(seal), "README.md": repo.write_object("blob", _README)}
         time = (
             int(datetime.fromisoformat(repo.commit(parent).time).timestamp()) + 1 if parent else _FIRST_TIME
         )
@@ -134,10 +142,10 @@ class Archive:
         lines += [f"{role} gitmem <gitmem@localhost> {time} +0000" for role in ("author", "committer")]
         return repo.write_object("commit", "\n".join([*lines, "", "Update\n"]).encode())
 
-    def _entry(self, heads: Heads, files: dict[str, str]) -> Entry:
-        return Entry(heads, files, sum(self._repo.size(blob) for blob in files.values()))
+    def _entry(self, heads: Heads, files: dict[str, str]) -> ArchiveEntry:
+        return ArchiveEntry(heads, files, sum(self._repo.size(blob) for blob in files.values()))
 
-    def _open(self, name: str, files: dict[str, str]) -> bytes:
+    def _decrypt(self, name: str, files: dict[str, str]) -> bytes:
         try:
             if name in files:
                 return self._key.decrypt(self._repo.blob(files[name]))
@@ -145,7 +153,7 @@ class Archive:
             pass
         raise Damaged(f"{name} is missing or changed")
 
-    def _close(self, content: bytes) -> str:
+    def _write_encrypted(self, content: bytes) -> str:
         return self._repo.write_object("blob", self._key.encrypt(content))
 
 

@@ -15,7 +15,7 @@ _FEWEST_IN_A_PACK = 100  # as when git fetches
 
 @contextmanager
 def workbench(folder: Path, memory: Path) -> Iterator[Path]:
-    """A repository that sees the memory repository's objects, and adds nothing to them."""
+    """Make a temporary repository that sees the store's objects, and adds nothing to them."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     try:
@@ -28,7 +28,7 @@ def workbench(folder: Path, memory: Path) -> Iterator[Path]:
 
 
 def make(bench: Path, heads: Mapping[str, str], without: Collection[str]) -> bytes:
-    """Empty if `without` has it all."""
+    """Return a bundle of `heads` without the history of `without`. It is empty if that leaves nothing."""
     refs = {f"refs/heads/{branch}": head for branch, head in heads.items()}
     (bench / "packed-refs").write_bytes("".join(f"{head} {ref}\n" for ref, head in refs.items()).encode())
     revisions = [*refs, *(f"^{commit}" for commit in present(bench, without))]
@@ -41,7 +41,7 @@ def make(bench: Path, heads: Mapping[str, str], without: Collection[str]) -> byt
 
 
 def unpack(repository: Path, bundle: bytes) -> None:
-    """Whether it worked is for `are_whole` to say."""
+    """Add a bundle's objects to a repository. Call `are_whole` to learn whether that worked."""
     if pack := bundle.partition(b"\n\n")[2]:
         few = int.from_bytes(pack[8:12]) < _FEWEST_IN_A_PACK
         command = ("unpack-objects", "-q") if few else ("index-pack", "--stdin", "--fix-thin")
@@ -49,11 +49,13 @@ def unpack(repository: Path, bundle: bytes) -> None:
 
 
 def present(repository: Path, commits: Collection[str]) -> set[str]:
+    """Return those of the commits that the repository has."""
     listed = ask_bare(repository, "cat-file", "--batch-check", lines=commits) if commits else ""
     return {line.split()[0] for line in (listed or "").splitlines() if " commit " in line}
 
 
 def are_whole(repository: Path, commits: Collection[str], trusted: Collection[str]) -> bool:
+    """Return whether the repository has every object behind `commits`. `trusted` ones are not checked."""
     revisions = [*commits, *(f"^{commit}" for commit in trusted)]
     return (
         not commits

@@ -18,6 +18,8 @@ from gitmem.sync.remote_checks import vet
 
 @dataclass(frozen=True)
 class Wish:
+    """What the user asked for as to encryption, and the means to talk to them about keys."""
+
     encrypt: bool | None = None  # None leaves it to what the remote and this machine do already
     key: Key | None = None
     repair: bool = False
@@ -30,7 +32,7 @@ class Wish:
 
 
 class Enrolment:
-    """Looks at the remote and may refuse it. Nothing is written before `keep`."""
+    """The setting up of one remote. `examine` looks at it and may refuse it; nothing is written before `keep`."""
 
     def __init__(
         self, home: Home, settings: Config, url: str, pattern: str | None, wish: Wish, command: GitCommand
@@ -47,6 +49,12 @@ class Enrolment:
         self._made = False
 
     def examine(self, allow_public: bool) -> None:
+        """Decide whether the remote is encrypted, and with which key.
+
+        1. It is encrypted already: a key that opens it is needed.
+        2. Otherwise it is encrypted if the user says so, gives a key, or encrypts elsewhere on this machine.
+        3. One that already holds readable memory is never encrypted, since that would hide nothing.
+        """
         wish = self._wish
         if wish.encrypt is False and (wish.key or wish.repair):
             raise GitmemError("--no-encrypt goes with neither a key nor --repair.")
@@ -76,7 +84,7 @@ class Enrolment:
                 self._to_save, self._made = Key.make(), True
 
     def keep(self, store: Store) -> None:
-        """Comes before the remote enters the settings, so that no sync in between is in the clear."""
+        """Save the decision and the key. Call it before the remote enters the settings, or a sync could be in clear."""
         if not (self._encrypted or policy.encrypts(self._home)):
             return
         with self._home.lock("sync"):
@@ -92,7 +100,7 @@ class Enrolment:
         return self._wish.key or (Key(self._variable) if self._variable else None)
 
     def _key_that_opens(self, samples: list[bytes]) -> Key | None:
-        """None if it is the one kept for this remote."""
+        """Find the key to an encrypted remote, or raise. Return None if it is the one already kept for it."""
         key = self._wish.key
         kept = None if key or (self._variable and self._is_new) else self._kept()
         if kept and kept.fit(samples) != "wrong":

@@ -1,4 +1,6 @@
-"""A remote's key: an age identity. Its public half is secret too, since whoever has that can write memory."""
+"""The key of an encrypted remote: an age identity. Its public half is secret too, since with it one can write
+memory.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,13 +19,17 @@ SETTING = "encryption.key"
 
 
 class Undecryptable(Exception):
+    """A file is damaged, or was encrypted for another key."""
+
     def __init__(self, for_another_key: bool) -> None:
         self.for_another_key = for_another_key
 
 
 class Key:
+    """An encryption key, parsed from its text or from a file made by age-keygen. No error quotes it."""
+
     def __init__(self, text: str) -> None:
-        """The key alone, or a file from age-keygen. No error quotes it."""
+
         import pyrage  # type: ignore[import-untyped]
 
         found = set(re.findall(r"(?m)^[^#\n]*?(AGE-SECRET-KEY-1[0-9A-Z]+)", text[: 1 << 16].upper()))
@@ -58,7 +64,7 @@ class Key:
             raise Undecryptable("no matching keys" in str(error).lower()) from None
 
     def fit(self, files: Iterable[bytes]) -> Literal["right", "wrong", "unknown"]:
-        """One file that opens proves the key, and a damaged one proves nothing."""
+        """Try the key on some files. One that opens proves it right, and a damaged one proves nothing."""
         wrong = False
         for content in files:
             try:
@@ -78,7 +84,7 @@ def location(home: Home, url: str) -> secrets_store.Location | None:
 
 
 def load(home: Home, url: str) -> Key | None:
-    """None if it is missing or damaged. A locked keyring is an error."""
+    """Return a remote's key, or None if it is missing or damaged. A locked keyring is an error."""
     try:
         return _load(home, _name(home, url))
     except GitmemError:
@@ -89,6 +95,7 @@ def load(home: Home, url: str) -> Key | None:
 
 
 def all_kept(home: Home) -> Iterator[Key]:
+    """Yield every key that this machine has, since a remote that has moved is still opened by its old one."""
     for name in secrets_store.names(home, KEY_PREFIX):
         with suppress(GitmemError):
             yield from filter(None, [_load(home, name)])

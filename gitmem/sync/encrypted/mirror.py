@@ -15,12 +15,15 @@ from gitmem.store.repo import Repo
 from gitmem.sync.git_command import GitCommand, GitResult
 from gitmem.sync.transport import Rejected
 
-_FETCHED = "gitmem-fetched"
+_FETCHED = "gitmem-fetched"  # a file in the mirror, which shows that it was once complete
 _REF = f"refs/heads/{ENCRYPTED_BRANCH}"
 
 
 class Mirror:
-    """The caller holds the sync lock. A purge may delete the cache between any two calls."""
+    """A shallow clone of an encrypted remote. A purge may delete it between any two calls.
+
+    The caller holds the sync lock.
+    """
 
     def __init__(self, path: Path, url: str, command: GitCommand) -> None:
         self._path = path
@@ -42,6 +45,7 @@ class Mirror:
         return (self._path / _FETCHED).exists()
 
     def fetch(self) -> None:
+        """Bring the mirror up to date. If it is damaged, start it again."""
         self.close()
         had_copy = self.exists
         if not had_copy:
@@ -69,6 +73,7 @@ class Mirror:
         return None
 
     def push(self, commit: str, replacing: str | None = None) -> None:
+        """Push a commit. With `replacing`, force it, provided that the remote is still at that commit."""
         result = self._command.push(
             self._path, self._url, {_REF: commit}, {_REF: replacing} if replacing else {}
         )
@@ -104,7 +109,7 @@ class Mirror:
         return self._command.fetch(self._path, self._url, ["+refs/heads/*:refs/heads/*"], *options)
 
     def _trim(self) -> None:
-        """Drops all but the newest commits, and with them whatever a purge replaced."""
+        """Drop all but the newest commits, and with them whatever a purge replaced."""
         tips = sorted(set(self.repo.heads().values()))
         self.close()
         (self._path / "shallow").write_bytes("".join(f"{tip}\n" for tip in tips).encode())

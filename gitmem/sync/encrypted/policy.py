@@ -1,4 +1,4 @@
-"""Which remotes may get memory in the clear. Once a machine encrypts one, only those that the user chose."""
+"""Which remotes may get readable memory. Once a machine encrypts any remote, only those that the user chose may."""
 
 import shlex
 
@@ -9,32 +9,33 @@ from gitmem.model import digest
 from gitmem.project.remote_url import without_credentials
 
 KEY_PREFIX = "encryption-key-"
-_MARK = "gitmem-encrypts"  # a file in the memory repository, so that a copy of it is as careful
+_MARKER = "gitmem-encrypts"  # a file in the memory repository, so that a copy of it is as careful
 
 
 def encrypts(home: Home) -> bool:
-    """Any one sign is enough, so losing the others never turns encryption off."""
-    signs = (state.ENCRYPTION.path(home), home.repository / _MARK)
+    """Return whether this machine encrypts any remote. One sign is enough, so losing a file never turns it off."""
+    signs = (state.ENCRYPTION.path(home), home.repository / _MARKER)
     return any(sign.exists() for sign in signs) or bool(secrets_store.names(home, KEY_PREFIX))
 
 
 def allows_clear(home: Home, url: str, is_main: bool) -> bool:
+    """Return whether readable memory may be pushed to this remote, in this role."""
     return not encrypts(home) or state.ENCRYPTION.read(home).get(_entry(url, is_main)) == "clear"
 
 
 def record(home: Home, settings: Config, url: str, is_main: bool, encrypted: bool) -> None:
-    """Called before `url` enters the settings. The caller holds the sync lock."""
+    """Save whether a remote is encrypted, before it enters the settings. The caller holds the sync lock."""
     if encrypted or encrypts(home):
         staying = [other for other in settings.remotes if other != url]
         roles = [(other, other == settings.remote) for other in staying]
         clear = [role for role in roles if allows_clear(home, *role) and not (is_main and role[1])]
         clear += [] if encrypted else [(url, is_main)]
         state.ENCRYPTION.write(home, {_entry(*role): "clear" for role in clear})
-        (home.repository / _MARK).touch()
+        (home.repository / _MARKER).touch()
 
 
 def setup_command(url: str, pattern: str | None) -> str:
-    """What sets this remote up. The main remote has no pattern."""
+    """Return the command that sets this remote up, for errors to point to. The main remote has no pattern."""
     shown = shlex.quote(without_credentials(url))
     if pattern is None:
         return f"gitmem init --remote {shown}"

@@ -1,4 +1,4 @@
-"""Why an encrypted remote is not used, and what to do. `setup` is the command that sets that remote up."""
+"""The errors that stop an encrypted sync. `shown` is the remote's URL, and `setup` the command that sets it up."""
 
 from gitmem.errors import GitmemError
 from gitmem.store.layout import ENCRYPTED_BRANCH

@@ -14,7 +14,7 @@ from gitmem.store.layout import ENCRYPTED_BRANCH
 from gitmem.store.repo import UNREADABLE
 from gitmem.store.store import Store
 from gitmem.sync.encrypted import archive, bundles, keys, refusals
-from gitmem.sync.encrypted.archive import Archive, Damaged, Entry, Heads, Listing, WrongKey, heads_of
+from gitmem.sync.encrypted.archive import Archive, ArchiveEntry, Damaged, Heads, Listing, WrongKey, heads_of
 from gitmem.sync.encrypted.mirror import Mirror
 from gitmem.sync.git_command import GitCommand
 from gitmem.sync.transport import Rejected
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 
 class EncryptedTransport:
-    """The caller holds the sync lock. `setup` is the command that errors point to."""
+    """Carries branches inside an encrypted archive. `setup` is the command that errors point to."""
 
     def __init__(self, store: Store, url: str, command: GitCommand, setup: str) -> None:
         self._store = store
@@ -42,11 +42,11 @@ class EncryptedTransport:
         return self._explaining(self._fetch)
 
     def push(self, heads: Mapping[str, str | None], leases: Mapping[str, str] = {}) -> None:
-        """All branches move or none does. With a lease, the remote is written afresh, with no history."""
+        """Move all the branches or none. With a lease, the archive is written afresh, with no history."""
         self._explaining(partial(self._push, heads, leases))
 
     def repair(self) -> None:
-        """Starts the list of bundles again, without force. The next sync of each machine puts back what it has."""
+        """Start the archive's list again, without force. Each machine's next sync puts back what it has."""
         self._explaining(self._repair)
 
     @cached_property
@@ -60,6 +60,7 @@ class EncryptedTransport:
         return Archive(self._mirror.repo, self._key)
 
     def _explaining(self, work: Callable[[], T]) -> T:
+        """Run `work`, again if the mirror was damaged, and turn its failures into errors for the user."""
         _ = self._key  # without it, the remote is not even asked
         try:
             try:
@@ -98,10 +99,11 @@ class EncryptedTransport:
             if not self._may_move(before.get(branch), head, leases.get(branch)):
                 raise Rejected(f"Another machine changed {self._shown} meanwhile. Run `gitmem sync`.")
         after = {branch: head for branch, head in {**before, **heads}.items() if head}
+        # A purge must also reach the archive's earlier commits, which after a repair may hold anything.
         afresh = not leases.keys().isdisjoint(heads) or (
             listing.repaired and any(erasures.carried(self._store.repo, head) for head in heads.values())
         )
-        kept = [] if afresh else entries[: archive.left_alone([entry.size for entry in entries])]
+        kept = [] if afresh else entries[: archive.entries_to_keep([entry.size for entry in entries])]
         earlier = heads_of(kept)
         moved = {branch: head for branch, head in after.items() if earlier.get(branch) != head}
         with bundles.workbench(self._folder / "work", self._store.repo.path) as bench:
@@ -115,6 +117,7 @@ class EncryptedTransport:
         self._track({branch: head for branch, head in {**self.known(), **heads}.items() if head})
 
     def _may_move(self, old: str | None, new: str | None, lease: str | None) -> bool:
+        """Apply git's own rule for a push: a branch moves only forward, or under a lease that still holds."""
         if lease is not None or old is None:
             return (old or "") == (lease or "")
         repo = self._store.repo
@@ -129,8 +132,8 @@ class EncryptedTransport:
                 bundle = bundles.make(bench, heads, ())
             self._mirror.push(self._archive.write(tip, Listing([], repaired=True), heads, bundle))
 
-    def _gather(self, repository: Path, entries: list[Entry], wanted: Collection[str]) -> None:
-        """Unpacks the entries that are new here; and all of them, if objects have gone missing since."""
+    def _gather(self, repository: Path, entries: list[ArchiveEntry], wanted: Collection[str]) -> None:
+        """Unpack the entries that are new here, or all of them if objects have gone missing since."""
         trusted = set(self._store.repo.heads("refs/").values())
         if not (wanted := set(wanted) - trusted):
             return

@@ -1,4 +1,4 @@
-"""What a purge leaves of one file. It depends on the record alone, so every machine gets the same bytes."""
+"""What a purge leaves of one file. It depends on the purge's record alone, so every machine gets the same bytes."""
 
 import re
 from dataclasses import replace
@@ -17,7 +17,13 @@ _TURN_KEYS = re.compile(rb"### Turn (\S+)|\ndrawn_from: (.*)")
 
 
 def erased(erasure: Erasure, path: str, data: bytes) -> Files:
-    """What must change where this file is. Empty if nothing."""
+    """Return the changes that a purge makes to one file, which are none if it is untouched.
+
+    1. project.md loses what was added by hand.
+    2. A named file, the note of an erased chat, and a request for an erased memory are deleted.
+    3. A record that cannot be parsed is deleted if it is named or has an erased turn.
+    4. Any other record is written again without what was erased, perhaps at a new path under undone/.
+    """
     key = layout.key_of(path)
     if path == layout.PROJECT_FILE and digest(path) in erasure.files:
         bare = bare_project(data)
@@ -45,13 +51,13 @@ def erased(erasure: Erasure, path: str, data: bytes) -> Files:
 
 
 def bare_project(data: bytes) -> bytes | None:
-    """Without what was added to project.md by hand."""
+    """Return project.md without anything that was added to it by hand."""
     project = parse_project(data)
     return ProjectFile(project.name, project.aliases).render() if project else None
 
 
 def without_details(record: Detailed) -> Detailed:
-    """Without what it says of the code: the branch, paths and symbols."""
+    """Return a source or a turn without what it says of the code: the branch, paths and symbols."""
     bare = replace(record, branch="", code=[])
     if isinstance(bare, Source):
         bare.paths = []
@@ -59,17 +65,19 @@ def without_details(record: Detailed) -> Detailed:
 
 
 def heading_hash(note: Note) -> str:
+    """Return the hash by which a purge names one version of a note's title, summary and next step."""
     return digest(note.chat, note.title, note.summary, note.next_step)
 
 
 def is_erased(erasure: Erasure, memory: Memory) -> bool:
-    """A memory has its words from its first source."""
+    """Return whether a memory goes: it is named, or its first source, which gave its words, is in an erased chat."""
     return memory.id in erasure.memories or any(
         erasure.has_chat(source.chat) for source in memory.sources[:1]
     )
 
 
 def _may_change(erasure: Erasure, note: bytes) -> bool:
+    """Return whether a note is worth parsing, which is most of a purge's cost."""
     return bool(erasure.headings or erasure.details) or _has_erased_turn(erasure, note)
 
 
@@ -79,6 +87,7 @@ def _has_erased_turn(erasure: Erasure, note: bytes) -> bool:
 
 
 def _of_memory(erasure: Erasure, memory: Memory) -> Memory | None:
+    """Return what is left of a memory, or None if nothing is."""
     supersedes = [name for name in memory.supersedes if name not in erasure.memories]
     if is_erased(erasure, memory):
         return _stub(erasure, memory, supersedes)
@@ -102,9 +111,10 @@ def _of_memory(erasure: Erasure, memory: Memory) -> Memory | None:
 
 
 def _stub(erasure: Erasure, memory: Memory, supersedes: list[str]) -> Memory | None:
-    """What must stay of an erased memory: that it replaced others, and which passages may not be learned again.
+    """Return the wordless marker that must stay of an erased memory, or None if none is needed.
 
-    Those are the passages of chats that the purge leaves, if the user had undone or corrected the memory.
+    It keeps what the memory superseded, which would otherwise hold again. If the user had undone or corrected the
+    memory, it also keeps its sources in chats that the purge leaves, so that it is not learned from them again.
     """
     revives = memory.undone.revives
     stub = Memory(memory.id, "fact", "", undone=Undone.FORGOTTEN, path=f"facts/{memory.id}.md")
@@ -119,6 +129,7 @@ def _stub(erasure: Erasure, memory: Memory, supersedes: list[str]) -> Memory | N
 
 
 def _of_note(erasure: Erasure, note: Note) -> Note:
+    """Return what is left of a note. If it loses a turn it loses its heading too, which may quote that turn."""
     detailed = [without_details(turn) if turn.key in erasure.details else turn for turn in note.turns]
     turns = [
         Turn(t.key, "", said=t.said, hidden=Undone.DELETED) if t.key in erasure.turns else t for t in detailed

@@ -1,4 +1,4 @@
-"""From what the user names to the record of all that must go, by reading every version of every file."""
+"""Finding all that a purge must erase, by reading every version of every file."""
 
 import codecs
 import re
@@ -24,7 +24,7 @@ MOST_PLACES = 200
 
 @dataclass
 class Found:
-    """The record, and for the preview what it stands for."""
+    """A purge's record, and for the preview, what its ids and hashes stand for."""
 
     erasure: Erasure
     memories: dict[str, Memory] = field(default_factory=dict)
@@ -34,7 +34,11 @@ class Found:
 
 
 def plain(data: bytes) -> str:
-    """As it is searched: encoding, letter case, line breaks and Markdown's quoting make no difference."""
+    """Return bytes as a purge searches them: encoding, letter case, spacing and Markdown's quoting are evened out.
+
+    A purge must find its text in any file that someone has pushed, so bytes that are not UTF-8 are read as Latin-1.
+    Stored records hold offsets into the result, which therefore must never change.
+    """
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data.decode("utf-16", "replace") if is_wide else data.decode(errors="surrogateescape")
     text = re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), text)  # as Latin-1
@@ -42,7 +46,7 @@ def plain(data: bytes) -> str:
 
 
 def texts_at(repo: Repo, places: set[str]) -> set[str]:
-    """Those of a purge's texts that this machine can still read."""
+    """Return those of a purge's texts that this machine can still read, from the places that its record lists."""
     texts = set()
     for match in filter(None, map(re.compile(r"([0-9a-f]{40}):(\d{1,10}):(\d{1,10})").fullmatch, places)):
         with suppress(KeyError):
@@ -51,7 +55,7 @@ def texts_at(repo: Repo, places: set[str]) -> set[str]:
 
 
 def find(repo: Repo, history: list[Version], named: Erasure, texts: set[str]) -> Found:
-    """`named` has the memories and chats that the user named, and `texts` are in their `plain` form."""
+    """Work out a purge. `named` has the memories and chats that the user named, and `texts` are in `plain` form."""
     finder = _Finder(repo, named, texts)
     files = {
         (path, blob): version.commit for version in history for path, blob in version.changes.items() if blob
@@ -65,6 +69,8 @@ def find(repo: Repo, history: list[Version], named: Erasure, texts: set[str]) ->
 
 
 class _Finder:
+    """Builds up a purge's record, one file or commit at a time."""
+
     def __init__(self, repo: Repo, named: Erasure, texts: set[str]) -> None:
         self.found = Found(named | Erasure())
         self._erasure = self.found.erasure
@@ -73,6 +79,7 @@ class _Finder:
         self._placed: set[tuple[str, str]] = set()
 
     def look_in_file(self, path: str, blob: str, commit: str) -> None:
+        """Add the smallest thing that holds one of the texts: a detail, a turn, a memory or the whole file."""
         data = self._read(blob)
         is_own = path == layout.FORMAT_FILE or path.startswith(erasures.FOLDER + "/")
         if is_own or not (self._note_places(path, blob, data) or self._holds(path.encode(errors="replace"))):
@@ -88,12 +95,16 @@ class _Finder:
             self._erasure.files.add(digest(path))
 
     def look_in_message(self, commit: str) -> None:
+        """Add a commit whose message, author or committer holds one of the texts."""
         raw = self._read(commit)
         if self._note_places(commit, commit, raw, start=len(plain(raw[: raw.find(b"\nauthor ")]))):
             self._erasure.messages.add(message_hash(raw))
 
     def follow(self, files: list[tuple[str, str]]) -> None:
-        """The turns that an erased memory came from go too, or a later distill would learn it again."""
+        """Add what follows from the finds: an erased chat's memories, and an erased memory's turns.
+
+        If the turns stayed, the memory would be learned from them again.
+        """
         erasure = self._erasure
         for path, blob in files:
             key = layout.key_of(path)
@@ -116,7 +127,7 @@ class _Finder:
         erasure.turns.update(self.found.turns)
 
     def _follow_chat(self, path: str, blob: str, key: str) -> None:
-        """What the agent saved through a tool names no chat, but the note has its id."""
+        """Add what the agent saved through a tool. Such a memory names no chat, but the note has its id."""
         note = _parsed(path, self._read(blob))
         self.found.chats.add(note.chat if isinstance(note, Note) else key)
         if isinstance(note, Note):
@@ -131,9 +142,10 @@ class _Finder:
             self._erasure.files.add(digest(layout.PROJECT_FILE))
 
     def _look_in_memory(self, data: bytes, memory: Memory) -> None:
-        """The format's own words, such as `user`, are no match."""
+        """Look field by field, so that the format's own words, such as `user`, are no match."""
         name = memory.path.rpartition("/")[2].removesuffix(".md").removesuffix(memory.id)
         said = [(source.quote, source.chat, *_values(source)) for source in memory.sources]
+        # Text that is in the file but not in what was parsed from it, such as a comment added by hand.
         is_in_comment = self._holds(data) and not self._holds(records.render(memory))
         if is_in_comment or self._is_in(
             memory.text, name, *map(str, optional_fields.written(memory).items()), *chain(*said)
@@ -164,7 +176,7 @@ class _Finder:
         return self._is_in(record.branch, *paths, *(name for anchor in anchors_in(record) for name in anchor))
 
     def _is_part_of_text(self, memory: Memory) -> bool:
-        """As when a whole prompt is purged, and the memory is one sentence of it."""
+        """Return whether a memory came from part of a purged text, such as one sentence of a whole prompt."""
         quotes = [
             source.quote for source in memory.sources if source.turn in self._erasure.turns and source.quote
         ]
@@ -180,7 +192,10 @@ class _Finder:
         return any(text in searched for text in self._texts)
 
     def _note_places(self, name: str, where: str, data: bytes, start: int = 0) -> bool:
-        """Of each file the earliest version is noted, since a machine that is behind is likeliest to have it."""
+        """Return whether `data` holds any of the texts, and note where, for other machines to read them.
+
+        Only a file's earliest version is noted, since a machine that is behind is likeliest to have that one.
+        """
         searched = plain(data)
         hits = {text: at for text in self._texts if (at := searched.find(text, start)) >= 0}
         for text, at in hits.items():
@@ -194,18 +209,19 @@ class _Finder:
 
 
 def message_hash(raw_commit: bytes) -> str:
-    """Of all but the tree, the parents and a signature, which a purge changes."""
+    """Return a hash of a commit's people and message, which survives a rewrite of its tree and parents."""
     head, _, message = raw_commit.partition(b"\n\n")
     people = re.findall(rb"(?m)^(?:author|committer) .*", head)
     return digest(b"\n".join([*people, message]).decode(errors="replace"))
 
 
 def _values(record: Source | Turn | Note) -> list[str]:
-    """Its optional and unknown fields. Anchors are left out, since they are erased as details."""
+    """Return a record's optional and unknown fields. Anchors are left out, since they are erased as details."""
     return [str(value) for name, value in optional_fields.written(record).items() if name != "code"]
 
 
 def _saved_in(note: Note) -> Iterator[str]:
+    """Yield the ids of the memories that the agent saved by tool calls in a chat."""
     details = (step.detail for turn in note.turns for step in turn.steps if step.kind == "call")
     return (detail for detail in details if re.fullmatch("[0-9a-f]{12}", detail))
 

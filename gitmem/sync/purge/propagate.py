@@ -1,4 +1,9 @@
-"""Bringing this machine's branches, and a remote's, through the same purges. The caller holds the store's lock."""
+"""Taking this machine's branches, and a remote's, through the same purges.
+
+A history has *been through* a purge when it was rewritten for it and its head carries the record. Two heads may be
+merged only if they have been through the same ones, or the merge would bring the erased text back. The caller holds
+the store's lock.
+"""
 
 from gitmem.distill.summary import summarize
 from gitmem.ledger import Ledger
@@ -18,9 +23,17 @@ Heads = dict[str, str]
 
 
 def is_behind(repo: Repo, known: dict[str, Erasure], ours: Heads, theirs: Heads) -> bool:
-    """Whether one side has history that has not been through a purge that the other has."""
+    """Return whether either side has history that must still go through a known purge.
+
+    1. It has the branch of a purged project.
+    2. The two heads of a branch carry different records.
+    3. They carry the same records, but at different epochs.
+    4. Their new commits include some from before a purge, as when a person merges an old clone back in.
+    """
     if any(
-        _is_condemned(repo, known, branch, head) for side in (ours, theirs) for branch, head in side.items()
+        _is_purged_project(repo, known, branch, head)
+        for side in (ours, theirs)
+        for branch, head in side.items()
     ):
         return True
     for branch in ours.keys() & theirs.keys():
@@ -29,14 +42,14 @@ def is_behind(repo: Repo, known: dict[str, Erasure], ours: Heads, theirs: Heads)
             return True
         if through and _epoch(repo, ours[branch]) != _epoch(repo, theirs[branch]):
             return True
-        news = repo.history(theirs[branch], since=ours[branch]) if through else ()
-        if any(carried(repo, commit.id).keys() < through for commit in news):
+        new_commits = repo.history(theirs[branch], since=ours[branch]) if through else ()
+        if any(carried(repo, commit.id).keys() < through for commit in new_commits):
             return True
     return False
 
 
 def has_own_work(repo: Repo, theirs: Heads) -> bool:
-    """As on a new machine, which then need not read all history."""
+    """Return whether this machine has memory that the remote lacks. A new machine has none, and so need not search."""
     return not all(
         repo.contains(theirs.get(branch), head)
         or not (repo.parents(head) or records.changes(repo, None, head) or carried(repo, head))
@@ -45,25 +58,32 @@ def has_own_work(repo: Repo, theirs: Heads) -> bool:
 
 
 def apply_purges(store: Store, known: dict[str, Erasure], theirs: Heads) -> Heads:
-    """Moves our branches, and returns what the remote's must become. One that is left out must be deleted."""
+    """Rewrite both sides, move our branches, and return what the remote's must become.
+
+    A branch of theirs that is left out of the result must be deleted. Every step can be repeated after a kill.
+    """
     repo, ours = store.repo, store.repo.heads()
     history = versions(repo, {*ours.values(), *theirs.values()})
-    known = known | extended(store, known, history)
+    known = known | further_purges(store, known, history)
+    # Saved first: once a branch has moved, a kill must not leave the others as they were.
     progress = PurgeProgress.load(store.home)
     progress.begun, progress.unswept = [erasure.render().decode() for erasure in known.values()], True
     progress.save(store.home)
     rewritten = rewrite(repo, history, erasures.union(known.values()))
-    levelled: Heads = {}
+    remote_heads: Heads = {}
     moves: dict[str, str | None] = {}
     for branch in sorted(ours.keys() | theirs.keys()):
+        # Each of these three lists has our head, then theirs.
         old = [side.get(branch) for side in (ours, theirs)]
-        kept = [None if not head or _is_condemned(repo, known, branch, head) else head for head in old]
+        kept = [None if not head or _is_purged_project(repo, known, branch, head) else head for head in old]
         new = [head and rewritten[head] for head in kept]
+        # A branch that was rewritten gets every record. One that was not gets only those that either side has, so
+        # that a purge leaves no trace on projects that it did not touch.
         due = known.keys() if new != kept else {name for head in new for name in carried(repo, head)}
-        moves[branch], other = _marked_alike(
+        moves[branch], other = _with_same_records(
             repo, branch, new[0], new[1], {name: known[name] for name in due}
         )
-        levelled |= {branch: other} if other else {}
+        remote_heads |= {branch: other} if other else {}
     for branch, head in moves.items():
         if head and head != ours.get(branch):
             repo.move(branch, ours.get(branch), head)
@@ -71,19 +91,20 @@ def apply_purges(store: Store, known: dict[str, Erasure], theirs: Heads) -> Head
             repo.delete_ref(f"refs/heads/{branch}")
     progress.begun = []
     progress.save(store.home)
-    return levelled
+    return remote_heads
 
 
 def _epoch(repo: Repo, head: str) -> int:
     return (read_format(repo, head) or Format()).epoch
 
 
-def _is_condemned(repo: Repo, known: dict[str, Erasure], branch: str, head: str) -> bool:
+def _is_purged_project(repo: Repo, known: dict[str, Erasure], branch: str, head: str) -> bool:
+    """Return whether this is the branch of a purged project, and not one that was started afterwards."""
     return bool(erasures.of_branch(known, branch).keys() - carried(repo, head).keys())
 
 
-def extended(store: Store, known: dict[str, Erasure], history: list[Version]) -> dict[str, Erasure]:
-    """Work that the purging machine never saw may hold the text too. That takes one more record."""
+def further_purges(store: Store, known: dict[str, Erasure], history: list[Version]) -> dict[str, Erasure]:
+    """Return one more record, if work that the purging machine never saw holds a purged text too."""
     repo, covered, more = store.repo, erasures.union(known.values()), Erasure()
     for name, erasure in known.items():
         if texts := locate.texts_at(repo, erasure.places):
@@ -96,7 +117,7 @@ def extended(store: Store, known: dict[str, Erasure], history: list[Version]) ->
 
 
 def _mask_from_now_on(store: Store, chat: str, texts: set[str]) -> None:
-    """The chat may go on, and its transcript may say more than its note did."""
+    """Add the texts to a chat's secrets. The chat may go on, and its transcript may say more than its note."""
     ledger = Ledger.load(store.home, chat, even_if_lost=True)
     redactor = Redactor(ledger.salt, ledger.secrets)
     for text in texts:
@@ -105,28 +126,32 @@ def _mask_from_now_on(store: Store, chat: str, texts: set[str]) -> None:
     ledger.save(store.home, chat)
 
 
-def _marked_alike(
+def _with_same_records(
     repo: Repo, branch: str, ours: str | None, theirs: str | None, due: dict[str, Erasure]
 ) -> tuple[str | None, str | None]:
-    """Both heads with every record and one epoch, so that they may be merged."""
+    """Return both heads with every record that is `due`, and at one epoch, so that they can be merged."""
     heads = [head for head in (ours, theirs) if head]
     epochs = {_epoch(repo, head) for head in heads}
     if not due or (len(epochs) < 2 and all(due.keys() <= carried(repo, head).keys() for head in heads)):
         return ours, theirs
     epoch = max(len(due), *epochs)
-    marked = theirs and _marked(repo, branch, theirs, due, epoch)
+    recorded = theirs and _with_records(repo, branch, theirs, due, epoch)
+    # If we are only behind, share their commit, and so avoid a merge.
     if ours and repo.contains(theirs, ours):
-        return marked, marked
-    return ours and _marked(repo, branch, ours, due, epoch), marked
+        return recorded, recorded
+    return ours and _with_records(repo, branch, ours, due, epoch), recorded
 
 
-def _marked(repo: Repo, branch: str, head: str, due: dict[str, Erasure], epoch: int) -> str:
+def _with_records(repo: Repo, branch: str, head: str, due: dict[str, Erasure], epoch: int) -> str:
+    """Return `head`, or a commit on top of it that adds the missing records and sets the epoch."""
     missing = due.keys() - carried(repo, head).keys()
     if not missing and _epoch(repo, head) == epoch:
         return head
     check_writable(repo, branch, head)
     files: dict[str, bytes | None] = {erasures.path_of(name): due[name].render() for name in missing}
     files[layout.FORMAT_FILE] = Format(epoch=epoch).render()
+    # The rewrite blanked some notes' headings. They are made again here, once, since a summary may differ between
+    # releases and the rewrite must not.
     for path, _, blob in repo.diff(None, head):
         untitled = (
             blob and path.startswith("chats/") and b"\n#\n" in repo.blob(blob).partition(b"\n## Turns")[0]

@@ -1,7 +1,8 @@
-"""History without what was erased.
+"""Rewriting history without what a purge erased.
 
 The result depends only on the history and the records, and rewriting it again changes nothing. So machines that
-rewrite apart arrive at the same commits, and can then merge as usual.
+rewrite on their own arrive at the same commits, and can then merge as usual. That holds between releases too: a
+change to any byte written here, or in `erase`, would keep two machines from agreeing.
 """
 
 import re
@@ -15,12 +16,12 @@ from gitmem.sync.purge.locate import message_hash
 from gitmem.sync.purge.versions import Version
 from gitmem.text import one_line, shorten
 
-Blobs = dict[str, str | None]
-_FIXED_SUBJECTS = ("merge", "mark", "start", "purge")
+Blobs = dict[str, str | None]  # path: blob, or None to delete the path
+_FIXED_SUBJECTS = ("merge", "mark", "start", "purge")  # actions whose messages quote no memory
 
 
 def rewrite(repo: Repo, history: list[Version], erasure: Erasure) -> dict[str, str]:
-    """Each commit's replacement, which is itself where nothing changed. No branch moves."""
+    """Return each commit's replacement, which is the commit itself if nothing changed. No branch moves."""
     rewriter = _Rewriter(repo, erasure)
     for version in history:
         rewriter.add(version)
@@ -28,6 +29,13 @@ def rewrite(repo: Repo, history: list[Version], erasure: Erasure) -> dict[str, s
 
 
 class _Rewriter:
+    """Rewrites commits one by one, parents first.
+
+    Each commit has an *overlay*: for every path in its tree that the purge changes, the files that take its place.
+    It is the first parent's overlay, updated for the paths that the commit changed. So each version of a file is
+    examined once, however many commits contain it.
+    """
+
     def __init__(self, repo: Repo, erasure: Erasure) -> None:
         self.replacements: dict[str, str] = {}
         self._repo = repo
@@ -36,6 +44,15 @@ class _Rewriter:
         self._erased: dict[tuple[str, str], Blobs] = {}
 
     def add(self, version: Version) -> None:
+        """Rewrite one commit.
+
+        1. Nothing in its tree, message or ancestry changes: it stays.
+        2. Only its tree or its parents change: it keeps its message, people and times.
+        3. It changed an erased file, or belongs to an erased chat: it gets a new message.
+        4. Its own text was named by the purge: it also loses its author, committer and machine.
+
+        In 2 to 4 any signature is dropped, since it would no longer hold.
+        """
         inherited = self._overlays[version.parents[0]] if version.parents else {}
         own = {
             path: blobs
@@ -73,6 +90,7 @@ class _Rewriter:
         self.replacements[version.commit] = self._repo.write_object("commit", content)
 
     def _in_place_of(self, path: str, blob: str) -> Blobs:
+        """Return the files that replace one version of a file, which are none if it stays as it is."""
         if (path, blob) not in self._erased:
             files = erased(self._erasure, path, self._repo.raw(blob))
             self._erased[path, blob] = {
@@ -82,7 +100,7 @@ class _Rewriter:
         return self._erased[path, blob]
 
     def _message(self, version: Version, replaced: dict[str, Blobs], trailers: dict[str, str]) -> str:
-        """It tells of the first memory that the commit still changes."""
+        """Compose a new message, which names the first memory that the commit still changes."""
         left = {path: blob for path, blob in version.changes.items() if blob and path not in replaced}
         left |= {path: blob for blobs in replaced.values() for path, blob in blobs.items() if blob}
         paths = (path for path in sorted(left) if (layout.key_of(path) or "?")[0] == "memory")

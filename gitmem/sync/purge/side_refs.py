@@ -18,7 +18,7 @@ from gitmem.store.purges import PurgeProgress, known_purges
 from gitmem.store.store import Store
 from gitmem.sync.git_command import GitCommand, GitResult
 from gitmem.sync.purge import locate
-from gitmem.sync.purge.propagate import extended
+from gitmem.sync.purge.propagate import further_purges
 from gitmem.sync.purge.rewrite import rewrite
 from gitmem.sync.purge.versions import versions
 from gitmem.sync.transport import prune_if_folder
@@ -27,7 +27,7 @@ _AT_ONCE = 100  # refs in one command line
 
 
 class SideRefs:
-    """The other refs of one remote."""
+    """The refs of one remote that sync does not carry."""
 
     def __init__(self, store: Store, url: str, interactive: bool = False) -> None:
         self.shown = without_credentials(url)
@@ -38,7 +38,7 @@ class SideRefs:
 
     @contextmanager
     def fetched(self) -> Iterator[dict[str, str]]:
-        """Each ref's name and object. Within the block the store has their history, so a purge's plan covers it."""
+        """Fetch them for the length of the block, so that a purge's plan covers them. Yields name: object."""
         try:
             with self._store.home.lock("sync"):
                 names = self._names()
@@ -52,11 +52,11 @@ class SideRefs:
             self._drop_copies()
 
     def labelled(self, refs: dict[str, str], texts: Collection[str]) -> list[str]:
-        """The refs that have one of the texts outside any commit: in a name, a tag's message or a tagged file."""
+        """Return the refs that have one of the texts outside any commit: in a name, a tag or a tagged file."""
         return [name for name, target in refs.items() if _has(texts, name.encode(), *self._labels(target))]
 
     def erase(self, texts: Collection[str] = ()) -> list[str]:
-        """Rewrites them on the remote, and returns those that still hold what was erased. `texts` are plain."""
+        """Rewrite them on the remote, and return those that still hold what was erased. `texts` are `plain`."""
         with self._store.home.lock("sync"), self.fetched() as refs:
             with self._store.lock():
                 wanted = self._rewritten(refs, texts) if refs else {}
@@ -86,10 +86,10 @@ class SideRefs:
         return layout.is_memory_branch(branch) and is_carried and not self._encrypted
 
     def _rewritten(self, refs: dict[str, str], texts: Collection[str]) -> dict[str, str | None]:
-        """What each ref must become: "" to be deleted, and None where it cannot be cleaned."""
+        """Return what each ref must become: "" to delete it, and None if it cannot be cleaned."""
         known = known_purges(self._store)
         history = versions(self._repo, refs.values())
-        erasure = erasures.union((known | extended(self._store, known, history)).values())
+        erasure = erasures.union((known | further_purges(self._store, known, history)).values())
         texts = {*texts, *locate.texts_at(self._repo, erasure.places)}
         commits = rewrite(self._repo, history, erasure)
 
@@ -122,7 +122,7 @@ class SideRefs:
         return any(erasures.of_branch(known, branch).keys() - applied for branch in branches)
 
     def _labels(self, target: str) -> Iterator[bytes]:
-        """The content of each tag, tree and file that can be reached from `target` without passing a commit."""
+        """Yield the content of each tag, tree and file that `target` leads to without passing a commit."""
         kind = self._repo.kind(target)
         if kind != "commit":
             yield self._repo.raw(target)
@@ -132,7 +132,7 @@ class SideRefs:
             yield from self._labels(entry.id) if entry.kind != "commit" else ()
 
     def _push(self, wanted: dict[str, str], seen: dict[str, str]) -> list[str]:
-        """Returns the refs that the remote refused. Each has a push of its own, so that a refusal stops no other."""
+        """Push each ref on its own, so that one refusal stops no other. Return those that were refused."""
         refused = []
         for name, target in wanted.items():
             result = self._command.push(self._repo.path, self._url, {name: target}, {name: seen[name]})

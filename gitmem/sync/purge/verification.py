@@ -22,12 +22,14 @@ from gitmem.store.store import Store
 from gitmem.sync.purge.versions import versions
 from gitmem.text import printable
 
-# Made from words that are scanned anyway, and strung together they look like a key.
+# The file names that gitmem makes. Their words are scanned anyway, and strung together they look like a key.
 _OUR_NAME = re.compile(r"(?:undone/)?(?:chats/[a-z0-9/-]+|[a-z0-9/-]+[0-9a-f]{12})\.md")
 
 
 @dataclass(frozen=True)
 class Secret:
+    """A secret that was found in history."""
+
     name: str  # from where it is, so that it tells nothing of the value
     branch: str
     where: str
@@ -36,12 +38,15 @@ class Secret:
 
 
 class _Text(NamedTuple):
+    """One text to scan, and how to tell the user where it is."""
+
     where: str
     words: str
     chat: str = ""  # whose own secrets apply to it
 
 
 def damage(store: Store) -> list[str]:
+    """Return what to tell the user if git finds the repository damaged."""
     repo = store.repo
     if ask_bare(repo.path, "fsck", "--full", "--no-dangling", "--no-progress") is None:
         return [f"git fsck finds damage in {repo.path}. Run `gitmem doctor --fix`."]
@@ -49,6 +54,7 @@ def damage(store: Store) -> list[str]:
 
 
 def bad_files(store: Store) -> Iterator[str]:
+    """Yield a message for each file at a branch's head that cannot be read."""
     repo = store.repo
     for branch, head in repo.heads().items():
         found = read_format(repo, head)
@@ -68,9 +74,10 @@ def bad_files(store: Store) -> Iterator[str]:
 
 
 def secrets(store: Store) -> list[Secret]:
-    """Each value once, where it first appears: by its looks, or by a fingerprint that this machine has.
+    """Find every secret in history, by its looks or by a fingerprint that this machine has.
 
-    Having read all history, it also raises or withdraws the warning that a known secret is in it.
+    Each value is given once, where it first appears. Having read all history, this also raises or withdraws the
+    warning that a known secret is in it.
     """
     warned = known_secrets.warnings(store.home)
     registry = known_secrets.registry(store.home)
@@ -100,7 +107,7 @@ def secrets(store: Store) -> list[Secret]:
 
 
 def _history(store: Store) -> Iterator[tuple[str, str, _Text]]:
-    """Every distinct text of every version, with its branch and commit."""
+    """Yield every distinct text of every version, with its branch and commit."""
     scanned: set[str] = set()
     for branch, head in sorted(store.repo.heads().items()):
         for version in versions(store.repo, [head]):
@@ -115,7 +122,7 @@ def _history(store: Store) -> Iterator[tuple[str, str, _Text]]:
 
 
 def _texts(store: Store, path: str, blob: str) -> Iterator[_Text]:
-    """What people and agents wrote in a file, each with a way to name it that quotes none of it."""
+    """Yield what people and agents wrote in a file, each text with a description that quotes none of it."""
     if path == layout.FORMAT_FILE or path.startswith(erasures.FOLDER + "/"):
         return
     data = store.repo.raw(blob)

@@ -1,4 +1,4 @@
-"""Every commit behind some heads, with the files that it changed."""
+"""Listing every commit behind some heads, with the files that it changed."""
 
 import re
 from collections.abc import Iterable
@@ -8,18 +8,21 @@ from gitmem.errors import GitmemError
 from gitmem.git import ask_bare
 from gitmem.store.repo import Repo
 
+# In the output of `git diff-tree -z --raw`: a commit's id, or a changed file's new mode, new blob and path.
 _ROW = re.compile(r"([0-9a-f]{40})\0|:\d+ (\d+) [0-9a-f]+ ([0-9a-f]+) \w+\0([^\0]*)\0")
 _NO_BLOB = ("000000", "160000")  # deleted, or a submodule
 
 
 class Version(NamedTuple):
+    """One commit, and the files that it changed."""
+
     commit: str
     parents: list[str]
     changes: dict[str, str | None]  # path: blob, against the first parent
 
 
 def versions(repo: Repo, heads: Iterable[str]) -> list[Version]:
-    """Parents first. Real git lists them, since it skips unchanged folders, and no path is too odd for it."""
+    """Return all commits, parents first. Real git lists them, since unlike `Repo.diff` it skips no odd path."""
     listed = _git(repo, heads, "rev-list", "--topo-order", "--reverse", "--parents", "--stdin")
     found = {ids[0]: Version(ids[0], ids[1:], {}) for ids in map(str.split, listed.splitlines())}
     pairs = (" ".join([version.commit, *version.parents[:1]]) for version in found.values())
