@@ -105,10 +105,6 @@ class Repo:
         except pygit2.GitError as error:
             raise GitmemError(f"{path} is damaged ({error}). Move it away and run `gitmem init`.") from None
 
-    @property
-    def git(self) -> pygit2.Repository:
-        return self._git
-
     def close(self) -> None:
         """Release the open files, which Windows would not let anyone delete."""
         self._git.free()

@@ -1,3 +1,0 @@
-"""Moved to gitmem.repair."""
-
-from gitmem.repair.recover import *  # noqa: F403
