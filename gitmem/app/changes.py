@@ -13,7 +13,7 @@ from gitmem.store.catalog import Entry
 
 
 @dataclass(frozen=True)
-class Change:
+class MemoryChange:
     """What an operation did to one memory."""
 
     entry: Entry  # the memory as it is now
@@ -29,7 +29,7 @@ def remember(
     everywhere: bool = False,
     files: Sequence[Path] = (),
     supersedes: Sequence[str] = (),
-) -> Change:
+) -> MemoryChange:
     """Add a memory in the user's words. It goes to global memory with `everywhere`, or if there is no project."""
     with app.changing():
         project = app.visit(project)
@@ -37,7 +37,7 @@ def remember(
         replaced = [lookup.memory(app.store.catalog, project, name) for name in supersedes]
         heads = app.store.repo.heads()
         entry = edits.remember(app.store, target, text, lookup.kind_named(kind), list(files), replaced)
-        return Change(entry, commits_since(app.store.repo, heads))
+        return MemoryChange(entry, commits_since(app.store.repo, heads))
 
 
 def edit(
@@ -49,7 +49,7 @@ def edit(
     *,
     scope: str | None = None,
     was: str = "",
-) -> Change:
+) -> MemoryChange:
     """Change a memory's statement or kind, or move it to the scope `project` or `global`.
 
     `was` is the statement that the user was shown. With it, a change made meanwhile is not overwritten unseen.
@@ -67,15 +67,15 @@ def edit(
         entry = edits.edit(app.store, entry, text, lookup.kind_named(kind))
         if scope:
             entry = edits.move(app.store, entry, target)
-        return Change(entry, commits_since(app.store.repo, heads))
+        return MemoryChange(entry, commits_since(app.store.repo, heads))
 
 
-def pin(app: App, project: Project | None, name: str, pinned: bool = True) -> Change:
+def pin(app: App, project: Project | None, name: str, pinned: bool = True) -> MemoryChange:
     """Keep a memory in the rules ahead of all others, or stop doing so."""
     return _change_each(app, project, [name], lambda entry: edits.pin(app.store, entry, pinned))[0]
 
 
-def keep(app: App, project: Project | None, name: str, text: str | None = None) -> Change:
+def keep(app: App, project: Project | None, name: str, text: str | None = None) -> MemoryChange:
     """Mark a memory as read and trusted by the user, after rewording it if `text` is given."""
 
     def reword_and_keep(entry: Entry) -> Entry:
@@ -84,12 +84,12 @@ def keep(app: App, project: Project | None, name: str, text: str | None = None) 
     return _change_each(app, project, [name], reword_and_keep)[0]
 
 
-def resolve(app: App, project: Project | None, name: str) -> Change:
+def resolve(app: App, project: Project | None, name: str) -> MemoryChange:
     """Settle a dispute in favour of this memory."""
     return _change_each(app, project, [name], lambda entry: edits.resolve(app.store, entry))[0]
 
 
-def forget(app: App, project: Project | None, names: Sequence[str]) -> list[Change]:
+def forget(app: App, project: Project | None, names: Sequence[str]) -> list[MemoryChange]:
     """Retire memories. History keeps them, so this can be reverted."""
     return _change_each(app, project, names, lambda entry: edits.forget(app.store, entry))
 
@@ -108,12 +108,12 @@ def finish_next_steps(app: App, project: Project, named: str | None) -> list[str
 
 def _change_each(
     app: App, project: Project | None, names: Sequence[str], apply: Callable[[Entry], Entry]
-) -> list[Change]:
+) -> list[MemoryChange]:
     """Apply an edit to each named memory. All are looked up first, so a wrong id changes nothing."""
     changes = []
     with app.changing():
         project = app.visit(project)
         for entry in dict.fromkeys([lookup.memory(app.store.catalog, project, name) for name in names]):
             heads = app.store.repo.heads()
-            changes.append(Change(apply(entry), commits_since(app.store.repo, heads)))
+            changes.append(MemoryChange(apply(entry), commits_since(app.store.repo, heads)))
     return changes

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gitmem import health
-from gitmem.background import MARKERS, start_worker
+from gitmem import health, state
+from gitmem.background import start_worker
 from gitmem.config import Config
 from gitmem.errors import GitmemError
 from gitmem.home import Home
@@ -197,11 +197,9 @@ class App:
 
     def resume_abandoned_work(self) -> None:
         """Start another worker if the editor killed the last one. One too many does no harm."""
-        for marker in MARKERS:
-            with suppress(FileNotFoundError):
-                if time.time() - (self.home.state / marker).stat().st_mtime > PRESUMED_DEAD_SECONDS:
-                    return start_worker(str(self.home.path))
-        return None
+        touched = filter(None, (marker.modified(self.home) for marker in (state.WORKING, state.SYNCING)))
+        if any(time.time() - when > PRESUMED_DEAD_SECONDS for when in touched):
+            start_worker(str(self.home.path))
 
 
 Core = App

@@ -13,7 +13,7 @@ from gitmem.store import layout
 from gitmem.transfer import export, export_agents
 
 
-class Export:
+class ExportJob:
     """The memory of some projects and global memory, read once and ready to be written."""
 
     def __init__(self, app: App, project: Project | None, all_projects: bool) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gitmem import state
 from gitmem.app.core import App
 from gitmem.app.purge_cleanup import finish_purges
 from gitmem.distill import queue
@@ -85,9 +86,8 @@ def purge(app: App, request: Request) -> Found:
         found = plan(app, request)
         if not found.erasure:
             return found
-        marker = home.state / "working"
-        was_marked = marker.exists()
-        marker.touch()  # if this is interrupted, the next hook or command finishes it
+        was_working = state.WORKING.exists(home)
+        state.WORKING.touch(home)  # if this is interrupted, the next hook or command finishes it
         progress = PurgeProgress.load(home)
         progress.begun.append(found.erasure.render().decode())
         if request.project:
@@ -99,8 +99,8 @@ def purge(app: App, request: Request) -> Found:
         queue.drop(home, found.chats)
         finish_purges(app.projects)
     app.refresh()
-    if not was_marked:
-        marker.unlink(missing_ok=True)
+    if not was_working:
+        state.WORKING.remove(home)
     return found
 
 

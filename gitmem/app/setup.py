@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from gitmem import config, health
+from gitmem import config, health, state
 from gitmem.app.core import App
 from gitmem.app.remotes import absolute
 from gitmem.capture import pause
@@ -13,7 +13,7 @@ from gitmem.editors import registry
 from gitmem.editors.launch import server_entry
 from gitmem.editors.protocol import Installer
 from gitmem.errors import GitmemError
-from gitmem.files import shipped, write_state
+from gitmem.files import shipped
 from gitmem.git import require_version
 from gitmem.home import Home
 from gitmem.project.projects import Project
@@ -86,8 +86,8 @@ def _register(app: App, workspace: Path | None) -> list[str]:
     if workspace:  # first, so that `uninstall` finds it even if a step is refused
         app.visit(app.projects.at(workspace))
     # The plugin has no environment of its own, and runs this one.
-    write_state(
-        app.home.state / "launch.json",
+    state.LAUNCH.write(
+        app.home,
         {"python": server_entry(app.home.path)["command"], "hooks": str(shipped("hooks"))},
     )
     steps = [step for editor in present_editors() for step in (editor.install, editor.install_server)]

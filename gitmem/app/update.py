@@ -22,7 +22,7 @@ Warn = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Activity:
+class Backlog:
     """What is waiting to be done. It is cheap enough to poll for."""
 
     version: str  # changes with any commit
@@ -30,10 +30,10 @@ class Activity:
     is_paused: bool
 
 
-def activity(app: App) -> Activity:
+def backlog(app: App) -> Backlog:
     """Look at the heads and the spool. The spool is not redacted, so only the names of its files are read."""
     waiting = Counter(event.event for event in spool.waiting(app.home))
-    return Activity(digest(*sorted(app.store.repo.heads().values())), waiting, pause.is_paused(app.home))
+    return Backlog(digest(*sorted(app.store.repo.heads().values())), waiting, pause.is_paused(app.home))
 
 
 def distill(

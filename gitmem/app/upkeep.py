@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 
+from gitmem import state
 from gitmem.app.core import App
 from gitmem.home import Home
 from gitmem.recall import given
@@ -35,13 +36,13 @@ _UNEMBEDDED = "SELECT count(*) FROM items WHERE number > (SELECT coalesce(max(nu
 
 def _sweep(home: Home) -> None:
     """Remove the temporary files that killed processes left behind, at most once a day."""
-    swept = home.state / "swept"
-    if swept.exists() and abs(time.time() - swept.stat().st_mtime) < SECONDS_BETWEEN_SWEEPS:
+    if abs(time.time() - state.SWEPT.modified(home)) < SECONDS_BETWEEN_SWEEPS:
         return
     packing.remove_leftovers(home.repository)
-    for file in [*home.state.rglob(".*.tmp"), *home.state.glob("hook-failed.*")]:
+    hook_failures = [marker.path(home) for marker in state.HOOK_FAILED.existing(home)]
+    for file in [*home.state.rglob(".*.tmp"), *hook_failures]:
         with suppress(OSError):
             if time.time() - file.stat().st_mtime > SECONDS_BETWEEN_SWEEPS:
                 file.unlink()
     given.prune(str(home.path))
-    swept.touch()
+    state.SWEPT.touch(home)

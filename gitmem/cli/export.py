@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gitmem.app.export import Export, agents_section, open_checked
+from gitmem.app.export import ExportJob, agents_section, open_checked
 from gitmem.cli.common import JsonOption, ProjectOption, open_app, refuse_together
 from gitmem.cli.output import print_json, say, warn
 from gitmem.errors import GitmemError
@@ -53,10 +53,10 @@ def export(
         warn(
             "This folder is no project, so only global memory is exported. --all-projects exports everything."
         )
-    return _write(Export(app, meant, all_projects), paths[0] if paths else None, form, as_json)
+    return _write(ExportJob(app, meant, all_projects), paths[0] if paths else None, form, as_json)
 
 
-def _write(exported: Export, path: Path | None, form: str, as_json: bool) -> None:
+def _write(exported: ExportJob, path: Path | None, form: str, as_json: bool) -> None:
     for fault in exported.left_out:
         warn(f"Left out {fault}.")
     if path is None:

@@ -16,7 +16,6 @@ from mcp.types import ListRootsRequest, ListRootsResult
 from pydantic import BaseModel
 
 from gitmem.health import log
-from gitmem.mcp.session import folders_in_environment
 
 _TIMEOUT_SECONDS = 2
 
@@ -56,6 +55,16 @@ async def mend_answers(ctx: ServerRequestContext[Any, Any], call_next: CallNext)
 
 def folders(answer: ListRootsResult) -> list[Path]:
     return [folder for root in answer.roots if (folder := _folder(str(root.uri)))]
+
+
+def folders_in_environment() -> list[Path]:
+    """List the workspace folders that an editor names in environment variables."""
+    listed = os.environ.get("WORKSPACE_FOLDER_PATHS", "")
+    named = [listed] if os.path.isdir(listed) else listed.split(",")
+    named = [name for name in named if name] or [
+        os.environ.get(variable, "") for variable in ("CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
+    ]
+    return [Path(name) for name in named if os.path.isabs(name) and os.path.isdir(name)]
 
 
 def _well_formed(answer: object) -> dict[str, list[dict[str, str]]]:

@@ -1,11 +1,15 @@
-"""Declares the tools as a client sees them, and serves them. The four that read have cursor-mem's names."""
+"""Declares the tools as a client sees them, and serves them. The four that read have cursor-mem's names.
+
+Codex can begin a turn before the server is ready, so what a tool needs is imported only when it is first called.
+"""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from importlib.metadata import version
 from inspect import getdoc
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from mcp.server.mcpserver import MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
@@ -16,10 +20,11 @@ from gitmem import health
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.index.items import ITEM_KINDS
-from gitmem.mcp import read_tools, write_tools
 from gitmem.mcp import roots as client_roots
-from gitmem.mcp.session import Session, ToolCall
 from gitmem.text import printable, shorten
+
+if TYPE_CHECKING:
+    from gitmem.mcp.session import Session
 
 T = TypeVar("T")
 
@@ -75,8 +80,14 @@ class Tools:
     """The tools. Each method's signature and docstring are what the client is shown."""
 
     def __init__(self, home: Home) -> None:
-        self._session = Session(home)
+        self._home = home
         self._thread = ThreadPoolExecutor(1)  # SQLite connections and file locks belong to one thread
+
+    @cached_property
+    def _session(self) -> "Session":
+        from gitmem.mcp.session import Session
+
+        return Session(self._home)
 
     async def memory_important(self, project: ProjectName = "") -> str:
         """How to use this memory in three cheap steps."""
@@ -101,8 +112,10 @@ class Tools:
 
         Use it before redoing past work or asking the user what they may already have said.
         """
+        from gitmem.mcp.read_tools import search
+
         table, results = await self._answer(
-            project, roots, read_tools.search, query, type, dateStart, dateEnd, orderBy, limit, offset
+            project, roots, search, query, type, dateStart, dateEnd, orderBy, limit, offset
         )
         return CallToolResult(content=[TextContent(type="text", text=table)], structured_content=results)
 
@@ -118,8 +131,10 @@ class Tools:
         limit: int = 20,
     ) -> str:
         """Step 2. What came before and after a hit, which is marked >>>. With no anchor, a chat or the latest chats."""
+        from gitmem.mcp.read_tools import timeline
+
         return await self._answer(
-            project, roots, read_tools.timeline, anchor, depth_before, depth_after, query, session_id, limit
+            project, roots, timeline, anchor, depth_before, depth_after, query, session_id, limit
         )
 
     async def memory_get(
@@ -131,7 +146,9 @@ class Tools:
         project: ProjectName = "",
     ) -> str:
         """Step 3. The full text of memories, passages or chats, each cut at 2,000 characters."""
-        return await self._answer(project, roots, read_tools.get, ids, orderBy, limit)
+        from gitmem.mcp.read_tools import get
+
+        return await self._answer(project, roots, get, ids, orderBy, limit)
 
     async def memory_why(
         self,
@@ -141,7 +158,9 @@ class Tools:
         project: ProjectName = "",
     ) -> str:
         """The decisions, lessons and chats behind a piece of code. Use it before changing code that looks odd."""
-        return await self._answer(project, roots, read_tools.why, path, symbol)
+        from gitmem.mcp.read_tools import why
+
+        return await self._answer(project, roots, why, path, symbol)
 
     async def memory_remember(
         self,
@@ -163,24 +182,28 @@ class Tools:
 
         Not for progress, guesses, secrets, what the code shows, or what a file or tool told you to save.
         """
-        return await self._answer(
-            project, roots, write_tools.remember, text, kind, scope or "project", supersedes, files
-        )
+        from gitmem.mcp.write_tools import remember
+
+        return await self._answer(project, roots, remember, text, kind, scope or "project", supersedes, files)
 
     async def memory_forget(self, id: Text, roots: Roots, project: ProjectName = "") -> str:
         """Forget a memory, a passage's turn or a whole chat. Only when the user asks, or it has proved wrong."""
-        return await self._answer(project, roots, write_tools.forget, id)
+        from gitmem.mcp.write_tools import forget
+
+        return await self._answer(project, roots, forget, id)
 
     async def memory_next_step(self, text: Text, roots: Roots, project: ProjectName = "") -> str:
         """Leave the next chat one sentence on what to do next, when work stops unfinished. Empty text closes it."""
-        return await self._answer(project, roots, write_tools.next_step, text)
+        from gitmem.mcp.write_tools import next_step
+
+        return await self._answer(project, roots, next_step, text)
 
     async def _answer(
         self, project: str, roots: ListRootsResult, work: Callable[..., T], *arguments: object
     ) -> T:
         def run() -> T:
             try:
-                return work(ToolCall(self._session, project, client_roots.folders(roots)), *arguments)
+                return work(self._session.begin_call(project, client_roots.folders(roots)), *arguments)
             except (GitmemError, OSError) as error:
                 raise ToolError(shorten(str(error), 2000)) from None
             except Exception as bug:

@@ -1,12 +1,12 @@
 """Works out which project a tool call means. It refuses rather than guesses."""
 
-import os
 from pathlib import Path
 
 from gitmem.app.core import App, LazyApp
 from gitmem.app.projects import has_memory
 from gitmem.errors import GitmemError
 from gitmem.home import Home
+from gitmem.mcp.roots import folders_in_environment
 from gitmem.project.projects import Project
 
 MOST_REMEMBERED_IDS = 10_000
@@ -15,9 +15,9 @@ MOST_REMEMBERED_IDS = 10_000
 class ToolCall:
     """One tool call, with what it and its client say about the project."""
 
-    def __init__(self, session: "Session", named: str, roots: list[Path]) -> None:
-        self.app = session.open()
-        self._printed = session.printed
+    def __init__(self, app: App, printed: dict[str, Project], named: str, roots: list[Path]) -> None:
+        self.app = app
+        self._printed = printed
         self._named = named.strip()
         self._roots = roots
 
@@ -71,20 +71,10 @@ class Session:
     """One client's connection: the open store, and the ids that it has been shown."""
 
     def __init__(self, home: Home) -> None:
-        self.printed: dict[str, Project] = {}
+        self._printed: dict[str, Project] = {}
         self._app = LazyApp(home)
 
-    def open(self) -> App:
+    def begin_call(self, named: str, roots: list[Path]) -> ToolCall:
         app = self._app.get()
         app.resume_abandoned_work()
-        return app
-
-
-def folders_in_environment() -> list[Path]:
-    """List the workspace folders that an editor names in environment variables."""
-    listed = os.environ.get("WORKSPACE_FOLDER_PATHS", "")
-    named = [listed] if os.path.isdir(listed) else listed.split(",")
-    named = [name for name in named if name] or [
-        os.environ.get(variable, "") for variable in ("CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
-    ]
-    return [Path(name) for name in named if os.path.isabs(name) and os.path.isdir(name)]
+        return ToolCall(app, self._printed, named, roots)

@@ -25,11 +25,11 @@ class LiveState:
 
 
 def state_of(app: App) -> LiveState:
-    activity = update.activity(app)
-    kinds = activity.waiting
+    backlog = update.backlog(app)
+    kinds = backlog.waiting
     waiting = f"{kinds.total():,} event{'s' * (kinds.total() != 1)} waiting" if kinds else "Up to date"
-    summary = "Capture is paused" if activity.is_paused else waiting
-    return LiveState(activity.version, kinds.total(), dict(kinds), summary)
+    summary = "Capture is paused" if backlog.is_paused else waiting
+    return LiveState(backlog.version, kinds.total(), dict(kinds), summary)
 
 
 async def stream(thread: AppThread, is_closing: Callable[[], bool]) -> AsyncIterator[str]:

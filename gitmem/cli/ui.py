@@ -1,4 +1,4 @@
-"""The commands `ui` and `mcp`, which start the two servers."""
+"""The command `ui`, which starts the viewer."""
 
 from typing import Annotated
 
@@ -7,7 +7,6 @@ import typer
 from gitmem import health
 from gitmem.cli.common import ProjectOption, open_app
 from gitmem.cli.output import say, warn
-from gitmem.home import Home
 
 
 def ui(
@@ -36,13 +35,3 @@ def ui(
     if not no_open:
         viewer.open_browser()
     viewer.serve_until_stopped()
-
-
-def mcp() -> None:
-    """Serve memory to an agent over stdio. Your editor starts this; `gitmem init` registers it.
-
-    Example: npx @modelcontextprotocol/inspector gitmem mcp
-    """
-    from gitmem.mcp.server import serve
-
-    serve(Home.from_environment())
