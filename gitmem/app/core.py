@@ -31,8 +31,8 @@ PRESUMED_DEAD_SECONDS = 2
 class App:
     """The open store, with the steps that operations share: locking, refreshing and pushing.
 
-    A front uses only `home`, `config`, `privacy`, the ways to find a project, and `refuse_if_kept_out`.
-    It passes the App to an operation for all else.
+    A front uses it only to read the settings and to find a project, and passes it to an operation for all else.
+    tests/app/test_fronts.py holds the fronts to that.
     """
 
     def __init__(self, store: Store) -> None:
@@ -175,19 +175,26 @@ class App:
 
     def sync(self, interactive: bool = False, push: bool = True) -> "Synced | None":
         """Fetch, merge and push, then refresh. Returns None when there is no remote."""
-        from gitmem.sync.sync import routing_for, sync
+        from gitmem.sync.remotes import routing_for
+        from gitmem.sync.sync import sync
 
         routing = routing_for(self.projects, interactive)
         try:
-            return sync(self.projects, routing, push) if routing.remotes else None
+            if not routing.remotes:
+                return None
+            with self.home.lock("sync"):
+                try:
+                    return sync(self.projects, routing, push)
+                finally:
+                    self.finish_purge()  # one that came with the fetch
         finally:
             self.refresh()  # what was pulled counts even if the push then failed
 
     def finish_purge(self) -> bool:
         """Finish an interrupted purge, and return whether there was one. The caller holds no lock."""
-        from gitmem.sync.purge.finish import finish
+        from gitmem.app.purge_cleanup import finish_purges
 
-        return finish(self.projects)
+        return finish_purges(self.projects)
 
     def _record_hand_edits(self) -> None:
         from gitmem.store.merge import record_hand_edits

@@ -18,8 +18,6 @@ from gitmem.store.repo import Repo
 from gitmem.store.store import Store
 from gitmem.sync.moves import follow_moves
 from gitmem.sync.purge import during_sync
-from gitmem.sync.purge.finish import finish as finish_purges
-from gitmem.sync.remotes import routing_for as routing_for
 from gitmem.sync.routing import Remote, Routing
 from gitmem.sync.transport import Rejected
 
@@ -57,7 +55,6 @@ def sync(projects: Projects, routing: Routing, push: bool = True) -> Synced:
                 _exchange(projects, routing, remote, outcome, push)
             except GitmemError as error:
                 failures.append(str(error))
-        finish_purges(projects)
         if failures:
             health.report(home, "sync", " ".join(failures))
             raise GitmemError("\n".join(failures))

@@ -14,3 +14,9 @@ def test_they_import_nothing_heavy(rig, name):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pygit2" in imported and imported.isdisjoint({"rich", "git", "filelock", "numpy", "mcp"})
+
+
+def test_the_mcp_server_answers_before_it_loads_the_store():
+    code = "import sys, gitmem.cli.mcp, gitmem.mcp.server; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert {"mcp", "pygit2", "numpy", "gitmem.app.core"} & set(done.stdout.split()) == {"mcp"}
