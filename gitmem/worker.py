@@ -89,6 +89,7 @@ def _load(home: Home) -> None:
     import gitmem.app.core
     import gitmem.capture.drain  # noqa: F401
 
+    gc.freeze()  # modules are never garbage, so no collection need look at them
     errors = state.START_ERRORS.path(home)
     with suppress(OSError), open(os.devnull, "wb") as nowhere:
         if os.path.samestat(os.fstat(2), errors.stat()):
@@ -274,3 +275,7 @@ if __name__ == "__main__":
     gc.set_threshold(100_000)  # an ordinary turn makes too little garbage to be worth looking for
     with ending_with_us(os.getpid()):  # if the worker is killed, so are git and ssh
         main(Home(Path(sys.argv[1])))
+    # Python's own shutdown takes apart every module, which is a fifth of a turn's CPU time. All that must happen
+    # is that the databases are closed, and collecting their owners does that.
+    gc.collect()
+    os._exit(0)
