@@ -21,7 +21,7 @@ def doctor(
 
     Example: gitmem doctor --fix
     """
-    from gitmem.doctor.examination import examine
+    from gitmem.doctor.checks import examine
 
     rows = []
     for check, found in examine(Home.from_environment(), project, fix):

@@ -1,1 +1,1 @@
-"""Finding what is wrong, and mending it. `recovery` runs before every command; the checks run on request."""
+"""Finds what is wrong with an installation, and repairs it. `checks.py` has the table of checks."""

@@ -1,13 +1,12 @@
-"""What a check is given, and what it gives back."""
+"""What a check is given, which is the installation, and the results that it gives back."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from gitmem import health
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.project.checkout import Checkout
@@ -18,52 +17,57 @@ State = Literal["ok", "problem", "fixed", "skipped"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Result:
+    """One thing that a check found. `fix`, if there is one, is what `gitmem doctor --fix` calls."""
+
     state: State
     message: str
     advice: str = ""
     fix: Callable[[], object] | None = None
 
 
-def ok(message: str) -> Finding:
-    return Finding("ok", message)
+def ok(message: str) -> Result:
+    return Result("ok", message)
 
 
-def problem(message: str, advice: str = "", fix: Callable[[], object] | None = None) -> Finding:
-    """Without advice or a fix, the message itself names the next step."""
-    return Finding("problem", message, advice or ("Run `gitmem doctor --fix`." if fix else ""), fix)
+def problem(message: str, advice: str = "", fix: Callable[[], object] | None = None) -> Result:
+    """A problem. With neither advice nor a fix, the message itself must name the next step."""
+    return Result("problem", message, advice or ("Run `gitmem doctor --fix`." if fix else ""), fix)
 
 
 class CannotCheck(Exception):
-    """Because of something that another check reports."""
+    """Raised when a check needs something that another check reports as broken."""
 
 
-class Patient:
-    """This machine. Nothing is opened until a check asks for it, since anything may be missing or damaged."""
+class Installation:
+    """gitmem on this machine, as seen from one project.
+
+    Nothing is opened until a check asks for it, since anything may be missing or damaged.
+    """
 
     def __init__(self, home: Home, named: str | None) -> None:
         self.home = home
         self._named = named
 
     @classmethod
-    def of(cls, core: Core, project: Project | None) -> "Patient":
-        """For a caller that has the store open, and knows the project."""
-        patient = cls(core.home, None)
-        patient.core, patient.project = core, project
-        return patient
+    def of(cls, app: App, project: Project | None) -> "Installation":
+        """The installation of a caller that has the store open, and knows the project."""
+        here = cls(app.home, None)
+        here.app, here.project = app, project
+        return here
 
     @cached_property
-    def core(self) -> Core:
+    def app(self) -> App:
         try:
-            core = Core(Store(self.home))
-            _ = core.store.config, core.projects.all()
+            app = App(Store(self.home))
+            _ = app.store.config, app.projects.all()
         except GitmemError:
             raise CannotCheck("It needs the store and the settings.") from None
-        return core
+        return app
 
     @cached_property
     def project(self) -> Project | None:
-        projects = self.core.projects
+        projects = self.app.projects
         return projects.named(self._named) if self._named else projects.around(Path.cwd())
 
     @cached_property
@@ -78,10 +82,3 @@ class Patient:
     def scopes(self) -> list[Path | None]:
         """Where an editor may have gitmem registered: for the user (None), and in this workspace."""
         return [None, self.workspace] if self.workspace else [None]
-
-    def recorded(self, *areas: str) -> list[health.Problem]:
-        """What failed in the background."""
-        return [found for found in health.problems(self.home) if found.area.partition(" ")[0] in areas]
-
-
-Check = Callable[[Patient], Iterable[Finding]]

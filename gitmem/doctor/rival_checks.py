@@ -1,4 +1,4 @@
-"""Other memory tools that are still installed, and so give the agent a second memory that may disagree."""
+"""Looks for other memory tools, which would give the agent a second memory that may disagree."""
 
 import os
 import re
@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.doctor.findings import Finding, Patient, ok, problem
+from gitmem.doctor.findings import Installation, Result, ok, problem
 from gitmem.editors.json_values import object_in, texts_in
 from gitmem.editors.settings.jsonc import Settings
 from gitmem.errors import GitmemError
 
 
 class _Rival(NamedTuple):
+    """Another memory tool, and the signs that it is installed."""
+
     name: str
     command: str  # a pattern for what runs it
     files: tuple[str, ...]  # under .cursor
@@ -41,9 +43,9 @@ _RIVALS = (
 )
 
 
-def other_tools(patient: Patient) -> Iterator[Finding]:
-    """There is no fix: gitmem changes nothing of another tool's."""
-    folders = dict.fromkeys(top / ".cursor" for top in (Path.home(), patient.workspace) if top)
+def other_tools(here: Installation) -> Iterator[Result]:
+    """Reports each such tool. There is no fix, since gitmem changes nothing of another tool's."""
+    folders = dict.fromkeys(top / ".cursor" for top in (Path.home(), here.workspace) if top)
     traces = {rival: [trace for folder in folders for trace in _traces(rival, folder)] for rival in _RIVALS}
     if not any(traces.values()):
         yield ok("No other memory tool is installed.")

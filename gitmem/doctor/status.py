@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from gitmem import health
 from gitmem.app.core import App
 from gitmem.capture import pause, set_aside, spool
-from gitmem.doctor import judgement
+from gitmem.doctor import checks
 from gitmem.editors import rules_file
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project
@@ -56,7 +56,7 @@ def status(app: App, project: Project | None) -> Status:
         memories=store.catalog.count_holding(branch) if project else 0,
         global_memories=store.catalog.count_holding(layout.GLOBAL),
         chats=store.catalog.count_chats(branch),
-        problems=judgement.problems(app, project),
+        problems=checks.problems(app, project),
         last_captured=health.last_captured(home),
     )
     try:

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gitmem.doctor import judgement
+from gitmem.doctor import checks
 from gitmem.index.items import ITEM_KINDS, SUMMARY
 from gitmem.model import KINDS
 from gitmem.store import layout
@@ -69,7 +69,7 @@ def _frame(page: str, request: PageRequest, token: str) -> dict[str, Any]:
         "links": Links(token, request.branch, page, request.fields),
         "section": _SECTIONS.get(page, page),
         "state": live.state_of(request.app),
-        "problem_count": len(judgement.problems(request.app, request.project)),
+        "problem_count": len(checks.problems(request.app, request.project)),
         "done": [logged.commit for logged in done if logged],
     }
 

@@ -9,7 +9,7 @@ import pytest
 from gitmem import health
 from gitmem.app import setup
 from gitmem.capture import spool
-from gitmem.doctor import examination
+from gitmem.doctor import checks
 from gitmem.editors.cursor import install
 from gitmem.store.store import Draft
 from tests.machines import made_up, objects
@@ -22,11 +22,11 @@ def doctor(rig, monkeypatch):
     setup.install(rig.core, None)
     rig.say("Always use pnpm, never npm.")
     monkeypatch.chdir(rig.cwd)
-    checks = examination.CHECKS
+    table = checks.CHECKS
 
     def run(*names, fix=False):
-        monkeypatch.setattr(examination, "CHECKS", [check for check in checks if check[0] in names])
-        return [finding for _, finding in examination.examine(rig.home, None, fix)]
+        monkeypatch.setattr(checks, "CHECKS", [check for check in table if check.name in names])
+        return [finding for _, finding in checks.examine(rig.home, None, fix)]
 
     return run
 
@@ -47,7 +47,7 @@ def test_a_sound_machine_passes_and_keeps_no_trace(rig, remote):
     before = objects(rig.home.repository), objects(remote), rig.rules(rig.cwd), rig.core.workspaces.folders()
     report = rig.json("doctor")
     assert report["ok"] and {found["state"] for found in report["findings"]} == {"ok"}
-    assert {found["check"] for found in report["findings"]} == {name for name, _ in examination.CHECKS}
+    assert {found["check"] for found in report["findings"]} == {check.name for check in checks.CHECKS}
     after = objects(rig.home.repository), objects(remote), rig.rules(rig.cwd), rig.core.workspaces.folders()
     assert after == before and not spool.waiting(rig.home)
 

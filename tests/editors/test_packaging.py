@@ -13,7 +13,7 @@ import pytest
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 
-from gitmem.doctor.findings import Patient
+from gitmem.doctor.findings import Installation
 from gitmem.doctor.memory_checks import rules_files
 from gitmem.editors.rules_file import RULES_PATH, why_reduced, write_rules
 from tests.checkouts import checkout, commit, git, put, status
@@ -235,5 +235,5 @@ def test_any_refresh_notices_and_doctor_accepts_the_reduced_file(rig):
     put(rig.cwd / "pyproject.toml", python(HATCHLING)["pyproject.toml"])
     rig.core.refresh()
     assert "pnpm" not in rig.rules(rig.cwd)
-    (finding,) = rules_files(Patient(rig.home, str(rig.cwd)))
+    (finding,) = rules_files(Installation(rig.home, str(rig.cwd)))
     assert finding.state == "ok" and "add the line" in finding.message

@@ -1,7 +1,7 @@
 import json
 import re
 
-from gitmem.doctor.findings import Patient
+from gitmem.doctor.findings import Installation
 from gitmem.doctor.rival_checks import other_tools
 from tests.transfer.tools.sources import CENTS, PNPM, exported, session, take, write
 
@@ -39,7 +39,9 @@ def test_export_covers_this_project_unless_told_otherwise(rig, tmp_path):
 
 def test_doctor_notices_other_tools(rig, temporary_home):
     def found():
-        return [(finding.state, finding.message) for finding in other_tools(Patient(rig.home, str(rig.cwd)))]
+        return [
+            (finding.state, finding.message) for finding in other_tools(Installation(rig.home, str(rig.cwd)))
+        ]
 
     hooks = temporary_home / ".cursor" / "hooks.json"
     write(hooks, json.dumps({"hooks": {"stop": [{"command": "/opt/cursor-memo/run"}]}}))

@@ -1,4 +1,4 @@
-"""Running the commands that an editor would run, as it would."""
+"""Runs the commands that an editor would run, in the way that it would."""
 
 import os
 import subprocess
@@ -12,7 +12,7 @@ from typing import Any
 from gitmem import health
 from gitmem.background import MARKERS
 from gitmem.demo.editor import Editor
-from gitmem.doctor.registration import HookCommand
+from gitmem.doctor.hook_command import HookCommand
 from gitmem.editors.rules_file import RULES_PATH
 from gitmem.errors import GitmemError
 from gitmem.git import ask, inherited_variables
@@ -20,7 +20,7 @@ from gitmem.home import Home
 from gitmem.store import layout
 from gitmem.store.store import Store
 
-PATIENCE_SECONDS = 45
+TIMEOUT_SECONDS = 45
 _SAID = "Always use pnpm in this project, never npm."
 
 
@@ -36,8 +36,23 @@ class _TrialEditor(Editor):
         return [self._commands[event]]
 
 
+def why_unable_to_load(python: str) -> str:
+    """Why this Python cannot run the worker, or empty if it can."""
+    command = [python, "-E", "-P", "-c", "import gitmem.worker, gitmem.capture.drain"]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT_SECONDS)
+    except OSError as error:
+        return f"cannot be started: {error.strerror}"
+    except subprocess.TimeoutExpired:
+        return "does not answer"
+    return f"cannot load gitmem: {_last_line(done.stderr)}" if done.returncode else ""
+
+
 def chat_through(commands: Mapping[str, HookCommand]) -> str:
-    """What went wrong, if anything. The hooks are given a throwaway store, so memory keeps no trace."""
+    """Plays one turn through the hooks, and returns what went wrong, if anything.
+
+    The hooks are given a throwaway store, so memory keeps no trace of it.
+    """
     with tempfile.TemporaryDirectory(prefix="gitmem-doctor-", ignore_cleanup_errors=True) as scratch:
         home, workspace = Home(Path(scratch, "store").resolve()), Path(scratch, "trial").resolve()
         workspace.mkdir()
@@ -49,10 +64,10 @@ def chat_through(commands: Mapping[str, HookCommand]) -> str:
         try:
             editor.turn(_SAID, steps=[{"shell": "pnpm install", "output": "Done", "exit": 0}])
         except subprocess.CalledProcessError as failed:
-            return f"a hook exited with {failed.returncode}: {last_line(failed.stderr)}"
+            return f"a hook exited with {failed.returncode}: {_last_line(failed.stderr)}"
         except (subprocess.TimeoutExpired, ValueError):
             return "a hook gave no valid answer"
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while any((home.state / marker).exists() for marker in MARKERS) and time.monotonic() < deadline:
             time.sleep(0.05)
         with suppress(FileNotFoundError):
@@ -62,7 +77,10 @@ def chat_through(commands: Mapping[str, HookCommand]) -> str:
 
 
 def search_through(server: Mapping[str, Any]) -> int:
-    """The number of its tools. Only global memory and unfiled chats are searched, which takes no project."""
+    """Asks the MCP server for a search, and returns the number of its tools.
+
+    Only global memory and unfiled chats are searched, which needs no project.
+    """
     import anyio
     from mcp import Client, StdioServerParameters, stdio_client
 
@@ -71,7 +89,7 @@ def search_through(server: Mapping[str, Any]) -> int:
     )
 
     async def talk() -> tuple[int, Any]:
-        with anyio.fail_after(PATIENCE_SECONDS):
+        with anyio.fail_after(TIMEOUT_SECONDS):
             async with Client(stdio_client(parameters, errors), mode="legacy") as client:
                 tools = (await client.list_tools()).tools
                 question = {"query": "doctor", "project": layout.UNFILED}
@@ -82,12 +100,12 @@ def search_through(server: Mapping[str, Any]) -> int:
             tools, result = anyio.run(talk)
         except Exception as error:  # the SDK's come in groups, and say less than the server's last words
             errors.seek(0)
-            raise GitmemError(last_line(errors.read()) or getattr(error, "strerror", "no answer")) from None
+            raise GitmemError(_last_line(errors.read()) or getattr(error, "strerror", "no answer")) from None
     if result.is_error:
         raise GitmemError(result.content[0].text)
     return tools
 
 
-def last_line(output: str | bytes) -> str:
+def _last_line(output: str | bytes) -> str:
     text = output.decode(errors="replace") if isinstance(output, bytes) else output
     return text.strip().rpartition("\n")[2].rstrip(".")

@@ -10,7 +10,7 @@ from gitmem import health
 from gitmem.app import setup
 from gitmem.background import START_ERRORS
 from gitmem.distill import extract
-from gitmem.doctor import examination
+from gitmem.doctor import checks
 from gitmem.doctor.status import status
 from gitmem.viewer.html import render
 from gitmem.viewer.request import PageRequest
@@ -26,11 +26,11 @@ def doctor(rig, monkeypatch):
     setup.install(rig.core, None)
     monkeypatch.chdir(rig.cwd)
     slow = ("interpreter", "hooks", "mcp")
-    checks = [(name, (lambda _: []) if name in slow else check) for name, check in examination.CHECKS]
-    monkeypatch.setattr(examination, "CHECKS", checks)
+    table = [check._replace(full=lambda _: []) if check.name in slow else check for check in checks.CHECKS]
+    monkeypatch.setattr(checks, "CHECKS", table)
     assert told(rig) == []
     return lambda fix=False: [
-        found.message for _, found in examination.examine(rig.home, None, fix) if found.state == "problem"
+        found.message for _, found in checks.examine(rig.home, None, fix) if found.state == "problem"
     ]
 
 
