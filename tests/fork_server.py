@@ -15,6 +15,7 @@ import os
 import pkgutil
 import runpy
 import select
+import shlex
 import shutil
 import signal
 import socket
@@ -31,6 +32,7 @@ import psutil
 import gitmem
 from gitmem import patterns
 from gitmem.errors import GitmemError
+from tests import fork_client
 
 # Python reads these as it starts, so a fork cannot honour a change to them.
 _READ_AT_START = ("LANG", "LC_ALL", "LC_CTYPE", "PYTHONPATH", "PYTHONHOME", "PYTHONIOENCODING", "PYTHONUTF8")
@@ -55,7 +57,9 @@ class ForkServer:
         """Runs `gitmem ARGUMENTS` and returns what subprocess.run would."""
         with open(os.devnull) as nothing, _capture() as out, _capture() as errors:
             streams = [nothing.fileno(), out.fileno(), errors.fileno()]
-            with _request(self.address(), ["gitmem", *arguments], environment, cwd, streams) as answer:
+            with fork_client.request(
+                self.address(), ["gitmem", *arguments], environment, cwd, streams
+            ) as answer:
                 code = int(answer.readline() or -signal.SIGKILL)
             out.seek(0)
             errors.seek(0)
@@ -63,9 +67,21 @@ class ForkServer:
 
     def spawn(self, program, command, environment, **options):
         """Stands in for os.posix_spawn, so that the workers that the test process starts are forked too."""
-        if _is_worker(command) and sys.platform == "linux" and self.is_enabled:
+        if fork_client.is_worker(command) and sys.platform == "linux" and self.is_enabled:
             return _fork_worker(self.address(), command, environment, options)
         return _real_spawn(program, command, environment, **options)
+
+    def with_forked_worker(self, hook_command):
+        """Returns the command of a hook that runs as ever, except that the worker it starts is forked."""
+        start = f"{shlex.quote(sys.executable)} -I -S -c 'import sys;"
+        if not hook_command.startswith(start):
+            return hook_command
+        python = Path(self.address()).with_name("python")
+        if not python.exists():
+            client = shlex.join([sys.executable, "-I", "-S", fork_client.__file__, self.address()])
+            python.write_text(f'#!/bin/sh\nexec {client} "$@"\n')
+            python.chmod(0o700)
+        return f"{start}sys.executable={json.dumps(str(python))};{hook_command.removeprefix(start)}"
 
     def children(self):
         return psutil.Process(self._process.pid).children() if self._process else []
@@ -75,7 +91,8 @@ class ForkServer:
             if not self._process:
                 self._folder = tempfile.mkdtemp(prefix="gitmem-forks-")
                 self._process = subprocess.Popen(
-                    [sys.executable, "-P", __file__, f"{self._folder}/socket"],
+                    [sys.executable, "-m", __name__, f"{self._folder}/socket"],
+                    cwd=Path(__file__).parents[1],
                     env=self._environment | {"HOME": self._folder, "OPENBLAS_NUM_THREADS": "1"},
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
@@ -97,27 +114,12 @@ def _capture():
     return tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")
 
 
-def _is_worker(command):
-    return list(command[-3:-1]) == ["-m", "gitmem.worker"]
-
-
-def _request(address, argv, environment, cwd, streams):
-    """Asks for a fork. Once it has started, returns the file from which its exit code can be read."""
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(address)
-        socket.send_fds(connection, [b"\0"], streams)
-        connection.sendall(json.dumps([argv, dict(environment), str(cwd)]).encode() + b"\n")
-        answer = connection.makefile()
-    assert answer.readline() == "started\n", f"{argv} could not be started in {cwd}."
-    return answer
-
-
 def _fork_worker(address, command, environment, options):
     actions = options.get("file_actions", [])
     given = {action[2]: action[1] for action in actions if action[0] == os.POSIX_SPAWN_DUP2}
     with open(os.devnull, "r+") as nothing:
         streams = [given.get(number, nothing.fileno()) for number in range(3)]
-        _request(address, command[-2:], environment, command[-1], streams).close()
+        fork_client.request(address, command[-2:], environment, command[-1], streams).close()
     return 0
 
 
@@ -185,7 +187,7 @@ def _run_request(address, connection):
     _adopt(environment)
 
     def spawn(program, command, environment, **options):
-        if _is_worker(command):
+        if fork_client.is_worker(command):
             return _fork_worker(address, command, environment, options)
         return _real_spawn(program, command, environment, **options)
 

@@ -9,10 +9,20 @@ from pathlib import Path
 
 import psutil
 
+from gitmem.demo.editor import Editor
 from gitmem.demo.machine import Machine
 from tests.fork_server import SERVER
 
 DATA = Path(__file__).parent / "data"
+
+
+class ForkingEditor(Editor):
+    """A simulated Cursor whose hooks are real processes, and whose workers come from the fork server."""
+
+    def run(self, command, payload):
+        if SERVER.serves(self.environment):
+            command = SERVER.with_forked_worker(command)
+        return super().run(command, payload)
 
 
 class UserMachine(Machine):
@@ -24,6 +34,9 @@ class UserMachine(Machine):
         if capture and SERVER.serves(self.environment):
             return SERVER.run([str(word) for word in args], self.environment, cwd or self.folder)
         return super().gitmem(*args, cwd=cwd, capture=capture)
+
+    def chat(self, workspace, chat=""):
+        return ForkingEditor(self.environment, workspace, chat)
 
     def ok(self, *args, cwd=None):
         """Runs a command that must succeed, and returns its output."""

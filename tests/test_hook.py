@@ -10,6 +10,8 @@ import pytest
 from gitmem.capture import spool
 from tests.machines import DATA, made_up
 
+pytestmark = pytest.mark.fresh_processes
+
 PAYLOADS = sorted((DATA / "cursor-payloads").glob("*.json"))
 
 

@@ -3,7 +3,11 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.machines import DATA, made_up, objects
+
+pytestmark = pytest.mark.fresh_processes
 
 
 def test_a_chat_reaches_the_second_machine_with_no_command_in_between(pair, remote):

@@ -13,6 +13,8 @@ from gitmem.capture import spool
 from gitmem.files import shipped
 from tests.machines import made_up, write_transcript
 
+pytestmark = pytest.mark.fresh_processes
+
 _HOOK = "import sys;sys.path.append(sys.argv[1]);import gitmem_hook;gitmem_hook.main()"
 
 

@@ -1,0 +1,31 @@
+"""Asks the fork server for a process. It uses the standard library alone, so that it starts quickly.
+
+As a program, it stands in for Python when a hook starts its worker: fork_client.py ADDRESS [Python's arguments]
+"""
+
+import json
+import os
+import socket
+import sys
+
+
+def is_worker(command):
+    return list(command[-3:-1]) == ["-m", "gitmem.worker"]
+
+
+def request(address, argv, environment, cwd, streams):
+    """Asks for a fork. Once it has started, returns the file from which its exit code can be read."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(address)
+        socket.send_fds(connection, [b"\0"], streams)
+        connection.sendall(json.dumps([argv, dict(environment), str(cwd)]).encode() + b"\n")
+        answer = connection.makefile()
+    assert answer.readline() == "started\n", f"{argv} could not be started in {cwd}."
+    return answer
+
+
+if __name__ == "__main__":
+    address, *arguments = sys.argv[1:]
+    if not is_worker(arguments):
+        os.execv(sys.executable, [sys.executable, *arguments])
+    request(address, arguments[-2:], os.environ, arguments[-1], [0, 1, 2]).close()
