@@ -24,7 +24,8 @@ VERSION = 1  # Raise it when the terms of any text change, so that every cache o
 # A word or identifier as it is written, with any combining accents, and the signs of C++ and C#.
 WORD = re.compile(r"\w+(?:[\u0300-\u036f]+\w*)*(?:\+\+|#(?!\w))?")
 _ACCENTS = re.compile("[\u0300-\u036f]")  # those that no letter has absorbed, such as marks of stress
-_IDENTIFIER_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^A-Z_]+")
+# An acronym, which may be plural as in "URLs", or a word.
+_IDENTIFIER_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^A-Z_]+")
 
 
 def tokens(text: str) -> list[str]:

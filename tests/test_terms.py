@@ -13,6 +13,7 @@ from gitmem.terms import identifiers, is_common, keywords, stem, terms, tokens, 
     [
         ("Retry the HTTPServer, twice.", "retry the http server httpserver twice"),
         ("max_retries maxRetries", "max retries maxretries max retries maxretries"),
+        ("PRs listURLs", "prs list urls listurls"),
         ("C++ or C#, see issue#12", "cplusplus or csharp see issue 12"),
         ("用Redis做缓存", "用 redis 做缓 缓存"),
         ("ＡＰＩ cafe\u0301", "api café"),

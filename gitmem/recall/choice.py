@@ -128,10 +128,10 @@ class Choice:
     # Chats
 
     def _chats_to_quote(self, windows: list[Window]) -> list[Window]:
-        """Return the best window and at most one more that amends it, is amended by it or fits as well.
+        """Return the best window and at most one more that may amend it, is amended by it or fits as well.
 
-        The later comes first. A later change often shares few words with the prompt, so it is also sought by
-        the words of the best chat's outcome.
+        The later comes first. A chat that changes an outcome need not say so, and often shares few words with
+        the prompt. So any later chat that has the words of the best chat's outcome may amend it.
         """
         best = windows[0]
         excerpts = best_excerpts(self._passages_around(best), self._subject.text, [], 700)
@@ -144,7 +144,8 @@ class Choice:
             if other not in windows:
                 other.judge(self._subject)
             likeness = other.overlap(outcome)[0] / (1 + 0.2 * outcome.weight)
-            if _amends(max(best, other, key=_recency)) and likeness >= 0.9 and likeness + other.fit >= 1.5:
+            may_amend = _recency(other) > _recency(best) or _amends(best)
+            if may_amend and likeness >= 0.9 and likeness + other.fit >= 1.5:
                 scores[other] = 1 + likeness + other.fit
             elif other.fit >= max(1, _NEARLY_AS_GOOD * best.fit) or (likeness >= 1.1 and other.fit >= 0.7):
                 scores[other] = likeness + other.fit

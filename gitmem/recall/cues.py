@@ -2,18 +2,15 @@
 
 # How a passage opens, or what it holds, when it states an outcome.
 CONCLUDING = (
-    "recap", "final", "settled", "summar", "to confirm", "confirming:", "to be clear",
-    "to sum", "in short", "agreed", "decided", "decision", "conclu",
-    "the rule", "the policy", "root cause", "the cause", "the fix", "turned out", "going forward", "from now on",
-    "locked", "amend", "supersed", "итог", "решили", "решено", "причина", "总结", "决定", "结论", "原因", "まとめ",
-    "結論", "決定",
+    "final", "summar", "to confirm", "to be clear", "to sum", "in short", "agreed", "decided", "decision", "conclu",
+    "the rule", "root cause", "the cause", "the fix", "turned out", "going forward", "from now on",
+    "итог", "решили", "решено", "причина", "总结", "决定", "结论", "原因", "まとめ", "結論", "決定",
 )  # fmt: skip
 # What a chat holds when it changes an earlier outcome.
 AMENDING = (
-    "amend", "supersed", "no longer", "revised", "revision to", "overrid", "revers", "changed our", "change to the",
-    "update to the", "new rule", "new policy", "old rule", "previous rule", "earlier decision", "we settled",
-    "we decided", "we agreed", "replaces", "больше не", "отменя", "поправка", "不再", "改为", "改成", "修订", "改定",
-    "に変更",
+    "no longer", "revised", "overrid", "revers", "changed our", "change to the", "update to the", "new rule",
+    "old rule", "previous rule", "earlier decision", "we decided", "we agreed", "replaces",
+    "больше не", "отменя", "поправка", "不再", "改为", "改成", "修订", "改定", "に変更",
 )  # fmt: skip
 # How the user turns down what the agent has just said.
 REJECTING = (
@@ -37,7 +34,7 @@ SETTLING = (
     " never ", " always ", " only ", " must ", " has to ", " have to ", " unless ", " except", " instead", " because ",
     " rather than ", " exactly ", " don't ", " at least ", " at most ", " stays ", " we use ",
     " we keep ", " rule", " policy", " caused by ", " issue was ", " issue is ", " problem was ", " problem is ",
-    " signed off", " required", " means ", "всегда", "никогда", "только", "потому", "из-за", "нельзя", "вместо",
+    " required", " means ", "всегда", "никогда", "только", "потому", "из-за", "нельзя", "вместо",
     "必须", "不要", "不能", "只", "因为", "一律",
     "必ず", "ため", "ないで", "のみ", " immer ", " nie ", " nur ", " weil ",
     " siempre ", " nunca ", " porque ", " sempre ", " toujours ", " jamais ", " parce ",

@@ -85,7 +85,7 @@ class Subject:
     @property
     def needed(self) -> float:
         """The shared weight that gives a fit of 1 to a window, a doc or a commit."""
-        return 1.35 + 0.17 * self.weight
+        return 1.35 + 0.19 * self.weight
 
     def best_items(self, limit: int) -> list[int]:
         """Return the numbers of the items that BM25 ranks highest."""

@@ -17,6 +17,8 @@ FREQUENT = 3000  # occurrences; such a word is read last, and makes no phrase or
 UNSEEN_ITEMS = 8  # added to a corpus's size, so that words are worth something in a nearly empty one
 MOST_SIMILAR, LEAST_LIKENESS, SYNONYM = 6, 0.3, 0.5  # the last two are cosines
 USUAL_SALIENCE, COMMON_SALIENCE = 1.25, 1.0  # without a model
+STOP_SALIENCE = 0.25  # "not", "before" and "try" may tell two hits apart
+FREQUENT_STOP_WORD = 1000  # occurrences; such a one is not worth reading
 
 
 class Similar(NamedTuple):
@@ -28,14 +30,19 @@ class Similar(NamedTuple):
 
 
 class QueryWord(NamedTuple):
+    """One word of a query, and where it occurs."""
+
     weight: float  # its idf times its salience
     salience: float  # how much such a word says in any text, around 1
+    is_stop_word: bool  # then it adds a little to the score of a hit, but makes none
     rows: Rows  # those that have the word itself
     saturation: Floats  # BM25's, for each of those
     similar: list[Similar]
 
 
 class Matches(NamedTuple):
+    """Where a query's words and phrases occur."""
+
     words: list[QueryWord]
     phrases: list[Rows]  # for each two neighbours in the query, the rows where they are neighbours too
     is_understood: bool  # whether the model knows enough of the words for the query's vector to mean much
@@ -61,24 +68,27 @@ def match(corpus: Corpus, text: str, literals: list[str]) -> Matches:
         if found and sum(len(each.rows) for each in found) + postings[word].frequency > MOST_READ:
             break
         complete = postings[word] if postings[word].is_complete else bm25.postings(postings[word].term)
-        rows, counts = corpus.occurrences(complete)
-        similar = _similar(corpus, bm25, word, likeness[word], rows) if word in likeness else ()
-        salience = _salience(corpus, word)
-        found.append(
-            QueryWord(
-                rarity(corpus, rows) * salience,
-                salience,
-                rows,
-                saturation(counts, corpus["length"][rows] / corpus.average_length).astype(np.float32),
-                list(islice(similar, MOST_SIMILAR)),
-            )
-        )
+        found.append(_weigh(corpus, complete, _salience(corpus, word)))
+        if word in likeness:
+            similar = _similar(corpus, bm25, word, likeness[word], found[-1].rows)
+            found[-1].similar.extend(islice(similar, MOST_SIMILAR))
+    stems = list(map(stem, sequence))
+    stop_terms = [term for term in dict.fromkeys(stems) if term not in by_term][: MOST_WORDS - len(chosen)]
+    for each in (bm25.postings(term, FREQUENT_STOP_WORD) for term in stop_terms):
+        found += [_weigh(corpus, each, STOP_SALIENCE, is_stop_word=True)] if each.listed else []
     rare = {postings[word].term for word in chosen if postings[word].listed}
     absent = {each.term for each in postings.values() if not each.frequency}
-    pairs = dict.fromkeys(pairwise(map(stem, sequence)))
-    wanted = [" ".join(pair) for pair in pairs if rare.intersection(pair) and absent.isdisjoint(pair)]
-    phrases = [corpus.occurrences(bm25.postings(phrase))[0] for phrase in wanted[:MOST_WORDS]]
+    pairs = [
+        pair for pair in dict.fromkeys(pairwise(stems)) if rare.intersection(pair) and absent.isdisjoint(pair)
+    ]
+    phrases = [corpus.occurrences(bm25.postings(" ".join(pair)))[0] for pair in pairs[:MOST_WORDS]]
     return Matches(found, phrases, 2 * len(likeness) > len(chosen))
+
+
+def _weigh(corpus: Corpus, postings: Postings, salience: float, is_stop_word: bool = False) -> QueryWord:
+    rows, counts = corpus.occurrences(postings)
+    saturated = saturation(counts, corpus["length"][rows] / corpus.average_length).astype(np.float32)
+    return QueryWord(rarity(corpus, rows) * salience, salience, is_stop_word, rows, saturated, [])
 
 
 def _salience(corpus: Corpus, word: str) -> float:

@@ -58,9 +58,10 @@ def words(scoring: Scoring) -> None:
         for rows, share, makes_hits in word.similar:
             shares[rows] = np.maximum(shares[rows], share)
             scoring.is_hit[rows] |= makes_hits
-        scoring.is_hit[word.rows] = True
         shares[word.rows] = 1
-        scoring.matched_weight += word.weight * shares
+        if not word.is_stop_word:
+            scoring.is_hit[word.rows] = True
+            scoring.matched_weight += word.weight * shares
         rows = np.flatnonzero(shares > 0)
         nearby += word.weight * _spread_to_neighbours(corpus, rows, shares[rows])
         chats += _chat_bm25(corpus, word, rows, shares[rows])
