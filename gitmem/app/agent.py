@@ -74,7 +74,7 @@ def _memories_named(app: App, project: Project, name: str) -> list[Entry]:
 
 def _passage(app: App, project: Project, name: str) -> Hit:
     """Look up a passage of a chat. A passage of the project's docs or commits is refused."""
-    hit = browse.item(app.indexes.of(project.branch), name)
+    hit = browse.item(app.index_with_docs(project.branch), name)
     if hit.kind in CITED_KINDS:
         way = "Edit that file, or list it in .gitmemignore" if hit.kind == "doc" else "Revert or reword it"
         raise GitmemError(

@@ -21,6 +21,7 @@ from gitmem.store.store import Store
 
 if TYPE_CHECKING:
     from gitmem.capture.drain import Drain
+    from gitmem.index.index import Index
     from gitmem.index.indexes import Indexes
     from gitmem.rules.workspaces import Workspaces
     from gitmem.sync.sync import Synced
@@ -81,7 +82,12 @@ class App:
     def indexes(self) -> "Indexes":
         from gitmem.index.indexes import Indexes
 
-        return Indexes(self.store, self._update_knowledge_of)
+        return Indexes(self.store)
+
+    def index_with_docs(self, branch: str) -> "Index":
+        """Return a project's index, after reading what has changed in its docs and commit messages."""
+        self._update_knowledge_of(branch)
+        return self.indexes.of(branch)
 
     def visit(self, project: Project | None) -> Project | None:
         """Register the checkout that a command ran in, so that it has a rules file from now on."""

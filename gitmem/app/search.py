@@ -12,7 +12,7 @@ from gitmem.app.core import App
 from gitmem.app.reading import catalog_at
 from gitmem.dates import parse_time
 from gitmem.errors import GitmemError
-from gitmem.index.index import Progress
+from gitmem.index.index import Index, Progress
 from gitmem.index.items import ITEM_KINDS
 from gitmem.index.query import Hit, Query, order_named
 from gitmem.memory import browse, lookup
@@ -72,10 +72,7 @@ def search(app: App, project: Project | None, request: SearchRequest, progress: 
     )
     app.indexes.progress = progress
     scopes: list[Project | None] = [*projects] or [None]
-    indexes = [
-        app.indexes.at(catalog_at(app, each, request.at), each.branch if each else layout.GLOBAL)
-        for each in scopes
-    ]
+    indexes = [_index_at(app, each, request.at) for each in scopes]
     return _in_checkout(app, project, find.search(indexes, query))
 
 
@@ -87,7 +84,7 @@ def timeline(
     The centre is the item `anchor`, or else the best hit for `query`. With neither there is no centre, and the
     items are those of `chat`, or else the latest chats.
     """
-    index = app.indexes.of(project.branch)
+    index = app.index_with_docs(project.branch)
     chat = browse.item(index, chat).chat if chat else ""
     if anchor:
         centre = browse.item(index, anchor)
@@ -105,7 +102,7 @@ def timeline(
 
 def item(app: App, project: Project, name: str) -> FullItem:
     """Look up a memory, a passage or a chat by its id."""
-    index = app.indexes.of(project.branch)
+    index = app.index_with_docs(project.branch)
     (hit,) = _in_checkout(app, project, [browse.item(index, name)])
     if browse.is_chat_id(name, hit):
         parts = browse.taught_by(index, hit.chat, MOST_TAUGHT) + browse.of_chat(
@@ -123,6 +120,12 @@ def item(app: App, project: Project, name: str) -> FullItem:
 def why(app: App, project: Project, target: str, start: Path | None = None) -> reasoning.Reasons:
     """Find the memories and chats behind PATH or PATH:SYMBOL. A relative path starts at the folder `start`."""
     return reasoning.why(app.store.catalog, app.indexes.of(project.branch), project, target, start)
+
+
+def _index_at(app: App, project: Project | None, at: str | None) -> Index:
+    """Return a project's index as it is now, or one of its memory alone as it was at a past commit or time."""
+    catalog, branch = catalog_at(app, project, at), project.branch if project else layout.GLOBAL
+    return app.index_with_docs(branch) if catalog is app.store.catalog else app.indexes.at(catalog, branch)
 
 
 def _in_checkout(app: App, project: Project | None, hits: list[Hit]) -> list[Hit]:

@@ -30,7 +30,6 @@ class Index:
         self._catalog = catalog
         self._cache = Cache(file, versioned_schema())
         self.progress = progress
-        self.follow_checkouts: Callable[[], None] = lambda: None  # a search calls it first
 
     def use(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Bring the index up to date and call `work` on it. If it proves damaged, rebuild it and call again."""

@@ -1,4 +1,4 @@
-"""Where a project's index is. The prompt hook imports this."""
+"""Says where a project's index file is. It is apart from `index` so that the hooks can import it."""
 
 import os
 

@@ -12,7 +12,6 @@ def item(index: Index, given: str) -> Hit:
     """Look up a memory, a passage, a doc's section or a commit. A chat's id gives the first item of that chat."""
     name = given.strip("[]#` ").removeprefix("chat ")
     after = "\U0010ffff"  # sorts last, so that BETWEEN matches by prefix
-    index.follow_checkouts()
     found = select(index, "chat = ? AND position >= 0 ORDER BY position LIMIT 1", name)
     if not found and len(name) >= SHORTEST_ID:
         clause = "id BETWEEN ? AND ? GROUP BY id LIMIT 2"

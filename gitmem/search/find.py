@@ -22,7 +22,6 @@ def search(indexes: list[Index], query: Query) -> list[Hit]:
     query = _sanitized(query)
     hits: list[Hit] = []
     for at, index in enumerate({index.branch: index for index in indexes}.values()):
-        index.follow_checkouts()
         hits += index.use(partial(_search_one, index, query, at == 0))
     if tokens(query.text) and query.order == "relevance":
         hits.sort(key=lambda hit: -hit.score)

@@ -16,7 +16,10 @@ class Code:
     def __init__(self, rig, folder):
         self.rig, self.folder = rig, folder
         self.project = rig.core.visit_for_writing(rig.core.projects.at(folder))
-        self.index = rig.core.indexes.of(self.project.branch)
+
+    @property
+    def index(self):
+        return self.rig.core.index_with_docs(self.project.branch)
 
     def write(self, files):
         write_files(self.folder, files)
