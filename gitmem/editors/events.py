@@ -15,10 +15,10 @@ UNPROMPTED = "The editor resumed the agent."
 
 @dataclass
 class Activity:
-    """Part or all of a turn.
+    """Part or all of a turn: a prompt and what the agent did.
 
-    Its steps are raw: a command's detail is its whole output, an edit's is the new text, and the text of
-    to-dos is JSON, `{"merge": bool, "todos": [{"id", "content", "status"}]}`.
+    Its steps are raw: a command's detail is its whole output, an edit's is the new text, and the text of to-dos is
+    JSON, `{"merge": bool, "todos": [{"id", "content", "status"}]}`.
     """
 
     prompt: str = ""

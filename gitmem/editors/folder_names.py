@@ -1,4 +1,8 @@
-"""The names under `.cursor/projects`, which keep only the letters and digits of a workspace's path."""
+"""Converts between folders and the names that editors file their chats under.
+
+A name keeps only the letters and digits of a path, as in `.cursor/projects/home-me-shop-api`. Several folders may
+have the same name, so the way back is a search of the disk.
+"""
 
 import os
 import re
@@ -10,23 +14,25 @@ _MOST_UNSPELLED = 3  # folders in a row whose names leave no trace, such as thos
 
 
 def name_of(path: Path | str) -> str:
+    """Returns a folder's name."""
     return re.sub("[^A-Za-z0-9]+", "-", str(path)).strip("-")
 
 
 def name_above(transcript: Path) -> str:
-    """Empty if the file lies in no project folder of Cursor's."""
+    """Returns the name of the Cursor project folder that a transcript lies in, if any."""
     parts = transcript.parts
     places = range(len(parts) - 2, 1, -1)
     return next((parts[at - 1] for at in places if parts[at - 2 : at + 1 : 2] == _AROUND), "")
 
 
 def folders_named(name: str) -> list[Path]:
-    """Every folder on disk that Cursor would give this name."""
+    """Finds every folder on disk that has this name."""
     root = Path("/")
     if sys.platform == "win32":
         drive, _, name = name.partition("-")
         root = Path(f"{drive}:/")
     found: set[Path] = set()
+    # Each is a folder to search, the part of the name that is left, and a count for _MOST_UNSPELLED.
     pending = [(root, _folded(name), 0)] if name and root.is_absolute() else []
     while pending:
         folder, rest, unspelled = pending.pop()
@@ -42,11 +48,12 @@ def folders_named(name: str) -> list[Path]:
 
 
 def _children(folder: Path, rest: str) -> list[str]:
+    """Lists a folder or, where that is not allowed, the names that the rest of the path could start with."""
     try:
         return os.listdir(folder)
     except OSError:  # one may be allowed into a folder, yet not to list it
         words = rest.split("-") if rest else []
-        return list({mark.join(words[:end]) for end in range(1, len(words) + 1) for mark in "-_. "})
+        return list({separator.join(words[:end]) for end in range(1, len(words) + 1) for separator in "-_. "})
 
 
 def _folded(name: str) -> str:

@@ -13,8 +13,8 @@ from gitmem.git import ask
 
 
 @dataclass(frozen=True)
-class _Place:
-    """Where a file stands in its repository."""
+class _InRepository:
+    """Where a file stands in its repository, and that repository's info/exclude."""
 
     folder: Path  # The nearest one above the file that exists, so that git can run there.
     from_folder: str
@@ -23,8 +23,9 @@ class _Place:
 
 
 class GeneratedFile:
-    """Hidden through info/exclude and a .gitignore beside it: `npm pack` reads only the latter.
+    """A file in a workspace that must show neither in `git status` nor in a package.
 
+    It is hidden through info/exclude and through a .gitignore beside it, since `npm pack` reads only the latter.
     Make one for each operation, since it remembers what git said.
     """
 
@@ -37,11 +38,11 @@ class GeneratedFile:
         self._in_their_gitignore = patterns(self.path.name)[:1]
 
     def link(self) -> Path | None:
-        """The symlink, if any, between the workspace and the file."""
+        """Returns the symlink, if any, between the workspace and the file."""
         return next((step for step in reversed(self._steps) if _is_link(step)), None)
 
     def is_tracked(self, name: str | None = None) -> bool:
-        """Asks about the file, or about its sibling of that name. One deleted from disk counts."""
+        """Whether git tracks the file, or its sibling of that name. One that was deleted from disk counts."""
         if not (place := self._place):
             return False
         wanted = Path(place.from_folder).with_name(name or self.path.name).as_posix()
@@ -52,11 +53,11 @@ class GeneratedFile:
         return bool(listed)
 
     def is_surely_hidden(self) -> bool:
-        """Starts no git: a .gitignore of our own outranks every other rule."""
-        return holds(self._gitignore, self._in_our_gitignore)
+        """Whether our own .gitignore hides it. That outranks every other rule, so git need not be asked."""
+        return _has_block(self._gitignore, self._in_our_gitignore)
 
     def hide(self) -> bool:
-        """Call before writing. False if git would still show the file, because of the user's `!` rules."""
+        """Adds the ignore lines, before the file is written. Returns False if a `!` rule still shows it."""
         # One at a time, so that a workspace deleted meanwhile does not come back.
         for folder in reversed(self._steps[1:]):
             folder.mkdir(exist_ok=True)
@@ -64,12 +65,12 @@ class GeneratedFile:
             with suppress(OSError):  # With a read-only .git, the .gitignore may still do.
                 add(place.exclude, patterns(place.from_top))
         if self._may_edit_gitignore():
-            ours = self.is_surely_hidden() or is_ours(self._gitignore)
+            ours = self.is_surely_hidden() or _is_our_file(self._gitignore)
             add(self._gitignore, self._in_our_gitignore if ours else self._in_their_gitignore)
         return self._is_ignored()
 
     def unhide(self) -> bool:
-        """Whether there were any lines to take back."""
+        """Removes the ignore lines, and returns whether there were any."""
         self.remove_leftovers()  # they are about to lose their cover
         removed = False
         if self._may_edit_gitignore():
@@ -80,7 +81,7 @@ class GeneratedFile:
         return removed
 
     def remove_leftovers(self) -> None:
-        """A write that was killed leaves its temporary file."""
+        """Deletes the temporary files that a killed write has left."""
         for leftover in self.path.parent.glob(_temporary(self.path.name, "*")):
             leftover.unlink(missing_ok=True)
 
@@ -101,7 +102,7 @@ class GeneratedFile:
         return all(ask(place.folder, "check-ignore", "-q", "--", f"./{name}") is not None for name in names)
 
     @cached_property
-    def _place(self) -> _Place | None:
+    def _place(self) -> _InRepository | None:
         # Asked from as far down as possible, since `.cursor` may be a repository of its own.
         folder = next(above for above in self.path.parents if above.is_dir())
         # The first answer keeps a leading space in the prefix from being stripped.
@@ -115,12 +116,14 @@ class GeneratedFile:
         if exclude is None:
             raise _unreadable(folder)
         relative = self.path.relative_to(folder).as_posix()
-        return _Place(folder, relative, prefix + relative, Path(os.path.normpath(folder.resolve() / exclude)))
+        return _InRepository(
+            folder, relative, prefix + relative, Path(os.path.normpath(folder.resolve() / exclude))
+        )
 
 
 def patterns(relative: str) -> list[str]:
-    """Ignore patterns for a file and for what `write_atomically` puts beside it."""
-    escaped = "/" + literal(relative)
+    """Returns the ignore patterns for a file and for the temporary file that `write_atomically` puts beside it."""
+    escaped = "/" + _escaped(relative)
     return [escaped, _temporary(escaped, "*")]
 
 
@@ -131,6 +134,7 @@ def _is_link(path: Path) -> bool:
 
 @contextmanager
 def explaining_disk_errors(path: Path) -> Iterator[None]:
+    """Turns an OSError into an error that names the path and the next step."""
     try:
         yield
     except OSError as error:
@@ -144,8 +148,8 @@ def _temporary(path: str, middle: str) -> str:
     return f"{folder}{slash}.{name}.{middle}.tmp"
 
 
-def _another_worktree_has(place: _Place) -> bool:
-    """Worktrees share one info/exclude."""
+def _another_worktree_has(place: _InRepository) -> bool:
+    """Whether another worktree has the file too, and so needs the lines in the shared info/exclude."""
     ours = (place.folder / place.from_folder).resolve()
     listed = ask(place.exclude.parent.parent, "worktree", "list", "--porcelain") or ""
     tops = [line.removeprefix("worktree ") for line in listed.split("\n") if line.startswith("worktree ")]
@@ -162,8 +166,8 @@ def _is_submodule(folder: Path) -> bool:
 
 
 def _looks_like_checkout(folder: Path) -> bool:
-    marks = (above / ".git" for above in (folder.resolve(), *folder.resolve().parents))
-    return any(os.path.isfile(mark) or os.path.isfile(mark / "HEAD") for mark in marks)
+    gits = (above / ".git" for above in (folder.resolve(), *folder.resolve().parents))
+    return any(os.path.isfile(git) or os.path.isfile(git / "HEAD") for git in gits)
 
 
 def _unreadable(folder: Path) -> GitmemError:
@@ -173,27 +177,29 @@ def _unreadable(folder: Path) -> GitmemError:
     )
 
 
-# Tells our lines from the same lines written by the user.
+# The rest of this file edits ignore files. Our lines go in as a block under this heading, which tells them
+# from the same lines written by the user.
 _HEADING = b"# Added by gitmem; `gitmem uninstall` takes it back."
 
 
-def literal(path: str) -> str:
-    """The pattern that matches this path and no other."""
+def _escaped(path: str) -> str:
+    """Returns the ignore pattern that matches this path and no other."""
     escaped = re.sub(r"[\\*?\[]", r"\\\g<0>", path)
     return re.sub(r"[\r\n]", "?", escaped)  # A pattern cannot hold a line break.
 
 
-def holds(file: Path, patterns: Sequence[str]) -> bool:
+def _has_block(file: Path, patterns: Sequence[str]) -> bool:
     return file.is_file() and _find(patterns, file.read_bytes()) is not None
 
 
-def is_ours(file: Path) -> bool:
-    """Whether gitmem made the file, or would."""
+def _is_our_file(file: Path) -> bool:
+    """Whether gitmem made an ignore file, or would."""
     return not file.exists() or file.read_bytes().startswith(_HEADING)
 
 
 def add(file: Path, patterns: Sequence[str]) -> None:
-    if holds(file, patterns):
+    """Appends a block of patterns to an ignore file, unless it is there."""
+    if _has_block(file, patterns):
         return
     file.parent.mkdir(parents=True, exist_ok=True)
     # The line break ends an unfinished last line, and its absence tells `remove` that the file is ours.
@@ -203,8 +209,8 @@ def add(file: Path, patterns: Sequence[str]) -> None:
 
 
 def remove(file: Path, patterns: Sequence[str]) -> bool:
-    """Restores the bytes from before `add`. Whether there was anything to take back."""
-    if not holds(file, patterns):
+    """Restores an ignore file's bytes from before `add`, and returns whether the block was there."""
+    if not _has_block(file, patterns):
         return False
     content = file.read_bytes()
     made_by_us = content.startswith(_HEADING)

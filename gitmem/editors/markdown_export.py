@@ -1,4 +1,4 @@
-"""Chats saved as Markdown, by SpecStory or by Cursor's Export Chat."""
+"""Reads chats that were saved as Markdown, by SpecStory or by Cursor's Export Chat."""
 
 import html
 import re
@@ -27,7 +27,7 @@ _EXPORTED = re.compile(
 _FENCE = re.compile(r"(`{3,}|~{3,})([^`]*)")
 _TOOL = re.compile(r'data-tool-name="([^"]+)"|Tool use: \*\*([^*]+)\*\*')
 _FILE = re.compile(r"(Edit|Read) file: ([^<\n]+)")
-_ASIDES = {"<tool-use": "</tool-use>", "<think": "</think>", "<details": "</details>"}
+_ENCLOSING_TAGS = {"<tool-use": "</tool-use>", "<think": "</think>", "<details": "</details>"}
 
 
 @dataclass
@@ -51,8 +51,8 @@ def read(path: Path) -> Transcript:
     (_, _, opening), *messages = _messages(_pieces(text.split("\n"), speaker), speaker, ruled=bool(exported))
     preamble = _joined(opening)
     session = _SESSION.search(preamble)
-    host = session[1].lower().partition(" ")[0] if session else "cursor"
-    transcript = Transcript(session[2] if session else path.stem, host, [])
+    editor = session[1].lower().partition(" ")[0] if session else "cursor"
+    transcript = Transcript(session[2] if session else path.stem, editor, [])
     said = _export_time(exported[1]) if exported else _time(preamble) or _time(path.name)
     for role, about, pieces in messages:
         if "sidechain" in about.lower():  # a subagent's
@@ -75,6 +75,7 @@ def _is_command(prompt: str) -> bool:
 
 
 def _pieces(lines: list[str], speaker: re.Pattern[str]) -> list[_Piece]:
+    """Groups lines so that each fenced block is one piece, and what is in it cannot pass for a speaker's name."""
     closings = _closings(lines, speaker)
     pieces, at = [], 0
     while at < len(lines):
@@ -87,24 +88,27 @@ def _pieces(lines: list[str], speaker: re.Pattern[str]) -> list[_Piece]:
 
 
 def _closings(lines: list[str], speaker: re.Pattern[str]) -> dict[int, int]:
-    """The last line of each fenced block, by its first. One that was left open swallows no later message."""
+    """Maps the first line of each fenced block to its last. A block left open swallows no later message."""
     closings = {}
-    opened, mark, has_speaker = 0, "", False
+    opened, sign, has_speaker = 0, "", False
     for at, line in enumerate(lines):
         fence = _FENCE.fullmatch(line.rstrip())
         if not fence:
             has_speaker = has_speaker or bool(speaker.fullmatch(line))
-        elif not mark or (has_speaker and fence[2] and fence[1] == mark):
-            opened, mark, has_speaker = at, fence[1], False
-        elif fence[1].startswith(mark) and not fence[2]:
-            closings[opened], mark = at, ""
+        elif not sign or (has_speaker and fence[2] and fence[1] == sign):
+            opened, sign, has_speaker = at, fence[1], False
+        elif fence[1].startswith(sign) and not fence[2]:
+            closings[opened], sign = at, ""
     return closings
 
 
 def _messages(
     pieces: list[_Piece], speaker: re.Pattern[str], ruled: bool
 ) -> list[tuple[str, str, list[_Piece]]]:
-    """First what precedes them. With `ruled`, a speaker's name counts only after a horizontal rule."""
+    """Splits pieces into messages: the speaker, the rest of that line, and the body.
+
+    The first is what precedes all speakers. With `ruled`, a speaker's name counts only after a horizontal rule.
+    """
     messages: list[tuple[str, str, list[_Piece]]] = [("", "", [])]
     previous = ""
     for piece in pieces:
@@ -121,13 +125,13 @@ def _joined(pieces: list[_Piece]) -> str:
 
 
 def _add_work(turn: Activity, pieces: list[_Piece]) -> None:
-    """Rules part prose from tool calls, and tags enclose reasoning and the newer tool calls."""
+    """Adds an agent's message to a turn. Horizontal rules and tags separate its prose from its tool calls."""
     parts: list[list[_Piece]] = [[]]
     closing = ""
     for piece in pieces:
         line = piece.text.strip() if piece.code is None else ""
         if not closing:
-            closing = next((end for start, end in _ASIDES.items() if line.startswith(start)), "")
+            closing = next((end for start, end in _ENCLOSING_TAGS.items() if line.startswith(start)), "")
             if closing or line == "---":
                 parts.append([])
         if closing or line != "---":
@@ -144,6 +148,7 @@ def _add_work(turn: Activity, pieces: list[_Piece]) -> None:
 
 
 def _add_tool(turn: Activity, part: list[_Piece]) -> None:
+    """Adds a tool call, in any of the forms that SpecStory's versions write."""
     outside = _joined([piece for piece in part if piece.code is None])
     blocks = [piece.code for piece in part if piece.code is not None]
     inline = re.search(r"(?m)^ ?`(.+)`\s*$", outside)
@@ -178,13 +183,16 @@ def _time(text: str) -> str:
 
 
 def _export_time(text: str) -> str:
-    """Written in the user's locale. The one that puts the month first uses slashes and no leading zeros."""
+    """Parses the time of a Cursor export, which is in the user's locale.
+
+    The locale that puts the month first is told by its slashes and its lack of leading zeros.
+    """
     with suppress(ValueError, OverflowError, OSError):
         if found := _EXPORTED.match(text):
-            first, mark, second, third, hour, minute, half, hours, minutes = found.groups()
+            first, sign, second, third, hour, minute, half, hours, minutes = found.groups()
             if len(first) == 4:
                 year, month, day = first, second, third
-            elif int(second) > 12 or (mark == "/" and int(first) <= 12 and "0" not in (first[0], second[0])):
+            elif int(second) > 12 or (sign == "/" and int(first) <= 12 and "0" not in (first[0], second[0])):
                 year, month, day = third, first, second
             else:
                 year, month, day = third, second, first

@@ -1,4 +1,4 @@
-"""Transcripts that have a JSON object on each line, compressed or not."""
+"""Reads transcripts that have a JSON object, a row, on each line. They may be compressed with Zstandard."""
 
 import mmap
 import sys
@@ -38,12 +38,13 @@ def _opened(path: Path) -> Iterator[IO[str]]:
 
 
 def start_of(path: Path) -> str:
+    """Returns the start of a file, for recognising its format."""
     with _opened(path) as text:
         return text.read(START)
 
 
 def rows(path: Path, damaged: list[int], tail: int = 0) -> Iterator[dict[str, Any]]:
-    """The numbers of the lines that cannot be read are added to `damaged`.
+    """Yields a file's rows, and adds the numbers of the lines that cannot be read to `damaged`.
 
     With `tail`, only the first row, which may describe the chat, and the rows in the last so many bytes are read.
     """
@@ -70,9 +71,9 @@ def rows(path: Path, damaged: list[int], tail: int = 0) -> Iterator[dict[str, An
                 text.readline(MAX_LINE)  # the rest of the line in which that falls
 
 
-def last_row_with(path: Path, *marks: str) -> dict[str, Any]:
+def last_row_with(path: Path, *texts: str) -> dict[str, Any]:
     """Finds the last row that holds all these texts, by searching back for the first. Empty if there is none."""
-    wanted = [mark.encode(errors="replace") for mark in marks]
+    wanted = [text.encode(errors="replace") for text in texts]
     with suppress(OSError, ValueError, FormatError):
         if path.is_file():
             with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
@@ -80,13 +81,13 @@ def last_row_with(path: Path, *marks: str) -> dict[str, Any]:
                 while (at := data.rfind(wanted[0], 0, start)) >= 0:
                     start, end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at)
                     line = data[start : end if end >= 0 else None]
-                    if all(mark in line for mark in wanted):
+                    if all(text in line for text in wanted):
                         return parse_object(line.decode("utf-8-sig", errors="replace"))
     return {}
 
 
 def time_in(text: str) -> str:
-    """Empty unless it is an ISO time."""
+    """Returns an ISO time as a stamp, or nothing if it is not one."""
     try:
         moment = datetime.fromisoformat(text)
         return stamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))

@@ -1,4 +1,7 @@
-"""The rules file on disk: there for Cursor, invisible to git and to packaging tools."""
+"""Writes and removes a workspace's rules file, keeping it invisible to git and to packaging tools.
+
+Every workspace gets one, at the path that Cursor loads. The other editors are given the same text by a hook.
+"""
 
 import re
 from pathlib import Path
@@ -16,7 +19,7 @@ _GENERATED = re.compile(rb"(?:\xef\xbb\xbf)?---\r?\n(?:(?!---).*\n)*?description
 
 
 def write_rules(workspace: Path, text: str) -> bool:
-    """Whether the file changed. It gets `text_for` the workspace; one that is gone is not made again."""
+    """Writes `text_for` the workspace, and returns whether the file changed. A deleted workspace stays deleted."""
     rules = GeneratedFile(workspace, RULES_PATH)
     with explaining_disk_errors(rules.path):
         if not workspace.is_dir():
@@ -33,18 +36,18 @@ def write_rules(workspace: Path, text: str) -> bool:
 
 
 def text_for(workspace: Path, text: str) -> str:
-    """Where a package would carry the file, it holds no memory. The prompt hook then brings the rest."""
+    """Returns the text to write: no memory where a package would carry the file. The prompt hook then brings it."""
     return _tools_only() if exposures(workspace, RULES_PATH) else text
 
 
 def packaging_has_changed(workspace: Path) -> bool:
-    """The file holds memory that would now be published, or lacks memory that no longer would."""
+    """Whether the file holds memory that would now be published, or lacks memory that no longer would."""
     written = read(workspace / RULES_PATH)
     return bool(written) and (written == _tools_only()) != bool(exposures(workspace, RULES_PATH))
 
 
 def why_reduced(workspace: Path) -> str:
-    """Empty where the file is whole."""
+    """Tells the user why the file holds no memory, and what to do. Empty where the file is whole."""
     found = exposures(workspace, RULES_PATH)
     if not found or read(workspace / RULES_PATH) != _tools_only():
         return ""
@@ -56,19 +59,23 @@ def why_reduced(workspace: Path) -> str:
 
 
 def _tools_only() -> str:
-    """The template without what names the project."""
+    """Returns the reduced text: the template without the lines that name the project or hold memory."""
     template = (shipped("templates") / "rules.mdc").read_text(encoding="utf-8")
     return re.sub(r"(?m)^.*\$.*\n", "", template.replace(" from $branch", ""))
 
 
 def remove_rules(workspace: Path) -> bool:
-    """Whether there was anything of ours. What is tracked, linked or the user's own stays."""
+    """Removes the file and its ignore lines, and returns whether there were any.
+
+    A file that is tracked, linked or the user's own stays.
+    """
     rules = GeneratedFile(workspace, RULES_PATH)
     with explaining_disk_errors(rules.path):
         return workspace.is_dir() and _take_back(rules)
 
 
 def _read_ours(rules: GeneratedFile) -> bytes | None:
+    """Returns the file's content, or None if it is missing. Refuses a link, or a file that gitmem did not write."""
     if link := rules.link():
         raise GitmemError(
             f"{link} is a symlink, and gitmem does not write through one. "

@@ -1,4 +1,4 @@
-"""Tool calls as steps. The names are Cursor's, in all their spellings; other editors translate to them."""
+"""Translates tool calls to steps. The tools' names are Cursor's, and other editors translate theirs to those."""
 
 import json
 from itertools import islice
@@ -16,7 +16,7 @@ _TODO = ("todowrite", "todo_write", "updatetodos")
 
 
 def add_call(activity: Activity, name: str, arguments: dict[str, Any]) -> Step | None:
-    """Record a tool call, and return its step if it is of a kind that is kept."""
+    """Records a tool call in an activity, and returns its step if it is of a kind that is kept."""
     path = text_in(arguments, "file_path", "path", "target_file", "target_notebook")
     if place := path or text_in(arguments, "cwd", "working_directory"):
         activity.paths.append(local_path(place))
@@ -45,7 +45,7 @@ def discard(activity: Activity, step: Step) -> None:
 
 
 def paths_among(arguments: dict[str, Any]) -> list[str]:
-    """Any short text that an MCP tool was given may name a file."""
+    """Returns the short texts among an MCP tool's arguments, any of which may name a file."""
     return [local_path(text) for text in islice(texts_in(arguments), MOST_ARGUMENTS) if len(text) < 300]
 
 

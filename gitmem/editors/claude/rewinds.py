@@ -13,20 +13,19 @@ _START = -1
 
 
 class Rewinds:
-    """Is shown every row in order. Turns are numbered from 0, as `begin_turn` is called."""
+    """Works out which turns were rewound, from every row in order. Turns are numbered from 0."""
 
     def __init__(self) -> None:
-        self.lacks_parent = (
-            False  # if only the file's end is being read, a rewind may have gone back before it
-        )
-        self._standing: list[int] = []
+        # If only the file's end is being read, a rewind may have gone back before it.
+        self.lacks_parent = False
+        self._standing: list[int] = []  # the turns that have not been rewound
         self._rewound: set[int] = set()
         self._count = 0
         self._turn_of: dict[str, int] = {}  # by a row's uuid
         self._first_since_compaction = 0
         self._position = 0  # Claude Code's own number for the last turn, in versions that give one
-        self._has_links = False
-        self._is_shared = False
+        self._has_links = False  # some row has named a parent that is known
+        self._is_shared = False  # the chat is open in two windows
 
     @property
     def rewound(self) -> set[int]:
@@ -60,7 +59,7 @@ class Rewinds:
         return self._standing[-1] if self._standing else _START
 
     def _check_parent(self, row: Row) -> None:
-        """The first turns are excused, since reading may have begun in the middle of one."""
+        """Notes a row whose parent is unknown. The first turns are excused: reading may have begun in one."""
         if self._count > 2 and "parentUuid" in row and row.get("subtype") != "compact_boundary":
             self.lacks_parent |= text_in(row, "parentUuid") not in self._turn_of
 
@@ -69,6 +68,7 @@ class Rewinds:
             self._turn_of[name] = turn
 
     def _turn_before(self, row: Row) -> int:
+        """Returns the last turn that a new prompt keeps."""
         parent, position = text_in(row, "parentUuid"), object_in(row.get("turnPosition")).get("turnIndex")
         previous, self._position = self._position, position if isinstance(position, int) else 0
         if previous and self._position == 1:  # a rewound first prompt stays the parent of the next one

@@ -20,7 +20,7 @@ _CREATED_TASK = re.compile(r"Task #(\w+) created")
 
 
 @dataclass
-class Call:
+class ClaudeCall:
     """A tool call that waits for its result."""
 
     activity: Activity
@@ -29,7 +29,7 @@ class Call:
     step: Step | None
 
 
-def start(activity: Activity, name: str, arguments: dict[str, Any], cwd: str) -> Call:
+def start(activity: Activity, name: str, arguments: dict[str, Any], cwd: str) -> ClaudeCall:
     """Records a tool call in the activity."""
     known_as, given = name, arguments
     if name.startswith("mcp__"):
@@ -43,10 +43,10 @@ def start(activity: Activity, name: str, arguments: dict[str, Any], cwd: str) ->
         given = arguments | {"new_string": "\n".join(written)}
     elif name == "NotebookEdit":
         known_as, given = "Write", {"path": arguments.get("notebook_path")}
-    return Call(activity, name, arguments, tool_calls.add_call(activity, known_as, given))
+    return ClaudeCall(activity, name, arguments, tool_calls.add_call(activity, known_as, given))
 
 
-def finish(call: Call, result: str, details: dict[str, Any], failed: bool) -> None:
+def finish(call: ClaudeCall, result: str, details: dict[str, Any], failed: bool) -> None:
     """Records a call's result. `result` is the text for the model, and `details` the tool's own object."""
     step = call.step
     if step is None:
@@ -79,7 +79,7 @@ def text_of(result: object) -> str:
     return "\n".join(blocks) if blocks else as_text(result)
 
 
-def _has_passed(call: Call, result: str, details: dict[str, Any]) -> bool:
+def _has_passed(call: ClaudeCall, result: str, details: dict[str, Any]) -> bool:
     is_running = tool_calls.runs_in_background(call.arguments) or _STILL_RUNNING.match(result)
     return not is_running and not any(details.get(name) for name in _NO_EXIT_CODE)
 
@@ -93,7 +93,7 @@ def _answers(details: dict[str, Any]) -> list[str]:
     return answers
 
 
-def _add_task(call: Call, result: str, details: dict[str, Any]) -> None:
+def _add_task(call: ClaudeCall, result: str, details: dict[str, Any]) -> None:
     """The task tools change one item of the to-do list. A new item's id is only in the result."""
     if call.name == "TaskCreate":
         created = _CREATED_TASK.match(result)

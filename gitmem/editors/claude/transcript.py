@@ -1,4 +1,4 @@
-"""Reads Claude Code's transcripts."""
+"""Claude Code's `Transcripts`."""
 
 import os
 import re
@@ -51,7 +51,7 @@ def is_headless(entrypoint: str) -> bool:
 
 
 def read(path: Path, tail: int = 0) -> Transcript:
-    reader = _Reader()
+    reader = _TranscriptReader()
     for row in rows(path, reader.transcript.damaged_lines, tail):
         reader.add(row)
     transcript = reader.finish()
@@ -59,13 +59,15 @@ def read(path: Path, tail: int = 0) -> Transcript:
     return transcript
 
 
-class _Reader:
+class _TranscriptReader:
+    """Builds a transcript from a file's rows, which it is given in order."""
+
     def __init__(self) -> None:
         self.transcript = Transcript("", "claude", [], is_append_only=True)
         self._turns: list[Activity] = []  # also the rewound ones
         self._kept_if_answered: set[int] = set()  # commands and notices, which may set no agent to work
         self._rewinds = Rewinds()
-        self._calls: dict[str, tools.Call] = {}
+        self._calls: dict[str, tools.ClaudeCall] = {}
         self._seen: set[str] = set()
         self._saw_subagent = False
 
@@ -103,6 +105,7 @@ class _Reader:
         return transcript
 
     def _note_chat(self, row: Row) -> None:
+        """Notes the chat's id and folder, and the chat that it was forked from."""
         transcript, chat = self.transcript, text_in(row, "sessionId")
         transcript.folder = transcript.folder or workspace_of(text_in(row, "cwd"))
         # /branch marks the rows that it copies. Other forks leave the old id in one field or the other.
@@ -113,6 +116,7 @@ class _Reader:
         transcript.chat = chat or transcript.chat
 
     def _add_message(self, row: Row, text: str) -> None:
+        """Adds a row in the user's role, which may be a prompt, a notice or an interruption."""
         author, said = _author_of(row), time_in(text_in(row, "timestamp"))
         prompt_id = text_in(row, "turnPromptId", "promptId")  # a fork overwrites the second
         prompt = notices.typed_part(text) if _is_typed(row) else notices.request_in(text)
@@ -186,7 +190,7 @@ def _author_of(row: Row) -> Author:
     return "headless" if is_scripted or is_headless(entrypoint) else "user"
 
 
-def _feedback(row: Row, call: tools.Call, error: str) -> str:
+def _feedback(row: Row, call: tools.ClaudeCall, error: str) -> str:
     """Returns what the user typed when allowing or refusing a tool."""
     if _author_of(row) == "headless":  # a program answered the permission request
         return ""

@@ -82,6 +82,7 @@ def registered_server(workspace: Path | None = None) -> dict[str, Any] | None:
 
 
 def user_config() -> TomlSettings:
+    """Opens the user's config.toml."""
     return TomlSettings(codex_home() / "config.toml")
 
 

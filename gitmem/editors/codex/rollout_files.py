@@ -15,6 +15,7 @@ _DAYS = "[0-9][0-9][0-9][0-9]/[0-9][0-9]/[0-9][0-9]"
 
 
 def chat_of(path: Path) -> str:
+    """Returns the id of the chat that a file's name gives."""
     name = _NAME.fullmatch(path.name)
     return name[1] if name else path.name.partition(".")[0][-36:]
 
@@ -35,7 +36,7 @@ def parts_of(path: Path) -> list[Path]:
 
 @lru_cache(maxsize=4096)
 def _listing(folder: Path, changed: int) -> dict[str, dict[str, Path]]:
-    """Each chat's files by part. An import asks once per chat, so a folder is listed again only if it changed."""
+    """Lists each chat's files by part. `changed` is only the cache's key, since an import asks once per chat."""
     chats: dict[str, dict[str, Path]] = defaultdict(dict)
     for name in filter(None, map(_NAME.fullmatch, sorted(os.listdir(folder)))):
         chats[name[1]].setdefault(name[2] or "", folder / name[0])

@@ -26,7 +26,7 @@ _STOPPED = (124, -1)
 
 
 @dataclass
-class Call:
+class CodexCall:
     """A tool call that waits for its result. A patch has a step for each file."""
 
     activity: Activity
@@ -35,7 +35,7 @@ class Call:
     steps: list[Step] = field(default_factory=list)
 
 
-def start(activity: Activity, name: str, arguments: dict[str, Any], cwd: str) -> Call:
+def start(activity: Activity, name: str, arguments: dict[str, Any], cwd: str) -> CodexCall:
     """Records a tool call in the activity."""
     known = len(activity.steps)
     command = command_in(arguments)
@@ -56,10 +56,10 @@ def start(activity: Activity, name: str, arguments: dict[str, Any], cwd: str) ->
         pass  # only its result matters
     elif "__" in name:
         tool_calls.add_call(activity, "MCP:" + name.rpartition("__")[2], arguments)
-    return Call(activity, name, arguments, activity.steps[known:])
+    return CodexCall(activity, name, arguments, activity.steps[known:])
 
 
-def finish(call: Call, result: object) -> None:
+def finish(call: CodexCall, result: object) -> None:
     """Records the result that the model was given. Without an exit code, a command's outcome stays unknown."""
     fields = object_in(result)
     code = object_in(fields.get("metadata")).get("exit_code")
@@ -80,7 +80,7 @@ def finish(call: Call, result: object) -> None:
             tool_calls.discard(call.activity, step)
 
 
-def start_from_item(activity: Activity, item: dict[str, Any], cwd: str) -> Call:
+def start_from_item(activity: Activity, item: dict[str, Any], cwd: str) -> CodexCall:
     """Records a call that a rollout has only as a finished item, as it has all calls made in code mode."""
     if "changes" in item:
         known = len(activity.steps)
@@ -92,7 +92,7 @@ def start_from_item(activity: Activity, item: dict[str, Any], cwd: str) -> Call:
             _add_edit(activity, os.path.join(cwd, path), "" if moved_to else added)
             if moved_to:
                 _add_edit(activity, os.path.join(cwd, moved_to), added)
-        return Call(activity, "apply_patch", {}, activity.steps[known:])
+        return CodexCall(activity, "apply_patch", {}, activity.steps[known:])
     if "command" in item:
         folder = text_in(item, "cwd")
         folder = unquote(folder.removeprefix("file://")) if folder.startswith("file://") else folder
@@ -101,7 +101,7 @@ def start_from_item(activity: Activity, item: dict[str, Any], cwd: str) -> Call:
     return start(activity, f"mcp__{text_in(invocation, 'tool')}", object_in(invocation.get("arguments")), cwd)
 
 
-def finish_from_item(call: Call, item: dict[str, Any]) -> None:
+def finish_from_item(call: CodexCall, item: dict[str, Any]) -> None:
     """Records the result as Codex itself saw it."""
     status = item.get("status")
     failed = status in ("failed", "declined") or item.get("success") is False
@@ -121,6 +121,7 @@ def finish_from_item(call: Call, item: dict[str, Any]) -> None:
 
 
 def set_exit_code(step: Step, code: object) -> None:
+    """Sets a command's outcome from its exit code, if there is one."""
     if type(code) is int and code in _STOPPED:
         step.outcome = "interrupted"
     elif type(code) is int and abs(code) < 2**33:

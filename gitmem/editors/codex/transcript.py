@@ -1,4 +1,7 @@
-"""Reads Codex's rollouts. Prompts and replies come from its events, since its messages include injected text."""
+"""Codex's `Transcripts`, which it calls rollouts.
+
+Prompts and replies are taken from a rollout's events, since its messages include text that Codex injected.
+"""
 
 import os
 import re
@@ -72,7 +75,7 @@ def author_of(turn: Row, session: Row) -> Author:
 
 def read(path: Path, tail: int = 0) -> Transcript:
     """Reads the chat that a file is part of. If it has several files, they are read whole despite `tail`."""
-    reader, parts = _Reader(), list(rollout_files.parts_of(path))
+    reader, parts = _RolloutReader(), list(rollout_files.parts_of(path))
     for part in parts:
         try:
             damaged = reader.transcript.damaged_lines if part == path else []
@@ -92,7 +95,9 @@ class _Start(NamedTuple):
     damaged_lines: int  # how many came before
 
 
-class _Reader:
+class _RolloutReader:
+    """Builds a transcript from the rows of a chat's files, which it is given in order."""
+
     def __init__(self) -> None:
         self.transcript = Transcript("", "codex", [], is_append_only=True)
         self._starts: list[_Start] = []  # one for each turn
@@ -100,7 +105,7 @@ class _Reader:
         self._started: Row = {}  # the `task_started` event of the running turn
         self._ended: set[str] = set()
         self._cwd = ""
-        self._calls: dict[str, tools.Call] = {}
+        self._calls: dict[str, tools.CodexCall] = {}
 
     def add_file(self, parsed: Iterable[Row]) -> None:
         for at, row in enumerate(parsed):
@@ -124,7 +129,7 @@ class _Reader:
         transcript.forked_from = "" if session.get("history_base") else text_in(session, "forked_from_id")
 
     def _continue(self, row: Row, session: Row) -> None:
-        """A later part numbers its rows on from the last one that the user kept."""
+        """Begins a later file, whose rows are numbered on from the last one that the user kept."""
         kept = object_in(session.get("history_base")).get("end_ordinal_exclusive", row.get("ordinal"))
         if isinstance(kept, int):
             self._rewind(sum(0 <= kept <= start.ordinal for start in self._starts))
@@ -137,7 +142,7 @@ class _Reader:
         self._started = {}
 
     def _roll_back(self, prompts: object) -> None:
-        """Older versions record a rewind as a number of prompts.
+        """Rewinds by a number of prompts, as older versions record it.
 
         A damaged line may have been one of those, so it counts as one: too few is better than the wrong turn.
         """
@@ -184,7 +189,7 @@ class _Reader:
             tools.finish(call, payload.get("output"))
 
     def _add_finished_call(self, row: Row, item: Row) -> None:
-        """A call outside code mode has a row of its own too, under the same id."""
+        """Adds a call's result. A call outside code mode had a row of its own before, under the same id."""
         if item.get("source") == "user_shell":
             return
         call = self._calls.pop(text_in(item, "id", "call_id"), None)

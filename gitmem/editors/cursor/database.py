@@ -1,4 +1,8 @@
-"""The chats in Cursor's `state.vscdb`. It is huge and holds login tokens, so it is read in place and by key."""
+"""Cursor's `ChatDatabase`, the file `state.vscdb`.
+
+It is huge and holds login tokens, so it is read in place and by key. Cursor calls a chat a composer, and a message
+a bubble.
+"""
 
 import json
 import os
@@ -43,7 +47,7 @@ def recognises(path: Path) -> bool:
 
 
 def chats(path: Path) -> tuple[list[ListedChat], list[str]]:
-    """Those that have messages, and the ids of those that are damaged."""
+    """Returns the chats that have messages, and the ids of those that are damaged."""
     by_workspace, by_chat = _older_folders(path.parent.parent / "workspaceStorage")
     listed, damaged = [], []
     with _opened(path) as db:
@@ -75,7 +79,7 @@ def chats(path: Path) -> tuple[list[ListedChat], list[str]]:
 
 
 def read(path: Path, chat: str) -> Transcript:
-    """Its `damaged_lines` are the numbers of the messages that could not be read."""
+    """Reads one chat. Its `damaged_lines` are the numbers of the messages that could not be read."""
     transcript = Transcript(chat, "cursor", [])
     with _opened(path) as db:
         data = parse_object(_value(db, f"composerData:{chat}"))
@@ -119,7 +123,7 @@ def _add_work(turn: Activity, bubble: dict[str, Any]) -> None:
 
 
 def _order(db: sqlite3.Connection, chat: str, data: dict[str, Any]) -> list[Any]:
-    """The messages' headers or, in the oldest form, the messages themselves."""
+    """Returns a chat's message headers in order or, in the oldest layout, the messages themselves."""
     try:
         chunks = [json.loads(chunk, strict=False) for _, chunk in _under(db, f"composerConvHeaders:{chat}")]
     except (ValueError, RecursionError):
@@ -132,6 +136,7 @@ def _order(db: sqlite3.Connection, chat: str, data: dict[str, Any]) -> list[Any]
 
 
 def _listing_of(db: sqlite3.Connection, chat: str) -> dict[str, Any]:
+    """Returns a chat's row in the table of headers, which only newer versions have."""
     if not _has_table(db, "composerHeaders"):
         return {}
     found = db.execute("SELECT * FROM composerHeaders WHERE composerId = ?", (chat,))
@@ -139,7 +144,7 @@ def _listing_of(db: sqlite3.Connection, chat: str) -> dict[str, Any]:
 
 
 def _older_folders(storage: Path) -> tuple[dict[str, str], dict[str, str]]:
-    """The folder of each workspace id, and of each chat that one workspace alone lists."""
+    """Reads the per-workspace files, for the folder of each workspace id and of each chat that only one lists."""
     by_workspace: dict[str, str] = {}
     by_chat: dict[str, str] = {}
     for file in storage.glob("*/workspace.json"):
@@ -156,7 +161,7 @@ def _older_folders(storage: Path) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def _folder(uri: object) -> str:
-    """One on another machine keeps its scheme, so that it is not taken for a folder here."""
+    """Converts a URI to a folder. One on another machine keeps its scheme, so that it is not taken for local."""
     if isinstance(uri, dict):
         path, scheme = local_path(text_in(uri, "fsPath", "path")), text_in(uri, "scheme")
     elif isinstance(uri, str):
@@ -181,7 +186,7 @@ def _time(value: object) -> str:
 
 
 def _under(db: sqlite3.Connection, prefix: str) -> Iterator[tuple[str, str]]:
-    """A range uses the index, where LIKE would read the whole table."""
+    """Yields the rows whose keys have a prefix. A range uses the index, where LIKE would read the whole table."""
     columns = "key, coalesce(CAST(value AS TEXT), '')"
     query = f"SELECT {columns} FROM cursorDiskKV WHERE key > ? AND key < ? ORDER BY key"
     return db.execute(query, (f"{prefix}:", f"{prefix};"))
@@ -204,7 +209,10 @@ def _header(path: Path) -> bytes:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
-    """With the editor closed there is no WAL, and even a read-only connection would leave one behind."""
+    """Opens the database without writing beside it.
+
+    With the editor closed there is no write-ahead log, and even a read-only connection would leave one behind.
+    """
     path = path.resolve()
     is_closed = _header(path)[18:19] == _USES_WAL and not os.path.exists(f"{path}-wal")
     address = f"{path.as_uri()}?mode=ro{'&immutable=1' if is_closed else ''}"

@@ -120,6 +120,7 @@ def _commands(settings: Settings) -> dict[str, str]:
 
 
 def _register(settings: Settings, wanted: dict[str, dict[str, Any]]) -> None:
+    """Makes our hooks exactly the wanted ones, each in its old place in its list."""
     if "version" not in settings.container([], dict):
         settings.set(["version"], 1)
     for event, entry in wanted.items():
@@ -141,5 +142,6 @@ def _unregister(settings: Settings) -> None:
 
 
 def _drop(settings: Settings, event: str, keep: int) -> None:
+    """Removes our hooks for an event, after the first `keep`."""
     for index in reversed(_our_indexes(settings, event)[keep:]):
         settings.remove(["hooks", event, index])

@@ -1,4 +1,4 @@
-"""Cursor's older `.txt` transcripts, turned into the rows of its JSONL ones."""
+"""Translates Cursor's older `.txt` transcripts to the rows of its JSONL ones."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ def rows(text: str) -> Iterator[dict[str, Any]]:
 
 
 def _messages(lines: list[str], tagged: bool) -> list[tuple[str, list[str]]]:
-    """A prompt, or a YAML file that the agent wrote, may itself hold the line `user:`."""
+    """Splits lines by speaker. A prompt, or YAML that the agent wrote, may itself hold the line `user:`."""
     messages: list[tuple[str, list[str]]] = []
     in_query = False
     for at, line in enumerate(lines):
@@ -41,6 +41,7 @@ def _messages(lines: list[str], tagged: bool) -> list[tuple[str, list[str]]]:
 
 
 def _blocks(lines: list[str]) -> list[dict[str, Any]]:
+    """Splits an agent's message into text and tool calls. Tool results are dropped."""
     sections: list[tuple[str, str, list[str]]] = [("Thinking", "", [])]
     for line in lines:
         if marker := _MARKER.fullmatch(line):

@@ -1,4 +1,4 @@
-"""Cursor's transcripts: JSONL, or plain text from older releases."""
+"""Cursor's `Transcripts`: JSONL, or plain text from older releases."""
 
 import glob
 import os
@@ -23,7 +23,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _TIMESTAMP = re.compile(
     r"<timestamp>\w+, (\w{3})\w* (\d+), (\d{4}), (\d+):(\d\d)\s?([AP]M)? \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)"
 )
-_HOST_BLOCK = re.compile(r"\s*<([a-z]+(?:_[a-z]+)+|timestamp|rules)[ >]")
+_EDITOR_BLOCK = re.compile(r"\s*<([a-z]+(?:_[a-z]+)+|timestamp|rules)[ >]")
 # Reasoning is appended to a reply unmarked, but its summaries open with a bold "Doing something" line.
 _REASONING = re.compile(r"(?:^|\n\n)\*\*[A-Z][a-z]+ing [^*\n]{1,80}(?<!:)\*\*\n\n(?![-*\d`|])")
 _ENDINGS = {"success": "completed", "aborted": "aborted", "error": "error"}
@@ -54,7 +54,7 @@ def _is_row(line: str) -> bool:
 
 
 def locate(chat: str) -> Path | None:
-    """For events that name no transcript. The project's folder name is lossy, so look by id."""
+    """Finds a chat's transcript by its id alone, since the name of the project's folder is ambiguous."""
     projects = _projects_folder()
     if not re.fullmatch(r"[\w-]{1,100}", chat):
         return None
@@ -76,6 +76,7 @@ def read(path: Path, tail: int = 0) -> Transcript:
 
 
 def parse(chat: str, lines: Iterable[str]) -> Transcript:
+    """Reads a JSONL transcript from its lines."""
     transcript = Transcript(chat, "cursor", [])
 
     def sound_rows() -> Iterator[dict[str, Any]]:
@@ -89,14 +90,14 @@ def parse(chat: str, lines: Iterable[str]) -> Transcript:
 
 
 def _fill(transcript: Transcript, parsed: Iterable[dict[str, Any]]) -> Transcript:
-    interjected = False
+    after_notice = False
     for row in parsed:
         role = text_in(row, "role").lower()
         if role == "user":
-            interjected = _add_prompt(transcript.turns, _blocks(row), interjected)
+            after_notice = _add_prompt(transcript.turns, _blocks(row), after_notice)
         elif role == "assistant" and transcript.turns:
             _add_work(transcript.turns[-1], _blocks(row), transcript.delegated)
-            interjected = False
+            after_notice = False
         elif role == "assistant":  # the line with its prompt has been lost
             transcript.is_incomplete = True
         elif row.get("type") == "turn_ended" and transcript.turns:
@@ -117,8 +118,8 @@ def _blocks(row: dict[str, Any]) -> list[dict[str, Any]]:
     )
 
 
-def _add_prompt(turns: list[Activity], blocks: list[dict[str, Any]], interjected: bool) -> bool:
-    """True if the row was the host's and not the user's."""
+def _add_prompt(turns: list[Activity], blocks: list[dict[str, Any]], after_notice: bool) -> bool:
+    """Begins a turn unless the row repeats the last prompt. Returns True if the row was the editor's own."""
     text = "\n".join(text_in(block, "text") for block in blocks)
     prompt = users_words(text)
     if not prompt:
@@ -127,13 +128,14 @@ def _add_prompt(turns: list[Activity], blocks: list[dict[str, Any]], interjected
     last = turns[-1] if turns else None
     if last and last.prompt == prompt and not last.ended:
         unanswered = not last.steps or (last.steps[-1].kind != "say" and said == last.said)
-        if interjected or unanswered:  # compaction repeats the prompt, and people send one twice
+        if after_notice or unanswered:  # compaction repeats the prompt, and people send one twice
             return False
     turns.append(Activity(prompt, said=said, author=author_of(prompt)))
     return False
 
 
 def author_of(prompt: str) -> Author:
+    """Tells a request that one of Cursor's buttons worded from one that the user typed."""
     return "program" if notices.is_canned(prompt) else "user"
 
 
@@ -143,11 +145,12 @@ def users_words(text: str) -> str:
 
 
 def _query_in(text: str) -> str:
+    """Returns what is in <user_query> or, without that tag, what follows the editor's leading blocks."""
     _, opened, rest = text.partition("<user_query>")
     if opened:
         return (rest.rpartition("</user_query>")[0] or rest.removesuffix("</user_query>")).strip()
     at = 0
-    while block := _HOST_BLOCK.match(text, at):
+    while block := _EDITOR_BLOCK.match(text, at):
         end = text.find(f"</{block[1]}>", block.end())
         if end < 0:
             return ""
@@ -156,6 +159,7 @@ def _query_in(text: str) -> str:
 
 
 def _said(text: str) -> str:
+    """Parses the <timestamp> block that Cursor puts before a prompt."""
     match = _TIMESTAMP.search(text)
     if not match:
         return ""
@@ -182,7 +186,7 @@ def _add_work(turn: Activity, blocks: list[dict[str, Any]], tasks: list[str]) ->
 
 
 def _drop_reasoning(turn: Activity) -> None:
-    """The final answer is left whole: there, a bold line is a heading."""
+    """Cuts reasoning off a turn's replies. The last is left whole: there, a bold line is a heading."""
     for step in turn.steps[:-1]:
         if step.kind == "say" and (reasoning := _REASONING.search(step.text)):
             step.text = step.text[: reasoning.start()]

@@ -1,4 +1,7 @@
-"""Whether npm, a Python build or a container image would publish a file that git ignores. In doubt, it would."""
+"""Predicts whether npm, a Python build or a container image would publish a file that git ignores.
+
+In doubt, the answer is that it would.
+"""
 
 import os
 from collections.abc import Iterator
@@ -10,7 +13,10 @@ __all__ = ["Exposure", "exposures"]
 
 
 def exposures(workspace: Path, relative: str) -> list[Exposure]:
-    """Any folder above may be a package's root: packers walk into nested repositories too."""
+    """Lists the ways in which a workspace's file would be published.
+
+    Any folder above it may be a package's root, since packers walk into nested repositories too.
+    """
     folder = workspace.resolve()
     no_packages = (Path.home().resolve(), Path(folder.anchor))
     found: list[Exposure] = []

@@ -1,4 +1,4 @@
-"""A file as a packer sees it from a package's root, and reading that package's settings."""
+"""What the checks of all packers share: the file in question, and helpers for reading their settings."""
 
 import os
 import re
@@ -35,17 +35,19 @@ class Candidate(NamedTuple):
 
     @property
     def path(self) -> str:
+        """The file's path from the root."""
         return self.file.relative_to(self.root).as_posix()
 
     def is_matched_by(self, glob: str) -> bool:
+        """Whether a glob matches the file itself."""
         return self.path.count("/") + 1 in self._depths(glob)
 
     def is_under(self, glob: str) -> bool:
-        """The glob matches the file or a folder above it."""
+        """Whether a glob matches the file or a folder above it."""
         return bool(self._depths(glob))
 
     def _depths(self, glob: str) -> set[int]:
-        """How many of the path's leading parts the glob can stand for."""
+        """Returns each number of the path's leading parts that a glob can stand for."""
         parts, depths = self.path.split("/"), {0}
         for step in glob.replace("\\", "/").split("/"):
             if step == "**" and depths:
@@ -77,7 +79,7 @@ def container_files(candidate: Candidate) -> Iterator[Path]:
 
 
 def read(file: Path) -> str:
-    """Empty unless it is a file that can be read. A byte order mark stays, as it does for most packers."""
+    """Returns a file's text, or nothing if it cannot be read. A byte order mark stays, as for most packers."""
     try:
         return file.read_bytes().decode(errors="replace") if os.path.isfile(file) else ""
     except OSError:
@@ -89,7 +91,7 @@ def lines(file: Path) -> list[str]:
 
 
 def verdict(patterns: Sequence[str], path: str) -> bool | None:
-    """True if gitignore patterns match the path, False if a `!` takes it back, None if none speaks of it."""
+    """Returns True if gitignore patterns match a path, False if a `!` takes it back, and None if none applies."""
     if not any(patterns):
         return None
     from pathspec import GitIgnoreSpec
@@ -104,13 +106,14 @@ def verdict(patterns: Sequence[str], path: str) -> bool | None:
 
 
 def table(settings: object, dotted: str) -> dict[str, Any]:
+    """Returns the table at a dotted name, or an empty one."""
     for name in dotted.split("."):
         settings = settings.get(name) if isinstance(settings, dict) else None
     return settings if isinstance(settings, dict) else {}
 
 
 def globs(setting: object) -> list[str]:
-    """From a list of globs or of `{path = ...}` tables, or from a table's keys."""
+    """Returns the globs in a setting: a list of globs or of `{path = ...}` tables, or a table's keys."""
     items = setting if isinstance(setting, list | dict) else [setting]
     named = (item.get("path") if isinstance(item, dict) else item for item in items)
     return [glob for glob in named if isinstance(glob, str)]

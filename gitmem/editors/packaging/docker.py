@@ -1,4 +1,4 @@
-"""Docker and Podman copy from the build context whatever git ignores. They heed only their own ignore files."""
+"""Predicts Docker and Podman, which copy from the build context and heed only their own ignore files."""
 
 import json
 import os
@@ -28,6 +28,8 @@ _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*)|[^}]*)\}|(\w+))")
 
 @dataclass(frozen=True)
 class _Build:
+    """One build of an image, with what it copies."""
+
     context: Path
     dockerfile: Path
     sources: list[str]  # globs, relative to the context
@@ -64,6 +66,7 @@ def _is_built_from(root: Path, dockerfile: Path, sources: list[str]) -> bool:
 
 
 def _composed(file: Path, root: Path) -> Iterator[_Build]:
+    """Yields the builds that a Compose file describes."""
     import yaml
 
     try:
@@ -91,7 +94,7 @@ def _composed(file: Path, root: Path) -> Iterator[_Build]:
 
 
 def _merged(settings: object, depth: int = 3) -> dict[str, object]:
-    """A YAML mapping together with those that its `<<` key brings in."""
+    """Returns a YAML mapping together with those that its `<<` key brings in."""
     if not isinstance(settings, dict) or not depth:
         return {}
     bases = settings.get("<<", [])
@@ -107,7 +110,7 @@ def _place(folder: Path, given: object, in_doubt: Path) -> Path:
 
 
 def _sources(text: str, context_name: str = "") -> list[str]:
-    """What COPY and ADD take from the build's own context, or from the named one."""
+    """Returns what COPY and ADD take from the build's own context, or from the named one."""
     escape = "`" if re.search(r"(?im)^\W{0,3}#\s*escape\s*=\s*`", text) else "\\"
     lines = (line.strip() for line in text.removeprefix("\ufeff").splitlines())
     joined = "\n".join(line for line in lines if line and line[0] != "#").replace(f"{escape}\n", " ")
@@ -133,19 +136,19 @@ def _arguments(text: str) -> list[str]:
 
 
 def _expanded(text: str, values: dict[str, str]) -> str:
-    """A variable stands for its default, or for any path if it has none."""
+    """Replaces each variable with its default, or with `**` if it has none."""
     return _VARIABLE.sub(lambda used: values.get(used[1] or used[3]) or used[2] or "**", text)[:500].strip(
         "\"'"
     )
 
 
 def _glob(pattern: str) -> str:
-    """Docker's pattern as `Candidate` reads one."""
+    """Translates Docker's pattern to the form that `Candidate` reads."""
     return re.sub(r"\*\*(?=[^/*])", "**/*", pattern).replace("[^", "[!")
 
 
 def _ignore_files(build: _Build) -> list[Path]:
-    """Each builder reads one. Podman prefers `.containerignore`, of which Docker knows nothing."""
+    """Returns the ignore file of each builder. Podman prefers `.containerignore`, which Docker does not know."""
     own = Path(f"{build.dockerfile}.dockerignore")
     if os.path.isfile(own):
         return [own]
@@ -156,7 +159,7 @@ def _ignore_files(build: _Build) -> list[Path]:
 
 
 def _is_ignored(candidate: Candidate, ignore_file: Path) -> bool:
-    """Unlike git's, every pattern starts at the root, and `!` brings a file back from an ignored folder."""
+    """Applies an ignore file. Unlike in git, patterns start at the root, and `!` works inside an ignored folder."""
     ignored = False
     for line in read(ignore_file).removeprefix("\ufeff").splitlines():
         restores = line.strip().startswith("!")

@@ -1,4 +1,4 @@
-"""npm reads one ignore file in each folder, `.npmignore` or else `.gitignore`, and never info/exclude."""
+"""Predicts `npm pack`, which reads `.npmignore` or else `.gitignore` in each folder, and never info/exclude."""
 
 import os
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def _ignore_file(folder: Path) -> Path:
 
 
 def _is_ignored(candidate: Candidate, at_root: bool) -> bool:
-    """The nearest file that speaks of it decides. `files` takes the place of the root's."""
+    """Whether the nearest ignore file that has a say ignores it. The list `files` replaces the root's."""
     for folder in candidate.file.parents:
         if folder == candidate.root and not at_root:
             break
@@ -34,6 +34,7 @@ def _is_ignored(candidate: Candidate, at_root: bool) -> bool:
 
 
 def _may_be_listed(candidate: Candidate, listed: object) -> bool:
+    """Whether package.json's `files` may cover it."""
     if not isinstance(listed, list):
         return True
     top = candidate.path.partition("/")[0].lower()

@@ -1,4 +1,4 @@
-"""Python's build back ends. Only hatchling takes a whole project unasked."""
+"""Predicts Python's build back ends. Only hatchling takes a whole project unasked."""
 
 import os
 import re
@@ -56,14 +56,14 @@ def _narrowing(packer: str, glob: str, setting: str, file: Path) -> Exposure:
 
 
 def _is_among_sources(candidate: Candidate, project: dict[str, Any]) -> bool:
-    """These folders are packed whole, with no regard for ignore files."""
+    """Whether the file is in a folder that is packed whole, with no regard for ignore files."""
     top = candidate.path.partition("/")[0]
     package = str(table(project, "project").get("name", "")).partition(".")[0].replace("-", "_").lower()
     return top.lower() in ("src", "tests", package) or os.path.isfile(candidate.root / top / "__init__.py")
 
 
 def _manifest(candidate: Candidate) -> Iterator[Exposure]:
-    """setuptools. It also keeps whatever its last build listed."""
+    """Checks setuptools, which follows MANIFEST.in and also keeps whatever its last build listed."""
     manifest = candidate.root / "MANIFEST.in"
     earlier = (
         listing for at in ("", "src") for listing in (candidate.root / at).glob("*.egg-info/SOURCES.txt")
@@ -89,6 +89,7 @@ def _manifest(candidate: Candidate) -> Iterator[Exposure]:
 
 
 def _hatchling(candidate: Candidate, project: dict[str, Any]) -> Iterator[Exposure]:
+    """Checks both of hatchling's targets, and words the remedy that would work with these settings."""
     own = _toml(candidate.root / "hatch.toml")
     has_own = "build" in own
     build = table(own, "build") if has_own else table(project, "tool.hatch.build")
@@ -145,7 +146,7 @@ def _is_selected(candidate: Candidate, settings: dict[str, Any], by_default: boo
 
 
 def _only_gitignore(root: Path) -> Path:
-    """hatchling reads the nearest one at or above the root, and takes its patterns as the root's own."""
+    """Finds the one .gitignore that hatchling reads, as if it were the root's: the nearest at or above it."""
     for folder in (root, *root.parents):
         if os.path.isfile(folder / ".gitignore"):
             return folder / ".gitignore"

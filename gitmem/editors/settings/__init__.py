@@ -1,1 +1,1 @@
-"""Changing an editor's settings files in place, so that every other setting and comment is kept."""
+"""Changes an editor's settings files in place, so that every other setting and comment is kept."""

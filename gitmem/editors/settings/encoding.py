@@ -12,11 +12,12 @@ BOM = "\ufeff"
 
 
 def refusal(path: Path, cause: str) -> FormatError:
+    """Returns the error for a settings file that cannot be understood."""
     return FormatError(f"{path} {cause}, so it was left alone. Fix it or move it aside, then try again.")
 
 
 def unsafe_edit(path: Path, setting: str) -> GitmemError:
-    """The error for an edit that, parsed again, did not give exactly the settings that were meant."""
+    """Returns the error for an edit that, parsed again, did not give exactly the settings that were meant."""
     return GitmemError(
         f"{path} was left alone, because changing {setting} in it would have changed other settings. "
         "Make that change by hand, or move the file aside and try again."

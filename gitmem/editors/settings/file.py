@@ -1,4 +1,4 @@
-"""Changing one of an editor's settings files, the user's or a workspace's, without a trace in git."""
+"""Changes one of an editor's JSON settings files, the user's or a workspace's, without a trace in git."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +11,8 @@ _INSTALL_GLOBALLY = "Run `gitmem install --global` instead."
 
 
 class SettingsFile:
+    """The file `relative` in a workspace or, without one, in `user_folder` or the user's home."""
+
     def __init__(self, workspace: Path | None, relative: str, user_folder: Path | None = None) -> None:
         self.path = (workspace or user_folder or Path.home()) / relative
         self._local = GeneratedFile(workspace, relative) if workspace else None
@@ -21,6 +23,7 @@ class SettingsFile:
     def add(
         self, what: str, change: Callable[[Settings], None], is_there: Callable[[Settings], object]
     ) -> list[str]:
+        """Applies a change that adds `what`, and reports it. `is_there` tells an update from a first install."""
         local = self._local
         if local:
             _refuse_unless_private(local, _INSTALL_GLOBALLY)
@@ -33,6 +36,7 @@ class SettingsFile:
         return [f"{verb if settings.save() else 'Already registered'} {what} in {self.path}."]
 
     def remove(self, what: str, change: Callable[[Settings], None]) -> list[str]:
+        """Applies a change that removes `what`, and reports it if there was anything to remove."""
         local = self._local if self._local and self._local.workspace.is_dir() else None
         settings = self.read()
         change(settings)
@@ -54,7 +58,7 @@ class SettingsFile:
 
 def _refuse_unless_private(file: GeneratedFile, next_step: str) -> None:
     if not file.workspace.is_dir():
-        raise GitmemError(f"{file.workspace} is not a folder. Name the folder that you open in Cursor.")
+        raise GitmemError(f"{file.workspace} is not a folder. Name the folder that you open in the editor.")
     if link := file.link():
         raise GitmemError(f"{link} is a symlink, and gitmem does not write through one. {next_step}")
     if file.is_tracked():

@@ -1,4 +1,4 @@
-"""An editor's settings file (JSON with comments), changed in place with every other byte kept."""
+"""Edits JSON with comments by key, keeping every other byte."""
 
 import json
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from gitmem.editors.settings import encoding
 from gitmem.editors.settings import jsonc_edits as edits
 from gitmem.editors.settings.encoding import BOM, refusal
-from gitmem.editors.settings.jsonc_syntax import Item, Node, parse
+from gitmem.editors.settings.jsonc_syntax import JsonItem, JsonNode, parse
 
 _ABSENT = object()
 
@@ -17,7 +17,7 @@ Container = TypeVar("Container", list[Any], dict[str, Any])
 
 
 class Settings:
-    """Edits stay in memory until `save`. `keys` lead from the root object through members and indexes."""
+    """A JSON settings file. Edits stay in memory until `save`. `keys` are the path from the root object."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -27,12 +27,12 @@ class Settings:
         self._load(self._saved)
 
     def get(self, keys: Keys) -> Any:
-        """None if it is absent."""
+        """Returns a value, or None if it is absent."""
         node = self._node(keys)
         return node.value if node else None
 
     def container(self, keys: Keys, kind: type[Container]) -> Container:
-        """The list or object there, empty if it is absent. Anything else is refused."""
+        """Returns the list or object there, empty if it is absent. Anything else is refused."""
         node = self._node(keys)
         if node is None:
             return kind()
@@ -97,7 +97,7 @@ class Settings:
         return self._saved != (self._text if self._exists else None)
 
     def save(self) -> bool:
-        """Whether there was anything to write."""
+        """Writes the file, and returns whether it had changed."""
         if not self.changed:
             return False
         if self.path.is_symlink() and not self._exists:
@@ -115,7 +115,7 @@ class Settings:
         if root is None or root.value != _changed(self.get([]) or {}, keys, value):
             raise encoding.unsafe_edit(self.path, ".".join(map(str, keys)))
         self._exists, self._text = True, text
-        self._root: Node | None = root
+        self._root: JsonNode | None = root
 
     def _load(self, text: str | None) -> None:
         self._exists, self._text = text is not None, text or ""
@@ -127,13 +127,13 @@ class Settings:
         if self._root:
             self._expect(self._root, dict, [])
 
-    def _node(self, keys: Keys) -> Node | None:
+    def _node(self, keys: Keys) -> JsonNode | None:
         if not keys:
             return self._root
         item = self._item(keys)
         return item.node if item else None
 
-    def _item(self, keys: Keys) -> Item | None:
+    def _item(self, keys: Keys) -> JsonItem | None:
         *above, key = keys
         parent = self._node(above)
         if parent is None:
@@ -142,7 +142,7 @@ class Settings:
         # Of two equal keys, editors read the last.
         return next((item for item in reversed(parent.items) if item.key == key), None)
 
-    def _expect(self, node: Node, kind: type, keys: Keys) -> None:
+    def _expect(self, node: JsonNode, kind: type, keys: Keys) -> None:
         if not isinstance(node.value, kind):
             place = f'"{".".join(map(str, keys))}"' if keys else "the top level"
             shape = "a list" if kind is list else "an object"

@@ -1,14 +1,14 @@
-"""Splices into JSON text. Each addition has a removal that restores the text exactly."""
+"""Splices values into and out of JSON text. Each addition has a removal that restores the text exactly."""
 
 import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
-from gitmem.editors.settings.jsonc_syntax import Item, Node, after_comments
+from gitmem.editors.settings.jsonc_syntax import JsonItem, JsonNode, after_comments
 
 # Uninstalling has to tell an empty list or a file that we made from the user's own. Editors reject unknown
-# keys and strict parsers reject comments, so the mark is spacing that no formatter writes: around the colon
+# keys and strict parsers reject comments, so the marker is spacing that no formatter writes: around the colon
 # of a key that we add, and after the opening brace of a root. If it is lost, an empty container stays behind.
 _OUR_COLON = " :  "
 _OUR_ROOT = re.compile(r"\{ \r?\n")
@@ -16,6 +16,8 @@ _OUR_ROOT = re.compile(r"\{ \r?\n")
 
 @dataclass(frozen=True)
 class _Layout:
+    """A file's line ending and indentation, which additions follow."""
+
     newline: str
     step: str
 
@@ -25,41 +27,42 @@ class _Layout:
         return cls("\r\n" if "\r\n" in text else "\n", indented[1] if indented else "  ")
 
     def render(self, key: str | None, value: Any, indent: str | None) -> str:
-        """On one line if there is no indent."""
+        """Writes a value with its key, if any. With no `indent`, on one line."""
         name = "" if key is None else json.dumps(key) + _OUR_COLON
         if indent is None:
             return name + json.dumps(value)
         return name + json.dumps(value, indent=self.step).replace("\n", self.newline + indent)
 
 
-def is_our_key(text: str, item: Item) -> bool:
+def is_our_key(text: str, item: JsonItem) -> bool:
     return text[item.key_end : item.node.start] == _OUR_COLON
 
 
-def is_our_root(text: str, root: Node) -> bool:
+def is_our_root(text: str, root: JsonNode) -> bool:
     return bool(_OUR_ROOT.match(text, root.start))
 
 
-def is_bare(text: str, container: Node) -> bool:
-    """Holds neither items nor comments."""
+def is_bare(text: str, container: JsonNode) -> bool:
+    """Whether a list or object holds neither items nor comments."""
     return not text[container.start + 1 : container.end - 1].strip()
 
 
 def add_root(text: str | None, key: str, value: Any) -> str:
-    """None stands for a missing file. An empty one gets a blank line first, which tells the two apart."""
+    """Adds the root object. `text` is None for a missing file; an empty file gets a blank line to tell it apart."""
     layout = _Layout.of(text or "")
     lines = ["{ ", layout.step + layout.render(key, value, layout.step), "}", ""]
     return layout.newline.join(lines if text is None else [text, *lines])
 
 
-def remove_root(text: str, root: Node) -> str | None:
+def remove_root(text: str, root: JsonNode) -> str | None:
+    """Undoes `add_root`. Returns None if the file was missing before."""
     before, after = text[: root.start], re.sub(r"\A\r?\n", "", text[root.end :])
     if after:
         return before + after
     return re.sub(r"\r?\n\Z", "", before) if before else None
 
 
-def add(text: str, container: Node, holder: Item | None, key: str | None, value: Any) -> str:
+def add(text: str, container: JsonNode, holder: JsonItem | None, key: str | None, value: Any) -> str:
     """Adds a last item, laid out like the one before it or else like `holder`, the container's own item."""
     if not container.items:
         return _add_first(text, container, holder, key, value)
@@ -74,7 +77,7 @@ def add(text: str, container: Node, holder: Item | None, key: str | None, value:
     return f"{text[:end]}{before}{text[end:at]}{layout.newline}{indent}{item}{after}{text[at:]}"
 
 
-def _add_first(text: str, container: Node, holder: Item | None, key: str | None, value: Any) -> str:
+def _add_first(text: str, container: JsonNode, holder: JsonItem | None, key: str | None, value: Any) -> str:
     layout, outer = _Layout.of(text), _indent(text, container.start)
     if holder and not _starts_line(text, holder.start) and is_bare(text, container):
         return text[: container.start + 1] + layout.render(key, value, None) + text[container.start + 1 :]
@@ -84,12 +87,12 @@ def _add_first(text: str, container: Node, holder: Item | None, key: str | None,
     return f"{text[:at]}{layout.newline}{inner}{layout.render(key, value, inner)}{closing}{text[at:]}"
 
 
-def replace(text: str, item: Item, value: Any) -> str:
+def replace(text: str, item: JsonItem, value: Any) -> str:
     indent = _indent(text, item.start) if _starts_line(text, item.start) else None
     return text[: item.node.start] + _Layout.of(text).render(None, value, indent) + text[item.node.end :]
 
 
-def remove(text: str, container: Node, item: Item) -> str:
+def remove(text: str, container: JsonNode, item: JsonItem) -> str:
     """Takes out the item, one comma and the space before it. Comments around it stay."""
     index = container.items.index(item)
     previous_comma = container.items[index - 1].comma if index else None

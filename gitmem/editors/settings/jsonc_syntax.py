@@ -1,4 +1,4 @@
-"""JSON with comments and trailing commas, parsed into spans of its text."""
+"""Parses JSON with comments and trailing commas, noting where each value stands in the text."""
 
 import json
 import re
@@ -14,26 +14,28 @@ _SCALAR = re.compile(r'"(?:[^"\\]|\\.)*+"|-?[0-9][0-9.eE+-]*|true|false|null')
 
 
 @dataclass
-class Node:
+class JsonNode:
+    """A value, with its start and end in the text."""
+
     start: int
     end: int
     value: Any
-    items: list["Item"] = field(default_factory=list)
+    items: list["JsonItem"] = field(default_factory=list)
 
 
 @dataclass
-class Item:
+class JsonItem:
     """A member of an object or an element of a list. It starts at its key, if it has one."""
 
     key: str | int
     start: int
     key_end: int
-    node: Node
+    node: JsonNode
     comma: int | None
 
 
-def parse(text: str) -> Node | None:
-    """None if there are only comments. Raises json.JSONDecodeError."""
+def parse(text: str) -> JsonNode | None:
+    """Returns the root value, or None if there are only comments. Raises json.JSONDecodeError."""
     start = _skip(text, 0)
     if start == len(text):
         return None
@@ -44,7 +46,7 @@ def parse(text: str) -> Node | None:
 
 
 def after_comments(text: str, at: int, *, same_line: bool = False) -> int:
-    """The end of the comments that follow `at`; `at` itself if none do."""
+    """Returns the end of the comments that follow `at`, or `at` itself if none do."""
     if same_line:
         return _match(_SAME_LINE, text, at).end()
     return max(at, _match(_GAP, text, at).end("comment"))
@@ -60,25 +62,25 @@ def _skip(text: str, at: int) -> int:
     return _match(_GAP, text, at).end()
 
 
-def _value(text: str, at: int, depth: int) -> Node:
+def _value(text: str, at: int, depth: int) -> JsonNode:
     return _container(text, at, depth + 1) if text.startswith(("{", "["), at) else _scalar(text, at)
 
 
-def _scalar(text: str, at: int) -> Node:
+def _scalar(text: str, at: int) -> JsonNode:
     found = _SCALAR.match(text, at)
     if not found:
         raise json.JSONDecodeError("expected a value", text, at)
     try:
-        return Node(at, found.end(), json.loads(found[0]))
+        return JsonNode(at, found.end(), json.loads(found[0]))
     except ValueError:
         raise json.JSONDecodeError("a malformed string or number", text, at) from None
 
 
-def _container(text: str, start: int, depth: int) -> Node:
+def _container(text: str, start: int, depth: int) -> JsonNode:
     if depth > MAX_DEPTH:
         raise json.JSONDecodeError(f"nested more than {MAX_DEPTH} deep", text, start)
     closer = "}" if text[start] == "{" else "]"
-    items: list[Item] = []
+    items: list[JsonItem] = []
     at = _skip(text, start + 1)
     while not text.startswith(closer, at):
         if items and items[-1].comma is None:
@@ -87,14 +89,14 @@ def _container(text: str, start: int, depth: int) -> Node:
         node = _value(text, value_at, depth)
         after = _skip(text, node.end)
         comma = after if text.startswith(",", after) else None
-        items.append(Item(key, at, key_end, node, comma))
+        items.append(JsonItem(key, at, key_end, node, comma))
         at = after if comma is None else _skip(text, comma + 1)
     members = {item.key: item.node.value for item in items}
-    return Node(start, at + 1, members if closer == "}" else list(members.values()), items)
+    return JsonNode(start, at + 1, members if closer == "}" else list(members.values()), items)
 
 
 def _key(text: str, at: int) -> tuple[str | int, int, int]:
-    """The key, where it ends, and where its value starts."""
+    """Returns a member's key, where that ends, and where its value starts."""
     if not text.startswith('"', at):
         raise json.JSONDecodeError("expected a quoted key or }", text, at)
     key = _scalar(text, at)

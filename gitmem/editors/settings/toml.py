@@ -1,4 +1,4 @@
-"""An editor's TOML settings file, changed in place with every other setting and comment kept."""
+"""Edits a TOML settings file by key, keeping every other setting and comment."""
 
 import json
 import tomllib
@@ -13,7 +13,7 @@ from gitmem.editors.settings.toml_syntax import Keys, comments
 
 
 class TomlSettings:
-    """Edits stay in memory until `save`, and each is checked by parsing its result."""
+    """A TOML settings file. Edits stay in memory until `save`, and each is checked by parsing its result."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

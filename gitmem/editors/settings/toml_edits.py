@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gitmem.editors.settings.toml_syntax import Entry, Keys, comments, entries, tokens
+from gitmem.editors.settings.toml_syntax import Keys, TomlEntry, comments, entries, tokens
 
 
 def ways_to_set(text: str, keys: Keys, value: Any) -> Iterator[str]:
@@ -57,16 +57,16 @@ def _pair(keys: Keys, value: Any) -> str:
     return f"{'.'.join(keys)} = {render(value)}"
 
 
-def _add_member(text: str, table: Entry, found: list[Entry], pair: str) -> str:
+def _add_member(text: str, table: TomlEntry, found: list[TomlEntry], pair: str) -> str:
     ends = [entry.end for entry in found if table.value_start < entry.start < table.end]
     at = max(ends, default=table.value_start + 1)
     return text[:at] + (", " if ends else "") + pair + text[at:]
 
 
-def _remove_member(text: str, member: Entry) -> str:
-    marks = [token for token in tokens(text) if token[0][0] not in "#\n"]
-    before = next(token for token in reversed(marks) if token.end() <= member.start)
-    after = next(token for token in marks if token.start() >= member.end)
+def _remove_member(text: str, member: TomlEntry) -> str:
+    significant = [token for token in tokens(text) if token[0][0] not in "#\n"]
+    before = next(token for token in reversed(significant) if token.end() <= member.start)
+    after = next(token for token in significant if token.start() >= member.end)
     head, tail = text[: member.start], text[member.end :]
     if before[0] == ",":
         head = text[: before.start()] + text[before.end() : member.start].rstrip(" \t")
@@ -75,7 +75,7 @@ def _remove_member(text: str, member: Entry) -> str:
     return head + _comments_within(text, member) + tail
 
 
-def _remove_line(text: str, entry: Entry) -> str:
+def _remove_line(text: str, entry: TomlEntry) -> str:
     head = text[: entry.start].rstrip(" \t") + _comments_within(text, entry)
     tail = text[entry.end :].lstrip(" \t")
     if tail.startswith("#"):
@@ -85,7 +85,7 @@ def _remove_line(text: str, entry: Entry) -> str:
     return head + tail.partition("\n")[2] if tail else re.sub(r"\r?\n\Z", "", head)
 
 
-def _comments_within(text: str, entry: Entry) -> str:
+def _comments_within(text: str, entry: TomlEntry) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     return "".join(comment + newline for comment in comments(text[entry.start : entry.end]))
 

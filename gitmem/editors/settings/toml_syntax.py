@@ -20,7 +20,7 @@ _TOKEN = re.compile(
 
 
 @dataclass(frozen=True)
-class Entry:
+class TomlEntry:
     """A table's header, a `key = value` on a line of its own, or such a pair inside an inline table."""
 
     kind: Literal["header", "line", "member"]
@@ -38,18 +38,20 @@ def comments(text: str) -> list[str]:
     return [token[0] for token in tokens(text) if token[0].startswith("#")]
 
 
-def entries(text: str) -> list[Entry]:
-    """Lists them in the order in which they end. What is inside an array is not listed."""
+def entries(text: str) -> list[TomlEntry]:
+    """Lists the entries in the order in which they end. What is inside an array is not listed."""
     return _Scanner(text).document()
 
 
 class _Scanner:
+    """Walks through a document's tokens once, and collects its entries."""
+
     def __init__(self, text: str) -> None:
         self._tokens = [token for token in tokens(text + "\n") if not token[0].startswith("#")]
         self._at = 0
-        self._found: list[Entry] = []
+        self._found: list[TomlEntry] = []
 
-    def document(self) -> list[Entry]:
+    def document(self) -> list[TomlEntry]:
         table: Keys = ()
         while self._at < len(self._tokens):
             first = self._tokens[self._at]
@@ -57,7 +59,7 @@ class _Scanner:
                 self._at += 1
             elif first[0] == "[":
                 table = self._keys_until("\n")
-                self._found.append(Entry("header", table, first.start(), self._end(), self._end()))
+                self._found.append(TomlEntry("header", table, first.start(), self._end(), self._end()))
             else:
                 self._pair("line", table)
         return self._found
@@ -71,7 +73,7 @@ class _Scanner:
             self._inline_table(keys)
         else:
             self._skip_value()
-        self._found.append(Entry(kind, keys, start, value_start, self._end()))
+        self._found.append(TomlEntry(kind, keys, start, value_start, self._end()))
 
     def _inline_table(self, keys: Keys) -> None:
         while self._next() != "}":

@@ -25,6 +25,8 @@ def without_shell(group: dict[str, Any]) -> dict[str, Any]:
 
 
 def install(file: SettingsFile, title: str, groups: dict[str, dict[str, Any]]) -> list[str]:
+    """Makes our hooks exactly these groups. An event that is already right is not touched."""
+
     def register(settings: Settings) -> None:
         for event in dict.fromkeys([*groups, *commands(settings)]):
             present = [settings.get(["hooks", event, at]) for at, _ in _ours(settings, event)]
