@@ -14,8 +14,6 @@ from gitmem.editors.settings.file import SettingsFile
 from gitmem.editors.settings.jsonc import Settings
 from gitmem.editors.terminal import hook_groups
 
-TITLE = ClaudeCode.title
-
 
 def state_folder() -> Path:
     """Returns the folder that holds .claude.json."""
@@ -52,7 +50,7 @@ def install(home: Path, workspace: Path | None = None) -> list[str]:
     groups = hook_groups.wanted(ClaudeCode.name, hook_commands(home))
     if sys.platform == "win32":  # its shell there is Git Bash or PowerShell, and no quoting suits both
         groups = {event: hook_groups.without_shell(group) for event, group in groups.items()}
-    return hook_groups.install(_hooks(workspace), TITLE, groups)
+    return hook_groups.install(_hooks(workspace), ClaudeCode.title, groups)
 
 
 def uninstall(workspace: Path | None = None) -> list[str]:

@@ -13,7 +13,6 @@ from gitmem.editors.settings.toml import TomlSettings
 from gitmem.editors.terminal import hook_groups
 from gitmem.errors import GitmemError
 
-TITLE = Codex.title
 _SERVER = ("mcp_servers", "gitmem")
 _APPROVE = "Codex skips a hook until you approve it: open /hooks in Codex and approve gitmem's."
 
@@ -40,7 +39,7 @@ def obstacles(workspace: Path | None) -> list[Obstacle]:
 
 def install(home: Path, workspace: Path | None = None) -> list[str]:
     groups = hook_groups.wanted(Codex.name, hook_commands(home))
-    return [*hook_groups.install(_hooks(workspace), TITLE, groups), _APPROVE]
+    return [*hook_groups.install(_hooks(workspace), Codex.title, groups), _APPROVE]
 
 
 def uninstall(workspace: Path | None = None) -> list[str]:

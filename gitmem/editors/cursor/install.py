@@ -11,7 +11,6 @@ from gitmem.editors.settings.file import SettingsFile
 from gitmem.editors.settings.jsonc import Settings
 from gitmem.text import shorten
 
-TITLE = Cursor.title
 HOOKS_PATH = ".cursor/hooks.json"
 MCP_PATH = ".cursor/mcp.json"
 _TIMEOUT_SECONDS = 10

@@ -11,7 +11,7 @@ import pytest
 from gitmem.cli import imports as commands
 from gitmem.editors.cursor import database
 from gitmem.files import write_state
-from gitmem.store import batch_flush, catalog
+from gitmem.store import catalog
 from gitmem.transfer.chats import sources
 from gitmem.transfer.pipeline import Import
 from tests.machines import write_transcript
@@ -264,11 +264,13 @@ def test_a_decision_is_reversed_however_many_memories_came_between(rig, backfill
 @pytest.mark.skipif(sys.platform == "win32", reason="libgit2 does the flushing there")
 def test_a_commit_is_on_disk_before_its_branch_moves(rig, backfill, monkeypatch):
     flushed, late, repo, move = set(), [], rig.store.repo, rig.store.repo.move
-    monkeypatch.setattr(batch_flush, "_flush", lambda path: flushed.add(path.parent.name + path.name))
+    monkeypatch.setattr(os, "fsync", lambda descriptor: flushed.add(os.fstat(descriptor).st_ino))
 
     def checked(branch, old, new):
         added = rig.git(repo.path, "rev-list", "--objects", "--no-object-names", new, "--not", "--all")
-        late.append(set(added.split()) - flushed)
+        late.append(
+            {(repo.path / "objects" / id[:2] / id[2:]).stat().st_ino for id in added.split()} - flushed
+        )
         move(branch, old, new)
 
     monkeypatch.setattr(repo, "move", checked)

@@ -222,3 +222,10 @@ def test_a_secret_that_the_machine_knows_is_masked_in_files_and_exports(rig, tmp
     assert f"Never paste {MASK} into tickets" in rig.texts()
     exported = export.json_text(rig.store, export.gather(rig.core.projects, [rig.project], []))
     assert "Staging opens" in exported and secret.lower() not in exported.lower()
+
+
+def test_a_file_in_a_checkout_that_git_cannot_read_does_not_go_to_the_current_project(rig):
+    blog = rig.checkout("code/blog")
+    (blog / ".git" / "config").write_text("[broken")
+    tally = take(rig, write(blog / "CLAUDE.md", f"- {PNPM}\n"))
+    assert "matches no project for certain" in tally.lines[-1] and rig.texts() == []
