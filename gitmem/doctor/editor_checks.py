@@ -11,15 +11,14 @@ from pathlib import Path
 
 from gitmem import state
 from gitmem.doctor.findings import CannotCheck, Installation, Result, ok, problem
-from gitmem.doctor.hook_command import HookCommand
 from gitmem.editors import registry
-from gitmem.editors.cursor import install as cursor
-from gitmem.editors.launch import hook_command, manifest, server_entry
+from gitmem.editors.launch import HookCommand, hook_command, manifest, server_entry
 from gitmem.editors.protocol import Editor
 from gitmem.errors import GitmemError
 
 # A workspace's settings may have come with a clone, so a command in them runs only if it is this gitmem's.
 _NOT_THIS_ONE = "is not the one that this gitmem would register, so it was not run."
+_DEFAULT = registry.DEFAULT.installer
 
 
 def registered(here: Installation, editor: Editor) -> dict[Path | None, dict[str, HookCommand]]:
@@ -43,12 +42,12 @@ def read_interpreter(here: Installation) -> Iterator[Result]:
 def read_hooks(here: Installation) -> Iterator[Result]:
     """Reads Cursor's hooks, for missing ones and for entries that would stop them from running."""
     scopes = registered(here, registry.DEFAULT)
-    if not scopes and not cursor.has_plugin():
+    if not scopes and not _DEFAULT.has_plugin():
         # A fix must not start capturing everywhere for someone who chose single projects, or none.
-        was_global = not state.UNINSTALLED.exists(here.home) and cursor.registered_server()
+        was_global = not state.UNINSTALLED.exists(here.home) and _DEFAULT.registered_server()
         others = any(registered(here, editor) for editor in _other_editors())
         if was_global or not others:
-            fix = partial(cursor.install, here.home.path) if was_global else None
+            fix = partial(_DEFAULT.install, here.home.path) if was_global else None
             message = "No hooks are installed in Cursor, so its" if others else "No hooks are installed, so"
             yield problem(f"{message} chats are not captured.", "Run `gitmem install`.", fix)
     yield from _commands(here, registry.DEFAULT)
@@ -108,9 +107,9 @@ def try_interpreter(here: Installation) -> Iterator[Result]:
     if not scopes:
         raise CannotCheck("It needs the hooks.")
     for scope, commands in scopes.items():
-        fix = partial(cursor.install, here.home.path, scope)
+        fix = partial(_DEFAULT.install, here.home.path, scope)
         if not _may_run(here, scope, commands):
-            yield problem(f"A hook in {cursor.hooks_file(scope)} {_NOT_THIS_ONE}", fix=fix)
+            yield problem(f"A hook in {_DEFAULT.hooks_file(scope)} {_NOT_THIS_ONE}", fix=fix)
             continue
         for python in filter(_can_start, sorted({command.python for command in commands.values()})):
             if fault := why_unable_to_load(python):
@@ -126,9 +125,9 @@ def try_hooks(here: Installation) -> Iterator[Result]:
     scopes = registered(here, registry.DEFAULT)
     if not scopes:
         plugin = "The plugin's hooks are used, and Cursor alone can run those."
-        yield Result("skipped", plugin if cursor.has_plugin() else "Cursor has no hooks.")
+        yield Result("skipped", plugin if _DEFAULT.has_plugin() else "Cursor has no hooks.")
     for scope, commands in scopes.items():
-        file, fix = cursor.hooks_file(scope), partial(cursor.install, here.home.path, scope)
+        file, fix = _DEFAULT.hooks_file(scope), partial(_DEFAULT.install, here.home.path, scope)
         if not _may_run(here, scope, commands) or any(
             map(why_unable_to_load, {c.python for c in commands.values()})
         ):
@@ -144,17 +143,17 @@ def try_server(here: Installation) -> Iterator[Result]:
     from gitmem.doctor.trials import search_through
 
     home = here.home
-    entries = {scope: entry for scope in here.scopes if (entry := cursor.registered_server(scope))}
-    if not entries and not cursor.has_plugin():
+    entries = {scope: entry for scope in here.scopes if (entry := _DEFAULT.registered_server(scope))}
+    if not entries and not _DEFAULT.has_plugin():
         hooked = list(registered(here, registry.DEFAULT))
-        fix = partial(cursor.install_server, home.path, hooked[0]) if hooked else None
+        fix = partial(_DEFAULT.install_server, home.path, hooked[0]) if hooked else None
         yield problem("The MCP server is not registered.", "Run `gitmem install`.", fix)
     for scope, entry in entries.items():
-        fix, wanted = partial(cursor.install_server, home.path, scope), server_entry(home.path)
+        fix, wanted = partial(_DEFAULT.install_server, home.path, scope), server_entry(home.path)
         store = Path(entry.get("env", {}).get("GITMEM_HOME", "~/.gitmem")).expanduser()
         if scope and any(entry.get(key) != value for key, value in wanted.items()):
             advice = "Remove it from that file, and run `gitmem install --here`."
-            yield problem(f"The server in {scope / cursor.MCP_PATH} {_NOT_THIS_ONE}", advice, fix)
+            yield problem(f"The server in {_DEFAULT.server_file(scope)} {_NOT_THIS_ONE}", advice, fix)
         elif not shutil.which(str(entry.get("command"))):
             yield problem(f"The MCP server runs {entry.get('command')}, which is not there.", fix=fix)
         elif os.path.realpath(store) != os.path.realpath(home.path):
@@ -170,10 +169,10 @@ def try_server(here: Installation) -> Iterator[Result]:
 
 def _may_run(here: Installation, scope: Path | None, commands: dict[str, HookCommand]) -> bool:
     """Whether it is safe to run these hooks: they are the user's own, or exactly what this gitmem registers."""
-    ours = HookCommand(hook_command(here.home.path, "cursor", "stop"))
+    ours = HookCommand(hook_command(here.home.path, registry.DEFAULT.name, "stop"))
     return scope is None or all(
         (command.python, command.folder) == (ours.python, ours.folder)
-        and command.text == hook_command(command.store, "cursor", event)
+        and command.text == hook_command(command.store, registry.DEFAULT.name, event)
         for event, command in commands.items()
     )
 

@@ -12,7 +12,7 @@ from typing import Any
 from gitmem import health
 from gitmem.background import MARKERS
 from gitmem.demo.editor import Editor
-from gitmem.doctor.hook_command import HookCommand
+from gitmem.editors.launch import HookCommand
 from gitmem.editors.rules_file import RULES_PATH
 from gitmem.errors import GitmemError
 from gitmem.git import ask, inherited_variables

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,40 @@ SERVER_ARGUMENTS = ("-E", "-P", "-m", "gitmem", "mcp")
 
 _WORD = r"""(?:'[^']*'|"'"|[^\s'";&|<>])++"""
 _OURS = re.compile(rf"(?:& )?{_WORD} -I -S -c '{re.escape(_BOOTSTRAP)}'(?: {_WORD}){{4}}")
+_QUOTED_WORD = re.compile(r"""(?:'[^']*'|"'"|[^\s'"])+""")
+
+
+@dataclass(frozen=True)
+class HookCommand:
+    """A command line that `is_ours` accepts. Its words are counted from the end."""
+
+    text: str
+
+    @property
+    def python(self) -> str:
+        return self._word(-9)
+
+    @property
+    def folder(self) -> Path:
+        return Path(self._word(-4))
+
+    @property
+    def store(self) -> Path:
+        return Path(self._word(-3))
+
+    def with_store(self, store: Path) -> str:
+        """The same command, writing to another store."""
+        start, end = list(_QUOTED_WORD.finditer(self.text))[-3].span()
+        quoted = "'" + str(store).replace("'", "''") + "'" if self._is_powershell else shlex.quote(str(store))
+        return self.text[:start] + quoted + self.text[end:]
+
+    @property
+    def _is_powershell(self) -> bool:
+        return self.text.startswith("& ")
+
+    def _word(self, position: int) -> str:
+        word: str = _QUOTED_WORD.findall(self.text)[position]
+        return word[1:-1].replace("''", "'") if self._is_powershell else shlex.split(word)[0]
 
 
 def manifest(editor: str) -> dict[str, dict[str, Any]]:

@@ -96,6 +96,8 @@ class Installer(Protocol):
 
     def hooks_file(self, workspace: Path | None = None) -> Path: ...
 
+    def server_file(self, workspace: Path | None = None) -> Path: ...
+
     def hook_commands(self, home: Path) -> dict[str, str]:
         """Returns the command that `install` would register for each event."""
 

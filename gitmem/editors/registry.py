@@ -58,20 +58,3 @@ def _payload(editor: Editor, fields: dict[str, Any], project_folder: str) -> Pay
     payload = (DEFAULT if is_relayed else editor).payload(fields, project_folder)
     payload.is_relayed = is_relayed
     return payload
-
-
-def names() -> list[str]:
-    """Deprecated: use `EDITORS`."""
-    return list(EDITORS)
-
-
-def part(editor: Any, name: str) -> Any:
-    """Deprecated: use `EDITORS` or `read_payload`."""
-    from types import SimpleNamespace
-
-    found = EDITORS.get(editor, DEFAULT)
-    if name == "payloads":
-        return SimpleNamespace(
-            parse=lambda event, data, folder: read_payload(editor, data, folder).event(event)
-        )
-    return found.installer if name == "install" else found.transcripts

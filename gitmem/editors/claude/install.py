@@ -32,6 +32,10 @@ def hooks_file(workspace: Path | None = None) -> Path:
     return _hooks(workspace).path
 
 
+def server_file(workspace: Path | None = None) -> Path:
+    return _servers().path
+
+
 def hook_commands(home: Path) -> dict[str, str]:
     return launch.hook_commands(home, ClaudeCode.name, in_bash=True)
 

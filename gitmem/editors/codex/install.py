@@ -29,6 +29,10 @@ def hooks_file(workspace: Path | None = None) -> Path:
     return _hooks(workspace).path
 
 
+def server_file(workspace: Path | None = None) -> Path:
+    return codex_home() / "config.toml"
+
+
 def hook_commands(home: Path) -> dict[str, str]:
     return launch.hook_commands(home, Codex.name)
 
@@ -82,7 +86,7 @@ def registered_server(workspace: Path | None = None) -> dict[str, Any] | None:
 
 def user_config() -> TomlSettings:
     """Opens the user's config.toml."""
-    return TomlSettings(codex_home() / "config.toml")
+    return TomlSettings(server_file())
 
 
 def _our_server(settings: TomlSettings) -> dict[str, Any] | None:

@@ -40,6 +40,10 @@ def hooks_file(workspace: Path | None = None) -> Path:
     return SettingsFile(workspace, HOOKS_PATH).path
 
 
+def server_file(workspace: Path | None = None) -> Path:
+    return SettingsFile(workspace, MCP_PATH).path
+
+
 def hook_commands(home: Path) -> dict[str, str]:
     return launch.hook_commands(home, Cursor.name)
 
