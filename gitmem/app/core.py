@@ -74,12 +74,14 @@ class App:
 
     @cached_property
     def workspaces(self) -> "Workspaces":
+        """The folders on this machine that have a rules file."""
         from gitmem.rules.workspaces import Workspaces
 
         return Workspaces(self.projects)
 
     @cached_property
     def indexes(self) -> "Indexes":
+        """The search indexes, one for each memory branch."""
         from gitmem.index.indexes import Indexes
 
         return Indexes(self.store)
@@ -132,6 +134,7 @@ class App:
         self.update_indexes()
 
     def write_rules(self) -> None:
+        """Rewrite each workspace's rules file, where it is out of date."""
         with self.store.lock():
             if not self.store.config.remotes:
                 health.clear(self.home, "sync")  # with the remote gone, no later sync would
@@ -203,6 +206,7 @@ class App:
         return finish_purges(self.projects)
 
     def _record_hand_edits(self) -> None:
+        """Commit markers for what was deleted or edited by hand, so that it stays undone."""
         from gitmem.store.merge import record_hand_edits
 
         for branch in filter(is_memory_branch, self.store.repo.heads()):

@@ -18,7 +18,7 @@ _FAILURES_PER_RUN = 3
 
 
 @dataclass
-class Run:
+class QueueRun:
     """What one pass over the queue did."""
 
     distilled: list[Distilled] = field(default_factory=list)
@@ -27,12 +27,12 @@ class Run:
     capped: bool = False  # it stopped at the daily limit of calls
 
 
-def run(home: Home, everything: bool) -> Run:
+def run(home: Home, everything: bool) -> QueueRun:
     """Send the model the chats that are due or, with `everything`, all that wait.
 
     The caller holds the model's lock. The store's lock is taken to read a chat and to commit, never for a call.
     """
-    outcome = Run()
+    outcome = QueueRun()
     failed: set[tuple[str, str]] = set()
     while len(failed) < _FAILURES_PER_RUN and (everything or outcome.calls < CALLS_PER_WORKER):
         app = App(Store(home))  # afresh, since the settings may have changed during a call

@@ -51,6 +51,7 @@ def with_unfiled(app: App, current: Project | None = None) -> list[Project]:
 
 
 def has_memory(app: App, project: Project) -> bool:
+    """Say whether the project has a memory branch yet."""
     return app.store.repo.head(project.branch) is not None
 
 

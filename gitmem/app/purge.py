@@ -35,6 +35,7 @@ class Request:
 
     @property
     def plain_texts(self) -> set[str]:
+        """The texts in the normal form in which history is searched for them."""
         return {locate.plain(text.encode(errors="replace")) for text in self.texts}
 
 

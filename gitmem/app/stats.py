@@ -82,11 +82,11 @@ def _use(app: App, project: Project | None) -> tuple[Counter[str], Counter[str],
     times: Counter[str] = Counter()
     characters: Counter[str] = Counter()
     for chat in given.chats(home):
-        occasions = [
+        deliveries = [
             each for each in given.occasions(home, chat) if not project or project.branch in each.heads
         ]
-        chats += bool(occasions)
-        times.update({name for each in occasions for name in (*each.rules, *each.recalled)})
-        for each in occasions:
+        chats += bool(deliveries)
+        times.update({name for each in deliveries for name in (*each.rules, *each.recalled)})
+        for each in deliveries:
             characters[local(each.time, "%Y-%m-%d")] += each.characters + each.file_characters
     return times, characters, chats

@@ -98,6 +98,7 @@ def as_json(entry: Entry) -> dict[str, object]:
 
 
 def memory_line(entry: Entry) -> str:
+    """Render a memory on one line: its id, kind and text, and anything unusual about it."""
     remarks = [
         "global" if entry.scope == "global" else "",
         "pinned" if entry.pinned else "",
@@ -133,6 +134,7 @@ def source_lines(source: Source) -> list[str]:
 
 
 def change_lines(differences: "Iterable[Difference]", indent: str = "") -> list[str]:
+    """Render what changed, one line for each difference and one more for an earlier wording."""
     lines = []
     for found in differences:
         sign, colour = _CHANGES[found.change]

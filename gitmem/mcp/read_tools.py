@@ -53,6 +53,7 @@ def search(
 
 
 def timeline(call: ToolCall, anchor: str, before: int, after: int, query: str, chat: str, limit: int) -> str:
+    """List the items around an anchor, one to a line, and point out the anchor."""
     project = call.project(anchor, chat)
     before, after, limit = _within(before, 0), _within(after, 0), _within(limit, 1)
     centre, hits = operations.timeline(call.app, project, anchor, query, chat, before, after, limit)
@@ -70,6 +71,7 @@ def timeline(call: ToolCall, anchor: str, before: int, after: int, query: str, c
 
 
 def get(call: ToolCall, ids: list[str], order: str, limit: int) -> str:
+    """Give the full text of each item, as far as one reply has room. An unknown id does not spoil the rest."""
     wanted = list(dict.fromkeys(ids))
     project, limit = call.project(*wanted), _within(limit, 1)
     found, missing = [], []

@@ -54,6 +54,7 @@ async def mend_answers(ctx: ServerRequestContext[Any, Any], call_next: CallNext)
 
 
 def folders(answer: ListRootsResult) -> list[Path]:
+    """List the folders on this machine that the roots name."""
     return [folder for root in answer.roots if (folder := _folder(str(root.uri)))]
 
 

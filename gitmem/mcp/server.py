@@ -60,6 +60,8 @@ Day = Annotated[Text, Field(description="YYYY-MM-DD")]
 
 
 class SearchHit(BaseModel):
+    """One row of a search's structured result."""
+
     id: str
     kind: str
     text: str
@@ -201,6 +203,8 @@ class Tools:
     async def _answer(
         self, project: str, roots: ListRootsResult, work: Callable[..., T], *arguments: object
     ) -> T:
+        """Run a tool on the store's thread, and turn any failure into an error that the agent can read."""
+
         def run() -> T:
             try:
                 return work(self._session.begin_call(project, client_roots.folders(roots)), *arguments)

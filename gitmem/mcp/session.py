@@ -75,6 +75,7 @@ class Session:
         self._app = LazyApp(home)
 
     def begin_call(self, named: str, roots: list[Path]) -> ToolCall:
+        """Open the store for a tool call. `named` is the call's `project` argument."""
         app = self._app.get()
         app.resume_abandoned_work()
         return ToolCall(app, self._printed, named, roots)

@@ -13,6 +13,7 @@ from gitmem.text import count
 
 
 def cutoff(keep_days: int) -> str:
+    """Return the time `keep_days` ago, as a stored time."""
     return stamp(datetime.now(UTC) - timedelta(days=keep_days))
 
 

@@ -52,6 +52,7 @@ class History:
         return (logged for _, logged in merged)
 
     def now(self) -> Heads:
+        """Return each branch's present head."""
         return {branch: self._repo.head(branch) for branch in self._branches}
 
     def find(self, revision: str) -> Logged | None:

@@ -22,6 +22,7 @@ class AppThread:
         threading.Thread(target=self._work, daemon=True).start()
 
     async def run(self, job: Callable[[App], T]) -> T:
+        """Do a job on the store's thread, and return its result."""
         done: Future[T] = Future()
         self._jobs.put((job, done))
         return await asyncio.wrap_future(done)

@@ -33,6 +33,7 @@ class Links:
         }
 
     def to(self, page: str, /, **fields: object) -> str:
+        """Link to a page, with these parameters."""
         given = {name: value for name, value in (self.common | fields).items() if value}
         return f"/{'' if page == 'memories' else page}?{urlencode(given)}"
 
@@ -50,6 +51,7 @@ class Links:
 
 
 def render(page: str, request: PageRequest, token: str) -> str:
+    """Render a page. One that needs a project asks for one when global memory is shown."""
     frame = _frame(page, request, token)  # first, so that a commit made meanwhile shows as a newer version
     if request.project is None and page in _OF_A_PROJECT:
         return _pages().get_template("choose.html").render(frame)
@@ -57,6 +59,7 @@ def render(page: str, request: PageRequest, token: str) -> str:
 
 
 def render_failure(message: str, request: PageRequest | None, token: str) -> str:
+    """Render an error page, with no navigation if the store could not be opened."""
     frame = _frame("", request, token) if request else {"links": Links(token, ""), "request": None}
     return _pages().get_template("failure.html").render(frame, message=message)
 

@@ -59,6 +59,7 @@ def memories(request: PageRequest) -> PageData:
 
 
 def memory(request: PageRequest) -> PageData:
+    """Show one memory with its sources, its relations to others and its history."""
     app, project = request.app, request.project
     full = reading.memory(app, project, request["id"])
     entry, stored = full.entry, full.memory
@@ -164,6 +165,7 @@ def _in_brief(request: PageRequest, logged: Logged) -> PageData:
 
 
 def commit(request: PageRequest) -> PageData:
+    """Show a commit's changes, and git's patch if it is short."""
     logged = request.history.commit(request["id"])
     changed = past.changed_files(request.app, Comparison.of(logged))
     paths, page = page_of([path for _, path in changed], request.number("page"), ROWS)
@@ -181,6 +183,7 @@ def _changes(request: PageRequest, logged: Logged, paths: list[str]) -> list[dif
 
 
 def graph(request: PageRequest) -> PageData:
+    """Show the graph around an entity or, if there is no such entity, the names nearest to it."""
     limit = request.number("limit", DEFAULT_NODES)
     try:
         return {
@@ -192,6 +195,7 @@ def graph(request: PageRequest) -> PageData:
 
 
 def rules(request: PageRequest) -> PageData:
+    """Show the rules that a new chat gets, and what a prompt would add."""
     shown = context.for_prompt(request.app, request.project_needed(), request["prompt"].strip())
     in_rules = [item for item in shown.items if item.place == "rules"]
     items, page = page_of(in_rules, request.number("page"), ROWS)

@@ -53,6 +53,7 @@ class PageRequest:
 
     @property
     def branch(self) -> str:
+        """The memory branch that is shown."""
         return self.project.branch if self.project else layout.GLOBAL
 
     @property

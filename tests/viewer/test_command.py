@@ -49,4 +49,4 @@ def test_a_port_in_use_and_a_bad_host_are_explained(rig):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"Port {port} is in use" in rig.fails("ui", "--no-open", "--port", str(port))
-    assert "not an address of this machine" in rig.fails("ui", "--no-open", "--host", "")
+    assert "--host is empty" in rig.fails("ui", "--no-open", "--host", "")
