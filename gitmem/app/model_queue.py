@@ -60,7 +60,7 @@ def _is_due(entry: queue.Waiting, settings: Config, usage: Usage) -> bool:
     return has_room and time.time() >= usage.retry_at and entry.is_due(settings.ai_pause)
 
 
-def _make_call(call: Call, home: Home, outcome: Run) -> None:
+def _make_call(call: Call, home: Home, outcome: QueueRun) -> None:
     if not call.prepare():
         return
     outcome.calls += 1
