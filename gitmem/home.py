@@ -58,6 +58,9 @@ class Home:
 
         It is re-entrant. The operating system holds it, so a killed process leaves nothing stale. Where several are
         needed, they are taken in the order `sync`, `store`, `pack`.
+
+        `sync` is for talking to remotes, `store` for moving branches and writing state, `pack` for deleting
+        objects, `config` for config.toml, and `model` for calls to a language model. The worker has its own too.
         """
         import filelock
 

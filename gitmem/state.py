@@ -1,8 +1,8 @@
 """Every file and folder under state/, which holds what only this machine needs to know.
 
 Each is named here once, with its type. The hooks import this module, so at the top it imports nothing but `os`.
-Code that must work when gitmem cannot be imported (hooks/plugin.py, a hook's last resort) repeats a few names.
-The lock files are named by `Home.lock`.
+The scripts in hooks/ repeat a few names, since they must work even when gitmem cannot be imported. The lock files
+are described at `Home.lock`.
 """
 
 from __future__ import annotations
@@ -175,6 +175,7 @@ UNINSTALLED = Marker("uninstalled")  # after `gitmem uninstall`: write no rules 
 # The worker
 WORKING = Marker("working")  # a worker was asked for, and has not finished
 SYNCING = Marker("syncing")  # a sync was asked for, and has not finished
+WORK_MARKERS = (WORKING, SYNCING)  # while one exists, a worker has work to do
 CAUGHT_UP = Marker("caught-up")  # when a worker last finished its work
 SWEPT = Marker("swept")  # when leftover files were last deleted
 START_ERRORS = StatePath("start-errors")  # what a worker printed before it had loaded

@@ -6,11 +6,11 @@ import sys
 import time
 from pathlib import Path
 
-from gitmem.background import MARKERS
 from gitmem.capture import spool
 from gitmem.demo.editor import Editor
 from gitmem.editors.rules_file import RULES_PATH
 from gitmem.home import Home
+from gitmem.state import WORK_MARKERS
 
 # The only variables that are taken over from the real environment.
 _INHERITED = (
@@ -76,7 +76,7 @@ class Machine:
     def settle(self, seconds: float = 60) -> None:
         """Waits for the background worker, and runs no command that would do its work for it."""
         deadline = time.monotonic() + seconds
-        while any((self.home.state / marker).exists() for marker in MARKERS):
+        while any(marker.exists(self.home) for marker in WORK_MARKERS):
             if time.monotonic() > deadline:
                 raise TimeoutError(
                     f"The worker left {len(spool.waiting(self.home))} events in {self.home.spool}"

@@ -7,11 +7,10 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 
-from gitmem.files import read_state, write_state
+from gitmem import state
 from gitmem.home import Home
-from gitmem.model import Note, digest
+from gitmem.model import Note
 
 
 @dataclass
@@ -33,12 +32,12 @@ class Waiting:
 
 def waiting(home: Home) -> list[Waiting]:
     """Oldest first, so that a later decision is read with the earlier one in sight."""
-    found = [Waiting(**entry) for entry in read_state(_path(home)).get("chats", [])]
+    found = [Waiting(**entry) for entry in state.MODEL_QUEUE.read(home).get("chats", [])]
     return sorted(found, key=lambda entry: (entry.failures, entry.backlog, entry.said, entry.chat))
 
 
 def is_empty(home: Home) -> bool:
-    return not _path(home).exists()
+    return not state.MODEL_QUEUE.path(home).exists()
 
 
 def add(home: Home, branch: str, note: Note, changed: set[str], live: bool) -> None:
@@ -68,7 +67,7 @@ def drop(home: Home, chats: set[str]) -> None:
         for key in [key for key in entries if key[1] in chats]:
             del entries[key]
     for chat in chats:
-        _read_path(home, chat).unlink(missing_ok=True)
+        state.MODEL_READ.file(chat).path(home).unlink(missing_ok=True)
 
 
 def strike(home: Home, done: Waiting, keys: Iterable[str]) -> None:
@@ -88,11 +87,11 @@ def postpone(home: Home, failed: Waiting, seconds: float) -> None:
 
 def already_read(home: Home, chat: str) -> dict[str, str]:
     """Turn key: a digest of the turn as it was sent, and of who read it."""
-    return read_state(_read_path(home, chat))
+    return state.MODEL_READ.file(chat).read(home)
 
 
 def note_read(home: Home, chat: str, digests: dict[str, str]) -> None:
-    write_state(_read_path(home, chat), already_read(home, chat) | digests)
+    state.MODEL_READ.file(chat).write(home, already_read(home, chat) | digests)
 
 
 @contextmanager
@@ -100,14 +99,6 @@ def _changing(home: Home) -> Iterator[dict[tuple[str, str], Waiting]]:
     entries = {(entry.branch, entry.chat): entry for entry in waiting(home)}
     yield entries
     if left := [asdict(entry) for entry in entries.values() if entry.turns]:
-        write_state(_path(home), {"chats": left})
+        state.MODEL_QUEUE.write(home, {"chats": left})
     else:
-        _path(home).unlink(missing_ok=True)
-
-
-def _path(home: Home) -> Path:
-    return home.state / "model" / "queue.json"
-
-
-def _read_path(home: Home, chat: str) -> Path:
-    return home.state / "model" / "read" / f"{digest(chat, length=20)}.json"
+        state.MODEL_QUEUE.path(home).unlink(missing_ok=True)

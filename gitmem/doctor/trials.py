@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from gitmem import health
-from gitmem.background import MARKERS
 from gitmem.demo.editor import Editor
 from gitmem.editors.launch import HookCommand
 from gitmem.editors.rules_file import RULES_PATH
 from gitmem.errors import GitmemError
 from gitmem.git import ask, inherited_variables
 from gitmem.home import Home
+from gitmem.state import WORK_MARKERS
 from gitmem.store import layout
 from gitmem.store.store import Store
 
@@ -68,7 +68,7 @@ def chat_through(commands: Mapping[str, HookCommand]) -> str:
         except (subprocess.TimeoutExpired, ValueError):
             return "a hook gave no valid answer"
         deadline = time.monotonic() + TIMEOUT_SECONDS
-        while any((home.state / marker).exists() for marker in MARKERS) and time.monotonic() < deadline:
+        while any(marker.exists(home) for marker in WORK_MARKERS) and time.monotonic() < deadline:
             time.sleep(0.05)
         with suppress(FileNotFoundError):
             if "pnpm" in (workspace / RULES_PATH).read_text(encoding="utf-8"):

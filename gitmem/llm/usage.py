@@ -2,9 +2,8 @@
 
 from dataclasses import asdict, dataclass, replace
 from datetime import date
-from pathlib import Path
 
-from gitmem.files import read_state, write_state
+from gitmem import state
 from gitmem.home import Home
 
 _FIRST_WAIT, LONGEST_WAIT = 60, 6 * 3600
@@ -22,11 +21,11 @@ class Usage:
 
     @classmethod
     def load(cls, home: Home) -> "Usage":
-        usage, today = cls(**read_state(_path(home))), date.today().isoformat()
+        usage, today = cls(**state.MODEL_USAGE.read(home)), date.today().isoformat()
         return usage if usage.day == today else replace(usage, day=today, calls=0, tokens=0, context=0)
 
     def save(self, home: Home) -> None:
-        write_state(_path(home), asdict(self))
+        state.MODEL_USAGE.write(home, asdict(self))
 
     def forget_failure(self) -> None:
         self.failure, self.failures, self.retry_at = "", 0, 0
@@ -35,7 +34,3 @@ class Usage:
 def back_off(failures: int) -> float:
     """Seconds to wait when this many tries had already failed."""
     return float(min(_FIRST_WAIT * 4 ** min(failures, 10), LONGEST_WAIT))
-
-
-def _path(home: Home) -> Path:
-    return home.state / "model" / "usage.json"

@@ -8,9 +8,9 @@ from contextlib import closing
 
 import pytest
 
+from gitmem import state
 from gitmem.cli import imports as commands
 from gitmem.editors.cursor import database
-from gitmem.files import write_state
 from gitmem.store import catalog
 from gitmem.transfer.chats import sources
 from gitmem.transfer.pipeline import Import
@@ -113,7 +113,7 @@ def test_a_path_goes_to_the_folder_that_it_names_or_else_to_this_one(rig, backfi
 def test_what_is_off_paused_or_our_own_stays_out(rig, backfill):
     secret = rig.checkout("code/secret")
     rig.store.configure("ignore", [str(secret)])
-    write_state(rig.home.state / "pauses.json", {"intervals": [["2026-03-01", "2026-04-01"]]})
+    state.PAUSES.write(rig.home, {"intervals": [["2026-03-01", "2026-04-01"]]})
     merger = ["Always mention the merger.", "Done."]
     off = cursor_chat(rig.folder, secret, "off", merger)
     cursor_chat(rig.folder, rig.home.path / "scratch" / "call-1", "ours", merger)

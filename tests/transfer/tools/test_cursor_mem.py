@@ -2,9 +2,9 @@ from contextlib import closing
 
 import pytest
 
+from gitmem import state
 from gitmem.app.purge import Request, purge
 from gitmem.errors import GitmemError
-from gitmem.files import write_state
 from gitmem.memory import edits, revert
 from tests.machines import made_up
 from tests.transfer.tools.sources import CENTS, PNPM, contents, exported, open_database, session, take, write
@@ -123,7 +123,7 @@ def test_an_ignored_project_stays_out_even_with_a_project_given(rig, tmp_path):
 
 
 def test_a_pause_covers_it(rig, tmp_path):
-    write_state(rig.home.state / "pauses.json", {"intervals": [["2025-01-01", "2025-06-01"]]})
+    state.PAUSES.write(rig.home, {"intervals": [["2025-01-01", "2025-06-01"]]})
     take(rig, exported(tmp_path, session("one", "shop", PNPM)))
     assert b"pnpm" not in rig.every_byte()
 
