@@ -75,6 +75,7 @@ class Machines:
         self.undone, self.revived = set(), set()  # passages
         self.turns = set()
         self.movers = defaultdict(set)  # by passage
+        self.outlived_reset = set()  # passages of global memories, in turns that a reset hid
         self.count = 0
 
     def run(self, seed):
@@ -237,6 +238,8 @@ class Machines:
     def reset(self, machine):
         with self.on(machine) as member:
             member.do(revert.reset, member.project)
+            for entry, cited, _ in self.view(member):
+                self.outlived_reset |= cited if entry.scope == "global" and entry.chat else set()
 
     @rule(machine=machines, link=booleans)
     def rename_or_link(self, machine, link):
@@ -290,6 +293,8 @@ class Machines:
         standing = self.fleet.converge()
         member = self.members[0]
         held = [row for row in self.view(member) if row[0].holds]
+        # What is moved into a project while another machine resets it ends as if the move had come first.
+        self.removed |= self.outlived_reset & self.movers.keys()
         for text, cited in self.written.items():
             assert text in standing or self.removed & {text, *cited}, f"lost: {text}"
         # What two machines moved may be in two scopes, and each copy is then a memory of its own.
