@@ -93,3 +93,11 @@ def test_over_ssh(fleet, person, monkeypatch):
         fails_and_shows(member, "Host key verification failed")
         answer.write_text("yes\n")
         recovers_by_asking(fleet, member, asked)
+
+
+def test_inherited_git_variables_are_kept_from_git_and_left_in_our_environment(tmp_path, monkeypatch):
+    git(tmp_path, "init", "--bare", "memory.git")
+    monkeypatch.setenv("GIT_OBJECT_DIRECTORY", str(tmp_path))
+    asked = git_command.GitCommand(20).run(tmp_path / "memory.git", "rev-parse", "--git-path", "objects")
+    assert os.path.samefile(asked.output.strip(), tmp_path / "memory.git" / "objects")
+    assert os.environ["GIT_OBJECT_DIRECTORY"] == str(tmp_path)
