@@ -21,7 +21,7 @@ from gitmem.store.cache import Cache
 from gitmem.store.future_times import Dating, horizon
 from gitmem.store.note_file import Heading
 from gitmem.store.repo import Repo
-from gitmem.store.status import MemoryLink, links_of, statuses, superseded
+from gitmem.store.status import Link, links_of, statuses, superseded
 from gitmem.text import one_line
 
 # Every table but `heads` begins with the branch and path of the file that a row comes from.
@@ -229,9 +229,9 @@ class Catalog:
         sql = "SELECT id FROM memories WHERE branch = :branch AND undone = '' AND kind != 'next'"
         return len(set(self._column(branch, sql)) - superseded(self.links(branch)))
 
-    def links(self, branch: str) -> list[MemoryLink]:
+    def links(self, branch: str) -> list[Link]:
         sql = "SELECT id, type, target, origin, wording FROM links WHERE branch = :branch"
-        return list(map(MemoryLink._make, self._rows(branch, sql)))
+        return list(map(Link._make, self._rows(branch, sql)))
 
     def statuses(self, branch: str) -> dict[str, str]:
         """Return the status of every memory that is not simply active."""

@@ -10,7 +10,7 @@ from gitmem.model import Memory, Undone, digest
 from gitmem.text import words
 
 
-class MemoryLink(NamedTuple):
+class Link(NamedTuple):
     """One memory's claim that it supersedes or disputes another."""
 
     id: str
@@ -37,7 +37,7 @@ def undone_by_user(memory: Memory, why: Undone) -> Memory:
     return replace(memory, undone=memory.undone or why)
 
 
-def links_of(memory: Memory) -> list[MemoryLink]:
+def links_of(memory: Memory) -> list[Link]:
     """Return a memory's links. A reverted one has none, so what it replaced revives. A forgotten one keeps them."""
     if memory.undone.revives:
         return []
@@ -45,25 +45,25 @@ def links_of(memory: Memory) -> list[MemoryLink]:
     named = [("supersedes", memory.supersedes, turn or memory.id), ("disputes", memory.disputes, memory.id)]
     wording = digest(*words(memory.text)) if memory.supersedes or memory.disputes else ""
     return [
-        MemoryLink(memory.id, kind, to, origin, wording)
+        Link(memory.id, kind, to, origin, wording)
         for kind, ids, origin in named
         for to in ids
         if to != memory.id
     ]
 
 
-def statuses(links: Sequence[MemoryLink], undone: set[str]) -> dict[str, str]:
+def statuses(links: Sequence[Link], undone: set[str]) -> dict[str, str]:
     """Return the status of every memory that is superseded or disputed."""
     disputed = {memory for pair in disputes(links, undone) for memory in pair}
     return dict.fromkeys(superseded(links), "superseded") | dict.fromkeys(disputed, "disputed")
 
 
-def disputes(links: Sequence[MemoryLink], undone: set[str]) -> set[tuple[str, str]]:
+def disputes(links: Sequence[Link], undone: set[str]) -> set[tuple[str, str]]:
     """Return the pairs that cannot both be right: two wordings of one memory, or two successors to one."""
     replaced, circular = _replacements(links)
     gone = undone | {old for _, old in replaced}
     pairs = set(circular)
-    successors: dict[str, list[MemoryLink]] = defaultdict(list)
+    successors: dict[str, list[Link]] = defaultdict(list)
     for link in links:
         if link.type == "disputes":
             pairs.add((link.id, link.target))
@@ -78,7 +78,7 @@ def disputes(links: Sequence[MemoryLink], undone: set[str]) -> set[tuple[str, st
     return {(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1] and gone.isdisjoint(pair)}
 
 
-def rivals_of(memory_id: str, links: Sequence[MemoryLink], undone: set[str]) -> set[str]:
+def rivals_of(memory_id: str, links: Sequence[Link], undone: set[str]) -> set[str]:
     """Return every other side of a memory's dispute, however many there are."""
     pairs, sides = disputes(links, undone), {memory_id}
     while more := {side for pair in pairs if not sides.isdisjoint(pair) for side in pair} - sides:
@@ -86,11 +86,11 @@ def rivals_of(memory_id: str, links: Sequence[MemoryLink], undone: set[str]) -> 
     return sides - {memory_id}
 
 
-def superseded(links: Sequence[MemoryLink]) -> set[str]:
+def superseded(links: Sequence[Link]) -> set[str]:
     return {old for _, old in _replacements(links)[0]}
 
 
-def _replacements(links: Sequence[MemoryLink]) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
+def _replacements(links: Sequence[Link]) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
     """Split the (new, old) pairs into those that count and those that form a cycle.
 
     A cycle arises when two machines resolve one dispute in opposite ways. Its members stay disputed.
