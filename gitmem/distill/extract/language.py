@@ -23,7 +23,6 @@ class Language:
         self.common = frozenset(data.get("common", "").split())
         self.typical = self.common | frozenset(data.get("typical", "").split())
         self.filler = self.common | frozenset(data.get("filler", "").split())
-        self.suffix = patterns.pattern(f"(?<=...)(?:{data.get('suffix', '(?!)')})$")
         self.synonyms = {word: row.split()[0] for row in data.get("synonyms", []) for word in row.split()}
         self._rewrites: dict[str, list[list[str]]] = data.get("wording", {})
         self._rewriters: dict[str, list[tuple[re.Pattern[str], str]]] = {}

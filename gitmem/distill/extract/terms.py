@@ -1,14 +1,14 @@
-"""The words of a text that carry its meaning, in a form that can be compared."""
+"""Reduces a text to the terms that carry its meaning: those of `gitmem.terms`, less a language's filler."""
 
 from functools import lru_cache
 
 from gitmem import patterns
 from gitmem.distill.extract.language import Language, detect, lower
+from gitmem.terms import stem, tokens
 
-_TOKEN = patterns.pattern(
-    r"\d+(?:\.\d+)*|[\u4e00-\u9fff]+|[\u30a0-\u30ff]+|[^\W\d_\u3040-\u9fff][^\W_\u3040-\u9fff]*(?:'\w+|[+#]+)?"
-)
-_IDEOGRAPHS = patterns.pattern(r"[\u4e00-\u9fff]")
+# A version number, a contraction and a word in katakana each count as one word, which the tokeniser would split.
+_KEPT_WHOLE = patterns.pattern(r"((?<![a-zа-я\d])\d+(?:\.\d+)*|[a-zà-ÿ]+'[a-zà-ÿ]+|[\u30a0-\u30ff]+)")
+_SEPARATORS = patterns.pattern(r"[_\u3040-\u309f]")  # hiragana is mostly grammar
 # A lone capital inside a sentence is a name ("service A"), not an article.
 _LETTER_NAME = patterns.pattern(r"A(?<=\w A)\b")
 
@@ -22,21 +22,17 @@ def terms(text: str, language: Language | None = None) -> set[str]:
     language = language or detect(lowered)
     if not language.spaced:
         lowered = language.cue("particle").sub(" ", lowered)
-    return set().union(*(_terms_of(token, language) for token in _TOKEN.findall(lowered)))
+    parts = _KEPT_WHOLE.split(_SEPARATORS.sub(" ", lowered))
+    words = {*parts[1::2], *tokens(" ".join(parts[::2]))}
+    return {term for word in words if (term := _term(word, language))}
 
 
 @lru_cache(maxsize=16384)
-def _terms_of(token: str, language: Language) -> tuple[str, ...]:
-    if _IDEOGRAPHS.match(token):
-        return tuple(token[index : index + 2] for index in range(max(1, len(token) - 1)))
+def _term(token: str, language: Language) -> str:
     word = token.removesuffix("'s")
-    return () if word in language.filler else (_stem(word, language),)
-
-
-def _stem(word: str, language: Language) -> str:
-    word = language.synonyms.get(word, word)
-    root = language.suffix.sub("", word[:60])
-    return root[:-1] if len(root) > 3 and root[-1] == root[-2] and root.isalpha() else root
+    if word in language.filler:
+        return ""
+    return stem(language.synonyms.get(word, word))
 
 
 def coverage(wanted: set[str], found: set[str]) -> float:
