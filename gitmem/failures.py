@@ -42,6 +42,8 @@ _GENERIC = frozenset(
 )
 # These commands fail as a way of answering, or pass whatever state the code is in.
 _PROVES_NOTHING = r"(?:grep|rg|ls|cat|find|which|echo|head|tail|sed|diff|test|cd|pwd|git|gh)\b"
+# Of those, these can still mend something.
+_GIT_REPAIRS = r"git (?:pull|fetch|rebase|submodule|lfs|config|remote (?:add|set-url))\b"
 
 Signature = tuple[str, ...]
 
@@ -113,7 +115,7 @@ def plain_command(command: str) -> str:
 def is_check(command: str, output: str = "") -> bool:
     """Whether it shows something about the project when this command fails."""
     plain = plain_command(command)
-    return not re.match(_PROVES_NOTHING, plain) or (plain.startswith("git ") and "fatal: " in output)
+    return not re.match(_PROVES_NOTHING, plain) or (plain.startswith("git ") and bool(pasted_error(output)))
 
 
 def recoveries(actions: Sequence[Action], edits_listed_once: bool = False) -> list[Recovery]:
@@ -138,7 +140,9 @@ def recoveries(actions: Sequence[Action], edits_listed_once: bool = False) -> li
                 made = [each for each in edits if actions[each].turn == action.turn]
             if made and action.turn - actions[failures[-1]].turn <= MOST_TURNS_TO_FIX:
                 found[command, action.turn] = Recovery(failures, made, at)
-        elif not command or (action.outcome == "ok" and is_check(command)):
+        elif not command or (
+            action.outcome == "ok" and (is_check(command) or re.match(_GIT_REPAIRS, command))
+        ):
             changes.append(at)
     return list(found.values())
 

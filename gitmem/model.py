@@ -1,4 +1,7 @@
-"""The nouns: a chat note and its turns, a memory and its sources. docs/format.md says how they are stored."""
+"""The types of what is stored: a chat's note and its turns, and a memory and its sources.
+
+docs/format.md says how they are written to files.
+"""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -67,7 +70,7 @@ class Undone(StrEnum):
 
 
 class StoredAnchor(TypedDict, total=False):
-    """A file or symbol that a turn changed or a memory is about. store.artifacts.Anchor explains the fields."""
+    """A file or symbol that a turn changed or a memory is about. store.anchors.Anchor explains the fields."""
 
     path: str
     symbol: str
@@ -79,11 +82,12 @@ class StoredAnchor(TypedDict, total=False):
 
 
 def digest(*parts: str, length: int = 12) -> str:
+    """Return a short hash of these texts. Stored ids are made by it, so it must never change."""
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:length]
 
 
 def stamp(moment: datetime | None = None) -> str:
-    """A time as it is stored: UTC and of fixed width, so that times sort as text."""
+    """Return a time as it is stored: in UTC and of fixed width, so that times sort as text."""
     return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
 
 
@@ -122,11 +126,9 @@ class Turn:
     hidden: Undone = Undone.NO  # why the agent is no longer offered it: withdrawn, reverted or deleted
     branch: str = ""
     commit: str = ""
-    generation: str = ""  # digest of the host's id for the prompt
+    generation: str = ""  # digest of the editor's id for the prompt
     events: list[str] = field(default_factory=list)  # digests of the hook events already counted
-    extra: dict[str, Any] = field(
-        default_factory=dict
-    )  # fields that this gitmem does not know, kept as they are
+    extra: dict[str, Any] = field(default_factory=dict)  # unknown fields, kept as they are
     saw_private: bool = field(default=False, metadata={STORED_AS: "private"})  # the agent read a private file
     code: list[StoredAnchor] = field(default_factory=list, metadata={STORED_AS: "code"})
 
@@ -140,7 +142,7 @@ class Turn:
 
     @property
     def request(self) -> str:
-        """What began the turn, whoever wrote it."""
+        """The text that began the turn, whoever wrote it."""
         return self.brief or self.prompt
 
     @property
@@ -152,15 +154,15 @@ class Turn:
 
 @dataclass
 class Note:
+    """The stored record of one chat in one project: a heading, and the redacted turns."""
+
     chat: str
-    host: str = ""
+    host: str = ""  # the editor
     title: str = ""
     summary: str = ""
     next_step: str = ""
     closed_steps: list[str] = field(default_factory=list)  # digests of next steps that were done or undone
-    kept_out: list[str] = field(
-        default_factory=list
-    )  # keys of turns made while paused or in an ignored project
+    kept_out: list[str] = field(default_factory=list)  # keys of turns made while paused or ignored
     turns: list[Turn] = field(default_factory=list)
     forked_from: str = ""  # the chat that it is a fork of, if its editor said so
     path: str = ""
@@ -172,7 +174,7 @@ class Note:
 
     @property
     def turns_with_opening(self) -> list[Turn]:
-        """Its first and its last turns at least, even if only a part of it was read."""
+        """Its turns, including the chat's first ones even if only a part of the note was read."""
         return self.turns
 
     @property
@@ -184,6 +186,7 @@ class Note:
         return min((turn.said for turn in self.turns if turn.said), default="")
 
     def close_next_step(self) -> None:
+        """Clear the next step, and keep a distiller from bringing it back."""
         if self.next_step:
             self.closed_steps = sorted({*self.closed_steps, digest(self.next_step)})
             self.next_step = ""
@@ -195,9 +198,7 @@ class PartialNote(Note):
 
     parts_before: int = 0  # how many files come before the one in which `turns` begins
     began: str = ""
-    opening: list[Turn] = field(
-        default_factory=list
-    )  # the chat's first turns, if read; they are not written back
+    opening: list[Turn] = field(default_factory=list)  # the first turns, if read; never written back
     drawn_from: list[str] = field(default_factory=list)  # keys of the turns that the heading was made from
 
     @property
@@ -211,14 +212,14 @@ class PartialNote(Note):
 
 @dataclass
 class Source:
-    """A passage that states a memory."""
+    """A passage that states a memory, with where and when it was said."""
 
     id: str
     speaker: str = "user"
     said: str = ""
     chat: str = ""
     turn: str = ""
-    host: str = ""
+    host: str = ""  # the editor
     branch: str = ""
     commit: str = ""
     paths: list[str] = field(default_factory=list)
@@ -226,13 +227,13 @@ class Source:
     quote: str = ""
     extra: dict[str, Any] = field(default_factory=dict)
     code: list[StoredAnchor] = field(default_factory=list, metadata={STORED_AS: "code"})
-    found_by: str = field(
-        default="", metadata={STORED_AS: "by"}
-    )  # "model", unless the language rules found it
+    found_by: str = field(default="", metadata={STORED_AS: "by"})  # "model", or empty for the rules
 
 
 @dataclass
 class Memory:
+    """One statement worth remembering. Its status and strength are derived from its links and sources."""
+
     id: str
     kind: Kind
     text: str
@@ -252,9 +253,7 @@ class Memory:
     cause: str = field(default="", metadata={STORED_AS: "cause", PART_OF_TEXT: True})
     fix: str = field(default="", metadata={STORED_AS: "fix", PART_OF_TEXT: True})
     personal: bool = field(default=False, metadata={STORED_AS: "personal"})  # imported from a personal file
-    moved_to: str = field(
-        default="", metadata={STORED_AS: "moved_to"}
-    )  # a hash of the branch that it went to
+    moved_to: str = field(default="", metadata={STORED_AS: "moved_to"})  # a hash of its new branch
     # On an edit that is following a moved memory (see sync.moves): the wording that was edited.
     was: str = field(default="", metadata={STORED_AS: "was"})
     unreadable: str = field(default="", metadata={STORED_AS: "unreadable"})  # as in Note
@@ -269,11 +268,13 @@ class Memory:
 
     @property
     def is_users(self) -> bool:
+        """Whether it has the user's authority: they said it, typed it or vouched for it."""
         spoken = any(source.speaker == "user" for source in self.standing_sources)
         return spoken or self.by == "user" or self.is_vouched_for
 
     @property
     def is_vouched_for(self) -> bool:
+        """Whether the user edited, pinned or kept it."""
         return self.edited or self.pinned or self.reviewed
 
     @property
@@ -283,7 +284,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class Finding:
-    """What a distiller proposes to remember."""
+    """A statement that a distiller proposes to remember."""
 
     kind: Kind
     text: str  # makes sense alone; at most MAX_STATEMENT characters
@@ -300,6 +301,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Summary:
+    """The heading of a chat's note, as a distiller writes it."""
+
     title: str  # one line, at most 80 characters
     summary: str  # what was asked and how it ended, in a sentence or two
     next_step: str  # empty when the work was finished

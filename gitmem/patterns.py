@@ -87,7 +87,7 @@ def _engine_arguments(source: str, flags: int) -> tuple[object, ...]:
     return int(flags | state.flags), instructions, state.groups - 1, dict(state.groupdict), by_number
 
 
-def _cached(key: str, build: Callable[[], object]) -> Any:
+def _cached(key: str, build: Callable[[], Any]) -> Any:
     if key not in _entries:
         _entries[key] = marshal.dumps(build())
     return marshal.loads(_entries[key])

@@ -8,7 +8,7 @@ from gitmem.config import Config
 from gitmem.distill import queue
 from gitmem.distill.chat import Distilled
 from gitmem.home import Home
-from gitmem.llm.call import Call, record_failure
+from gitmem.llm.call import ModelCall, record_failure
 from gitmem.llm.failures import Unavailable
 from gitmem.llm.usage import Usage
 from gitmem.store.store import Store
@@ -45,7 +45,7 @@ def run(home: Home, everything: bool) -> QueueRun:
             outcome.capped = True
             break
         try:
-            _make_call(Call(app.projects, entry, usage), home, outcome)
+            _make_call(ModelCall(app.projects, entry, usage), home, outcome)
         except Exception as error:
             outcome.failures.append(record_failure(home, entry, usage, error))
             failed.add((entry.branch, entry.chat))
@@ -60,7 +60,7 @@ def _is_due(entry: queue.Waiting, settings: Config, usage: Usage) -> bool:
     return has_room and time.time() >= usage.retry_at and entry.is_due(settings.ai_pause)
 
 
-def _make_call(call: Call, home: Home, outcome: QueueRun) -> None:
+def _make_call(call: ModelCall, home: Home, outcome: QueueRun) -> None:
     if not call.prepare():
         return
     outcome.calls += 1

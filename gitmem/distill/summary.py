@@ -1,4 +1,4 @@
-"""A note's title, summary and next step."""
+"""Keeps a note's title, summary and next step current, without overwriting a model's."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ OWN_REQUEST = "[gitmem: distilling a chat]"
 
 
 def summarize(note: Note) -> None:
-    """A model's summary stays until the turns that it speaks of change."""
+    """Write the note's heading by the language rules. A model's stays until the turns that it covers change."""
     if note.summarized == _state(note):
         return
     discard(note)
@@ -31,15 +31,17 @@ def summarize(note: Note) -> None:
 
 
 def keep(note: Note) -> None:
+    """Record that a model wrote the present heading, so that `summarize` leaves it."""
     note.summarized = _state(note)
 
 
 def discard(note: Note) -> None:
+    """Let `summarize` replace a model's heading."""
     note.summarized = ""
 
 
 def was_edited(note: Note) -> bool:
-    """Whether it differs from what a distiller would write, and so may be the user's own."""
+    """Whether the heading differs from what a distiller would write, and so may be the user's own."""
     fresh = replace(note)
     summarize(fresh)
     return (fresh.title, fresh.summary, fresh.next_step) != (note.title, note.summary, note.next_step)

@@ -1,4 +1,6 @@
-"""The optional model, which refines what the default distiller found. docs/model.md is its manual.
+"""The optional language model, which refines what the language rules found. docs/model.md is its manual.
 
-queue -> runner -> prompt -> endpoint or agent_cli (agents/) -> answer -> grounding -> refining -> one commit
+A `call` takes a chat from distill.queue and builds a `prompt`. That goes to an `endpoint`, or to an agent's command
+line (`agent_cli`). The `answer` is parsed, and the `distiller` stores as much of it as the chat's `evidence`
+supports.
 """

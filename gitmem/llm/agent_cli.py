@@ -1,4 +1,4 @@
-"""One question to an agent's command line, with its tools off, in a scratch folder."""
+"""Asks an agent's command line one question, with its tools off, in a scratch folder."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from gitmem.llm.answer import Reply
 from gitmem.llm.failures import Unavailable, timed_out
 
 _ASK = {"cursor-agent": cursor.ask, "claude": claude.ask, "codex": codex.ask}
-_TROUBLES = {
+_KNOWN_FAILURES = {
     r"rate.?limit|usage limit|hit your .{0,20}limit|quota|too many requests|\b429\b": (
         "{agent} has reached its rate limit."
     ),
@@ -43,7 +43,7 @@ def _which(name: str) -> str | None:
 
 
 def ask(home: Home, settings: Config, instructions: str, material: str) -> Reply:
-    """The caller holds the model's lock, and with it the scratch folder."""
+    """Run the agent once. The caller holds the model's lock, and with it the scratch folder."""
     agent = settings.ai_agent
     program = find(agent)
     if program is None:
@@ -67,7 +67,7 @@ def ask(home: Home, settings: Config, instructions: str, material: str) -> Reply
         return Reply(output)
     # Only the last lines: codex repeats the question before them.
     ending = "\n".join(line for text in (output, errors) for line in text.strip().splitlines()[-3:])
-    for pattern, message in _TROUBLES.items():
+    for pattern, message in _KNOWN_FAILURES.items():
         if re.search(pattern, re.sub(r'(?m)^\{"turns.*', "", ending), re.IGNORECASE):
             raise Unavailable(message.format(agent=agent))
     if code is None:

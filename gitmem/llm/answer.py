@@ -1,4 +1,4 @@
-"""From the model's text to a bounded list of operations. Nothing here is believed yet."""
+"""Parses the model's text into a bounded list of operations. Nothing in it is believed yet."""
 
 import json
 import re
@@ -16,12 +16,16 @@ _LONGEST_FIELD = 2000
 
 @dataclass(frozen=True)
 class Reply:
+    """The model's raw text, and the tokens that the call used if the server said."""
+
     text: str
     tokens: int = 0
 
 
 @dataclass(frozen=True)
 class Operation:
+    """One change that the model asks for. `prompt.INSTRUCTIONS` explains the fields."""
+
     op: str
     id: str
     kind: str
@@ -34,6 +38,8 @@ class Operation:
 
 @dataclass(frozen=True)
 class Answer:
+    """All that the model said about one request."""
+
     operations: list[Operation]
     title: str
     summary: str
@@ -41,6 +47,7 @@ class Answer:
 
 
 def parse(text: str, scrub: Callable[[str], str]) -> Answer:
+    """Parse a reply, passing what may be stored through `scrub`. Raises BadAnswer if it is unusable."""
     fields = _object_in(text)
     listed, next_step = fields.get("operations"), fields.get("next_step")
     if not isinstance(listed, list):
@@ -54,7 +61,7 @@ def parse(text: str, scrub: Callable[[str], str]) -> Answer:
 
 
 def _object_in(text: str) -> dict[str, Any]:
-    """Models wrap JSON in thoughts, fences and a polite line. JSON that was cut short is never mended."""
+    """Find the JSON among the model's thoughts, fences and polite lines. If cut short, it is never mended."""
     text = text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
     if "{" not in text:
         raise BadAnswer("The model answered in prose, not JSON.")
@@ -72,7 +79,7 @@ def _operation(item: dict[str, Any], scrub: Callable[[str], str]) -> Operation:
 
 
 def _field(fields: dict[str, Any], name: str) -> str:
-    """One that is too long is dropped whole: cutting it could leave half a secret, which nothing recognises."""
+    """Return a field as one line. A long one is dropped: half a secret would no longer be recognised."""
     value = fields.get(name)
     text = one_line(printable(str(value))) if isinstance(value, str | int) else ""
     return text if len(text) <= _LONGEST_FIELD else ""

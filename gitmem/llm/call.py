@@ -11,9 +11,9 @@ from gitmem.health import log
 from gitmem.home import Home
 from gitmem.llm import answer, choice, context, prompt
 from gitmem.llm.answer import Answer, Reply
-from gitmem.llm.apply import ModelDistiller
+from gitmem.llm.distiller import ModelDistiller
 from gitmem.llm.failures import BadAnswer, PromptCut, Unavailable
-from gitmem.llm.prompt import Request
+from gitmem.llm.prompt import ModelRequest
 from gitmem.llm.usage import LONGEST_WAIT, Usage, back_off
 from gitmem.project.projects import Projects
 from gitmem.redact import Redactor
@@ -32,7 +32,7 @@ def record_failure(home: Home, entry: Waiting, usage: Usage, error: Exception) -
             usage.retry_at = time.time() + min(max(back_off(usage.failures), error.retry_after), LONGEST_WAIT)
             queue.postpone(home, entry, 0)  # to the back, in case it is this chat that takes too long
         elif isinstance(error, BadAnswer) and entry.failures + 1 >= MOST_BAD_ANSWERS:
-            queue.strike(home, entry, entry.turns)
+            queue.mark_done(home, entry, entry.turns)
             message += f" Chat {entry.chat[:8]} is given up; `gitmem distill --again` tries it anew."
         else:
             queue.postpone(home, entry, back_off(entry.failures))
@@ -42,7 +42,7 @@ def record_failure(home: Home, entry: Waiting, usage: Usage, error: Exception) -
     return message
 
 
-class Call:
+class ModelCall:
     """One request to the model about one queued chat: `prepare`, then `ask`, then `commit`."""
 
     def __init__(self, projects: Projects, entry: Waiting, usage: Usage) -> None:
@@ -52,7 +52,7 @@ class Call:
         self._context = context.size(self._settings, usage.context)
         self._redactor = Redactor(os.urandom(16).hex())
         self._key = ""
-        self._request = Request()
+        self._request = ModelRequest()
 
     def prepare(self) -> bool:
         """Build the request from the stored chat. False if none of its turns needs to be sent."""
@@ -93,11 +93,11 @@ class Call:
             self._redactor.add(key)
         return key
 
-    def _build_request(self) -> Request:
+    def _build_request(self) -> ModelRequest:
         catalog, entry = self._projects.store.catalog, self._entry
         project = self._projects.current(entry.branch)
         note = catalog.note(project.branch, entry.chat)
-        request = Request(unneeded=entry.turns)
+        request = ModelRequest(unneeded=entry.turns)
         if note and choice.may_read(self._settings, self._projects.privacy(project)):
             read = queue.already_read(self._home, entry.chat)
             request = prompt.build(
@@ -111,7 +111,7 @@ class Call:
                 context.for_request(self._context),
             )
         if request.unneeded:
-            queue.strike(self._home, entry, request.unneeded)
+            queue.mark_done(self._home, entry, request.unneeded)
         return request
 
     def _send(self, key: str, material: str) -> Reply:
@@ -123,8 +123,8 @@ class Call:
 
         return endpoint.ask(self._settings, key, prompt.INSTRUCTIONS, material)
 
-    def _distill(self, projects: Projects, request: Request, parsed: Answer) -> list[Distilled]:
-        """The chat may have gone on, or been undone, while the model thought. A changed turn stays queued."""
+    def _distill(self, projects: Projects, request: ModelRequest, parsed: Answer) -> list[Distilled]:
+        """Store the answer. A turn that changed or was undone during the call stays queued."""
         project = projects.current(self._entry.branch)
         privacy = projects.privacy(project)
         note = projects.store.catalog.note(project.branch, self._entry.chat)
@@ -138,6 +138,6 @@ class Call:
         }
         distiller = ModelDistiller(request, parsed, set(current), may_be_global=privacy == "synced")
         result = run(distiller, projects.store, project, note)
-        queue.note_read(self._home, note.chat, current)
-        queue.strike(self._home, self._entry, current)
+        queue.record_read(self._home, note.chat, current)
+        queue.mark_done(self._home, self._entry, current)
         return [result]

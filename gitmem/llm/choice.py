@@ -1,4 +1,4 @@
-"""Which model the settings name, its key, and what it may be sent."""
+"""Reads from the settings which model is used, with which key, and what it may be sent."""
 
 import ipaddress
 import os
@@ -15,18 +15,19 @@ KEY_VARIABLE = "GITMEM_AI_API_KEY"
 
 
 def name(settings: Config) -> str:
+    """Return the model's name as the user is shown it."""
     if settings.ai_agent:
         return settings.ai_agent + (f" ({model})" if (model := model_of(settings)) else "")
     return f"{settings.ai_model or 'no model'} at {urlsplit(settings.ai_base_url).netloc or 'no endpoint'}"
 
 
 def model_of(settings: Config) -> str:
-    """Claude Code's own default is the user's main model, which would use up their limits."""
+    """Return the model to ask for. Claude Code's own default would use up the user's limits."""
     return settings.ai_model or ("haiku" if settings.ai_agent == "claude" else "")
 
 
 def missing(settings: Config) -> str:
-    """What must still be set before a call can be made."""
+    """Return a sentence on what must still be set before a call can be made, if anything."""
     if not (settings.ai_agent or settings.ai_base_url):
         return "ai.enabled is on, but no model is chosen. Set ai.agent, or ai.base_url and ai.model."
     if not (settings.ai_agent or settings.ai_model):
@@ -53,7 +54,7 @@ def is_public(host: str) -> bool:
 
 
 def may_read(settings: Config, privacy: Privacy) -> bool:
-    """A project that is kept on this machine is not sent off it."""
+    """Whether the model may be sent a project's chats. One that is kept on this machine is not sent off it."""
     return privacy == "synced" or (privacy == "local" and is_on_this_machine(settings))
 
 
@@ -64,7 +65,7 @@ def exposes_key(url: str) -> bool:
 
 
 def settings_for(answer: str, model: str | None) -> dict[str, object]:
-    """From `init`'s one-line choice: an agent, a URL, or none."""
+    """Return the settings for `init`'s one-line choice: an agent, a URL, or none."""
     answer = answer.strip()
     if answer.lower() in ("", "none", "no", "n", "off"):
         return {"ai.enabled": False}
@@ -80,7 +81,7 @@ def settings_for(answer: str, model: str | None) -> dict[str, object]:
 
 
 def try_afresh(home: Home) -> None:
-    """After a change of settings, an earlier failure says nothing."""
+    """Forget the last failure, which says nothing once the settings have changed."""
     usage = Usage.load(home)
     if usage.failure or usage.context:
         usage.forget_failure()
@@ -89,12 +90,13 @@ def try_afresh(home: Home) -> None:
 
 
 def key(home: Home, settings: Config) -> str:
+    """Return the endpoint's key from the environment, the settings or the keyring, in that order."""
     given = os.environ.get(KEY_VARIABLE, "").strip() or settings.ai_api_key
     return str(config.checked(API_KEY, given or secrets_store.load(home, API_KEY) or "")[1])
 
 
 def key_location(home: Home, settings: Config) -> str:
-    """Empty when there is no key."""
+    """Say where the key is kept. Empty when there is none."""
     if os.environ.get(KEY_VARIABLE, "").strip():
         return KEY_VARIABLE
     if settings.ai_api_key:
@@ -104,7 +106,7 @@ def key_location(home: Home, settings: Config) -> str:
 
 
 def set_key(home: Home, value: str) -> None:
-    """An empty value removes it."""
+    """Store the endpoint's key. An empty value removes it."""
     _, value = config.checked(API_KEY, value)
     if value:
         secrets_store.save(home, API_KEY, value)

@@ -1,4 +1,4 @@
-"""How many tokens the model can hold, and whether its server cut a request to fit."""
+"""Works out how many tokens the model can hold, and whether its server cut a request to fit."""
 
 import re
 from urllib.parse import urlsplit
@@ -13,7 +13,7 @@ _TOKEN = r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|[\u0400-\u04ff]{1,2}| {2,12}|[^ ]"
 
 
 def size(settings: Config, learned: int = 0) -> int:
-    """`learned` is what a cut request has shown, if there was one."""
+    """Return the context's size in tokens. `learned` is what a cut request has shown, if there was one."""
     address = urlsplit(settings.ai_base_url)
     is_local = address.port == _OLLAMA_PORT or not choice.is_public(address.hostname or "")
     assumed = settings.ai_context or (_OLLAMA_DEFAULT if is_local and not settings.ai_agent else _HOSTED)
@@ -21,7 +21,7 @@ def size(settings: Config, learned: int = 0) -> int:
 
 
 def for_request(context: int) -> int:
-    """The tokens that a request may take. The rest is left for the answer."""
+    """Return the tokens that a request may take. The rest is left for the answer."""
     return context * 3 // 4
 
 
@@ -32,7 +32,7 @@ def tokens(text: str) -> int:
 
 
 def was_cut(instructions: str, material: str, counted: int) -> bool:
-    """Ollama drops the start of a long prompt and reports no error: only its count of tokens shows it."""
+    """Whether a server dropped part of the prompt. Ollama does so with no error: only its count shows it."""
     if counted < SMALLEST // 4:  # no server cuts that short, so this is no true count
         return False
     # A word is at least one token. The instructions are left out, as some servers do not count what they cached.

@@ -1,4 +1,4 @@
-"""One question to an OpenAI-compatible endpoint."""
+"""Asks an OpenAI-compatible endpoint one question."""
 
 import json
 import time
@@ -15,6 +15,7 @@ _PATH = "/chat/completions"
 
 
 def ask(settings: Config, key: str, instructions: str, material: str) -> Reply:
+    """Send one request. Raises Unavailable or BadAnswer, with a message for the user."""
     if key and choice.exposes_key(settings.ai_base_url):
         raise Unavailable("The key is not sent across the internet unencrypted. Use https in ai.base_url.")
     base = urlsplit(settings.ai_base_url)

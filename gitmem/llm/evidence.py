@@ -1,38 +1,107 @@
-"""Holding what the model claims against the chat. A claim that the chat does not bear out is dropped."""
+"""Checks what the model claims against the chat. A claim that the chat does not support is dropped.
+
+Who really said a passage is decided as the language rules decide it, leaving out pastes, output and recalled text.
+"""
 
 import re
+from collections.abc import Iterable
+from functools import cached_property
 
+from gitmem.distill.extract.exchange import exchanges
+from gitmem.distill.extract.scope import clauses, is_global
+from gitmem.distill.extract.sentences import Sentence
+from gitmem.distill.extract.terms import coverage, terms
 from gitmem.llm.answer import Operation
-from gitmem.llm.speakers import Voices, coverage, terms
 from gitmem.model import KINDS, Evidence, Finding, Kind, Speaker, Turn
-from gitmem.text import one_line
+from gitmem.text import one_line, overlaps
 
+_LONGEST_QUOTE = 700
+_LONG_ENOUGH_TO_COPY = 20
 USERS_WORD, PROVEN, DEAD_END, UNSURE = 0.9, 0.85, 0.75, 0.6
 _ENOUGH_OF_THE_CHATS_TERMS = 0.4  # leaves room for a paraphrase
 _LITERAL = re.compile(r"(?<=`)[^`\s][^`]*(?=`(?!\w))|\w+://[^\s`]*[\w/]|\b\w[\w-]+(?:\.[a-z][\w-]+)+")
 
 
-class Grounds:
-    """`turns` are those that were sent, and None where one has since been withdrawn or changed."""
+class TurnWords:
+    """The words of one turn that are the user's or the agent's own."""
+
+    def __init__(self, turn: Turn, earlier: list[Turn]) -> None:
+        self.turn = turn
+        self._nearby = [*earlier[-2:], turn]
+        self._exchange = exchanges(self._nearby)[-1]
+
+    @cached_property
+    def spoken(self) -> str:
+        return " ".join(sentence.text for sentence in [*self._exchange.user, *self._agent])
+
+    def locate(self, quote: str) -> tuple[Speaker, str] | None:
+        """Return a quote's speaker and its text in the turn. Only spacing, case and punctuation may differ."""
+        tokens = re.findall(r"[^\W_]+", quote)
+        letters = _letters(quote)
+        if len(letters) < 2 or len(quote) > _LONGEST_QUOTE:
+            return None
+        body = r"[\W_]+".join(map(re.escape, tokens))
+        pattern = re.compile(rf"`?(?<![a-z0-9]){body}(?![a-z0-9])`?[.!?。]?", re.IGNORECASE)
+        if (found := pattern.search(self.turn.prompt)) and letters in _joined(self._exchange.user):
+            return "user", found[0]
+        found = pattern.search(self.turn.reply)
+        if found and letters in _joined(self._agent) and not self._is_echo(found[0]):
+            return "agent", found[0]
+        return None
+
+    def said_of_all_projects(self, quote: str) -> str:
+        """Return the clause of a quote that is about the user or all their work, if any."""
+        parts = (part for sentence in self._exchange.user for part in clauses(sentence))
+        return next((part.text for part in parts if is_global(part) and overlaps(part.text, quote)), "")
+
+    @cached_property
+    def _agent(self) -> list[Sentence]:
+        return [sentence for sentence in self._exchange.agent if not self._exchange.is_output(sentence)]
+
+    def _is_echo(self, quote: str) -> bool:
+        letters = _letters(quote)
+        received = [self.turn.prompt, *(step.detail for turn in self._nearby for step in turn.steps)]
+        return len(letters) >= _LONG_ENOUGH_TO_COPY and any(letters in _letters(text) for text in received)
+
+
+def likeness(one: str, other: str) -> float:
+    """Return the share of the shorter text's terms that the longer has."""
+    return coverage(*sorted((terms(one), terms(other)), key=len))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text).casefold()
+
+
+def _joined(sentences: Iterable[Sentence]) -> str:
+    return _letters("".join(sentence.text for sentence in sentences))
+
+
+class ChatEvidence:
+    """The turns that were sent to the model, against which its operations are checked.
+
+    A turn is None if it has since been withdrawn or changed.
+    """
 
     def __init__(self, turns: list[Turn | None], earlier: list[Turn]) -> None:
-        self._voices: dict[int, Voices] = {}
+        self._turns: dict[int, TurnWords] = {}
         before = list(earlier)
         for number, turn in enumerate(turns, 1):
             if turn:
-                self._voices[number] = Voices(turn, before)
+                self._turns[number] = TurnWords(turn, before)
                 before.append(turn)
-        self._numbers = {voices.turn.key: number for number, voices in self._voices.items()}
+        self._numbers = {words.turn.key: number for number, words in self._turns.items()}
 
     def passage(self, operation: Operation) -> Finding | None:
-        """Where the quote is and who said it, as a finding that states only the quote."""
-        voices = next((v for number, v in self._voices.items() if str(number) == operation.turn), None)
-        located = voices.locate(operation.quote) if voices else None
-        if voices is None or located is None:
+        """Locate an operation's quote, and return a finding that states only the quote."""
+        words = next((v for number, v in self._turns.items() if str(number) == operation.turn), None)
+        located = words.locate(operation.quote) if words else None
+        if words is None or located is None:
             return None
-        return Finding("fact", one_line(located[1]), voices.turn.key, *located, UNSURE)
+        return Finding("fact", one_line(located[1]), words.turn.key, *located, UNSURE)
 
     def finding(self, operation: Operation) -> Finding | None:
+        """Return an operation as a finding, with the confidence that the chat gives it, if any."""
         said = self.passage(operation)
         kind = next((kind for kind in KINDS if kind == operation.kind), None)
         if said is None or kind is None or (kind == "preference" and said.speaker != "user"):
@@ -41,7 +110,7 @@ class Grounds:
         if not self.bears_out(operation.text, said.turn, with_commands=kind == "lesson"):
             return None
         evidence = self._evidence(operation.evidence, number, said.speaker) if kind == "lesson" else ""
-        edits = [step.text for step in self._voices[number].turn.steps if step.kind == "edit"]
+        edits = [step.text for step in self._turns[number].turn.steps if step.kind == "edit"]
         named = {path for path in edits if path.rpartition("/")[2] in f"{operation.text} {said.quote}"}
         confidence = self._confidence(operation.text, kind, said, evidence)
         return Finding(
@@ -57,10 +126,13 @@ class Grounds:
         )
 
     def bears_out(self, text: str, turn: str, with_commands: bool = False) -> bool:
-        """A true quote proves nothing of a statement that is about something else."""
+        """Whether the turns around this one have a statement's terms, commands and addresses.
+
+        A true quote is not enough, as it proves nothing of a statement about something else.
+        """
         nearby = self._around(self._numbers[turn])
-        known = " ".join(voices.spoken for voices in nearby)
-        steps = [step for voices in nearby for step in voices.turn.steps]
+        known = " ".join(words.spoken for words in nearby)
+        steps = [step for words in nearby for step in words.turn.steps]
         known += "".join(f" {step.text}" for step in steps if step.kind in ("run", "edit", "todos"))
         # A lesson may name the error, but no command or address that only a tool has printed.
         errors = " ".join(step.detail for step in steps if with_commands and step.outcome == "failed")
@@ -71,35 +143,38 @@ class Grounds:
         )
 
     def describes_chat(self, text: str) -> bool:
-        spoken = " ".join(voices.spoken for voices in self._voices.values())
+        """Whether a title or summary keeps to what was said."""
+        spoken = " ".join(words.spoken for words in self._turns.values())
         return coverage(terms(text), terms(spoken)) >= _ENOUGH_OF_THE_CHATS_TERMS and all(
             literal in spoken for literal in _LITERAL.findall(text) if re.search(r"://|\|", literal)
         )
 
     def mentions(self, turn: str, text: str) -> bool:
-        return bool(terms(text) & terms(self._voices[self._numbers[turn]].spoken))
+        """Whether a turn has any term of this text."""
+        return bool(terms(text) & terms(self._turns[self._numbers[turn]].spoken))
 
     def global_clause(self, said: Finding) -> str:
-        voices = self._voices[self._numbers[said.turn]]
-        return voices.said_of_all_projects(said.quote) if said.speaker == "user" else ""
+        """Return the user's words that make a finding global, if there are any."""
+        words = self._turns[self._numbers[said.turn]]
+        return words.said_of_all_projects(said.quote) if said.speaker == "user" else ""
 
-    def _around(self, number: int) -> list[Voices]:
-        return [voices for other, voices in self._voices.items() if abs(other - number) <= 2]
+    def _around(self, number: int) -> list[TurnWords]:
+        return [words for other, words in self._turns.items() if abs(other - number) <= 2]
 
     def _confidence(self, text: str, kind: Kind, said: Finding, evidence: Evidence) -> float:
-        """The agent's word alone does not reach the rules file, since a tool may have put it in its mouth."""
+        """Rate a finding. The agent's word alone is unsure, since a tool may have put it in its mouth."""
         if evidence:
             return DEAD_END if evidence == "failed" else PROVEN
         if said.speaker == "agent":
             return UNSURE
         if terms(text) & terms(said.quote):
             return USERS_WORD
-        proposal = self._voices.get(self._numbers[said.turn] - 1)
+        proposal = self._turns.get(self._numbers[said.turn] - 1)
         accepted = proposal and coverage(terms(text), terms(proposal.spoken)) >= _ENOUGH_OF_THE_CHATS_TERMS
         return PROVEN if accepted and kind == "decision" else UNSURE
 
     def _evidence(self, claimed: str, number: int, speaker: Speaker) -> Evidence:
-        steps = [step for voices in self._around(number) for step in voices.turn.steps]
+        steps = [step for words in self._around(number) for step in words.turn.steps]
         outcomes = [step.outcome for step in steps if step.kind == "run"]
         failed = "failed" in outcomes
         if claimed == "proven" and failed and "ok" in outcomes[outcomes.index("failed") :]:

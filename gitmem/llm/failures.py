@@ -1,10 +1,10 @@
-"""How a call can fail. No message quotes the model or its server, which may repeat the chat or the key."""
+"""The ways in which a call can fail. No message quotes the model or its server, which may repeat the chat or key."""
 
 from gitmem.errors import GitmemError
 
 
 class Unavailable(GitmemError):
-    """No chat would fare better just now: a rate limit, a timeout, a login, a setting."""
+    """The model cannot be asked about any chat just now, for a rate limit, a timeout, a login or a setting."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
         super().__init__(message)

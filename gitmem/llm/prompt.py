@@ -1,4 +1,4 @@
-"""What the model is sent: fixed instructions, and as data the new turns with the memories that bear on them."""
+"""Builds what the model is sent: fixed instructions and, as data, new turns with the memories that bear on them."""
 
 import json
 from collections.abc import Callable
@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from gitmem.capture.excerpts import ends
 from gitmem.distill.changes import RETIRED
+from gitmem.distill.extract.terms import terms
 from gitmem.distill.summary import OWN_REQUEST
 from gitmem.llm.answer import MOST_OPERATIONS
 from gitmem.llm.context import tokens
-from gitmem.llm.speakers import terms
 from gitmem.model import MAX_STATEMENT, Note, Step, Turn, digest
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
@@ -58,7 +58,9 @@ is left to do, with empty text if the quote shows that the work is finished."""
 
 
 @dataclass
-class Request:
+class ModelRequest:
+    """The data for one call, and what is needed to check its answer."""
+
     turns: list[Turn] = field(default_factory=list)  # redacted; the model numbers them from 1
     digests: dict[str, str] = field(default_factory=dict)  # by turn key: what was sent, and to whom
     memories: dict[str, Entry] = field(default_factory=dict)
@@ -75,11 +77,11 @@ def build(
     reader: str,
     scrub: Callable[[str], str],
     budget: int,
-) -> Request:
-    """Takes the first of these turns that fit in `budget` tokens. The rest wait for the next request."""
+) -> ModelRequest:
+    """Build a request from as many of these turns as fit in `budget` tokens. The rest wait for the next one."""
     wanted = set(keys)
     turns = [turn for turn in note.visible_turns if turn.key in wanted and turn.prompt]
-    request = Request(unneeded=sorted(wanted - {turn.key for turn in turns}))
+    request = ModelRequest(unneeded=sorted(wanted - {turn.key for turn in turns}))
     shown: list[dict[str, object]] = []
     budget -= tokens(INSTRUCTIONS) + _FRAMING
     room = int(budget * _SHARE_FOR_TURNS)
@@ -88,11 +90,14 @@ def build(
             request.unneeded.append(turn.key)
             continue
         redacted = _redacted(turn, scrub)
-        told = {"turn": len(shown) + 1, **(_told(redacted) if shown else _told_within(redacted, room))}
-        room -= _size(told)
+        fields = {
+            "turn": len(shown) + 1,
+            **(_as_json(redacted) if shown else _as_json_within(redacted, room)),
+        }
+        room -= _size(fields)
         if room < 0 and shown:
             break
-        shown.append(told)
+        shown.append(fields)
         request.turns.append(redacted)
         request.digests[turn.key] = fingerprint(turn, reader)
     if shown:
@@ -109,31 +114,33 @@ def _size(data: object) -> int:
 
 
 def fingerprint(turn: Turn, reader: str) -> str:
-    return digest(reader, INSTRUCTIONS, json.dumps(_told(turn)))
+    """Hash a turn as it would be sent to this model."""
+    return digest(reader, INSTRUCTIONS, json.dumps(_as_json(turn)))
 
 
 def _redacted(turn: Turn, scrub: Callable[[str], str]) -> Turn:
-    """Again, since a note may have been edited by hand or stored under older rules."""
+    """Redact a turn again, since a note may have been edited by hand or stored under older rules."""
     prompt = scrub(turn.prompt)
     steps = [replace(step, text=scrub(step.text), detail=scrub(step.detail)) for step in turn.steps]
     return replace(turn, prompt=prompt, steps=steps)
 
 
-def _told_within(turn: Turn, room: int) -> dict[str, object]:
+def _as_json_within(turn: Turn, room: int) -> dict[str, object]:
     """Shortens a turn that is too long for a request of its own. The user's words give way most slowly."""
     detail = 1.0
-    while _size(told := _told(turn, detail)) > room and detail > 0.01:
+    while _size(fields := _as_json(turn, detail)) > room and detail > 0.01:
         detail *= 0.85
-    return told
+    return fields
 
 
-def _told(turn: Turn, detail: float = 1) -> dict[str, object]:
+def _as_json(turn: Turn, detail: float = 1) -> dict[str, object]:
+    """Return a turn as the model sees it. A `detail` below 1 shortens it."""
     runs = [step for step in turn.steps if step.kind == "run"]
     rest = detail**3
     first, last = int(_MOST_RUNS * rest) // 2, int(_MOST_RUNS * rest + 1) // 2
     edits = dict.fromkeys(shorten(step.text, 150) for step in turn.steps if step.kind == "edit")
     to_do = next((step.text for step in reversed(turn.steps) if step.kind == "todos"), "")
-    told: dict[str, object] = {
+    fields: dict[str, object] = {
         "user": ends(turn.prompt, int(_PROSE * detail)),
         "commands": [_run(step) for step in runs[:first] + runs[max(first, len(runs) - last) :]],
         "edited": list(edits)[: int(_MOST_EDITS * rest)],
@@ -141,7 +148,7 @@ def _told(turn: Turn, detail: float = 1) -> dict[str, object]:
         "agent": ends(turn.reply, max(int(_PROSE * detail**2), 60)),
         "interrupted": turn.ended in ("aborted", "error"),
     }
-    return {name: value for name, value in told.items() if value}
+    return {name: value for name, value in fields.items() if value}
 
 
 def _run(step: Step) -> dict[str, str]:
@@ -149,7 +156,7 @@ def _run(step: Step) -> dict[str, str]:
 
 
 def _memories(
-    catalog: Catalog, branch: str, note: Note, request: Request, scrub: Callable[[str], str], room: int
+    catalog: Catalog, branch: str, note: Note, request: ModelRequest, scrub: Callable[[str], str], room: int
 ) -> list[dict[str, object]]:
     numbers = {turn.key: number for number, turn in enumerate(request.turns, 1)}
     branches = (branch, layout.GLOBAL)
@@ -165,10 +172,10 @@ def _memories(
     shown = []
     for entry, place in found.items():
         text = shorten(scrub(entry.text), MAX_STATEMENT)
-        told = {"id": entry.id, "kind": entry.kind, "scope": entry.scope, "text": text, **place}
-        if (size := _size(told) + 1) <= room:
+        fields = {"id": entry.id, "kind": entry.kind, "scope": entry.scope, "text": text, **place}
+        if (size := _size(fields) + 1) <= room:
             room -= size
-            shown.append(told)
+            shown.append(fields)
             request.memories[entry.id] = entry
     return shown
 

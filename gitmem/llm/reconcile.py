@@ -1,9 +1,9 @@
-"""Fitting the model's findings to one branch, on top of what the default distiller put there."""
+"""Fits the model's findings to one branch, on top of what the language rules put there."""
 
 from gitmem.distill import extract
 from gitmem.distill.changes import RETIRED, Changes
 from gitmem.distill.reconcile import Reconciler, statement
-from gitmem.llm.speakers import likeness
+from gitmem.llm.evidence import likeness
 from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Source, Undone, digest
 from gitmem.store.catalog import Passage
 from gitmem.text import overlaps, words
@@ -12,8 +12,8 @@ _ALIKE, _MUCH_ALIKE = 0.3, 0.6
 _RECORD_ONLY = 0.5
 
 
-class Refiner(Reconciler):
-    """Its sources are marked as the model's, which keeps the default distiller's hands off them."""
+class ModelReconciler(Reconciler):
+    """Applies the model's operations. Its sources are marked, so that the rules leave them alone."""
 
     BY = "model"
 
@@ -22,7 +22,7 @@ class Refiner(Reconciler):
         self._claimed: set[str] = set()  # memories that an operation of this answer has spoken for
 
     def keeps_out(self, finding: Finding) -> bool:
-        """What was undone stays so, even if the model finds it in other words elsewhere in the chat."""
+        """Whether it was undone, even if the model finds it in other words elsewhere in the chat."""
         order = {key: at for at, key in enumerate(self._turns)}
         for passage in (p for passages in self._cited.values() for p in passages if p.undone):
             if passage.turn == finding.turn and overlaps(passage.quote, finding.quote):
@@ -36,7 +36,7 @@ class Refiner(Reconciler):
         return False
 
     def found_already(self, finding: Finding) -> Memory | None:
-        """The memory that came from the same passage."""
+        """Return the memory that came from the same passage."""
         rated = [
             (likeness(memory.text, finding.text), _is_same_passage(passage, finding), memory.id)
             for passage in self._cited.get(finding.turn, ())
@@ -47,7 +47,7 @@ class Refiner(Reconciler):
         return self.draft.memory(max(rated)[2]) if rated else None
 
     def add(self, finding: Finding, same_as: str = "") -> Memory | None:
-        """The memory that now says it."""
+        """Add a finding, or reword or confirm the memory that has it. Return the one that now says it."""
         named = self._holding(same_as)
         if named and likeness(named.text, finding.text) < _ALIKE:
             named = None
@@ -66,6 +66,7 @@ class Refiner(Reconciler):
         return memory
 
     def supersede(self, finding: Finding, old_id: str) -> None:
+        """Add a finding in place of the memory that the model named."""
         self._claimed.add(old_id)
         old = self._holding(old_id)
         self.changes.gone.add(old_id)  # so that the new statement is not taken for a repeat of it
@@ -76,7 +77,7 @@ class Refiner(Reconciler):
                 self.changes.contradict(new, old, is_guess=False)
 
     def retire(self, said: Finding, old_id: str) -> None:
-        """By a record that supersedes it, so that undoing the turn, the chat or the commit brings it back."""
+        """End a memory by a record that supersedes it, so that undoing the record brings it back."""
         old = self._holding(old_id)
         if old is None or not self._may_replace(old, said) or self._turns[said.turn].said < old.last_said:
             return
@@ -90,11 +91,12 @@ class Refiner(Reconciler):
         self.changes.retired.append(old)
 
     def cites(self, memory_id: str, turn: str, quote: str) -> bool:
+        """Whether a memory rests on this passage."""
         cited = self._cited.get(turn, ())
         return any(passage.memory == memory_id and overlaps(passage.quote, quote) for passage in cited)
 
     def reject(self, memory_id: str, turn: str) -> None:
-        """The default distiller should not have taken this from that turn."""
+        """Retract a memory that the language rules should not have taken from this turn."""
         memory = self._holding(memory_id)
         if memory is None or memory.by != "rules" or memory.is_vouched_for or memory_id in self._claimed:
             return
@@ -115,7 +117,7 @@ class Refiner(Reconciler):
         return (self._note.chat, finding.turn) in places or (by_rules_here and finding.speaker == "agent")
 
     def _reword(self, memory: Memory, finding: Finding) -> None:
-        """Its id, kind and quote stay, so that both distillers still know it."""
+        """Take the model's wording. The id, kind and quote stay, so that both distillers still know it."""
         shared = any(source.chat != self._note.chat for source in memory.standing_sources)
         if shared or memory.by not in ("rules", self.BY) or memory.is_vouched_for:
             return

@@ -1,4 +1,4 @@
-"""How the model stands, for `gitmem status`."""
+"""Reports the model's calls, queue and failures, for `gitmem status`."""
 
 import time
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from gitmem.project.privacy import Privacy
 
 @dataclass(frozen=True)
 class Report:
+    """The state of the configured model."""
+
     name: str
     calls_today: int
     daily_cap: int
@@ -31,7 +33,7 @@ class Report:
 
 
 def report(home: Home, settings: Config, privacy: Privacy) -> Report | None:
-    """None when no model is used."""
+    """Return the model's state, or None when no model is used."""
     if not settings.ai_enabled:
         return None
     usage, waiting = Usage.load(home), queue.waiting(home)

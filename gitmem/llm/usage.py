@@ -1,4 +1,4 @@
-"""Today's calls to the model, and the last failure with the time to try again."""
+"""Keeps count of today's calls to the model, and of its failures."""
 
 from dataclasses import asdict, dataclass, replace
 from datetime import date
@@ -11,6 +11,8 @@ _FIRST_WAIT, LONGEST_WAIT = 60, 6 * 3600
 
 @dataclass
 class Usage:
+    """Today's calls and tokens, and the last failure with the time to try again."""
+
     day: str = ""
     calls: int = 0
     tokens: int = 0  # as far as the endpoint reports them
@@ -32,5 +34,5 @@ class Usage:
 
 
 def back_off(failures: int) -> float:
-    """Seconds to wait when this many tries had already failed."""
+    """Return the seconds to wait when this many tries have already failed."""
     return float(min(_FIRST_WAIT * 4 ** min(failures, 10), LONGEST_WAIT))

@@ -1,4 +1,4 @@
-"""What an agent may change. Its writes are marked as its own, and never outrank or replace the user's words."""
+"""The agent's changes to memory. They are marked as its own, and never outrank or replace the user's words."""
 
 from dataclasses import dataclass, field, replace
 
@@ -14,6 +14,8 @@ from gitmem.store.store import Draft, Store
 
 @dataclass
 class Saved:
+    """The result of `remember`, with the ids of the memories that it superseded or disputed."""
+
     entry: Entry
     is_new: bool = True
     superseded: list[str] = field(default_factory=list)
@@ -47,7 +49,7 @@ def remember(
     else:
         _refuse_if_rejected(text, changes, everywhere)
     edits.anchored(source, text, project)
-    replaced = [old for name in sorted(named) if (old := draft.memory(name)) and not old.undone]
+    replaced = [memory for memory in map(draft.memory, sorted(named)) if memory and not memory.undone]
     memory = changes.add(new, replaced) or new
     entry = edits.commit_memory(draft, memory, f"Agent remembers {memory.kind}", "agent")
     superseded, disputed = (sorted(old.id for old in olds) for olds in (changes.retired, changes.disputed))
@@ -55,13 +57,14 @@ def remember(
 
 
 def forget(store: Store, entry: Entry) -> Entry:
+    """Forget a memory, unless the user pinned it."""
     if entry.pinned:
         raise GitmemError(f"The user pinned {entry.id[:8]}. Ask them to run `gitmem forget {entry.id[:8]}`.")
     return edits.forget(store, entry, "Agent forgets", "agent")
 
 
 def set_next_step(store: Store, project: Project, text: str) -> Entry | None:
-    """It replaces the agent's earlier step, and with no text only closes that. The user's stays."""
+    """Replace the agent's earlier step or, with no text, only close it. The user's step stays."""
     draft = project.draft(store)
     here = edits.steps_pinned_on(store, project, project.checkout.branch() if project.checkout else "")
     earlier = [entry for entry in here if entry.by == "agent"]
@@ -88,7 +91,7 @@ def _source(text: str, project: Project | None, files: list[str]) -> Source:
 
 
 def _refuse_if_rejected(text: str, *scopes: Changes) -> None:
-    """An old chat may still show the agent what the user has since undone."""
+    """Refuse what the user has undone, which an old chat may still show the agent."""
     ended = (scope.draft.memory(entry.id) for scope in scopes for entry in scope.ended_sayings(text))
     if any(memory and memory.undone.is_rejection and memory.kind != "next" for memory in ended):
         raise GitmemError(

@@ -1,4 +1,7 @@
-"""Remember, edit, pin and forget. Each is one commit; callers wrap them in `Core.changing`."""
+"""The user's changes to memory: remember, edit, move, pin, keep, forget, resolve and next steps.
+
+Each is one commit. The caller holds the store's lock.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,7 +25,7 @@ MAX_TEXT = 2000
 
 
 def statement(store: Store, text: str, limit: int = MAX_TEXT) -> str:
-    """The text as a memory may hold it: on one line, and without secrets."""
+    """Return a text as a memory may hold it: on one line, and without secrets."""
     if len(text) > limit:
         raise GitmemError(f"That is {len(text):,} characters, and a memory holds {limit:,}. Split it up.")
     cleaned = one_line(known_secrets.scrub(store.home, printable(text)))
@@ -61,6 +64,7 @@ def draft_for(store: Store, project: Project | None) -> Draft:
 
 
 def check_same_scope(old: Entry, draft: Draft) -> None:
+    """Refuse to let a memory supersede one of another scope."""
     if old.branch != draft.branch:
         raise GitmemError(
             f"{old.id[:8]} is {old.scope} memory, and only {old.scope} memory can supersede it."
@@ -68,18 +72,21 @@ def check_same_scope(old: Entry, draft: Draft) -> None:
 
 
 def edit(store: Store, entry: Entry, text: str | None = None, kind: Kind | None = None) -> Entry:
+    """Change a memory's text or kind. New wording also replaces the memory's duplicates."""
     draft = Draft(store, entry.branch)
     memory = _standing(draft, entry)
     text = memory.text if text is None else statement(store, text)
     if text != memory.text:
-        memory.supersedes = sorted({*memory.supersedes, *(twin.id for twin in _twins(draft, entry))})
+        memory.supersedes = sorted(
+            {*memory.supersedes, *(duplicate.id for duplicate in _duplicates(draft, entry))}
+        )
         memory.text, memory.edited, memory.confidence = text, True, 1.0
     memory.kind = kind or memory.kind
     return commit_memory(draft, memory, f"Edit {memory.kind}", "edit")
 
 
 def move(store: Store, entry: Entry, project: Project | None) -> Entry:
-    """To a project, or to global memory when there is none. It arrives before it leaves, so a crash loses nothing."""
+    """Move a memory to a project, or with none to global memory. It is added first, so that a crash loses nothing."""
     origin = Draft(store, entry.branch)
     target = draft_for(store, project)
     if origin.branch == target.branch:
@@ -105,7 +112,7 @@ def pin(store: Store, entry: Entry, pinned: bool) -> Entry:
 
 
 def keep(store: Store, entry: Entry) -> Entry:
-    """The user has read it and vouches for it."""
+    """Trust a memory, because the user has read it and vouches for it."""
     draft = Draft(store, entry.branch)
     return commit_memory(
         draft, replace(_standing(draft, entry), reviewed=True, confidence=1.0), "Keep", "review"
@@ -113,16 +120,17 @@ def keep(store: Store, entry: Entry) -> Entry:
 
 
 def forget(store: Store, entry: Entry, verb: str = "Forget", action: str = "forget") -> Entry:
+    """Undo a memory and its duplicates. `verb` and `action` go into the commit's message."""
     draft = Draft(store, entry.branch)
     memory = undone_by_user(_stored(draft, entry), Undone.FORGOTTEN)
-    for twin in _twins(draft, entry):
-        if action != "agent" or not twin.pinned:
-            draft.put(undone_by_user(twin, Undone.FORGOTTEN))
+    for duplicate in _duplicates(draft, entry):
+        if action != "agent" or not duplicate.pinned:
+            draft.put(undone_by_user(duplicate, Undone.FORGOTTEN))
     return commit_memory(draft, memory, f"{verb} {memory.kind}", action)
 
 
 def resolve(store: Store, entry: Entry) -> Entry:
-    """This side of a dispute supersedes the others."""
+    """Settle a dispute by letting this side supersede the others."""
     if entry.status != "disputed":
         raise GitmemError(f"{entry.id[:8]} is {entry.status}, not disputed. `gitmem list` marks what is.")
     draft = Draft(store, entry.branch)
@@ -140,6 +148,7 @@ def resolve(store: Store, entry: Entry) -> Entry:
 
 
 def pin_next_step(store: Store, project: Project, text: str) -> Entry:
+    """Set the next step of the checkout's code branch, in place of the one pinned before."""
     text = statement(store, text)
     source = spoken_now(text, project, [])
     earlier = [entry.id for entry in steps_pinned_on(store, project, source.branch)]
@@ -148,6 +157,8 @@ def pin_next_step(store: Store, project: Project, text: str) -> Entry:
 
 
 class _Step(NamedTuple):
+    """An open next step."""
+
     id: str  # of its memory if it is pinned, else of the chat that left it open
     text: str
     code_branch: str
@@ -203,7 +214,7 @@ def _steps_named(steps: list[_Step], named: str) -> list[_Step]:
 
 
 def steps_pinned_on(store: Store, project: Project, code_branch: str) -> list[Entry]:
-    """Each code branch has its own. A step pinned on none belongs to all."""
+    """Return a code branch's pinned steps. A step that is pinned on none belongs to all."""
     pinned_on = store.catalog.pinned_on(project.branch)
     return [
         step for step in store.catalog.pinned_steps(project.branch) if pinned_on[step.id] in (code_branch, "")
@@ -211,7 +222,7 @@ def steps_pinned_on(store: Store, project: Project, code_branch: str) -> list[En
 
 
 def anchored(source: Source, text: str, project: Project | None) -> Source:
-    """To the files that it cites, or else to the code that the text names."""
+    """Anchor a source to the files that it cites, or else to the code that the text names."""
     from gitmem.code.bind import for_statement
     from gitmem.code.work_tree import WorkTree
 
@@ -221,6 +232,7 @@ def anchored(source: Source, text: str, project: Project | None) -> Source:
 
 
 def spoken_now(text: str, project: Project | None, files: Sequence[Path | str]) -> Source:
+    """Return the source for something said just now, outside any chat, about these files."""
     said = stamp()
     source = Source(digest(said, text), said=said)
     if project and project.checkout:
@@ -238,14 +250,15 @@ def spoken_now(text: str, project: Project | None, files: Sequence[Path | str]) 
     return source
 
 
-def _twins(draft: Draft, entry: Entry) -> list[Memory]:
-    """Machines that were apart each made a memory of one statement. The rules file shows them as one."""
+def _duplicates(draft: Draft, entry: Entry) -> list[Memory]:
+    """Return the other memories of the same statement, which machines made while they were apart."""
     near = draft.store.catalog.sharing_words(entry.branch, entry.text) if entry.holds else []
     same = (other.id for other in near if other.id != entry.id and is_same(other.text, entry.text))
     return list(filter(None, map(draft.memory, same)))
 
 
 def likely_kind(text: str) -> Kind:
+    """Guess the kind of a statement by the language rules."""
     from gitmem.distill import extract
 
     return next((finding.kind for finding in extract.find([Turn("", text)])), "fact")
@@ -273,6 +286,7 @@ def _standing(draft: Draft, entry: Entry) -> Memory:
 
 
 def commit_memory(draft: Draft, memory: Memory, verb: str, action: str) -> Entry:
+    """Commit a draft with this memory in it, and return the memory's entry."""
     draft.put(memory)
     draft.commit(shorten(f"{verb}: {redact(one_line(memory.text))}", 100), action)
     return draft.store.catalog.with_id(draft.branch, memory.id)[0]

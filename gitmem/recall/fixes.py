@@ -96,19 +96,19 @@ def _what_mended(db: Connection, failure: _Indexed) -> _Indexed | None:
     clause = "chat = ? AND turn = ? AND position < 0 AND kind = 'lesson' AND evidence = 'proven'"
     if lessons := _rows(db, clause, failure.chat, passed.turn):
         return lessons[0]
-    edited = [steps[at].text for at in recovery.changes if not actions[at].command]
-    done = (
-        f"editing {', '.join(edited[-4:])}"
-        if edited
-        else f"running `{actions[recovery.changes[-1]].command[:120]}`"
+    changes = [steps[at] for at in recovery.changes]
+    later = [row for row in around if row.position > failure.position and row.turn == passed.turn]
+    return failure._replace(
+        text=_account(passed, changes, [row.text for row in later if row.kind == "reply"])
     )
-    replies = [
-        row.text
-        for row in around
-        if row.kind == "reply" and row.turn == passed.turn and row.position > failure.position
-    ]
-    said = f" The agent said: {replies[-1]}" if replies else ""
-    return failure._replace(text=f"`{actions[recovery.passed].command[:120]}` passed after {done}.{said}")
+
+
+def _account(passed: _Indexed, changes: list[_Indexed], replies: list[str]) -> str:
+    """Say what was done before a command passed, and what the agent last said of it."""
+    command, last_change = (row.text.partition("\n")[0][:120] for row in (passed, changes[-1]))
+    edited = [row.text for row in changes if row.kind == "file_edit"]
+    done = f"editing {', '.join(edited[-4:])}" if edited else f"running `{last_change}`"
+    return f"`{command}` passed after {done}." + (f" The agent said: {replies[-1]}" if replies else "")
 
 
 def _rows(db: Connection, clause: str, *values: object) -> list[_Indexed]:

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 
 import pytest
 
@@ -53,6 +54,8 @@ def test_the_week(rig, shelf):
     [
         ([FAILED, EDIT, PASSED], True),
         ([FAILED, ran("make fixtures"), PASSED], True),
+        ([FAILED, ran("git submodule update --init"), PASSED], True),
+        ([FAILED, ran("git status"), PASSED], False),
         ([FAILED, PASSED], False),
         ([FAILED, EDIT], False),
         ([FAILED, EDIT, ran("pytest -k other")], False),
@@ -123,7 +126,7 @@ def test_following_changes_gives_what_a_fresh_index_gives(shelf):
     assert sorted(shelf.index.use(lambda db: tables.stale(db, tables.CHATS, 10))) == ["a", "b"]
     followed = shelf.graph()
     assert ("Use moment for dates.", "uses", "moment") in shelf.links()
-    shelf.index._cache.discard()
+    shutil.rmtree(shelf.store.home.cache / "index")
     assert shelf.graph() == followed
 
 

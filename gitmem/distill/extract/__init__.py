@@ -1,6 +1,14 @@
-"""The default distiller: pure functions from a chat's turns to what is worth remembering.
+"""The language rules: pure functions from a chat's turns to what is worth remembering.
 
-docs/distilling.md says how memory is chosen.
+docs/distilling.md says how memory is chosen. A *cue* is a named pattern of words, which each file in languages/
+defines for its language. The modules, from the bottom up:
+
+language, terms, sentences, pastes, exchange   who really said which sentence
+subjects, scope, score, wording                what a sentence is about, how much it matters, and how to put it
+statements, replies                            the user's rules, decisions and facts
+evidence, diagnosis, lessons                   what failed and what mended it
+findings, summary, next_step, completion       a chat's memories, its heading, and whether a step was done
+relation                                       whether one statement repeats or reverses another
 """
 
 from gitmem.distill.extract.completion import finishes

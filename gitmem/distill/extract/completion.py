@@ -1,4 +1,4 @@
-"""Whether a later chat carried out an open next step."""
+"""Tells whether a later chat carried out an open next step."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,7 @@ _ENOUGH = 0.6
 
 
 def finishes(step: str, turns: Sequence[Turn]) -> bool:
+    """Whether these turns report each part of the step done, and do not then leave it open again."""
     parts = _parts(step[:MAX_STATEMENT])
     wanted = set().union(*parts)
     done: set[str] = set()
@@ -30,7 +31,7 @@ def finishes(step: str, turns: Sequence[Turn]) -> bool:
 
 
 def _parts(step: str) -> list[set[str]]:
-    """Each thing to do, without its verb: the report of it will use another."""
+    """Return the terms of each thing to do, without its verb: the report of it will use another."""
     language = detect(lower(step))
     label = language.labels["task"].format("")
     pieces = [

@@ -1,4 +1,4 @@
-"""Find, in the agent's reply, the sentences that name a cause and its fix."""
+"""Finds, in the agent's reply, the sentences that name a cause and its fix."""
 
 from dataclasses import dataclass
 from itertools import dropwhile
@@ -17,6 +17,8 @@ _UNANNOUNCED = 20
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """The agent's explanation of a problem. `weight` says how clearly it is one."""
+
     cause: Sentence | None
     passage: list[Sentence]  # the cause and what completes it
     fix: Sentence | None
@@ -24,6 +26,7 @@ class Diagnosis:
 
 
 def diagnose(exchange: Exchange) -> Diagnosis | None:
+    """Return the reply's clearest explanation, if any is clear enough."""
     said = exchange.explanation
     # A diagnosis that the agent took back within the reply does not count.
     start = max((index for index, each in enumerate(said) if each.has("retraction")), default=0)
@@ -45,7 +48,7 @@ def diagnose(exchange: Exchange) -> Diagnosis | None:
 
 
 def _answer(said: list[Sentence]) -> int | None:
-    """Asked about a problem, the agent often says what is wrong without announcing it."""
+    """Return the index of the first claim. Asked about a problem, the agent often explains it unannounced."""
     claims = (index for index, each in enumerate(said[:_OPENING]) if _is_explanation(each))
     return next(claims, None)
 
@@ -70,7 +73,7 @@ def _passage(said: list[Sentence], index: int) -> list[Sentence]:
 
 
 def find_fix(said: list[Sentence], topic: set[str]) -> Sentence | None:
-    """A sentence that says it is the fix, else the change or advice that has most to do with the topic."""
+    """Return a sentence that says it is the fix, or else the change or advice closest to the topic."""
     changes = []
     for index, sentence in enumerate(said[:40]):
         is_labelled = index > 0 and _is_label(said[index - 1], "fix_label") and not sentence.has("failing")
@@ -91,6 +94,7 @@ def find_fix(said: list[Sentence], topic: set[str]) -> Sentence | None:
 
 
 def is_plain_claim(sentence: Sentence, least_terms: int = 3) -> bool:
+    """Whether it states something, and is no heading, question or narration."""
     if sentence.form == "heading" or sentence.introduces or is_redacted(sentence.text):
         return False
     rest = sentence.without("agent_lead")

@@ -1,16 +1,21 @@
-"""What commands and later turns show about an attempted fix."""
+"""Reads a problem's symptom, and what commands and later turns show about an attempt to fix it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from gitmem import failures, patterns
 from gitmem.distill.extract.exchange import Exchange
-from gitmem.distill.extract.wording import is_question
+from gitmem.distill.extract.language import detect, lower
+from gitmem.distill.extract.sentences import Sentence
+from gitmem.distill.extract.terms import terms
+from gitmem.distill.extract.wording import is_question, is_redacted, join, state
 from gitmem.model import Step
 from gitmem.text import one_line, shorten
 
 _RESULT = patterns.pattern(r"\b\d{1,6} (?:tests? )?(?:passed|passing)\b")
+_INSTRUCTING = ("standing", "remember", "notice", "rule", "decided", "prohibition", "everywhere", "choice")
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ def proof(exchange: Exchange, earlier: Sequence[Exchange]) -> Proof | None:
 
 
 def still_failing(exchange: Exchange) -> Step | None:
-    """A command that failed after the turn's last edit and did not pass again."""
+    """Return a command that failed after the turn's last edit and did not pass again."""
     failing: dict[str, Step] = {}
     for step in exchange.turn.steps:
         if step.kind == "edit":
@@ -59,7 +64,7 @@ def still_failing(exchange: Exchange) -> Step | None:
 
 
 def verdict(exchange: Exchange, later: Sequence[Exchange]) -> Literal["confirmed", "disproved", ""]:
-    """What the user, or the agent on second thoughts, said of this turn's fix."""
+    """Return what the user, or the agent on second thoughts, said of this turn's fix."""
     if later and exchange.error and exchange.error == later[0].error:
         return "disproved"
     answers = [each for each in later if each.user]
@@ -87,7 +92,45 @@ def complaint(step: Step) -> str:
 
 
 def outcome(step: Step) -> tuple[str, str]:
-    """A command and how it ended, in a form that needs no translation."""
+    """Return a command and how it ended, in a form that needs no translation."""
     result = _RESULT.search(step.detail[:4000]) if step.outcome == "ok" else None
     code = f"exit {step.exit_code}" if step.exit_code is not None else step.outcome
     return shorten(command(step), 60), result[0] if result else code
+
+
+def symptom(exchange: Exchange, earlier: Sequence[Exchange]) -> str:
+    """Return the problem as the user put it or pasted it, looking back past "still broken"."""
+    for each in [exchange, *reversed(earlier[-3:])]:
+        for sentence in each.user[:4]:
+            rest = sentence.without("lead").without("request").without("repair").without("seeing")
+            if sentence.has("symptom") and not sentence.has("persists") and _is_informative(rest):
+                return join([state(rest)])
+        if error := quotable(each.error):
+            return f"`{error}`{'.' if not each.user or each.user[0].language.spaced else '。'}"
+        if not each.user_says("persists"):
+            break
+    return ""
+
+
+def quotable(output: str, limit: int = 100) -> str:
+    """Return a line of output, unless it instructs: a tool must not get a rule into memory as a quotation."""
+    text = one_line(output[:300].replace("`", "'"))
+    lowered = lower(text)
+    language = detect(lowered)
+    clauses = re.split(r"[:.;!] ", lowered)
+    instructs = any(language.cue(cue).search(clause) for clause in clauses for cue in _INSTRUCTING)
+    return "" if instructs or is_redacted(text) else shorten(text, limit)
+
+
+def _is_informative(said: Sentence) -> bool:
+    if len(said.text) > 140 or is_redacted(said.text) or is_question(said) or said.opens_with("verb"):
+        return False
+    if (
+        said.has("pointing")
+        or said.has("chore")
+        or said.has("first_person")
+        or said.has("people")
+        or said.introduces
+    ):
+        return False
+    return len(terms(said.language.cue("vague").sub("", said.text.lower()), said.language)) >= 2

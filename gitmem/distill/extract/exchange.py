@@ -1,16 +1,26 @@
-"""A turn as the distiller reads it: who really said what."""
+"""Reads a turn for who really said what, and for what kind of turn it is."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
-from gitmem import failures
-from gitmem.distill.extract.echoes import Echoes
+from gitmem import failures, patterns
 from gitmem.distill.extract.language import Language, detect, english, lower
 from gitmem.distill.extract.pastes import ERROR, own_words
 from gitmem.distill.extract.sentences import Sentence, sentences
+from gitmem.distill.extract.subjects import tools
 from gitmem.distill.extract.terms import terms
 from gitmem.model import Step, Turn
 
+_LONG_ENOUGH_TO_COPY = 30
+_SEARCHED = 20_000
+_WORD = patterns.pattern(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+_MEMORY_TOOL = patterns.pattern(r"(?<![a-z])memory_[a-z]")
+_RECALL = patterns.pattern(r"<gitmem-recall\b.*?(?:</gitmem-recall>|\Z)", re.DOTALL)
+_TAG = patterns.pattern(r"</?gitmem-recall[^>]{0,200}>")
+_ITEM_END = patterns.pattern(r"\n|\\n|[.。|\"](?:\s|$)|\[[0-9a-f]{8}\]")
+_MEMORY_ID = patterns.pattern(r"\[[0-9a-f]{8}\]")
 # What is found in a turn depends on no turn further away than this.
 REACH = 6
 
@@ -19,7 +29,57 @@ _WHOLE, _SCANNED = 1200, 20_000
 _BEFORE, _AFTER, _MOST_CUES = 400, 700, 3
 
 
+class Echoes:
+    """Tells whether a sentence only repeats a tool, the prompt or gitmem's own memory."""
+
+    def __init__(self, turn: Turn, earlier: Sequence[Turn]) -> None:
+        self._turn = turn
+        self._earlier = earlier
+
+    def by_user(self, sentence: Sentence) -> bool:
+        """Whether the user copied it word for word. One who puts a thing in their own words has made it theirs."""
+        # A short sentence may be said by chance, but not the whole of its line.
+        line = self._turn.prompt[sentence.line : sentence.line + 300].partition("\n")[0]
+        least = _LONG_ENOUGH_TO_COPY if sentence.language.spaced else 12
+        texts = (text.strip("-* .。") for text in (sentence.text, line))
+        return any(len(text) >= least and text in self._shown for text in texts)
+
+    def by_agent(self, sentence: Sentence) -> bool:
+        """Whether the agent took it from a memory, the prompt or a tool's output."""
+        if sentence.has("recalling") or _MEMORY_ID.search(sentence.text):
+            return True
+        said = terms(sentence.text, sentence.language) if self._recalled else set()
+        if any(said and len(said & item) >= 0.7 * min(len(said), len(item)) for item in self._recalled):
+            return True
+        pairs = [f" {one} {other} " for one, other in pairwise(_WORD.findall(lower(sentence.text)))]
+        return len(pairs) >= 4 and sum(pair in self._output for pair in pairs) >= 0.7 * len(pairs)
+
+    @cached_property
+    def _shown(self) -> str:
+        shown = (step.detail or step.text for turn in self._earlier for step in turn.steps[-40:])
+        return "\n".join(text[-_SEARCHED:] for text in shown)[-_SEARCHED:].replace("**", "")
+
+    @cached_property
+    def _output(self) -> str:
+        details = "\n".join(step.detail[:2000] for step in self._turn.steps[-200:])
+        text = f"{self._turn.prompt[:_SEARCHED]}\n{details[-_SEARCHED:]}"
+        return f" {' '.join(_WORD.findall(lower(text)))} "
+
+    @cached_property
+    def _recalled(self) -> list[set[str]]:
+        """The terms of each sentence that gitmem gave the agent."""
+        texts = []
+        for turn in [*self._earlier, self._turn]:
+            texts += _RECALL.findall(turn.prompt[:_SEARCHED])
+            calls = (step for step in turn.steps if step.kind == "call")
+            texts += [step.detail for step in calls if _MEMORY_TOOL.search(step.text[:200])]
+        items = _ITEM_END.split(_TAG.sub("", "\n".join(texts)[-_SEARCHED:]))
+        return [found for item in items[:200] if len(found := terms(item)) > 1 or found & tools()]
+
+
 class Exchange:
+    """A turn as sentences, with what the rules ask about it. Each answer is worked out when first needed."""
+
     def __init__(self, turn: Turn, earlier: Sequence[Turn]) -> None:
         self.turn = turn
         self._echoes = Echoes(turn, earlier)
@@ -43,6 +103,7 @@ class Exchange:
 
     @cached_property
     def agent(self) -> list[Sentence]:
+        """The sentences of the agent's reply, without code and output."""
         return [each for each in sentences(self.reply, by_agent=True) if each.form != "machine"]
 
     @cached_property
@@ -60,7 +121,7 @@ class Exchange:
 
     @cached_property
     def opening(self) -> list[Sentence]:
-        """How the agent first reacted; much cheaper than reading its whole reply."""
+        """The agent's first reaction, which is much cheaper to read than its whole reply."""
         first = self.reply[:500].partition("\n")[0]
         return [each for each in sentences(first) if each.form != "machine"][:3]
 
@@ -80,6 +141,7 @@ class Exchange:
 
     @cached_property
     def reports_trouble(self) -> bool:
+        """Whether the prompt is about something that went wrong."""
         pasted = ERROR.search(self.turn.prompt[:3000].lower()) is not None
         return pasted or self.user_says("symptom") or self.investigates
 
@@ -94,13 +156,13 @@ class Exchange:
 
     @cached_property
     def is_mended(self) -> bool:
-        """A bare description that the agent answers with a change was a problem, whatever its words."""
+        """Whether the agent answered a bare description with a change, which shows that it was a problem."""
         describes = 0 < len(self.user) <= 3 and not (self.orders or self.corrects or self.user_says("norm"))
         return describes and len(self.reply) < 1500 and self.reply_has("mended")
 
     @cached_property
     def explains(self) -> bool:
-        """A quick test that spares reading most replies in full."""
+        """Whether the reply may name a cause. This quick test spares reading most replies in full."""
         return self.reply_has("explaining")
 
     def reply_has(self, cue: str) -> bool:
@@ -116,6 +178,7 @@ class Exchange:
 
     @cached_property
     def topic(self) -> set[str]:
+        """The terms of the user's first sentences."""
         return {term for sentence in self.user[:3] for term in terms(sentence.text, sentence.language)}
 
     @cached_property
@@ -125,6 +188,7 @@ class Exchange:
         return ending.count("?") + ending.count("？") >= 2
 
     def user_says(self, cue: str, within: int = 8) -> bool:
+        """Whether one of the user's first sentences has the cue."""
         return any(sentence.has(cue) for sentence in self.user[:within])
 
     @cached_property
@@ -133,6 +197,7 @@ class Exchange:
 
     @cached_property
     def corrects(self) -> bool:
+        """Whether the user objects, or the agent concedes."""
         return self.user_says("objection", 1) or any(each.has("concession") for each in self.opening[:2])
 
     @cached_property
@@ -160,11 +225,12 @@ class Exchange:
 
 
 def exchanges(turns: Sequence[Turn]) -> list[Exchange]:
+    """Read each turn, with the two before it as what it may have copied from."""
     return [Exchange(turn, turns[max(0, index - 2) : index]) for index, turn in enumerate(turns)]
 
 
 def is_discussion(exchange: Exchange, earlier: Sequence[Exchange]) -> bool:
-    """Talk about code is full of "should" and "because", and settles nothing."""
+    """Whether a turn is mere talk about code, which is full of "should" and "because" and settles nothing."""
     if exchange.edits or exchange.runs:
         return exchange.muses
     around = [*earlier[-3:], exchange]

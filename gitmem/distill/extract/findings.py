@@ -1,12 +1,10 @@
-"""Gather what each turn teaches."""
+"""Gathers what each turn of a chat teaches."""
 
 from collections.abc import Sequence
 
-from gitmem.distill.extract.answers import answered
 from gitmem.distill.extract.exchange import Exchange, exchanges
 from gitmem.distill.extract.lessons import lessons
-from gitmem.distill.extract.proposals import accepted
-from gitmem.distill.extract.restatement import restated
+from gitmem.distill.extract.replies import accepted, answered, restated
 from gitmem.distill.extract.statements import statements
 from gitmem.model import RULES_CONFIDENCE, Finding, Turn
 
@@ -15,6 +13,7 @@ _BACK, _AHEAD = 3, 4
 
 
 def find(turns: Sequence[Turn]) -> list[Finding]:
+    """Return what is worth remembering in these turns, in their order."""
     chat = exchanges(turns)
     return [
         finding

@@ -1,4 +1,7 @@
-"""Languages are data: each file in languages/ names the same cues. en.toml explains them."""
+"""Loads the languages, and tells which one a text is in.
+
+A language is data: each file in languages/ defines the same cues, and en.toml explains them.
+"""
 
 import re
 from functools import cache
@@ -16,6 +19,12 @@ _NOTHING = patterns.pattern(r"(?!)")
 
 
 class Language:
+    """One language's cues, word lists, rewrites and labels.
+
+    `cue(name)` gives a cue's pattern. `finder(name)` gives a faster one for searching, whose text must start with a
+    line break.
+    """
+
     def __init__(self, data: dict[str, Any]) -> None:
         self.spaced: bool = data.get("spaced", True)
         self.script = patterns.pattern(data["script"]) if "script" in data else None
@@ -34,13 +43,14 @@ class Language:
         self.finder = cache(self._finder)
 
     def _finder(self, name: str) -> re.Pattern[str]:
-        """The cue for text after a line break. Opening with a set lets the engine skip to each word."""
+        """Build the pattern for searching. It opens with a set, which lets the engine skip to each word."""
         if name not in self._cues:
             return _NOTHING
         source = _START.sub(lambda _: r"(?<=\A\n)", self._source(name))
         return patterns.pattern(rf"\W{source}{_WORD_END}" if self.spaced else source)
 
     def rewrite(self, name: str, text: str) -> str:
+        """Apply a named list of replacements from the language's `wording` table."""
         if name not in self._rewriters:
             rows = self._rewrites.get(name, [])
             self._rewriters[name] = [(patterns.pattern(pattern, re.IGNORECASE), new) for pattern, new in rows]
@@ -61,7 +71,7 @@ class Language:
 
 @cache
 def languages() -> dict[str, Language]:
-    """English comes first, and so wins ties."""
+    """Return the languages by their codes. English comes first, and so wins ties."""
     files = sorted(_FOLDER.glob("*.toml"), key=lambda file: (file.stem != "en", file.stem))
     return {file.stem: Language(patterns.read_toml(file)) for file in files}
 
@@ -86,7 +96,7 @@ def _foreign_words() -> frozenset[str]:
 
 
 def detect(lowered: str, default: Language | None = None) -> Language:
-    """By script where that tells, else by the commonest words. `default` wins ties."""
+    """Tell a text's language by its script, or else by its commonest words. `default` wins ties."""
     if not lowered.isascii():
         found = [each for each in languages().values() if each.script and each.script.search(lowered)]
         if found and _only_quotes(lowered, found[0]):
@@ -121,5 +131,5 @@ def _only_quotes(lowered: str, language: Language) -> bool:
 
 
 def lower(text: str) -> str:
-    """Lower case of the same length, so that offsets carry over."""
+    """Return a text in lower case and at the same length, so that offsets carry over."""
     return text.replace("İ", "I").replace("’", "'").lower()

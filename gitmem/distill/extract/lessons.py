@@ -1,4 +1,4 @@
-"""Lessons: what failed, what worked, and the evidence."""
+"""Finds lessons: what failed, what worked, and the evidence for it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,11 +6,11 @@ from itertools import pairwise
 
 from gitmem.distill.extract import evidence
 from gitmem.distill.extract.diagnosis import Diagnosis, diagnose, find_fix, is_plain_claim
+from gitmem.distill.extract.evidence import quotable, symptom
 from gitmem.distill.extract.exchange import Exchange, is_discussion
 from gitmem.distill.extract.language import Language, english, lower
 from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import names_tool
-from gitmem.distill.extract.symptoms import quotable, symptom
 from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.wording import (
     MAX_QUOTE,
@@ -32,6 +32,7 @@ _SHORT_REPLY = 1200
 
 
 def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exchange]) -> Iterator[Finding]:
+    """Yield a turn's dead end and its fix. A fix that later turns disproved is left out."""
     recovery = evidence.proof(exchange, earlier)
     failed = any(run.outcome == "failed" for run in exchange.runs)
     if not exchange.turn.steps or (
@@ -91,7 +92,7 @@ def _is_about_tools(diagnosis: Diagnosis) -> bool:
 
 
 def _will_recur(diagnosis: Diagnosis, exchange: Exchange) -> bool:
-    """ "It works" is also said of features and of one-off repairs, which no later chat needs to be told."""
+    """Whether a later chat may need this fix. "It works" is also said of features and one-off repairs."""
     if len(exchange.reply) <= _SHORT_REPLY:
         return diagnosis.cause is not None and (_is_about_tools(diagnosis) or diagnosis.fix is not None)
     # After a long hunt, a sentence with a faint cue is seldom the whole story.
@@ -100,6 +101,7 @@ def _will_recur(diagnosis: Diagnosis, exchange: Exchange) -> bool:
 
 
 def _fix_text(diagnosis: Diagnosis, problem: str, recovery: evidence.Proof | None, language: Language) -> str:
+    """Put symptom, cause, fix and proof into one statement. The symptom goes first if room is short."""
     proof = language.labels["proof"].format(*evidence.outcome(recovery.passed)) if recovery else ""
     fix = _account(diagnosis.fix, "fix_lead") if diagnosis.fix else ""
     if diagnosis.fix and not diagnosis.fix.without("agent_lead").without("fix_lead").opens_with("fix"):
@@ -117,7 +119,7 @@ def _fix_text(diagnosis: Diagnosis, problem: str, recovery: evidence.Proof | Non
 
 
 def _causes(passage: list[Sentence]) -> list[str]:
-    """One statement a sentence, except that "it fails because:" runs on into its first item."""
+    """Word a cause as one statement a sentence, except that "it fails because:" runs on into its list."""
     causes: list[str] = []
     for before, sentence in zip([None, *passage], passage, strict=False):
         text = _account(sentence, "cause_lead")
@@ -129,7 +131,7 @@ def _causes(passage: list[Sentence]) -> list[str]:
 
 
 def _without_lead(sentence: Sentence, lead: str) -> Sentence:
-    """Without "the problem is that" and the like."""
+    """Remove "the problem is that" and the like."""
     return sentence.part(0).without("agent_lead").without(lead)
 
 
@@ -172,7 +174,7 @@ def _warning(
 
 
 def _other_command(exchange: Exchange) -> Iterator[Finding]:
-    """A command that failed, and at once a variant of it that worked."""
+    """Yield a lesson if a command failed, and a variant of it then worked at once."""
     acts = [step for step in exchange.turn.steps if step.kind == "edit" or evidence.is_check(step)]
     passed = {evidence.command(run) for run in exchange.runs if run.outcome == "ok"}
     for first, second in pairwise(acts):

@@ -1,4 +1,4 @@
-"""Where the work stopped."""
+"""Works out what was left to do when a chat stopped."""
 
 import re
 from collections.abc import Sequence
@@ -6,12 +6,12 @@ from itertools import pairwise
 
 from gitmem import patterns
 from gitmem.distill.extract.diagnosis import diagnose, find_fix
+from gitmem.distill.extract.evidence import quotable
 from gitmem.distill.extract.exchange import Exchange
 from gitmem.distill.extract.language import english
 from gitmem.distill.extract.pastes import ERROR
 from gitmem.distill.extract.sentences import Sentence, sentences
 from gitmem.distill.extract.subjects import names_something
-from gitmem.distill.extract.symptoms import quotable
 from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.wording import (
     account,
@@ -30,13 +30,13 @@ from gitmem.text import shorten
 
 _LIMIT = 300
 # In terms: fewer, with no name among them, say nothing without the task.
-_TELLING = 4
+_INFORMATIVE = 4
 _TODO = patterns.pattern(r"^(?:[-*] )?\[([\w -]{1,12})\] (.+)$", re.MULTILINE)
 _OPEN = ("pending", "in_progress", " ", "-")
 
 
 def next_step(chat: Sequence[Exchange], turns: Sequence[Turn]) -> str:
-    """`chat` is the end of `turns`."""
+    """Return the open step, or nothing if the work was finished. `chat` is the end of `turns`, as exchanges."""
     spoken = [each for each in chat if each.turn.steps or _says_something(each)]
     for index in reversed(range(len(spoken))):
         last = spoken[index]
@@ -48,21 +48,21 @@ def next_step(chat: Sequence[Exchange], turns: Sequence[Turn]) -> str:
             left = _open_todos(turns, last) or _in_context(
                 _left_open(last, spoken[:index]), spoken[: index + 1]
             )
-            return left or _announced_before_asides(spoken[: index + 1])
+            return left or _announced_before_remarks(spoken[: index + 1])
     return _open_todos(turns, None)
 
 
-def _announced_before_asides(chat: Sequence[Exchange]) -> str:
-    """A rule or a question in passing, with no work done, leaves a step that was announced as it was."""
+def _announced_before_remarks(chat: Sequence[Exchange]) -> str:
+    """Return a step that was announced before a passing rule or question, with no work since."""
     for later, earlier in pairwise(reversed(chat)):
-        if not _is_aside(later):
+        if not _is_passing_remark(later):
             break
         if step := _announced([] if _was_cut_off(earlier) else earlier.agent):
             return step
     return ""
 
 
-def _is_aside(exchange: Exchange) -> bool:
+def _is_passing_remark(exchange: Exchange) -> bool:
     if exchange.edits or exchange.runs or len(exchange.reply) > 300 or len(exchange.turn.prompt) > 200:
         return False
     return bool(exchange.user) and all(
@@ -73,7 +73,7 @@ def _is_aside(exchange: Exchange) -> bool:
 
 
 def _in_context(step: str, chat: Sequence[Exchange]) -> str:
-    """A new chat cannot tell what "these changes" or "the command" were."""
+    """Add the task to a step, since a new chat cannot tell what "these changes" or "the command" were."""
     said = sentences(step)
     if len(said) != 1 or names_something(said[0]) or not (said[0].has("unnamed") or len(terms(step)) < 2):
         return step
@@ -82,27 +82,28 @@ def _in_context(step: str, chat: Sequence[Exchange]) -> str:
 
 
 def _says_something(exchange: Exchange) -> bool:
-    """An unanswered "continue" leaves the work where it was."""
+    """Whether a prompt says more than "continue", which unanswered leaves the work where it was."""
     if exchange.user:
         return not (len(exchange.user) == 1 and exchange.user_says("carry_on"))
     return exchange.reports_trouble and not exchange.canned
 
 
 def request(exchange: Exchange) -> str:
-    """What the user asked for, if the prompt says so by itself."""
+    """Return what the user asked for, if the prompt says so by itself."""
     said = [each for each in exchange.user if not is_redacted(each.text) and not each.has("works")]
-    telling = [
+    informative = [
         each
         for each in said
         if (is_prose(each) and len(terms(each.text, each.language)) >= 2) or each.has("chore")
     ]
-    asks = [each for each in telling if asks_for_work(each)]
-    if asks and asks[0] is not telling[0] and asks[0].without("lead").without("request").has("dangling"):
-        asks.insert(0, telling[telling.index(asks[0]) - 1])
-    return join(map(_as_asked, (asks or telling)[:2]), 240)
+    asks = [each for each in informative if asks_for_work(each)]
+    if asks and asks[0] is not informative[0] and asks[0].without("lead").without("request").has("dangling"):
+        asks.insert(0, informative[informative.index(asks[0]) - 1])
+    return join(map(_as_asked, (asks or informative)[:2]), 240)
 
 
 def asks_for_work(sentence: Sentence) -> bool:
+    """Whether a sentence is an order, a request or a wish."""
     rest = sentence.without("lead")
     asks = rest.opens_with("request") or rest.opens_with("verb") or rest.has("intent")
     return asks and not rest.has("caution")
@@ -122,7 +123,7 @@ def _is_farewell(exchange: Exchange) -> bool:
 
 
 def _announced(said: list[Sentence]) -> str:
-    """What follows the last "Next step:" or the like, unless it is a mere offer."""
+    """Return what follows the last "Next step:" or the like, unless it is a mere offer."""
     for index in reversed(range(max(0, len(said) - 30), len(said))):
         sentence = said[index].part(0)
         heading = sentence.form == "heading" or sentence.introduces
@@ -172,6 +173,7 @@ def _open_todos(turns: Sequence[Turn], last: Exchange | None) -> str:
 
 
 def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
+    """Return what the last turn left undone, when nobody announced a next step."""
     asked = request(last)
     if not last.turn.steps:
         return "" if _only_remarks(last) else asked or _implied_request(last, earlier)
@@ -196,19 +198,20 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
 
 
 def _resumed(last: Exchange, earlier: Sequence[Exchange]) -> str:
-    """What the agent was about to do when it stopped, and apart from that the request that it served."""
+    """Return what the agent was about to do when it stopped, and the request that this served."""
     plans = [each for each in last.agent[-2:] if each.line == last.agent[-1].line and _is_plan(each)]
     doing = join(map(plan, plans))
     # Looking around is no task of its own, and "modify the code" says less than the request did.
-    is_telling = any(
-        not each.has("looking") and (names_something(each) or len(terms(doing, each.language)) >= _TELLING)
+    is_informative = any(
+        not each.has("looking")
+        and (names_something(each) or len(terms(doing, each.language)) >= _INFORMATIVE)
         for each in plans
     )
     is_order = any(map(asks_for_work, last.user[:8])) or last.reports_trouble
-    asked = request(last) if (is_order or not is_telling) and not last.user_says("caution", 1) else ""
-    if not (asked or is_telling) or last.user_says("carry_on", 1):
+    asked = request(last) if (is_order or not is_informative) and not last.user_says("caution", 1) else ""
+    if not (asked or is_informative) or last.user_says("carry_on", 1):
         asked = _standing_request(last, earlier) or asked
-    if not (asked and is_telling) or coverage(terms(doing), terms(asked)) >= 0.7:
+    if not (asked and is_informative) or coverage(terms(doing), terms(asked)) >= 0.7:
         return asked or doing
     return join([doing, labelled("task", asked, plans[0].language)], _LIMIT)
 
@@ -226,7 +229,7 @@ def _is_plan(sentence: Sentence) -> bool:
 
 
 def _task(last: Exchange, earlier: Sequence[Exchange]) -> str:
-    """The latest request that names its subject, for a step that does not."""
+    """Return the latest request that names its subject, for a step that does not."""
     asked = (
         each
         for exchange in [last, *reversed(earlier)]
@@ -239,7 +242,7 @@ def _task(last: Exchange, earlier: Sequence[Exchange]) -> str:
 
 
 def _implied_request(last: Exchange, earlier: Sequence[Exchange]) -> str:
-    """A prompt that says nothing alone: a pasted error, or a yes to the agent's offer."""
+    """Return what a prompt means that says nothing alone: a pasted error, or a yes to an offer."""
     if earlier and last.user_says("assent", 1):
         return join((plan(each) for each in earlier[-1].agent[-2:] if is_question(each)), _LIMIT)
     errors = (line for line in last.turn.prompt[:3000].splitlines() if ERROR.search(line.lower()))
@@ -249,7 +252,7 @@ def _implied_request(last: Exchange, earlier: Sequence[Exchange]) -> str:
 
 
 def _advice(last: Exchange) -> str:
-    """A fix that the agent described for a reported problem, and did not make."""
+    """Return a fix that the agent described for a reported problem, and did not make."""
     is_problem = last.reports_trouble or not (last.user or last.canned)
     if not is_problem or last.edits or any(each.has("changed") or each.has("did") for each in last.agent):
         return ""

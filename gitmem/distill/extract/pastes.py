@@ -1,4 +1,4 @@
-"""Tell the user's own sentences from text pasted among them."""
+"""Tells the user's own sentences from text that they pasted among them."""
 
 from gitmem import patterns
 from gitmem.distill.extract.sentences import Sentence, sentences
@@ -14,7 +14,7 @@ _SPEAKER = patterns.pattern(r"[A-Z][a-z]{1,15}(?: [A-Z]\w{0,15})?(?: \[[^\]]{3,1
 
 
 def own_words(prompt: str) -> list[Sentence]:
-    """Once a paste begins, only lines in the user's own voice are trusted."""
+    """Return the sentences that the user wrote. Once a paste begins, only lines in their own voice count."""
     found = sentences(prompt)
     starts = (_paste_start(found, index) for index in range(len(found)))
     start = next((at for at in starts if at is not None), len(found))
@@ -35,6 +35,7 @@ def own_words(prompt: str) -> list[Sentence]:
 
 
 def _paste_start(found: list[Sentence], index: int) -> int | None:
+    """Return where a paste begins, if this sentence opens or announces one."""
     sentence = found[index]
     if sentence.form == "heading":
         return None if sentence.has("rule_list") else index
@@ -76,7 +77,7 @@ def _directs(sentence: Sentence) -> bool:
 
 
 def _opens_dialogue(said: list[Sentence]) -> bool:
-    """Lines that each begin with a name, as copied from a team chat."""
+    """Whether two lines each begin with a name, as when they are copied from a team chat."""
     return len(said) == 2 and all(
         each.form == "plain" and _SPEAKER.match(each.text) and not each.has("own_label") for each in said
     )

@@ -1,14 +1,131 @@
-"""Whether a new statement repeats or reverses an old one. In doubt, "unrelated" loses nothing."""
+"""Tells whether a new statement repeats or reverses an old one. In doubt it is "unrelated", which loses nothing."""
 
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
 from typing import Literal
 
-from gitmem.distill.extract.claims import Claim, Rivals, claim, rivals
-from gitmem.distill.extract.language import Language, english
-from gitmem.distill.extract.terms import terms
+from gitmem import patterns
+from gitmem.distill.extract.language import Language, detect, english
+from gitmem.distill.extract.terms import comparable, terms
 from gitmem.distill.same import is_same, signs
+from gitmem.model import MAX_STATEMENT
 
+_SENTENCE = patterns.pattern(r"[.!?](?:\s|$)|[。！？]")
+_CLAUSE = patterns.pattern(r"[,;:](?:\s|$)|[，；：、()—]| - ")
 Terms = frozenset[str]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What a statement is for and against, as sets of terms."""
+
+    wanted: frozenset[str]
+    refused: frozenset[str]
+    dropped: frozenset[str]  # the part of `refused` that is said to have been in use
+    subject: frozenset[str]  # what follows "for", "in" and the like
+    labels: tuple[str, ...]  # numbers that name a thing ("worker 2") and are no value
+    sequel: frozenset[str]  # what follows "before" or "after"
+    is_change: bool
+    is_lesson: bool
+    is_exclusive: bool  # it leaves room for one choice only: a decision, or "the branch is X"
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return self.wanted | self.refused
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """A group of things of which a project picks one, with the words that only name what they all are."""
+
+    members: frozenset[str]
+    topic: frozenset[str]
+    broad: bool
+
+
+@cache
+def rivals(language: Language) -> list[Rivals]:
+    """Return the groups in rivals.toml, as terms of this language."""
+    data = patterns.read_toml(Path(__file__).parent / "rivals.toml")
+    return [
+        Rivals(
+            frozenset(terms(row["members"], language)),
+            frozenset(terms(row["topic"], english())),
+            "broad" in row,
+        )
+        for row in data["rivals"]
+    ]
+
+
+@lru_cache(maxsize=2048)
+def claim(statement: str) -> tuple[Claim, Language]:
+    """Analyse a statement, leaving its reasons aside, and tell its language."""
+    text = comparable(statement[: 2 * MAX_STATEMENT])
+    language = detect(text)
+    clauses = _clauses(language.cue("inessential").sub(" ", text).strip(" ,:"), language)
+    sides = [_sides(clause, language) for clause in clauses]
+    kept, against, dropped = (frozenset(term for each in sides for term in each[side]) for side in range(3))
+    setting = language.cue("setting").match(text)
+    about = [setting[0]] if setting else [_subject(clause, language) for clause in clauses]
+    return Claim(
+        wanted=kept - dropped,
+        refused=(against - kept) | dropped,
+        dropped=dropped,
+        subject=frozenset(terms(" ".join(about), language)),
+        labels=tuple(language.cue("numbered").findall(text)),
+        sequel=frozenset(terms(" ".join(language.cue("sequence").split(text)[1:]), language)) & kept,
+        is_change=language.cue("change").search(text) is not None,
+        is_lesson=language.cue("cause").search(text) is not None
+        or any(_opening(language.labels[name]) in text for name in ("problem", "fix", "proof", "dead_end")),
+        is_exclusive=bool(setting or language.cue("decided").search(text)),
+    ), language
+
+
+def _opening(label: str) -> str:
+    """Return the words of a label that come before anything is filled in."""
+    words = label.partition("{")[0].lower().strip(" `")
+    return words.rstrip(":： ") if len(words) > 8 else words
+
+
+def _subject(clause: str, language: Language) -> str:
+    about = language.cue("about").search(clause)
+    return "" if about is None else clause[about.end() :] if language.spaced else about[0]
+
+
+def _clauses(text: str, language: Language) -> list[str]:
+    """Return the clauses that instruct. Reasons, and background beside an instruction, are left out."""
+    found = [each.strip() for each in _SENTENCE.split(text) if each.strip()]
+    cues = ("rule", "choice", "decided", "prohibition", "change", "norm", "standing")
+    instructing = [each for each in found if any(language.cue(cue).search(each) for cue in cues)]
+    clauses = []
+    for sentence in instructing or found:
+        reason = language.cue("reason").search(sentence, 1)
+        if reason and language.cue("reason_first").fullmatch(reason[0]):
+            sentence = sentence[reason.end() :] or sentence
+        elif reason:
+            sentence = sentence[: reason.start()]
+        first, *others = _CLAUSE.split(sentence)
+        # "Use pnpm, npm breaks the lock file" gives its reason with no word for it.
+        clauses += [first, *(each for each in others if not language.cue("complaint").search(each.strip()))]
+    return clauses
+
+
+def _sides(clause: str, language: Language) -> tuple[set[str], set[str], set[str]]:
+    """Return the terms that a clause is for, is against, and gives up."""
+    for cue, side in (("giving_up", 2), ("negation", 1)):
+        found = language.cue(cue).search(clause)
+        if found is None:
+            continue
+        before, after = clause[: found.start()], clause[found.end() :]
+        if language.cue("negates_backward").search(found[0]):
+            before, after = after, before
+        elif turn := language.cue("in_favour").search(after):
+            before, after = f"{before} {after[turn.end() :]}", after[: turn.start()]
+        sides: tuple[set[str], set[str], set[str]] = (terms(before, language), set(), set())
+        sides[side].update(terms(after, language))
+        return sides
+    return terms(clause, language), set(), set()
 
 
 def relate(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
@@ -60,7 +177,7 @@ def _rivals_in(said: Terms, language: Language) -> list[Rivals]:
 
 
 def _repeats(new: Claim, old: Claim, implied: Terms) -> bool:
-    """The new one adds nothing, and says most of the old."""
+    """Whether the new one adds nothing, and says most of the old."""
     if new.wanted & old.refused and old.wanted & new.refused:
         return False
     if new.sequel and old.sequel and not new.sequel & old.sequel:
@@ -92,7 +209,7 @@ def _same_matter(new: Claim, old: Claim, apart_from: Terms) -> bool:
 
 
 def _gives_up(new: Claim, old: Claim, implied: Terms, choices: Terms) -> bool:
-    """The new one abandons what the old one chose, and not just for some other job."""
+    """Whether the new one abandons what the old one chose, and not just for some other job."""
     if not new.dropped or not new.dropped <= old.wanted:
         return False
     central = bool(new.dropped & choices) or 3 * len(new.dropped) >= len(old.wanted)
@@ -101,7 +218,7 @@ def _gives_up(new: Claim, old: Claim, implied: Terms, choices: Terms) -> bool:
 
 
 def _flips(new: Claim, old: Claim, implied: Terms, choices: Terms) -> bool:
-    """One is for what the other is against."""
+    """Whether one is for what the other is against."""
     flipped = (new.refused & old.wanted) | (new.wanted & old.refused)
     if not flipped or (choices and not flipped & choices):
         return False
@@ -117,6 +234,7 @@ def _flips(new: Claim, old: Claim, implied: Terms, choices: Terms) -> bool:
 
 
 def _changes_value(new: Claim, old: Claim) -> bool:
+    """Whether they differ in one number only."""
     values, old_values = (frozenset(t for t in each.wanted if t[0].isdigit()) for each in (new, old))
     mine, theirs = new.wanted - values, old.wanted - old_values
     if new.labels != old.labels or not (values - old_values and old_values - values and mine):
@@ -129,7 +247,7 @@ def _changes_value(new: Claim, old: Claim) -> bool:
 
 
 def _replaces(new: Claim, old: Claim) -> bool:
-    """ "Switch to X for Y" against "use Z for Y", where X and Z are not known rivals."""
+    """Whether it is like "switch to X for Y" against "use Z for Y", where X and Z are not known rivals."""
     chosen, old_chosen = new.wanted - new.subject, old.wanted - old.subject
     if not (new.is_change or new.is_exclusive) or not new.subject or new.subject != old.subject:
         return False

@@ -1,4 +1,4 @@
-"""Cut a sentence into the clauses that are remembered apart, above all what is said of every project."""
+"""Tells what is said of all projects, and cuts a sentence into the clauses that are remembered apart."""
 
 from gitmem import patterns
 from gitmem.distill.extract.sentences import Sentence
@@ -9,6 +9,7 @@ _PAUSE = patterns.pattern(r"[,;] | [—–-] |[，；]|(?<=[\u4e00-\u9fff]) (?=[
 
 
 def is_global(sentence: Sentence) -> bool:
+    """Whether the user speaks of all their work, or of themselves."""
     if sentence.has("everywhere"):
         # "Every project" may as well be a thing in the product, or a package in this repository.
         is_rule = sentence.has("all_mine") or _lays_down(sentence)
@@ -29,7 +30,7 @@ def _lays_down(sentence: Sentence) -> bool:
 
 
 def clauses(sentence: Sentence) -> list[Sentence]:
-    """The sentence itself or, when part of it is about all projects, that part and the rest."""
+    """Split off the part of a sentence that is about all projects, or a second rule. Most stay whole."""
     sentence = _before_question(sentence)
     language = sentence.language
     cue = language.cue("everywhere").search(sentence.words) or language.cue("myself").search(sentence.words)
@@ -54,7 +55,7 @@ def clauses(sentence: Sentence) -> list[Sentence]:
 
 
 def _before_question(sentence: Sentence) -> Sentence:
-    """ "We never use X, can you take it out?" states something before it asks."""
+    """Return what is stated before a question, as in "We never use X, can you take it out?"."""
     if not is_question(sentence) or sentence.has("conditional"):
         return sentence
     start = 0
@@ -68,7 +69,7 @@ def _before_question(sentence: Sentence) -> Sentence:
 
 
 def _opens_clause(sentence: Sentence, start: int, end: int) -> bool:
-    """As in "..., in all my projects use uv", where the rule follows the cue."""
+    """Whether the rule follows the cue, as in "..., in all my projects use uv"."""
     after = sentence.part(end)
     return (
         sentence.words[:start].rstrip().endswith((",", ":"))
@@ -78,7 +79,7 @@ def _opens_clause(sentence: Sentence, start: int, end: int) -> bool:
 
 
 def _separate_rules(sentence: Sentence) -> list[Sentence]:
-    """Two rules in one sentence are two memories, so that one can be reversed without the other."""
+    """Split two rules in one sentence, so that one can be reversed without the other."""
     for found in sentence.language.cue("second_rule").finditer(sentence.words):
         first, second = sentence.part(0, found.start()), sentence.part(found.end())
         if first.without("lead").has("rule") and not second.has("refers_back"):

@@ -1,4 +1,4 @@
-"""Split a message into sentences of prose, leaving out code, logs, quotations and recalled memory."""
+"""Splits a message into sentences of prose, leaving out code, logs, quotations and recalled memory."""
 
 import re
 from collections.abc import Iterator
@@ -60,6 +60,8 @@ _END = patterns.pattern(
 
 @dataclass(slots=True)
 class Sentence:
+    """A sentence of a message, with its place there, which can be tested for cues."""
+
     text: str  # verbatim
     start: int
     line: int  # offset of its line: equal for sentences of one line
@@ -74,15 +76,18 @@ class Sentence:
 
     @property
     def introduces(self) -> bool:
+        """Whether it ends with a colon."""
         return self.text.rstrip("*").endswith((":", "："))
 
     def has(self, cue: str) -> bool:
+        """Whether the cue occurs anywhere in it."""
         return self.language.finder(cue).search("\n" + self.words) is not None
 
     def opens_with(self, cue: str) -> bool:
         return self.language.cue(cue).match(self.words) is not None
 
     def part(self, start: int, end: int | None = None) -> "Sentence":
+        """Return a slice of it, without the punctuation at the cuts."""
         piece = self.text[start:end]
         start += len(piece) - len(piece.lstrip(" ,;:，、：；—–-!.…*"))
         text = self.text[start:end].rstrip(" ,;，；—–")
@@ -90,7 +95,7 @@ class Sentence:
         return Sentence(text, self.start + start, self.line, self.form, words, self.language)
 
     def before(self, cue: str) -> "Sentence":
-        """The sentence up to this cue, unless it opens with it."""
+        """Return the part before this cue. That is the whole sentence if the cue opens it or is absent."""
         key = f"before {cue}"
         if not (self._rests and key in self._rests):
             found = self.language.finder(cue).search("\n" + self.words)
@@ -100,7 +105,7 @@ class Sentence:
         return self._rests[key]
 
     def without(self, cue: str) -> "Sentence":
-        """The sentence after any run of this cue at its start."""
+        """Return what is left after any run of this cue at its start."""
         if self._rests and cue in self._rests:
             return self._rests[cue]
         rest = self
@@ -114,9 +119,10 @@ class Sentence:
 
 
 def sentences(message: str, by_agent: bool = False, within: Spans | None = None) -> list[Sentence]:
-    """Lines that no person wrote come back whole, with the form `machine`.
+    """Split a message, or its spans `within`, into sentences.
 
-    In a reply, the language is told again only where the script changes. `within` limits what is read.
+    Lines that no person wrote come back whole, with the form `machine`. In a reply, the language is detected again
+    only where the script changes.
     """
     found: list[Sentence] = []
     language = detect(message[:300].lower()) if by_agent else None

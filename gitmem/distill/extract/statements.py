@@ -1,13 +1,12 @@
-"""Preferences, decisions and facts in the user's own words."""
+"""Finds preferences, decisions and facts in the user's own words."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gitmem.distill.extract.durability import Setting
 from gitmem.distill.extract.exchange import Exchange, is_discussion
-from gitmem.distill.extract.restatement import as_rule, restatement
+from gitmem.distill.extract.replies import as_rule, restatement
 from gitmem.distill.extract.scope import clauses, is_global
-from gitmem.distill.extract.score import Weight, weigh
+from gitmem.distill.extract.score import Circumstances, Weight, weigh
 from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, restate, state
@@ -27,12 +26,13 @@ _UNSURE = 0.65
 
 
 def statements(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Finding]:
+    """Yield the statements of one prompt, surest first, each with the neighbouring sentences that it needs."""
     if _is_resent(exchange, earlier) and len(exchange.user) <= len(earlier[-1].user):
         return
     said = [clause for sentence in _with_scope(exchange) for clause in clauses(sentence)]
     if not said:
         return
-    weights = _weights(said, _setting(exchange, earlier))
+    weights = _weights(said, _circumstances(exchange, earlier))
     sure = {index for index, weight in weights.items() if weight.value >= RULES_CONFIDENCE}
     # Each rule is a memory of its own, so that one can be reversed alone; its second wording is not.
     for index in [each for each in sure if each - 1 in sure and _rewords(said[each], said[each - 1])]:
@@ -63,7 +63,7 @@ def statements(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Find
 
 
 def _with_scope(exchange: Exchange) -> list[Sentence]:
-    """A rule and the words "that goes for all my projects" after it are read as one sentence."""
+    """Return the user's sentences, with "that goes for all my projects" joined to the rule before it."""
     said: list[Sentence] = []
     for sentence in exchange.user:
         if said and said[-1].line == sentence.line and sentence.without("lead").opens_with("likewise"):
@@ -76,9 +76,9 @@ def _with_scope(exchange: Exchange) -> list[Sentence]:
     return said
 
 
-def _setting(exchange: Exchange, earlier: Sequence[Exchange]) -> Setting:
+def _circumstances(exchange: Exchange, earlier: Sequence[Exchange]) -> Circumstances:
     complies = not exchange.investigates and any(each.has("complying") for each in exchange.opening[:2])
-    return Setting(
+    return Circumstances(
         corrects=exchange.corrects,
         steers=complies and not exchange.orders,
         answers=bool(earlier) and earlier[-1].asks,
@@ -114,11 +114,13 @@ def _elaborates(sentence: Sentence, rule: Sentence) -> bool:
 
 
 def _is_resent(exchange: Exchange, earlier: Sequence[Exchange]) -> bool:
+    """Whether the prompt repeats one that got no answer."""
     before = earlier[-1].turn if earlier else None
     return before is not None and not before.steps and before.prompt[:60] == exchange.turn.prompt[:60]
 
 
-def _weights(said: list[Sentence], setting: Setting) -> dict[int, Weight]:
+def _weights(said: list[Sentence], around: Circumstances) -> dict[int, Weight]:
+    """Weigh each sentence, by its index. Items under a heading such as "our rules:" count as rules."""
     weights = {}
     listing = False
     for index, sentence in enumerate(said):
@@ -129,7 +131,7 @@ def _weights(said: list[Sentence], setting: Setting) -> dict[int, Weight]:
                 continue
         listed = listing and sentence.line != said[index - 1].line
         beside = [each for each in said if each is not sentence] if len(said) <= _SHORT else []
-        weight = weigh(sentence, Setting(listed_as_rule=True) if listed else setting, beside)
+        weight = weigh(sentence, Circumstances(listed_as_rule=True) if listed else around, beside)
         if weight and weight.value < 0.85 and sentence.introduces and not (listing or _lists(said, index)):
             weight = replace(weight, value=round(weight.value - 0.15, 2))
         if weight:
@@ -142,7 +144,7 @@ def _lists(said: list[Sentence], index: int) -> bool:
 
 
 def _passage(said: list[Sentence], index: int, taken: set[int], is_plain: bool) -> range:
-    """The sentence, with the neighbours that give its subject or its reason."""
+    """Return the range of the sentence and the neighbours that give its subject or its reason."""
     core = said[index]
     first = last = index
 
@@ -220,7 +222,7 @@ def _finding(exchange: Exchange, passage: list[Sentence], core: Sentence, weight
 
 
 def _text(exchange: Exchange, passage: list[Sentence], core: Sentence, is_plain: bool) -> str:
-    """A plain rule stays as it was said. A looser remark is reworded, and gains the agent's reading of it."""
+    """Word a finding. A plain rule stays as said; a looser remark is reworded, and gains the agent's reading."""
     is_verbatim = is_plain and (len(core.text) <= _PITHY or is_global(core) or not core.has("first_person"))
     parts = [state(each) if is_verbatim and each is core else restate(each) for each in passage]
     found = None if is_plain or is_global(core) else restatement(exchange)

@@ -1,4 +1,4 @@
-"""What a sentence is about: something that can be named, and something that outlasts a task."""
+"""Tells what a sentence is about: something with a name, a tool, or a way of working."""
 
 from functools import cache
 from pathlib import Path
@@ -19,6 +19,7 @@ _LOCATION = patterns.pattern(r"https?://\S+|(?<!\S)@?[\w.~:-]{0,80}(?:[/\\][\w.-
 
 @cache
 def tools() -> frozenset[str]:
+    """Return the names of well-known languages, platforms and tools."""
     data = patterns.read_toml(Path(__file__).parent / "tools.toml")
     return frozenset(data["tools"].split())
 
@@ -29,6 +30,7 @@ def names_something(sentence: Sentence) -> bool:
 
 
 def names_tool(sentence: Sentence) -> bool:
+    """Whether it names a well-known tool, outside paths and addresses."""
     text = sentence.text.lower()
     if "/" in text or "\\" in text:
         text = _LOCATION.sub(" ", text)

@@ -14,10 +14,12 @@ _LETTER_NAME = patterns.pattern(r"A(?<=\w A)\b")
 
 
 def comparable(text: str) -> str:
+    """Return a text in lower case, with the name "A" told from the article."""
     return lower(_LETTER_NAME.sub("α", text) if " A" in text else text)
 
 
 def terms(text: str, language: Language | None = None) -> set[str]:
+    """Return the stems of a text's meaningful words, with synonyms reduced to one."""
     lowered = comparable(text)
     language = language or detect(lowered)
     if not language.spaced:
@@ -36,4 +38,5 @@ def _term(token: str, language: Language) -> str:
 
 
 def coverage(wanted: set[str], found: set[str]) -> float:
+    """Return the share of the wanted terms that were found."""
     return len(wanted & found) / len(wanted) if wanted else 0.0

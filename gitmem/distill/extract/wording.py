@@ -1,4 +1,4 @@
-"""Turn sentences into statements that read well alone."""
+"""Turns sentences into statements that read well alone."""
 
 from collections.abc import Iterable
 
@@ -24,18 +24,19 @@ _FIRST_WORD = patterns.pattern(r"[^\W\d_]+(?:'[a-z]+)?(?=[ ,.:]?(?:\s|$))")
 
 
 def tidy(text: str) -> str:
+    """Remove Markdown's decoration, emoji and long query strings."""
     plain = _DECORATION.sub(lambda found: found[1] or "", _LINK.sub(r"\1", text))
     return " ".join(_LONG_QUERY.sub(r"\1", plain).split())
 
 
 def state(sentence: Sentence, lead: str = "lead") -> str:
-    """One sentence in its speaker's words, without its lead-in and with a full stop."""
+    """Return a sentence in its speaker's words, without its lead-in and with a full stop."""
     text = sentence.language.rewrite("rewrites", tidy(sentence.without(lead).text))
     return _finished(text, sentence)
 
 
 def restate(sentence: Sentence) -> str:
-    """A remark of the user's, for a reader who cannot tell who "I" was."""
+    """Reword a remark of the user's for a reader who cannot tell who "I" was."""
     language = sentence.language
     text = language.rewrite("rewrites", tidy(sentence.without("lead").text).replace("’", "'"))
     text = language.rewrite("orders", text)
@@ -48,12 +49,12 @@ def restate(sentence: Sentence) -> str:
 
 
 def account(sentence: Sentence) -> str:
-    """A sentence of the agent's about what it found or did."""
+    """Reword a sentence in which the agent says what it found or did."""
     return sentence.language.rewrite("accounts", state(sentence, "agent_lead").replace("’", "'"))
 
 
 def plan(sentence: Sentence) -> str:
-    """What the agent announced or offered, as a thing to do."""
+    """Reword what the agent announced or offered as a thing to do."""
     return capitalized(sentence.language.rewrite("plans", state(sentence, "agent_lead").replace("’", "'")))
 
 
@@ -78,13 +79,14 @@ def _is_plain_word(word: str, language: Language) -> bool:
 
 
 def capitalized(text: str) -> str:
+    """Give a text a capital, unless it begins with a name such as `pnpm`."""
     first = _FIRST_WORD.match(text)
     is_word = first and first[0].islower() and first[0] not in tools() and not _WIDE.search(text[-5:])
     return text[0].upper() + text[1:] if is_word else text
 
 
 def uncapitalized(text: str, language: Language) -> str:
-    """For what follows a label. Only a word that is known to be no name loses its capital."""
+    """Remove the capital of a text that will follow a label, if its first word is known to be no name."""
     first = text.partition(" ")[0].partition("'")[0]
     is_word = first.istitle() and first.isascii() and first != "I"
     is_known = _is_plain_word(first.lower(), language) or language.cue("participle").fullmatch(first.lower())
@@ -92,11 +94,12 @@ def uncapitalized(text: str, language: Language) -> str:
 
 
 def labelled(label: str, text: str, language: Language) -> str:
+    """Put one of the language's labels, such as "Cause:", before a text."""
     return language.labels[label].format(uncapitalized(text, language)) if text else ""
 
 
 def join(statements: Iterable[str], limit: int = MAX_STATEMENT) -> str:
-    """As many whole statements as fit. Only one that would waste much room is cut."""
+    """Join as many whole statements as fit. One is cut only if leaving it out would waste much room."""
     text = ""
     for statement in dict.fromkeys(filter(None, statements)):
         longer = f"{text}{'' if text.endswith(('。', '：')) else ' '}{statement}".lstrip()
@@ -108,7 +111,7 @@ def join(statements: Iterable[str], limit: int = MAX_STATEMENT) -> str:
 
 
 def closed(text: str) -> str:
-    """With a full stop for a colon that nothing follows."""
+    """Replace a colon that nothing follows with a full stop."""
     return text[:-1] + {":": ".", "：": "。"}[text[-1]] if text.endswith((":", "：")) else text
 
 

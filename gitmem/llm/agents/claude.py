@@ -9,7 +9,7 @@ from gitmem.editors.claude.install import state_folder
 from gitmem.editors.claude.transcript import settings_folder
 from gitmem.editors.settings.encoding import refusal
 from gitmem.editors.settings.jsonc import Settings
-from gitmem.llm.agents.scratch import Ended, Scratch
+from gitmem.llm.agents.scratch import Exit, Scratch
 from gitmem.llm.choice import is_loopback, model_of
 from gitmem.llm.failures import would_bill
 
@@ -26,7 +26,7 @@ _ARGUMENTS = (
 )
 
 
-def ask(scratch: Scratch, settings: Config, question: str) -> Ended:
+def ask(scratch: Scratch, settings: Config, question: str) -> Exit:
     if settings.ai_agent_billing:
         scratch.write("settings.json", {"disableAllHooks": True})
     else:

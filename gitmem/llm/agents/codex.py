@@ -7,7 +7,7 @@ from typing import Any
 from gitmem.config import Config
 from gitmem.editors.codex.install import user_config
 from gitmem.health import log
-from gitmem.llm.agents.scratch import Ended, Scratch
+from gitmem.llm.agents.scratch import Exit, Scratch
 from gitmem.llm.failures import would_bill
 
 _KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")
@@ -44,7 +44,7 @@ _NO_TOOLS: dict[str, object] = {
 }
 
 
-def ask(scratch: Scratch, settings: Config, question: str) -> Ended:
+def ask(scratch: Scratch, settings: Config, question: str) -> Exit:
     user = user_config()
     chosen = {name: user.values[name] for name in _LOGIN_SETTINGS if name in user.values}
     name = str(chosen.get("model_provider", "openai"))

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from gitmem.config import Config
 from gitmem.editors.folder_names import name_of
-from gitmem.llm.agents.scratch import Ended, Scratch
+from gitmem.llm.agents.scratch import Exit, Scratch
 
 _ARGUMENTS = ("-p", "--mode", "ask", "--output-format", "text", "--trust")
 _DENIED = ["Shell(*)", "Read(**)", "Read(/**)", "Write(**)", "Write(/**)", "WebFetch(*)", "Mcp(*:*)"]
 
 
-def ask(scratch: Scratch, settings: Config, question: str) -> Ended:
+def ask(scratch: Scratch, settings: Config, question: str) -> Exit:
     scratch.write(".cursor/cli.json", {"permissions": {"allow": [], "deny": _DENIED}})
     named = ["--model", settings.ai_model] if settings.ai_model else []
     try:

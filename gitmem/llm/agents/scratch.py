@@ -28,7 +28,9 @@ _MOST_REPORT_BYTES = 50 * MAX_BYTES  # Codex's list of models holds each one's i
 
 
 @dataclass(frozen=True)
-class Ended:
+class Exit:
+    """How a program ended, and what it printed."""
+
     code: int | None  # None after a timeout
     output: str
     errors: str
@@ -62,7 +64,7 @@ class Scratch:
             return {}
         return found if isinstance(found, dict) else {}
 
-    def run(self, arguments: list[str], question: str = "", most_bytes: int = MAX_BYTES) -> Ended:
+    def run(self, arguments: list[str], question: str = "", most_bytes: int = MAX_BYTES) -> Exit:
         # Output goes to files: a child left behind would hold a pipe open.
         with (
             tempfile.TemporaryFile(dir=self.folder.parent) as output,
@@ -90,7 +92,7 @@ class Scratch:
                     stop_tree(process.pid)
                 stop_orphans(process.pid)
                 process.wait()
-            return Ended(code, _text_of(output, most_bytes), _text_of(errors, most_bytes))
+            return Exit(code, _text_of(output, most_bytes), _text_of(errors, most_bytes))
 
 
 def _feed(stream: IO[bytes], question: str) -> None:

@@ -1,15 +1,15 @@
-"""From the model's answer to one commit on the project's branch, and one on the global branch if need be."""
+"""Applies the model's answer to the project's memories and the global ones."""
 
 from dataclasses import replace
 
 from gitmem.distill import summary
 from gitmem.distill.changes import Changes
+from gitmem.distill.extract.terms import terms
 from gitmem.health import log
 from gitmem.llm.answer import Answer, Operation
-from gitmem.llm.evidence import Grounds
-from gitmem.llm.prompt import Request
-from gitmem.llm.reconcile import Refiner
-from gitmem.llm.speakers import terms
+from gitmem.llm.evidence import ChatEvidence
+from gitmem.llm.prompt import ModelRequest
+from gitmem.llm.reconcile import ModelReconciler
 from gitmem.model import MAX_STATEMENT, Finding, Note
 from gitmem.store.catalog import Entry
 from gitmem.text import one_line, overlaps, shorten
@@ -23,11 +23,11 @@ class ModelDistiller:
 
     live = False
     _note: Note
-    _here: Refiner
-    _everywhere: Refiner
-    _grounds: Grounds
+    _here: ModelReconciler
+    _everywhere: ModelReconciler
+    _evidence: ChatEvidence
 
-    def __init__(self, request: Request, answer: Answer, current: set[str], may_be_global: bool) -> None:
+    def __init__(self, request: ModelRequest, answer: Answer, current: set[str], may_be_global: bool) -> None:
         self._request = request
         self._answer = answer
         self._current = current
@@ -35,26 +35,27 @@ class ModelDistiller:
 
     def distill(self, note: Note, here: Changes, everywhere: Changes) -> None:
         self._note = note
-        self._here, self._everywhere = Refiner(here, note), Refiner(everywhere, note)
+        self._here, self._everywhere = ModelReconciler(here, note), ModelReconciler(everywhere, note)
         first = min(
             (at for at, turn in enumerate(note.turns) if turn.key in self._request.digests), default=0
         )
         sent = [turn if turn.key in self._current else None for turn in self._request.turns]
-        self._grounds = Grounds(sent, note.turns[max(first - 2, 0) : first])
+        self._evidence = ChatEvidence(sent, note.turns[max(first - 2, 0) : first])
         operations = self._answer.operations
         applied = sum(self._apply(operation) for operation in operations)
         log.info("The chat bore out %d of %d operations", applied, len(operations))
         self._describe(self._answer)
 
     def _apply(self, operation: Operation) -> bool:
+        """Carry out one operation in the scope that it belongs to. False if the chat does not support it."""
         target = self._request.memories.get(operation.id)  # only what it was shown
         if operation.op == "retire":
             return target is not None and self._retire(operation, target)
-        finding = self._grounds.finding(operation) if operation.op in ("add", "supersede") else None
+        finding = self._evidence.finding(operation) if operation.op in ("add", "supersede") else None
         if finding is None or self._is_kept_out(finding):
             return False
         replaces = operation.op == "supersede"
-        if target and replaces and not self._grounds.mentions(finding.turn, target.text):
+        if target and replaces and not self._evidence.mentions(finding.turn, target.text):
             target = None
         clause = self._global_clause(finding)
         named_global = target is not None and target.scope == "global"
@@ -62,38 +63,38 @@ class ModelDistiller:
         if not clause and (held_globally or (named_global and not replaces)):
             return True  # global memory has it already
         wanted_global = named_global or operation.scope == "global"
-        refiner = self._here
+        reconciler = self._here
         if clause and (held_globally or (wanted_global and not self._here.found_already(finding))):
-            refiner, finding = self._everywhere, _without_the_project(finding, clause)
-        old_id = target.id if target and self._refiner_of(target) is refiner else ""
+            reconciler, finding = self._everywhere, _without_the_project(finding, clause)
+        old_id = target.id if target and self._reconciler_of(target) is reconciler else ""
         if replaces and old_id:
-            refiner.supersede(finding, old_id)
+            reconciler.supersede(finding, old_id)
         else:
-            refiner.add(finding, old_id)
+            reconciler.add(finding, old_id)
         return True
 
     def _retire(self, operation: Operation, target: Entry) -> bool:
-        refiner = self._refiner_of(target)
+        reconciler = self._reconciler_of(target)
         for number, turn in enumerate(self._request.turns, 1):
             named = str(number) == operation.turn and turn.key in self._current
-            if named and refiner.cites(target.id, turn.key, operation.quote):
-                refiner.reject(target.id, turn.key)
+            if named and reconciler.cites(target.id, turn.key, operation.quote):
+                reconciler.reject(target.id, turn.key)
                 return True
-        said = self._grounds.passage(operation)
-        if said is None or self._is_kept_out(said) or not self._grounds.mentions(said.turn, target.text):
+        said = self._evidence.passage(operation)
+        if said is None or self._is_kept_out(said) or not self._evidence.mentions(said.turn, target.text):
             return False
-        if refiner is self._everywhere:
+        if reconciler is self._everywhere:
             if not (clause := self._global_clause(said)):
                 return False
             said = _without_the_project(said, clause)
-        refiner.retire(said, target.id)
+        reconciler.retire(said, target.id)
         return True
 
-    def _refiner_of(self, entry: Entry) -> Refiner:
+    def _reconciler_of(self, entry: Entry) -> ModelReconciler:
         return self._everywhere if entry.scope == "global" else self._here
 
     def _global_clause(self, said: Finding) -> str:
-        return self._grounds.global_clause(said) if self._may_be_global else ""
+        return self._evidence.global_clause(said) if self._may_be_global else ""
 
     def _is_kept_out(self, finding: Finding) -> bool:
         recalled = finding.speaker == "agent" and any(
@@ -103,7 +104,7 @@ class ModelDistiller:
         return recalled or self._here.keeps_out(finding) or self._everywhere.keeps_out(finding)
 
     def _describe(self, answer: Answer) -> None:
-        """The model's title and summary, if it saw all that they speak of and the user has not written their own."""
+        """Take the model's heading, if it saw all that it covers and the user has not written their own."""
         note = self._note
         keys = [turn.key for turn in note.visible_turns if turn.prompt]
         if not keys or keys[-1] not in self._current or len(self._current) < len(self._request.turns):
@@ -112,9 +113,9 @@ class ModelDistiller:
             return
         before = (note.title, note.summary, note.next_step)
         if self._current.issuperset(keys):
-            if self._grounds.describes_chat(answer.title):
+            if self._evidence.describes_chat(answer.title):
                 note.title = shorten(answer.title, 80)
-            if self._grounds.describes_chat(answer.summary):
+            if self._evidence.describes_chat(answer.summary):
                 note.summary = shorten(answer.summary, MAX_STATEMENT)
         if answer.next_step and self._is_next_step(answer.next_step):
             note.next_step = shorten(answer.next_step.text, MAX_STATEMENT)
@@ -123,16 +124,16 @@ class ModelDistiller:
             self._here.draft.put(note)
 
     def _is_next_step(self, step: Operation) -> bool:
-        """Other words must not reopen a step that was closed, nor an old chat gain one that is long done."""
-        said = self._grounds.passage(step)
+        """Whether to take this step. It must not reopen a closed one, or revive an old chat."""
+        said = self._evidence.passage(step)
         if said is None or self._note.closed_steps:
             return False
         newest = self._here.draft.store.catalog.chats(self._here.draft.branch, 1)
         is_open = bool(self._note.next_step) or any(chat.chat == self._note.chat for chat in newest)
-        return is_open and (not step.text or self._grounds.bears_out(step.text, said.turn))
+        return is_open and (not step.text or self._evidence.bears_out(step.text, said.turn))
 
 
 def _without_the_project(finding: Finding, clause: str) -> Finding:
-    """Global memory says nothing that the user did not say of all their work."""
+    """Cut a finding down to what the user said of all their work, which is all that may be global."""
     text = finding.text if terms(finding.text) <= terms(clause) else one_line(clause)
     return replace(finding, text=text, quote=clause, scope="global", paths=())
