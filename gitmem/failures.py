@@ -15,10 +15,9 @@ MOST_TURNS_TO_FIX = 3  # a command that passes later than this was mended by who
 _MOST_CHANGES = 50
 _LONGEST_LINE = 400
 
-_TROUBLE = (
-    r"(?i)error|fail|exception|fatal|panic|denied|not found|no such|cannot|can't|could not|unable|refused"
-    r"|timed out|undefined|invalid|unknown|\bERR[!_]|^E  |✗|✕"
-)
+_TROUBLE = r"(?i)error|fail|exception|fatal|panic|denied|not found|no such|cannot|timed out|^E  |✗|✕"
+# Too common to pick lines from a long output by, but enough once the command is known to have failed.
+_COMPLAINT = r"(?i)can't|could not|unable|refused|undefined|invalid|unknown|\bERR[!_]"
 # An error in the form that programs print, which prose about errors does not have.
 _PRINTED_ERROR = (
     r"\b[A-Z]\w{0,60}(?:Error|Exception)(?: \[\w+\])?: \S.*"
@@ -84,8 +83,9 @@ def pasted_error(prose: str) -> str:
 
 def printed_error(output: str) -> str:
     """Return the line that best says why a command failed. Empty if none says more than that it did."""
-    telling = (line for line in _lines(output) if is_trouble(line) and not re.search(_SAYS_NOTHING, line))
-    return pasted_error(output) or next((line for line in telling if len(stable_words(line)) >= 2), "")
+    complaints = (line for line in _lines(output) if is_trouble(line) or re.search(_COMPLAINT, line))
+    specific = (line for line in complaints if not re.search(_SAYS_NOTHING, line))
+    return pasted_error(output) or next((line for line in specific if len(stable_words(line)) >= 2), "")
 
 
 def stable_words(error: str) -> list[str]:
@@ -93,17 +93,17 @@ def stable_words(error: str) -> list[str]:
     return tokens(re.sub(_COLOURS_AND_NUMBERS, " ", re.sub(_FOLDERS, "", error)))
 
 
-def telling_words(error: str) -> list[str]:
+def distinctive_words(error: str) -> list[str]:
     """Return the stable words of an error that tell it from other errors."""
     return [word for word in stable_words(error) if word not in _GENERIC]
 
 
 def signatures(output: str) -> list[Signature]:
-    """Return the telling words of each line that says what in particular went wrong."""
+    """Return the distinctive words of each line that says what in particular went wrong."""
     if len(output) > 2 * MOST_READ:
         output = f"{output[:MOST_READ]}\n{output[-MOST_READ:]}"
     lines = (line.strip()[:_LONGEST_LINE] for line in output.split("\n") if is_trouble(line))
-    found = (tuple(telling_words(line)[:16]) for line in lines)
+    found = (tuple(distinctive_words(line)[:16]) for line in lines)
     return [signature for signature in dict.fromkeys(found) if len(signature) >= 2]
 
 

@@ -28,7 +28,12 @@ _SIGN = patterns.pattern(
 
 def is_same(one: str, other: str) -> bool:
     """Whether two statements differ in nothing but letter case, spacing and a sentence's punctuation."""
-    return _TOKEN.findall(_plain(one)) == _TOKEN.findall(_plain(other))
+    return normal_form(one) == normal_form(other)
+
+
+def normal_form(text: str) -> str:
+    """Return a string that is equal for two statements exactly if they are the same."""
+    return " ".join(_TOKEN.findall(_plain(text)))
 
 
 def signs(text: str) -> list[str]:

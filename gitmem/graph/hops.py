@@ -45,5 +45,5 @@ def _is_named(asked: set[str], kind: str, name: set[str]) -> bool:
     shared = asked & name
     if kind != "error":
         return shared == name
-    is_telling = len(shared) > 1 or any(len(word) >= CODE_LENGTH for word in shared)
-    return is_telling and len(shared) >= SAME_ERROR * min(len(asked), len(name))
+    is_specific = len(shared) > 1 or any(len(word) >= CODE_LENGTH for word in shared)
+    return is_specific and len(shared) >= SAME_ERROR * min(len(asked), len(name))

@@ -165,8 +165,8 @@ def _overview(db: sqlite3.Connection, known: dict[str, _Known]) -> list[str]:
 
     That a file has a symbol does not. An entity brings what fixed or replaced it.
     """
-    telling = "SELECT DISTINCT start, end FROM graph_links WHERE end NOT LIKE 'symbol:%'"
-    linked = {entity for link in db.execute(telling) for entity in link}
+    statement = "SELECT DISTINCT start, end FROM graph_links WHERE end NOT LIKE 'symbol:%'"
+    linked = {entity for link in db.execute(statement) for entity in link}
     answers = "SELECT end, min(start) FROM graph_links WHERE type IN ('fixes', 'supersedes') GROUP BY end"
     answer = dict(db.execute(answers))
     chosen = _varied(known, linked | {entity for entity, each in known.items() if each.kind == "library"})

@@ -4,7 +4,7 @@ import time
 from sqlite3 import Connection, OperationalError
 from typing import NamedTuple
 
-from gitmem.failures import Signature, indexed_action, recoveries, signatures, telling_words
+from gitmem.failures import Signature, indexed_action, recoveries, signatures, distinctive_words
 from gitmem.index.location import index_file
 from gitmem.recall import frame, given
 from gitmem.recall.lookup import open_index
@@ -75,7 +75,7 @@ def _find(db: Connection, seen: list[Signature], chat: str) -> _Indexed | None:
             if 2 * len(set(then).intersection(seen)) > len(then) and (fix := _what_mended(db, row)):
                 return fix
         elif row.evidence in ("proven", "confirmed"):
-            told = " ".join(["", *telling_words(row.text), ""])
+            told = " ".join(["", *distinctive_words(row.text), ""])
             if any(len(signature) > 2 and f" {' '.join(signature)} " in told for signature in seen):
                 return row
     return None
