@@ -18,6 +18,7 @@ class MemoryChange:
 
     entry: Entry  # the memory as it is now
     commits: list[Logged]  # reverting these undoes the change; empty if there was nothing to change
+    ended: Sequence[Entry] = ()  # other memories that it superseded or put in dispute
 
 
 def remember(
@@ -37,7 +38,7 @@ def remember(
         replaced = [lookup.memory(app.store.catalog, project, name) for name in supersedes]
         heads = app.store.repo.heads()
         entry = edits.remember(app.store, target, text, lookup.kind_named(kind), list(files), replaced)
-        return MemoryChange(entry, commits_since(app.store.repo, heads))
+        return MemoryChange(entry, commits_since(app.store.repo, heads), edits.overruled_by(app.store, entry))
 
 
 def edit(

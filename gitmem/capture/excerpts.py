@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
+from gitmem.failures import is_trouble
 from gitmem.model import Step
 from gitmem.patterns import pattern
 from gitmem.text import count, one_line, shorten
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
 
 MAX_PROSE = 20_000
 SHORT_CODE_LINES = 5
-_TROUBLE = pattern(r"(?i)error|fail|exception|fatal|panic|denied|not found|no such|cannot|timed out|^E  |✗|✕")
 _TEST_TOTALS = pattern(
     r"(?i)\b\d{1,9} (?:tests? |examples?, \d+ )?(?:passed|failed|passing|failing|failures?)|^ok\b"
 )
@@ -58,13 +58,11 @@ def output(step: Step, text: str) -> str:
     """Returns the few lines of a command's output that tell how it went: errors and test totals, or else the last."""
     lines = [line.rstrip() for line in text.split("\n") if line.strip(" \t=-_*")]
     if _SHOWS_FILES.search(step.text):
-        lines = lines[-1:] if step.outcome == "failed" and _TROUBLE.search("".join(lines[-1:])) else []
+        lines = lines[-1:] if step.outcome == "failed" and is_trouble("".join(lines[-1:])) else []
     totals = [
         at for at in range(max(len(lines) - 30, 0), len(lines)) if _TEST_TOTALS.search(lines[at][:300])
     ][-2:]
-    trouble = (
-        [] if step.outcome == "ok" else [at for at, line in enumerate(lines) if _TROUBLE.search(line[:300])]
-    )
+    trouble = [] if step.outcome == "ok" else [at for at, line in enumerate(lines) if is_trouble(line[:300])]
     chosen = sorted({*trouble[:3], *trouble[-2:], *totals}) or range(max(len(lines) - 3, 0), len(lines))
     return "\n".join(shorten(lines[at].strip(" ="), 240) for at in chosen)
 

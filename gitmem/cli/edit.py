@@ -53,6 +53,8 @@ def remember(
         app, meant, text, kind, everywhere=everywhere, files=files or [], supersedes=supersedes or []
     )
     _report("Remembered", change.entry, as_json)
+    for old in () if as_json else change.ended:
+        say(f"  {'at odds with' if old.holds else 'in place of'} {memory_line(old)}")
 
 
 def edit(

@@ -11,7 +11,7 @@ from gitmem.cli.common import JsonOption, ProjectOption, open_app, project_neede
 from gitmem.cli.output import page, paint, print_json, say, warn
 from gitmem.errors import GitmemError
 from gitmem.graph.mermaid import flowchart
-from gitmem.graph.view import DEFAULT_NODES, KINDS, MOST_NODES, Graph, Node, Source
+from gitmem.graph.view import DEFAULT_NODES, KINDS, MOST_NODES, Citation, Graph, GraphNode
 from gitmem.text import one_line, shorten
 
 FORMATS = ("text", "mermaid", "json")
@@ -65,11 +65,13 @@ def graph(
 
 def _overview(found: Graph) -> Iterator[str]:
     nodes = {node.id: node for node in found.nodes}
+    shown_under_another = {link.end for link in found.links}
     for node in sorted(found.nodes, key=lambda node: KINDS.index(node.kind)):
-        yield _named(node)
-        for link in found.links:
-            if link.start == node.id:
-                yield f"    {_verb(link.type):<11} {_named(nodes[link.end], 70)}"
+        links = [link for link in found.links if link.start == node.id]
+        if links or node.id not in shown_under_another:
+            yield _named(node)
+        for link in links:
+            yield f"    {_verb(link.type):<11} {_named(nodes[link.end], 70)}"
 
 
 def _neighbourhood(found: Graph) -> Iterator[str]:
@@ -88,11 +90,11 @@ def _verb(link_type: str) -> str:
     return link_type.replace("_", " ")
 
 
-def _named(node: Node, length: int = 110) -> str:
+def _named(node: GraphNode, length: int = 110) -> str:
     status = "" if node.status == "active" else paint(f" ({node.status})", "magenta")
     return f"{paint(node.kind, 'dim')} {paint(shorten(one_line(node.name), length), 'bold')}{status}"
 
 
-def _cited(sources: list[Source]) -> str:
+def _cited(sources: list[Citation]) -> str:
     names = [source.id if source.kind == "manifest" else source.id[:8] for source in sources[:3]]
     return paint(f"  [{', '.join(names)}]", "yellow") if names else ""

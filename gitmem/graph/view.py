@@ -29,7 +29,7 @@ _STANDS = "(layer = 'manifests' OR EXISTS (SELECT 1 FROM offered WHERE offered.n
 
 
 @dataclass(frozen=True)
-class Source:
+class Citation:
     """A memory, passage or manifest that a node or link was derived from."""
 
     id: str  # an item's, or a manifest's path
@@ -39,25 +39,25 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Node:
+class GraphNode:
     """An entity as it is shown."""
 
     id: str
     kind: str
     name: str
     status: str  # active, unsure, disputed or superseded
-    sources: list[Source]  # manifests, then the latest
+    sources: list[Citation]  # manifests, then the latest
 
 
 @dataclass(frozen=True)
-class Link:
+class GraphLink:
     """A typed link between two nodes, which go by their ids."""
 
     start: str
     type: str
     end: str
     status: str  # active or superseded
-    sources: list[Source]
+    sources: list[Citation]
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ class Graph:
     """A part of the graph. `centre` is the id of the entity that was asked for, if any."""
 
     centre: str | None
-    nodes: list[Node]
-    links: list[Link]
+    nodes: list[GraphNode]
+    links: list[GraphLink]
     left_out: int  # nodes beyond the limit
     problems: list[str] = field(default_factory=list)  # manifests that were not read
 
@@ -181,9 +181,9 @@ def _varied(known: dict[str, _Known], entities: set[str]) -> list[str]:
     return [entity for row in zip_longest(*kinds) for entity in row if entity]
 
 
-def _node(db: sqlite3.Connection, entity: str, known: _Known) -> Node:
+def _node(db: sqlite3.Connection, entity: str, known: _Known) -> GraphNode:
     sources = _sources(db, "graph_mentions", "entity = ?", entity)
-    return Node(entity, known.kind, known.name, _status(db, entity), sources)
+    return GraphNode(entity, known.kind, known.name, _status(db, entity), sources)
 
 
 def _status(db: sqlite3.Connection, entity: str) -> str:
@@ -202,18 +202,18 @@ def _status(db: sqlite3.Connection, entity: str) -> str:
     return "superseded" if is_dropped and not db.execute(chosen, (entity,)).fetchone() else "active"
 
 
-def _links(db: sqlite3.Connection, nodes: dict[str, Node]) -> list[Link]:
+def _links(db: sqlite3.Connection, nodes: dict[str, GraphNode]) -> list[GraphLink]:
     statement = f"SELECT DISTINCT start, type, end FROM graph_links WHERE +start {_AMONG} AND end {_AMONG}"
     links = []
     for start, type, end in sorted(db.execute(statement, [json.dumps(list(nodes))] * 2)):
         ends = [start, end] if type in ("uses", "depends_on", "implements") else [start]
         status = "superseded" if any(nodes[each].status == "superseded" for each in ends) else "active"
         if sources := _sources(db, "graph_links", "+start = ? AND type = ? AND end = ?", start, type, end):
-            links.append(Link(start, type, end, status, sources))
+            links.append(GraphLink(start, type, end, status, sources))
     return links
 
 
-def _sources(db: sqlite3.Connection, table: str, where: str, *values: str) -> list[Source]:
+def _sources(db: sqlite3.Connection, table: str, where: str, *values: str) -> list[Citation]:
     statement = f"""SELECT DISTINCT {_SOURCE} FROM {table} {_CITED} WHERE {where} AND {_STANDS}
         ORDER BY id IS NOT NULL, said DESC, 1 LIMIT {MOST_SOURCES}"""
-    return [Source(*row) for row in db.execute(statement, values)]
+    return [Citation(*row) for row in db.execute(statement, values)]

@@ -58,6 +58,15 @@ def remember(
     return commit_memory(draft, memory, f"Remember {memory.kind}", "remember")
 
 
+def overruled_by(store: Store, entry: Entry) -> list[Entry]:
+    """Return the memories that this one disputes, and the latest that it superseded."""
+    memory = _stored(Draft(store, entry.branch), entry)
+    replaced = filter(None, (store.catalog.memory(entry.branch, name) for name in memory.supersedes))
+    earlier = {name for old in replaced for name in old.supersedes}
+    names = sorted({*memory.disputes, *memory.supersedes} - earlier)
+    return [old for name in names for old in store.catalog.with_id(entry.branch, name)]
+
+
 def draft_for(store: Store, project: Project | None) -> Draft:
     """Start a draft on the project's branch, or on the global one if there is no project."""
     return project.draft(store) if project else Draft(store, layout.GLOBAL)

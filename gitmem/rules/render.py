@@ -7,6 +7,7 @@ from string import Template
 from gitmem import health
 from gitmem.code.judge import Judge
 from gitmem.config import Config
+from gitmem.distill.same import normal_form
 from gitmem.files import shipped
 from gitmem.home import Home
 from gitmem.model import RULES_CONFIDENCE
@@ -157,7 +158,7 @@ def _eligible(entries: list[Entry]) -> tuple[list[Entry], list[tuple[Entry, str]
     for entry in ranked(entries):
         if entry.unsure:
             left_out.append((entry, f"confidence below {RULES_CONFIDENCE}"))
-        elif eligible.setdefault(entry.text.casefold().rstrip("."), entry) is not entry:
+        elif eligible.setdefault(normal_form(entry.text), entry) is not entry:
             left_out.append((entry, "another memory says the same"))
     return list(eligible.values()), left_out
 

@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from gitmem.graph.view import Graph, Link, Node
+from gitmem.graph.view import Graph, GraphLink, GraphNode
 
 WIDTH, GAP, HEIGHT, ROW, MARGIN = 1040, 104, 44, 52, 8
 WIDEST, LETTER, PADDING = 380, 6.5, 36
@@ -18,7 +18,7 @@ DEPTH = 2
 class Box:
     """A node at its place, with its name broken into lines."""
 
-    node: Node
+    node: GraphNode
     x: int
     y: int
     width: int
@@ -29,7 +29,7 @@ class Box:
 class Arrow:
     """A link as an SVG path."""
 
-    link: Link
+    link: GraphLink
     path: str
     label: tuple[int, int] | None  # only the links of the tree have room for one
 
@@ -42,7 +42,7 @@ class Drawing:
     height: int = MARGIN
     boxes: list[Box] = field(default_factory=list)
     lines: list[Arrow] = field(default_factory=list)
-    unlinked: list[Node] = field(default_factory=list)
+    unlinked: list[GraphNode] = field(default_factory=list)
 
 
 def draw(graph: Graph) -> Drawing:
@@ -69,11 +69,11 @@ def draw(graph: Graph) -> Drawing:
     return drawing
 
 
-def _degrees(links: list[Link]) -> Counter[str]:
+def _degrees(links: list[GraphLink]) -> Counter[str]:
     return Counter(name for link in links for name in (link.start, link.end))
 
 
-def _tree(root: str, links: list[Link]) -> dict[str, list[str]]:
+def _tree(root: str, links: list[GraphLink]) -> dict[str, list[str]]:
     """Map each node within DEPTH links of the root to its children, breadth first."""
     near: dict[str, list[str]] = defaultdict(list)
     for link in links:
@@ -109,7 +109,7 @@ def _cells(root: str, children: dict[str, list[str]]) -> dict[str, tuple[int, fl
     return cells
 
 
-def _boxes(cells: dict[str, tuple[int, float]], nodes: dict[str, Node], top: int) -> dict[str, Box]:
+def _boxes(cells: dict[str, tuple[int, float]], nodes: dict[str, GraphNode], top: int) -> dict[str, Box]:
     gaps = max(column for column, _ in cells.values())
     width = min((WIDTH - gaps * GAP) // (gaps + 1), WIDEST)
     left = MARGIN + (WIDTH - gaps * (width + GAP) - width) // 2
@@ -125,7 +125,7 @@ def _boxes(cells: dict[str, tuple[int, float]], nodes: dict[str, Node], top: int
     }
 
 
-def _lines(node: Node, width: int) -> list[str]:
+def _lines(node: GraphNode, width: int) -> list[str]:
     """Break a node's name into at most two lines. A path that is too long keeps its end."""
     room, name = int((width - PADDING) / LETTER), node.name.replace("`", "")
     if node.kind in ("file", "symbol") and _fitting(name, room) != name:
@@ -152,7 +152,7 @@ def _fitting(text: str, room: float) -> str:
     return text
 
 
-def _arrow(link: Link, start: Box, end: Box, child: Box | None) -> Arrow:
+def _arrow(link: GraphLink, start: Box, end: Box, child: Box | None) -> Arrow:
     from_y, to_y = start.y + HEIGHT // 2, end.y + HEIGHT // 2
     if start.x == end.x:
         x, bend = start.x + start.width, start.x + start.width + GAP // 3

@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitmem.graph.view import Graph, Link, Node
+from gitmem.graph.view import Graph, GraphLink, GraphNode
 from gitmem.viewer import charts, graph_layout, markup
 
 NAMES = st.sampled_from("abcdefghijklmn")
@@ -14,8 +14,8 @@ NAMES = st.sampled_from("abcdefghijklmn")
     st.lists(st.tuples(NAMES, NAMES).filter(lambda ends: ends[0] != ends[1]), unique=True), st.none() | NAMES
 )
 def test_every_entity_and_link_is_drawn_on_the_page_and_none_covers_another(pairs, centre):
-    nodes = [Node(name, "file", f"src/{name * 90}/{name}.py", "active", []) for name in "abcdefghijklmn"]
-    links = [Link(start, "uses", end, "active", []) for start, end in pairs]
+    nodes = [GraphNode(name, "file", f"src/{name * 90}/{name}.py", "active", []) for name in "abcdefghijklmn"]
+    links = [GraphLink(start, "uses", end, "active", []) for start, end in pairs]
     drawn = graph_layout.draw(Graph(centre, nodes, links, 0))
     shown = {box.node.id for box in drawn.boxes} | {node.id for node in drawn.unlinked}
     assert shown | {centre} == {node.id for node in nodes} | {centre}
