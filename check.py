@@ -13,12 +13,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from install import CHECKOUT, install_packages, make_environment, program, require_tools
+from install import CHECKOUT, install_packages, make_environment, program, require_tools, works
 
 
 def fingerprint(checkout: Path) -> str:
-    # The path counts too: an editable install points at it.
     """Returns a hash of all that decides what belongs in the environment."""
+    # The path counts too: an editable install points at it.
     inputs = [(checkout / name).read_bytes() for name in ("requirements.lock", "pyproject.toml")]
     return hashlib.sha256(b"\0".join([os.fsencode(checkout), *inputs])).hexdigest()
 
@@ -38,6 +38,15 @@ def prepare(checkout: Path) -> Path:
     return environment
 
 
+def provide_model(python: Path) -> None:
+    """Some tests need the embedding model. Where its package has no wheel, its files go in that package's place."""
+    if not works(python, "-c", "import importlib.util; assert importlib.util.find_spec('wordllama')"):
+        ask = [python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"]
+        folder = Path(subprocess.check_output(ask, text=True).strip(), "wordllama")
+        download = [python, "-m", "gitmem", "embeddings", "download"]
+        subprocess.run(download, env=os.environ | {"GITMEM_EMBEDDINGS": str(folder)}, check=True)
+
+
 def pytest_arguments(arguments: list[str]) -> list[str]:
     # The caller's own -m comes later, and so wins.
     selection = [] if "--all" in arguments else ["-m", "not slow and not editors"]
@@ -47,6 +56,7 @@ def pytest_arguments(arguments: list[str]) -> list[str]:
 def main(arguments: list[str]) -> int:
     require_tools()
     python = program(prepare(CHECKOUT), "python")
+    provide_model(python)
     return subprocess.run([python, "-m", "pytest", *pytest_arguments(arguments)], cwd=CHECKOUT).returncode
 
 

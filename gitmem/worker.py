@@ -273,6 +273,7 @@ if __name__ == "__main__":
 
     faulthandler.enable()  # a library that crashes as it loads would otherwise say nothing
     gc.set_threshold(100_000)  # an ordinary turn makes too little garbage to be worth looking for
+    os.environ["GITMEM_HOME"] = sys.argv[1]  # the embedding model is looked for there
     with ending_with_us(os.getpid()):  # if the worker is killed, so are git and ssh
         main(Home(Path(sys.argv[1])))
     # Python's own shutdown takes apart every module, which is a fifth of a turn's CPU time. All that must happen
