@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.demo.machine import Machine
 from gitmem.model import KINDS, Memory, Source, digest
 from gitmem.store.store import Store
@@ -26,12 +26,13 @@ _ZIPF = list(accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))
 
 
 def sentence(rng: random.Random, length: int) -> str:
-    """Invented words, as unevenly common as real ones."""
+    """Returns a sentence of invented words, which are as unevenly common as real ones."""
     return " ".join(rng.choices(VOCABULARY, cum_weights=_ZIPF, k=length)).capitalize() + "."
 
 
 @contextmanager
 def machine_with_project() -> Iterator[tuple[Machine, Path]]:
+    """Yields a throwaway machine with gitmem set up, and a checkout on it."""
     with tempfile.TemporaryDirectory(prefix="gitmem-bench-", ignore_cleanup_errors=True) as scratch:
         machine = Machine(Path(scratch))
         project = machine.checkout("shop", "git@example.com:acme/shop.git")
@@ -41,11 +42,11 @@ def machine_with_project() -> Iterator[tuple[Machine, Path]]:
 
 
 def fill_with_memories(machine: Machine, folder: Path, count: int) -> None:
-    core, rng = Core(Store(machine.home)), random.Random(count)
-    project = core.projects.at(folder)
+    app, rng = App(Store(machine.home)), random.Random(count)
+    project = app.projects.at(folder)
     assert project
-    with core.changing():
-        draft = project.draft(core.store)
+    with app.changing():
+        draft = project.draft(app.store)
         for number in range(count):
             text, said = sentence(rng, 14), f"2026-{number % 12 + 1:02}-01T09:00:00.000Z"
             source = Source(
@@ -68,7 +69,7 @@ def against_bare_python(
     runs: int = 40,
     between: Callable[[], object] = str,
 ) -> tuple[float, float]:
-    """The command's median seconds and its ratio to `python -c pass`, the two run in turn."""
+    """Returns the command's median seconds and its ratio to `python -c pass`, the two run in turn."""
 
     def timed(words: list[str]) -> float:
         between()
@@ -85,7 +86,7 @@ def against_bare_python(
 
 
 def peak_megabytes(machine: Machine, folder: Path, *args: str) -> tuple[float, float]:
-    """Seconds and peak memory of one gitmem command, sampled."""
+    """Runs one gitmem command, and returns its seconds and its sampled peak memory."""
     start, peak = time.perf_counter(), 0
     command = [sys.executable, "-m", "gitmem", *args]
     with psutil.Popen(command, cwd=folder, env=machine.environment, stdout=subprocess.DEVNULL) as process:
@@ -102,14 +103,14 @@ def folder_bytes(folder: Path) -> int:
 
 
 def wait_for_workers(machine: Machine) -> None:
-    """Until they have ended, which is later than `Machine.settle` returns."""
+    """Waits until the workers have ended, which is later than `Machine.settle` returns."""
     ours = ["gitmem.worker", str(machine.home.path)]
     while any((process.info["cmdline"] or [])[-2:] == ours for process in psutil.process_iter(["cmdline"])):
         time.sleep(0.05)
 
 
 def cpu_seconds(machine: Machine, work: Callable[[], object]) -> float:
-    """The CPU time of every process that `work` starts, detached workers included. Linux only."""
+    """Returns the CPU time of every process that `work` starts, detached workers included. Linux only."""
     import ctypes
     import resource
 

@@ -5,7 +5,6 @@ import sys
 
 from gitmem import state
 
-START_ERRORS = state.START_ERRORS.name
 _MOST_ERROR_BYTES = 20_000
 # Process creation flags of Windows, which `subprocess` defines only there.
 _NO_WINDOW = 0x08000000

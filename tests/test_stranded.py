@@ -8,9 +8,10 @@ import time
 import psutil
 import pytest
 
-from gitmem.background import START_ERRORS, start_worker
+from gitmem.background import start_worker
 from gitmem.capture import spool
 from gitmem.files import shipped
+from gitmem.state import START_ERRORS
 from tests.machines import made_up, write_transcript
 
 pytestmark = pytest.mark.fresh_processes
@@ -46,7 +47,7 @@ def prompt(rig, tmp_path):
         return json.loads(done.stdout)
 
     run("codex")
-    until(lambda: (rig.home.state / START_ERRORS).read_text())
+    until(lambda: START_ERRORS.path(rig.home).read_text())
     return run
 
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-_URL = re.compile(r"([a-z][a-z0-9+.-]*)://(?:(.*)@)?(\[[^\]]*\]|[^/:]*)(:\d*)?([^?#]*)", re.IGNORECASE)
-_SCP = re.compile(r"(?:([^/]*)@)?(\[[^\]]*\]|[^/\\:]{2,}):(.*)")
+from gitmem.patterns import pattern
+
+_URL = pattern(r"([a-z][a-z0-9+.-]*)://(?:(.*)@)?(\[[^\]]*\]|[^/:]*)(:\d*)?([^?#]*)", re.IGNORECASE)
+_SCP = pattern(r"(?:([^/]*)@)?(\[[^\]]*\]|[^/\\:]{2,}):(.*)")
 
 
 @dataclass(frozen=True)

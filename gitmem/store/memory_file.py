@@ -5,15 +5,16 @@ from typing import Any
 
 from gitmem.errors import FormatError
 from gitmem.model import Memory, Source, Undone, digest
+from gitmem.patterns import pattern
 from gitmem.store import frontmatter, layout, optional_fields
 from gitmem.store.frontmatter import present, take, take_flag, take_list, take_text, take_time
 
 MAX_BYTES = 1 << 20
-_SOURCE_LINE = re.compile(r"^<!-- source (\w+) -->[ \t]*$", re.MULTILINE)
+_SOURCE_LINE = pattern(r"^<!-- source (\w+) -->[ \t]*$", re.MULTILINE)
 # A line of a statement that would read as the start of a source or of a git conflict.
 _LIKE_STRUCTURE = r"(?=\\*(?:<!-- source |<<<<<<< ))"
 # Two or more of the fields that gitmem writes first, and any others up to a blank line or the dashes.
-_STRAY_FIELDS = re.compile(
+_STRAY_FIELDS = pattern(
     r"^(?:---[ \t]*\n)?((?:(?:id|kind|by|confidence): \S+\n){2,}(?:(?:\w+:|[ -] ).*\n)*)(?:---[ \t]*$)?",
     re.MULTILINE,
 )

@@ -13,6 +13,7 @@ from typing import cast
 
 from gitmem.errors import FormatError
 from gitmem.model import Note, Outcome, PartialNote, Step, StepKind, Turn, Undone
+from gitmem.patterns import pattern
 from gitmem.store import frontmatter, layout, optional_fields
 from gitmem.store.frontmatter import present, take, take_list, take_text, take_time
 from gitmem.store.memory_file import quoted, unquoted
@@ -31,10 +32,10 @@ _LABELS: dict[StepKind, str] = {
     "todos": "To do",
 }
 _KINDS = {label.lower(): kind for kind, label in _LABELS.items()}
-_TURNS = re.compile(r"^## Turns[ \t]*$", re.MULTILINE | re.IGNORECASE)
-_NEXT_STEP = re.compile(r"^## Next step[ \t]*$", re.MULTILINE | re.IGNORECASE)
-_TURN = re.compile(r"\n### Turn (\S+)[ \t]*(?:\n+<!-- (\{.*\}) -->)?")
-_LABEL = re.compile(r"\n\*\*([A-Za-z ]+)\*\*(?: \((ok|failed|interrupted)(?:, exit (-?\d{1,10}))?\))?")
+_TURNS = pattern(r"^## Turns[ \t]*$", re.MULTILINE | re.IGNORECASE)
+_NEXT_STEP = pattern(r"^## Next step[ \t]*$", re.MULTILINE | re.IGNORECASE)
+_TURN = pattern(r"\n### Turn (\S+)[ \t]*(?:\n+<!-- (\{.*\}) -->)?")
+_LABEL = pattern(r"\n\*\*([A-Za-z ]+)\*\*(?: \((ok|failed|interrupted)(?:, exit (-?\d{1,10}))?\))?")
 
 
 @dataclass(frozen=True)

@@ -33,9 +33,9 @@ def test_a_whole_turn_missing_from_the_middle_is_no_rewind(rig):
         rig.chat(),
         [[prompt, "Done."] for prompt in ("Look around.", TABS, "Go on.", "Show the cart.")],
     )
-    for heard in (said[:3], [said[0], *said[2:]]):
-        editor.transcript = write_transcript(rig.folder / "chat.jsonl", *heard)
-        editor.turn(*heard[-1])
+    for entries in (said[:3], [said[0], *said[2:]]):
+        editor.transcript = write_transcript(rig.folder / "chat.jsonl", *entries)
+        editor.turn(*entries[-1])
         rig.settle()
     assert rig.texts() == [TABS]
 

@@ -23,7 +23,7 @@ def prompts(rig, editor):
     return [turn.prompt for turn in rig.note(editor.chat).visible_turns]
 
 
-def heard(rig, editor, *turns):
+def give_transcript(rig, editor, *turns):
     editor.transcript = write_transcript(rig.folder / f"{editor.chat}.jsonl", *turns)
 
 
@@ -49,7 +49,7 @@ def test_hooks_and_transcript_make_one_turn(rig, order):
 
 def test_a_transcript_alone_has_no_outcomes(rig):
     editor = rig.chat()
-    heard(rig, editor, [PNPM, SHELL, "They pass."])
+    give_transcript(rig, editor, [PNPM, SHELL, "They pass."])
     editor.send("sessionEnd")
     rig.settle()
     assert shape(rig.note(editor.chat).turns[0])[0] == ("run", "pnpm test", "unknown")
@@ -59,7 +59,7 @@ def test_tool_events_without_a_prompt_join_their_turn_later(rig):
     editor = rig.chat()
     editor.step(RUN)
     rig.settle()
-    heard(rig, editor, [PNPM, SHELL, "They pass."])
+    give_transcript(rig, editor, [PNPM, SHELL, "They pass."])
     editor.send("sessionEnd")
     rig.settle()
     (turn,) = rig.note(editor.chat).turns
@@ -124,14 +124,14 @@ def test_a_garbled_prompt_gives_way_to_the_transcripts(rig):
     editor = rig.chat()
     editor.turn("Caf?? prices use ???, keep it so.")
     rig.settle()
-    heard(rig, editor, ["Café prices use €, keep it so.", "Done."])
+    give_transcript(rig, editor, ["Café prices use €, keep it so.", "Done."])
     editor.send("sessionEnd")
     rig.settle()
     assert prompts(rig, editor) == ["Café prices use €, keep it so."]
 
 
 def play(rig, editor, transcript_then, prompt):
-    heard(rig, editor, *([earlier, "Done."] for earlier in [*transcript_then, prompt]))
+    give_transcript(rig, editor, *([earlier, "Done."] for earlier in [*transcript_then, prompt]))
     editor.turn(prompt)
     rig.settle()
 
@@ -184,7 +184,7 @@ def test_todos_are_merged_by_id(rig):
         {"id": name, "content": f"Write the {name} page", "status": "pending"} for name in ("cart", "login")
     ]
     update = {"merge": True, "todos": [{"id": "cart", "status": "completed"}]}
-    heard(
+    give_transcript(
         rig,
         editor,
         ["Build it.", ("TodoWrite", {"todos": todos})],
@@ -229,7 +229,7 @@ def test_a_prompt_that_compaction_repeats_is_no_new_turn(rig, echoed):
     editor = rig.say(TABS)
     editor.prompt(PNPM)
     editor.send("preCompact")
-    heard(rig, editor, [TABS, "Done."], [PNPM, "Working."], [echoed, "Done."])
+    give_transcript(rig, editor, [TABS, "Done."], [PNPM, "Working."], [echoed, "Done."])
     editor.send("stop", status="completed")
     rig.settle()
     assert prompts(rig, editor) == [TABS, PNPM]

@@ -61,9 +61,11 @@ def test_no_name_or_mark_comes_from_a_secret(coder):
     text = f'password = "{password}"\n{token} = 1\n'
     turn = coder.turn("Configure it", steps=[coder.edit("conf.py", text)])
     stored = json.dumps(turn.code)
-    telling = Content("", text.encode()).shingles - Content("", text.replace(password, "x").encode()).shingles
+    revealing = (
+        Content("", text.encode()).shingles - Content("", text.replace(password, "x").encode()).shingles
+    )
     assert "password" in stored and token not in stored
-    assert telling and not any(f"{mark:06x}" in stored for mark in telling)
+    assert revealing and not any(f"{shingle:06x}" in stored for shingle in revealing)
 
 
 def test_layout_is_no_change(coder):

@@ -8,10 +8,10 @@ import pytest
 
 from gitmem import health
 from gitmem.app import setup
-from gitmem.background import START_ERRORS
 from gitmem.distill import extract
 from gitmem.doctor import checks
 from gitmem.doctor.status import status
+from gitmem.state import START_ERRORS
 from gitmem.viewer.html import render
 from gitmem.viewer.request import PageRequest
 
@@ -68,7 +68,7 @@ def test_hooks_that_cannot_work_show_everywhere(rig, doctor, file, old, new, nam
 
 def test_a_worker_that_cannot_load_shows_until_its_work_is_done(rig, doctor):
     rig.chat().turn("Always indent with tabs.")
-    (rig.home.state / START_ERRORS).write_text("ModuleNotFoundError: No module named 'pygit2'\n")
+    START_ERRORS.path(rig.home).write_text("ModuleNotFoundError: No module named 'pygit2'\n")
     assert "pygit2" in told(rig)[0] and "pygit2" in doctor()[0]
     assert doctor(fix=True) == told(rig) == [] and rig.texts() == ["Always indent with tabs."]
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-_ROLE = re.compile(r"(user|assistant):\s*", re.IGNORECASE)
-_MARKER = re.compile(r"\[(Thinking|Tool call|Tool result)\] ?(.*)")
-_ARGUMENT = re.compile(r"  (\w+): ?(.*)")
-_OPENING = re.compile(r"\s*user:[ \t\r]*\n", re.IGNORECASE)
-_REPLY = re.compile(r"^(?:assistant:[ \t\r]*$|<user_query>)", re.IGNORECASE | re.MULTILINE)
+from gitmem.patterns import pattern
+
+_ROLE = pattern(r"(user|assistant):\s*", re.IGNORECASE)
+_MARKER = pattern(r"\[(Thinking|Tool call|Tool result)\] ?(.*)")
+_ARGUMENT = pattern(r"  (\w+): ?(.*)")
+_OPENING = pattern(r"\s*user:[ \t\r]*\n", re.IGNORECASE)
+_REPLY = pattern(r"^(?:assistant:[ \t\r]*$|<user_query>)", re.IGNORECASE | re.MULTILINE)
 
 
 def recognises(start: str) -> bool:

@@ -17,17 +17,18 @@ from gitmem.editors.rows import rows, start_of
 from gitmem.editors.tool_calls import add_call
 from gitmem.errors import FormatError
 from gitmem.model import Step, stamp
+from gitmem.patterns import pattern
 
 MAX_BYTES = 200 << 20
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_TIMESTAMP = re.compile(
+_TIMESTAMP = pattern(
     r"<timestamp>\w+, (\w{3})\w* (\d+), (\d{4}), (\d+):(\d\d)\s?([AP]M)? \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)"
 )
-_EDITOR_BLOCK = re.compile(r"\s*<([a-z]+(?:_[a-z]+)+|timestamp|rules)[ >]")
+_EDITOR_BLOCK = pattern(r"\s*<([a-z]+(?:_[a-z]+)+|timestamp|rules)[ >]")
 # Reasoning is appended to a reply unmarked, but its summaries open with a bold "Doing something" line.
-_REASONING = re.compile(r"(?:^|\n\n)\*\*[A-Z][a-z]+ing [^*\n]{1,80}(?<!:)\*\*\n\n(?![-*\d`|])")
+_REASONING = pattern(r"(?:^|\n\n)\*\*[A-Z][a-z]+ing [^*\n]{1,80}(?<!:)\*\*\n\n(?![-*\d`|])")
 _ENDINGS = {"success": "completed", "aborted": "aborted", "error": "error"}
-_ROW = re.compile(r'(?i)\s*\{\s*"role"\s*:\s*"(?:user|assistant)"')
+_ROW = pattern(r'(?i)\s*\{\s*"role"\s*:\s*"(?:user|assistant)"')
 
 
 def _projects_folder() -> Path:
