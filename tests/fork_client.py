@@ -1,6 +1,7 @@
 """Asks the fork server for a process. It uses the standard library alone, so that it starts quickly.
 
-As a program, it stands in for Python when a hook starts its worker: fork_client.py ADDRESS [Python's arguments]
+As a program, it stands in for Python when a hook starts its worker, or a client the MCP server:
+fork_client.py ADDRESS [Python's arguments]
 """
 
 import json
@@ -26,6 +27,9 @@ def request(address, argv, environment, cwd, streams):
 
 if __name__ == "__main__":
     address, *arguments = sys.argv[1:]
-    if not is_worker(arguments):
+    if is_worker(arguments):
+        request(address, arguments[-2:], os.environ, arguments[-1], [0, 1, 2]).close()
+    elif arguments[-3:] == ["-m", "gitmem", "mcp"]:
+        sys.exit(int(request(address, arguments[-2:], os.environ, os.getcwd(), [0, 1, 2]).readline() or 1))
+    else:
         os.execv(sys.executable, [sys.executable, *arguments])
-    request(address, arguments[-2:], os.environ, arguments[-1], [0, 1, 2]).close()

@@ -76,12 +76,16 @@ class ForkServer:
         start = f"{shlex.quote(sys.executable)} -I -S -c 'import sys;"
         if not hook_command.startswith(start):
             return hook_command
+        return f"{start}sys.executable={json.dumps(self.python())};{hook_command.removeprefix(start)}"
+
+    def python(self):
+        """Returns a program that acts as Python, but has a worker or an MCP server forked."""
         python = Path(self.address()).with_name("python")
         if not python.exists():
             client = shlex.join([sys.executable, "-I", "-S", fork_client.__file__, self.address()])
             python.write_text(f'#!/bin/sh\nexec {client} "$@"\n')
             python.chmod(0o700)
-        return f"{start}sys.executable={json.dumps(str(python))};{hook_command.removeprefix(start)}"
+        return str(python)
 
     def children(self):
         return psutil.Process(self._process.pid).children() if self._process else []

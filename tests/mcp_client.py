@@ -1,11 +1,14 @@
 """The SDK's client, talking over stdio to the server that `gitmem init` registered."""
 
 import json
+import sys
 from contextlib import contextmanager
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.types import ListRootsResult, Root
+
+from tests.fork_server import SERVER
 
 
 class Agent:
@@ -39,9 +42,9 @@ def connected(machine, roots=None, mode="auto", **variables):
     """Starts the registered server and yields an Agent that is connected to it."""
     entry = json.loads((machine.folder / ".cursor" / "mcp.json").read_bytes())["mcpServers"]["gitmem"]
     environment = machine.environment | entry["env"] | variables
-    server = StdioServerParameters(
-        command=entry["command"], args=entry["args"], env=environment, cwd=machine.folder
-    )
+    is_forked = entry["command"] == sys.executable and SERVER.serves(environment)
+    command = SERVER.python() if is_forked else entry["command"]
+    server = StdioServerParameters(command=command, args=entry["args"], env=environment, cwd=machine.folder)
 
     async def list_roots(context):
         return ListRootsResult(roots=[Root(uri=root.as_uri()) for root in roots])
