@@ -14,7 +14,7 @@ exact wording of a text, from which stored ids are made.
 import re
 from bisect import bisect_left
 from functools import lru_cache
-from itertools import chain, groupby, pairwise
+from itertools import chain, filterfalse, groupby, pairwise
 
 from gitmem.stemming import stem as stem
 from gitmem.word_lists import COMMON_WORDS, PARTICLES, STOP_WORDS
@@ -23,7 +23,6 @@ VERSION = 1  # Raise it when the terms of any text change, so that every cache o
 
 # A word or identifier as it is written, with any combining accents, and the signs of C++ and C#.
 WORD = re.compile(r"\w+(?:[\u0300-\u036f]+\w*)*(?:\+\+|#(?!\w))?")
-_ACCENTS = re.compile("[\u0300-\u036f]")  # those that no letter has absorbed, such as marks of stress
 # An acronym, which may be plural as in "URLs", or a word.
 _IDENTIFIER_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^A-Z_]+")
 
@@ -62,7 +61,11 @@ def is_stop_word(token: str) -> bool:
     """Whether a token says nothing about a subject, as "the", "please" and Japanese particles do."""
     if token in STOP_WORDS:
         return True
-    return is_unspaced(token) and (max(token) < "\u30a0" or not PARTICLES.isdisjoint(token))
+    return (
+        not token.isascii()
+        and is_unspaced(token)
+        and (max(token) < "\u30a0" or not PARTICLES.isdisjoint(token))
+    )
 
 
 @lru_cache(maxsize=8192)
@@ -71,7 +74,7 @@ def is_common(term: str) -> bool:
     # Stemming the whole list would slow the prompt hook, so only the words that begin alike are stemmed.
     start = term[: max(len(term) - 2, 3)].removesuffix("i")
     alike = COMMON_WORDS[bisect_left(COMMON_WORDS, start) : bisect_left(COMMON_WORDS, start + "\uffff")]
-    return term.isdigit() or any(stem(word) == term for word in alike)
+    return term.isdigit() or term in map(stem, alike)
 
 
 def is_unspaced(token: str) -> bool:
@@ -98,7 +101,8 @@ def _tokens_of(word: str) -> tuple[str, ...]:
     if word.isascii():
         return (word,) if word.islower() and word.isalnum() else _spaced_tokens(word)
     found: list[str] = []
-    for unspaced, letters in groupby(_ACCENTS.sub("", word), is_unspaced):
+    word = re.sub("[\u0300-\u036f]", "", word)  # accents that no letter has absorbed, such as marks of stress
+    for unspaced, letters in groupby(word, is_unspaced):
         run = "".join(letters)
         found += ([a + b for a, b in pairwise(run)] or [run]) if unspaced else _spaced_tokens(run)
     return tuple(found)
@@ -114,4 +118,4 @@ def _spaced_tokens(word: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=32_768)
 def _keywords_of(word: str) -> tuple[str, ...]:
-    return tuple(stem(token) for token in _tokens_of(word) if not is_stop_word(token))
+    return tuple(map(stem, filterfalse(is_stop_word, _tokens_of(word))))

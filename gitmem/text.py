@@ -1,4 +1,4 @@
-"""Small operations on text that storing, matching and showing all share. Standard library only."""
+"""Small operations on text that storing and showing share. To match texts by subject, use `gitmem.terms`."""
 
 import codecs
 import re
@@ -15,13 +15,13 @@ _WORD = re.compile(f"([{_UNSPACED}]+)|([^\\W_{_UNSPACED}]+)")
 
 
 def decode(data: bytes, errors: str = "replace") -> str:
-    """The text of a file that a person saved: UTF-8, or UTF-16 as Windows PowerShell's `>` writes it."""
+    """Return the text of a file that a person saved: UTF-8, or UTF-16 as Windows PowerShell's `>` writes it."""
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return data.decode("utf-16" if is_wide else "utf-8-sig", errors)
 
 
 def printable(text: str) -> str:
-    """Without anything that a terminal would obey or that cannot be encoded."""
+    """Remove whatever a terminal would obey or UTF-8 cannot encode, and make every line break a newline."""
     return _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", _TERMINAL_CODES.sub("", text)))
 
 
@@ -30,7 +30,7 @@ def one_line(text: str) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
-    """At most `limit` characters, cut between words where there are any."""
+    """Cut a text to at most `limit` characters, between words if it can, and end it with an ellipsis."""
     if len(text) <= limit:
         return text
     kept = text[: limit - 1]
@@ -39,11 +39,15 @@ def shorten(text: str, limit: int) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun, such as "1 chat" or "1,200 chats"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def words(text: str) -> list[str]:
-    """Lower-case words. Scripts written without spaces give each pair of neighbouring characters."""
+    """Return a text's exact wording: its lower-case words, or pairs of characters in scripts without spaces.
+
+    The ids of stored memories and links are hashes of this, so its result must never change.
+    """
     found: list[str] = []
     for unspaced, word in _WORD.findall(unicodedata.normalize("NFKC", text).casefold()):
         if word:
@@ -63,7 +67,7 @@ def overlaps(one: str, other: str) -> bool:
 
 
 def slug(text: str, limit: int) -> str:
-    """Safe in a file or branch name on every system."""
+    """Return a short form of a text that is safe in a file or branch name on every system."""
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     joined = "-".join(re.findall("[a-z0-9]+", plain))
     return joined if len(joined) <= limit else joined[: limit + 1].rsplit("-", 1)[0][:limit]

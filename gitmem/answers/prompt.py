@@ -67,10 +67,9 @@ def _rules(
 
     They are given at a first prompt, and again if a compaction has since dropped them.
     """
-    lost = any(o.rules_characters for o in past) and not any(
-        o.rules_characters for o in _since_compaction(past)
-    )
-    if past and not lost:
+    had_rules = any(each.rules_characters for each in past)
+    has_rules = any(each.rules_characters for each in _since_compaction(past))
+    if past and (has_rules or not had_rules):
         return ""
     loaded = {workspace.branch for workspace in workspaces if _has_loaded(editor, workspace)}
     lacking = {w.branch: w for w in workspaces if w.branch not in loaded}.values()

@@ -20,7 +20,7 @@ from gitmem.store.status import Link
 from gitmem.terms import is_common, stem, tokens
 from gitmem.text import one_line, overlaps, words
 
-Passage = tuple[str, str, str]  # chat, turn and text
+_Found = tuple[str, str, str]  # chat, turn and text
 
 _MOST_STATEMENTS = 100  # of each branch and each kind, the latest, whose repetitions are looked for
 _SHORTEST_STATEMENT = 4  # words; fewer are in many a reply by chance
@@ -112,7 +112,7 @@ def _outdated_turns(
                 yield chat, turn, current if new else ""
 
 
-def _restatements(db: sqlite3.Connection, statement: str) -> list[Passage]:
+def _restatements(db: sqlite3.Connection, statement: str) -> list[_Found]:
     """Return the replies and summaries that repeat a statement."""
     distinct = list(dict.fromkeys(tokens(statement)))
     if len(distinct) < _SHORTEST_STATEMENT:
@@ -124,7 +124,7 @@ def _restatements(db: sqlite3.Connection, statement: str) -> list[Passage]:
     return [row for row in rows if len(row[2]) * 2 > len(statement) and overlaps(statement, row[2])]
 
 
-def _naming_old_choice(db: sqlite3.Connection, chats: set[str], old: str, new: str) -> list[Passage]:
+def _naming_old_choice(db: sqlite3.Connection, chats: set[str], old: str, new: str) -> list[_Found]:
     """Where an edit swapped a name or a value, return the passages of these chats that use the old one."""
     removed = set(words(old)).difference(words(new))
     swapped = {word for word in removed if word.isdigit() or not is_common(stem(word))}

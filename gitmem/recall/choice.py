@@ -10,7 +10,7 @@ from gitmem.index.bm25 import CHECKOUT_WORDS, Bm25
 from gitmem.recall import frame
 from gitmem.recall.cues import AMENDING
 from gitmem.recall.excerpts import Excerpt, best_excerpts
-from gitmem.recall.lookup import Candidate, Lookup
+from gitmem.recall.lookup import Lookup, RecallItem
 from gitmem.recall.relevance import Subject, Window, best_first, candidates, memory_fit
 from gitmem.rules.saved import ELSEWHERE
 from gitmem.terms import keywords
@@ -32,7 +32,7 @@ _CITED_HEADING = "In this repository, if you want to read them (titles are their
 class Verdict:
     """Whether one candidate was given to the agent, and why."""
 
-    def __init__(self, item: Candidate, given: bool, reason: str, text: str = "") -> None:
+    def __init__(self, item: RecallItem, given: bool, reason: str, text: str = "") -> None:
         self.id, self.kind, self.chat = item.id, item.kind, item.chat
         self.text = text or item.text
         self.given = given
@@ -62,7 +62,7 @@ class Choice:
         self._withheld = withheld
         self._room = room or frame.MOST_RECALLED - frame.OVERHEAD
         self._known: list[str] = []  # texts that the agent has, from these lines or from the rules
-        self._quotable: dict[Window, list[Candidate]] = {}
+        self._quotable: dict[Window, list[RecallItem]] = {}
         self._subject = Subject(self._lookup, prompt)
         if self._subject.is_known:
             self._add_memories_and_chats()
@@ -88,7 +88,7 @@ class Choice:
 
     # Memories
 
-    def _add_memories(self, memories: list[Candidate], quoted_chats: set[str]) -> None:
+    def _add_memories(self, memories: list[RecallItem], quoted_chats: set[str]) -> None:
         fits = [(*memory_fit(memory, self._subject), memory) for memory in memories]
         fits.sort(key=lambda fit: (fit[0], fit[2].said), reverse=True)
         least = max(1, 0.6 * fits[0][0]) if fits else 1
@@ -106,7 +106,7 @@ class Choice:
             else:
                 self._add_memory(memory, _explain(fit, shared))
 
-    def _add_memory(self, memory: Candidate, reason: str) -> None:
+    def _add_memory(self, memory: RecallItem, reason: str) -> None:
         if memory.id in self.ids:
             return
         label = "dead end" if memory.evidence == "failed" else memory.kind
@@ -201,15 +201,15 @@ class Choice:
         self.verdicts += [Verdict(excerpt.item, True, reason, excerpt.text) for excerpt in excerpts]
         return bool(excerpts)
 
-    def _relevant_successor(self, item: Candidate) -> Candidate | None:
+    def _relevant_successor(self, item: RecallItem) -> RecallItem | None:
         successor = self._lookup.successor(item)
         return successor if successor and keywords(successor.text) & keywords(self._subject.text) else None
 
-    def _will_give_successor(self, item: Candidate) -> bool:
+    def _will_give_successor(self, item: RecallItem) -> bool:
         successor = self._relevant_successor(item)
         return successor is not None and successor.id not in self._withheld
 
-    def _passages_around(self, window: Window) -> list[Candidate]:
+    def _passages_around(self, window: Window) -> list[RecallItem]:
         if window not in self._quotable:
             at = window.best.position
             self._quotable[window] = self._lookup.passages(
@@ -259,12 +259,12 @@ class Choice:
         self.lines += lines
         return True
 
-    def _reject(self, item: Candidate, reason: str) -> None:
+    def _reject(self, item: RecallItem, reason: str) -> None:
         """Record why an item is not given, unless it has a verdict already."""
         if all(verdict.id != item.id for verdict in self.verdicts):
             self.verdicts.append(Verdict(item, False, reason))
 
-    def _reject_by_fit(self, item: Candidate, fit: float, shared: list[str], if_it_fits: str) -> None:
+    def _reject_by_fit(self, item: RecallItem, fit: float, shared: list[str], if_it_fits: str) -> None:
         self._reject(item, f"{if_it_fits if fit >= 1 else 'too loosely related'}: {_explain(fit, shared)}")
 
 
@@ -284,7 +284,7 @@ def _quotation(excerpt: Excerpt) -> str:
     return f"- [{excerpt.item.id[:8]}] {'user' if excerpt.by_user else 'agent'}: {frame.inert(excerpt.text)}"
 
 
-def _is_repeated_by(memory: Candidate, prompt: str) -> bool:
+def _is_repeated_by(memory: RecallItem, prompt: str) -> bool:
     """Whether the prompt already says it. Never for a short memory, which may answer in the question's words."""
     stated = keywords(memory.text)
     return len(stated) > 12 and len(stated & keywords(prompt)) >= 0.5 * len(stated)

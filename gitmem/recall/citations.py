@@ -8,7 +8,7 @@ from sqlite3 import Connection
 
 from gitmem.index.checkout import stamps
 from gitmem.recall.cues import SETTLING
-from gitmem.recall.lookup import Candidate, Lookup, among
+from gitmem.recall.lookup import Lookup, RecallItem, among
 from gitmem.recall.relevance import PHRASE_WEIGHT, Subject, heaviest_first, lead_bonus, specificity
 from gitmem.stemming import without_accents
 from gitmem.terms import terms, tokens
@@ -35,7 +35,7 @@ _IN_FOLDER = (
 class Citation:
     """A section of a doc or a commit message, with its fit to a prompt."""
 
-    def __init__(self, item: Candidate, subject: Subject) -> None:
+    def __init__(self, item: RecallItem, subject: Subject) -> None:
         self.item = item
         self._place = item.turn
         self.title, _, self.body = item.text.removeprefix(f"[{self._place}] ").partition("\n")
@@ -120,12 +120,12 @@ class Citations:
             return decision
         return citation
 
-    def _decisions(self, item: Candidate) -> list[Candidate]:
+    def _decisions(self, item: RecallItem) -> list[RecallItem]:
         """Return the sections of the same file that state a decision."""
         same_file = "paths > '' AND paths = (SELECT paths FROM items WHERE number = ?)"
         return self._where(f"{same_file} AND by = 'decision'", item.number)
 
-    def _where(self, clause: str, *values: object) -> list[Candidate]:
+    def _where(self, clause: str, *values: object) -> list[RecallItem]:
         """Leaves out files that the editor loads by itself, and records that say they no longer hold."""
         clause += " AND by != 'editor' AND evidence = ''"
         if self._folder:

@@ -5,8 +5,11 @@ keyword gets a *value* from how often the chat returned to it, and each paragrap
 its wording. Paragraphs are then taken greedily, by the trusted value that they add to what the agent already has.
 """
 
+from collections import Counter
+from itertools import chain
+
 from gitmem.recall.cues import APPROVING, CONCLUDING, NARRATING, REJECTING, REQUESTING, SETTLING
-from gitmem.recall.lookup import Candidate
+from gitmem.recall.lookup import RecallItem
 from gitmem.terms import is_common, keywords
 
 # Lengths are in characters.
@@ -25,7 +28,7 @@ _BY_MESSAGES = (0, 0.35, 0.8, 1.4, 2.0)  # a keyword's value, by the number of m
 class Excerpt:
     """A paragraph of a prompt or a reply, with what its wording shows about it."""
 
-    def __init__(self, item: Candidate, text: str) -> None:
+    def __init__(self, item: RecallItem, text: str) -> None:
         self.item = item
         self.text = text
         self.keywords = keywords(text)
@@ -40,7 +43,7 @@ class Excerpt:
         self.closes = False  # it is part of the agent's last word in the chat
 
 
-def best_excerpts(items: list[Candidate], prompt: str, known: list[str], room: int) -> list[Excerpt]:
+def best_excerpts(items: list[RecallItem], prompt: str, known: list[str], room: int) -> list[Excerpt]:
     """Return the excerpts to quote, in the chat's order. `known` has the texts that the agent has already."""
     excerpts = _split(items)
     asked = keywords(prompt)
@@ -113,17 +116,17 @@ def _is_new(excerpt: Excerpt, known: list[frozenset[str]]) -> bool:
 
 def _keyword_values(excerpts: list[Excerpt], asked: frozenset[str]) -> dict[str, float]:
     """Value a keyword by how many messages have it, and less if it is common, in the prompt or only the agent's."""
-    messages: dict[str, set[tuple[str, str]]] = {}
+    messages: dict[tuple[bool, str], set[str]] = {}
     for excerpt in excerpts:
-        for keyword in excerpt.keywords:
-            messages.setdefault(keyword, set()).add((excerpt.item.kind, excerpt.item.turn))
-    values = {}
-    for keyword, holders in messages.items():
-        value = _BY_MESSAGES[min(len(holders), len(_BY_MESSAGES) - 1)]
-        value *= 1 if any(kind == "prompt" for kind, _ in holders) else 0.6
-        value *= 0.5 if is_common(keyword) and not keyword.isdigit() else 1
-        values[keyword] = value * (0.5 if keyword in asked else 1)
-    return values
+        messages.setdefault((excerpt.by_user, excerpt.item.turn), set()).update(excerpt.keywords)
+    users = set().union(*(found for (by_user, _), found in messages.items() if by_user))
+    return {
+        keyword: _BY_MESSAGES[min(count, len(_BY_MESSAGES) - 1)]
+        * (1 if keyword in users else 0.6)
+        * (0.5 if is_common(keyword) and not keyword.isdigit() else 1)
+        * (0.5 if keyword in asked else 1)
+        for keyword, count in Counter(chain.from_iterable(messages.values())).items()
+    }
 
 
 def _set_trust(excerpts: list[Excerpt]) -> None:
@@ -161,7 +164,7 @@ def _is_clutter(text: str) -> bool:
     return decorated or signs > 8 + 0.03 * len(text) or text.startswith(("[", "<"))
 
 
-def _split(items: list[Candidate]) -> list[Excerpt]:
+def _split(items: list[RecallItem]) -> list[Excerpt]:
     """Cut prompts and replies into paragraphs, without their code blocks."""
     found: list[Excerpt] = []
     room, in_code, message = _MOST_READ, False, ("", "")

@@ -24,7 +24,7 @@ def open_index(file: str, deadline: float) -> sqlite3.Connection:
     return db
 
 
-class Candidate:
+class RecallItem:
     """An item of the index that might be recalled. `gitmem.index.items.Item` explains its fields."""
 
     def __init__(self, row: tuple[int, str, str, str, str, str, int, str, str, str, str, str]) -> None:
@@ -42,7 +42,7 @@ class Lookup:
         self._db = db
         self._own_chat = own_chat or "\0"  # which no chat is called
         self._view = "findable" if checkout else "offered"
-        self._most_occurrences = 250 + min(self.bm25.size // 400, 900)
+        self._most_occurrences = 180 + min(self.bm25.size // 500, 700)  # read of one term
         self._postings: dict[str, Postings] = {}
 
     def heads(self) -> dict[str, str | None]:
@@ -60,16 +60,16 @@ class Lookup:
         found = {row[0]: row for row in self._db.execute(statement, (self._own_chat,))}
         return [found[number] for number in numbers if number in found]
 
-    def passages(self, chat: str, first: int, last: int) -> list[Candidate]:
+    def passages(self, chat: str, first: int, last: int) -> list[RecallItem]:
         """Return a chat's passages from one position to another, inclusive."""
         return self.where(
             "chat = ? AND position BETWEEN ? AND ? ORDER BY position", chat, max(first, 0), last
         )
 
-    def memories_from(self, chat: str) -> list[Candidate]:
+    def memories_from(self, chat: str) -> list[RecallItem]:
         return self.where("chat = ? AND position < 0 LIMIT 40", chat)
 
-    def successor(self, item: Candidate) -> Candidate | None:
+    def successor(self, item: RecallItem) -> RecallItem | None:
         """Return the memory that now holds in place of a superseded item."""
         for _ in range(_MOST_SUCCESSORS):
             found = self.where("id = ? AND position < 0", item.successor) if item.successor else []
@@ -78,9 +78,9 @@ class Lookup:
             item = found[0]
         return None
 
-    def where(self, clause: str, *values: object) -> list[Candidate]:
+    def where(self, clause: str, *values: object) -> list[RecallItem]:
         statement = f"SELECT {_COLUMNS} FROM {self._view} CROSS JOIN item_terms USING (number) WHERE {clause}"
-        return list(map(Candidate, self._db.execute(statement, values)))
+        return list(map(RecallItem, self._db.execute(statement, values)))
 
 
 def among(numbers: list[int]) -> str:

@@ -1,4 +1,4 @@
-"""What the agent would be given, or was given, with the reasons. It records nothing."""
+"""Shows what the agent would be given, or was given, with the reasons, for `gitmem context` and the viewer."""
 
 import sqlite3
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ from gitmem.store.store import Store
 
 @dataclass(frozen=True)
 class Reasoned:
+    """A memory or a passage, with the reason why it is given or left out."""
+
     id: str
     kind: str
     text: str
@@ -31,6 +33,8 @@ class Reasoned:
 
 @dataclass(frozen=True)
 class Preview:
+    """All that a new chat would be given with a prompt."""
+
     project: str
     heads: dict[str, str | None]
     rules: str
@@ -39,7 +43,7 @@ class Preview:
 
 
 def preview(catalog: Catalog, index: Index, project: Project, config: Config, prompt: str) -> Preview:
-    """At the heads that the catalog and the index show, which need not be the latest."""
+    """Work out a preview, at the heads that the catalog and the index show. Nothing is recorded as given."""
     rendered = rules.render(catalog, project, config)
     workspace = Workspace("", describe(catalog, project, rendered), rendered.text)
     items = [Reasoned(e.id, e.kind, e.text, "rules", True, _merit(e)) for e in rendered.given]
@@ -53,7 +57,10 @@ def preview(catalog: Catalog, index: Index, project: Project, config: Config, pr
 
 
 def history(store: Store, indexes: Indexes, chat: str) -> dict[str, Any]:
-    """The record has ids alone. Their text is today's, and empty for what is no longer offered."""
+    """Return what a past chat was given on this machine. `chat` is its id, or the start of one.
+
+    The record has ids alone, so each text is today's, and is empty for what has been undone since.
+    """
     home = str(store.home.path)
     exact = chat and given.occasions(home, chat)
     found = [chat] if exact else [name for name in given.chats(home) if chat and name.startswith(chat)]
@@ -81,6 +88,7 @@ def _described(indexes: Indexes, branches: list[str], name: str) -> dict[str, st
 
 
 def _merit(entry: Entry) -> str:
+    """Say what earned a memory its place in the rules."""
     merits = [
         "pinned" if entry.pinned else f"confidence {entry.confidence:g}",
         entry.evidence,

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from gitmem.index.bm25 import Postings, idf
 from gitmem.recall.cues import CONCLUDING
-from gitmem.recall.lookup import Candidate, Lookup, among
+from gitmem.recall.lookup import Lookup, RecallItem, among
 from gitmem.terms import identifiers, is_common, is_stop_word, is_unspaced, stem, tokens
 
 _HEAD, _TAIL = 2500, 1000  # characters read of a long prompt: the request is before or after what was pasted
@@ -40,7 +40,7 @@ class PromptTerm:
     def __init__(self, token: str, is_identifier: bool, postings: Postings, index_size: int) -> None:
         self.token = token  # as it is shown to the user
         self.postings = postings
-        self.pattern = f" {postings.term} "  # as it is found in `Candidate.terms`
+        self.pattern = f" {postings.term} "  # as it is found in `RecallItem.terms`
         self.is_identifier = is_identifier
         self.is_common = not is_identifier and is_common(postings.term)
         self._among = index_size + _UNSEEN_ITEMS
@@ -50,7 +50,7 @@ class PromptTerm:
 
     def weight_outside(self, numbers: set[int]) -> float:
         """Return the weight with these items left out, so that a chat cannot make its own subject look common."""
-        return self._weight_if_in(self.postings.frequency - len(numbers.intersection(self.postings.counts)))
+        return self._weight_if_in(self.postings.frequency - len(self.postings.counts.keys() & numbers))
 
     def _weight_if_in(self, items: float) -> float:
         return self._prior * idf(items + 1, self._among) / idf(1, self._among)
@@ -95,7 +95,7 @@ class Subject:
 class Window:
     """The passages of a chat around the one that BM25 ranks highest for a subject."""
 
-    def __init__(self, items: list[Candidate], best: Candidate) -> None:
+    def __init__(self, items: list[RecallItem], best: RecallItem) -> None:
         self.items = items
         self.best = best
         self.chat = best.chat
@@ -138,7 +138,7 @@ class Window:
         return 0.9 * _HALF_DISTANCE / (_HALF_DISTANCE + min(distances)) if distances else 0
 
 
-def candidates(lookup: Lookup, subject: Subject, most_chats: int) -> tuple[list[Candidate], list[Window]]:
+def candidates(lookup: Lookup, subject: Subject, most_chats: int) -> tuple[list[RecallItem], list[Window]]:
     """Return the memories that are worth judging, and a window for each of the best chats."""
     memories: list[int] = []
     best_positions: dict[str, int] = {}
@@ -171,7 +171,7 @@ def lead_bonus(fits: list[float], shared: list[str]) -> float:
     return 1 + _LEAD_BONUS * min(max(lead - 1.2, 0), 1) if len(shared) >= 3 else 1
 
 
-def memory_fit(memory: Candidate, subject: Subject) -> tuple[float, list[str]]:
+def memory_fit(memory: RecallItem, subject: Subject) -> tuple[float, list[str]]:
     """Return a memory's fit and shared words. It fits by covering the prompt, or by being mostly in it."""
     shared = [term for term in subject.terms if term.pattern in memory.terms]
     overlap = sum(term.weight for term in shared)

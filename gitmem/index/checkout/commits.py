@@ -1,4 +1,4 @@
-"""The commits of a checkout that give a reason and have not been reverted."""
+"""Finds the commit messages of a checkout that give a reason and were not reverted, and makes items of them."""
 
 import os
 import re
@@ -16,10 +16,10 @@ from gitmem.model import stamp
 from gitmem.redact import Redactor, redact
 from gitmem.text import one_line, printable, shorten, words
 
-MOST_READ = 10_000
+MOST_READ = 10_000  # commits
 MOST_KEPT = 2_000
-LONGEST_MESSAGE = 3_600
-_MOST_SCANNED = 20_000  # characters: a secret is found before the cut can halve it
+LONGEST_MESSAGE = 3_600  # characters
+_MOST_SCANNED = 20_000  # characters; more than is kept, so that a secret is masked before a cut can halve it
 _MOST_PATHS = 20
 _LEAST_WORDS = 8
 _TRAILER = re.compile(
@@ -42,9 +42,11 @@ _ROUTINE = re.compile(
 )
 
 
-class Commit(NamedTuple):
+class CommitMessage(NamedTuple):
+    """A commit of the user's code, as far as the index needs it."""
+
     sha: str
-    seconds: str
+    seconds: str  # since 1970, as git prints them
     subject: str
     body: str
 
@@ -53,12 +55,13 @@ def head_of(top: Path) -> str:
     return ask(top, "rev-parse", "--quiet", "--verify", "HEAD") or ""
 
 
-def reasoned(top: Path, head: str) -> list[Commit]:
-    """Newest first."""
-    return list(islice(filter(_gives_reason, _standing(top, _log(top, head))), MOST_KEPT)) if head else []
+def with_reasons(top: Path, head: str) -> list[CommitMessage]:
+    """Return the commits that are worth indexing, newest first."""
+    return list(islice(filter(_gives_reason, _not_reverted(top, _log(top, head))), MOST_KEPT)) if head else []
 
 
-def files_of(top: Path, commits: list[Commit]) -> dict[str, list[str]]:
+def files_of(top: Path, commits: list[CommitMessage]) -> dict[str, list[str]]:
+    """Return the paths that each commit changed, by its sha, with one call of git."""
     shas = {commit.sha for commit in commits}
     options = ("--stdin", "-r", "-z", "--root", "--name-only", "--no-renames")
     given = "".join(f"{sha}\n" for sha in shas).encode()
@@ -72,8 +75,8 @@ def files_of(top: Path, commits: list[Commit]) -> dict[str, list[str]]:
     return files
 
 
-def of_commit(commit: Commit, files: list[str], is_private: Callable[[str], bool]) -> list[Item]:
-    """Nothing for a commit that touched private files alone: its message is about what they hold."""
+def of_commit(commit: CommitMessage, files: list[str], is_private: Callable[[str], bool]) -> list[Item]:
+    """Return a message's redacted items. A commit of private files alone has none, as it tells what they hold."""
     shown = [path for path in files if not is_private(path)]
     if files and not shown:
         return []
@@ -89,7 +92,7 @@ def of_commit(commit: Commit, files: list[str], is_private: Callable[[str], bool
     ]
 
 
-def _log(top: Path, head: str) -> list[Commit]:
+def _log(top: Path, head: str) -> list[CommitMessage]:
     form = "--format=%x00%H%x00%at%x00%B%x00"
     printed = ask(top, "rev-list", f"--max-count={MOST_READ}", "--encoding=UTF-8", form, head, "--")
     if printed is None:
@@ -97,13 +100,17 @@ def _log(top: Path, head: str) -> list[Commit]:
     fields = os.fsencode(printed).decode(errors="replace").replace("\r\n", "\n").split("\0")
     messages = (message[:_MOST_SCANNED].strip().partition("\n") for message in fields[3::4])
     return [
-        Commit(sha, seconds, subject, body)
+        CommitMessage(sha, seconds, subject, body)
         for sha, seconds, (subject, _, body) in zip(fields[1::4], fields[2::4], messages, strict=False)
     ]
 
 
-def _standing(top: Path, log: list[Commit]) -> Iterator[Commit]:
-    """A revert that was itself reverted undoes nothing. After a rebase or a squash, only the subject tells."""
+def _not_reverted(top: Path, log: list[CommitMessage]) -> Iterator[CommitMessage]:
+    """Yield the commits of a log, newest first, that no later commit reverts.
+
+    A revert that was itself reverted undoes nothing. One that names no known commit, as after a rebase or a
+    squash, is matched by the subject that it quotes.
+    """
     known = {commit.sha[:7] for commit in log}
     reverted: dict[str, set[str]] = {}  # by their first seven digits
     subjects: set[str] = set()
@@ -114,6 +121,7 @@ def _standing(top: Path, log: list[Commit]) -> Iterator[Commit]:
             continue
         named = [(sha, parent) for sha, parent in _REVERTS.findall(commit.body) if sha[:7] in known]
         for sha, parent in named:
+            # Reverting a merge undoes all the commits that it brought in.
             merged = parent and ask(top, "rev-list", f"--max-count={MOST_READ}", f"{parent}..{sha}", "--")
             for each in (sha, *(merged or "").split()):
                 reverted.setdefault(each[:7], set()).add(each)
@@ -122,8 +130,8 @@ def _standing(top: Path, log: list[Commit]) -> Iterator[Commit]:
         yield commit
 
 
-def _gives_reason(commit: Commit) -> bool:
-    """It says so, or its body has prose: a list alone only says what changed."""
+def _gives_reason(commit: CommitMessage) -> bool:
+    """Whether it has a word such as "because", or prose in its body. A list alone only says what changed."""
     body = _TRAILER.sub("", commit.body[:LONGEST_MESSAGE])
     if _ROUTINE.match(commit.subject) and not _REASON.search(commit.subject):
         return False

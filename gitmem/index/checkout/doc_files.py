@@ -1,4 +1,4 @@
-"""Which files of a checkout are its own docs."""
+"""Lists the files of a checkout that are its own docs: not private, vendored, generated or boilerplate."""
 
 import os
 import re
@@ -16,8 +16,8 @@ from gitmem.redact.words import word_set
 from gitmem.text import printable
 
 MOST_FILES = 500
-LARGEST_FILE = 256_000
-MOST_BYTES = 2_000_000
+LARGEST_FILE = 256_000  # bytes
+MOST_BYTES = 2_000_000  # of all the docs of a checkout
 ALL_IGNORE_FILES = (".gitignore", ".gitattributes", *IGNORE_FILES)
 MARKDOWN = (".md", ".markdown", ".mdx")
 
@@ -40,16 +40,21 @@ _LOADED_BY_EDITOR = word_set("agents.md claude.md claude.local.md gemini.md")
 
 
 def is_decision_record(path: str) -> bool:
+    """Whether a doc is an ADR or an RFC, to judge by its path."""
     *folders, name = path.lower().split("/")
     return not _RECORD_FOLDERS.isdisjoint(folders) or bool(re.match(r"adr[-_ ]?\d", name))
 
 
 def is_loaded_by_editor(path: str) -> bool:
+    """Whether editors give this doc to the agent by themselves, so that recall need not."""
     return path.lower().rpartition("/")[2] in _LOADED_BY_EDITOR
 
 
 class DocFiles:
-    """`paths` are relative to the top. `folders` are those in which a change may change them."""
+    """The docs of one checkout.
+
+    `paths` has them, relative to its top and most important first. `folders` must be watched to notice a new one.
+    """
 
     def __init__(self, checkout: Checkout) -> None:
         self._top = checkout.top
@@ -65,12 +70,14 @@ class DocFiles:
         self.paths = list(islice(self._within_limits(allowed), MOST_FILES))
 
     def is_private(self, path: str) -> bool:
-        """An ignore file speaks for all that is below it."""
+        """Whether a path is hidden by a built-in pattern, or by an ignore file in any folder above it."""
         for folder in PurePosixPath(path).parents:
             below, place = str(PurePosixPath(path).relative_to(folder)), self._top / folder
             if folder not in self._private:
-                speaks = place == self._top or any(os.path.lexists(place / name) for name in IGNORE_FILES)
-                self._private[folder] = PrivatePaths(place) if speaks else None
+                has_patterns = place == self._top or any(
+                    os.path.lexists(place / name) for name in IGNORE_FILES
+                )
+                self._private[folder] = PrivatePaths(place) if has_patterns else None
                 self._ignored[folder] = _spec([] if self._in_git else _lines(place / ".gitignore"))
             private = self._private[folder]
             if (private and private.matches(below)) or self._ignored[folder].match_file(below):
@@ -78,7 +85,7 @@ class DocFiles:
         return False
 
     def _walk(self) -> Iterator[tuple[str, list[str]]]:
-        """The top, and the folders of docs in it."""
+        """Yield the top folder and the folders of docs under it, each with its files."""
         for folder, below, names in os.walk(self._top):
             place = PurePosixPath(Path(folder).relative_to(self._top).as_posix())
             below[:] = sorted(
@@ -92,7 +99,7 @@ class DocFiles:
         return (ask(self._top, "ls-files", *options, "--", *patterns) or "").split("\0")
 
     def _refused_by_git(self, paths: list[str]) -> set[str]:
-        """Ignored although tracked, or declared generated or vendored."""
+        """Return the paths that git ignores although they are tracked, or knows as generated or vendored."""
         real = (path for path in paths if self._is_plain_file(path))  # git gives up at a path through a link
         given = b"".join(os.fsencode(f"./{path}") + b"\0" for path in real)
         ignored = ask(self._top, "check-ignore", "--no-index", "-z", "--stdin", given=given) or ""
@@ -104,7 +111,7 @@ class DocFiles:
         return {path.removeprefix("./") for path in (*ignored.split("\0"), *declared)}
 
     def _is_plain_file(self, path: str) -> bool:
-        """No link is followed: it may lead out of the checkout, or to a file that is ignored."""
+        """Whether it is a file with no link on its way. A link may lead out of the checkout, or to an ignored file."""
         file = self._top / path
         return os.path.isfile(file) and Path(os.path.realpath(file)) == file
 
@@ -132,6 +139,7 @@ def _is_doc(path: str) -> bool:
 
 
 def _priority(path: str) -> tuple[bool, bool, bool, int, str]:
+    """A sort key: the top folder first, then decision records, then folders of docs, then the least deep."""
     in_docs = not _DOC_FOLDERS.isdisjoint(path.lower().split("/"))
     return "/" in path, not is_decision_record(path), not in_docs, path.count("/"), path
 
@@ -141,6 +149,7 @@ def _lines(file: Path) -> list[str]:
 
 
 def _spec(lines: list[str]) -> GitIgnoreSpec:
+    """Compile the lines of an ignore file, skipping invalid ones as git does."""
     valid = []
     for line in lines:
         with suppress(ValueError, re.error):

@@ -1,4 +1,4 @@
-"""One look at a checkout, outside any transaction. Only what the index lacks is parsed and redacted."""
+"""Reads a checkout's docs and commits, outside any transaction. Only what the index lacks is parsed and redacted."""
 
 import hashlib
 import os
@@ -16,6 +16,7 @@ from gitmem.project.checkout import Checkout
 from gitmem.redact.paths import IGNORE_FILES
 from gitmem.text import printable
 
+# Files in the git folder whose change calls for a new scan, with their roles.
 _GIT_FILES = {
     "HEAD": HEAD,
     "logs/HEAD": HEAD,
@@ -28,13 +29,16 @@ _GIT_FILES = {
 }
 
 
-class Reading:
-    """A source is one version of a doc, or a commit. Each file is stamped before it is read."""
+class Scan:
+    """What one checkout holds now, by *source*: one version of a doc, or a commit.
+
+    Each file is stamped before it is read, so that a change during the scan is noticed by the next one.
+    """
 
     def __init__(self, db: sqlite3.Connection, folder: str, checkout: Checkout) -> None:
         self.top = checkout.top
-        self.held: dict[str, str] = {}  # each source with its doc's path
-        self.new: dict[str, list[Item]] = {}
+        self.held: dict[str, str] = {}  # every source, with its doc's path, or "" for a commit
+        self.new: dict[str, list[Item]] = {}  # the items of the sources that the index lacks
         self.watched: dict[str, tuple[str, str]] = {}  # each path with its role and stamp
         self._stored = {source for (source,) in db.execute("SELECT DISTINCT source FROM held")}
         self._stamps = dict(db.execute("SELECT path, stamp FROM watched WHERE folder = ?", (folder,)))
@@ -50,7 +54,7 @@ class Reading:
         self._read_commits(db.execute("SELECT head FROM checkouts WHERE folder = ?", (folder,)).fetchone())
 
     def _watch(self, path: Path, role: str) -> bool:
-        """Whether it is as it was."""
+        """Stamp a file, and return whether it is unchanged since the last scan."""
         if printable(str(path)) != str(path):
             return False
         stamp = self.watched.setdefault(str(path), (role, stamp_of(str(path))))[1]
@@ -84,20 +88,30 @@ class Reading:
             self.new[source] = of_doc(path, data)
 
     def _read_commits(self, head_before: tuple[str] | None) -> None:
-        """What is private decides what is kept of a commit, so it is part of the source's name."""
-        hiding = [Path(path) for path in sorted(self.watched) if os.path.basename(path) in IGNORE_FILES]
-        rules = digest(*(file.read_bytes().hex() for file in hiding if os.path.isfile(file)), length=8)
+        """The ignore files decide what is kept of a commit, so their hash is part of the name of its source."""
+        ignore_files = [Path(path) for path in sorted(self.watched) if os.path.basename(path) in IGNORE_FILES]
+        privacy_hash = digest(
+            *(file.read_bytes().hex() for file in ignore_files if os.path.isfile(file)), length=8
+        )
         before = [source for source, path in self._before.items() if not path]
-        if head_before == (self.head,) and before and before[0].endswith(rules) and self._is_as_deep():
+        if (
+            head_before == (self.head,)
+            and before
+            and before[0].endswith(privacy_hash)
+            and self._has_same_depth()
+        ):
             self.held |= dict.fromkeys(before, "")
             return
-        found = {f"{commit.sha} {rules}": commit for commit in commits.reasoned(self.top, self.head)[::-1]}
+        found = {
+            f"{commit.sha} {privacy_hash}": commit
+            for commit in commits.with_reasons(self.top, self.head)[::-1]
+        }
         self.held |= dict.fromkeys(found, "")
         lacking = {source: commit for source, commit in found.items() if source not in self._stored}
         files = commits.files_of(self.top, list(lacking.values()))
         for source, commit in lacking.items():
             self.new[source] = commits.of_commit(commit, files[commit.sha], self._files.is_private)
 
-    def _is_as_deep(self) -> bool:
+    def _has_same_depth(self) -> bool:
         """A shallow clone can gain history under the same head."""
         return all(self._watch(Path(path), HEAD) for path in self.watched if path.endswith("shallow"))

@@ -1,4 +1,4 @@
-"""A doc as items: redacted whole, then cut at its headings."""
+"""Turns a doc into items: it is redacted whole, and then cut at its headings."""
 
 import re
 from collections import Counter
@@ -19,29 +19,34 @@ _GENERATED = re.compile(
     r"(?:auto(?:matically)?[- ]?generated\b|generated (?:by|from|with|automatically)\b|do not edit\b)|@generated"
 )
 _TABLE_OF_CONTENTS = re.compile(r"(?i)doctoc|\btoc\b|table of contents|all-contributors")
-_PAST = re.compile(r"(?im)^[\W_]{0,8}status[\W_]{1,12}(superseded|deprecated|rejected|withdrawn|obsolete)")
+_OBSOLETE = re.compile(
+    r"(?im)^[\W_]{0,8}status[\W_]{1,12}(superseded|deprecated|rejected|withdrawn|obsolete)"
+)
 _LINK = re.compile(r"(!?)\[([^\[\]\n]{0,200})\]\([^()\s]{0,500}\)")
 _DECIDING = re.compile(r"(?i)(?:the )?(?:decision(?! drivers)|outcome|resolution)\b")
 
 
 def of_doc(path: str, data: bytes) -> list[Item]:
+    """Return a doc's items. One that says it is generated, or has a secret in its path, has none."""
     text = _decoded(data)
     opening = [line for line in text[:600].split("\n")[:8] if not _TABLE_OF_CONTENTS.search(line)]
     redactor = Redactor(path)
     if _GENERATED.search("\n".join(opening)) or redactor.scrub(path) != path:
         return []
     text = redactor.scrub(text)
-    past = _PAST.search(text[:1500]) if is_decision_record(path) else None
+    obsolete = _OBSOLETE.search(text[:1500]) if is_decision_record(path) else None
     if front := _FRONT_MATTER.match(text):
         text = text[front.end() :]
     items: list[Item] = []
-    for anchor, trail, body in _sections(text if path.lower().endswith(MARKDOWN) else _as_markdown(text)):
-        decides = is_decision_record(path) and any(map(_DECIDING.match, trail[-2:][len(trail) == 2 :]))
+    for fragment, trail, body in _sections(text if path.lower().endswith(MARKDOWN) else _as_markdown(text)):
+        # The section's heading or its parent's may be "Decision". As the doc's title, that says nothing.
+        headings = trail[1:] if len(trail) == 2 else trail[-2:]
+        decides = is_decision_record(path) and any(map(_DECIDING.match, headings))
         role = "editor" if is_loaded_by_editor(path) else "decision" if decides else ""
-        citation = f"{path}#{anchor}" if anchor else path
+        citation = f"{path}#{fragment}" if fragment else path
         for piece in pieces(body):
             item = cited("doc", citation, f"{' > '.join(trail)}\n{piece}".strip(), len(items))
-            items.append(item._replace(paths=path, by=role, evidence=past[1].lower() if past else ""))
+            items.append(item._replace(paths=path, by=role, evidence=obsolete[1].lower() if obsolete else ""))
     return items[:MOST_PASSAGES]
 
 
@@ -51,32 +56,32 @@ def _decoded(data: bytes) -> str:
 
 
 def _as_markdown(text: str) -> str:
-    """The headings of reStructuredText and AsciiDoc."""
+    """Rewrite the headings of reStructuredText and AsciiDoc as Markdown."""
     text = re.sub(r"(?m)^([~^\"*+#])\1{2,}$", "---", text)
     return re.sub(r"(?m)^(={1,6}) (?=\S)", lambda match: "#" * len(match[1]) + " ", text)
 
 
 def _sections(text: str) -> Iterator[tuple[str, list[str], str]]:
-    """Each one's anchor, the headings down to its own, and its text."""
+    """Yield each section's URL fragment, the headings down to its own, and its text without HTML comments."""
     lines, tokens = text.split("\n"), _PARSER.parse(text)
     trail: dict[int, str] = {}
     used: Counter[str] = Counter()
-    anchor, start = "", 0
+    fragment, start = "", 0
     for at, token in enumerate(tokens):
         if token.map and token.type == "html_block" and token.content.rstrip().endswith("-->"):
             lines[token.map[0] : token.map[1]] = [""] * (token.map[1] - token.map[0])
         elif token.map and token.type == "heading_open" and token.level == 0:
-            yield anchor, list(trail.values()), _without_links("\n".join(lines[start : token.map[0]]))
+            yield fragment, list(trail.values()), _without_links("\n".join(lines[start : token.map[0]]))
             level, title = int(token.tag[1]), shorten(one_line(_without_links(tokens[at + 1].content)), 100)
             trail = {depth: above for depth, above in trail.items() if depth < level} | {level: title}
             name = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
-            anchor, start = f"{name}-{used[name]}" if used[name] else name, token.map[1]
+            fragment, start = f"{name}-{used[name]}" if used[name] else name, token.map[1]
             used[name] += 1
-    yield anchor, list(trail.values()), _without_links("\n".join(lines[start:]))
+    yield fragment, list(trail.values()), _without_links("\n".join(lines[start:]))
 
 
 def _without_links(text: str) -> str:
-    """Twice, for a badge is an image inside a link."""
-    for _ in range(2):
+    """Replace links by their text, and remove images."""
+    for _ in range(2):  # a badge is an image inside a link
         text = _LINK.sub(lambda link: "" if link[1] else link[2], text)
     return text.strip()

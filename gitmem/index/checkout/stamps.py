@@ -1,13 +1,13 @@
-"""Telling that a file has changed without reading it. The prompt hook imports this."""
+"""Stamps, which show that a file has changed without reading it. The prompt hook imports this."""
 
 import os
 
-# Why a file is watched: it moves with the checked-out commit, it hides files, it is a doc, or it lists docs.
+# The roles of watched files: it changes with the checked-out commit, is an ignore file, is a doc, or lists docs.
 HEAD, IGNORING, DOC, LISTING = "head", "ignoring", "doc", "listing"
 
 
 def stamp_of(path: str) -> str:
-    """Empty for a file that is not there."""
+    """Return a file's times, size and inode as one string, which is empty if there is no such file."""
     try:
         status = os.lstat(path)
     except (OSError, ValueError):

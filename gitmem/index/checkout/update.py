@@ -1,4 +1,4 @@
-"""Keeping the index in step with a project's checkouts. Items that several of them hold are stored once."""
+"""Keeps the index in step with a project's checkouts. An item that several of them hold is stored once."""
 
 import os
 import sqlite3
@@ -15,11 +15,14 @@ from gitmem.project.projects import Projects
 from gitmem.text import printable
 
 if TYPE_CHECKING:
-    from gitmem.index.checkout.scan import Reading
+    from gitmem.index.checkout.scan import Scan
 
 
 def follow(projects: Projects, index: Index, workspaces: Callable[[], list[Path]]) -> None:
-    """When nothing has changed, this starts no process and reads no file of the checkout."""
+    """Index the docs and commits of a project's workspaces, and drop those of workspaces that are gone.
+
+    When nothing has changed, this starts no process and reads no file of the checkout.
+    """
 
     def work(db: sqlite3.Connection) -> None:
         folders = [at for at in map(str, workspaces()) if os.path.isdir(at) and printable(at) == at]
@@ -48,43 +51,44 @@ def _has_changed(db: sqlite3.Connection, folder: str) -> bool:
 
 
 def _update(projects: Projects, db: sqlite3.Connection, branch: str, folder: str) -> None:
-    from gitmem.index.checkout.scan import Reading
+    from gitmem.index.checkout.scan import Scan
 
     project = projects.at(Path(folder))  # another repository may have taken its place
     if not project or not project.checkout or project.branch != branch or projects.privacy(project) == "off":
         _store(db, branch, folder, None)
         return
-    while not _store(db, branch, folder, Reading(db, folder, project.checkout)):
+    while not _store(db, branch, folder, Scan(db, folder, project.checkout)):
         pass
 
 
-def _store(db: sqlite3.Connection, branch: str, folder: str, reading: "Reading | None") -> bool:
-    """False if another process has meanwhile dropped a source that the reading counted on."""
+def _store(db: sqlite3.Connection, branch: str, folder: str, scan: "Scan | None") -> bool:
+    """Replace what the index has for a folder by a scan, or by nothing.
+
+    Return False, with nothing changed, if another process has meanwhile dropped a source that the scan counted on.
+    """
     with db:
         db.execute("BEGIN IMMEDIATE")
         stored = {source for (source,) in db.execute("SELECT DISTINCT source FROM held")}
-        if reading and not reading.held.keys() <= stored | reading.new.keys():
+        if scan and not scan.held.keys() <= stored | scan.new.keys():
             return False
         for table in ("checkouts", "held", "watched"):
             db.execute(f"DELETE FROM {table} WHERE folder = ?", (folder,))
-        if reading:
-            db.execute("INSERT INTO checkouts VALUES (?, ?, ?)", (folder, str(reading.top), reading.head))
-            db.executemany(
-                "INSERT INTO held VALUES (?, ?, ?)", ((folder, *it) for it in reading.held.items())
-            )
+        if scan:
+            db.execute("INSERT INTO checkouts VALUES (?, ?, ?)", (folder, str(scan.top), scan.head))
+            db.executemany("INSERT INTO held VALUES (?, ?, ?)", ((folder, *it) for it in scan.held.items()))
             db.executemany(
                 "INSERT INTO watched VALUES (?, ?, ?, ?)",
-                ((folder, role, path, stamp) for path, (role, stamp) in reading.watched.items()),
+                ((folder, role, path, stamp) for path, (role, stamp) in scan.watched.items()),
             )
-            for source, items in reading.new.items():
-                numbers = [] if source in stored else [_number(db, branch, item) for item in items]
+            for source, items in scan.new.items():
+                numbers = [] if source in stored else [_find_or_add(db, branch, item) for item in items]
                 db.executemany("INSERT OR IGNORE INTO parts VALUES (?, ?)", ((source, n) for n in numbers))
         _drop_unheld(db)
     return True
 
 
-def _number(db: sqlite3.Connection, branch: str, item: Item) -> int:
-    """A section that an edit left alone keeps its row and its vector."""
+def _find_or_add(db: sqlite3.Connection, branch: str, item: Item) -> int:
+    """Return an item's number, adding it if it is new. A section that an edit left alone keeps its vector."""
     statement = "SELECT number FROM items WHERE id = ? AND by = ? AND evidence = ? AND paths = ?"
     for (number,) in db.execute(statement, (item.id, item.by, item.evidence, item.paths)).fetchall():
         db.execute("UPDATE items SET position = ? WHERE number = ?", (item.position, number))
@@ -93,6 +97,7 @@ def _number(db: sqlite3.Connection, branch: str, item: Item) -> int:
 
 
 def _drop_unheld(db: sqlite3.Connection) -> None:
+    """Delete the docs and commits that no checkout holds any more."""
     db.execute("DELETE FROM parts WHERE source NOT IN (SELECT source FROM held)")
     statement = "SELECT number FROM items WHERE path = '' AND number NOT IN (SELECT number FROM parts)"
     for (number,) in db.execute(statement).fetchall():

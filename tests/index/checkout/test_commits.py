@@ -3,7 +3,7 @@
 import shutil
 
 from benchmarks.repository import add_commits
-from gitmem.index.checkout import commits, update
+from gitmem.index.checkout import commits, scan
 from gitmem.memory import browse
 
 LEASE = "Shorten the lease\n\nA hung transcoder kept its job for hours, because the lease never expired."
@@ -100,5 +100,5 @@ def test_another_repository_in_the_same_folder_is_not_mixed_in(code):
 def test_an_unchanged_checkout_is_not_read_again(code, monkeypatch):
     code.commit(LEASE, {"README.md": "Words."})
     before = code.cited()
-    monkeypatch.setattr(update, "_update", None)
+    monkeypatch.setattr(scan, "Scan", None)
     assert code.cited() == before and len(before) == 2
