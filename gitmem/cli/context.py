@@ -9,7 +9,7 @@ from gitmem.cli.common import AtOption, JsonOption, ProjectOption, open_app, pro
 from gitmem.cli.output import page, paint, print_json
 from gitmem.dates import local
 from gitmem.errors import GitmemError
-from gitmem.recall.preview import Reasoned
+from gitmem.recall.preview import Explained
 from gitmem.text import count, one_line, printable, shorten
 
 _MOST_LEFT_OUT = 20
@@ -55,7 +55,7 @@ def context(
     return page(lines)
 
 
-def _reasons(items: list[Reasoned]) -> list[str]:
+def _reasons(items: list[Explained]) -> list[str]:
     given, left_out = [item for item in items if item.given], [item for item in items if not item.given]
     lines = []
     for item in given + left_out[:_MOST_LEFT_OUT]:

@@ -18,7 +18,7 @@ _TABLES = {
     "graph_links": "(layer, unit, start, type, end, number INT)",
     "graph_stale": "(layer, unit, PRIMARY KEY (layer, unit)) WITHOUT ROWID",
     "graph_gone": "(id, chat, position)",
-    "graph_marks": "(chat TEXT, name TEXT, status TEXT, successor TEXT)",
+    "graph_statuses": "(chat TEXT, name TEXT, status TEXT, successor TEXT)",
     "graph_libraries": "(key TEXT PRIMARY KEY)",
 }
 _REST = (
@@ -34,12 +34,12 @@ _REST = (
 )
 _POSITION = """SELECT (SELECT coalesce(max(number), 0) FROM items),
     (SELECT coalesce(group_concat(head), '') FROM heads)"""
-_CHANGED = """WITH remarked AS (SELECT * FROM (SELECT * FROM marks EXCEPT SELECT * FROM graph_marks)
-        UNION SELECT * FROM (SELECT * FROM graph_marks EXCEPT SELECT * FROM marks))
+_CHANGED = """WITH changed AS (SELECT * FROM (SELECT * FROM statuses EXCEPT SELECT * FROM graph_statuses)
+        UNION SELECT * FROM (SELECT * FROM graph_statuses EXCEPT SELECT * FROM statuses))
     SELECT iif(position < 0, id, ''), chat FROM items WHERE number > ?
     UNION SELECT iif(position < 0, id, ''), chat FROM graph_gone
-    UNION SELECT '', chat FROM remarked
-    UNION SELECT id, items.chat FROM remarked CROSS JOIN items ON id = name WHERE remarked.chat = ''"""
+    UNION SELECT '', chat FROM changed
+    UNION SELECT id, items.chat FROM changed CROSS JOIN items ON id = name WHERE changed.chat = ''"""
 
 
 def note_changes(db: sqlite3.Connection) -> None:
@@ -54,14 +54,16 @@ def note_changes(db: sqlite3.Connection) -> None:
             last = 0
         changed = db.execute(_CHANGED, (last,)).fetchall()
         memories = {memory for memory, _ in changed if memory}
-        replaced = "SELECT name FROM marks WHERE chat = '' AND successor IN (SELECT value FROM json_each(?))"
+        replaced = (
+            "SELECT name FROM statuses WHERE chat = '' AND successor IN (SELECT value FROM json_each(?))"
+        )
         memories.update(name for (name,) in db.execute(replaced, (json.dumps(list(memories)),)).fetchall())
         mark_stale(db, MEMORIES, memories)
         mark_stale(db, CHATS, {chat for _, chat in changed if chat})
         mark_stale(db, WORK, {chat or memory for memory, chat in changed if chat or memory})
-        for table in ("graph_gone", "graph_marks", "graph_state"):
+        for table in ("graph_gone", "graph_statuses", "graph_state"):
             db.execute(f"DELETE FROM {table}")
-        db.execute("INSERT INTO graph_marks SELECT * FROM marks")
+        db.execute("INSERT INTO graph_statuses SELECT * FROM statuses")
         db.execute(f"INSERT INTO graph_state SELECT ?, * FROM ({_POSITION})", (VERSION,))
 
 

@@ -75,9 +75,10 @@ class Index:
                     self._index_file(db, branch, path, changed[path], dating)
                 outdated.record_wordings(db, self._catalog.repo, branch, old.get(branch), head)
                 db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (branch, head, stamp()))
-            db.execute("DELETE FROM marks")
+            db.execute("DELETE FROM statuses")
             db.executemany(
-                "REPLACE INTO marks VALUES (?, ?, ?, ?)", outdated.statuses(db, self._catalog, self._branches)
+                "REPLACE INTO statuses VALUES (?, ?, ?, ?)",
+                outdated.statuses(db, self._catalog, self._branches),
             )
 
     def _changed_files(

@@ -26,11 +26,11 @@ CREATE INDEX items_by_chat ON items (chat, position);
 CREATE INDEX items_by_file ON items (paths) WHERE paths > '';
 
 -- Whatever is not simply active: a memory (no chat, and its id as the name) or a turn (its chat and its key).
-CREATE TABLE marks (chat TEXT, name TEXT, status TEXT, successor TEXT, PRIMARY KEY (chat, name)) WITHOUT ROWID;
+CREATE TABLE statuses (chat TEXT, name TEXT, status TEXT, successor TEXT, PRIMARY KEY (chat, name)) WITHOUT ROWID;
 -- Read items through these views. `findable` adds the status and hides what was undone.
 CREATE VIEW findable AS SELECT items.*, coalesce(status, 'active') AS status, coalesce(successor, '') AS successor
-    FROM items LEFT JOIN marks
-    ON marks.chat = iif(position < 0, '', items.chat) AND name = iif(position < 0, id, turn)
+    FROM items LEFT JOIN statuses
+    ON statuses.chat = iif(position < 0, '', items.chat) AND name = iif(position < 0, id, turn)
     WHERE status IS NOT 'forgotten';
 -- `offered` is the part of it that comes from memory: no docs and no commits.
 CREATE VIEW offered AS SELECT * FROM findable WHERE kind NOT IN ('doc', 'commit');

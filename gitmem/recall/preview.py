@@ -20,7 +20,7 @@ from gitmem.store.store import Store
 
 
 @dataclass(frozen=True)
-class Reasoned:
+class Explained:
     """A memory or a passage, with the reason why it is given or left out."""
 
     id: str
@@ -39,19 +39,19 @@ class Preview:
     heads: dict[str, str | None]
     rules: str
     additional_context: str
-    items: list[Reasoned]
+    items: list[Explained]
 
 
 def preview(catalog: Catalog, index: Index, project: Project, config: Config, prompt: str) -> Preview:
     """Work out a preview, at the heads that the catalog and the index show. Nothing is recorded as given."""
     rendered = rules.render(catalog, project, config)
     workspace = Workspace("", describe(catalog, project, rendered), rendered.text)
-    items = [Reasoned(e.id, e.kind, e.text, "rules", True, _merit(e)) for e in rendered.given]
-    items += [Reasoned(e.id, e.kind, e.text, "rules", False, reason) for e, reason in rendered.left_out]
+    items = [Explained(e.id, e.kind, e.text, "rules", True, _merit(e)) for e in rendered.given]
+    items += [Explained(e.id, e.kind, e.text, "rules", False, reason) for e, reason in rendered.left_out]
     added = ""
     if prompt:
         choice = index.use(lambda db: Choice(db, prompt, withheld_in([workspace]), folder=project.folder))
-        items += [Reasoned(v.id, v.kind, v.text, "prompt", v.given, v.reason) for v in choice.verdicts]
+        items += [Explained(v.id, v.kind, v.text, "prompt", v.given, v.reason) for v in choice.verdicts]
         added = frame.recalled(choice.lines)
     return Preview(project.name, workspace.heads, rendered.text, added, items)
 

@@ -40,9 +40,10 @@ _ITEMS_AFTER = """SELECT number, coalesce(julianday(said), 0), position, length(
 # Whatever changes the index changes one of these.
 _VERSION = """SELECT head FROM heads UNION ALL SELECT max(number) FROM vectors
     UNION ALL SELECT items || ' ' || removed FROM totals"""
-_NOT_ACTIVE = """SELECT number, status FROM marks CROSS JOIN items
-    ON items.chat = marks.chat AND turn = name AND position >= 0
-    UNION ALL SELECT number, status FROM marks CROSS JOIN items ON id = name AND position < 0 WHERE marks.chat = ''"""
+_NOT_ACTIVE = """SELECT number, status FROM statuses CROSS JOIN items
+    ON items.chat = statuses.chat AND turn = name AND position >= 0
+    UNION ALL SELECT number, status FROM statuses CROSS JOIN items ON id = name AND position < 0
+    WHERE statuses.chat = ''"""
 
 
 class Corpus:

@@ -34,6 +34,21 @@ def test_an_amendment_leads(agent, invented, name, new, old):
     assert new in amendment and old not in amendment and earlier
 
 
+def test_a_later_outcome_leads_even_if_it_does_not_say_that_it_is_a_change(agent):
+    agent.had(
+        [
+            "The uploader keeps stalling on huge videos. How should multipart chunks be sized?",
+            "In short: multipart chunks are 8 MiB, with 4 parallel streams for each bucket.",
+        ],
+        [
+            "What did the bucket tests show for multipart chunks and parallel streams?",
+            "In short: multipart chunks are 32 MiB, with 2 parallel streams for each bucket.",
+        ],
+    )
+    context = agent.ask("The uploader is stalling on huge videos again.")
+    assert "32 MiB" in context.partition("where they differ, the above holds")[0]
+
+
 def test_a_superseded_statement_gives_way_to_its_successor(agent, machine):
     agent.overflow()
     machine.say("We decided to use Redis for the invoice queue, because it is already deployed.")
