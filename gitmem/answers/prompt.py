@@ -30,7 +30,7 @@ def answer(home: str, host: str, payload: bytes, report: "Callable[[Exception], 
     )
     context = ""
     if chat and installed and (workspaces := workspaces_at(home, roots)):
-        past, now = given.occasions(home, chat), given.Occasion()
+        past, now = given.deliveries(home, chat), given.Delivery()
         now.heads = {branch: head for workspace in workspaces for branch, head in workspace.heads.items()}
         rules = _rules(editor, workspaces, past, now)
         recalled = _recall(home, chat, prompt, workspaces, past, now, report) if prompt else ""
@@ -54,14 +54,14 @@ def answer_start(home: str, host: str, payload: bytes, report: "Callable[[Except
 def note_compaction(home: str, host: str, payload: bytes) -> None:
     """Record that the editor has shortened a chat, so that what it was given may be given again."""
     chat = registry.hook_payload(host, payload).answered_chat
-    if chat and given.occasions(home, chat):
-        now = given.Occasion()
+    if chat and given.deliveries(home, chat):
+        now = given.Delivery()
         now.compacted = True
         given.record(home, chat, now)
 
 
 def _rules(
-    editor: "Editor", workspaces: list[Workspace], past: list[given.Occasion], now: given.Occasion
+    editor: "Editor", workspaces: list[Workspace], past: list[given.Delivery], now: given.Delivery
 ) -> str:
     """Return the rules that the editor has not loaded from a file, and note in `now` which the chat has.
 
@@ -95,8 +95,8 @@ def _has_loaded(editor: "Editor", workspace: Workspace) -> bool:
         return False
 
 
-def _since_compaction(past: list[given.Occasion]) -> list[given.Occasion]:
-    return past[max((at for at, occasion in enumerate(past) if occasion.compacted), default=0) :]
+def _since_compaction(past: list[given.Delivery]) -> list[given.Delivery]:
+    return past[max((at for at, delivery in enumerate(past) if delivery.compacted), default=0) :]
 
 
 def _recall(
@@ -104,8 +104,8 @@ def _recall(
     chat: str,
     prompt: str,
     workspaces: list[Workspace],
-    past: list[given.Occasion],
-    now: given.Occasion,
+    past: list[given.Delivery],
+    now: given.Delivery,
     report: "Callable[[Exception], None]",
 ) -> str:
     """Return what bears on the prompt in each workspace's project, and note its ids in `now`."""
@@ -114,8 +114,8 @@ def _recall(
     from gitmem.recall.lookup import open_index
 
     deadline = time.monotonic() + SEARCH_SECONDS
-    withheld = {name: IN_RULES for occasion in past for name in occasion.rules}
-    withheld |= {name: GIVEN for occasion in _since_compaction(past) for name in occasion.recalled}
+    withheld = {name: IN_RULES for delivery in past for name in delivery.rules}
+    withheld |= {name: GIVEN for delivery in _since_compaction(past) for name in delivery.recalled}
     withheld |= withheld_in(workspaces)
     projects = {workspace.branch: workspace for workspace in workspaces if workspace.searchable}
     lines: list[str] = []

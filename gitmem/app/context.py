@@ -26,4 +26,4 @@ def of_chat(app: App, chat: str) -> dict[str, Any]:
 
 def is_recorded(app: App, chat: str) -> bool:
     """Say whether this machine recorded what the chat with this full id was given."""
-    return bool(given.occasions(str(app.home.path), chat))
+    return bool(given.deliveries(str(app.home.path), chat))

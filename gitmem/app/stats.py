@@ -83,7 +83,7 @@ def _use(app: App, project: Project | None) -> tuple[Counter[str], Counter[str],
     characters: Counter[str] = Counter()
     for chat in given.chats(home):
         deliveries = [
-            each for each in given.occasions(home, chat) if not project or project.branch in each.heads
+            each for each in given.deliveries(home, chat) if not project or project.branch in each.heads
         ]
         chats += bool(deliveries)
         times.update({name for each in deliveries for name in (*each.rules, *each.recalled)})

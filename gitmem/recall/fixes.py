@@ -4,7 +4,7 @@ import time
 from sqlite3 import Connection, OperationalError
 from typing import NamedTuple
 
-from gitmem.failures import Signature, indexed_action, recoveries, signatures, distinctive_words
+from gitmem.failures import Signature, distinctive_words, indexed_action, recoveries, signatures
 from gitmem.index.location import index_file
 from gitmem.recall import frame, given
 from gitmem.recall.lookup import open_index
@@ -33,7 +33,7 @@ class _Indexed(NamedTuple):
 
 def fix_for(home: str, chat: str, seen: list[Signature], workspaces: list[Workspace]) -> str:
     """Return what to tell the agent about an output with these signatures. A chat gets each fix once."""
-    past = given.occasions(home, chat)
+    past = given.deliveries(home, chat)
     for workspace in workspaces:
         file = index_file(home, workspace.branch)
         try:
@@ -47,7 +47,7 @@ def fix_for(home: str, chat: str, seen: list[Signature], workspaces: list[Worksp
             if len(told) > LONGEST:
                 told = f"{told[:LONGEST]}… (`memory_get` has the rest)"
             line = f"- An error like this was solved on {fix.said[:10]}: {told} [{fix.id[:8]}]"
-            now = given.Occasion()
+            now = given.Delivery()
             now.heads, now.recalled, now.characters = (
                 workspace.heads,
                 [fix.id],

@@ -14,7 +14,7 @@ MOST_DAYS = 180
 MOST_BYTES = 64_000  # of one chat's file
 
 
-class Occasion:
+class Delivery:
     """One line of the record: a chat's first prompt, a later hook that gave it something, or a compaction."""
 
     def __init__(self, line: bytes = b"{}") -> None:
@@ -32,9 +32,9 @@ class Occasion:
         self.compacted: bool = fields.get("compacted", False)
 
 
-def occasions(home: str, chat: str) -> list[Occasion]:
+def deliveries(home: str, chat: str) -> list[Delivery]:
     """Return a chat's record, oldest first."""
-    return [Occasion(line) for line in _lines(_file(home, chat))]
+    return [Delivery(line) for line in _lines(_file(home, chat))]
 
 
 def chats(home: str) -> list[str]:
@@ -46,11 +46,11 @@ def chats(home: str) -> list[str]:
     return sorted(name.removesuffix(".jsonl") for name in names if name.endswith(".jsonl"))
 
 
-def record(home: str, chat: str, occasion: Occasion) -> None:
+def record(home: str, chat: str, delivery: Delivery) -> None:
     """Append a line in one write, so that hooks need no lock. A full file keeps its first line and later half."""
     os.makedirs(state.GIVEN.path_in(home), 0o700, exist_ok=True)
     path = _file(home, chat)
-    line = json.dumps({name: value for name, value in vars(occasion).items() if value})
+    line = json.dumps({name: value for name, value in vars(delivery).items() if value})
     with open(path, "ab", opener=_owner_only) as file:
         file.write(b"\n" + line.encode())  # the leading newline ends any line that was cut short
         size = file.tell()

@@ -62,7 +62,7 @@ def history(store: Store, indexes: Indexes, chat: str) -> dict[str, Any]:
     The record has ids alone, so each text is today's, and is empty for what has been undone since.
     """
     home = str(store.home.path)
-    exact = chat and given.occasions(home, chat)
+    exact = chat and given.deliveries(home, chat)
     found = [chat] if exact else [name for name in given.chats(home) if chat and name.startswith(chat)]
     if not found:
         raise GitmemError(
@@ -71,11 +71,11 @@ def history(store: Store, indexes: Indexes, chat: str) -> dict[str, Any]:
     if len(found) > 1:
         raise GitmemError(f"{chat!r} is ambiguous: {', '.join(found[:4])}. Give more of the id.")
     shown = []
-    for occasion in given.occasions(home, found[0]):
-        branches = [branch for branch in occasion.heads if branch != layout.GLOBAL]
-        lists = {"rules": occasion.rules, "recalled": occasion.recalled}
+    for delivery in given.deliveries(home, found[0]):
+        branches = [branch for branch in delivery.heads if branch != layout.GLOBAL]
+        lists = {"rules": delivery.rules, "recalled": delivery.recalled}
         named = {key: [_described(indexes, branches, name) for name in names] for key, names in lists.items()}
-        shown.append(vars(occasion) | named)
+        shown.append(vars(delivery) | named)
     return {"chat": found[0], "occasions": shown}
 
 

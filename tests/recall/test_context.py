@@ -27,10 +27,10 @@ def test_a_past_chat_is_shown_with_its_commit_and_recorded_without_words(agent, 
     editor = machine.chat(shop)
     context = agent.ask(PHONES, editor)
     machine.ok("forget", rule)
-    (occasion,) = machine.json("context", "--chat", editor.chat[:8])["occasions"]
-    assert head in occasion["heads"].values() and occasion["characters"] == len(context)
-    assert {"id": rule, "kind": "", "text": ""} in occasion["rules"]
-    assert all(item["id"][:8] in context and item["text"] for item in occasion["recalled"])
+    (delivery,) = machine.json("context", "--chat", editor.chat[:8])["occasions"]
+    assert head in delivery["heads"].values() and delivery["characters"] == len(context)
+    assert {"id": rule, "kind": "", "text": ""} in delivery["rules"]
+    assert all(item["id"][:8] in context and item["text"] for item in delivery["recalled"])
     assert head[:12] in machine.ok("context", "--chat", editor.chat)
     (record,) = (machine.home.state / "given").iterdir()
     assert "ital" not in record.read_text().lower()
@@ -40,17 +40,17 @@ def test_a_past_chat_is_shown_with_its_commit_and_recorded_without_words(agent, 
 def test_records_are_bounded(tmp_path, monkeypatch):
     home = str(tmp_path)
     for number in range(2000):
-        occasion = given.Occasion()
-        occasion.recalled = [f"{number:012}"]
-        given.record(home, "../odd id", occasion)
-    kept = given.occasions(home, "../odd id")
+        delivery = given.Delivery()
+        delivery.recalled = [f"{number:012}"]
+        given.record(home, "../odd id", delivery)
+    kept = given.deliveries(home, "../odd id")
     assert [int(kept[at].recalled[0]) for at in (0, -1)] == [0, 1999]
     (file,) = tmp_path.rglob("*.jsonl")
     assert file.stat().st_size <= given.MOST_BYTES and file.parent.name == "given"
-    assert len(given.occasions(home, given.chats(home)[0])) == len(kept)
+    assert len(given.deliveries(home, given.chats(home)[0])) == len(kept)
     os.utime(file, (0, 0))
     for chat in "abc":
-        given.record(home, chat, given.Occasion())
+        given.record(home, chat, given.Delivery())
     given.prune(home)
     assert given.chats(home) == ["a", "b", "c"]
     monkeypatch.setattr(given, "MOST_CHATS", 2)

@@ -63,13 +63,13 @@ def test_stored_text_is_text_on_every_page(served):
 
 
 def test_a_chat_shows_its_work_what_it_taught_and_what_it_was_given(served, cart_chat):
-    occasion = given.Occasion()
-    occasion.heads, occasion.rules = (
+    delivery = given.Delivery()
+    delivery.heads, delivery.rules = (
         {served.rig.project.branch: ""},
         [served.remember("Prices are in cents.")],
     )
-    occasion.file_characters = 4000
-    given.record(str(served.rig.home.path), "cart-chat", occasion)
+    delivery.file_characters = 4000
+    given.record(str(served.rig.home.path), "cart-chat", delivery)
     timeline, aside = served.html("chat", id="cart").split("What it was given")
     assert all(
         part in timeline for part in ("pnpm test", "exit 1", "src/cart.ts", "ledger_query", "tests passed")
