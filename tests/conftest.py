@@ -6,23 +6,20 @@
 import os
 import shutil
 import tempfile
+from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
 
+from tests import effort
 from tests.fork_server import SERVER
 from tests.in_process import Rig
 from tests.machines import UserMachine
-
-settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
-settings.load_profile("seeded")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "fresh_processes: starts Python anew for each command and worker")
     config.addinivalue_line("markers", "slow: left out of the quick run, and run by .ci/run")
+    effort.load_profile(is_quick="not slow" in config.option.markexpr)
     if "TMPDIR" not in os.environ and _is_roomy_memory_disk("/dev/shm"):  # it spares the waits for fsync
         os.environ["TMPDIR"] = tempfile.tempdir = "/dev/shm"
 
@@ -51,7 +48,10 @@ def forked_commands(request, monkeypatch):
 @pytest.fixture(autouse=True)
 def temporary_home(tmp_path_factory, monkeypatch):
     """Gives the test process an empty home folder, and none of the user's settings for git or an editor."""
-    home = tmp_path_factory.mktemp("home")
+    # Not pytest's mktemp, which lists the thousands of earlier folders to number the next.
+    homes = tmp_path_factory.getbasetemp() / "homes"
+    homes.mkdir(exist_ok=True)
+    home = Path(tempfile.mkdtemp(prefix="home", dir=homes))
     for name in [
         name
         for name in os.environ

@@ -4,12 +4,13 @@ import json
 import time
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.model import Note, Step, Turn
 from gitmem.store import records
 from gitmem.store.store import Draft
+from tests.effort import examples
 from tests.machines import made_up, objects, write_transcript
 
 TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
@@ -104,7 +105,7 @@ def test_two_machines_change_one_long_chat(pair):
     one.ok("verify")
 
 
-@settings(max_examples=20)
+@examples(20)
 @given(st.lists(st.integers(1, 20_000), max_size=12), st.integers(0, 12), st.integers(1, 20_000))
 def test_a_note_reads_back_whole_whatever_part_of_it_was_rewritten(rig, sizes, latest, added):
     def turn(at, size):

@@ -3,10 +3,11 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.capture import oversize, set_aside, spool
+from tests.effort import examples
 from tests.machines import made_up
 
 TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
@@ -45,7 +46,7 @@ def test_what_was_left_out_still_keeps_things_secret(rig):
     assert b"merger" not in stored and value.encode() not in stored
 
 
-@settings(max_examples=15)
+@examples(15)
 @given(st.text('ab "\\n\n✅', min_size=1, max_size=12), st.booleans(), st.integers(0, 1))
 def test_a_cut_leaves_json_and_whole_lines(piece, ascii_only, depth):
     text = (piece + "\n") * (500_000 // len(piece.encode() + b"\n"))

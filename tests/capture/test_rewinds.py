@@ -1,18 +1,19 @@
 """Only positive evidence that the user went back withdraws a turn."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.editors.events import Activity, Transcript
 from gitmem.model import Step, stamp
 from gitmem.transfer.chats.run import import_transcript
+from tests.effort import examples
 from tests.machines import write_transcript
 
 TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
 
 
-@settings(max_examples=18)
+@examples(18)
 @given(st.integers(0, 5), st.sampled_from(["cut", "lost", "garbled"]), st.booleans())
 def test_no_damaged_or_missing_line_withdraws_a_turn(rig, line, damage, same_replies):
     editor, said = rig.chat(), []

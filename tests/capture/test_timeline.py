@@ -3,11 +3,12 @@
 import shutil
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.capture.steps import add_from_transcript
 from gitmem.model import Step
+from tests.effort import examples
 from tests.machines import DATA, write_transcript
 
 TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
@@ -66,7 +67,7 @@ def test_tool_events_without_a_prompt_join_their_turn_later(rig):
     assert (turn.prompt, shape(turn)[0]) == (PNPM, ("run", "pnpm test", "ok"))
 
 
-@settings(max_examples=12)
+@examples(12)
 @given(st.data())
 def test_repeats_and_batching_change_nothing(rig, data):
     editor = rig.chat()

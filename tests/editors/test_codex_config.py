@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.editors.codex import install as codex
@@ -13,6 +13,7 @@ from gitmem.editors.cursor import install as cursor
 from gitmem.editors.launch import server_entry
 from gitmem.editors.settings import jsonc_edits, toml_edits
 from gitmem.errors import GitmemError
+from tests.effort import examples
 
 STORE, MOVED = Path('/data/it\'s "mine" 🙂'), Path("/data/moved")
 ARGS = 'args = ["-E", "-P", "-m", "gitmem", "mcp"]'
@@ -74,7 +75,7 @@ def read(file):
     return server, values, re.findall(r"# note[^\r\n]*", text)
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(text=configs(THEIRS))
 def test_installing_adds_only_the_server_and_uninstalling_restores_every_byte(file, text):
     file.write_bytes(text.encode())
@@ -88,7 +89,7 @@ def test_installing_adds_only_the_server_and_uninstalling_restores_every_byte(fi
     assert file.read_bytes() == text.encode()
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(text=configs(OURS))
 def test_an_entry_that_the_user_rewrote_is_updated_and_removed(file, text):
     file.write_bytes(text.encode())

@@ -85,6 +85,7 @@ def hatchling_takes(root, workspace):
     return workspace / RULES_PATH in map(Path, taken)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "opened"),
     [
@@ -105,6 +106,7 @@ def test_the_whole_file_stays_out_of_the_package(project, files, opened):
     assert MEMORY not in published(root)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "opened"),
     [
@@ -128,6 +130,7 @@ def test_a_file_that_ships_holds_no_memory_until_the_advice_is_followed(project,
     assert MEMORY not in published(root)
 
 
+@pytest.mark.slow
 def test_setuptools_keeps_what_its_last_build_listed(project):
     root = project(python(SETUPTOOLS) | {"MANIFEST.in": "global-include *.mdc\n"})
     assert not is_whole(root)
@@ -175,6 +178,7 @@ def test_the_judgement_is_hatchlings_own(tmp_path, settings, gitignore, opened):
         assert is_whole(root / opened) and not hatchling_takes(root, root / opened)
 
 
+@pytest.mark.slow
 def test_a_package_in_a_monorepo(project):
     root = project(
         {f"api/{name}": text for name, text in python(HATCHLING).items()} | {".gitignore": "dist\n"}

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.fork_server import SERVER
 from tests.mcp_client import connected
 
 CENTS = "Money is stored as integer cents."
@@ -23,7 +24,13 @@ def roots(*uris):
 def searching(machine, modern, **variables):
     """Gives a function that searches, and answers the question for roots as it is told to."""
     server = subprocess.Popen(
-        [sys.executable, "-P", "-m", "gitmem", "mcp"],
+        [
+            SERVER.python() if SERVER.serves(machine.environment) else sys.executable,
+            "-P",
+            "-m",
+            "gitmem",
+            "mcp",
+        ],
         cwd=machine.folder,
         env=machine.environment | variables,
         stdin=subprocess.PIPE,

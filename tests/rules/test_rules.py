@@ -1,12 +1,13 @@
 import re
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.config import Config
 from gitmem.memory import edits
 from gitmem.model import KINDS, Memory, Source
 from gitmem.rules import render as rules
+from tests.effort import examples
 
 
 def store(rig, *memories):
@@ -21,13 +22,17 @@ def render(rig, **config):
     return rules.render(rig.store.catalog, rig.project, Config(**config))
 
 
-@settings(max_examples=30)
-@given(st.integers(100, 3000))
-def test_it_fits_the_budget_and_counts_what_it_left_out(rig, budget):
+def test_it_fits_the_budget_and_counts_what_it_left_out(rig):
     store(rig, *((KINDS[n % 4], f"Item {n} " + "word " * (n % 17), "2026-01-01", {}) for n in range(200)))
-    text = render(rig, context_budget=budget).text
-    assert budget * 4 - 250 < len(text) <= budget * 4
-    assert text.count("- Item") + int(re.search(r"(\d+) more item", text)[1]) == 200
+
+    @examples(30)
+    @given(st.integers(100, 3000))
+    def fits(budget):
+        text = render(rig, context_budget=budget).text
+        assert budget * 4 - 250 < len(text) <= budget * 4
+        assert text.count("- Item") + int(re.search(r"(\d+) more item", text)[1]) == 200
+
+    fits()
 
 
 def test_rank_is_by_pin_confidence_evidence_and_age(rig):

@@ -3,12 +3,13 @@
 from datetime import date
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.model import Step
 from gitmem.search import matching, ranking
 from gitmem.search.snippets import snippet
+from tests.effort import examples
 
 TEXTS = {
     "queue": "We moved the job queue to Postgres because Redis lost jobs on restart.",
@@ -100,7 +101,7 @@ def test_no_query_is_an_error(varied):
         "redis",
     ]
 
-    @settings(max_examples=150)
+    @examples(150)
     @given(st.lists(st.sampled_from(pieces) | st.text(max_size=6), max_size=8).map("".join))
     def answers(query):
         for hit in varied.hits(query, file=query[:2] if len(query) > 20 else ""):

@@ -8,6 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 from benchmarks.screenshot import OFFLINE
 from gitmem.model import Memory, Source
 
+pytestmark = pytest.mark.slow
+
 PATIENCE = 30_000
 expect.set_options(timeout=PATIENCE)
 

@@ -1,15 +1,16 @@
 from itertools import combinations
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem.graph.view import Graph, GraphLink, GraphNode
 from gitmem.viewer import charts, graph_layout, markup
+from tests.effort import examples
 
 NAMES = st.sampled_from("abcdefghijklmn")
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(
     st.lists(st.tuples(NAMES, NAMES).filter(lambda ends: ends[0] != ends[1]), unique=True), st.none() | NAMES
 )
