@@ -74,6 +74,7 @@ class Transcript:
     is_append_only: bool = False
     is_incomplete: bool = False  # it follows on from rows that are lost, or that were not read
     forked_from: str = ""  # the chat whose turns this one begins with, if the file says
+    has_copied_turns: bool = False  # it is a fork, though the file may not say of which chat
     folder_name: str = ""  # what the file's place says of the workspace: see `folder_names`
     # The prompts that it gave to subagents, where the editor stores a subagent's chat without marking it as one.
     delegated: list[str] = field(default_factory=list)

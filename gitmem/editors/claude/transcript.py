@@ -119,6 +119,8 @@ class _TranscriptReader:
         """Adds a row in the user's role, which may be a prompt, a notice or an interruption."""
         author, said = _author_of(row), time_in(text_in(row, "timestamp"))
         prompt_id = text_in(row, "turnPromptId", "promptId")  # a fork overwrites the second
+        if not self._turns:
+            self.transcript.has_copied_turns = text_in(row, "promptId") not in ("", prompt_id)
         prompt = notices.typed_part(text) if _is_typed(row) else notices.request_in(text)
         # Text that Claude Code adds to a turn is marked as meta, but so is a scheduled prompt.
         begins_turn = not row.get("isMeta") or "turnOrigin" in row or "scheduledTaskId" in row

@@ -45,6 +45,10 @@ class PastChat:
         return min(account.started for _, account in self.accounts)
 
     @property
+    def is_fork(self) -> bool:
+        return any(account.is_fork for _, account in self.accounts)
+
+    @property
     def updated(self) -> str:
         return max(account.updated for _, account in self.accounts)
 
@@ -70,7 +74,8 @@ class Plan:
         recent = [chat for chat in self.chats if chat.updated >= since and days != 0]
         latest = sorted(recent, key=lambda chat: chat.updated, reverse=True)[:limit]
         self.left += len(self.chats) - len(latest)
-        self.chats = sorted(latest, key=lambda chat: (chat.started, chat.id))
+        # A fork starts at the same time as its original, which must come first to keep the turns that they share.
+        self.chats = sorted(latest, key=lambda chat: (chat.started, chat.is_fork, chat.id))
 
     def by_project(self) -> list[tuple[Project, list[PastChat]]]:
         """Groups the chats by project, the project with the most chats first."""

@@ -47,6 +47,7 @@ class Account:
     folder: str = ""
     folder_name: str = ""  # see `editors.folder_names`
     is_subagent: bool = False
+    is_fork: bool = False
     opening: str = ""  # digest of its first prompt
     delegated: list[str] = field(default_factory=list)  # digests of the prompts that it gave to subagents
 
@@ -115,6 +116,7 @@ def accounts_in(file: Path) -> tuple[list[Account], list[str]]:
         folder=transcript.folder,
         folder_name=transcript.folder_name,
         is_subagent=transcript.is_subagent,
+        is_fork=bool(transcript.forked_from or transcript.has_copied_turns),
         opening=_prompt_digest(transcript.turns[0].prompt),
         delegated=list(map(_prompt_digest, transcript.delegated)),
     )

@@ -288,3 +288,20 @@ def test_a_markdown_chat_is_a_chat_and_other_markdown_is_memory(rig, started, mo
     figures = json.loads(capsys.readouterr().out)
     assert rig.texts() == [TABS, PNPM] and (figures["read"], len(figures["others"])) == (1, 1)
     assert figures["skipped"] == [f"{noise}: it holds no chat and no memory"]
+
+
+@pytest.mark.parametrize(("original", "fork"), [("aaa", "bbb"), ("bbb", "aaa")])
+def test_an_original_keeps_the_turns_that_its_fork_copied(rig, backfill, original, fork):
+    def write(chat, prompt_id, *prompts):
+        rows = []
+        for at, prompt in enumerate(prompts):
+            row = {"sessionId": chat, "cwd": str(rig.cwd), "timestamp": f"2026-01-01T09:0{at}:00Z"}
+            ids = {"turnPromptId": f"p{at}", "promptId": prompt_id}
+            rows.append(row | ids | {"type": "user", "message": {"content": prompt}})
+            rows.append(row | {"type": "assistant", "message": {"content": "Done."}})
+        (rig.folder / f"{chat}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return rig.folder / f"{chat}.jsonl"
+
+    backfill(write(original, "p0", TABS), write(fork, "p1", TABS, PNPM))
+    note = rig.store.catalog.note(rig.project.branch, original)
+    assert [turn.prompt for turn in note.visible_turns] == [TABS] and rig.texts() == [TABS, PNPM]
