@@ -131,22 +131,25 @@ def talk_to_remote(
     repository: Path, args: Sequence[str], environment: Mapping[str, str], timeout: float, may_prompt: bool
 ) -> Finished | None:
     """Run a fetch, push or the like. Return None if git printed nothing for `timeout` seconds and was stopped."""
-    try:
-        from git import Git
-    except ImportError:  # GitPython looks for git as it loads
-        raise GitmemError(_NOT_INSTALLED) from None
+    _defer_git_python()
+    from git.cmd import Git
+    from git.exc import GitCommandNotFound
+
     settings = [part for setting in _REMOTE_SETTINGS for part in ("-c", setting)]
     command = ["git", f"--git-dir={repository}", *settings, *args]
     environment = {**({} if may_prompt else _NO_PROMPTS), **environment}
     # GitPython can only add to our environment. There is something to remove if we run inside a git hook, say.
     if dropped := [name for name in inherited_variables() if name not in environment]:
         command = [sys.executable, "-IS", "-c", _UNSET_AND_RUN, "=".join(dropped), *command]
-    process = Git(repository).execute(
-        command,
-        as_process=True,
-        env=environment,
-        start_new_session=not may_prompt and sys.platform != "win32",  # leaves ssh no terminal to ask on
-    )
+    try:
+        process = Git(repository).execute(
+            command,
+            as_process=True,
+            env=environment,
+            start_new_session=not may_prompt and sys.platform != "win32",  # leaves ssh no terminal to ask on
+        )
+    except GitCommandNotFound:
+        raise GitmemError(_NOT_INSTALLED) from None
     output, errors = bytearray(), bytearray()
     try:
         with ending_with_us(process.pid):
@@ -167,6 +170,26 @@ def talk_to_remote(
     for reader in readers:
         reader.join(1)  # a shared ssh connection may keep the pipe open
     return Finished(process.returncode == 0, output.decode(errors="replace"), errors.decode(errors="replace"))
+
+
+def _defer_git_python() -> None:
+    """Let GitPython's `git.cmd` be imported without the rest of the package, which loads on first use instead.
+
+    The rest is an object model that we do not use. Loading it runs git twice, and costs more than a fetch and a
+    push together, after every turn.
+    """
+    from importlib.util import find_spec, module_from_spec
+
+    if "git" in sys.modules or not (spec := find_spec("git")) or not (loader := spec.loader):
+        return
+    package = sys.modules["git"] = module_from_spec(spec)
+
+    def load_the_rest(name: str) -> object:
+        del vars(package)["__getattr__"]
+        loader.exec_module(package)
+        return getattr(package, name)
+
+    vars(package)["__getattr__"] = load_the_rest  # see PEP 562
 
 
 def _collect(stream: IO[bytes], into: bytearray) -> threading.Thread:

@@ -67,7 +67,8 @@ class Checkout:
             folder, Path(seen["top"]), Path(seen["git"]), clone_id=seen[sighting.CLONE_ID_KEY], is_gone=True
         )
         try:
-            if is_same and now.doubt:
+            # The usual case is that nothing has changed, and then git need not be asked again.
+            if is_same and (now.doubt or sighting.sight(seen["folder"]) == seen):
                 return now
             if "config" not in seen:
                 raise Failed("it was not readable when the turn began, and is gone now")
