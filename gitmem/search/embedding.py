@@ -35,8 +35,11 @@ class Tokenizer:
     """
 
     def __init__(self, file: Path) -> None:
-        self._ids: dict[str, int] = json.loads(file.read_bytes())["model"]["vocab"]
-        self._encode_chunk = lru_cache(maxsize=20_000)(self._merge)
+        # Only the vocabulary is parsed. The list of merges after it is larger, and follows from the ids.
+        data = file.read_bytes()
+        vocabulary = data[data.index(b"{", data.index(b'"vocab":')) : data.rindex(b'"merges":')]
+        self._ids: dict[str, int] = json.loads(vocabulary.rstrip(b", \r\n"))
+        self._encode_chunk = lru_cache(maxsize=5000)(self._merge)
 
     def encode(self, text: str) -> list[int]:
         chunks = _CHUNK.findall(_SPACE + text.replace(" ", _SPACE)) if text else []
@@ -119,7 +122,7 @@ def model() -> Model:
 def _load(folder: Path) -> Model:
     try:
         return Model(folder)
-    except (ValueError, KeyError):
+    except ValueError:
         raise GitmemError(damaged(folder)) from None
 
 

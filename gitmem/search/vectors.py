@@ -10,7 +10,7 @@ from gitmem.index.index import Index, Progress
 from gitmem.search.embedding_files import has_model
 from gitmem.word_lists import STOP_WORDS
 
-BATCH = 500
+BATCH = 200  # items; larger batches are hardly faster, and raise the MCP server's memory
 _WORD = re.compile("[A-Za-z][a-z]{2,}")
 _LAST_EMBEDDED = "SELECT coalesce(max(number), 0) FROM vectors"  # items are embedded in order
 
