@@ -83,13 +83,16 @@ def install_packages(environment: Path, *arguments: str | Path) -> None:
 
 
 def install_gitmem(environment: Path) -> None:
-    """Compiles only the modules that gitmem loads. Bytecode for all the rest would take another 50 MB."""
+    """Compiles only the modules that gitmem loads. Bytecode for all the rest would take another 30 MB."""
     install_packages(environment, "--no-compile", CHECKOUT)
     warm_up = (
         "import compileall, gitmem; compileall.compile_dir(gitmem.__path__[0], quiet=2); "
         "import gitmem.cli.main, gitmem.mcp.server, gitmem.search.ranking"
     )
-    works(program(environment, "python"), "-I", "-c", warm_up)
+    python = program(environment, "python")
+    works(python, "-I", "-c", warm_up)
+    # Python 3.11 adds setuptools, which is not needed and slows each start of the worker.
+    works(python, "-I", "-m", "pip", "uninstall", "--yes", "setuptools")
 
 
 def is_ours(link: Path, command: Path) -> bool:

@@ -58,8 +58,9 @@ def main(chats: Path) -> None:
             machine.environment[FOLDER_VARIABLE] = str(Path(scratch, "no model"))
             machine.gitmem("import", *sorted(chats.glob("*.jsonl")), "--project", project).check_returncode()
             wait_for_workers(machine)
-            # The first server with the model has to embed every item, which is its worst case.
-            for label, folder in (("no model", "no model"), ("embedding all", model), ("embedded", model)):
+            # The first server also compiles modules, and the second embeds every item, which is the worst case.
+            runs = {"no model": "no model", "embedding every item": model, "usually": model}
+            for label, folder in runs.items():
                 variables = machine.environment | {FOLDER_VARIABLE: str(Path(scratch, folder))}
                 used = anyio.run(server_megabytes, program(environment, "python"), variables, project)
                 print(f"MCP server after a search, {label}: {used:.0f} MB")
