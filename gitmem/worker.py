@@ -32,7 +32,7 @@ from gitmem.errors import GitmemError
 from gitmem.home import Busy, Home
 
 if TYPE_CHECKING:
-    from gitmem.app.core import Core
+    from gitmem.app.core import App
 
 SECONDS_BETWEEN_SYNCS = 3
 STUCK_SECONDS = 55  # a little longer than any wait for a lock
@@ -58,26 +58,25 @@ class _StoreDeleted(Exception):
 
 def _catch_up(home: Home) -> bool:
     """Commits the spool, and updates the rules and indexes. Returns False if the events could not be committed."""
-    core = None
+    app = None
     with ExitStack() as until_done:
         with _queued_lock(home, "store"), _ending_if_stuck(home):
             _load(home)
-            until_done.enter_context(
-                _clearing(home, state.WORKING)
-            )  # it stands until the indexes are current
+            # The marker outlasts the lock: it stands until the indexes are current too.
+            until_done.enter_context(_clearing(home, state.WORKING))
             with _reporting(home, "capture"):
-                core = _distill(home)
-            if core:
+                app = _distill(home)
+            if app:
                 with _reporting(home, "worker", clear=True):
-                    core.write_rules()
-        if core:  # without the lock, so that one project's rules file never waits for another's index
+                    app.write_rules()
+        if app:  # without the lock, so that one project's rules file never waits for another's index
             with _reporting(home, "purge", clear=True):
-                if core.finish_purge():
-                    core.write_rules()
+                if app.finish_purge():
+                    app.write_rules()
             with _reporting(home, "index"):
-                core.update_indexes()
-                core.update_knowledge()
-    return core is not None
+                app.update_indexes()
+                app.update_knowledge()
+    return app is not None
 
 
 def _load(home: Home) -> None:
@@ -103,10 +102,10 @@ def _met_damage(home: Home) -> bool:
     return (home.repository / SUSPECT).exists()
 
 
-def _distill(home: Home) -> "Core":
+def _distill(home: Home) -> "App":
     """Opens the store, mending or making it if need be, and commits the turns that are over."""
     from gitmem import health
-    from gitmem.app.core import Core
+    from gitmem.app.core import App
     from gitmem.distill import queue
     from gitmem.repair.recover import recover
     from gitmem.store.store import Store
@@ -119,17 +118,17 @@ def _distill(home: Home) -> "Core":
         )
     state.CAUGHT_UP.touch(home)
     recover(home)
-    core = Core(Store.create(home))
-    core.store.repo.check_heads()
-    health.log.setLevel(core.store.config.log_level.upper())
-    if core.store.config.remotes:
+    app = App(Store.create(home))
+    app.store.repo.check_heads()
+    health.log.setLevel(app.store.config.log_level.upper())
+    if app.store.config.remotes:
         state.SYNCING.touch(home)
-    if not core.store.config.remote:
-        core.store.start_global_branch()
-    drain = core.drain(everything=False)
+    if not app.store.config.remote:
+        app.store.start_global_branch()
+    drain = app.drain(everything=False)
     queue.end(home, drain.ended)
     health.log.info("Made %d commits", sum(bool(result.commit) for result in drain.distilled))
-    return core
+    return app
 
 
 def _sync(home: Home) -> None:
@@ -165,11 +164,11 @@ def _keep_up(home: Home) -> None:
         keep_up(_open(home))
 
 
-def _open(home: Home) -> "Core":
-    from gitmem.app.core import Core
+def _open(home: Home) -> "App":
+    from gitmem.app.core import App
     from gitmem.store.store import Store
 
-    return Core(Store(home))
+    return App(Store(home))
 
 
 @contextmanager
