@@ -5,13 +5,15 @@ import re
 import unicodedata
 from itertools import pairwise
 
-_TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))")
-_UNPRINTABLE = re.compile(
+from gitmem.patterns import pattern
+
+_TERMINAL_CODES = pattern(r"\x1b(?:\[[0-?]{0,40}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))")
+_UNPRINTABLE = pattern(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )
-_LINE_BREAK = re.compile("\r\n?|[\u2028\u2029]")
+_LINE_BREAK = pattern("\r\n?|[\u2028\u2029]")
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
-_WORD = re.compile(f"([{_UNSPACED}]+)|([^\\W_{_UNSPACED}]+)")
+_WORD = pattern(f"([{_UNSPACED}]+)|([^\\W_{_UNSPACED}]+)")
 
 
 def decode(data: bytes, errors: str = "replace") -> str:
