@@ -63,7 +63,7 @@ def act(rig, rng, step):
         rig.core.sync()
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 def test_following_equals_rebuilding(tmp_path, remote, seed):
     rng, rigs = random.Random(seed), [Rig(tmp_path / name) for name in ("one", "other")]
     for rig in rigs:

@@ -73,6 +73,7 @@ class Member(Rig):
         with (
             patch("gitmem.model.datetime", SimpleNamespace(now=lambda _: now())),
             patch("tests.in_process.time", clock),
+            patch("gitmem.demo.editor.uuid", SimpleNamespace(uuid4=lambda: now().isoformat())),
             patch("pygit2.Signature", lambda *who: signature(*who[:2], int(now().timestamp()), 0)),
         ):
             yield

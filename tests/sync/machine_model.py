@@ -3,8 +3,8 @@
 The model knows nothing of merging. It watches what each operation does on its own machine, and demands that
 syncing neither takes away what nobody removed nor brings back what somebody did. Subclass it to add a rule.
 
-Each seed gives one run, which is the same every time. CONVERGENCE_RUNS=500 tries more seeds. Hypothesis does not
-draw the runs: a third of its first examples repeat a single rule, and a run costs too much to waste.
+Each seed gives one sequence of steps, and CONVERGENCE_RUNS=500 tries more seeds. Hypothesis does not draw
+the steps: a third of its first examples repeat a single rule, and a run costs too much to waste.
 """
 
 import os
@@ -76,6 +76,10 @@ class Machines:
         self.turns = set()
         self.movers = defaultdict(set)  # by passage
         self.outlived_reset = set()  # passages of global memories, in turns that a reset hid
+        self.reset_turns = set()
+        self.moved_from_turn = defaultdict(
+            set
+        )  # wordings, by a turn that their mover did not know to be reset
         self.count = 0
 
     def run(self, seed):
@@ -130,6 +134,11 @@ class Machines:
             for chat in member.catalog.chats(branch):
                 self.turns |= {(chat.chat, turn.key) for turn in member.catalog.note(branch, chat.chat).turns}
 
+    def hidden_turns(self, member):
+        branch = member.project.branch
+        notes = [member.catalog.note(branch, chat.chat) for chat in member.catalog.chats(branch)]
+        return {turn.key for note in notes for turn in note.turns if turn.hidden}
+
     def pick(self, member, choice, status=None):
         held = [entry for entry in member.everything() if entry.holds and entry.kind != "next"]
         return chosen(sorted((e for e in held if status in (None, e.status)), key=lambda e: e.id), choice)
@@ -183,6 +192,9 @@ class Machines:
             if entry := self.pick(member, choice):
                 for passage in self.written.get(entry.text, ()):
                     self.movers[passage].add(machine)
+                for source in member.catalog.memory(entry.branch, entry.id).sources:
+                    if source.turn not in self.hidden_turns(member):
+                        self.moved_from_turn[source.turn].add(entry.text)
                 member.do(edits.move, entry, scope and member.named(scope))
 
     @rule(machine=machines, choice=choices, how=one_of("pin", "keep"))
@@ -238,6 +250,7 @@ class Machines:
     def reset(self, machine):
         with self.on(machine) as member:
             member.do(revert.reset, member.project)
+            self.reset_turns |= self.hidden_turns(member)
             for entry, cited, _ in self.view(member):
                 self.outlived_reset |= cited if entry.scope == "global" and entry.chat else set()
 
@@ -295,6 +308,8 @@ class Machines:
         held = [row for row in self.view(member) if row[0].holds]
         # What is moved into a project while another machine resets it ends as if the move had come first.
         self.removed |= self.outlived_reset & self.movers.keys()
+        # A move that crosses a reset counts as having come first. See the table in docs/format.md.
+        self.removed.update(*(self.moved_from_turn[turn] for turn in self.reset_turns))
         for text, cited in self.written.items():
             assert text in standing or self.removed & {text, *cited}, f"lost: {text}"
         # What two machines moved may be in two scopes, and each copy is then a memory of its own.

@@ -78,6 +78,7 @@ def test_over_http_with_a_credential_helper(fleet, person, monkeypatch):
         assert new in stored.read_text()
 
 
+@pytest.mark.slow
 def test_over_ssh(fleet, person, monkeypatch):
     asked, answer = person
     with serving_ssh(fleet.remote, fleet.folder / "ssh") as server:
