@@ -6,6 +6,7 @@ through `memory_search`. hit@k is the share whose first k distinct chats include
 
 import argparse
 import json
+import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from benchmarks.filling import mcp_search
 from gitmem.app.core import Core
 from gitmem.demo.machine import Machine
 from gitmem.index.query import Query
+from gitmem.search.embedding_files import FOLDER_VARIABLE
 from gitmem.search.find import search
 from gitmem.store.store import Store
 
@@ -78,10 +80,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("conversations", type=Path)
     parser.add_argument("--in-process", action="store_true", help="without the MCP server, for tuning")
+    parser.add_argument("--words-alone", action="store_true", help="without the embedding model")
     arguments = parser.parse_args()
     samples = json.loads(arguments.conversations.read_bytes())
     with tempfile.TemporaryDirectory(prefix="gitmem-bench-", ignore_cleanup_errors=True) as scratch:
         machine = Machine(Path(scratch))
+        if arguments.words_alone:
+            os.environ[FOLDER_VARIABLE] = machine.environment[FOLDER_VARIABLE] = str(
+                machine.folder / "no model"
+            )
         machine.gitmem("init").check_returncode()
         projects = [import_conversation(machine, sample) for sample in samples]
         with (in_process if arguments.in_process else through_mcp)(machine) as ask:

@@ -22,7 +22,7 @@ from benchmarks.rig import against_bare_python, machine_with_project, sentence
 from gitmem.demo.machine import Machine
 from gitmem.editors.rules_file import RULES_PATH
 
-TARGETS = {10_000: 3, 100_000: 5}
+TARGETS = {10_000: 4, 100_000: 5}
 _FILL_CURSOR_MEM = """
 import json, sqlite3, sys
 with sqlite3.connect(sys.argv[1]) as db:

@@ -61,14 +61,17 @@ class Bm25:
 
     def __init__(self, db: Connection, *tables: str) -> None:
         self._db = db
-        self._tables = tables
-        totals = [row[1:] for row in db.execute("SELECT name, items, length FROM totals") if row[0] in tables]
-        self.size: int = sum(items for items, _ in totals)
-        self._average_length = max(sum(length for _, length in totals), 1) / max(self.size, 1)
+        totals = [row for row in db.execute("SELECT name, items, length FROM totals") if row[0] in tables]
+        self._tables = [name for name, items, _ in totals if items]
+        self.size: int = sum(items for _, items, _ in totals)
+        self._average_length = max(sum(length for _, _, length in totals), 1) / max(self.size, 1)
 
-    def postings(self, term: str, most: int = -1) -> Postings:
-        """Look up a term, or a phrase of terms with spaces between, reading at most `most` occurrences."""
-        parts = [self._postings_in(table, term, most) for table in self._tables]
+    def postings(self, term: str, most: int = -1, repeats: bool = True) -> Postings:
+        """Look up a term, or a phrase of terms with spaces between, reading at most `most` occurrences.
+
+        Without `repeats`, and for a phrase, each item is listed once, which is several times as quick.
+        """
+        parts = [self._postings_in(table, term, most, repeats and " " not in term) for table in self._tables]
         is_complete = all(part.is_complete for part in parts)
         listed = ",".join(part.listed for part in parts if part.listed and is_complete)
         return Postings(term, sum(part.frequency for part in parts), listed, is_complete)
@@ -90,17 +93,20 @@ class Bm25:
                 scores[number] += weight * saturation(counts[postings][number], lengths[number])
         return _best_first(scores)
 
-    def _postings_in(self, table: str, term: str, most: int) -> Postings:
-        if " " in term:
-            source, values = f"SELECT rowid AS doc FROM {table}(?)", [f'"{term}"']
-        elif len(term) == 1 and is_unspaced(term):  # a lone character is found in the pairs that it begins
-            source, values = f"SELECT doc FROM {table}_at WHERE term BETWEEN ? AND ?", [term, term + "\uffff"]
+    def _postings_in(self, table: str, term: str, most: int, repeats: bool) -> Postings:
+        is_prefix = len(term) == 1 and is_unspaced(
+            term
+        )  # a lone character is found in the pairs that it begins
+        if repeats and not is_prefix:
+            source, value, count = f"SELECT doc FROM {table}_at WHERE term = ?", term, "count(DISTINCT doc)"
         else:
-            source, values = f"SELECT doc FROM {table}_at WHERE term = ?", [term]
-        statement = (
-            f"SELECT count(*), count(DISTINCT doc), max(doc), group_concat(doc) FROM ({source} LIMIT ?)"
-        )
-        read, items, last, listed = self._db.execute(statement, (*values, most)).fetchone()
+            source, value, count = (
+                f"SELECT rowid AS doc FROM {table}(?)",
+                f'"{term}"' + "*" * is_prefix,
+                "count(*)",
+            )
+        statement = f"SELECT count(*), {count}, max(doc), group_concat(doc) FROM ({source} LIMIT ?)"
+        read, items, last, listed = self._db.execute(statement, (value, most)).fetchone()
         if read != most:
             return Postings(term, items, listed or "", is_complete=True)
         # Occurrences come in the order of the items, so how far the first ones reach tells how dense they are.

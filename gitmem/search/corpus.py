@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from gitmem.index.bm25 import Postings
 from gitmem.index.index import Index
 from gitmem.index.items import ITEM_KINDS
-from gitmem.search.embedding import DIMENSIONS, Packed
+from gitmem.search.embedding import DIMENSIONS, Model, Packed
 from gitmem.store import layout
 
 Rows = NDArray[np.intp]
@@ -49,9 +49,9 @@ _NOT_ACTIVE = """SELECT number, status FROM statuses CROSS JOIN items
 class Corpus:
     """The arrays of one index. `corpus["day"]` gives a column, with a value for each row."""
 
-    def __init__(self, db: sqlite3.Connection, has_vectors: bool) -> None:
+    def __init__(self, db: sqlite3.Connection, model: Model | None) -> None:
         self.db = db
-        self.has_vectors = has_vectors  # without them, search goes by words alone
+        self.model = model  # without one, search goes by words alone
         self.chats: dict[str, int] = {}  # a doc, a commit and a memory that no chat taught count as chats
         self.words: list[str] = []  # those that have a vector
         self.word_vectors: Packed = np.empty((0, DIMENSIONS), np.int8)
@@ -111,7 +111,7 @@ class Corpus:
         """Append the items that are new. Where vectors are used, an item waits until it has one."""
         last, filled = int(self["number"].max(initial=0)), len(self)
         statement = _ITEMS_AFTER.format(vector="NULL", source="items")
-        if self.has_vectors:
+        if self.model:
             statement = _ITEMS_AFTER.format(vector="vector", source="vectors JOIN items USING (number)")
             self._reserve(
                 self.db.execute("SELECT count(*) FROM vectors WHERE number > ?", (last,)).fetchone()[0]
@@ -127,7 +127,7 @@ class Corpus:
             )
             for (name, kind), values in zip(_COLUMNS.items(), (*plain, *coded), strict=True):
                 parts[name].append(np.array(values, kind))
-            if self.has_vectors:
+            if self.model:
                 self.vectors[filled : filled + len(rows)] = _as_matrix(vectors)
             filled += len(rows)
         self._columns = {name: np.concatenate(arrays) for name, arrays in parts.items()}
@@ -142,7 +142,7 @@ class Corpus:
 
     def _read_words(self) -> None:
         statement = "SELECT word, vector FROM vocabulary WHERE number > ? ORDER BY number"
-        if self.has_vectors and (rows := self.db.execute(statement, (len(self.words),)).fetchall()):
+        if self.model and (rows := self.db.execute(statement, (len(self.words),)).fetchall()):
             self.word_vectors = np.concatenate(
                 [self.word_vectors, _as_matrix([vector for _, vector in rows])]
             )
@@ -181,12 +181,12 @@ class Corpus:
 _loaded: WeakKeyDictionary[Index, Corpus] = WeakKeyDictionary()
 
 
-def corpus_of(index: Index, db: sqlite3.Connection, has_vectors: bool) -> Corpus:
+def corpus_of(index: Index, db: sqlite3.Connection, model: Model | None) -> Corpus:
     """Return an index's corpus, brought up to date."""
     corpus = _loaded.pop(index, None)
     # A new connection may be to a new file, whose numbers mean other items.
-    if corpus is None or corpus.db is not db or corpus.has_vectors != has_vectors or corpus.is_mostly_deleted:
-        corpus = Corpus(db, has_vectors)
+    if corpus is None or corpus.db is not db or corpus.model is not model or corpus.is_mostly_deleted:
+        corpus = Corpus(db, model)
     corpus.update()
     _loaded[index] = corpus
     return corpus

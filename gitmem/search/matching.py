@@ -8,17 +8,17 @@ import numpy as np
 
 from gitmem.index.bm25 import CHECKOUT_WORDS, MEMORY_WORDS, Bm25, Postings, idf, saturation
 from gitmem.search.corpus import Corpus, Rows
-from gitmem.search.embedding import Floats, cosines, model
+from gitmem.search.embedding import Floats, Model, cosines
 from gitmem.terms import is_common, stem, terms, tokens, without_stop_words
 
 MOST_WORDS = 24  # of a longer query, the rarest
 MOST_READ = 120_000  # matches; after so many, the commoner words are left out
-FREQUENT = 3000  # occurrences; such a word is read last, and makes no phrase or synonym
+FREQUENT = 3000  # items; a word in so many is read last, and makes no phrase or synonym
+MOST_COUNTED = 1000  # items; in more, the repeats of a word are not counted, and a stop word is not read
 UNSEEN_ITEMS = 8  # added to a corpus's size, so that words are worth something in a nearly empty one
 MOST_SIMILAR, LEAST_LIKENESS, SYNONYM = 6, 0.3, 0.5  # the last two are cosines
 USUAL_SALIENCE, COMMON_SALIENCE = 1.25, 1.0  # without a model
 STOP_SALIENCE = 0.25  # "not", "before" and "try" may tell two hits apart
-FREQUENT_STOP_WORD = 1000  # occurrences; such a one is not worth reading
 
 
 class Similar(NamedTuple):
@@ -59,22 +59,23 @@ def match(corpus: Corpus, text: str, literals: list[str]) -> Matches:
     sequence = tokens(text)
     words = without_stop_words([*sequence, *literals])[: 10 * MOST_WORDS]
     by_term = {" ".join(terms(word)) if word in literals else stem(word): word for word in words}
-    postings = {word: bm25.postings(term, FREQUENT) for term, word in by_term.items()}
+    postings = {word: bm25.postings(term, FREQUENT, repeats=False) for term, word in by_term.items()}
     chosen = [word for word in postings if postings[word].frequency or word not in literals]
     chosen = sorted(chosen, key=lambda word: postings[word].frequency or FREQUENT)[:MOST_WORDS]
-    likeness = _likeness(corpus, {word: postings[word] for word in chosen}) if corpus.has_vectors else {}
+    likeness = _likeness(corpus, {word: postings[word] for word in chosen})
     found: list[QueryWord] = []
     for word in chosen:
         if found and sum(len(each.rows) for each in found) + postings[word].frequency > MOST_READ:
             break
-        complete = postings[word] if postings[word].is_complete else bm25.postings(postings[word].term)
+        # Counting the repeats of a frequent word would take long, and tell little.
+        complete = bm25.postings(postings[word].term, repeats=postings[word].frequency < MOST_COUNTED)
         found.append(_weigh(corpus, complete, _salience(corpus, word)))
-        if word in likeness:
-            similar = _similar(corpus, bm25, word, likeness[word], found[-1].rows)
+        if corpus.model and word in likeness:
+            similar = _similar(corpus, corpus.model, bm25, word, likeness[word], found[-1].rows)
             found[-1].similar.extend(islice(similar, MOST_SIMILAR))
     stems = list(map(stem, sequence))
     stop_terms = [term for term in dict.fromkeys(stems) if term not in by_term][: MOST_WORDS - len(chosen)]
-    for each in (bm25.postings(term, FREQUENT_STOP_WORD) for term in stop_terms):
+    for each in (bm25.postings(term, MOST_COUNTED, repeats=False) for term in stop_terms):
         found += [_weigh(corpus, each, STOP_SALIENCE, is_stop_word=True)] if each.listed else []
     rare = {postings[word].term for word in chosen if postings[word].listed}
     absent = {each.term for each in postings.values() if not each.frequency}
@@ -92,35 +93,39 @@ def _weigh(corpus: Corpus, postings: Postings, salience: float, is_stop_word: bo
 
 
 def _salience(corpus: Corpus, word: str) -> float:
-    if corpus.has_vectors:
-        return model().salience(word)
+    if corpus.model:
+        return corpus.model.salience(word)
     return COMMON_SALIENCE if is_common(stem(word)) else USUAL_SALIENCE
 
 
 def _likeness(corpus: Corpus, words: dict[str, Postings]) -> dict[str, Floats]:
     """For each of these words that the model knows, return its cosine with every word of the corpus."""
+    if not (model := corpus.model):
+        return {}
     # A word of many model tokens that occurs nowhere is more likely made up than a synonym.
     known = [
         word
         for word, postings in words.items()
-        if model().knows(word) and (postings.frequency or len(model().tokens(word)) <= 2)
+        if model.knows(word) and (postings.frequency or len(model.tokens(word)) <= 2)
     ]
-    return dict(zip(known, cosines(corpus.word_vectors, model().embed(known)).T, strict=True))
+    return dict(zip(known, cosines(corpus.word_vectors, model.embed(known)).T, strict=True))
 
 
-def _similar(corpus: Corpus, bm25: Bm25, word: str, likeness: Floats, own: Rows) -> Iterator[Similar]:
+def _similar(
+    corpus: Corpus, model: Model, bm25: Bm25, word: str, likeness: Floats, own: Rows
+) -> Iterator[Similar]:
     """Yield the rows of the corpus's words that are close in meaning, closest first."""
     near = [(float(likeness[at]), corpus.words[at]) for at in np.flatnonzero(likeness > LEAST_LIKENESS)]
     for cosine, other in sorted(near, reverse=True):
-        if stem(other) == stem(word) or _only_spelt_alike(word, other):
+        if stem(other) == stem(word) or _only_spelt_alike(model, word, other):
             continue
-        postings = bm25.postings(stem(other), FREQUENT)
+        postings = bm25.postings(stem(other), FREQUENT, repeats=False)
         rows = corpus.occurrences(postings)[0]
         if len(rows) or not postings.is_complete:
             commoner = min(1, rarity(corpus, rows) / rarity(corpus, own))
             yield Similar(rows, (cosine - 0.2) / 0.8 * commoner, cosine >= SYNONYM)
 
 
-def _only_spelt_alike(one: str, other: str) -> bool:
+def _only_spelt_alike(model: Model, one: str, other: str) -> bool:
     """The model takes "redis" for "red" plus "is", and so finds it close to "red"."""
-    return one[:4] != other[:4] and not set(model().tokens(one)).isdisjoint(model().tokens(other))
+    return one[:4] != other[:4] and not set(model.tokens(one)).isdisjoint(model.tokens(other))

@@ -27,12 +27,12 @@ RELEVANT = 0.5  # of the best hit's matched weight; in order of date, a hit with
 
 def best(index: Index, db: sqlite3.Connection, query: Query, with_global: bool) -> list[Hit]:
     """Return the first `offset + limit` hits."""
-    has_vectors = has_model()
+    embedder = model() if has_model() else None
     vectors.fill(db, index.progress)
     update.for_search(db)
     with db:
         db.execute("BEGIN")  # one snapshot, whatever the worker commits meanwhile
-        corpus = corpus_of(index, db, has_vectors)
+        corpus = corpus_of(index, db, embedder)
         if not corpus.count:
             return []
         scoring = _score(corpus, query, _allowed(corpus, query, with_global))
@@ -75,7 +75,7 @@ def _score(corpus: Corpus, query: Query, allowed: Mask) -> Scoring:
         text=named.rest,
         periods=named.periods,
         matches=match(corpus, named.rest, named.phrases),
-        vector=model().embed([named.rest.lower()]) if corpus.has_vectors else None,
+        vector=corpus.model.embed([named.rest.lower()]) if corpus.model else None,
         allowed=allowed,
         scores=np.zeros(len(corpus), np.float32),
         matched_weight=np.zeros(len(corpus), np.float32),
