@@ -15,11 +15,18 @@ _PUNCTUATION = patterns.pattern(
       | (?<=[^\s./])[.,;:!?]{1,9}(?=[`"'”»)*]{0,4}(?:\s|$)|[^\x00-\u2fff])""",
     re.VERBOSE,
 )
+# Punctuation or a pictograph that stands alone is being spoken of: "use ; as the separator". A dash is not.
+_LONE_SYMBOL = patterns.pattern(
+    r"""(?:(?<!\S)|(?<=\s`)|(?<=^`))(?!-\s)
+        [-\\/;,:"'_?.()\[\]{}\u2600-\u27bf\U0001f300-\U0001faff]{1,3}?(?=`|\.?(?:\s|$))""",
+    re.VERBOSE,
+)
 _SHORT_FLAG = patterns.pattern(r"((?<![\w-])-[A-Za-z]{1,4}\b)")
 _TOKEN = patterns.pattern(r"\w+|\S")
 _SIGN = patterns.pattern(
     r"""(?:[<>=≤≥≠~^]|!=)[<>=]{0,2}\ ?-?\w*     # a comparison, with the side that it points to
-      | \d+(?:[.:/]\d+)+                        # 3.11 is not 11.3
+      | (?<!\d)\d+(?:[.:/]\d+)+                 # 3.11 is not 11.3
+      | \b[^\W_]+_\w+                           # user_id is not user-id
       | (?<![\w-])(?:--?|!|\.{1,2}/?)\w+        # a flag, a negative number, a negation, .env
       | (?<=\w)--(?!\w)|[+\#%$€£¥₹₽*@&|±−×÷]+""",
     re.VERBOSE,
@@ -33,12 +40,14 @@ def is_same(one: str, other: str) -> bool:
 
 def normal_form(text: str) -> str:
     """Return a string that is equal for two statements exactly if they are the same."""
-    return " ".join(_TOKEN.findall(_plain(text)))
+    return " ".join([*_TOKEN.findall(_plain(text)), *_LONE_SYMBOL.findall(text)])
 
 
 def signs(text: str) -> list[str]:
     """Return the parts of a text that a comparison of words would miss, as in C++, `>= 500` or `-D`."""
-    return sorted({sign.replace(" ", "") for sign in _SIGN.findall(_plain(text))})
+    return sorted(
+        {sign.replace(" ", "") for sign in _SIGN.findall(_plain(text)) + _LONE_SYMBOL.findall(text)}
+    )
 
 
 def distinct_id(by_words: str, text: str, taken: Iterable[str]) -> str:

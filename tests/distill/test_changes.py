@@ -2,6 +2,7 @@
 
 import pytest
 
+from gitmem.distill.extract import relate
 from gitmem.distill.same import is_same
 from gitmem.memory import agent_edits, edits
 from gitmem.model import digest
@@ -69,12 +70,16 @@ def test_signs_tell_statements_apart(rig, write):
         ("Write it in C++.", "Write it in C#.", False),
         ("The offset is -1.", "The offset is 1.", False),
         ("Run git add .", "Run git add", False),
+        ("Use `;` as the separator.", "Use `,` as the separator.", False),
+        ("Use / in paths.", "Use \\ in paths.", False),
+        ("Use [] for lists.", "Use () for lists.", False),
+        ("Call it user_id.", "Call it user-id.", False),
         ("Ignore .env", "Ignore env", False),
         ("The fee is 5%.", "The fee is $5.", False),
     ],
 )
 def test_what_is_the_same(one, other, expected):
-    assert is_same(one, other) == expected
+    assert is_same(one, other) == (relate(one, other) == "same") == expected
 
 
 @pytest.mark.parametrize(("first", "then"), [(by_hand, by_hand), (by_hand, by_chat), (by_chat, by_hand)])
