@@ -65,6 +65,6 @@ def test_an_old_python_is_told_so(monkeypatch):
 
 def test_init_gets_the_options_and_gives_the_exit_code(command, tmp_path, monkeypatch, capfd):
     monkeypatch.setattr(install, "data_folder", lambda: tmp_path)
-    monkeypatch.setattr(install, "install_packages", lambda venv, _: shutil.copy(command, venv / "bin"))
+    monkeypatch.setattr(install, "install_packages", lambda venv, *_: shutil.copy(command, venv / "bin"))
     assert install.main(["--remote", "a b"]) == 7
     assert capfd.readouterr().out.endswith("init\n--remote\na b\n")
