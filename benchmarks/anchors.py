@@ -14,7 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.rig import VOCABULARY, seconds, sentence
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.code.bind import for_statement
 from gitmem.code.work_tree import WorkTree
 from gitmem.demo.editor import Editor
@@ -45,12 +45,12 @@ def write_modules(folder: Path, count: int) -> None:
 
 def fill(machine: Machine, folder: Path, numbers: list[int], anchored: bool) -> None:
     """Half of the memories are about a function, and half about a whole file."""
-    core, rng = Core(Store(machine.home)), random.Random(0)
-    project = core.visit(core.projects.at(folder))
+    app, rng = App(Store(machine.home)), random.Random(0)
+    project = app.add_workspace(app.projects.at(folder))
     assert project and project.checkout
     tree = WorkTree(project.checkout)
-    with core.changing():
-        draft = project.draft(core.store)
+    with app.changing():
+        draft = project.draft(app.store)
         for at, number in enumerate(numbers):
             text = (f"`handle_{number}_1`: " if at % 2 else "") + sentence(rng, 12)
             source = Source(digest(text), said="2026-12-01T09:00:00.000Z", paths=[path_of(number)])
@@ -60,8 +60,8 @@ def fill(machine: Machine, folder: Path, numbers: list[int], anchored: bool) -> 
 
 
 def count_absent(machine: Machine, folder: Path) -> int:
-    core = Core(Store(machine.home))
-    entries = lookup.memories(core.store.catalog, core.projects.at(folder), everything=True)
+    app = App(Store(machine.home))
+    entries = lookup.memories(app.store.catalog, app.projects.at(folder), everything=True)
     return sum(not entry.holds for entry in entries)
 
 

@@ -20,7 +20,7 @@ import psutil
 
 from benchmarks.rig import VOCABULARY
 from gitmem import health
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.capture import set_aside, spool
 from gitmem.demo.editor import Editor
 from gitmem.demo.machine import Machine
@@ -119,15 +119,15 @@ class Trial:
 
     def faults(self) -> list[str]:
         machine, home = self.machine, self.machine.home
-        core = Core(Store(home))
-        project = core.projects.at(self.project)
+        app = App(Store(home))
+        project = app.projects.at(self.project)
         assert project
         found = [problem.message for problem in health.problems(home)]
         found += ["events are waiting or set aside"] if spool.waiting(home) or set_aside.count(home) else []
-        entries = core.store.catalog.entries(project.branch)
+        entries = app.store.catalog.entries(project.branch)
         said = Counter(word for entry in entries for word in entry.text.rstrip(".").split() * entry.strength)
         for editor in self._chats:
-            note = core.store.catalog.note(project.branch, editor.chat)
+            note = app.store.catalog.note(project.branch, editor.chat)
             stored = [[step.text for step in turn.steps] for turn in note.turns] if note else []
             if stored != [[f"make {word}", f"Ran {word}."] for word in editor.said]:
                 found.append(f"chat {editor.chat} said {editor.said} and holds {stored}")
@@ -144,7 +144,7 @@ class Trial:
                 found.append(str(complaint))
         if len({machine.git(at, "for-each-ref", "refs/heads") for at in (home.repository, self.remote)}) > 1:
             found.append("the remote is behind")
-        if machine.rules(self.project) != render.render(core.store.catalog, project, core.store.config).text:
+        if machine.rules(self.project) != render.render(app.store.catalog, project, app.store.config).text:
             found.append("the rules file is out of date")
         return found + machine.git(self.project, "status", "--short").splitlines()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.rig import VOCABULARY, sentence
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.demo.machine import Machine
 from gitmem.model import Note, Step, Turn, stamp
 from gitmem.store.store import Store
@@ -35,16 +35,16 @@ def invented_chats(turns: int) -> Iterator[Note]:
 
 def fill_with_turns(machine: Machine, folder: Path, turns: int) -> None:
     """Afterwards the folder is a workspace, with its rules file and its index current."""
-    core = Core(Store(machine.home))
-    project = core.projects.at(folder)
+    app = App(Store(machine.home))
+    project = app.projects.at(folder)
     assert project
-    project = core.visit_for_writing(project)
-    with core.changing():
-        draft = project.draft(core.store)
+    project = app.open_for_writing(project)
+    with app.changing():
+        draft = project.draft(app.store)
         for note in invented_chats(turns):
             draft.put(note)
         draft.commit("Fill", "distill")
-    core.indexes.of(project.branch).close()
+    app.indexes.of(project.branch).close()
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.filling import mcp_search
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.demo.machine import Machine
 from gitmem.index.query import Query
 from gitmem.search.embedding_files import FOLDER_VARIABLE
@@ -63,8 +63,8 @@ def through_mcp(machine: Machine) -> Iterator[Ask]:
 
 @contextmanager
 def in_process(machine: Machine) -> Iterator[Ask]:
-    core = Core(Store(machine.home))
-    indexes = {project.name: core.indexes.of(project.branch) for project in core.projects.all()}
+    app = App(Store(machine.home))
+    indexes = {project.name: app.indexes.of(project.branch) for project in app.projects.all()}
     yield lambda project, text: [
         hit.chat for hit in search([indexes[project.name]], Query(text, limit=LIMIT))
     ]

@@ -18,7 +18,7 @@ from unittest.mock import patch
 
 from benchmarks.filling import fill_with_turns
 from benchmarks.rig import VOCABULARY, machine_with_project, seconds
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.app.graph import graph_of
 from gitmem.demo.editor import Editor
 from gitmem.demo.machine import Machine
@@ -140,13 +140,13 @@ def quality(machine: Machine, folder: Path, decoys: Path | None) -> None:
     if decoys:
         machine.gitmem("import", *sorted(decoys.glob("*.jsonl")), "--project", folder).check_returncode()
     machine.settle()
-    core = Core(Store(machine.home))
+    app = App(Store(machine.home))
     for turns in _chats():
         editor = _Spooling(machine, folder)
         for turn in turns:
             editor.turn(**turn)
-        core.drain()
-    project = core.projects.at(folder)
+        app.drain()
+    project = app.projects.at(folder)
     assert project
     groups = {
         "errors": [case[-2:] for case in (*FAILURES, *PASTED)],
@@ -157,7 +157,7 @@ def quality(machine: Machine, folder: Path, decoys: Path | None) -> None:
     for name, cases in groups.items():
         for is_on in (False, True):
             with _hop(is_on):
-                found = [search([core.indexes.of(project.branch)], Query(query)) for query, _ in cases]
+                found = [search([app.indexes.of(project.branch)], Query(query)) for query, _ in cases]
             ranks = [
                 next((at for at, hit in enumerate(hits, 1) if answer.lower() in hit.text.lower()), 0)
                 for hits, (_, answer) in zip(found, cases, strict=True)
@@ -170,10 +170,10 @@ def quality(machine: Machine, folder: Path, decoys: Path | None) -> None:
 
 def speed(machine: Machine, folder: Path, turns: int) -> None:
     fill_with_turns(machine, folder, turns)
-    core = Core(Store(machine.home))
-    project = core.projects.at(folder)
+    app = App(Store(machine.home))
+    project = app.projects.at(folder)
     assert project
-    index = core.indexes.of(project.branch)
+    index = app.indexes.of(project.branch)
     print(f"vectors from nothing {seconds(partial(vectors.embed_missing, index)):.1f} s")
     print(f"links from nothing {seconds(partial(index.use, update.for_search)):.1f} s")
     for text in (VOCABULARY[0], VOCABULARY[50], " ".join(VOCABULARY[20:500:40])):
@@ -184,7 +184,7 @@ def speed(machine: Machine, folder: Path, turns: int) -> None:
         without, with_hop = (1000 * statistics.median(each) for each in times.values())
         print(f"{len(text.split())} words: {without:.0f} ms without, {with_hop:.0f} ms with")
     for which in ("first", "second"):
-        print(f"{which} overview {seconds(partial(graph_of, core, project)):.1f} s")
+        print(f"{which} overview {seconds(partial(graph_of, app, project)):.1f} s")
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ from benchmarks.filling import fill_with_turns
 from benchmarks.prompt_speed import time_gitmem
 from benchmarks.repository import add_commits, write_files
 from benchmarks.rig import machine_with_project, seconds, sentence
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.demo.machine import Machine
 from gitmem.editors.cursor import transcript
 from gitmem.editors.rules_file import RULES_PATH
@@ -194,10 +194,10 @@ def cost_at_the_limits() -> None:
         write_files(folder, files)
         machine.git(folder, "add", ".")
         machine.git(folder, "-c", "gc.auto=0", "commit", "-qm", "Fill")
-        core = Core(Store(machine.home))
-        first, again = seconds(core.update_knowledge), seconds(core.update_knowledge)
+        app = App(Store(machine.home))
+        first, again = seconds(app.index_checkouts), seconds(app.index_checkouts)
         machine.git(folder, "-c", "gc.auto=0", "commit", "--allow-empty", "-m", messages[0])
-        moved = seconds(core.update_knowledge)
+        moved = seconds(app.index_checkouts)
         idle = seconds(lambda: distilled(machine, folder))
         print(
             f"Indexing, in idle distills of {idle:.2f} s: at first {first / idle:.1f}, "

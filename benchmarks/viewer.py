@@ -8,7 +8,7 @@ from functools import partial
 
 from benchmarks.filling import invented_chats
 from benchmarks.rig import VOCABULARY, fill_with_memories, machine_with_project, seconds
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.model import Note
 from gitmem.store.store import Store
 
@@ -23,12 +23,12 @@ def fetch(address: str) -> None:
 def medians(memories: int) -> dict[str, float]:
     with machine_with_project() as (machine, folder):
         fill_with_memories(machine, folder, memories)
-        core = Core(Store(machine.home))
-        project = core.projects.at(folder)
+        app = App(Store(machine.home))
+        project = app.projects.at(folder)
         assert project
         turns = [turn for chat in invented_chats(max(memories // 10, 10)) for turn in chat.turns]
-        with core.changing():
-            draft = project.draft(core.store)
+        with app.changing():
+            draft = project.draft(app.store)
             draft.put(Note("long", "cursor", "A long chat", turns=turns))
             draft.commit("Chat", "distill")
         command = [sys.executable, "-m", "gitmem", "ui", "--no-open", "--port", "0"]

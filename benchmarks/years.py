@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks.rig import seconds, sentence
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.demo.machine import Machine
 from gitmem.model import KINDS, Memory, Note, Source, Step, Turn, digest, stamp
 from gitmem.store import layout, packing, records
@@ -136,14 +136,14 @@ def _time_commands(new: tuple[Machine, Path], old: tuple[Machine, Path], runs: i
 
 def _time_packing(machine: Machine, folder: Path) -> None:
     """Real commits until there are enough loose objects, then the real worker."""
-    core, repository, rng = Core(Store(machine.home)), machine.home.repository, random.Random(1)
-    project = core.projects.at(folder)
+    app, repository, rng = App(Store(machine.home)), machine.home.repository, random.Random(1)
+    project = app.projects.at(folder)
     assert project
-    with core.changing():
+    with app.changing():
         while not packing.is_due(repository):
             note = Note(digest(str(rng.random())), "cursor", title=sentence(rng, 6))
             note.turns = [Turn("a-1", sentence(rng, 15), said=stamp())]
-            draft = project.draft(core.store)
+            draft = project.draft(app.store)
             draft.put(note)
             draft.commit("Note chat", "note")
     before = len(list(packing.loose_objects(repository)))

@@ -75,7 +75,7 @@ def _catch_up(home: Home) -> bool:
                     app.write_rules()
             with _reporting(home, "index"):
                 app.update_indexes()
-                app.update_knowledge()
+                app.index_checkouts()
     return app is not None
 
 

@@ -1,4 +1,4 @@
-"""Runs gitmem's core on a real store in the test's own process, for the many edge cases.
+"""Runs gitmem's app on a real store in the test's own process, for the many edge cases.
 
 test_hook.py and test_main_job.py cover the real hooks and workers that this leaves out.
 """
@@ -6,7 +6,7 @@ test_hook.py and test_main_job.py cover the real hooks and workers that this lea
 import json
 import time
 
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.demo.editor import Editor
 from gitmem.memory import lookup
 from gitmem.store.store import Store
@@ -39,37 +39,37 @@ class Rig(UserMachine):
 
     def __init__(self, folder, remote="git@example.com:acme/shop.git"):
         super().__init__(folder)
-        self.core = Core(Store.create(self.home))
-        self.store = self.core.store
+        self.app = App(Store.create(self.home))
+        self.store = self.app.store
         self.store.start_global_branch()
         self.cwd = self.checkout("code/shop", remote)
 
     @property
     def project(self):
-        return self.core.projects.at(self.cwd)
+        return self.app.projects.at(self.cwd)
 
     def chat(self, workspace=None, chat=""):
         return SpoolingEditor(self, workspace or self.cwd, chat)
 
     def settle(self):
-        drain = self.core.drain()
+        drain = self.app.drain()
         assert drain.failures == []
-        self.core.refresh()
+        self.app.refresh()
 
     def take_in(self, file):
         """Imports a transcript into the current project."""
-        self.import_into(self.core.visit_for_writing(self.project), file)
-        self.core.refresh()
+        self.import_into(self.app.open_for_writing(self.project), file)
+        self.app.refresh()
 
     def import_into(self, project, file):
         read, written = sources.read_file(file), sources.time_of(file)
-        import_transcript(self.core.projects, [project], read, written)
+        import_transcript(self.app.projects, [project], read, written)
 
     def note(self, chat, cwd=None):
-        return self.store.catalog.note(self.core.projects.at(cwd or self.cwd).branch, chat)
+        return self.store.catalog.note(self.app.projects.at(cwd or self.cwd).branch, chat)
 
     def entries(self, everything=False, cwd=None):
-        return lookup.memories(self.store.catalog, self.core.projects.at(cwd or self.cwd), everything)
+        return lookup.memories(self.store.catalog, self.app.projects.at(cwd or self.cwd), everything)
 
     def texts(self, cwd=None):
         return sorted(entry.text for entry in self.entries(cwd=cwd))

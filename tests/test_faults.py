@@ -11,7 +11,7 @@ import pytest
 from benchmarks.faults import Trial
 from gitmem import health, worker
 from gitmem.app import upkeep
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.capture import pause, set_aside, spool
 from gitmem.errors import GitmemError
 from gitmem.model import digest, stamp
@@ -28,8 +28,8 @@ GARBAGE = [b"", b"\0" * 64, b'{"half": ', b"[1]", b'{"other": 1}']
 def next_run(rig):
     """Opens the store anew, as the next process would find it."""
     recover(rig.home)
-    rig.core = Core(Store(rig.home))
-    rig.store = rig.core.store
+    rig.app = App(Store(rig.home))
+    rig.store = rig.app.store
     rig.settle()
     rig.git(rig.home.repository, "fsck", "--strict")
     assert not spool.waiting(rig.home) and not set_aside.count(rig.home)
@@ -87,7 +87,7 @@ def test_a_kill_while_the_spool_is_emptied_doubles_nothing(rig, removed):
 def test_stale_locks_hold_nothing_up(rig, remote):
     rig.store.configure("remote", str(remote))
     rig.say(PNPM)
-    rig.core.sync()
+    rig.app.sync()
     refs = [file for file in rig.home.repository.glob("refs/**/*") if file.is_file()]
     for file in [
         *refs,
@@ -97,7 +97,7 @@ def test_stale_locks_hold_nothing_up(rig, remote):
     ]:
         file.with_name(file.name + ".lock").write_text("12345")
     rig.say(TABS)
-    assert rig.core.sync().pushed == {rig.project.branch}
+    assert rig.app.sync().pushed == {rig.project.branch}
     assert len(rig.texts()) == 2
 
 
@@ -108,7 +108,7 @@ def test_objects_that_a_power_cut_left_empty_are_written_again(rig, content):
     branch, head = rig.project.branch, rig.store.repo.head(rig.project.branch)
     rig.chat().turn(PNPM)
     events = {event.path: event.path.read_bytes() for event in spool.waiting(rig.home)}
-    rig.core.drain()
+    rig.app.drain()
     rig.git(rig.home.repository, "update-ref", f"refs/heads/{branch}", head)
     for entry in packing.loose_objects(rig.home.repository):
         if entry.path not in before:
@@ -127,7 +127,7 @@ def test_a_branch_whose_objects_are_gone_is_rebuilt_and_then_made_whole_by_the_r
         rig.say(said)
     other = rig.checkout("code/blog", "git@example.com:acme/blog.git")
     rig.say("Always write in French.", cwd=other)
-    rig.core.sync()
+    rig.app.sync()
     texts, branch = rig.texts(), rig.project.branch
     overwrite(
         rig.home.repository / "refs/heads" / branch if lost == "ref" else object_file(rig, branch + lost)
@@ -135,7 +135,7 @@ def test_a_branch_whose_objects_are_gone_is_rebuilt_and_then_made_whole_by_the_r
     next_run(rig)
     assert rig.texts() == texts
     assert "was damaged on disk" in health.problems(rig.home)[0].message
-    rig.core.sync()
+    rig.app.sync()
     next_run(rig)
     assert rig.texts() == texts and rig.store.catalog.count_chats(branch) == 3
 
@@ -170,7 +170,7 @@ def test_capture_goes_on_with_every_state_file_and_cache_damaged(rig, remote, ga
     editor.turn(PNPM)
     next_run(rig)
     assert len(rig.note(editor.chat).turns) == 2 and "pnpm" in rig.rules(rig.cwd)
-    assert rig.core.projects.privacy(rig.project) == ("local" if spares_too else "synced")
+    assert rig.app.projects.privacy(rig.project) == ("local" if spares_too else "synced")
 
 
 @pytest.mark.parametrize("pattern", ["checkouts.json", "checkouts.json*"])
@@ -182,7 +182,7 @@ def test_a_project_private_by_its_folder_stays_so_when_the_checkouts_are_damaged
         file.write_text("{}")
     (rig.home.state / "workspaces.json").unlink()
     next_run(rig)
-    rig.core.sync()
+    rig.app.sync()
     assert b"pnpm" not in objects(remote)
 
 
@@ -243,13 +243,13 @@ def test_a_day_of_failed_syncs_is_one_line_in_the_rules_until_one_succeeds(rig, 
     rig.say(PNPM)
     healthy = rig.rules(rig.cwd)
     fail_for(rig, "sync", hours=23)
-    rig.core.refresh()
+    rig.app.refresh()
     assert rig.rules(rig.cwd) == healthy
     fail_for(rig, "sync", hours=25)
-    rig.core.refresh()
+    rig.app.refresh()
     (line,) = rig.rules(rig.cwd).removeprefix(healthy).strip().splitlines()
     assert "failed to sync" in line and "gitmem doctor" in line and str(rig.folder) not in line
-    rig.core.sync()
+    rig.app.sync()
     assert rig.rules(rig.cwd) == healthy
 
 
@@ -275,7 +275,7 @@ def test_packing_needs_no_lock_and_keeps_a_commit_that_is_not_yet_published(rig,
     old, fresh = (repo.path / "objects/pack" / name for name in ("tmp_pack_old", "tmp_pack_fresh"))
     old.touch(), fresh.touch(), os.utime(old, (1, 1))
     monkeypatch.setattr(type(rig.home), "lock", None)
-    upkeep.keep_up(rig.core)
+    upkeep.keep_up(rig.app)
     assert not list(packing.loose_objects(repo.path)) and len(packing.packs(repo.path)) == 1
     assert fresh.exists() and not old.exists()
     repo.move(branch, head, pending)
@@ -285,8 +285,8 @@ def test_packing_needs_no_lock_and_keeps_a_commit_that_is_not_yet_published(rig,
 
 def test_the_worker_embeds_only_when_enough_is_waiting(rig, monkeypatch):
     def embedded():
-        upkeep.keep_up(rig.core)
-        index = rig.core.indexes.of(rig.project.branch)
+        upkeep.keep_up(rig.app)
+        index = rig.app.indexes.of(rig.project.branch)
         return index.use(lambda db: db.execute("SELECT count(*) FROM vectors").fetchone()[0])
 
     rig.say(PNPM)

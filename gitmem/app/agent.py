@@ -34,7 +34,7 @@ def remember(
             target, near = None, next(iter(projects), None)
             replaced = [lookup.memory(app.store.catalog, near, name) for name in supersedes]
         else:
-            target = app.visit_for_writing(projects[0])
+            target = app.open_for_writing(projects[0])
             replaced = [entry for name in supersedes for entry in _memories_named(app, target, name)]
         return agent_edits.remember(app.store, target, text, lookup.kind_named(kind), replaced, list(files))
 
@@ -45,7 +45,7 @@ def forget(app: App, project: Project, name: str) -> Entry | tuple[str, str]:
     Returns the memory, or else the chat and the turn, which is empty for a whole chat.
     """
     with app.changing():
-        app.visit(project)
+        app.add_workspace(project)
         if lookup.matching_memories(app.store.catalog, project, name):
             return agent_edits.forget(app.store, lookup.memory(app.store.catalog, project, name))
         hit = _passage(app, project, name)
@@ -59,7 +59,7 @@ def set_next_step(app: App, project: Project, text: str) -> Entry | None:
     """Replace the agent's earlier next step. Empty text only closes it, and None is returned."""
     _refuse_while_paused(app)
     with app.changing():
-        return agent_edits.set_next_step(app.store, app.visit_for_writing(project), text)
+        return agent_edits.set_next_step(app.store, app.open_for_writing(project), text)
 
 
 def _memories_named(app: App, project: Project, name: str) -> list[Entry]:

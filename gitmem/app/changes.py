@@ -33,8 +33,8 @@ def remember(
 ) -> MemoryChange:
     """Add a memory in the user's words. It goes to global memory with `everywhere`, or if there is no project."""
     with app.changing():
-        project = app.visit(project)
-        target = app.visit_for_writing(project) if project and not everywhere else None
+        project = app.add_workspace(project)
+        target = app.open_for_writing(project) if project and not everywhere else None
         replaced = [lookup.memory(app.store.catalog, project, name) for name in supersedes]
         heads = app.store.repo.heads()
         entry = edits.remember(app.store, target, text, lookup.kind_named(kind), list(files), replaced)
@@ -56,14 +56,14 @@ def edit(
     `was` is the statement that the user was shown. With it, a change made meanwhile is not overwritten unseen.
     """
     with app.changing():
-        project = app.visit(project)
+        project = app.add_workspace(project)
         entry = lookup.memory(app.store.catalog, project, name)
         if text is not None and text.split() == (was or entry.text).split():
             text = None
         if text is not None and was not in ("", entry.text):
             raise GitmemError(f"It has changed meanwhile, and now says: {entry.text} Reload, then edit that.")
         # The target is found first, so that a refusal to move the memory leaves no half-done edit.
-        target = app.visit_for_writing(require_project(project)) if scope == "project" else None
+        target = app.open_for_writing(require_project(project)) if scope == "project" else None
         heads = app.store.repo.heads()
         entry = edits.edit(app.store, entry, text, lookup.kind_named(kind))
         if scope:
@@ -98,13 +98,13 @@ def forget(app: App, project: Project | None, names: Sequence[str]) -> list[Memo
 def pin_next_step(app: App, project: Project, text: str) -> None:
     """Set the next step of the project's current code branch."""
     with app.changing():
-        edits.pin_next_step(app.store, app.visit_for_writing(project), text)
+        edits.pin_next_step(app.store, app.open_for_writing(project), text)
 
 
 def finish_next_steps(app: App, project: Project, named: str | None) -> list[str]:
     """Close the step with this id or text, or else those of the current code branch. Returns their texts."""
     with app.changing():
-        return edits.finish_next_steps(app.store, app.visit_for_writing(project), named)
+        return edits.finish_next_steps(app.store, app.open_for_writing(project), named)
 
 
 def _change_each(
@@ -113,7 +113,7 @@ def _change_each(
     """Apply an edit to each named memory. All are looked up first, so a wrong id changes nothing."""
     changes = []
     with app.changing():
-        project = app.visit(project)
+        project = app.add_workspace(project)
         for entry in dict.fromkeys([lookup.memory(app.store.catalog, project, name) for name in names]):
             heads = app.store.repo.heads()
             changes.append(MemoryChange(apply(entry), commits_since(app.store.repo, heads)))

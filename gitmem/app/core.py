@@ -88,10 +88,10 @@ class App:
 
     def index_with_docs(self, branch: str) -> "Index":
         """Return a project's index, after reading what has changed in its docs and commit messages."""
-        self._update_knowledge_of(branch)
+        self._index_checkouts_of(branch)
         return self.indexes.of(branch)
 
-    def visit(self, project: Project | None) -> Project | None:
+    def add_workspace(self, project: Project | None) -> Project | None:
         """Register the checkout that a command ran in, so that it has a rules file from now on."""
         checkout = project and project.checkout
         if not project or not checkout or not (checkout.git_folder or self.store.repo.head(project.branch)):
@@ -101,7 +101,7 @@ class App:
             self.workspaces.add(project)
         return project
 
-    def visit_for_writing(self, project: Project) -> Project:
+    def open_for_writing(self, project: Project) -> Project:
         """Register a project that is about to be written to. One that is kept out is refused."""
         self.refuse_if_kept_out(project)
         with self.store.lock():
@@ -145,15 +145,15 @@ class App:
         for branch in self.workspaces.branches():
             self.indexes.of(branch).update()
             if self.projects.privacy(self.projects.current(branch)) == "off":
-                self._update_knowledge_of(branch)  # which drops it
+                self._index_checkouts_of(branch)  # which drops it
         health.clear(self.home, "index")
 
-    def update_knowledge(self) -> None:
+    def index_checkouts(self) -> None:
         """Index the workspaces' docs and commit messages. The caller holds no lock."""
         for branch in self.workspaces.branches():
-            self._update_knowledge_of(branch)
+            self._index_checkouts_of(branch)
 
-    def _update_knowledge_of(self, branch: str) -> None:
+    def _index_checkouts_of(self, branch: str) -> None:
         """Index one project's docs and commits. A failure shows in `status`, and stops no search or distill."""
         from gitmem.index.checkout.update import follow
 
@@ -217,9 +217,6 @@ class App:
         touched = filter(None, (marker.modified(self.home) for marker in (state.WORKING, state.SYNCING)))
         if any(time.time() - when > PRESUMED_DEAD_SECONDS for when in touched):
             start_worker(str(self.home.path))
-
-
-Core = App
 
 
 class LazyApp:

@@ -32,7 +32,7 @@ class Selection:
 class PurgePreview:
     """What a purge takes with it."""
 
-    request: purge.Request
+    request: purge.PurgeRequest
     found: Found
     remote_refs: list[str]  # the branches and tags on a remote whose name or message holds a text
     is_erased: bool = False
@@ -63,7 +63,7 @@ def erase_here(
         )
 
 
-def erase_on_remotes(app: App, request: purge.Request, interactive: bool) -> list[str]:
+def erase_on_remotes(app: App, request: purge.PurgeRequest, interactive: bool) -> list[str]:
     """Carry a purge that is done here to every remote. Returns what failed."""
     failures = []
     try:
@@ -93,14 +93,14 @@ def _remotes(app: App, interactive: bool) -> list[SideRefs]:
     return [SideRefs(app.store, url, interactive) for url in app.config.remotes]
 
 
-def _request(app: App, selection: Selection) -> purge.Request:
+def _request(app: App, selection: Selection) -> purge.PurgeRequest:
     """Resolve the ids. This comes after the fetch, since they may name what only another machine had."""
     catalog, project = app.store.catalog, app.find_project(selection.project)
     if not (selection.memories or selection.texts or selection.chats or selection.findings):
         if not selection.project:
             raise GitmemError("Give an ID, --text TEXT, --chat ID, --finding ID or --project NAME.")
-        return purge.Request(project=project)
-    return purge.Request(
+        return purge.PurgeRequest(project=project)
+    return purge.PurgeRequest(
         texts=(*selection.texts, *_secrets(app, selection.findings)),
         memories=tuple(lookup.memory(catalog, project, name).id for name in selection.memories),
         chats=tuple(lookup.chat(catalog, require_project(project), chat).chat for chat in selection.chats),

@@ -71,7 +71,7 @@ def with_checkout(app: App, named: str, current: Project | None) -> Project:
 
 def rename(app: App, project: Project, name: str) -> Project:
     with app.changing():
-        return renaming.rename(app.projects, app.visit_for_writing(project), name)
+        return renaming.rename(app.projects, app.open_for_writing(project), name)
 
 
 def link(app: App, project: Project, other: Project) -> Project:
@@ -85,7 +85,7 @@ def link(app: App, project: Project, other: Project) -> Project:
                 f"{project.name} and {other.name} are not pushed to the same place. "
                 "Make them agree with `gitmem privacy` or `gitmem projects remote`."
             )
-        return renaming.link(app.projects, app.visit_for_writing(project), app.visit_for_writing(other))
+        return renaming.link(app.projects, app.open_for_writing(project), app.open_for_writing(other))
 
 
 def set_privacy(app: App, project: Project, wanted: Privacy) -> None:

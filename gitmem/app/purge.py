@@ -25,7 +25,7 @@ SHORTEST_TEXT = 4
 
 
 @dataclass(frozen=True)
-class Request:
+class PurgeRequest:
     """What to purge, by full ids."""
 
     texts: tuple[str, ...] = ()
@@ -39,7 +39,7 @@ class Request:
         return {locate.plain(text.encode(errors="replace")) for text in self.texts}
 
 
-def plan(app: App, request: Request) -> Found:
+def plan(app: App, request: PurgeRequest) -> Found:
     """Find what would go, in every project."""
     repo, texts = app.store.repo, request.plain_texts
     if any(len(text.encode()) < SHORTEST_TEXT for text in texts):
@@ -78,7 +78,7 @@ def _lapsed(app: App, found: Found) -> set[str]:
     return lapsed
 
 
-def purge(app: App, request: Request) -> Found:
+def purge(app: App, request: PurgeRequest) -> Found:
     """Erase what was requested from all history on this machine, and return what went."""
     store, home = app.store, app.home
     with home.lock("sync"), store.lock():

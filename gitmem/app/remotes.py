@@ -37,7 +37,7 @@ def set_project_remote(
         enrolment.examine(allow_public)
         enrolment.keep(store)
     with store.lock():
-        project = app.visit_for_writing(meant) if isinstance(meant, Project) else None
+        project = app.open_for_writing(meant) if isinstance(meant, Project) else None
         pattern = project.branch if project else str(meant)
         routes = [
             route for route in store.config.project_remotes if not route.startswith(pattern + config.ROUTE)

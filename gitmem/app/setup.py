@@ -67,7 +67,7 @@ def start(app: App, workspace: Path | None, interactive: bool, tell: Callable[..
     except GitmemError as failure:
         failures.append(str(failure))
     app.store.start_global_branch()
-    app.visit(app.find_project(None))
+    app.add_workspace(app.find_project(None))
     app.refresh()
     return failures
 
@@ -76,7 +76,7 @@ def install(app: App, workspace: Path | None, project: Project | None = None) ->
     """Register with the editors, for every project or one workspace, and give `project` its rules file."""
     with app.changing():
         done = _register(app, workspace)
-        app.visit(project)
+        app.add_workspace(project)
     return done
 
 
@@ -84,7 +84,7 @@ def _register(app: App, workspace: Path | None) -> list[str]:
     """Register the hooks and the MCP server with each editor on this machine. Returns what was done."""
     app.workspaces.set_installed(True)
     if workspace:  # first, so that `uninstall` finds it even if a step is refused
-        app.visit(app.projects.at(workspace))
+        app.add_workspace(app.projects.at(workspace))
     # The plugin has no environment of its own, and runs this one.
     state.LAUNCH.write(
         app.home,

@@ -26,7 +26,7 @@ class OldChats:
 def revert_commits(app: App, project: Project | None, revisions: Sequence[str]) -> list[Logged]:
     """Undo these commits. Returns the new ones: none if there was nothing left to undo."""
     with app.changing():
-        history = history_of(app, app.visit(project))
+        history = history_of(app, app.add_workspace(project))
         named = [history.commit(revision) for revision in revisions]
         heads = app.store.repo.heads()
         for logged in named:
@@ -38,7 +38,7 @@ def revert_chats(app: App, project: Project, names: Sequence[str]) -> list[Logge
     """Undo all that these chats taught, and hide their turns."""
     with app.changing():
         app.drain()
-        project = app.visit(project) or project
+        project = app.add_workspace(project) or project
         chats = dict.fromkeys(lookup.chat(app.store.catalog, project, name).chat for name in names)
         return [logged for chat in chats for logged in revert.revert_chat(app.store, project, chat)]
 
@@ -46,7 +46,7 @@ def revert_chats(app: App, project: Project, names: Sequence[str]) -> list[Logge
 def revert_to(app: App, project: Project | None, revision_or_date: str, everywhere: bool) -> list[Logged]:
     """Undo all that came after a point: in the project or, with `everywhere`, in global memory."""
     with app.changing():
-        project = app.visit(project)
+        project = app.add_workspace(project)
         branch = layout.GLOBAL if everywhere else require_project(project).branch
         then, heads = history_of(app, project).moment(revision_or_date), app.store.repo.heads()
         revert.revert_to(app.store, branch, then[branch], revision_or_date)
@@ -57,7 +57,7 @@ def reset(app: App, project: Project) -> str | None:
     """Forget every memory and chat of a project. Returns the commit, if there was anything to forget."""
     with app.changing():
         app.drain()
-        return revert.reset(app.store, app.visit(project) or project)
+        return revert.reset(app.store, app.add_workspace(project) or project)
 
 
 def find_old_chats(app: App, projects: Sequence[Project], before: str) -> list[OldChats]:

@@ -49,7 +49,7 @@ def distill(
     """
     distilled = _catch_up(app, project, warn)
     if again:
-        meant = app.visit_for_writing(require_project(app.find_project(project)))
+        meant = app.open_for_writing(require_project(app.find_project(project)))
         try:
             for chat in progress(chats_of(app, meant), "Distilling"):
                 distilled += [result for result in redistill(app, meant, chat) if result.commit]
@@ -63,7 +63,7 @@ def sync(
 ) -> tuple[list[Distilled], "Synced | None"]:
     """Commit waiting chats, then fetch, merge and push. The second result is None if there is no remote."""
     distilled = app.drain().distilled
-    app.visit(app.find_project(project))
+    app.add_workspace(app.find_project(project))
     synced = app.sync(interactive)
     return distilled + _catch_up(app, project, warn) + _ask_model(app, warn), synced
 
@@ -74,8 +74,8 @@ def _catch_up(app: App, project: str | None, warn: Warn) -> list[Distilled]:
     app.finish_purge()
     with app.changing():
         drain = app.drain()
-        app.visit(app.find_project(project))
-    app.update_knowledge()
+        app.add_workspace(app.find_project(project))
+    app.index_checkouts()
     health.clear(app.home, "worker")
     if set_aside.count(app.home) > failed_before:
         warn(f"Some events could not be processed, and were set aside in {set_aside.folder(app.home)}.")

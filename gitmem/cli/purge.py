@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from gitmem.app import erase
-from gitmem.app.purge import Request
+from gitmem.app.purge import PurgeRequest
 from gitmem.cli.common import JsonOption, YesOption, open_app
 from gitmem.cli.output import can_ask, paint, print_json, say, warn
 from gitmem.errors import GitmemError
@@ -77,7 +77,7 @@ def purge(
         print_json({"erased": done.is_erased, **ids, "chats": len(done.found.chats)})
 
 
-def _preview(found: Found, request: Request) -> list[str]:
+def _preview(found: Found, request: PurgeRequest) -> list[str]:
     """List what would go, with the texts to be purged masked."""
 
     def masked(text: str) -> str:

@@ -106,7 +106,7 @@ def _rules_file(here: Installation, project: Project, folder: Path) -> Result:
 
 def rewrite_rules(here: Installation, folder: Path) -> None:
     app = here.app
-    app.visit(app.projects.at(folder))
+    app.add_workspace(app.projects.at(folder))
     app.refresh()
 
 

@@ -17,8 +17,8 @@ def take(rig, chat, said, day="2026-12-01", **more):
         Activity(prompt, [Step("say", reply)], said=day and f"{day}T10:{at:02}:00.000Z")
         for at, (prompt, reply) in enumerate(said)
     ]
-    project = rig.core.visit_for_writing(rig.project)
-    import_transcript(rig.core.projects, [project], Transcript(chat, "codex", turns, **more), stamp())
+    project = rig.app.open_for_writing(rig.project)
+    import_transcript(rig.app.projects, [project], Transcript(chat, "codex", turns, **more), stamp())
 
 
 def prompts(rig, chat):

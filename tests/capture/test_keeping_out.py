@@ -107,7 +107,7 @@ def test_a_turn_that_touches_an_ignored_root_stays_out(rig, web):
 
 def test_a_chat_in_the_home_folder_is_no_project(rig):
     rig.say(f"{TABS} In all my projects, use uv, never pip.", cwd=rig.folder)
-    assert rig.core.projects.all() == [] and not (rig.folder / ".cursor").exists()
+    assert rig.app.projects.all() == [] and not (rig.folder / ".cursor").exists()
     assert [entry.scope for entry in rig.entries()] == ["global"]
 
 

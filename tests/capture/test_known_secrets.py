@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import secret_samples as samples
 from gitmem import known_secrets
-from gitmem.app.purge import Request, purge
+from gitmem.app.purge import PurgeRequest, purge
 from gitmem.ledger import Ledger
 from gitmem.redact import MASK, Redactor
 from gitmem.redact.registry import EVERYWHERE, Registry
@@ -135,7 +135,7 @@ def test_the_warning_stands_until_every_late_secret_is_purged(rig, same_chat):
     rig.say(f"B_PASSWORD={OTHER}")
     assert is_warned(rig) and {secret.value for secret in verification.secrets(rig.store)} == {VALUE, OTHER}
     for text, stands in (("Lunch is at noon", True), (VALUE, True), (OTHER, False)):
-        purge(rig.core, Request(texts=(text,)))
+        purge(rig.app, PurgeRequest(texts=(text,)))
         assert is_warned(rig) == stands == bool(verification.secrets(rig.store))
 
 

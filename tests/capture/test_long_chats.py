@@ -55,7 +55,7 @@ def test_one_more_turn_rewrites_one_small_file_and_loses_nothing(rig, long_chat)
         [asked, told.strip()] for asked, told in said
     ]
     assert (note.title, note.started, rig.texts()) == (title, started, [TABS])
-    positions = rig.core.indexes.of(rig.project.branch).use(
+    positions = rig.app.indexes.of(rig.project.branch).use(
         lambda db: db.execute(
             "SELECT position, text FROM items WHERE position > 0 ORDER BY position"
         ).fetchall()

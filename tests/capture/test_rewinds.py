@@ -48,8 +48,8 @@ def take(rig, turns, rewound=()):
     transcript = Transcript(
         "chat", "codex", activities(turns), rewound=activities(rewound), is_append_only=True
     )
-    project = rig.core.visit_for_writing(rig.project)
-    import_transcript(rig.core.projects, [project], transcript, stamp())
+    project = rig.app.open_for_writing(rig.project)
+    import_transcript(rig.app.projects, [project], transcript, stamp())
 
 
 @pytest.mark.parametrize("before", [[], ["Look around."]], ids=["first prompt", "later prompt"])

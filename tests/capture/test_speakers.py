@@ -14,9 +14,9 @@ TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
 
 
 def take(rig, *turns):
-    project = rig.core.visit_for_writing(rig.project)
+    project = rig.app.open_for_writing(rig.project)
     transcript = Transcript("chat", "claude", list(turns), is_append_only=True)
-    import_transcript(rig.core.projects, [project], transcript, stamp())
+    import_transcript(rig.app.projects, [project], transcript, stamp())
     return rig.note("chat").turns
 
 

@@ -85,7 +85,7 @@ def test_every_named_chat_is_reverted_or_none(rig, run):
 
 @pytest.mark.parametrize("half", [0, 1])
 def test_a_revert_follows_a_memory_that_has_moved(rig, half):
-    history = History(rig.store.repo, [rig.core.visit_for_writing(rig.project).branch, "main"])
+    history = History(rig.store.repo, [rig.app.open_for_writing(rig.project).branch, "main"])
     old = edits.remember(rig.store, rig.project, "Merge with a merge commit.")
     new = edits.remember(rig.store, rig.project, "Always squash.", supersedes=[old])
     added = history.commit("HEAD")
@@ -98,8 +98,8 @@ def test_a_revert_follows_a_memory_that_has_moved(rig, half):
 
 def test_a_long_rule_is_given_whole_or_refused(rig):
     text = "Release steps: " + "check one more thing, then " * 60 + "never deploy on Friday."
-    edits.remember(rig.store, rig.core.visit_for_writing(rig.project), text)
-    rig.core.refresh()
+    edits.remember(rig.store, rig.app.open_for_writing(rig.project), text)
+    rig.app.refresh()
     assert text in rig.rules(rig.cwd)
     with pytest.raises(GitmemError, match="Split it up"):
         edits.remember(rig.store, rig.project, text * 2)

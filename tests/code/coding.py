@@ -64,14 +64,14 @@ class Coder:
         return self.rig.entry("socket").id
 
     def remember(self, text, *files, kind="decision"):
-        core = self.rig.core
+        core = self.rig.app
         with core.changing():
-            project = core.visit_for_writing(self.rig.project)
+            project = core.open_for_writing(self.rig.project)
             return editing.remember(core.store, project, text, kind, list(files)).id
 
     def status(self, memory, folder=None):
         """Checked against the rules file and the plain list, which must agree with it."""
-        self.rig.core.refresh()
+        self.rig.app.refresh()
         (status,) = (e.status for e in self.rig.entries(everything=True, cwd=folder) if e.id == memory)
         assert (memory[:8] in self.rig.rules(folder or self.folder)) == (status == "active")
         assert any(entry.id == memory for entry in self.rig.entries(cwd=folder)) == (status == "active")

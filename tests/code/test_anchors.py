@@ -62,7 +62,7 @@ def test_a_clone_that_never_had_the_branch_agrees(coder, tmp_path):
     clone = tmp_path / "clone"
     git(tmp_path, "clone", "--depth=1", coder.folder.as_uri(), str(clone))
     git(clone, "remote", "set-url", "origin", "https://example.com/acme/shop")
-    coder.rig.core.visit(coder.rig.core.projects.at(clone))
+    coder.rig.app.add_workspace(coder.rig.app.projects.at(clone))
     assert coder.status(memory, clone) == "elsewhere"
     land(coder, "squash")
     git(clone, "pull", coder.folder.as_uri(), "main")
@@ -119,7 +119,7 @@ def test_a_mention_or_a_namesake_is_not_the_code(coder):
     coder.commit({"shop/hooks.py": commented, "a.py": "retry_webhook(1)\n", "shop/orders.py": other})
     assert (coder.status(memory), coder.status(method)) == ("stale", "stale")
     rig = coder.rig
-    hits = search([rig.core.indexes.of(rig.project.branch)], Query("partner throttles"))
+    hits = search([rig.app.indexes.of(rig.project.branch)], Query("partner throttles"))
     assert {hit.id: hit.status for hit in mark_hits(rig.store.catalog, rig.project, hits)}[memory] == "stale"
     assert "stale (its code is gone)" in rig.ok("show", memory)
 
@@ -187,7 +187,7 @@ def test_what_an_unmerged_branch_superseded_still_holds(coder):
 
 def test_each_worktree_has_its_own_memories_and_next_step(coder, tmp_path):
     rig, tree = coder.rig, tmp_path / "tree"
-    edits.pin_next_step(rig.store, rig.core.visit(rig.project), "Tag the release")
+    edits.pin_next_step(rig.store, rig.app.add_workspace(rig.project), "Tag the release")
     coder.git("checkout", "-b", "feature")
     coder.commit({"shop/hooks.py": RETRY})
     memory = coder.remember(WHY)
@@ -196,7 +196,7 @@ def test_each_worktree_has_its_own_memories_and_next_step(coder, tmp_path):
     for number in range(6):
         coder.turn(f"Explain module {number}")
     coder.git("worktree", "add", str(tree), "feature")
-    rig.core.visit(rig.core.projects.at(tree))
+    rig.app.add_workspace(rig.app.projects.at(tree))
     assert (coder.status(memory), coder.status(memory, tree)) == ("elsewhere", "active")
     on_main, on_feature = rig.rules(coder.folder), rig.rules(tree)
     assert on_main.index("Tag the release") < on_main.index("dead letter")

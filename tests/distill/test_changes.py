@@ -12,7 +12,7 @@ from gitmem.transfer.tools.statements import Importer
 
 
 def project_of(rig):
-    return rig.core.projects.register(rig.project)
+    return rig.app.projects.register(rig.project)
 
 
 def by_chat(rig, *texts):
@@ -27,16 +27,16 @@ def in_one_prompt(rig, *texts):
 
 def by_hand(rig, *texts):
     for text in texts:
-        edits.remember(rig.core.store, project_of(rig), text)
+        edits.remember(rig.app.store, project_of(rig), text)
 
 
 def by_agent(rig, *texts):
     for text in texts:
-        agent_edits.remember(rig.core.store, project_of(rig), text, None, [], [])
+        agent_edits.remember(rig.app.store, project_of(rig), text, None, [], [])
 
 
 def by_import(rig, *texts):
-    draft = project_of(rig).draft(rig.core.store)
+    draft = project_of(rig).draft(rig.app.store)
     statements = [
         Statement(None, text=text, kind="preference", said="2026-01-01T00:00:00.000Z") for text in texts
     ]
@@ -101,7 +101,7 @@ def test_an_announced_change_replaces_typed_words(rig, then):
 def test_an_id_is_made_from_the_words_alone(rig):
     by_chat(rig, "Always write the plugin in C++.")
     (entry,) = rig.entries()
-    (source,) = rig.core.store.catalog.memory(entry.branch, entry.id).sources
+    (source,) = rig.app.store.catalog.memory(entry.branch, entry.id).sources
     assert entry.id == digest(source.chat, source.turn, "user", "always write the plugin in c")
 
 
@@ -111,7 +111,7 @@ def test_a_lesson_has_its_cause_and_fix_until_its_text_loses_them(rig):
     )
     rig.chat().turn("The nightly job crashes with a connection error", reply)
     rig.settle()
-    store, (entry,) = rig.core.store, rig.entries()
+    store, (entry,) = rig.app.store, rig.entries()
     lesson = store.catalog.memory(entry.branch, entry.id)
     assert "closes idle connections" in lesson.cause and "pool_pre_ping" not in lesson.cause
     assert "pool_pre_ping" in lesson.fix and "idle" not in lesson.fix

@@ -19,7 +19,7 @@ from tests.stand_ins import Endpoint, Raw
 @pytest.fixture
 def doctor(rig, monkeypatch):
     """Runs the named checks in a project that has one memory."""
-    setup.install(rig.core, None)
+    setup.install(rig.app, None)
     rig.say("Always use pnpm, never npm.")
     monkeypatch.chdir(rig.cwd)
     table = checks.CHECKS
@@ -43,12 +43,12 @@ def edit(file, old, new):
 def test_a_sound_machine_passes_and_keeps_no_trace(rig, remote):
     rig.ok("init", "--remote", remote)
     rig.say("Always use pnpm, never npm.")
-    rig.core.sync()
-    before = objects(rig.home.repository), objects(remote), rig.rules(rig.cwd), rig.core.workspaces.folders()
+    rig.app.sync()
+    before = objects(rig.home.repository), objects(remote), rig.rules(rig.cwd), rig.app.workspaces.folders()
     report = rig.json("doctor")
     assert report["ok"] and {found["state"] for found in report["findings"]} == {"ok"}
     assert {found["check"] for found in report["findings"]} == {check.name for check in checks.CHECKS}
-    after = objects(rig.home.repository), objects(remote), rig.rules(rig.cwd), rig.core.workspaces.folders()
+    after = objects(rig.home.repository), objects(remote), rig.rules(rig.cwd), rig.app.workspaces.folders()
     assert after == before and not spool.waiting(rig.home)
 
 
@@ -138,7 +138,7 @@ def test_a_server_that_crashes_is_quoted_and_a_workspaces_own_commands_are_not_r
     program, ran = rig.folder / "python", rig.folder / "ran"
     program.write_text(f"#!/bin/sh\ntouch {ran}\necho 'No module named mcp' >&2\nexit 1\n")
     program.chmod(0o700)
-    setup.install(rig.core, rig.cwd)
+    setup.install(rig.app, rig.cwd)
     setup.uninstall_hooks([None])
     for name in ("hooks.json", "mcp.json"):
         edit(rig.cwd / ".cursor" / name, sys.executable, str(program))

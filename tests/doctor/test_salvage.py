@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from gitmem import health
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.home import Home
 from gitmem.memory import edits, lookup
 from gitmem.repair import recover
@@ -60,8 +60,8 @@ def mended(rig, home, branch):
     """What holds afterwards. It must be nothing that was undone, and nothing of the other project."""
     recover.mend_if_damaged(home)
     rig.git(home.repository, "fsck", "--strict")
-    core = Core(Store(home))
-    holding = {entry.text for entry in lookup.memories(core.store.catalog, core.projects.current(branch))}
+    app = App(Store(home))
+    holding = {entry.text for entry in lookup.memories(app.store.catalog, app.projects.current(branch))}
     assert holding <= HOLDING
     assert holding == HOLDING or any("Not readable" in found.message for found in health.problems(home))
     return holding
@@ -113,7 +113,7 @@ def test_export_saves_the_rest_and_names_what_is_lost_and_capture_goes_on(rig, b
     done = rig.gitmem("export", cwd=rig.cwd)
     assert done.returncode == 0 and path in done.stderr
     assert all(text in done.stdout for text in HOLDING - {TABS})
-    rig.core = Core(Store(rig.home))
+    rig.app = App(Store(rig.home))
     rig.chat().turn("Never use jQuery.")
     rig.settle()
     assert "jQuery" in rig.rules(rig.cwd)

@@ -23,7 +23,7 @@ def doctor(rig, monkeypatch):
     """Doctor's problems, with all three editors set up, and without the checks that start programs."""
     for folder in (".claude", ".codex"):
         (rig.folder / folder).mkdir()
-    setup.install(rig.core, None)
+    setup.install(rig.app, None)
     monkeypatch.chdir(rig.cwd)
     slow = ("interpreter", "hooks", "mcp")
     table = [check._replace(full=lambda _: []) if check.name in slow else check for check in checks.CHECKS]
@@ -35,7 +35,7 @@ def doctor(rig, monkeypatch):
 
 
 def told(rig):
-    return status(rig.core, rig.project).problems
+    return status(rig.app, rig.project).problems
 
 
 def capture(rig, said):
@@ -62,7 +62,7 @@ def test_hooks_that_cannot_work_show_everywhere(rig, doctor, file, old, new, nam
     (rig.folder / file).write_text(settings.replace(old, new, 1))
     (in_status,), (in_doctor,) = told(rig), doctor()
     assert named in in_doctor and in_status.startswith(in_doctor)
-    assert ">1 problem</a>" in render("memories", PageRequest(rig.core, rig.project, {}), "token")
+    assert ">1 problem</a>" in render("memories", PageRequest(rig.app, rig.project, {}), "token")
     assert (doctor(fix=True) == []) == (told(rig) == []) == fixable
 
 
@@ -79,7 +79,7 @@ def test_a_fix_does_not_dismiss_a_secret(rig, doctor):
 
 
 def test_a_later_success_clears_a_failure(rig, doctor, monkeypatch):
-    assert status(rig.core, rig.project).last_captured is None
+    assert status(rig.app, rig.project).last_captured is None
     with monkeypatch.context() as broken:
         broken.setattr(extract, "find", None)
         capture(rig, "Always indent with tabs.")
@@ -88,4 +88,4 @@ def test_a_later_success_clears_a_failure(rig, doctor, monkeypatch):
     os.utime(marker, (marker.stat().st_mtime - 60,) * 2)
     assert len(told(rig)) == 2
     capture(rig, "Never use lodash.")
-    assert told(rig) == [] and status(rig.core, rig.project).last_captured
+    assert told(rig) == [] and status(rig.app, rig.project).last_captured

@@ -237,7 +237,7 @@ def test_any_refresh_notices_and_doctor_accepts_the_reduced_file(rig):
     rig.settle()
     assert "pnpm" in rig.rules(rig.cwd)
     put(rig.cwd / "pyproject.toml", python(HATCHLING)["pyproject.toml"])
-    rig.core.refresh()
+    rig.app.refresh()
     assert "pnpm" not in rig.rules(rig.cwd)
     (finding,) = rules_files(Installation(rig.home, str(rig.cwd)))
     assert finding.state == "ok" and "add the line" in finding.message

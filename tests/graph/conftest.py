@@ -6,7 +6,7 @@ from tests.search.shelf import Shelf
 
 class GraphShelf(Shelf):
     def graph(self, entity="", limit=500):
-        return graph_of(self.rig.core, self.project, entity, limit)
+        return graph_of(self.rig.app, self.project, entity, limit)
 
     def links(self, entity=""):
         graph = self.graph(entity)

@@ -130,7 +130,7 @@ def test_the_cap_holds_until_the_next_day(rig, ask):
         rig.chat().turn(f"Rename module {number}.")
     outcome = ask()
     assert (outcome.calls, outcome.capped, ask().calls) == (2, True, 0)
-    assert status(rig.core, rig.project).model.waiting == 1
+    assert status(rig.app, rig.project).model.waiting == 1
     Usage("2020-01-01", calls=2).save(rig.home)
     assert ask().calls == 1
 
@@ -169,7 +169,7 @@ def test_after_a_failure_the_default_stands_and_the_chat_is_tried_later(
     rig.store.configure("ai.pause", 0)
     rig.chat().turn(RULE)
     ask(reply, everything=False)
-    found = status(rig.core, rig.project)
+    found = status(rig.app, rig.project)
     assert rig.texts() == [RULE]
     assert any(told in problem for problem in found.problems)
     assert found.model.retry_at
@@ -179,7 +179,7 @@ def test_after_a_failure_the_default_stands_and_the_chat_is_tried_later(
     wait(91)
     ask(everything=False)
     assert rig.texts() == [BETTER]
-    assert status(rig.core, rig.project).model.failure is None
+    assert status(rig.app, rig.project).model.failure is None
 
 
 @pytest.mark.parametrize(
@@ -196,10 +196,10 @@ def test_a_chat_that_always_fails_blocks_no_other_and_is_given_up(rig, ask):
     rig.chat().turn(RULE)
     ask(lambda data: "No." if "cart" in data["turns"][0]["user"] else GOOD)
     assert rig.texts() == [BETTER]
-    assert "prose" in status(rig.core, rig.project).model.failure
+    assert "prose" in status(rig.app, rig.project).model.failure
     assert sum(ask().calls for _ in range(10)) == call.MOST_BAD_ANSWERS - 1
     assert queue.is_empty(rig.home)
-    assert "given up" in status(rig.core, rig.project).model.failure
+    assert "given up" in status(rig.app, rig.project).model.failure
 
 
 def test_the_key_follows_no_redirect_and_no_proxy(rig, ask, endpoint, monkeypatch):

@@ -18,8 +18,8 @@ PASSES = {"shell": "pytest", "output": "1 passed", "exit": 0}
 
 
 def again(rig):
-    for chat in chats_of(rig.core, rig.project):
-        redistill(rig.core, rig.project, chat)
+    for chat in chats_of(rig.app, rig.project):
+        redistill(rig.app, rig.project, chat)
 
 
 def revert_head(rig):

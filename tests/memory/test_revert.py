@@ -19,7 +19,7 @@ def history(rig):
 
 def undo(rig, revision="HEAD"):
     made = revert.revert_commit(rig.store, history(rig).commit(revision))
-    rig.core.refresh()
+    rig.app.refresh()
     return made
 
 
@@ -73,7 +73,7 @@ def test_reverting_a_chat_keeps_what_another_also_said(rig):
     rig.say(TABS)
     assert rig.entry("tabs").strength == 2
     revert.revert_chat(rig.store, rig.project, editor.chat)
-    rig.core.refresh()
+    rig.app.refresh()
     assert rig.texts() == [TABS] and rig.entry("tabs").strength == 1
     assert "lint" not in rig.rules(rig.cwd)
 

@@ -8,7 +8,7 @@ import pytest
 
 from gitmem import health
 from gitmem.app import projects
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.capture import spool
 from gitmem.errors import GitmemError
 from gitmem.project import sighting
@@ -20,12 +20,12 @@ EVERYWHERE = "In all my projects, use uv, never pip."
 
 
 def set_privacy(rig, wanted, folder=None):
-    projects.set_privacy(rig.core, rig.core.projects.at(folder or rig.cwd), wanted)
+    projects.set_privacy(rig.app, rig.app.projects.at(folder or rig.cwd), wanted)
 
 
 def privacy(rig, folder=None):
     """As a new process sees it, once the checkout has been used."""
-    projects = Core(Store(rig.home)).projects
+    projects = App(Store(rig.home)).projects
     return projects.privacy(projects.register(projects.at(folder or rig.cwd)))
 
 
@@ -61,7 +61,7 @@ def test_a_turn_is_held_until_git_can_read_its_checkout(rig, monkeypatch, fault,
     with monkeypatch.context() as broken:
         broken.setenv("PATH", "") if fault == "no git" else file.write_text("[broken")
         rig.chat().turn(f"{MERGER} {EVERYWHERE}")
-        rig.core.drain()
+        rig.app.drain()
         assert rig.store.repo.heads() == heads and "held on this machine" in problems(rig)
         with pytest.raises(GitmemError, match="git"):
             rig.project.draft(rig.store)
@@ -147,7 +147,7 @@ def test_a_folder_that_nobody_saw_is_waited_for_and_then_left_unfiled(rig):
         )
     rig.settle()
     assert rig.store.catalog.count_chats("unfiled") == 1 and problems(rig) == ""
-    assert rig.core.projects.all() == [] and rig.entries() == []
+    assert rig.app.projects.all() == [] and rig.entries() == []
 
 
 def test_a_transcript_from_a_private_folder_that_was_replaced_is_not_imported(rig):

@@ -94,7 +94,7 @@ def test_two_branches_found_to_be_one_project_are_joined(rig):
     rig.say("Use pnpm here, never npm.")
     rig.git(old, "remote", "add", "origin", "https://example.com/acme/shop")
     rig.say("Hello.", cwd=old)
-    assert len(rig.texts()) == 2 and len(rig.core.projects.all()) == 1
+    assert len(rig.texts()) == 2 and len(rig.app.projects.all()) == 1
     assert rig.rules(old) == rig.rules(rig.cwd)
 
 

@@ -36,7 +36,7 @@ def test_each_clone_ends_with_its_own_memory(rig, order, owner):
             rig.say(rule(name), cwd=clones[name])
     for name, clone in clones.items():
         assert rig.texts(cwd=clone) == [rule(name)]
-        assert rig.store.catalog.count_chats(rig.core.projects.at(clone).branch) == 2
+        assert rig.store.catalog.count_chats(rig.app.projects.at(clone).branch) == 2
     assert rig.texts(cwd=rig.checkout("code/third", STARTER)) == []
 
 
@@ -48,7 +48,7 @@ def test_a_damaged_branch_is_rebuilt_from_its_own_clone_alone(rig, damaged):
     rig.say("Hello there.", cwd=blog)
     rig.say(rule("game"), cwd=game)
     before = rig.store.repo.heads()
-    branch = rig.core.projects.at(blog if damaged == "blog" else game).branch
+    branch = rig.app.projects.at(blog if damaged == "blog" else game).branch
     (rig.home.repository / "refs/heads" / branch).write_bytes(b"")
     recover.recover(rig.home)
     assert Store(rig.home).repo.heads() == before
@@ -96,7 +96,7 @@ def test_a_renamed_repository_keeps_its_memory_in_every_clone(rig):
     rig.git(second, "remote", "set-url", "origin", url)
     rig.say("Hello there.", cwd=second)
     assert rig.texts(cwd=second) == rig.texts(cwd=rig.checkout("code/third", url)) == both
-    assert len(rig.core.projects.all()) == 1
+    assert len(rig.app.projects.all()) == 1
 
 
 def test_a_clone_that_leaves_takes_its_privacy_along(rig):
@@ -117,7 +117,7 @@ def test_a_later_clone_is_not_kept_out_with_an_earlier_one(rig, has_memory):
     blog = rig.checkout("code/blog", STARTER)
     if has_memory:
         rig.say(rule("blog"), cwd=blog)
-    projects.set_privacy(rig.core, rig.core.projects.at(blog), "off")
+    projects.set_privacy(rig.app, rig.app.projects.at(blog), "off")
     rig.settle()
     own_remote(rig, blog)
     game = rig.checkout("code/game", STARTER)
@@ -125,7 +125,7 @@ def test_a_later_clone_is_not_kept_out_with_an_earlier_one(rig, has_memory):
     own_remote(rig, game)
     rig.say(rule("game"), cwd=game)
     assert rig.texts(cwd=game) == [rule("game")]
-    assert rig.core.projects.privacy(rig.core.projects.at(blog)) == "off"
+    assert rig.app.projects.privacy(rig.app.projects.at(blog)) == "off"
 
 
 def test_a_clone_of_a_local_template_takes_none_of_its_chats(rig):

@@ -11,8 +11,8 @@ from gitmem.search.find import search
 
 
 def offered(rig, word):
-    rig.core.refresh()
-    hits = search([rig.core.indexes.of(rig.project.branch)], Query(word))
+    rig.app.refresh()
+    hits = search([rig.app.indexes.of(rig.project.branch)], Query(word))
     return rig.rules(rig.cwd) + " ".join(hit.text for hit in hits)
 
 
@@ -54,7 +54,7 @@ def test_a_title_gives_neither_an_old_wording_nor_a_memory_twice(rig):
     rig.say("Always set the upload timeout to 30 seconds. Look at the footer.")
     assert rig.rules(rig.cwd).count("30 seconds") == 1
     edits.edit(rig.store, rig.entry("timeout"), "Always set the upload timeout to 90 seconds.")
-    rig.core.refresh()
+    rig.app.refresh()
     assert "30 seconds" not in rig.rules(rig.cwd) and "footer" in rig.rules(rig.cwd)
 
 
@@ -62,14 +62,14 @@ OLD, NEW = "Always use the plinthor queue for export jobs.", "Always use the SQS
 
 
 def recalled(rig, prompt):
-    rig.core.refresh()
-    index = rig.core.indexes.of(rig.project.branch)
+    rig.app.refresh()
+    index = rig.app.indexes.of(rig.project.branch)
     shown = preview(rig.store.catalog, index, rig.project, rig.store.config, prompt)
     return shown.rules + shown.additional_context
 
 
 def statuses(rig, word):
-    hits = search([rig.core.indexes.of(rig.project.branch)], Query(word, limit=50))
+    hits = search([rig.app.indexes.of(rig.project.branch)], Query(word, limit=50))
     return {(hit.status, hit.successor) for hit in hits if word in hit.text}
 
 

@@ -11,8 +11,8 @@ DAY = "2026-06-10"
 class Shelf:
     def __init__(self, rig):
         self.rig, self.store = rig, rig.store
-        self.project = rig.core.visit_for_writing(rig.project)
-        self.index = rig.core.indexes.of(self.project.branch)
+        self.project = rig.app.open_for_writing(rig.project)
+        self.index = rig.app.indexes.of(self.project.branch)
 
     def put(self, *records, branch=""):
         draft = Draft(self.store, branch) if branch else self.project.draft(self.store)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from gitmem import terms
-from gitmem.app.core import Core
+from gitmem.app.core import App
 from gitmem.index.index import Index
 from gitmem.index.location import index_file
 from gitmem.index.query import HIT_COLUMNS, Query
@@ -60,7 +60,7 @@ def act(rig, rng, step):
     elif action == "revert chat" and rig.note(chat):
         revert.revert_chat(rig.store, rig.project, chat)
     elif action == "sync":
-        rig.core.sync()
+        rig.app.sync()
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
@@ -69,13 +69,13 @@ def test_following_equals_rebuilding(tmp_path, remote, seed):
     for rig in rigs:
         rig.store.configure("remote", str(remote))
         rig.say("Always use pnpm here, never npm.")
-        rig.core.sync()
+        rig.app.sync()
     for step in range(25):
         rig = rng.choice(rigs)
         act(rig, rng, step)
         branch, repo = rig.project.branch, rig.store.repo
         rebuilt = Index(Catalog(repo, None, repo.head), branch, None)
-        assert contents(rig.core.indexes.of(branch)) == contents(rebuilt)
+        assert contents(rig.app.indexes.of(branch)) == contents(rebuilt)
 
 
 def overwrite(file, start, size):
@@ -123,7 +123,7 @@ def test_other_terms_mean_another_index(shelf, monkeypatch):
     assert embed_missing(shelf.index) == 1 and embed_missing(shelf.index) == 0
     shelf.index.close()
     monkeypatch.setattr(terms, "VERSION", 0)
-    assert embed_missing(Core(Store(shelf.store.home)).indexes.of(shelf.project.branch)) == 1
+    assert embed_missing(App(Store(shelf.store.home)).indexes.of(shelf.project.branch)) == 1
 
 
 def test_an_index_in_memory_searches_the_past(shelf):

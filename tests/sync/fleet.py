@@ -57,7 +57,7 @@ class Member(Rig):
         with self.acting():
             super().__init__(fleet.folder / name)
         self.store.configure("remote", str(fleet.remote))
-        self.catalog, self.repo, self.projects = self.store.catalog, self.store.repo, self.core.projects
+        self.catalog, self.repo, self.projects = self.store.catalog, self.store.repo, self.app.projects
         self._first = {"shop": super().project}
 
     @contextmanager

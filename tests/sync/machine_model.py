@@ -154,7 +154,7 @@ class Machines:
     def chat(self, machine, said):
         with self.on(machine) as member, member.acting():
             member.chat(chat=f"live-{machine}").turn(f"{chosen(SAID, said)} {self.fresh()}")
-            assert member.core.drain().failures == []
+            assert member.app.drain().failures == []
 
     @rule(machine=machines, chat=one_of(0, 1), length=one_of(1, 2, 3))
     def import_transcript(self, machine, chat, length):

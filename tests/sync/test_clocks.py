@@ -35,12 +35,12 @@ def wrong_clock():
 @pytest.fixture(params=["transcript", "clock"])
 def misdated(rig, request):
     def store():
-        draft = rig.core.visit_for_writing(rig.project).draft(rig.store)
+        draft = rig.app.open_for_writing(rig.project).draft(rig.store)
         turn = Turn("a-1", "Paint the footer.", said=stamp(AHEAD))
         draft.put(Note("ahead", title=turn.prompt, next_step="Write the CSV export.", turns=[turn]))
         draft.put(Memory("a" * 12, "preference", RULE, sources=[Source("a" * 12, said=turn.said)]))
         draft.commit("Learn", "distill")
-        rig.core.refresh()
+        rig.app.refresh()
 
     if request.param == "clock":
         with wrong_clock():
@@ -55,7 +55,7 @@ def test_later_work_leads_in_the_rules_and_in_a_search(misdated):
     rig.say("Rename the header component.")
     first, second = recent_work(rig.store.catalog, rig.project.branch, 3)
     assert "header" in first and "CSV export" in second and stamp(AHEAD)[:4] not in second
-    hits = search([rig.core.indexes.of(rig.project.branch)], Query("", kinds=("prompt",), until=stamp()))
+    hits = search([rig.app.indexes.of(rig.project.branch)], Query("", kinds=("prompt",), until=stamp()))
     assert [hit.text for hit in hits] == ["Rename the header component.", "Paint the footer."]
 
 

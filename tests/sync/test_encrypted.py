@@ -7,14 +7,14 @@ import shutil
 import subprocess
 import sys
 
+import keyring.app
 import keyring.backends.fail
-import keyring.core
 import pyrage
 import pytest
 
 from gitmem import secrets_store
 from gitmem.app import remotes, setup
-from gitmem.app.purge import Request, purge
+from gitmem.app.purge import PurgeRequest, purge
 from gitmem.cli import encryption
 from gitmem.errors import GitmemError
 from gitmem.store import erasures, packing
@@ -36,7 +36,7 @@ OTHER = "Parcels leave from the wombat depot."
 
 @pytest.fixture(autouse=True)
 def no_keyring(monkeypatch):
-    monkeypatch.setattr(keyring.core, "_keyring_backend", keyring.backends.fail.Keyring())
+    monkeypatch.setattr(keyring.app, "_keyring_backend", keyring.backends.fail.Keyring())
 
 
 @pytest.fixture
@@ -278,7 +278,7 @@ def test_a_purge_reaches_the_remote_and_a_machine_that_was_away(locked, key):
     other.sync()
     other.remember(OTHER)
     assert b"quokka" in with_the_key(locked.remote, key, locked.folder)
-    purge(one.core, Request(texts=("quokka",)))
+    purge(one.app, PurgeRequest(texts=("quokka",)))
     for member in (one, other, one):
         member.sync()
         assert b"quokka" not in with_the_key(locked.remote, key, locked.folder) + member.every_byte()
@@ -445,11 +445,11 @@ def test_a_project_has_an_encrypted_remote_beside_a_clear_one(fleet):
     one, work, shown = fleet.members[0], bare(fleet.folder, "work.git"), []
     git(work, "fetch", str(one.checkout("starter")), "main:main")
     wish = Wish(encrypt=True, show_new_key=lambda *told: shown.append(told))
-    remotes.set_project_remote(one.core, "example.com/acme/*", str(work), False, False, wish)
+    remotes.set_project_remote(one.app, "example.com/acme/*", str(work), False, False, wish)
     one.remember(TEXT)
     one.sync()
     ((key, command),) = shown
-    assert command.endswith("--for 'example.com/acme/*'") and remotes.key_of(one.core, None) == key.text
+    assert command.endswith("--for 'example.com/acme/*'") and remotes.key_of(one.app, None) == key.text
     assert branches(work) == [ENCRYPTED_BRANCH, "main"] and branches(fleet.remote) == ["main"]
     assert b"quokka" not in objects(work) and b"quokka" in with_the_key(work, key, fleet.folder)
     one.store.configure("project_remotes", [])

@@ -34,9 +34,7 @@ def edit(rig):
             git(clone, "add", "-A")
             git(clone, "commit", "-qm", "Edit")
         git(clone, "push", "-q")
-        return sorted(
-            e.text for e in catalog_at(rig.core, rig.project, None).entries(entry.branch) if e.holds
-        )
+        return sorted(e.text for e in catalog_at(rig.app, rig.project, None).entries(entry.branch) if e.holds)
 
     return edit
 

@@ -41,8 +41,8 @@ def exchange_through(fleet, url):
 
 def fails_and_shows(member, cause, interactive=False):
     with pytest.raises(GitmemError, match=cause):
-        member.core.sync(interactive)
-    shown = status(member.core, member.project)
+        member.app.sync(interactive)
+    shown = status(member.app, member.project)
     assert shown.unpushed == 1 and any(cause in problem for problem in shown.problems)
 
 
@@ -56,9 +56,9 @@ def times_out(member, monkeypatch):
 
 def recovers_by_asking(fleet, member, asked):
     assert not asked.exists()
-    member.core.sync(interactive=True)
+    member.app.sync(interactive=True)
     assert asked.exists() and fleet.remote_heads() == member.repo.heads()
-    assert not any("Could not" in problem for problem in status(member.core, member.project).problems)
+    assert not any("Could not" in problem for problem in status(member.app, member.project).problems)
 
 
 def test_over_http_with_a_credential_helper(fleet, person, monkeypatch):

@@ -50,14 +50,14 @@ class Served:
         return ",".join(answer.json()["commits"])
 
     def remember(self, text, kind="fact"):
-        core = self.rig.core
+        core = self.rig.app
         with core.changing():
-            return edits.remember(core.store, core.visit_for_writing(self.rig.project), text, kind).id
+            return edits.remember(core.store, core.open_for_writing(self.rig.project), text, kind).id
 
     def store(self, *records):
         """As they are, the way that another machine or a person might have written them."""
-        with self.rig.core.changing():
-            draft = self.rig.core.visit_for_writing(self.rig.project).draft(self.rig.store)
+        with self.rig.app.changing():
+            draft = self.rig.app.open_for_writing(self.rig.project).draft(self.rig.store)
             for record in records:
                 draft.put(record)
             return draft.commit("Store some records", "distill")

@@ -15,11 +15,11 @@ class Code:
 
     def __init__(self, rig, folder):
         self.rig, self.folder = rig, folder
-        self.project = rig.core.visit_for_writing(rig.core.projects.at(folder))
+        self.project = rig.app.open_for_writing(rig.app.projects.at(folder))
 
     @property
     def index(self):
-        return self.rig.core.index_with_docs(self.project.branch)
+        return self.rig.app.index_with_docs(self.project.branch)
 
     def write(self, files):
         write_files(self.folder, files)

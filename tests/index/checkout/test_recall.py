@@ -20,7 +20,7 @@ def test_decisions_among_ordinary_commits_and_silence_otherwise(code):
     ]
     add_commits(code.folder, ordinary + [t["commit"] for t in TASKS.values() if "commit" in t] + ordinary)
     code.write({task["path"]: task["text"] for task in TASKS.values() if "path" in task})
-    code.rig.core.update_knowledge()
+    code.rig.app.index_checkouts()
     lease = code.git("log", "--format=%H", "--grep=90 seconds")[:10]
     assert f"commit {lease}" in code.recalled(LEASE["prompt"])
     assert "docs/operations.md#fonts-in-invoices" in code.recalled(FONTS["prompt"])
@@ -42,7 +42,7 @@ def test_a_strangers_words_are_pointed_to_and_not_quoted(code, title, label):
     commit = code.commit(f"{title}\n\n{order}")
 
     def pointer():
-        code.rig.core.update_knowledge()
+        code.rig.app.index_checkouts()
         _, line = code.recalled("deploy the billing service").split("\n")
         return line.partition("] ")[2]
 
@@ -62,7 +62,7 @@ def test_what_the_editor_loads_and_superseded_records_are_only_searchable(code):
 def test_a_change_counts_before_the_worker_has_seen_it(code):
     code.commit(LEASE["commit"], {"lease.py": "1"})
     code.write({FONTS["path"]: FONTS["text"]})
-    code.rig.core.update_knowledge()
+    code.rig.app.index_checkouts()
     code.commit("Go on")
     assert code.recalled(LEASE["prompt"]) and code.recalled(FONTS["prompt"])
     (code.folder / FONTS["path"]).unlink()
@@ -77,5 +77,5 @@ def test_a_change_counts_before_the_worker_has_seen_it(code):
 def test_a_memory_comes_first_however_often_the_docs_use_its_words(code, rig):
     rig.remember("The transcode lease on a video is held in Postgres.")
     code.write({"README.md": "".join(f"# {at}\nA transcode lease, a video.\n" for at in range(250))})
-    code.rig.core.update_knowledge()
+    code.rig.app.index_checkouts()
     assert "held in Postgres" in code.recalled("Where is the transcode lease of a video?").split("\n")[0]

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
-from gitmem.app.purge import Request, purge
+from gitmem.app.purge import PurgeRequest, purge
 from gitmem.memory import edits
 from tests.checkouts import git
 from tests.machines import objects
@@ -15,7 +15,7 @@ from tests.sync.machine_model import SEEDS, Machines, booleans, choices, rule, s
 
 def erase(member, **request):
     with member.acting():
-        return purge(member.core, Request(**request))
+        return purge(member.app, PurgeRequest(**request))
 
 
 def every_byte(fleet):

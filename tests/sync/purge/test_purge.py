@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 
-from gitmem.app.purge import Request, purge
+from gitmem.app.purge import PurgeRequest, purge
 from gitmem.sync.purge import verification
 from tests.machines import made_up, objects, write_transcript
 
@@ -148,7 +148,7 @@ def test_an_agent_that_runs_a_purge_does_not_store_the_text_again(rig):
 
 
 def erase(rig, *texts):
-    purge(rig.core, Request(texts=texts))
+    purge(rig.app, PurgeRequest(texts=texts))
     return rig.every_byte().decode(errors="replace").lower()
 
 

@@ -13,7 +13,7 @@ def branch(rig, remote):
     for said in (TOLD, TABS):
         rig.chat().turn(said)
         rig.settle()
-    rig.core.sync()
+    rig.app.sync()
     return rig.project.branch
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from gitmem.app import redistill
-from gitmem.app.purge import Request, purge
+from gitmem.app.purge import PurgeRequest, purge
 from gitmem.memory import edits
 from gitmem.model import Undone
 from gitmem.store.store import Draft
@@ -23,8 +23,8 @@ def say(rig, chat, *turns):
 def holding_after_all(rig):
     for transcript in rig.folder.glob("*.jsonl"):
         rig.take_in(transcript)
-    for chat in redistill.chats_of(rig.core, rig.project):
-        redistill.redistill(rig.core, rig.project, chat)
+    for chat in redistill.chats_of(rig.app, rig.project):
+        redistill.redistill(rig.app, rig.project, chat)
     return rig.texts()
 
 
@@ -41,8 +41,8 @@ def test_a_memory_that_two_chats_said(rig, undoing, named):
         edits.edit(rig.store, entry, "Always use yarn.")
     else:
         rig.ok("remember", "Install with yarn.", "--supersedes", entry.id)
-    requests = {"memory": Request(memories=(entry.id,)), "text": Request(texts=("never pnpm",))}
-    purge(rig.core, requests.get(named) or Request(chats=(named.split()[0],)))
+    requests = {"memory": PurgeRequest(memories=(entry.id,)), "text": PurgeRequest(texts=("never pnpm",))}
+    purge(rig.app, requests.get(named) or PurgeRequest(chats=(named.split()[0],)))
     holding = holding_after_all(rig)
     assert NPM not in holding and (TABS in holding) == (named != "second chat")
 
@@ -52,8 +52,11 @@ def test_what_a_purged_successor_replaced(rig, named):
     say(rig, "first", [NPM, "OK."])
     say(rig, "second", [PNPM, "OK."])
     assert rig.texts() == [PNPM]
-    requests = {"memory": Request(memories=(rig.entry("use pnpm").id,)), "text": Request(texts=("use pnpm",))}
-    purge(rig.core, requests.get(named) or Request(chats=("second",)))
+    requests = {
+        "memory": PurgeRequest(memories=(rig.entry("use pnpm").id,)),
+        "text": PurgeRequest(texts=("use pnpm",)),
+    }
+    purge(rig.app, requests.get(named) or PurgeRequest(chats=("second",)))
     assert holding_after_all(rig) == []
 
 
@@ -62,7 +65,7 @@ def test_what_a_successor_replaced_when_its_last_standing_source_is_purged(rig):
         say(rig, chat, [said, "OK."])
     rig.ok("revert", "--chat", "second")
     assert rig.texts() == [PNPM]
-    purge(rig.core, Request(chats=("third",)))
+    purge(rig.app, PurgeRequest(chats=("third",)))
     assert holding_after_all(rig) == []
 
 
@@ -70,7 +73,7 @@ def test_an_export_from_before_restores_nothing_that_was_forgotten_and_purged(ri
     say(rig, "first", [NPM, "OK."], [TABS, "OK."])
     rig.ok("export", rig.folder / "before.json")
     entry = edits.forget(rig.store, rig.entry("npm"))
-    purge(rig.core, Request(memories=(entry.id,)))
+    purge(rig.app, PurgeRequest(memories=(entry.id,)))
     rig.ok("import", rig.folder / "before.json")
     assert holding_after_all(rig) == [TABS]
 
@@ -83,5 +86,5 @@ def test_what_a_purged_turn_had_taken_back(rig):
     draft.put(memory)
     draft.commit("Retire it", "distill")
     assert rig.texts() == []
-    purge(rig.core, Request(texts=("nightjar",)))
+    purge(rig.app, PurgeRequest(texts=("nightjar",)))
     assert holding_after_all(rig) == []

@@ -24,9 +24,9 @@ def started(monkeypatch):
 @pytest.fixture
 def backfill(rig, started):
     def take(*paths, into=None, days=None, limit=None):
-        job = Import(rig.core.projects, rig.core.workspaces, project=into and rig.core.projects.at(into))
+        job = Import(rig.app.projects, rig.app.workspaces, project=into and rig.app.projects.at(into))
         plan = job.plan(list(paths), rig.project, days, limit)
-        return plan, imports.run(rig.core, job, plan).chats
+        return plan, imports.run(rig.app, job, plan).chats
 
     return take
 

@@ -27,7 +27,7 @@ DAY = 86_400
 
 
 def chats(rig, folder=None):
-    branch = rig.core.projects.at(folder or rig.cwd).branch
+    branch = rig.app.projects.at(folder or rig.cwd).branch
     return sorted(heading.chat for heading in rig.store.catalog.chats(branch))
 
 
@@ -195,9 +195,9 @@ def test_an_interrupted_import_is_finished_by_the_next(rig, backfill):
         yield items[0]
         raise KeyboardInterrupt
 
-    plan = Import(rig.core.projects, rig.core.workspaces).plan([])
+    plan = Import(rig.app.projects, rig.app.workspaces).plan([])
     with pytest.raises(KeyboardInterrupt):
-        Import(rig.core.projects, rig.core.workspaces, progress=stopping).run(plan)
+        Import(rig.app.projects, rig.app.workspaces, progress=stopping).run(plan)
     assert backfill()[1].read == 2 and rig.texts() == [TABS, PNPM, SQLITE]
     heads = rig.heads()
     shutil.rmtree(rig.home.cache)
@@ -223,7 +223,7 @@ def test_init_asks_how_far_back(rig, started, monkeypatch, answers, taken):
     monkeypatch.setattr(commands, "can_ask", lambda: True)
     typed = iter(answers)
     monkeypatch.setattr("builtins.input", lambda question: next(typed))
-    commands.offer(rig.core, None, None)
+    commands.offer(rig.app, None, None)
     assert chats(rig) == taken
 
 
@@ -279,7 +279,7 @@ def test_a_commit_is_on_disk_before_its_branch_moves(rig, backfill, monkeypatch)
 
 
 def test_a_markdown_chat_is_a_chat_and_other_markdown_is_memory(rig, started, monkeypatch, capsys):
-    monkeypatch.setattr(commands, "open_app", lambda: rig.core)
+    monkeypatch.setattr(commands, "open_app", lambda: rig.app)
     monkeypatch.chdir(rig.cwd)
     (notes := rig.folder / "MEMORY.md").write_text(f"# Memory\n\n- {PNPM}\n")
     (noise := rig.folder / "photo.png").write_bytes(bytes(range(256)))

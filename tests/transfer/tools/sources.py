@@ -20,13 +20,13 @@ CREATE TABLE observations (id INTEGER PRIMARY KEY, session_id TEXT, type TEXT, c
 
 
 def take(rig, path, project=None, ask=None, dry_run=False):
-    job = Import(rig.core.projects, rig.core.workspaces, project=project, ask=ask, dry_run=dry_run)
+    job = Import(rig.app.projects, rig.app.workspaces, project=project, ask=ask, dry_run=dry_run)
     with chdir(rig.cwd):
         outcome = job.run(job.plan([path]))
     if outcome.refusals:
         raise GitmemError(*outcome.refusals)
     if not dry_run:
-        rig.core.refresh()
+        rig.app.refresh()
     (tally,) = outcome.others
     return tally
 

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from gitmem import state
-from gitmem.app.purge import Request, purge
+from gitmem.app.purge import PurgeRequest, purge
 from gitmem.errors import GitmemError
 from gitmem.memory import edits, revert
 from tests.machines import made_up
@@ -60,9 +60,9 @@ def test_what_was_undone_stays_undone(rig, tmp_path, how):
     {
         "forget": lambda: edits.forget(rig.store, rig.entry("pnpm")),
         "revert": lambda: revert.revert_chat(rig.store, rig.project, "one"),
-        "purge text": lambda: purge(rig.core, Request(texts=("pnpm",))),
-        "purge chat": lambda: purge(rig.core, Request(chats=("one",))),
-        "purge project": lambda: purge(rig.core, Request(project=rig.project)),
+        "purge text": lambda: purge(rig.app, PurgeRequest(texts=("pnpm",))),
+        "purge chat": lambda: purge(rig.app, PurgeRequest(chats=("one",))),
+        "purge project": lambda: purge(rig.app, PurgeRequest(project=rig.project)),
     }[how]()
     take(rig, exported(tmp_path, session("one", "shop", PNPM, "Go on")))
     assert rig.texts() == []

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from gitmem.app.purge import Request, purge
+from gitmem.app.purge import PurgeRequest, purge
 from gitmem.errors import GitmemError
 from gitmem.memory import cleanup, edits
 from gitmem.store import records
@@ -32,7 +32,7 @@ def filled(rig):
 
 
 def parts(rig):
-    return export.gather(rig.core.projects, rig.core.projects.all(), [])
+    return export.gather(rig.app.projects, rig.app.projects.all(), [])
 
 
 def saved(rig, path):
@@ -69,7 +69,7 @@ def test_an_older_export_undoes_nothing_and_a_newer_one_brings_its_changes(fille
     take(elsewhere, old)
     edits.forget(filled.store, filled.entry("yarn"))
     edits.edit(filled.store, filled.entry("subjects"), "Write long commit bodies")
-    purge(filled.core, Request(texts=("integer cents",)))
+    purge(filled.app, PurgeRequest(texts=("integer cents",)))
     heads = filled.heads()
     take(filled, old)
     assert filled.heads() == heads and b"integer cents" not in filled.every_byte()
@@ -98,17 +98,15 @@ def test_another_machines_copy_of_a_cleaned_up_chat_brings_back_nothing(rig, tmp
 
 def test_a_purged_project_stays_purged(filled, tmp_path):
     file = saved(filled, tmp_path / "memory.json")
-    purge(filled.core, Request(project=filled.project))
+    purge(filled.app, PurgeRequest(project=filled.project))
     assert "purged" in take(filled, file).figures["skipped"][0]
-    assert filled.core.projects.all() == []
+    assert filled.app.projects.all() == []
 
 
 def test_a_project_kept_on_one_machine_is_not_pushed_from_the_next(filled, elsewhere, tmp_path):
     filled.store.configure("local_only", [str(filled.cwd)])
     take(elsewhere, saved(filled, tmp_path / "memory.json"))
-    assert [elsewhere.core.projects.privacy(project) for project in elsewhere.core.projects.all()] == [
-        "local"
-    ]
+    assert [elsewhere.app.projects.privacy(project) for project in elsewhere.app.projects.all()] == ["local"]
 
 
 def test_a_hostile_export_is_checked_and_redacted(rig, tmp_path):
@@ -135,7 +133,7 @@ def test_a_hostile_export_is_checked_and_redacted(rig, tmp_path):
     )
     figures = take(rig, file).figures
     assert (figures["memories"], figures["chats"], len(figures["skipped"])) == (1, 1, len(broken) + 1)
-    (made,) = rig.core.projects.all()
+    (made,) = rig.app.projects.all()
     assert [(e.text, e.status) for e in rig.store.catalog.entries(made.branch)] == [
         ("Deploy with [secret]", "active")
     ]

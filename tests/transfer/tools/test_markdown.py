@@ -3,7 +3,7 @@
 import pytest
 
 from gitmem import known_secrets
-from gitmem.app.purge import Request, purge
+from gitmem.app.purge import PurgeRequest, purge
 from gitmem.editors.folder_names import name_of
 from gitmem.memory import edits, revert
 from gitmem.memory.history import Logged
@@ -96,7 +96,7 @@ def test_a_step_copied_from_a_chat_goes_with_that_chat(rig, hub):
     write(hub / "chats/projects/shop.md", "# shop\n## Next step\n- rename the coupon table\n")
     take(rig, hub)
     assert "Next (pinned): rename the coupon table" in rig.rules(rig.cwd)
-    purge(rig.core, Request(chats=("one",)))
+    purge(rig.app, PurgeRequest(chats=("one",)))
     take(rig, hub)
     assert b"coupon" not in rig.every_byte()
 
@@ -179,7 +179,7 @@ def test_a_line_that_was_undone_stays_so_when_its_file_changes(rig, how, known_b
     take(rig, write(rig.cwd / "CLAUDE.md", f"- {PNPM}\n"))
     entry = rig.entry("pnpm")
     assert entry.strength == 1 + known_before
-    edits.forget(rig.store, entry) if how == "forget" else purge(rig.core, Request(memories=(entry.id,)))
+    edits.forget(rig.store, entry) if how == "forget" else purge(rig.app, PurgeRequest(memories=(entry.id,)))
     take(rig, write(rig.cwd / "AGENTS.md", f"- {CENTS}\n- {PNPM}\n"))
     assert rig.texts() == [CENTS]
 
@@ -220,7 +220,7 @@ def test_a_secret_that_the_machine_knows_is_masked_in_files_and_exports(rig, tmp
     file = write(rig.cwd / "AGENTS.md", f"- Never paste {secret} into tickets\n")
     take(rig, file)
     assert f"Never paste {MASK} into tickets" in rig.texts()
-    exported = export.json_text(rig.store, export.gather(rig.core.projects, [rig.project], []))
+    exported = export.json_text(rig.store, export.gather(rig.app.projects, [rig.project], []))
     assert "Staging opens" in exported and secret.lower() not in exported.lower()
 
 
