@@ -41,9 +41,9 @@ def prepare(checkout: Path) -> Path:
 def provide_model(python: Path) -> None:
     """Some tests need the embedding model. Where its package has no wheel, its files go in that package's place."""
     if not works(python, "-c", "import importlib.util; assert importlib.util.find_spec('wordllama')"):
-        ask = [python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"]
+        ask = [str(python), "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"]
         folder = Path(subprocess.check_output(ask, text=True).strip(), "wordllama")
-        download = [python, "-m", "gitmem", "embeddings", "download"]
+        download = [str(python), "-m", "gitmem", "embeddings", "download"]
         subprocess.run(download, env=os.environ | {"GITMEM_EMBEDDINGS": str(folder)}, check=True)
 
 
