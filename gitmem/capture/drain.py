@@ -71,7 +71,8 @@ class Drain:
     def _by_chat(self, events: list[Spooled], everything: bool) -> dict[str, list[Spooled]]:
         """Groups events by chat, and deals at once with those that belong to none."""
         chats: dict[str, list[Spooled]] = defaultdict(list)
-        # With several roots, a turn's project is known only once it is over. This has where such a turn begins.
+        # With several roots, a turn's project is known only once it is over, so its events wait until then.
+        # For each chat with such a turn, this is the position of the first event that must wait.
         undecided: dict[str, int] = {}
         workspace: dict[str, tuple[list[Path], Sightings]] = {}  # by chat, as last reported
         for spooled in events:

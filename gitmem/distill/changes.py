@@ -212,7 +212,11 @@ def _may_replace(new: Memory, old: Memory) -> bool:
 
 
 def _is_too_sure_for_a_guess(old: Memory, new: Memory) -> bool:
-    """A guess ends nothing that the user typed, and `remember` ends nothing that they said in a chat by one."""
+    """Whether `old` must stay, when it is only a guess that `new` contradicts it.
+
+    It stays if the user typed or vouched for it. If they said it in a chat, it stays against `remember`, where they
+    can name what a memory replaces.
+    """
     was_typed = old.by == "user" or old.is_vouched_for
     was_said = old.by != "import" and old.is_users and old.confidence >= RULES_CONFIDENCE
     return was_typed or (was_said and new.by == "user")

@@ -216,7 +216,8 @@ class Projects:
         if project.leaves:
             self._leave(project, checkout, before)
         stored = self._by_branch().get(project.branch)
-        # First, since only the old record can tell which alias the checkout came from.
+        # The aliases are committed before this machine's record of the checkout is updated. If we are killed in
+        # between, the old record still says which alias the checkout had, and the next run does this again.
         if stored and not set(project.aliases) <= set(stored.aliases):
             self.drop_aliases(stored, lambda alias: project.alias in aliases.former([alias]))
             added = [alias for alias in project.aliases if project.alias not in aliases.former([alias])]

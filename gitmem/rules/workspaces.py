@@ -32,7 +32,10 @@ from gitmem.store.catalog import Catalog
 
 
 def describe(catalog: Catalog, project: Project, rendered: render.Rules) -> dict[str, Any]:
-    """Returns what the prompt hook needs to know of the rules. It recalls no memory in either list of ids."""
+    """Returns what the prompt hook needs to know of the rules.
+
+    The hook recalls no memory that is `in_rules` already, or `left_out` because the checkout lacks its code.
+    """
     return {
         "branch": project.branch,
         "name": project.name,
@@ -178,7 +181,10 @@ class Workspaces:
         return entry | {"written": self._hash_inputs(project.branch)}
 
     def _save(self, entries: dict[str, Any]) -> None:
-        """Saves the entries and deletes unused copies. A copy is named by its text, so it never gets another's ids."""
+        """Saves the entries and deletes unused copies of the rules.
+
+        A copy's name is a hash of its text, so an entry's lists of ids always describe the copy that it names.
+        """
         state.WORKSPACES.write(self._home, entries)
         needed = {entry.get("copy") for entry in entries.values()}
         for copy in self._copy("any").parent.glob("*"):
