@@ -4,6 +4,7 @@ Run `python -m benchmarks.capture CHATS [MEASURE...]`, where CHATS is a folder o
 """
 
 import json
+import os
 import random
 import shlex
 import statistics
@@ -95,6 +96,7 @@ def stop_hook() -> None:
 
 
 def rules_delay(machine: Machine, project: Path, number: int) -> float:
+    """Returns the seconds from the end of a turn until its rule is in the rules file."""
     editor = machine.chat(project)
     editor.prompt(f"Always keep the report{number} job on queue{number}.")
     editor.send("afterAgentResponse", text="Understood.")
@@ -111,6 +113,7 @@ def rules_delay(machine: Machine, project: Path, number: int) -> float:
 
 
 def distilling() -> None:
+    """How the delay of the rules and the cost of a distill grow with the number of memories."""
     medians = []
     for count in (1_000, 10_000):
         with machine_with_project() as (machine, project):
@@ -139,6 +142,7 @@ def append_turn(transcript: Path, prompt: str, reply: str) -> None:
 
 
 def long_chat() -> None:
+    """How the cost of one more turn grows with the length of the chat."""
     rng, costs = random.Random(1), []
     for length in (100, 1_000):
         with machine_with_project() as (machine, project):
@@ -147,9 +151,12 @@ def long_chat() -> None:
             editor.transcript = transcript = machine.folder / f"{editor.chat}.jsonl"
             for _ in range(length):
                 append_turn(transcript, sentence(rng, 25), " ".join(sentence(rng, 15) for _ in range(40)))
-            whole, peak = peak_megabytes(machine, project, "import", str(transcript))
+            wait_for_workers(machine)
+            used = os.times().children_user + os.times().children_system
+            _, peak = peak_megabytes(machine, project, "import", str(transcript))
+            used = os.times().children_user + os.times().children_system - used
             print(
-                f"{length:,} turns, {transcript.stat().st_size / 1e6:.1f} MB: import {whole:.2f} s, {peak:.0f} MB"
+                f"{length:,} turns, {transcript.stat().st_size / 1e6:.1f} MB: import {used:.1f} s CPU, {peak:.0f} MB"
             )
             wait_for_workers(machine)
             before, times = (folder_bytes(machine.home.repository), folder_bytes(remote)), []
