@@ -19,9 +19,15 @@ from tests.machines import UserMachine
 def pytest_configure(config):
     config.addinivalue_line("markers", "fresh_processes: starts Python anew for each command and worker")
     config.addinivalue_line("markers", "slow: left out of the quick run, and run by .ci/run")
+    config.addinivalue_line("markers", "slow_variants: like slow, for all of its parameters but the first")
     effort.load_profile(is_quick="not slow" in config.option.markexpr)
     if "TMPDIR" not in os.environ and _is_roomy_memory_disk("/dev/shm"):  # it spares the waits for fsync
         os.environ["TMPDIR"] = tempfile.tempdir = "/dev/shm"
+
+
+def pytest_itemcollected(item):
+    if item.get_closest_marker("slow_variants") and any(item.callspec.indices.values()):
+        item.add_marker(pytest.mark.slow)
 
 
 def pytest_unconfigure():

@@ -56,6 +56,7 @@ def fail_for(rig, area, hours):
     file.write_text(json.dumps(json.loads(file.read_text()) | {"since": since}))
 
 
+@pytest.mark.slow
 def test_kills_and_a_full_disk_lose_and_double_nothing(tmp_path):
     trial = Trial(tmp_path / "home", tmp_path / "remote.git", seed=5)
     for _ in range(5):
@@ -120,6 +121,7 @@ def test_objects_that_a_power_cut_left_empty_are_written_again(rig, content):
     assert rig.git(rig.home.repository, "grep", "-l", "pnpm", branch)
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("lost", ["", "^{tree}", ":chats", "~1", "ref"])
 def test_a_branch_whose_objects_are_gone_is_rebuilt_and_then_made_whole_by_the_remote(rig, remote, lost):
     rig.store.configure("remote", str(remote))

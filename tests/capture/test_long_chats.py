@@ -79,6 +79,7 @@ def test_a_rewind_far_back_and_a_late_secret_reach_the_early_parts(rig):
     assert len(rig.note(editor.chat).visible_turns) == 31 and rig.texts() == []
 
 
+@pytest.mark.slow
 def test_two_machines_change_one_long_chat(pair):
     one, other = pair
     said = [[PNPM, "Done."], ["The gateway is called quibnar.", "Done."], *filler(0, 60)]

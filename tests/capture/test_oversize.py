@@ -14,6 +14,7 @@ TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
 LOG = "GET /orders 200 ✅\n" * 40_000
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("field", ["output", "prompt", "reply", "edit", "many edits"])
 def test_the_chat_goes_on(rig, field):
     editor, large = rig.chat(), f"{LOG}{LOG}3 passed"

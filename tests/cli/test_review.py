@@ -53,6 +53,7 @@ def test_one_key_keeps_edits_or_forgets(rig):
     assert rig.ok("review") == "Nothing to review.\n"
 
 
+@pytest.mark.slow_variants
 @needs_terminal
 @pytest.mark.parametrize(("last", "code"), [("q", 0), ("\x04", 0), ("\x03", 130)])
 def test_skipping_a_failed_edit_and_leaving_change_nothing(rig, last, code):

@@ -31,6 +31,7 @@ def land(coder, how):
     coder.git("branch", "-D", "feature")
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize(
     ("change", "how"), list(zip(CHANGES, ["squash", "merge", "rebase", "squash"], strict=True))
 )

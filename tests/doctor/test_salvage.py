@@ -67,6 +67,7 @@ def mended(rig, home, branch):
     return holding
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("with_cache", [True, False])
 def test_any_one_object_costs_at_most_its_own_memory(rig, branch, tmp_path, with_cache):
     listed = rig.git(rig.home.repository, "rev-list", "--objects", f"{branch}~2..{branch}").splitlines()

@@ -54,6 +54,7 @@ def test_with_no_store_it_says_once_how_to_set_up(plugged):
     assert not plugged.home.path.exists()
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("global_hooks", [True, False])
 def test_it_captures_once_with_or_without_the_global_hooks(plugged, global_hooks):
     plugged.ok("init")

@@ -135,6 +135,7 @@ def test_a_local_project_is_not_sent_to_an_agent(rig, ask, use_agent):
     assert "this project is not sent" in rig.ok("status")
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("environment", ["inherited", "scrubbed"])
 def test_its_own_hooks_set_off_nothing(machine, shop, tmp_path, environment):
     agent = Agent(tmp_path / "bin", "cursor-agent")

@@ -106,6 +106,7 @@ def test_one_long_turn_with_many_memories_leaves_ollama_room_to_answer(rig, ask,
     assert RULE in heard.data["turns"][0]["user"] and heard.data["memories"]
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("kept", [2050, 4096, 1500])
 def test_an_answer_to_a_cut_request_is_dropped_and_the_next_one_is_smaller(rig, ask, endpoint, kept):
     def cutting(data):
@@ -142,6 +143,7 @@ def test_an_import_leaves_half_the_cap_for_the_days_chats(rig, ask, tmp_path):
     assert ask(everything=False).calls == 2
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize(
     ("reply", "told"),
     [

@@ -16,6 +16,7 @@ KEY = made_up(30).lower()
 needs_terminal = pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("way", ["argument", "pipe", "environment", "by hand"])
 def test_the_key_is_used_and_never_shown(rig, ask, endpoint, way):
     shown = ""

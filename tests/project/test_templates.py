@@ -23,6 +23,7 @@ def own_remote(machine, folder, owner="acme"):
 ORDERS = [order for order in permutations(["blog", "blog", "game", "game"]) if order[0] == "blog"]
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("owner", ["kits", "acme"])
 @pytest.mark.parametrize("order", sorted(set(ORDERS)))
 def test_each_clone_ends_with_its_own_memory(rig, order, owner):
@@ -63,6 +64,7 @@ def test_a_template_keeps_its_memory_when_a_clone_of_it_moves_on(rig):
     assert (rig.texts(cwd=template), rig.texts(cwd=blog)) == ([TABS], [rule("blog")])
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("in_step", [True, False])
 def test_clones_on_two_machines_part(pair, in_step):
     for machine, name in zip(pair, ("blog", "game"), strict=True):

@@ -81,6 +81,7 @@ def test_an_aside_in_a_long_chat_answers_a_short_question(agent):
     assert "90 seconds" in context and "widget" not in context
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize(
     ("chat", "prompt", "answer", "unrelated"),
     [

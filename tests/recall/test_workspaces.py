@@ -45,6 +45,7 @@ def test_large_rules_stay_within_the_editors_limit(agent, machine, shop, phones)
     assert 6000 < len(context) < 10_000 and "</gitmem-rules>" in context and "Italian" in context
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("kind", ["clone", "worktree", "subfolder"])
 def test_a_workspace_never_seen_gets_rules_and_recall_under_a_held_lock(agent, machine, shop, phones, kind):
     folder = shop / "api" if kind == "subfolder" else machine.folder / "second"

@@ -102,6 +102,7 @@ def test_a_broken_file_is_named_and_loses_nothing(fleet, seeded):
     assert one.entry("tabs").status == "forgotten" and one.catalog.faults(branch) == []
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("worked_meanwhile", [False, True])
 def test_what_is_no_plain_file_is_ignored(fleet, seeded, worked_meanwhile):
     one, _, branch = seeded
@@ -141,6 +142,7 @@ def test_a_newer_format_holds_up_only_its_branch(fleet, seeded, version):
     assert one.standing() == active(PORT, TABS, QUEUE, "I work in Lisbon.")
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("how", REWRITES)
 def test_an_emptied_or_rewritten_remote_costs_nothing(fleet, seeded, how):
     one, other, branch = seeded

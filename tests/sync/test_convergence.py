@@ -24,6 +24,7 @@ def shared(fleet, text=PORT):
     return entry
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("how", ["edit", "supersede"])
 def test_three_rivals_are_disputed_until_the_machines_resolve_alike(trio, how):
     entry = shared(trio)
@@ -83,6 +84,7 @@ def test_what_was_forgotten_is_not_learned_again_from_the_same_transcript(fleet,
     assert offline.standing() == {} and "tabs" not in offline.rules_text()
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("mover", [0, 1])
 @pytest.mark.parametrize("text", [None, WORDINGS[0]])
 def test_a_change_follows_a_memory_that_was_moved_meanwhile(fleet, mover, text):

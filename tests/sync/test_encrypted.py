@@ -313,6 +313,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("how", DAMAGE)
 def test_damage_is_named_costs_nothing_and_is_repaired(locked, key, how):
     one, other = locked.members

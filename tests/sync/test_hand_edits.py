@@ -39,6 +39,7 @@ def edit(rig):
     return edit
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize(
     ("rewrites", "statement"),
     [

@@ -13,6 +13,7 @@ def work(pair, tmp_path):
     return tmp_path / "work.git"
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("scope", [[], ["--for", "example.com/acme/*"], ["--for", "~/code"]])
 def test_work_memory_and_global_memory_never_meet(pair, remote, work, scope):
     laptop, desktop = pair

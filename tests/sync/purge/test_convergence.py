@@ -79,6 +79,7 @@ def test_two_purges_at_once_both_get_their_way_and_a_third_machine_keeps_its_wor
     assert [logged.commit.subject for logged in one.log()].count("Remember fact: Dates are UTC.") == 1
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize(
     "step",
     [

@@ -28,6 +28,7 @@ def holding_after_all(rig):
     return rig.texts()
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize("named", ["memory", "text", "first chat", "second chat"])
 @pytest.mark.parametrize("undoing", ["forget", "edit", "replace"])
 def test_a_memory_that_two_chats_said(rig, undoing, named):
