@@ -91,7 +91,7 @@ class Remembering(KeyringBackend):
     ("backend", "place"), [(Remembering, "keyring"), (fail.Keyring, "file"), (null.Keyring, "file")]
 )
 def test_a_key_goes_to_the_keyring_or_else_to_an_owner_only_file(rig, monkeypatch, backend, place):
-    monkeypatch.setattr(keyring.app, "_keyring_backend", backend())
+    monkeypatch.setattr(keyring.core, "_keyring_backend", backend())
     assert secrets_store.save(rig.home, "name", KEY) == secrets_store.location(rig.home, "name") == place
     assert secrets_store.load(rig.home, "name") == KEY
     assert (KEY.encode() in rig.every_byte()) == (place == "file")
@@ -101,9 +101,9 @@ def test_a_key_goes_to_the_keyring_or_else_to_an_owner_only_file(rig, monkeypatc
 
 
 def test_a_locked_keyring_is_an_error_and_not_a_missing_key(rig, monkeypatch):
-    monkeypatch.setattr(keyring.app, "_keyring_backend", Remembering())
+    monkeypatch.setattr(keyring.core, "_keyring_backend", Remembering())
     secrets_store.save(rig.home, "name", KEY)
-    monkeypatch.setattr(keyring.app, "_keyring_backend", fail.Keyring())
+    monkeypatch.setattr(keyring.core, "_keyring_backend", fail.Keyring())
     with pytest.raises(GitmemError, match="Unlock the keyring"):
         secrets_store.load(rig.home, "name")
 

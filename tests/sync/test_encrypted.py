@@ -7,8 +7,8 @@ import shutil
 import subprocess
 import sys
 
-import keyring.app
 import keyring.backends.fail
+import keyring.core
 import pyrage
 import pytest
 
@@ -36,7 +36,7 @@ OTHER = "Parcels leave from the wombat depot."
 
 @pytest.fixture(autouse=True)
 def no_keyring(monkeypatch):
-    monkeypatch.setattr(keyring.app, "_keyring_backend", keyring.backends.fail.Keyring())
+    monkeypatch.setattr(keyring.core, "_keyring_backend", keyring.backends.fail.Keyring())
 
 
 @pytest.fixture
