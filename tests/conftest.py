@@ -15,6 +15,8 @@ from tests.fork_server import SERVER
 from tests.in_process import Rig
 from tests.machines import UserMachine
 
+pytest.register_assert_rewrite("tests.sync.fleet", "tests.sync.machine_model")
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "fresh_processes: starts Python anew for each command and worker")

@@ -46,6 +46,10 @@ class Purging(Machines):
                 member.sync()
 
     def check(self):
+        # A machine that rewrites a branch adds the record of every purge that it knows, and pushes that commit.
+        # So one round must gather the purges before the usual two can settle everything else.
+        for member in self.members:
+            member.sync()
         super().check()
         left = every_byte(self.fleet)
         assert not [
