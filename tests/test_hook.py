@@ -48,6 +48,7 @@ def test_bad_input_is_set_aside_redacted_and_stalls_nothing(machine, shop):
     assert token.encode() not in machine.every_byte() and b"someone@" not in machine.every_byte()
 
 
+@pytest.mark.slow
 def test_huge_output_and_stray_bytes_are_captured(machine, shop):
     editor = machine.chat(shop)
     prompt = {"conversation_id": editor.chat, "workspace_roots": [str(shop)], "prompt": "caf? \ud800 build"}

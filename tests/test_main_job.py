@@ -34,6 +34,7 @@ def test_a_chat_reaches_the_second_machine_with_no_command_in_between(pair, remo
     assert "pnpm" not in laptop.rules(laptop.cwd)
 
 
+@pytest.mark.slow
 def test_a_week_on_one_project(machine):
     password, key = made_up(14, 1), "sk-" + made_up(48, 2)
     week = (DATA / "week.json").read_text(encoding="utf-8")
@@ -70,6 +71,7 @@ def test_a_week_on_one_project(machine):
     assert password.encode() not in machine.every_byte() and key.encode() not in machine.every_byte()
 
 
+@pytest.mark.slow
 def test_parallel_chats_lose_nothing(machine, shop):
     def chat(number):
         machine.chat(shop).turn(
@@ -84,6 +86,7 @@ def test_parallel_chats_lose_nothing(machine, shop):
     machine.git(machine.home.repository, "fsck", "--strict")
 
 
+@pytest.mark.slow
 def test_the_demo_touches_nothing_of_the_users(new_machine):
     machine = new_machine("untouched")
     shown = machine.ok("demo")

@@ -51,6 +51,7 @@ def test_on_windows_only_a_console_is_asked_though_nul_claims_to_be_one(monkeypa
             assert can_ask() is asked
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs sh")
 def test_a_git_that_is_too_old_is_named(machine, remote, tmp_path):
     machine.ok("init", "--remote", remote)

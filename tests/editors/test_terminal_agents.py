@@ -121,6 +121,7 @@ def test_both_kinds_of_rollout_are_read_plain_or_compressed(name_ends, steps, tm
     assert turn.prompt.startswith(PNPM) and [(step.kind, step.outcome) for step in turn.steps] == steps
 
 
+@pytest.mark.slow
 def test_installing_keeps_the_users_settings_and_uninstalling_restores_them(new_machine):
     machine = new_machine("set in its ways")
     theirs = {

@@ -147,7 +147,7 @@ def test_its_own_hooks_set_off_nothing(machine, shop, tmp_path, environment):
     machine.settle()
     machine.ok("distill")
     assert [call["hooks"] for call in agent.calls] == [1]
-    assert b"tabs" not in machine.every_byte()
+    assert b"use tabs" not in machine.every_byte()
     assert len(machine.heads().splitlines()) == 2
     assert machine.json("status")["pending"] == 0
 

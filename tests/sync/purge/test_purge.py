@@ -79,6 +79,7 @@ def test_a_purged_chat_cannot_be_imported_again_anywhere(machine, shop):
     assert not any(word in everywhere(machine) for word in (b"nightjar", b"makefiles", b"never pip"))
 
 
+@pytest.mark.slow
 def test_a_purged_project_goes_with_its_name_and_can_start_afresh(pair, remote):
     folders = [machine.checkout("work/nightjar", "git@example.com:globex/nightjar.git") for machine in pair]
     laptop, desktop = pair
