@@ -82,5 +82,5 @@ def _job(pid: int) -> Iterator[None]:
         finally:
             set_limits(0)
             kernel.CloseHandle(job)
-    else:
-        raise NotImplementedError
+    else:  # never called there; the test of the platform lets mypy pass over the Windows calls
+        yield
