@@ -7,6 +7,8 @@ Claude Code and Codex record a rewind in the transcript. Cursor just rewrites th
     entries   C D E       compaction dropped the beginning
     entries   A B         the transcript lags behind the hooks
     entries   A D         lines were lost, since D was read before
+    entries   A b E       the file was cut inside B, whereas a rewind keeps whole turns
+    entries   E           the file was emptied or deleted, unless E rewords A
 
 Only the first is a rewind. Withdrawing undoes what a turn taught, so in doubt the turn stays.
 """
@@ -62,7 +64,9 @@ def withdraw_replaced(
     survivors = [at for at, key in enumerate(keys[:end]) if key in present_keys]
     if survivors:
         start = max((at for at in survivors if keys[at] in timeline.read_earlier), default=survivors[0])
-    elif keys[0] not in present_keys and _first_prompt_was_edited(timeline, known[0], present[0], entries):
+        if _was_cut(timeline, known[start]):
+            return
+    elif keys[0] not in present_keys and _first_prompt_was_edited(timeline, known, present[0], entries):
         start = 0
     else:
         return
@@ -79,13 +83,27 @@ def withdraw_replaced(
             timeline.withdraw(turn)
 
 
-def _first_prompt_was_edited(timeline: Timeline, first: Turn, new: Turn, entries: list[Activity]) -> bool:
-    """Tells an edited first prompt from compaction, when the transcript has none of the earlier turns."""
+def _was_cut(timeline: Timeline, turn: Turn) -> bool:
+    """Whether the transcript has lost the end of a turn that it had before."""
+    entry = timeline.update_of(turn).transcript
+    if not entry or turn.key not in timeline.read_earlier:
+        return False
+    return sum(step.kind == "say" for step in entry.steps) < sum(step.kind == "say" for step in turn.steps)
+
+
+def _first_prompt_was_edited(
+    timeline: Timeline, known: list[Turn], new: Turn, entries: list[Activity]
+) -> bool:
+    """Tells an edited first prompt from compaction or a lost file, when none of the `known` turns is left.
+
+    A wholly different prompt counts only in place of a chat's single turn. It is too weak a sign to undo more.
+    """
     if timeline.ledger.compacted or len(entries) != 1:
         return False
+    first, later = known[0], [turn for turn in known[1:] if turn is not new]
     was_just_typed = bool(new.generation) and new.key in timeline.updates and not new.request
     return are_alike(timeline.prompt_of(first), entries[0].prompt) or (
-        was_just_typed and first.key in timeline.ledger.read
+        was_just_typed and not later and first.key in timeline.ledger.read
     )
 
 

@@ -88,7 +88,7 @@ def _preview(found: Found, request: PurgeRequest) -> list[str]:
     erasure = found.erasure
     items = [f"{memory.kind} {memory.id[:8]}: {masked(memory.text)}" for memory in found.memories.values()]
     items += [f"chat {masked(chat)}, whole, with any later turns" for chat in sorted(found.chats)]
-    chats = [chat for chat in found.turns.values() if chat not in found.chats]
+    chats = [chat for chat in found.turns.values() if chat and chat not in found.chats]
     items += [f"{count(chats.count(chat), 'turn')} of chat {masked(chat)}" for chat in sorted(set(chats))]
     others = {
         f"the code branch and paths noted in {count(len(erasure.details), 'place')}": erasure.details,

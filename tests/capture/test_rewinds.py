@@ -63,3 +63,13 @@ def test_an_append_only_transcript_withdraws_only_what_it_says_was_rewound(rig, 
     assert rig.texts() == []
     take(rig, [*before, "Show the cart.", PNPM], rewound=[TABS, PNPM])
     assert rig.texts() == [PNPM]
+
+
+@pytest.mark.parametrize("left", [[], [["Look around.", "Done."], [TABS]]], ids=["emptied", "cut in a turn"])
+def test_going_on_after_a_transcript_was_cut_is_no_rewind(rig, left):
+    editor, said = rig.chat(), [[prompt, "Done."] for prompt in ("Look around.", TABS, PNPM)]
+    for entries in (said[:1], said[:2], said, [*left, ["Show the cart.", "Done."]]):
+        editor.transcript = write_transcript(rig.folder / "chat.jsonl", *entries)
+        editor.turn(*entries[-1])
+        rig.settle()
+    assert sorted(rig.texts()) == [TABS, PNPM]
