@@ -12,6 +12,7 @@ from gitmem.redact.words import word_set
 # The rest of one command, through quotes and continued lines.
 _ARGS = r"""(?:"[^"\n]{0,400}"|'[^'\n]{0,400}'|\\\r?\n|[^\n|;&`"']){0,300}?"""
 _WORD = r"[^\s|;&-][^\s|;&]{0,100}"
+_FLAGS = r"(?: -[a-zA-Z]{1,9}(?: [0-9]{1,9}(?= ))?){0,6}"
 _STRING = r"""["'][^"'\n]{0,100}["']"""
 
 # A cue, and what stands between it and the secret.
@@ -32,7 +33,8 @@ _PLACES = {
     "http": rf"s? (?:{_ARGS} )?-a [^\s:]{{1,100}}:",
     "smbclient": rf"{_ARGS}\s-U ?[^\s%]{{1,100}}%",
     "lftp": rf"{_ARGS}\s-u [^\s,]{{1,100}},",
-    "htpasswd": rf" -[a-zA-Z]*b[a-zA-Z]* (?:-\w+ )*(?:\S*[./]\S* )?{_WORD} ",
+    # With -b the password follows the user, who follows a file unless there is -n.
+    "htpasswd": rf"(?={_FLAGS} -[a-zA-Z]*b)(?:(?={_FLAGS} -[a-zA-Z]*n){_FLAGS}+|{_FLAGS}+ {_WORD}) {_WORD} ",
     "rabbitmqctl": rf" (?:add_user|change_password) {_WORD} ",
     "wpa_passphrase": rf" {_WORD} ",
     "net.user": rf" {_WORD} (?![/*])(?=\S*[0-9!]|\S+ /)",

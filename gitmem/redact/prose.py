@@ -278,7 +278,10 @@ def _is_stated(text: Text, word: Value, cue: str, place: _Place) -> bool:
     before = text.before(word.start, 60)
     if place.previous == "to":
         return bool(re.search(r"\b(?:(?:re)?set|changed?|updated?)\b", before))
-    named_user = re.search(r"\b(?:user(?:name)?|as|login):? \S+ (?:and |with )?(?:the )?password $", before)
+    named_user = re.search(
+        r"\b(?:user(?:name)?|as|login):? (?!(?:the|an?|our|my|your|its) )\S+ (?:and |with )?(?:the )?password $",
+        before,
+    )
     return place.distance == 0 and (not is_latin or bool(named_user))
 
 

@@ -188,6 +188,7 @@ _SEPARATORS = "|\t,;"
 _WRAPPING = " \t`*\"'"
 _RULER = pattern(r"[\s|+:=-]+")
 _HEADING = pattern(r"[\w -]*")
+_ACCOUNT_HEADINGS = word_set("user username login account email")
 
 
 def find_table_cells(text: Text) -> Iterator[Span]:
@@ -212,11 +213,12 @@ def find_table_cells(text: Text) -> Iterator[Span]:
         # Arguments over several lines are indented or end in a comma; a CSV heading does neither.
         is_code = separator in ",;" and (text.raw[start].isspace() or not words[-1])
         if named and not is_code and all(map(_HEADING.fullmatch, words)):
+            lists_accounts = not _ACCOUNT_HEADINGS.isdisjoint(map(str.lower, words))
             for row in _rows(text.raw, position, separator, len(cells)):
                 yield from (
                     row[at]
                     for at, kind in named.items()
-                    if _is_secret_cell(text.raw[row[at][0] : row[at][1]], kind)
+                    if _is_secret_cell(text.raw[row[at][0] : row[at][1]], kind, lists_accounts)
                 )
 
 
@@ -254,11 +256,14 @@ def _cells(raw: str, start: int, end: int, separator: str) -> list[Span]:
     return cells
 
 
-def _is_secret_cell(value: str, kind: Holds) -> bool:
+def _is_secret_cell(value: str, kind: Holds, lists_accounts: bool = False) -> bool:
+    """Whether a cell holds a secret. In a table of accounts, even a plain word is taken for a password."""
     if " " in value or any(
         check(value) for check in (values.is_placeholder, values.is_code, values.is_path, values.is_term)
     ):
         return False
     if kind == Holds.PASSWORD:
+        if lists_accounts and value.isalpha() and len(value) >= 6 and not values.is_vocabulary(value):
+            return True
         return values.is_password_like(value) or values.is_generated(value) or values.is_unwordlike(value)
     return values.is_generated(value) or values.is_random(value)

@@ -34,3 +34,17 @@ def test_a_cell_is_masked_by_the_name_of_its_column_or_row(table):
 )
 def test_other_tables_are_left_alone(table):
     assert redact(table) == table
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| user | password |\n|---|---|\n| ann | expired |\n| bob | {} |",
+        "username,password\nbob,{}",
+        "htpasswd -c -b users bob {}",
+        "htpasswd -nbBC 10 bob {}",
+        "Use argon2id as the password hasher. Log in as bob with password {}.",
+    ],
+)
+def test_a_plain_word_is_masked_where_its_place_makes_it_a_password(text):
+    assert redact(text.format("sunflower")) == text.format("[secret]")
