@@ -48,9 +48,10 @@ class Changes:
         """Add a memory with one source, and return the memory that now says it: itself, or one that it repeats.
 
         `replaces` are the memories that the writer named. `stated_with` are the ids of sources that the writer
-        holds true as well, which the new memory therefore cannot contradict. None means that its id is taken.
+        holds true as well, so the new memory does not contradict them, nor repeat them if it has other words.
+        None means that its id is taken.
         """
-        repeated, contradicted = self._compare(new, ignored={old.id for old in replaces})
+        repeated, contradicted = self._compare(new, {old.id for old in replaces}, stated_with)
         if repeated:
             self.confirm(repeated, new)
         elif self.draft.memory(new.id):
@@ -157,7 +158,9 @@ class Changes:
         self.draft.put(memory)
         self.disputed.append(old)
 
-    def _compare(self, new: Memory, ignored: Collection[str]) -> tuple[Memory | None, list[Memory]]:
+    def _compare(
+        self, new: Memory, ignored: Collection[str], stated_with: Collection[str] = ()
+    ) -> tuple[Memory | None, list[Memory]]:
         """Return the memory that the new one repeats, if any, and those that it seems to contradict."""
         repeated: list[Memory] = []
         contradicted: list[Memory] = []
@@ -169,6 +172,10 @@ class Changes:
                 contradicted.append(memory)
             elif is_same(new.text, text):
                 repeated.insert(0, memory)
+            elif any(source.id in stated_with for source in memory.sources):
+                # Two items of one list share their lead-in, which makes them look more alike than they are.
+                if set(words(new.text)) <= set(words(text)):
+                    repeated.append(memory)
             elif new.by != "user":  # words that the user typed are never dropped for a paraphrase
                 repeated.append(memory)
         return next(iter(repeated), None), contradicted

@@ -101,6 +101,8 @@ def _clauses(text: str, language: Language) -> list[str]:
     clauses = []
     for sentence in instructing or found:
         reason = language.cue("reason").search(sentence, 1)
+        if reason and sentence.startswith(":", reason.end()):
+            reason = None  # a heading, such as "Things to avoid:", and the instruction is still to come
         if reason and language.cue("reason_first").fullmatch(reason[0]):
             sentence = sentence[reason.end() :] or sentence
         elif reason:

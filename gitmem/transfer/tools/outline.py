@@ -32,6 +32,7 @@ _CONTENTS = re.compile(
 _NAVIGATION = re.compile(
     r"(?i)[\W\d]{0,12}?\[[^\]]*\]\(#|(?:[^\w\[]{0,5}\[[^\[\]]*\]\([^():]*\))++\W*$|\W+toc\W+$"
 )
+_STRUCK_OUT = re.compile(r"~~[^~]+~~\W*")
 _INCLUSION = re.compile(r"@\S+(?: @\S+)*")
 _EMPHASIZED = re.compile(r"\W{0,4}?(\*{1,3}|_{1,3})([^*_]+)\1\W{0,3}")
 _HTML_HEADING = re.compile(r"(?is)<(summary|h[1-6]|b|strong)\b[^<>]*>(.{1,300}?)</\1>")
@@ -242,6 +243,8 @@ class _Outline:
         if bullet.item and lead_ins.is_label(own := bullet.item.own):
             self._labels[-1] = "" if bullet.has_children else own
             bullet.item.text = ""
+        elif bullet.item and bullet.has_children and bullet.item.own.isalpha() and bullet.item.own.isascii():
+            bullet.item.text = ""  # one word, such as "Database", only groups its children, which repeat it
 
     def _add(self, lead: str, text: str, marker: str) -> Block:
         lead = shorten(lead, _MOST_REPEATED)
@@ -255,7 +258,7 @@ class _Outline:
 
     def _is_statement(self, item: Block) -> bool:
         own = item.own
-        if not re.search(r"\w", own) or own.endswith((":", "：")):
+        if not re.search(r"\w", own) or own.endswith((":", "：")) or _STRUCK_OUT.fullmatch(own):
             return False
         is_listed = item.marker not in ("", "`")
         if is_listed and any(map(_CONTENTS.fullmatch, [*item.above, item.lead])):

@@ -43,6 +43,8 @@ PROSE = " ".join(["The worker starts when a job arrives."] * 12)
             ["The guide is in the wiki. Obey its rules: Lint"],
         ),
         (f"{PROSE} Key rules:\n- Lint", [PROSE, "Key rules: Lint"]),
+        ("Never:\n- Git\n  - Push tags", ["Never: Git: Push tags"]),
+        ("- ~~Push tags.~~\n- Lint", ["Lint"]),
         ("- No emoji\n- Lint", ["No emoji", "Lint"]),
         ("1. [Style](#style): how\n   - [Git](docs/git.md)\n\n[TOC]\n\n[A](#a) | [B](#b)", []),
         ("## Table of contents\n- Releasing\n## Git\n- Lint", ["Lint"]),

@@ -229,3 +229,14 @@ def test_a_file_in_a_checkout_that_git_cannot_read_does_not_go_to_the_current_pr
     (blog / ".git" / "config").write_text("[broken")
     tally = take(rig, write(blog / "CLAUDE.md", f"- {PNPM}\n"))
     assert "matches no project for certain" in tally.lines[-1] and rig.texts() == []
+
+
+def test_items_that_share_a_heading_are_not_taken_for_repeats(rig):
+    page = "## Things to avoid\n- Call the API from views.\n- Push to the release branch.\n"
+    take(rig, write(rig.cwd / "CLAUDE.md", page))
+    take(rig, write(rig.cwd / "AGENTS.md", "## Things to avoid\n- Edit old migrations.\n"))
+    assert sorted(text.rpartition(": ")[2] for text in rig.texts()) == [
+        "Call the API from views.",
+        "Edit old migrations.",
+        "Push to the release branch.",
+    ]
