@@ -140,7 +140,7 @@ def relate(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
         return "unrelated"
     implied = frozenset(term for group in groups for term in group.topic)
     choices = frozenset(term for group in groups for term in group.members)
-    if _repeats(said, held, implied) and signs(new) == signs(old):
+    if _repeats(said, held, implied, choices) and signs(new) == signs(old):
         return "same"
     reverses = not (said.is_lesson or held.is_lesson) and (
         _gives_up(said, held, implied, choices)
@@ -178,7 +178,7 @@ def _rivals_in(said: Terms, language: Language) -> list[Rivals]:
     return [each for each in rivals(language) if each.members & said]
 
 
-def _repeats(new: Claim, old: Claim, implied: Terms) -> bool:
+def _repeats(new: Claim, old: Claim, implied: Terms, choices: Terms) -> bool:
     """Whether the new one adds nothing, and says most of the old."""
     if new.wanted & old.refused and old.wanted & new.refused:
         return False
@@ -190,7 +190,9 @@ def _repeats(new: Claim, old: Claim, implied: Terms) -> bool:
         return False
     if new.refused and old.refused and not new.refused & old.refused:
         return False
-    added = new.terms - old.terms - implied - (new.refused if not old.refused else frozenset())
+    # "Use pnpm, never npm" only names the alternative to "Use pnpm". A longer ban is a rule of its own.
+    names_alternative = not old.refused and len(new.refused - old.terms - implied - choices) <= 1
+    added = new.terms - old.terms - implied - (new.refused if names_alternative else frozenset())
     omitted = old.wanted - new.terms - implied if new.wanted else old.refused - new.terms - implied
     shared = new.terms & old.terms
     narrower = omitted & old.subject if new.subject else frozenset()

@@ -153,6 +153,9 @@ Use Node 20 for the frontend. | Use Node 18 for the lambda.
 Use Redis for the cache. | Never use Redis for the queue.
 Always run migrations before tests. | Always run tests before migrations.
 Prefer composition over inheritance. | Prefer functions over classes.
+Always use transactions, never drop tables. | Always use transactions.
+Always run the linter and never skip the type checks. | Always run the linter.
+Always use pnpm, never commit the lock file. | Use pnpm.
 """
 
 
