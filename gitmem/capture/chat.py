@@ -206,7 +206,8 @@ class Chat:
         named = replace(transcript, chat=self._chat, forked_from=chat_id(transcript.forked_from))
         branches = list(dict.fromkeys(project.branch for project in self._projects_with_notes))
         scrub = partial(self._scrubber.conversation, checkout=self._placement.roots[0].checkout)
-        return Copies(self._store, branches, self._erased, named, scrub).find()
+        others = [project.branch for project in self._projects.all() if project.branch not in branches]
+        return Copies(self._store, branches, others, self._erased, named, scrub).find()
 
     def _place_turns(self, timeline: Timeline, notes: Notes) -> list[tuple[Turn, Project]]:
         """Returns each turn that has an update, with its project. One that may not be stored is kept out."""

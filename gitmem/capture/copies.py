@@ -14,12 +14,14 @@ from gitmem.ledger import Ledger
 from gitmem.model import Turn
 from gitmem.redact import MASK
 from gitmem.redact.values import looks_chosen
+from gitmem.store import layout
 from gitmem.store.erasures import Erasure
 from gitmem.store.store import Store
 from gitmem.text import overlaps
 
 # A hook and a transcript give one prompt slightly different times, and Cursor's has only the minute.
 SAME_TIME = timedelta(minutes=2)
+SAME_MOMENT = timedelta(seconds=5)  # too short to say a thing again in another project
 UNIQUE_REPLY = 200  # characters; a model does not write so many twice by chance
 LEADING_TURNS = 3  # tried in the search for the original, since the very first may have changed there
 MOST_CANDIDATES = 20
@@ -35,18 +37,23 @@ class _Original:
 
 
 class Copies:
-    """Compares one new transcript with the chats in `branches`. `scrubbed` gives a turn as it would be stored."""
+    """Compares one new transcript with the chats in `branches`. `scrubbed` gives a turn as it would be stored.
+
+    A chat in the `other_branches` counts only if some of it was undone. Otherwise both projects may learn from it.
+    """
 
     def __init__(
         self,
         store: Store,
         branches: list[str],
+        other_branches: list[str],
         erased: Erasure,
         transcript: Transcript,
         scrubbed: Callable[[Activity], Turn],
     ) -> None:
         self._store = store
         self._branches = branches
+        self._other_branches = other_branches
         self._erased = erased
         self._transcript = transcript
         self._scrub = scrubbed
@@ -82,7 +89,7 @@ class Copies:
             original.turns += [Turn(key, "") for key in ledger.kept_out]
             yield original
         leading = self._transcript.turns[:LEADING_TURNS]
-        for branch in self._branches:
+        for branch in [*self._branches, *self._other_branches]:
             fingerprints = [self._turn(at).fingerprint for at in range(len(leading))]
             others = catalog.chats_with_turns(branch, fingerprints, MOST_CANDIDATES)
             if wordless := catalog.wordless_turns(branch):
@@ -90,7 +97,29 @@ class Copies:
                 others += [
                     other for other, key in wordless if prompt_hash_in(key) == prompt_hash(other, prompt)
                 ]
-            yield from (self._original(other, [branch]) for other in {*others} - {chat, parent})
+            for original in (self._original(other, [branch]) for other in {*others} - {chat, parent}):
+                if branch in self._branches or (
+                    self._began_with(original) and self._has_undone(original, branch)
+                ):
+                    yield original
+
+    def _began_with(self, original: _Original) -> bool:
+        """Whether one of the first turns was said at the same moment in both chats."""
+        return any(
+            abs(datetime.fromisoformat(ours.said) - datetime.fromisoformat(theirs.said)) <= SAME_MOMENT
+            for ours, theirs in zip(self._transcript.turns[:LEADING_TURNS], original.turns, strict=False)
+            if ours.said and theirs.said
+        )
+
+    def _has_undone(self, original: _Original, branch: str) -> bool:
+        """Whether a turn of the chat was hidden or kept out, or a memory from it no longer holds."""
+        catalog = self._store.catalog
+        return any(turn.hidden or not turn.request for turn in original.turns) or any(
+            not entry.holds
+            for each in (branch, layout.GLOBAL)
+            for passage in catalog.passages(each, original.chat)
+            for entry in catalog.with_id(each, passage.memory)
+        )
 
     def _original(self, chat: str, branches: list[str]) -> _Original:
         family = {self._transcript.chat, self._transcript.forked_from} - {""}

@@ -12,12 +12,12 @@ SAID = [[TABS, "Understood."], [PNPM, "Done."]]
 NEW = ["Add a health route.", "Added."]
 
 
-def take(rig, chat, said, day="2026-12-01", **more):
+def take(rig, chat, said, day="2026-12-01", project=None, **more):
     turns = [
         Activity(prompt, [Step("say", reply)], said=day and f"{day}T10:{at:02}:00.000Z")
         for at, (prompt, reply) in enumerate(said)
     ]
-    project = rig.app.open_for_writing(rig.project)
+    project = rig.app.open_for_writing(project or rig.project)
     import_transcript(rig.app.projects, [project], Transcript(chat, "codex", turns, **more), stamp())
 
 
@@ -83,3 +83,14 @@ def test_saying_the_same_in_another_chat_is_no_copy(rig):
     rig.say(*SAID[0])
     assert prompts(rig, "friday") == [TABS, PNPM] and prompts(rig, "retry") == [PNPM]
     assert rig.entry("tabs").strength == 3
+
+
+@pytest.mark.parametrize("undo", ["nothing", "forget", "purge"])
+def test_a_copy_in_another_project_brings_back_nothing_that_was_undone(rig, undo):
+    take(rig, "parent", SAID)
+    if undo != "nothing":
+        rig.ok(undo, rig.entry("tabs").id, *(["--yes"] if undo == "purge" else []))
+        rig.store.repo.reopen()
+    blog = rig.checkout("code/blog")
+    take(rig, "copy", [*SAID, NEW], project=rig.app.projects.at(blog))
+    assert (TABS in rig.texts(cwd=blog)) == (undo == "nothing")
