@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from gitmem import health
 from tests import released
 from tests.machines import DATA, objects, write_transcript
 from tests.mcp_client import connected
@@ -130,6 +131,7 @@ def test_what_the_release_registered_works_with_new_code_in_its_place(new_machin
     # No command runs before the end, since it could do the hooks' work for them.
     machine.say(TABS, "The quibnar queue stalled because its lease had expired.", chat="after")
     assert PNPM in machine.rules(machine.cwd) and TABS in machine.rules(machine.cwd)
+    assert health.problems(machine.home) == []  # the first prompt met the release's index
     for editor, file in terminal_editors.items():
         rule = {"claude": "Never commit generated files.", "codex": "Always write dates in UTC."}[editor]
         assert TABS in send(machine, editor, file, "SessionStart")

@@ -110,6 +110,7 @@ def _recall(
 ) -> str:
     """Return what bears on the prompt in each workspace's project, and note its ids in `now`."""
     from gitmem.index.location import index_file
+    from gitmem.index.schema import user_version
     from gitmem.recall.choice import GIVEN, Choice
     from gitmem.recall.lookup import open_index
 
@@ -127,7 +128,8 @@ def _recall(
             continue
         try:
             db = open_index(file, deadline)
-            if not db.execute("PRAGMA user_version").fetchone()[0]:  # the index is still being created
+            # The index may be half made, or an earlier release's. The next worker sees to both.
+            if db.execute("PRAGMA user_version").fetchone()[0] != user_version():
                 continue
             choice = Choice(db, prompt, withheld, chat, room, workspace.folder)
         except Exception as error:

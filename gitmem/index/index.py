@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from gitmem.index import items, outdated
 from gitmem.index.items import Item
-from gitmem.index.tables import add_item, remove_item, versioned_schema
+from gitmem.index.schema import versioned_schema
+from gitmem.index.tables import add_item, remove_item
 from gitmem.model import Memory, Note, PartialNote, stamp
 from gitmem.store import layout, records
 from gitmem.store.cache import Cache

@@ -1,4 +1,4 @@
-"""Turns memories and chats into the items of the index. A change to the result needs a new `tables.VERSION`."""
+"""Turns memories and chats into the items of the index. A change to the result needs a new `schema.VERSION`."""
 
 from collections.abc import Iterator
 from itertools import count, pairwise

@@ -1,0 +1,69 @@
+"""The tables of an index. The prompt hook imports this, to tell whether it can read a file."""
+
+import zlib
+
+from gitmem import terms
+from gitmem.index.bm25 import CHECKOUT_WORDS, MEMORY_WORDS
+
+# An index with another schema is rebuilt, so a version in its text rebuilds it too. Raise this one when the same
+# files would give other items.
+VERSION = 1
+
+SCHEMA = f"""
+-- The commit of each memory branch that the index shows, and when it was read.
+CREATE TABLE heads (branch TEXT PRIMARY KEY, head TEXT, followed TEXT);
+CREATE TABLE files (branch TEXT, path TEXT, blob TEXT, PRIMARY KEY (branch, path));
+-- The earlier texts of edited memories.
+CREATE TABLE wordings (branch TEXT, id TEXT, text TEXT, PRIMARY KEY (branch, id, text));
+
+-- The fields of `Item`, after the file that it came from, which is empty for a doc or a commit.
+CREATE TABLE items (number INTEGER PRIMARY KEY AUTOINCREMENT, branch TEXT, path TEXT, id TEXT, kind TEXT,
+    text TEXT, chat TEXT, turn TEXT, position INT, said TEXT, paths TEXT, by TEXT, confidence REAL, evidence TEXT);
+CREATE INDEX items_by_path ON items (path);
+CREATE INDEX items_by_id ON items (id);
+CREATE INDEX items_by_chat ON items (chat, position);
+CREATE INDEX items_by_file ON items (paths) WHERE paths > '';
+
+-- Whatever is not simply active: a memory (no chat, and its id as the name) or a turn (its chat and its key).
+CREATE TABLE statuses (chat TEXT, name TEXT, status TEXT, successor TEXT, PRIMARY KEY (chat, name)) WITHOUT ROWID;
+-- Read items through these views. `findable` adds the status and hides what was undone.
+CREATE VIEW findable AS SELECT items.*, coalesce(status, 'active') AS status, coalesce(successor, '') AS successor
+    FROM items LEFT JOIN statuses
+    ON statuses.chat = iif(position < 0, '', items.chat) AND name = iif(position < 0, id, turn)
+    WHERE status IS NOT 'forgotten';
+-- `offered` is the part of it that comes from memory: no docs and no commits.
+CREATE VIEW offered AS SELECT * FROM findable WHERE kind NOT IN ('doc', 'commit');
+
+-- Each item's terms. FTS5 needs them again to delete the item, and the prompt hook has no time to make them.
+CREATE TABLE item_terms (number INTEGER PRIMARY KEY, terms TEXT);
+-- The terms are already stems, so FTS5 only splits at spaces. A table named `_at` lists each occurrence.
+CREATE VIRTUAL TABLE {MEMORY_WORDS} USING fts5 (terms, content = '', tokenize = ascii);
+CREATE VIRTUAL TABLE {MEMORY_WORDS}_at USING fts5vocab ({MEMORY_WORDS}, instance);
+CREATE VIRTUAL TABLE {CHECKOUT_WORDS} USING fts5 (terms, content = '', tokenize = ascii);
+CREATE VIRTUAL TABLE {CHECKOUT_WORDS}_at USING fts5vocab ({CHECKOUT_WORDS}, instance);
+-- For each of the two: how many items and characters it has, its first item, and how many were ever removed.
+CREATE TABLE totals (name TEXT, items INT DEFAULT 0, length INT DEFAULT 0, first INT, removed INT DEFAULT 0);
+INSERT INTO totals (name) VALUES ('{MEMORY_WORDS}'), ('{CHECKOUT_WORDS}');
+
+-- Filled by gitmem.search.vectors, if there is an embedding model.
+CREATE TABLE vectors (number INTEGER PRIMARY KEY, vector BLOB);
+CREATE TABLE vocabulary (number INTEGER PRIMARY KEY, word TEXT UNIQUE, vector BLOB);
+
+-- Filled by gitmem.index.checkout. A source is one version of a doc, or a commit. `held` says which sources
+-- each workspace has, `parts` which items each source gave, and `watched` which files to check for changes.
+CREATE TABLE checkouts (folder TEXT PRIMARY KEY, top TEXT, head TEXT);
+CREATE TABLE held (folder TEXT, source TEXT, path TEXT, PRIMARY KEY (folder, source)) WITHOUT ROWID;
+CREATE TABLE parts (source TEXT, number INT, PRIMARY KEY (number, source)) WITHOUT ROWID;
+CREATE TABLE watched (folder TEXT, role TEXT, path TEXT, stamp TEXT, PRIMARY KEY (folder, role, path)) WITHOUT ROWID;
+"""
+
+
+def versioned_schema() -> str:
+    """Return the schema without its comments, which may change freely, and with the versions of its content."""
+    statements = [line for line in SCHEMA.split("\n") if line and not line.startswith("--")]
+    return "\n".join([*statements, f"-- items {VERSION}, terms {terms.VERSION}"])
+
+
+def user_version() -> int:
+    """Return the number with which `store.cache.Cache` stamps a file of this schema."""
+    return zlib.crc32(versioned_schema().encode()) >> 1
