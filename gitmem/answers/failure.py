@@ -1,9 +1,6 @@
 """The tool hook's answer when a command has failed: the fix that was proven for that error before."""
 
-import os
-
-from gitmem import state
-from gitmem.answers.workspaces import workspaces_at
+from gitmem.answers.workspaces import is_installed, workspaces_at
 from gitmem.editors import registry
 from gitmem.failures import signatures
 from gitmem.recall.fixes import fix_for
@@ -12,8 +9,6 @@ from gitmem.recall.fixes import fix_for
 def answer_failure(home: str, host: str, payload: bytes) -> bytes:
     sent = registry.hook_payload(host, payload)
     chat, roots = sent.answered_chat, sent.roots
-    has_store = os.path.isdir(os.path.join(home, "memory.git"))
-    is_installed = has_store and not os.path.exists(state.UNINSTALLED.path_in(home))
-    seen = signatures(sent.failed_output()) if chat and is_installed else []
+    seen = signatures(sent.failed_output()) if chat and is_installed(home) else []
     context = fix_for(home, chat, seen, workspaces_at(home, roots)) if seen else ""
     return sent.tool_reply(context) if context else b""

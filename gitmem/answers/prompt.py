@@ -3,8 +3,7 @@
 import os
 import time
 
-from gitmem import state
-from gitmem.answers.workspaces import workspaces_at
+from gitmem.answers.workspaces import is_installed, workspaces_at
 from gitmem.editors import registry
 from gitmem.recall import frame, given
 from gitmem.recall.workspace import IN_RULES, Workspace, withheld_in
@@ -25,11 +24,8 @@ def answer(home: str, host: str, payload: bytes, report: "Callable[[Exception], 
     """Return the reply to a prompt event. A failure that spoils only part of it goes to `report`."""
     editor, sent = registry.EDITORS[host], registry.hook_payload(host, payload)
     chat, prompt, roots = sent.answered_chat, sent.prompt, sent.roots
-    installed = os.path.isdir(os.path.join(home, "memory.git")) and not os.path.exists(
-        state.UNINSTALLED.path_in(home)
-    )
     context = ""
-    if chat and installed and (workspaces := workspaces_at(home, roots)):
+    if chat and is_installed(home) and (workspaces := workspaces_at(home, roots)):
         past, now = given.deliveries(home, chat), given.Delivery()
         now.heads = {branch: head for workspace in workspaces for branch, head in workspace.heads.items()}
         rules = _rules(editor, workspaces, past, now)

@@ -22,6 +22,12 @@ _MOST_ROOTS = 12
 _NO_WINDOW = 0x08000000  # CREATE_NO_WINDOW
 
 
+def is_installed(home: str) -> bool:
+    """Whether there is a store, and `gitmem uninstall` has not been run. Otherwise the hooks add nothing."""
+    has_store = os.path.isdir(os.path.join(home, "memory.git"))
+    return has_store and not os.path.exists(state.UNINSTALLED.path_in(home))
+
+
 def workspaces_at(home: str, roots: list[str]) -> list[Workspace]:
     """Return a workspace for each root, except those that are no project or are kept out of gitmem."""
     saved = _parse(read(state.WORKSPACES.path_in(home)))
