@@ -105,6 +105,9 @@ class Config:
     sync_timeout: int = _setting(25, _whole_number(1, 3600), "Seconds a silent remote is waited for")
     local_only: list[str] = _setting([], _patterns, "Folders and remotes whose memory is never pushed")
     ignore: list[str] = _setting([], _patterns, "Folders and remotes that are never captured")
+    agent_notes: bool = _setting(
+        True, _switch, "Whether the agent is asked to save memory with closing lines"
+    )
     learn_from_headless: bool = _setting(
         False, _switch, "Whether the prompt of `claude -p` or `codex exec` counts as your words"
     )

@@ -3,6 +3,8 @@
 import os
 import time
 
+from gitmem import instruction
+from gitmem.answers import asking
 from gitmem.answers.workspaces import is_installed, workspaces_at
 from gitmem.editors import registry
 from gitmem.recall import frame, given
@@ -12,6 +14,7 @@ TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from gitmem.editors.payload import Payload
     from gitmem.editors.protocol import Editor
 
 SEARCH_SECONDS = 1.0
@@ -28,9 +31,15 @@ def answer(home: str, host: str, payload: bytes, report: "Callable[[Exception], 
     if chat and is_installed(home) and (workspaces := workspaces_at(home, roots)):
         past, now = given.deliveries(home, chat), given.Delivery()
         now.heads = {branch: head for workspace in workspaces for branch, head in workspace.heads.items()}
-        rules = _rules(editor, workspaces, past, now)
+        rules = _rules(editor, sent, workspaces, past, now)
         recalled = _recall(home, chat, prompt, workspaces, past, now, report) if prompt else ""
-        context = "\n".join(filter(None, [rules, recalled]))
+        now.reminded = (
+            not instruction.found_in(rules)
+            and frame.size(recalled + asking.REMINDER) < frame.MOST_RECALLED
+            and asking.is_reminder_due(prompt, _since_compaction(past))
+            and asking.is_asked(sent, workspaces[0].rules)
+        )
+        context = "\n".join(filter(None, [rules, recalled, asking.REMINDER * now.reminded]))
         now.characters, now.rules_characters = len(context), len(rules)
         try:
             if context or not past:
@@ -57,7 +66,11 @@ def note_compaction(home: str, host: str, payload: bytes) -> None:
 
 
 def _rules(
-    editor: "Editor", workspaces: list[Workspace], past: list[given.Delivery], now: given.Delivery
+    editor: "Editor",
+    sent: "Payload",
+    workspaces: list[Workspace],
+    past: list[given.Delivery],
+    now: given.Delivery,
 ) -> str:
     """Return the rules that the editor has not loaded from a file, and note in `now` which the chat has.
 
@@ -67,28 +80,33 @@ def _rules(
     has_rules = any(each.rules_characters for each in _since_compaction(past))
     if past and (has_rules or not had_rules):
         return ""
-    loaded = {workspace.branch for workspace in workspaces if _has_loaded(editor, workspace)}
+    files = [_loaded_file(editor, workspace) for workspace in workspaces]
+    loaded = {w.branch for w, text in zip(workspaces, files, strict=True) if text == w.rules}
     lacking = {w.branch: w for w in workspaces if w.branch not in loaded}.values()
     now.file_characters = sum(len(workspace.rules) for workspace in workspaces if workspace.branch in loaded)
-    texts = []
+    texts: list[str] = []
     for workspace in lacking:
         room = (editor.most_characters - frame.MOST_RECALLED) // len(lacking)
         if editor.counts_bytes:
             room = room * len(workspace.rules) // len(workspace.rules.encode())
-        texts.append(frame.rules(workspace.rules, room))
+        # The instruction comes once, and a rules file has it even where it holds no memory.
+        asks = not any(map(instruction.found_in, files + texts)) and asking.is_asked(sent, workspace.rules)
+        texts.append(
+            frame.rules(workspace.rules if asks else instruction.removed_from(workspace.rules), room)
+        )
         workspace.in_rules = [name for name in workspace.in_rules if name[:8] in texts[-1]]
     now.rules = list(dict.fromkeys(name for workspace in workspaces for name in workspace.in_rules))
     return "\n".join(filter(None, texts))
 
 
-def _has_loaded(editor: "Editor", workspace: Workspace) -> bool:
-    """Whether the rules file is current, and old enough for the editor's cache of it to be current too."""
+def _loaded_file(editor: "Editor", workspace: Workspace) -> str:
+    """Return the text of the rules file, if it is old enough for the editor's cache of it to be current."""
     try:
         with open(os.path.join(workspace.folder, editor.rules_path), "rb") as file:
             settled = abs(time.time() - os.fstat(file.fileno()).st_mtime) > editor.rules_cache_seconds
-            return bool(settled) and file.read(1 << 20) == workspace.rules.encode()
+            return file.read(1 << 20).decode(errors="replace") if settled else ""
     except OSError:
-        return False
+        return ""
 
 
 def _since_compaction(past: list[given.Delivery]) -> list[given.Delivery]:

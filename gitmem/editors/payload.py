@@ -10,7 +10,7 @@ TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from typing import Any
 
-    from gitmem.editors.events import Event
+    from gitmem.editors.events import Author, Event
 
 # No file name holds these, and the system refuses them. The other surrogates stand for undecoded bytes.
 _NOT_IN_PATHS = "[\0\ud800-\udc7f\udd00-\udfff]"
@@ -54,6 +54,10 @@ class Payload(ABC):
     def has_forgotten(self) -> bool:
         """Whether a chat that is starting has lost what it was given before."""
         return False
+
+    def started_by(self) -> Author:
+        """Tells the running hook whether a person is in this chat, or it is a headless run or the editor's own."""
+        return "user"
 
     def circumstances(self) -> dict[str, str]:
         """Returns fields for the hook to add to a prompt's payload, such as the signs of a headless run."""

@@ -6,6 +6,7 @@ Every workspace gets one, at the path that Cursor loads. The other editors are g
 import re
 from pathlib import Path
 
+from gitmem import instruction
 from gitmem.editors.cursor import Cursor
 from gitmem.editors.generated import GeneratedFile, explaining_disk_errors, patterns
 from gitmem.editors.packaging import exposures
@@ -37,19 +38,19 @@ def write_rules(workspace: Path, text: str) -> bool:
 
 def text_for(workspace: Path, text: str) -> str:
     """Returns the text to write: no memory where a package would carry the file. The prompt hook then brings it."""
-    return _tools_only() if exposures(workspace, RULES_PATH) else text
+    return _reduced(text) if exposures(workspace, RULES_PATH) else text
 
 
 def packaging_has_changed(workspace: Path) -> bool:
     """Whether the file holds memory that would now be published, or lacks memory that no longer would."""
     written = read(workspace / RULES_PATH)
-    return bool(written) and (written == _tools_only()) != bool(exposures(workspace, RULES_PATH))
+    return bool(written) and _is_reduced(written) != bool(exposures(workspace, RULES_PATH))
 
 
 def why_reduced(workspace: Path) -> str:
     """Tells the user why the file holds no memory, and what to do. Empty where the file is whole."""
     found = exposures(workspace, RULES_PATH)
-    if not found or read(workspace / RULES_PATH) != _tools_only():
+    if not found or not _is_reduced(read(workspace / RULES_PATH)):
         return ""
     return (
         f"{' and '.join(dict.fromkeys(each.packer for each in found))} would publish {workspace / RULES_PATH}, "
@@ -58,10 +59,15 @@ def why_reduced(workspace: Path) -> str:
     )
 
 
-def _tools_only() -> str:
-    """Returns the reduced text: the template without the lines that name the project or hold memory."""
+def _reduced(text: str) -> str:
+    """Returns the rules with nothing that names the project or holds memory. The instruction stays."""
     template = (shipped("templates") / "rules.mdc").read_text(encoding="utf-8")
-    return re.sub(r"(?m)^.*\$.*\n", "", template.replace(" from $branch", ""))
+    general = re.sub(r"(?m)^.*\$.*\n", "", template.replace(" from $branch", ""))
+    return f"{general}{instruction.found_in(text) or instruction.BY_TOOL}\n"
+
+
+def _is_reduced(text: str) -> bool:
+    return text == _reduced(text)
 
 
 def remove_rules(workspace: Path) -> bool:

@@ -29,6 +29,7 @@ class Delivery:
         self.characters: int = fields.get("characters", 0)  # all that was added to the prompt
         self.rules_characters: int = fields.get("rules_characters", 0)  # the part of that which was rules
         self.file_characters: int = fields.get("file_characters", 0)  # of rules that the editor loaded itself
+        self.reminded: bool = fields.get("reminded", False)  # of closing lines
         self.compacted: bool = fields.get("compacted", False)
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from string import Template
 
-from gitmem import health
+from gitmem import health, instruction
 from gitmem.code.judge import Judge
 from gitmem.config import Config
 from gitmem.distill.same import normal_form
@@ -37,6 +37,7 @@ _SHARES = {
 _, _DISPUTED, _PREFERENCES, _DECISIONS, _FACTS, _FIXES, _DEAD_ENDS, _COMMANDS = _SHARES
 _FOOTER_ROOM = 70
 _HEALTH_ROOM = 100
+_LEAST_MEMORY = 120  # characters
 _HEALTH_LINE = pattern(r"\ngitmem has failed to .*\n\Z")
 
 
@@ -102,8 +103,7 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     room = config.context_budget * CHARACTERS_PER_TOKEN - _FOOTER_ROOM
     if health_line or room > 10 * _HEALTH_ROOM:  # kept free, so that the line displaces no memory
         room -= _HEALTH_ROOM
-    if len(top) > room * 2 // 3:  # in a tiny budget, memory comes before the lines on the tools
-        top = top[: top.index("\nUse the gitmem")]
+    top = _opening(top, room, config)
     page = _Page(room - len(top))
     judge = Judge(catalog, project)
     entries = [entry for branch in (project.branch, layout.GLOBAL) for entry in catalog.entries(branch)]
@@ -149,6 +149,21 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
         judge.anchored,
         follows_code,
     )
+
+
+def _opening(top: str, room: int, config: Config) -> str:
+    """Ends the template's text with how to save memory, as fully as the room allows.
+
+    A small budget gets the short instruction, then loses the line on the tools, and last the instruction too.
+    """
+    bare = top[: top.index("Use the gitmem")]
+    if not config.agent_notes:
+        whole = f"{top}{instruction.BY_TOOL}\n"
+        return whole if len(whole) <= room * 2 // 3 else bare
+    full, short = instruction.wordings(config.learn_from_headless)
+    if fitting := [text for text in (f"{top}{full}\n", f"{top}{short}\n") if len(text) <= room // 2]:
+        return fitting[0]
+    return f"{bare}{short}\n" if len(bare + short) + _LEAST_MEMORY <= room else bare
 
 
 def _eligible(entries: list[Entry]) -> tuple[list[Entry], list[tuple[Entry, str]]]:

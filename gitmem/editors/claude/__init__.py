@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 
+from gitmem.editors.json_values import text_in
 from gitmem.editors.terminal import TerminalPayload
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from typing import Any
 
-    from gitmem.editors.events import Event
+    from gitmem.editors.events import Author, Event
     from gitmem.editors.protocol import Installer, Transcripts
 
 _HEADLESS_SIGNS = ("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ATTENDED")
@@ -56,5 +57,26 @@ class ClaudePayload(TerminalPayload):
         failed = fields.get("tool_name") in ("Bash", "PowerShell") and not fields.get("is_interrupt")
         return str(fields.get("error") or "") if failed else ""
 
+    def started_by(self) -> Author:
+        return author_of(self.fields | self.circumstances())
+
     def circumstances(self) -> dict[str, str]:
         return {name: os.environ[name] for name in _HEADLESS_SIGNS if name in os.environ}
+
+
+def author_of(fields: dict[str, Any]) -> Author:
+    """Tells `claude -p` from a person, by the two environment variables that the hook added to the payload."""
+    entrypoint = text_in(fields, "CLAUDE_CODE_ENTRYPOINT")
+    attended = text_in(fields, "CLAUDE_CODE_SESSION_ATTENDED")
+    if entrypoint == "cli" or attended == "1":
+        return "user"
+    # A `claude -p` that an agent starts inherits the entrypoint of the IDE extension, but is not attended.
+    if attended == "0" or is_headless(entrypoint):
+        return "headless"
+    # The IDE extension and the desktop app go through the SDK too, but name themselves.
+    return "headless" if fields.get("source") == "sdk" and not entrypoint else "user"
+
+
+def is_headless(entrypoint: str) -> bool:
+    """Whether Claude Code was started by `claude -p`, an SDK or a service, and not in a terminal, IDE or app."""
+    return entrypoint.startswith("sdk-") or entrypoint in ("mcp", "claude-code-github-action")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.editors import notices
-from gitmem.editors.claude import tools
+from gitmem.editors.claude import is_headless, tools
 from gitmem.editors.claude.rewinds import Rewinds
 from gitmem.editors.events import Activity, Author, Transcript, unprompted_turn
 from gitmem.editors.json_values import list_in, object_in, text_in
@@ -43,11 +43,6 @@ def locate(chat: str) -> Path | None:
 
 def recognises(start: str) -> bool:
     return _FIRST_ROWS.search(start) is not None
-
-
-def is_headless(entrypoint: str) -> bool:
-    """Whether Claude Code was started by `claude -p`, an SDK or a service, and not in a terminal, IDE or app."""
-    return entrypoint.startswith("sdk-") or entrypoint in ("mcp", "claude-code-github-action")
 
 
 def read(path: Path, tail: int = 0) -> Transcript:

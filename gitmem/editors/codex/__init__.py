@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 
+from gitmem.editors.json_values import object_in, text_in
 from gitmem.editors.terminal import TerminalPayload
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from typing import Any
 
-    from gitmem.editors.events import Event
+    from gitmem.editors.events import Author, Event
     from gitmem.editors.protocol import Installer, Transcripts
 
 _MODE_BY_SUBCOMMAND = {
@@ -20,6 +21,9 @@ _MODE_BY_SUBCOMMAND = {
     "mcp-server": "exec",
     "app-server": "app-server",
 }
+# For a chat with no rollout. The app saves every chat that a person has, but not its own, as for suggestions.
+AUTHOR_BY_MODE: dict[str, Author] = {"exec": "headless", "app-server": "program"}
+_MACHINE_TRIGGERS = ("automation", "goal", "ambient")
 
 
 class Codex:
@@ -70,9 +74,33 @@ class CodexPayload(TerminalPayload):
             return False
         return b'"history_base"' not in start and b'"task_complete"' not in start
 
+    def started_by(self) -> Author:
+        try:
+            with open(self.transcript, "rb") as file:
+                first_row = object_in(file.readline(1 << 20).decode(errors="replace"))
+        except OSError:
+            first_row = {}
+        if first_row:
+            return author_of({}, object_in(first_row.get("payload")))
+        mode = _running_mode()
+        return "user" if self.transcript and mode != "exec" else AUTHOR_BY_MODE.get(mode, "user")
+
     def circumstances(self) -> dict[str, str]:
         # A rollout says who sent the prompt, so only a chat that saves none waits for the process list.
         return {} if self.transcript else {"codex_mode": _running_mode()}
+
+
+def author_of(turn: dict[str, Any], session: dict[str, Any]) -> Author:
+    """Says who began a turn, from its `task_started` event or else from the chat's `session_meta`."""
+    attribution = object_in(turn.get("turn_attribution"))
+    trigger = text_in(attribution, "turn_trigger")
+    if attribution.get("initiating_agent_path") or any(kind in trigger for kind in _MACHINE_TRIGGERS):
+        return "program"
+    if trigger:  # a person may resume a script's chat, and a script a person's
+        return "headless" if trigger == "exec" else "user"
+    if isinstance(session.get("source"), dict) or session.get("thread_source") == "automation":
+        return "program"
+    return "headless" if session.get("source") in ("exec", "mcp") else "user"
 
 
 def _running_mode() -> str:

@@ -5,8 +5,7 @@ They say neither who wrote a prompt nor how a command ended, so that is read fro
 
 from pathlib import Path
 
-from gitmem.editors.codex import tools
-from gitmem.editors.codex.transcript import author_of
+from gitmem.editors.codex import AUTHOR_BY_MODE, author_of, tools
 from gitmem.editors.events import Activity, Author, Event
 from gitmem.editors.json_values import object_in, text_in
 from gitmem.editors.rows import last_row_with
@@ -21,9 +20,7 @@ def event_of(payload: TerminalPayload) -> Event:
 def _author_of(payload: TerminalPayload) -> Author:
     rollout = Path(payload.transcript)
     if not payload.transcript:
-        # The app saves every chat that a person has, but not those that it holds by itself, as for suggestions.
-        mode = payload.fields.get("codex_mode")
-        return "headless" if mode == "exec" else "program" if mode == "app-server" else "user"
+        return AUTHOR_BY_MODE.get(text_in(payload.fields, "codex_mode"), "user")
     started = last_row_with(rollout, '"task_started"', f'"{text_in(payload.fields, "turn_id")}"')
     turn = object_in(started.get("payload"))
     session = {} if "turn_attribution" in turn else last_row_with(rollout, '"session_meta"')

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem.editors import notices
-from gitmem.editors.codex import rollout_files, tools
-from gitmem.editors.events import UNPROMPTED, Activity, Author, Transcript, unprompted_turn
+from gitmem.editors.codex import author_of, rollout_files, tools
+from gitmem.editors.events import UNPROMPTED, Activity, Transcript, unprompted_turn
 from gitmem.editors.json_values import list_in, object_in, text_in
 from gitmem.editors.payload import workspace_of
 from gitmem.editors.rows import rows, time_in
@@ -29,7 +29,6 @@ _FINISHED_CALLS = (
     *("FileChange", "patch_apply_end"),
     *("McpToolCall", "mcp_tool_call_end"),
 )
-_MACHINE_TRIGGERS = ("automation", "goal", "ambient")
 
 
 def codex_home() -> Path:
@@ -58,19 +57,6 @@ def recognises(start: str) -> bool:
     return _FIRST_ROWS.search(start) is not None or (
         '"session_meta"' in start[:4000] and '"payload"' in start[:4000]
     )
-
-
-def author_of(turn: Row, session: Row) -> Author:
-    """Says who began a turn, from its `task_started` event or else from the chat's `session_meta`."""
-    attribution = object_in(turn.get("turn_attribution"))
-    trigger = text_in(attribution, "turn_trigger")
-    if attribution.get("initiating_agent_path") or any(kind in trigger for kind in _MACHINE_TRIGGERS):
-        return "program"
-    if trigger:  # a person may resume a script's chat, and a script a person's
-        return "headless" if trigger == "exec" else "user"
-    if isinstance(session.get("source"), dict) or session.get("thread_source") == "automation":
-        return "program"
-    return "headless" if session.get("source") in ("exec", "mcp") else "user"
 
 
 def read(path: Path, tail: int = 0) -> Transcript:
