@@ -39,7 +39,7 @@ class Asker:
 
     def overflow(self, *texts, cwd=None):
         """Memories for which the rules file has no room."""
-        self.machine.ok("config", "set", "context_budget", "200")
+        self.machine.ok("config", "set", "context_budget", "218")
         self.machine.ok(
             "pin", self.machine.remember("Keep " + "it very tidy, " * 18 + "always.", cwd=cwd), cwd=cwd
         )

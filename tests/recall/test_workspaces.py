@@ -10,6 +10,7 @@ from gitmem.editors.rules_file import RULES_PATH
 
 PHONES = "SMS reminders bounce in Italy: normalize_phone mangles landlines."
 RULE = "Always indent Makefile recipes with tabs."
+NO_MEMORY = "`memory_remember`.\n</gitmem-rules>"  # the rules end with the instruction, and nothing follows
 
 
 @pytest.fixture
@@ -69,12 +70,12 @@ def test_a_symlink_leads_to_the_same_workspace(agent, machine, shop, phones):
 def test_another_repository_in_the_same_folder_gets_nothing(agent, machine, shop, phones):
     shop.rename(machine.folder / "aside")
     machine.checkout("code/shop", "git@example.com:globex/shop.git")
-    assert agent.ask(PHONES) == ""
+    assert agent.ask(PHONES).endswith(NO_MEMORY)
 
 
 def test_a_repository_inside_a_workspace_gets_nothing(agent, machine, phones):
     inner = machine.checkout("code/shop/vendor", "git@example.com:globex/vendor.git")
-    assert agent.ask(PHONES, machine.chat(inner)) == ""
+    assert agent.ask(PHONES, machine.chat(inner)).endswith(NO_MEMORY)
 
 
 def test_each_root_brings_its_project_unless_it_is_off(agent, machine, shop, phones, invented):

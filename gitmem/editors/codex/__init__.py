@@ -75,15 +75,14 @@ class CodexPayload(TerminalPayload):
         return b'"history_base"' not in start and b'"task_complete"' not in start
 
     def started_by(self) -> Author:
+        if not self.transcript:
+            return AUTHOR_BY_MODE.get(_running_mode(), "user")
         try:
             with open(self.transcript, "rb") as file:
                 first_row = object_in(file.readline(1 << 20).decode(errors="replace"))
         except OSError:
-            first_row = {}
-        if first_row:
-            return author_of({}, object_in(first_row.get("payload")))
-        mode = _running_mode()
-        return "user" if self.transcript and mode != "exec" else AUTHOR_BY_MODE.get(mode, "user")
+            return "user"
+        return author_of({}, object_in(first_row.get("payload")))
 
     def circumstances(self) -> dict[str, str]:
         # A rollout says who sent the prompt, so only a chat that saves none waits for the process list.
