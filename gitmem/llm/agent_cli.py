@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from gitmem.config import Config
@@ -42,7 +43,7 @@ def _which(name: str) -> str | None:
     return shutil.which(name) or shutil.which(name, path=Path.home() / ".local" / "bin")
 
 
-def ask(home: Home, settings: Config, instructions: str, material: str) -> Reply:
+def ask(home: Home, settings: Config, question: str, is_answer: Callable[[str], bool]) -> Reply:
     """Run the agent once. The caller holds the model's lock, and with it the scratch folder."""
     agent = settings.ai_agent
     program = find(agent)
@@ -53,7 +54,7 @@ def ask(home: Home, settings: Config, instructions: str, material: str) -> Reply
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
         scratch = Scratch(program, folder, settings.ai_timeout)
-        ended = _ASK[agent](scratch, settings, f"{instructions}\n\n{material}")
+        ended = _ASK[agent](scratch, settings, question)
     except FormatError as error:  # the agent's own settings, which say where the chat would go
         raise Unavailable(str(error)) from None
     except OSError as error:
@@ -63,12 +64,14 @@ def ask(home: Home, settings: Config, instructions: str, material: str) -> Reply
     finally:
         shutil.rmtree(folder, ignore_errors=True)
     code, output, errors = ended.code, ended.output, ended.errors
-    if code == 0 and "{" in output:
+    if code == 0 and is_answer(output):
         return Reply(output)
-    # Only the last lines: codex repeats the question before them.
-    ending = "\n".join(line for text in (output, errors) for line in text.strip().splitlines()[-3:])
+    # Only the last lines, and none of the question, which codex repeats.
+    last = (line for text in (output, errors) for line in text.strip().splitlines()[-3:])
+    asked = set(question.splitlines())
+    ending = "\n".join(line for line in last if line not in asked)
     for pattern, message in _KNOWN_FAILURES.items():
-        if re.search(pattern, re.sub(r'(?m)^\{"turns.*', "", ending), re.IGNORECASE):
+        if re.search(pattern, ending, re.IGNORECASE):
             raise Unavailable(message.format(agent=agent))
     if code is None:
         raise timed_out(agent, settings.ai_timeout)

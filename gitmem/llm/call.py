@@ -1,6 +1,5 @@
 """One call to the configured model, from the stored chat to the commit, and what happens if it fails."""
 
-import os
 import time
 
 from gitmem.distill import queue
@@ -9,14 +8,14 @@ from gitmem.distill.queue import Waiting
 from gitmem.errors import GitmemError
 from gitmem.health import log
 from gitmem.home import Home
-from gitmem.llm import answer, choice, context, prompt
-from gitmem.llm.answer import Answer, Reply
+from gitmem.llm import answer, choice, prompt
+from gitmem.llm.answer import Answer
+from gitmem.llm.connection import Connection
 from gitmem.llm.distiller import ModelDistiller
-from gitmem.llm.failures import BadAnswer, PromptCut, Unavailable
+from gitmem.llm.failures import BadAnswer, Unavailable
 from gitmem.llm.prompt import ModelRequest
 from gitmem.llm.usage import LONGEST_WAIT, Usage, back_off
 from gitmem.project.projects import Projects
-from gitmem.redact import Redactor
 
 MOST_BAD_ANSWERS = 5
 
@@ -49,29 +48,19 @@ class ModelCall:
         self._projects, self._entry, self._usage = projects, entry, usage
         self._home, self._settings = projects.store.home, projects.store.config
         self._reader = choice.name(self._settings)
-        self._context = context.size(self._settings, usage.context)
-        self._redactor = Redactor(os.urandom(16).hex())
-        self._key = ""
+        self._model = Connection(self._home, self._settings, usage)
         self._request = ModelRequest()
 
     def prepare(self) -> bool:
         """Build the request from the stored chat. False if none of its turns needs to be sent."""
-        self._key = self._find_key()
         with self._projects.store.lock():
             self._request = self._build_request()
         return bool(self._request.turns)
 
     def ask(self) -> Answer:
         """Send the request and parse the reply. The caller does not hold the store's lock."""
-        self._usage.calls += 1
-        self._usage.save(self._home)  # first, so that a call counts even if the worker is killed in it
-        try:
-            reply = self._send(self._key, self._request.material)
-        except PromptCut as cut:  # to the context's size, or to half of it
-            self._usage.context = min(self._context // 2, 2 * cut.kept)
-            raise
-        self._usage.tokens += reply.tokens
-        return answer.parse(reply.text, self._redactor.scrub)
+        reply = self._model.ask(prompt.INSTRUCTIONS, self._request.material, lambda text: "{" in text)
+        return answer.parse(reply, self._model.scrub)
 
     def commit(self, projects: Projects, parsed: Answer) -> list[Distilled]:
         """Store what the answer says, and record the success. The caller holds the store's lock."""
@@ -81,17 +70,6 @@ class ModelCall:
         self._usage.failures, self._usage.retry_at = 0, 0
         self._usage.save(self._home)
         return distilled
-
-    def _find_key(self) -> str:
-        if missing := choice.missing(self._settings):
-            raise Unavailable(missing)
-        try:
-            key = "" if self._settings.ai_agent else choice.key(self._home, self._settings)
-        except GitmemError as error:
-            raise Unavailable(str(error)) from None
-        if len(key) >= 12:  # local servers take placeholders such as "ollama", which are also plain words
-            self._redactor.add(key)
-        return key
 
     def _build_request(self) -> ModelRequest:
         catalog, entry = self._projects.store.catalog, self._entry
@@ -107,21 +85,12 @@ class ModelCall:
                 entry.turns,
                 read,
                 self._reader,
-                self._redactor.scrub,
-                context.for_request(self._context),
+                self._model.scrub,
+                self._model.budget,
             )
         if request.unneeded:
             queue.mark_done(self._home, entry, request.unneeded)
         return request
-
-    def _send(self, key: str, material: str) -> Reply:
-        if self._settings.ai_agent:
-            from gitmem.llm import agent_cli
-
-            return agent_cli.ask(self._home, self._settings, prompt.INSTRUCTIONS, material)
-        from gitmem.llm import endpoint
-
-        return endpoint.ask(self._settings, key, prompt.INSTRUCTIONS, material)
 
     def _distill(self, projects: Projects, request: ModelRequest, parsed: Answer) -> list[Distilled]:
         """Store the answer. A turn that changed or was undone during the call stays queued."""
