@@ -1,7 +1,7 @@
 """Reads the dates that people give to options such as `--since`, and shows stored times in local time."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from gitmem.errors import GitmemError
 from gitmem.model import stamp
@@ -73,6 +73,16 @@ def parse_time(text: str, *, end_of_day: bool) -> str:
     elif end_of_day and not moment.microsecond:
         moment += timedelta(milliseconds=999)
     return stamp(moment)
+
+
+def parse_last_day(text: str) -> str:
+    """The stored form of a day that was typed for `--until`. The word `never` gives none."""
+    if text.strip().lower() in ("never", "none", ""):
+        return ""
+    try:
+        return date.fromisoformat(text.strip()).isoformat()
+    except ValueError:
+        raise GitmemError(f"{text!r} is not a day. Write it as 2027-09-30, or give `never`.") from None
 
 
 def local(time: str, form: str = "%Y-%m-%d %H:%M") -> str:

@@ -5,11 +5,11 @@ docs/format.md says how they are written to files.
 
 import hashlib
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from enum import StrEnum
 from typing import Any, Literal, TypedDict
 
-Kind = Literal["preference", "decision", "lesson", "fact", "next"]
+Kind = Literal["preference", "decision", "lesson", "fact", "next", "remark"]
 Scope = Literal["project", "global"]
 Speaker = Literal["user", "agent"]
 Evidence = Literal["", "proven", "confirmed", "failed"]
@@ -89,6 +89,11 @@ def digest(*parts: str, length: int = 12) -> str:
 def stamp(moment: datetime | None = None) -> str:
     """Return a time as it is stored: in UTC and of fixed width, so that times sort as text."""
     return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+def today() -> str:
+    """Return this machine's date, as `Memory.until` is written."""
+    return date.today().isoformat()
 
 
 @dataclass
@@ -227,12 +232,17 @@ class Source:
     quote: str = ""
     extra: dict[str, Any] = field(default_factory=dict)
     code: list[StoredAnchor] = field(default_factory=list, metadata={STORED_AS: "code"})
+    # Ids of the remarks and memories whose doubt this passage ended, by saying the memory again.
+    settles: list[str] = field(default_factory=list, metadata={STORED_AS: "settles"})
     found_by: str = field(default="", metadata={STORED_AS: "by"})  # "model", or empty for the rules
 
 
 @dataclass
 class Memory:
-    """One statement worth remembering. Its status and strength are derived from its links and sources."""
+    """One statement worth remembering. Its status and strength are derived from its links and sources.
+
+    One of the kind `remark` states nothing itself. It has the later words that ended another, or put it in doubt.
+    """
 
     id: str
     kind: Kind
@@ -249,6 +259,9 @@ class Memory:
     sources: list[Source] = field(default_factory=list)
     path: str = ""  # where it lives while it holds
     extra: dict[str, Any] = field(default_factory=dict)
+    until: str = ""  # the last day on which it holds, as 2027-09-30
+    # Ids of the remarks and memories in spite of which the user kept it.
+    settles: list[str] = field(default_factory=list, metadata={STORED_AS: "settles"})
     # For a lesson, the parts of its text that say why something failed and what mended it. Often empty.
     cause: str = field(default="", metadata={STORED_AS: "cause", PART_OF_TEXT: True})
     fix: str = field(default="", metadata={STORED_AS: "fix", PART_OF_TEXT: True})
@@ -297,6 +310,7 @@ class Finding:
     paths: tuple[str, ...] = ()
     cause: str = ""  # lessons: as in Memory
     fix: str = ""
+    until: str = ""  # as in Memory
 
 
 @dataclass(frozen=True)

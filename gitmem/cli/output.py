@@ -92,9 +92,9 @@ def as_json(entry: Entry) -> dict[str, object]:
     details = {
         name: getattr(entry, name) for name in ("path", "branch", "by", "confidence", "evidence", "strength")
     }
-    return (
-        fields | {"chat": entry.chat or None} | details | {"pinned": bool(entry.pinned), "said": entry.said}
-    )
+    details |= {"pinned": bool(entry.pinned), "said": entry.said}
+    details |= {"until": entry.until or None, "doubt": entry.doubt or None}
+    return fields | {"chat": entry.chat or None} | details
 
 
 def memory_line(entry: Entry) -> str:
@@ -102,8 +102,10 @@ def memory_line(entry: Entry) -> str:
     remarks = [
         "global" if entry.scope == "global" else "",
         "pinned" if entry.pinned else "",
-        "" if entry.status == "active" else entry.status,
+        f"until {entry.until}" if entry.until else "",
         "unsure" if entry.unsure else "",
+        "" if entry.status == "active" else entry.status,
+        entry.doubt if entry.status == "disputed" else "",
     ]
     noted = paint(f" ({', '.join(filter(None, remarks))})", "magenta") if any(remarks) else ""
     return f"{paint(entry.id[:8], 'yellow')} {paint(f'{entry.kind:<10}', 'dim')} {entry.text}{noted}"

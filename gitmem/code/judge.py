@@ -79,6 +79,7 @@ class Judge:
 
     def judged(self, entries: list[Entry]) -> list[Entry]:
         """Returns the entries with the statuses that they have in this checkout."""
+        entries = self._catalog.in_project(self._branch, entries) if self._branch else entries
         statuses = self.changed_statuses({e.id: e.status for e in entries if e.branch == self._branch})
         return [
             entry._replace(status=statuses[entry.id])

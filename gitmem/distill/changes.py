@@ -11,10 +11,11 @@ from typing import Literal
 
 from gitmem.distill import extract
 from gitmem.distill.same import is_same
-from gitmem.model import RULES_CONFIDENCE, Memory
+from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Memory, Note, Source, Turn, digest
+from gitmem.store import layout
 from gitmem.store.catalog import Entry
 from gitmem.store.store import Draft
-from gitmem.text import count, shorten, words
+from gitmem.text import count, one_line, shorten, words
 
 MOST_SOURCES = 50
 MOST_COMPARED = 40
@@ -82,6 +83,7 @@ class Changes:
         if not _adds_evidence(memory, repeat):
             return
         memory.sources.append(source)
+        memory.until = repeat.until or memory.until
         if repeat.by == "user":
             memory.by = "user"
         if source.speaker == "user" or repeat.evidence in ("proven", "confirmed"):
@@ -117,6 +119,38 @@ class Changes:
         new.supersedes = sorted({*new.supersedes, old.id, *old.supersedes} - {new.id})
         self.draft.put(new)
         self.gone.add(old.id)
+
+    def doubt(self, old: Memory, said: str, note: Note, turn: Turn, *, by_run: bool = False) -> None:
+        """Put a memory in doubt with what the user `said` in a later turn or, `by_run`, with a command that failed.
+
+        Call it on the project's changes even for a global memory, which is then in doubt in this project alone.
+        Like all that a turn taught, the doubt goes if the turn is rewound or reverted. A second call does nothing.
+        """
+        if remark := self._remark(old, "doubts", said, note, turn, by_run):
+            remark.disputes = [old.id]
+            self.draft.put(remark)
+            self.disputed.append(old)
+
+    def drop(self, old: Memory, said: str, note: Note, turn: Turn) -> None:
+        """End a memory of this branch, with no successor, because the user `said` so. A pinned one is only doubted."""
+        if old.pinned:
+            self.doubt(old, said, note, turn)
+        elif remark := self._remark(old, "ends", said, note, turn, by_run=False):
+            self.supersede(remark, old)
+            self.retired.append(old)
+
+    def _remark(
+        self, old: Memory, does: str, said: str, note: Note, turn: Turn, by_run: bool
+    ) -> Memory | None:
+        """Return a new remark on a memory, or None if this turn has made it before."""
+        name = digest(note.chat, turn.key, does, old.id)
+        if self.draft.memory(name):
+            return None
+        # Its source has no quote, so that no distiller takes the passage for one that is already stored.
+        source = Source(name, "agent" if by_run else "user", turn.said, note.chat, turn.key, note.host)
+        is_global = self.draft.branch == layout.GLOBAL  # which says nothing of the project
+        text = "That no longer holds." if is_global else shorten(one_line(said), MAX_STATEMENT)
+        return Memory(name, "remark", text, "user", evidence="failed" if by_run else "", sources=[source])
 
     def commit(self, chat: str, title: str) -> str | None:
         """Commit what distilling a chat changed, with a message that lists it. None if nothing changed."""

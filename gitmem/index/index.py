@@ -76,10 +76,10 @@ class Index:
                     self._index_file(db, branch, path, changed[path], dating)
                 outdated.record_wordings(db, self._catalog.repo, branch, old.get(branch), head)
                 db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (branch, head, stamp()))
-            db.execute("DELETE FROM statuses")
+            db.execute("DELETE FROM marks")
             db.executemany(
-                "REPLACE INTO statuses VALUES (?, ?, ?, ?)",
-                outdated.statuses(db, self._catalog, self._branches),
+                "REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?)",
+                outdated.marks(db, self._catalog, self._branches),
             )
 
     def _changed_files(

@@ -8,6 +8,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 from gitmem.index.bm25 import MEMORY_WORDS
 from gitmem.index.items import SUMMARY
@@ -30,6 +31,17 @@ _REPLIES_MATCHING = f"""SELECT chat, turn, text FROM items WHERE kind IN ('reply
     AND number IN (SELECT rowid FROM {MEMORY_WORDS}(?) ORDER BY rowid DESC LIMIT 200)"""
 
 
+class Mark(NamedTuple):
+    """A row of the table `marks`, which `schema` explains."""
+
+    chat: str
+    name: str
+    status: str
+    successor: str = ""
+    doubt: str = ""
+    until: str = ""
+
+
 def record_wordings(
     db: sqlite3.Connection, repo: Repo, branch: str, old: str | None, new: str | None
 ) -> None:
@@ -45,31 +57,44 @@ def record_wordings(
                     db.execute("REPLACE INTO wordings VALUES (?, ?, ?)", row)
 
 
-def statuses(
-    db: sqlite3.Connection, catalog: Catalog, branches: list[str]
-) -> list[tuple[str, str, str, str]]:
-    """Return the chat, name, status and successor of whatever is not simply active. Later rows prevail.
+def marks(db: sqlite3.Connection, catalog: Catalog, branches: list[str]) -> list[Mark]:
+    """Return a mark for whatever is not simply active. Later ones prevail.
 
     A turn that taught what was undone is hidden whole, since the reply tends to repeat the user's words. A chat's
     summary shares the fate of any turn that taught something.
     """
-    shown, hidden = [], []
+    shown, hidden = _still_holding(catalog, branches), []
     for branch in branches:
         by_id = catalog.statuses(branch)
         successors = _successors(catalog.links(branch), by_id)
-        by_id = {name: status for name, status in by_id.items() if status != "forgotten"}
-        shown += [("", name, status, successors.get(name, "")) for name, status in by_id.items()]
+        by_id = {name: status for name, status in by_id.items() if status == "superseded"}
+        shown += [Mark("", name, status, successors.get(name, "")) for name, status in by_id.items()]
         for chat, turn, successor in sorted(set(_outdated_turns(db, catalog, branch, successors))):
-            shown += [(chat, key, "superseded", successor) for key in (turn, SUMMARY)]
-        replaced = [name for name, status in by_id.items() if status == "superseded"]
-        for name, chat, turn, undone in sorted(catalog.cited_turns(branch, replaced)):
+            shown += [Mark(chat, key, "superseded", successor) for key in (turn, SUMMARY)]
+        for name, chat, turn, undone in sorted(catalog.cited_turns(branch, by_id)):
             if not undone.keeps_out:
-                shown += [(chat, key, "superseded", successors.get(name, "")) for key in (turn, SUMMARY)]
+                shown += [Mark(chat, key, "superseded", successors.get(name, "")) for key in (turn, SUMMARY)]
             elif undone != Undone.MOVED:
-                hidden += [(chat, key, "forgotten", "") for key in (turn, SUMMARY)]
+                hidden += [Mark(chat, key, "forgotten") for key in (turn, SUMMARY)]
         for statement in catalog.rejected(branch, _MOST_STATEMENTS):
-            hidden += [(chat, turn, "forgotten", "") for chat, turn, _ in _restatements(db, statement)]
+            hidden += [Mark(chat, turn, "forgotten") for chat, turn, _ in _restatements(db, statement)]
     return shown + hidden
+
+
+def _still_holding(catalog: Catalog, branches: list[str]) -> list[Mark]:
+    """Mark the memories that are disputed or have a last day, and the turns that taught them."""
+    doubts = {name: doubt.reason for branch in branches for name, doubt in catalog.doubts(branch).items()}
+    found = []
+    for branch in branches:
+        last_days = catalog.last_days(branch)
+        names = doubts.keys() | last_days
+        places = [(name, "", name) for name in sorted(names)]
+        for name, chat, turn, undone in sorted(catalog.cited_turns(branch, names)) if names else ():
+            places += [] if undone else [(name, chat, turn), (name, chat, SUMMARY)]
+        for name, chat, key in places:
+            status = "disputed" if name in doubts else "active"
+            found.append(Mark(chat, key, status, "", doubts.get(name, ""), last_days.get(name, "")))
+    return sorted(found, key=lambda mark: (bool(mark.until), bool(mark.doubt)))
 
 
 def _successors(links: list[Link], by_id: dict[str, str]) -> dict[str, str]:

@@ -54,7 +54,8 @@ class Hit:
     branch: str
     position: int  # in its chat; negative for a memory
     evidence: str
+    doubt: str = ""  # why it is disputed
     score: float = 0.0
 
 
-HIT_COLUMNS = "id, kind, text, chat, turn, said, status, successor, branch, position, evidence"
+HIT_COLUMNS = "id, kind, text, chat, turn, said, status, successor, branch, position, evidence, doubt"

@@ -9,6 +9,10 @@ from gitmem.index.bm25 import CHECKOUT_WORDS, MEMORY_WORDS
 # files would give other items.
 VERSION = 1
 
+# The date is read with each query, since a memory expires with no commit. It is then hidden, and its turn is outdated.
+_STATUS_TODAY = """iif(until > '' AND until < date('now', 'localtime'),
+    iif(marks.chat = '', 'forgotten', 'superseded'), marks.status)"""
+
 SCHEMA = f"""
 -- The commit of each memory branch that the index shows, and when it was read.
 CREATE TABLE heads (branch TEXT PRIMARY KEY, head TEXT, followed TEXT);
@@ -25,12 +29,16 @@ CREATE INDEX items_by_chat ON items (chat, position);
 CREATE INDEX items_by_file ON items (paths) WHERE paths > '';
 
 -- Whatever is not simply active: a memory (no chat, and its id as the name) or a turn (its chat and its key).
-CREATE TABLE statuses (chat TEXT, name TEXT, status TEXT, successor TEXT, PRIMARY KEY (chat, name)) WITHOUT ROWID;
+-- `doubt` says why it is disputed. `until` is the last day on which it holds.
+CREATE TABLE marks (chat TEXT, name TEXT, status TEXT, successor TEXT, doubt TEXT, until TEXT,
+    PRIMARY KEY (chat, name)) WITHOUT ROWID;
+CREATE VIEW statuses AS SELECT chat, name, {_STATUS_TODAY} AS status, successor FROM marks;
 -- Read items through these views. `findable` adds the status and hides what was undone.
-CREATE VIEW findable AS SELECT items.*, coalesce(status, 'active') AS status, coalesce(successor, '') AS successor
-    FROM items LEFT JOIN statuses
-    ON statuses.chat = iif(position < 0, '', items.chat) AND name = iif(position < 0, id, turn)
-    WHERE status IS NOT 'forgotten';
+CREATE VIEW findable AS SELECT items.*, coalesce({_STATUS_TODAY}, 'active') AS status,
+    coalesce(successor, '') AS successor, coalesce(doubt, '') AS doubt
+    FROM items LEFT JOIN marks
+    ON marks.chat = iif(position < 0, '', items.chat) AND name = iif(position < 0, id, turn)
+    WHERE {_STATUS_TODAY} IS NOT 'forgotten';
 -- `offered` is the part of it that comes from memory: no docs and no commits.
 CREATE VIEW offered AS SELECT * FROM findable WHERE kind NOT IN ('doc', 'commit');
 

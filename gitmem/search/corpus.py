@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from gitmem.index.bm25 import Postings
 from gitmem.index.index import Index
 from gitmem.index.items import ITEM_KINDS
+from gitmem.model import today
 from gitmem.search.embedding import DIMENSIONS, Model, Packed
 from gitmem.store import layout
 
@@ -90,7 +91,7 @@ class Corpus:
 
     def update(self) -> None:
         """Read what has changed in the index since the last call."""
-        version = self.db.execute(_VERSION).fetchall()
+        version = [*self.db.execute(_VERSION), today()]  # a memory can expire with no change to the file
         if version == self._version:
             return
         try:

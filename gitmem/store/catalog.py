@@ -14,15 +14,15 @@ from typing import Any, NamedTuple
 
 from gitmem import terms
 from gitmem.errors import FormatError
-from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, Undone, stamp
+from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, Undone, stamp, today
 from gitmem.store import layout, memory_file, note_file, records
 from gitmem.store.anchors import Anchor, depends_on
 from gitmem.store.cache import Cache
 from gitmem.store.future_times import Dating, horizon
 from gitmem.store.note_file import Heading
 from gitmem.store.repo import Repo
-from gitmem.store.status import Link, links_of, statuses, superseded
-from gitmem.text import one_line
+from gitmem.store.status import Link, disputes, doubts, links_of, statuses, superseded
+from gitmem.text import one_line, shorten
 
 # Every table but `heads` begins with the branch and path of the file that a row comes from.
 _SCHEMA = f"""-- terms {terms.VERSION}
@@ -32,10 +32,11 @@ CREATE TABLE files (branch TEXT, path TEXT, type TEXT, key TEXT, blob TEXT, faul
 CREATE INDEX files_by_key ON files (branch, key);
 CREATE TABLE memories (branch TEXT, path TEXT, id TEXT, kind TEXT, text TEXT, by TEXT, confidence REAL,
     evidence TEXT, pinned INT, reviewed INT, said TEXT, strength INT, chat TEXT, undone TEXT, terms TEXT,
-    code_branch TEXT, edited INT, PRIMARY KEY (branch, path));
+    code_branch TEXT, edited INT, until TEXT, PRIMARY KEY (branch, path));
 CREATE INDEX edited_memories ON memories (branch) WHERE edited;
 CREATE INDEX memories_by_time ON memories (branch, said, path);
 CREATE INDEX undone_memories ON memories (branch, id) WHERE undone != '';
+CREATE INDEX expiring_memories ON memories (branch, until) WHERE until != '';
 CREATE INDEX next_steps ON memories (branch, said) WHERE kind = 'next';
 CREATE TABLE terms (branch TEXT, path TEXT, term TEXT, said TEXT, PRIMARY KEY (branch, path, term)) WITHOUT ROWID;
 CREATE INDEX terms_by_time ON terms (branch, term, said);
@@ -57,7 +58,11 @@ CREATE INDEX turns_by_fingerprint ON turns (branch, fingerprint);
 _TABLES = ("files", "memories", "terms", "links", "sources", "anchors", "chats", "turns")
 # A search for similar memories looks only at the latest, and the latest for each term, so that its cost is bounded.
 _LATEST, _LATEST_PER_TERM, _MOST_TERMS = 300, 100, 40
-_ENTRY = "branch, path, id, kind, text, by, confidence, evidence, pinned, reviewed, said, strength, chat"
+_ENTRY = """branch, path, id, kind, text, by, confidence, evidence, pinned, reviewed, said, strength, chat,
+    until"""
+_IS_STATEMENT = "kind NOT IN ('next', 'remark')"
+_HAS_ID = "id IN (SELECT value FROM json_each(:ids))"
+_MOST_QUOTED = 200  # characters of what was said later
 _HEADING = "chat, title, summary, next_step, started, updated, code_branch"
 
 
@@ -77,7 +82,9 @@ class Entry(NamedTuple):
     said: str
     strength: int  # the number of turns that said it
     chat: str
-    status: str  # active, disputed, superseded or forgotten
+    until: str  # the last day on which it holds, or empty
+    status: str  # active, disputed, expired, superseded or forgotten
+    doubt: str = ""  # if it is disputed, the reason in words, to be shown wherever it is
 
     @property
     def scope(self) -> str:
@@ -96,6 +103,14 @@ class Entry(NamedTuple):
     @property
     def holds(self) -> bool:
         return self.status in ("active", "disputed")
+
+
+class Doubt(NamedTuple):
+    """What speaks against a memory."""
+
+    against: list[str]  # the ids of the remarks and the rival memories
+    since: str  # when the last of them, or the memory itself, was said
+    reason: str
 
 
 class Passage(NamedTuple):
@@ -192,8 +207,8 @@ class Catalog:
         return record
 
     def entries(self, branch: str) -> list[Entry]:
-        """Return every memory, whatever its status, except pinned next steps."""
-        return self._entries(branch, "kind != 'next'")
+        """Return every memory, whatever its status, except pinned next steps and remarks."""
+        return self._entries(branch, _IS_STATEMENT)
 
     def with_id(self, branch: str, prefix: str) -> list[Entry]:
         return self._entries(branch, "substr(id, 1, length(:prefix)) = :prefix", prefix=prefix)
@@ -212,7 +227,7 @@ class Catalog:
             f"{len(term[:6].encode())} * (instr(terms, ' ' || :{name} || ' ') > 0)"
             for name, term in values.items()
         )
-        condition = "undone IN (SELECT value FROM json_each(:undone)) AND kind != 'next'"
+        condition = f"undone IN (SELECT value FROM json_each(:undone)) AND {_IS_STATEMENT}"
         if not any(undone):
             latest = (
                 "SELECT * FROM (SELECT path FROM {} WHERE branch = :branch {} ORDER BY said DESC LIMIT {})"
@@ -226,8 +241,8 @@ class Catalog:
         return [entry for entry in entries if entry.holds or any(undone)][:limit]
 
     def count_holding(self, branch: str) -> int:
-        sql = "SELECT id FROM memories WHERE branch = :branch AND undone = '' AND kind != 'next'"
-        return len(set(self._column(branch, sql)) - superseded(self.links(branch)))
+        sql = f"SELECT id FROM memories WHERE branch = :branch AND undone = '' AND {_IS_STATEMENT}"
+        return len(set(self._column(branch, sql)) - superseded(self.links(branch)) - self.expired(branch))
 
     def links(self, branch: str) -> list[Link]:
         sql = "SELECT id, type, target, origin, wording FROM links WHERE branch = :branch"
@@ -235,12 +250,74 @@ class Catalog:
 
     def statuses(self, branch: str) -> dict[str, str]:
         """Return the status of every memory that is not simply active."""
-        undone = set(self._column(branch, "SELECT id FROM memories WHERE branch = :branch AND undone != ''"))
-        return statuses(self.links(branch), undone) | dict.fromkeys(undone, "forgotten")
+        undone, expired = self._undone(branch), self.expired(branch)
+        linked = statuses(self.links(branch), undone | expired)
+        # A link may lead to global memory, whose status only `doubts` can tell.
+        linked = {name: status for name, status in linked.items() if status != "disputed"} | (
+            dict.fromkeys(self._own_doubts(branch), "disputed") if "disputed" in linked.values() else {}
+        )
+        return dict.fromkeys(expired, "expired") | linked | dict.fromkeys(undone, "forgotten")
+
+    def last_days(self, branch: str) -> dict[str, str]:
+        """Return the `until` of each memory that has one."""
+        sql = "SELECT id, until FROM memories WHERE branch = :branch AND until != '' AND undone = ''"
+        return dict(self._rows(branch, sql))
+
+    def expired(self, branch: str) -> set[str]:
+        return {name for name, until in self.last_days(branch).items() if until < today()}
+
+    def doubts(self, branch: str) -> dict[str, Doubt]:
+        """Return what speaks against each disputed memory, by its id.
+
+        A project's links can reach global memory. Then only the earlier side is disputed, and only in that project.
+        """
+        links, gone = self.links(branch), self._undone(branch) | self.expired(branch)
+        if branch != layout.GLOBAL:
+            links += [link for link in self.links(layout.GLOBAL) if link.type == "settles"]
+        pairs = sorted(disputes(links, gone) | doubts(links, gone))
+        sides = self._holding(branch, {name for pair in pairs for name in pair})
+        against: dict[str, list[Entry]] = {}
+        for pair in pairs:
+            if all(name in sides for name in pair):
+                earlier, later = sorted(
+                    map(sides.__getitem__, pair), key=lambda e: (e.kind == "remark", e.said)
+                )
+                against.setdefault(earlier.id, []).append(later)
+                if later.kind != "remark" and later.branch == earlier.branch:
+                    against.setdefault(later.id, []).append(earlier)
+        return {name: _doubt(sides[name], others) for name, others in against.items()}
+
+    def in_project(self, branch: str, entries: list[Entry]) -> list[Entry]:
+        """Return the entries as a project sees them: it may doubt a global memory that holds in the others."""
+        found = self.doubts(branch) if any(entry.branch != branch for entry in entries) else {}
+        return [
+            entry._replace(status="disputed", doubt=found[entry.id].reason)
+            if entry.id in found and entry.holds
+            else entry
+            for entry in entries
+        ]
+
+    def _own_doubts(self, branch: str) -> list[str]:
+        sql = f"SELECT id FROM memories WHERE branch = :branch AND {_HAS_ID}"
+        return self._column(branch, sql, ids=json.dumps(list(self.doubts(branch))))
+
+    def _holding(self, branch: str, ids: set[str]) -> dict[str, Entry]:
+        """Return those of these memories that hold, on this branch or the global one, with no status worked out."""
+        sql = f"SELECT {_ENTRY} FROM memories WHERE branch = :branch AND undone = '' AND {_HAS_ID}"
+        found: dict[str, Entry] = {}
+        for each in dict.fromkeys([branch, layout.GLOBAL]):
+            if missing := ids - found.keys():
+                missing -= superseded(self.links(each)) | self.expired(each)
+                rows = self._rows(each, sql, ids=json.dumps(list(missing)))
+                found |= {row[2]: Entry._make((*row, "", "")) for row in rows}
+        return found
+
+    def _undone(self, branch: str) -> set[str]:
+        return set(self._column(branch, "SELECT id FROM memories WHERE branch = :branch AND undone != ''"))
 
     def rejected(self, branch: str, limit: int) -> list[str]:
         """Return the latest statements that the user took out of memory."""
-        sql = """SELECT text FROM memories WHERE branch = :branch AND undone != '' AND kind != 'next'
+        sql = f"""SELECT text FROM memories WHERE branch = :branch AND undone != '' AND {_IS_STATEMENT}
             AND undone IN (SELECT value FROM json_each(:reasons)) ORDER BY said DESC, id LIMIT :limit"""
         reasons = json.dumps([reason for reason in Undone if reason.is_rejection])
         return self._column(branch, sql, reasons=reasons, limit=limit)
@@ -268,7 +345,8 @@ class Catalog:
 
     def taught(self, branch: str, chat: str) -> list[Taught]:
         sql = """SELECT s.id, kind, text, quote, s.undone, confidence
-            FROM sources s JOIN memories USING (branch, path) WHERE branch = :branch AND s.chat = :chat"""
+            FROM sources s JOIN memories USING (branch, path)
+            WHERE branch = :branch AND s.chat = :chat AND kind != 'remark'"""
         return [
             Taught(memory, kind, text, quote, Undone(undone), confidence)
             for memory, kind, text, quote, undone, confidence in self._rows(branch, sql, chat=chat)
@@ -369,7 +447,9 @@ class Catalog:
             branch, f"SELECT {_ENTRY} FROM memories WHERE branch = :branch AND {condition}", **values
         )
         derived = self.statuses(branch) if rows else {}
-        return [Entry._make((*row, derived.get(row[2], "active"))) for row in rows]
+        is_doubted = any(derived.get(row[2]) == "disputed" for row in rows)
+        reasons = {name: doubt.reason for name, doubt in self.doubts(branch).items()} if is_doubted else {}
+        return [Entry._make((*row, derived.get(row[2], "active"), reasons.get(row[2], ""))) for row in rows]
 
     def _column(self, branch: str, sql: str, **values: object) -> list[Any]:
         return [value for (value,) in self._rows(branch, sql, **values)]
@@ -421,6 +501,21 @@ class Catalog:
         return [("files", (*key, blob, "")), *rows]
 
 
+def _doubt(memory: Entry, against: list[Entry]) -> Doubt:
+    """Sum up what speaks against a memory. The last word is quoted, unless it is an unsure memory's."""
+    last = max(against, key=lambda other: (other.kind == "remark" or other.said > memory.said, other.said))
+    quoted, day = f'"{shorten(last.text, _MOST_QUOTED)}"', last.said[:10]
+    if last.kind == "remark" and last.evidence == "failed":
+        reason = f"on {day} this failed: {quoted}"
+    elif last.kind == "remark":
+        reason = f"on {day} the user said: {quoted}"
+    elif last.said > memory.said and not last.unsure:
+        reason = f"{last.id[:8]}, of {day}, says: {quoted}"
+    else:
+        reason = f"at odds with {last.id[:8]}"
+    return Doubt(sorted(other.id for other in against), max(last.said, memory.said), reason)
+
+
 def _followed_head(db: sqlite3.Connection, branch: str) -> str | None:
     """Return the commit that a branch's rows describe.
 
@@ -466,6 +561,7 @@ def _memory_rows(memory: Memory, dated: Callable[[str], str]) -> list[tuple[str,
         f" {' '.join(own_terms)} ",
         standing[-1].branch if standing else "",
         memory.edited,
+        memory.until,
     )
     rows: list[tuple[str, tuple[Any, ...]]] = [("memories", row)]
     rows += [("terms", (term, said)) for term in own_terms]

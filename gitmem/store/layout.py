@@ -28,6 +28,7 @@ FOLDERS: dict[Kind, str] = {
     "lesson": "lessons",
     "fact": "facts",
     "next": "next",
+    "remark": "remarks",
 }
 _NOT_MEMORY = ("format", "project", "license", "licence", "contributing", "changelog", "security")
 _MOST_CLONES = 1000

@@ -1,6 +1,7 @@
 """The file format of a memory: front matter, the statement, then a quote from each source."""
 
 import re
+from datetime import date
 from typing import Any
 
 from gitmem.errors import FormatError
@@ -24,6 +25,7 @@ def render(memory: Memory) -> bytes:
     fields = {"id": memory.id, "kind": memory.kind, "by": memory.by, "confidence": memory.confidence}
     fields |= present(
         evidence=memory.evidence,
+        until=memory.until,
         pinned=memory.pinned,
         edited=memory.edited,
         reviewed=memory.reviewed,
@@ -60,6 +62,7 @@ def parse(path: str, memory_id: str, data: bytes) -> Memory:
         by=take_text(fields, "by").lower() or "user",
         confidence=_confidence(take(fields, "confidence")),
         evidence=take_text(fields, "evidence").lower(),
+        until=_day(take_text(fields, "until")),
         pinned=take_flag(fields, "pinned"),
         edited=take_flag(fields, "edited"),
         reviewed=take_flag(fields, "reviewed"),
@@ -108,6 +111,13 @@ def _confidence(value: Any) -> float:
     if not 0 <= confidence <= 1:
         raise FormatError("`confidence` is not a number from 0 to 1")
     return confidence
+
+
+def _day(text: str) -> str:
+    try:
+        return text and date.fromisoformat(text[:10]).isoformat()
+    except ValueError:
+        raise FormatError("`until` is not a date such as 2027-09-30") from None
 
 
 def _source_fields(source: Source) -> frontmatter.Fields:

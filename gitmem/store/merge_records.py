@@ -16,7 +16,8 @@ from gitmem.store.status import settle
 T = TypeVar("T", Memory, Note, Source, Turn)
 Tie = Callable[[Any, Any], Any]  # chooses between our value and theirs
 _AUTHORITY = ("rules", "import", "agent", "model", "user")  # who wrote a memory, least trusted first
-_SETS = ("supersedes", "disputes", "closed_steps", "kept_out", "paths")  # the fields that merge as sets
+# The fields that merge as sets.
+_SETS = ("supersedes", "disputes", "settles", "closed_steps", "kept_out", "paths")
 
 
 def fuller(one: Any, other: Any) -> Any:

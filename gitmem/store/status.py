@@ -6,18 +6,18 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
-from gitmem.model import Memory, Undone, digest
+from gitmem.model import Memory, Source, Undone, digest
 from gitmem.text import words
 
 
 class Link(NamedTuple):
-    """One memory's claim that it supersedes or disputes another."""
+    """One memory's claim on another."""
 
     id: str
-    type: str  # supersedes or disputes
+    type: str  # supersedes; disputes or, from a remark, doubts; or settles, which ends either of those two
     target: str
     # Two successors of one memory are rivals unless they have the same origin or the same wording.
-    origin: str  # the turn that said the successor, or else its id
+    origin: str  # the turn that said the successor, or else its id; empty if it takes no memory's place
     wording: str  # a hash of its words
 
 
@@ -41,8 +41,17 @@ def links_of(memory: Memory) -> list[Link]:
     """Return a memory's links. A reverted one has none, so what it replaced revives. A forgotten one keeps them."""
     if memory.undone.revives:
         return []
-    turn = memory.sources[0].turn if memory.sources else ""
-    named = [("supersedes", memory.supersedes, turn or memory.id), ("disputes", memory.disputes, memory.id)]
+    first = next(iter(memory.sources), Source(memory.id))
+    if memory.kind == "remark":
+        named = [("supersedes", memory.supersedes, ""), ("doubts", memory.disputes, "")]
+    else:
+        is_rewording = first.id != memory.id  # a merge gives the second wording of a memory a new id
+        settled = memory.settles + [name for source in memory.standing_sources for name in source.settles]
+        named = [
+            ("supersedes", memory.supersedes, first.turn or memory.id),
+            ("disputes", memory.disputes, memory.id if is_rewording else ""),
+            ("settles", settled, ""),
+        ]
     wording = digest(*words(memory.text)) if memory.supersedes or memory.disputes else ""
     return [
         Link(memory.id, kind, to, origin, wording)
@@ -55,6 +64,7 @@ def links_of(memory: Memory) -> list[Link]:
 def statuses(links: Sequence[Link], undone: set[str]) -> dict[str, str]:
     """Return the status of every memory that is superseded or disputed."""
     disputed = {memory for pair in disputes(links, undone) for memory in pair}
+    disputed |= {memory for _, memory in doubts(links, undone)}
     return dict.fromkeys(superseded(links), "superseded") | dict.fromkeys(disputed, "disputed")
 
 
@@ -67,7 +77,7 @@ def disputes(links: Sequence[Link], undone: set[str]) -> set[tuple[str, str]]:
     for link in links:
         if link.type == "disputes":
             pairs.add((link.id, link.target))
-        if link.id not in gone:
+        if link.origin and link.id not in gone:
             successors[link.target].append(link)
     for rivals in successors.values():
         pairs.update(
@@ -75,7 +85,15 @@ def disputes(links: Sequence[Link], undone: set[str]) -> set[tuple[str, str]]:
             for one, other in combinations(rivals, 2)
             if one.origin != other.origin and one.wording != other.wording
         )
-    return {(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1] and gone.isdisjoint(pair)}
+    pairs = {(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1] and gone.isdisjoint(pair)}
+    return pairs - {(min(pair), max(pair)) for pair in _of_type("settles", links)}
+
+
+def doubts(links: Sequence[Link], undone: set[str]) -> set[tuple[str, str]]:
+    """Return each remark whose doubt is still open, with the memory that it is about."""
+    pairs = _of_type("doubts", links) - {(remark, memory) for memory, remark in _of_type("settles", links)}
+    gone = undone | superseded(links) if pairs else set()
+    return {pair for pair in pairs if gone.isdisjoint(pair)}
 
 
 def rivals_of(memory_id: str, links: Sequence[Link], undone: set[str]) -> set[str]:
@@ -90,12 +108,16 @@ def superseded(links: Sequence[Link]) -> set[str]:
     return {old for _, old in _replacements(links)[0]}
 
 
+def _of_type(kind: str, links: Sequence[Link]) -> set[tuple[str, str]]:
+    return {(link.id, link.target) for link in links if link.type == kind}
+
+
 def _replacements(links: Sequence[Link]) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
     """Split the (new, old) pairs into those that count and those that form a cycle.
 
     A cycle arises when two machines resolve one dispute in opposite ways. Its members stay disputed.
     """
-    pairs = {(link.id, link.target) for link in links if link.type == "supersedes"}
+    pairs = _of_type("supersedes", links)
     older: dict[str, list[str]] = defaultdict(list)
     newer: dict[str, list[str]] = defaultdict(list)
     for new, old in pairs:

@@ -9,7 +9,7 @@ from gitmem import known_secrets
 from gitmem.config import ROUTE
 from gitmem.errors import FormatError, GitmemError
 from gitmem.files import write_atomically
-from gitmem.model import Memory, Note, stamp
+from gitmem.model import Note, stamp
 from gitmem.project import aliases
 from gitmem.project.privacy import matching
 from gitmem.project.projects import Project, Projects
@@ -101,7 +101,11 @@ def _markdown(store: Store, part: ExportedProject) -> dict[str, bytes]:
             record = replace(record, turns=record.visible_turns)
         else:
             record = replace(record, sources=record.standing_sources)
-        if statuses.get(record.id, "disputed") == "disputed" if isinstance(record, Memory) else record.turns:
+        if (
+            record.turns
+            if isinstance(record, Note)
+            else statuses.get(record.id) not in ("superseded", "forgotten")
+        ):
             path = record.path if export_format.is_safe_path(record.path) else layout.new_path(record)
             files[f"{top}/{path}"] = records.render(record)
     return files

@@ -116,7 +116,7 @@ def test_a_deleted_cache_loses_nothing(agent, machine, phones):
 
 def test_a_locked_index_is_passed_over_quietly(agent, machine, phones):
     with closing(sqlite3.connect(index_of(machine))) as db:
-        db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; DELETE FROM statuses;")
+        db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; DELETE FROM marks;")
         assert agent.ask(PHONES) == ""
     assert machine.json("status")["problems"] == []
 

@@ -123,8 +123,13 @@ class _Finder:
         for memory in self.found.memories.values():
             if not any(erasure.has_chat(source.chat) for source in memory.sources[:1]):
                 self.found.turns |= {source.turn: source.chat for source in memory.sources if source.turn}
-        erasure.memories.update(self.found.memories)
         erasure.turns.update(self.found.turns)
+        # A remark is only a copy of its turn's words, so it goes with that turn.
+        for path, blob in files if erasure.turns else ():
+            remark = _parsed(path, self._read(blob)) if layout.kind_named_by(path) == "remark" else None
+            if isinstance(remark, Memory) and any(source.turn in erasure.turns for source in remark.sources):
+                self.found.memories[remark.id] = remark
+        erasure.memories.update(self.found.memories)
 
     def _follow_chat(self, path: str, blob: str, key: str) -> None:
         """Add what the agent saved through a tool. Such a memory names no chat, but the note has its id."""
