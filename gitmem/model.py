@@ -151,6 +151,11 @@ class Turn:
         return self.brief or self.prompt
 
     @property
+    def is_tidying(self) -> bool:
+        """Whether the agent tidied memory in it. Such a turn is full of other chats' words, and teaches nothing."""
+        return any(step.kind == "call" and step.text.endswith("memory_tidy") for step in self.steps)
+
+    @property
     def fingerprint(self) -> str:
         """A hash of how it opens and ends, which is the same in a copy of its chat. Empty if it has no words."""
         opening, ending = self.request.partition("\n\n")[0], self.reply[-400:]

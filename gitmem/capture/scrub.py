@@ -22,7 +22,7 @@ from gitmem.text import one_line, printable, shorten
 PRIVATE = "[private]"
 MOST_LEARNED = 64_000  # characters of a private file that are searched for secrets
 # What gitmem answered is not stored again: it may be another project's, or be forgotten later.
-_OWN_TOOL = pattern(r"memory_(?:important|search|timeline|get|remember|forget|next_step|why)$")
+_OWN_TOOL = pattern(r"memory_(?:important|search|timeline|get|remember|forget|next_step|why|tidy)$")
 _SAVED = pattern(r"Saved as ([0-9a-f]{12})\b")
 _OWN_COMMAND = pattern(r"(?:^|[;&|(/] ?)gitmem ")
 # A command that may have a private file's contents in its own text.

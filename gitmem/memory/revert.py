@@ -1,5 +1,6 @@
 """Undoes commits and chats, always by a new commit that can itself be undone. Callers hold `App.changing`."""
 
+import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import takewhile
@@ -18,6 +19,7 @@ from gitmem.store.store import Draft, Store
 from gitmem.text import shorten
 
 _SAME_OPERATION = timedelta(seconds=5)  # the two commits of one operation are no further apart
+_OF_A_BATCH = re.compile(r'(?:Revert "|Reapply ")?Tidy batch b[0-9a-f]{7}\b')
 
 
 def revert_commit(store: Store, logged: Logged) -> str | None:
@@ -41,11 +43,14 @@ def revert_commit(store: Store, logged: Logged) -> str | None:
 def _other_half(store: Store, logged: Logged) -> list[Logged]:
     """Find the commit that the same operation made on another branch, so that both are undone together.
 
-    Reverting a chat or a moved memory commits both to a project and to global memory.
+    Reverting a chat or a moved memory commits both to a project and to global memory, and so may a batch of tidy.
+    The subject of that names the batch.
     """
     commit, repo = logged.commit, store.repo
     chat = commit.trailers.get("Chat")
-    if commit.action not in ("revert", "agent") or not (chat or commit.subject.endswith('"')):
+    is_batch = _OF_A_BATCH.match(commit.subject) is not None
+    is_revert = commit.action in ("revert", "agent") and (chat or commit.subject.endswith('"'))
+    if not (is_batch or is_revert):
         return []
     made_at = datetime.fromisoformat(commit.time)
     since, until = stamp(made_at - _SAME_OPERATION), stamp(made_at + _SAME_OPERATION)
@@ -56,7 +61,7 @@ def _other_half(store: Store, logged: Logged) -> list[Logged]:
         for other in takewhile(lambda other: other.time >= since, repo.history(head))
         if other.time <= until
         and (other.subject, other.trailers.get("Chat")) == (commit.subject, chat)
-        and (chat or not _keys(store, commit).isdisjoint(_keys(store, other)))
+        and (chat or is_batch or not _keys(store, commit).isdisjoint(_keys(store, other)))
     ]
 
 
