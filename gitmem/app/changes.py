@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gitmem.app.core import App, require_project
 from gitmem.errors import GitmemError
-from gitmem.memory import edits, lookup
+from gitmem.memory import browse, edits, lookup
 from gitmem.memory.history import Logged, commits_since
 from gitmem.project.projects import Project
 from gitmem.store.catalog import Entry
@@ -30,14 +30,19 @@ def remember(
     everywhere: bool = False,
     files: Sequence[Path] = (),
     supersedes: Sequence[str] = (),
+    found_in: str = "",
 ) -> MemoryChange:
-    """Add a memory in the user's words. It goes to global memory with `everywhere`, or if there is no project."""
+    """Add a memory in the user's words. It goes to global memory with `everywhere`, or if there is no project.
+
+    `found_in` is the id of a search hit, which becomes the memory's source. With no `text`, the hit is the statement.
+    """
+    hit = browse.item(app.index_with_docs(require_project(project).branch), found_in) if found_in else None
     with app.changing():
         project = app.add_workspace(project)
         target = app.open_for_writing(project) if project and not everywhere else None
         replaced = [lookup.memory(app.store.catalog, project, name) for name in supersedes]
         heads = app.store.repo.heads()
-        entry = edits.remember(app.store, target, text, lookup.kind_named(kind), list(files), replaced)
+        entry = edits.remember(app.store, target, text, lookup.kind_named(kind), list(files), replaced, hit)
         return MemoryChange(entry, commits_since(app.store.repo, heads), edits.overruled_by(app.store, entry))
 
 
@@ -76,13 +81,15 @@ def pin(app: App, project: Project | None, name: str, pinned: bool = True) -> Me
     return _change_each(app, project, [name], lambda entry: edits.pin(app.store, entry, pinned))[0]
 
 
-def keep(app: App, project: Project | None, name: str, text: str | None = None) -> MemoryChange:
-    """Mark a memory as read and trusted by the user, after rewording it if `text` is given."""
+def keep(
+    app: App, project: Project | None, names: Sequence[str], text: str | None = None
+) -> list[MemoryChange]:
+    """Mark memories as read and trusted by the user. With `text`, a single one is reworded first."""
 
     def reword_and_keep(entry: Entry) -> Entry:
         return edits.keep(app.store, entry if text is None else edits.edit(app.store, entry, text))
 
-    return _change_each(app, project, [name], reword_and_keep)[0]
+    return _change_each(app, project, names, reword_and_keep)
 
 
 def resolve(app: App, project: Project | None, name: str) -> MemoryChange:

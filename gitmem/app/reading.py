@@ -66,6 +66,17 @@ def _stored_memories(catalog: Catalog, branch: str | None, heads: tuple[str | No
     return lookup.memories(catalog, Project(branch, "") if branch else None, everything=True)
 
 
+def in_rules(app: App, project: Project | None, at: str | None = None) -> set[str]:
+    """Return the ids of the memories that a new chat in the project's checkout starts with."""
+    if not project or app.privacy(project) == "off":
+        return set()
+    if not at and (written := app.workspaces.in_rules(project)) is not None:
+        return set(written)
+    from gitmem.rules.render import render
+
+    return {entry.id for entry in render(catalog_at(app, project, at), project, app.config).given}
+
+
 def memory(app: App, project: Project | None, name: str) -> FullMemory:
     """Look up a memory by the start of its id, with the status that it has in the project's checkout."""
     catalog = app.store.catalog

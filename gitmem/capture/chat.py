@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem import health
-from gitmem.capture import pause
+from gitmem.capture import line_counts, pause
 from gitmem.capture.alignment import merge_transcript
 from gitmem.capture.chat_secrets import ChatSecrets
 from gitmem.capture.copies import Copies
@@ -146,6 +146,10 @@ class Chat:
             # A copy with no turn of its own still gets a note, which says whose copy it is.
             or (self._is_new_copy and not notes.branches and project == self._placement.roots[0])
         ]
+
+        if self._store.config.agent_notes:
+            reported = ((turn, timeline.update_of(turn).hooks) for turn, _ in placed)
+            line_counts.record(self._store.home, self._chat, self._editor, reported)
 
         # The ledger is saved last. If we are killed before that, the next run finds the same updates again.
         self._secrets.save()

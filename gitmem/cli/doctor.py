@@ -9,7 +9,7 @@ from gitmem.cli.output import paint, print_json, say
 from gitmem.home import Home
 from gitmem.text import count
 
-_COLOURS = {"ok": "green", "fixed": "cyan", "problem": "red", "skipped": "dim"}
+_COLOURS = {"ok": "green", "fixed": "cyan", "warning": "yellow", "problem": "red", "skipped": "dim"}
 
 
 def doctor(

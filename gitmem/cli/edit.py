@@ -1,4 +1,4 @@
-"""The commands that change single memories: remember, edit, forget, pin, resolve and next."""
+"""The commands that change single memories: remember, keep, edit, forget, pin, resolve and next."""
 
 import os
 import shlex
@@ -31,14 +31,26 @@ def _report(verb: str, entry: Entry, as_json: bool) -> None:
     return print_json(output.as_json(entry)) if as_json else say(f"{verb} {memory_line(entry)}")
 
 
+def _report_each(verb: str, if_unchanged: str, made: list[changes.MemoryChange], as_json: bool) -> None:
+    if as_json:
+        return print_json([output.as_json(change.entry) for change in made])
+    return say(*(f"{verb if each.commits else if_unchanged} {memory_line(each.entry)}" for each in made))
+
+
 def remember(
-    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    text: Annotated[str | None, typer.Argument(metavar="TEXT")] = None,
     kind: KindOption = None,
     everywhere: GlobalOption = False,
     files: Annotated[list[Path] | None, typer.Option("--file", help="A file that it is about.")] = None,
     supersedes: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="A memory that it replaces.")
     ] = None,
+    found_in: Annotated[
+        str,
+        typer.Option(
+            "--from", metavar="ID", help="A search hit, as its source. With no TEXT, as its words too."
+        ),
+    ] = "",
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -46,15 +58,37 @@ def remember(
 
     Example: gitmem remember "Money is stored as integer cents" --kind decision
     """
+    if text is None and not found_in:
+        raise typer.BadParameter("give the statement, or a search hit with --from ID.", param_hint="TEXT")
     refuse_together({"--project": project, "--global": everywhere})
     app = open_app()
     meant = app.find_project(project) if everywhere else project_needed(app, project)
     change = changes.remember(
-        app, meant, text, kind, everywhere=everywhere, files=files or [], supersedes=supersedes or []
+        app,
+        meant,
+        text or "",
+        kind,
+        everywhere=everywhere,
+        files=files or [],
+        supersedes=supersedes or [],
+        found_in=found_in,
     )
     _report("Remembered", change.entry, as_json)
     for old in () if as_json else change.ended:
         say(f"  {'at odds with' if old.holds else 'in place of'} {memory_line(old)}")
+
+
+def keep(
+    names: Annotated[list[str], typer.Argument(metavar="ID...")],
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Trust memories that are unsure, so that agents are given them. `gitmem list --unsure` shows them.
+
+    Example: gitmem keep 3f2a1c9e
+    """
+    app = open_app()
+    _report_each("Kept", "Already kept:", changes.keep(app, app.find_project(project), names), as_json)
 
 
 def edit(
@@ -107,11 +141,7 @@ def forget(
     """
     app = open_app()
     made = changes.forget(app, app.find_project(project), names)
-    if as_json:
-        return print_json([output.as_json(change.entry) for change in made])
-    return say(
-        *(f"{'Forgot' if each.commits else 'Already forgotten:'} {memory_line(each.entry)}" for each in made)
-    )
+    _report_each("Forgot", "Already forgotten:", made, as_json)
 
 
 def pin(

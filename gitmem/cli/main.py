@@ -39,6 +39,7 @@ COMMANDS = {
     "graph": ("Recall", "graph.graph"),
     "mcp": ("Recall", "mcp.mcp"),
     "remember": ("Change", "edit.remember"),
+    "keep": ("Change", "edit.keep"),
     "edit": ("Change", "edit.edit"),
     "forget": ("Change", "edit.forget"),
     "pin": ("Change", "edit.pin"),

@@ -74,7 +74,7 @@ def _decide(app: App, project: Project | None, entry: Entry) -> str:
                 (change,) = changes.forget(app, project, [entry.id])
             else:
                 text = edited_in_editor(entry.text) if outcome == "edited" else None
-                change = changes.keep(app, project, entry.id, text)
+                (change,) = changes.keep(app, project, [entry.id], text)
         except (GitmemError, OSError) as refusal:  # such as an emptied statement, or a missing editor
             warn(str(refusal))
         else:

@@ -32,6 +32,9 @@ def list_(
     everything: Annotated[
         bool, typer.Option("--all", "-a", help="Also what is superseded, forgotten, stale or elsewhere.")
     ] = False,
+    unsure: Annotated[
+        bool, typer.Option("--unsure", help="Only those that agents are not given, each with the reason.")
+    ] = False,
     kind: KindOption = None,
     at: AtOption = None,
     project: ProjectOption = None,
@@ -42,13 +45,25 @@ def list_(
     Example: gitmem list --kind decision --at yesterday
     """
     app = open_app()
-    entries = reading.memories(app, app.find_project(project), everything, kind, at)
+    meant = app.find_project(project)
+    entries = [
+        each for each in reading.memories(app, meant, everything, kind, at) if each.unsure or not unsure
+    ]
+    grouped = (entry for group in KINDS for entry in entries if entry.kind == group)
     if as_json:
-        print_json([output.as_json(entry) for entry in entries])
-    elif entries:
-        page(memory_line(entry) for group in KINDS for entry in entries if entry.kind == group)
+        in_rules = reading.in_rules(app, meant, at)
+        print_json([output.as_json(entry) | {"in_rules": entry.id in in_rules} for entry in entries])
+    elif not entries:
+        say(
+            "Nothing is unsure."
+            if unsure
+            else 'No memories yet. Chat with your agent, or run `gitmem remember "..."`.'
+        )
+    elif unsure:
+        lines = [line for entry in grouped for line in (memory_line(entry), output.reason_line(entry))]
+        page([*lines, "", "`gitmem keep ID` trusts one, and `gitmem review --unsure` goes through them all."])
     else:
-        say('No memories yet. Chat with your agent, or run `gitmem remember "..."`.')
+        page(map(memory_line, grouped))
 
 
 def show(

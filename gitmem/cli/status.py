@@ -8,6 +8,7 @@ from gitmem.capture import set_aside
 from gitmem.cli.common import JsonOption, ProjectOption, open_app
 from gitmem.cli.output import paint, print_json, say
 from gitmem.dates import local
+from gitmem.doctor.line_checks import described
 from gitmem.doctor.status import Status
 from gitmem.doctor.status import status as gather
 from gitmem.store.repo import Unusable
@@ -43,9 +44,10 @@ def _memory_lines(found: Status) -> list[str]:
 
 
 def health_lines(app: App, found: Status) -> list[str]:
-    """Render the state of capture, sync and the model, and each problem."""
+    """Render the state of capture, closing lines, sync and the model, and each problem."""
     return [
         _row("Capture", _capture(app, found)),
+        *(_row("Agent", described(tally)) for tally in found.closing_lines or []),
         _row("Sync", _sync(found)),
         *([_row("Model", _model(found.model))] if found.model else []),
         *(_row("Rules", printable(reason)) for reason in found.reduced_rules),

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from gitmem import health, state
 from gitmem.app.core import App
 from gitmem.doctor import editor_checks as editors
+from gitmem.doctor import line_checks as lines
 from gitmem.doctor import memory_checks as memory
 from gitmem.doctor import outside_checks as outside
 from gitmem.doctor import rival_checks as rivals
@@ -53,6 +54,7 @@ CHECKS = [
     Check("spool", store.spool, quick=store.stalled_events, areas=("capture",)),
     Check("remote", outside.remotes, quick=outside.unsent_changes, areas=("sync",)),
     Check("rules", memory.rules_files, areas=("rules",), full_needs_quick=True),
+    Check("lines", lines.closing_lines),
     Check("files", memory.skipped_files, quick=memory.skipped_here),
     Check("ignore", memory.ignore_files),
     Check("model", outside.model, quick=outside.model_failure),

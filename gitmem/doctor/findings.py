@@ -13,7 +13,7 @@ from gitmem.project.checkout import Checkout
 from gitmem.project.projects import Project
 from gitmem.store.store import Store
 
-State = Literal["ok", "problem", "fixed", "skipped"]
+State = Literal["ok", "warning", "problem", "fixed", "skipped"]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from gitmem import health
 from gitmem.app.core import App
-from gitmem.capture import pause, set_aside, spool
+from gitmem.capture import line_counts, pause, set_aside, spool
 from gitmem.doctor import checks
 from gitmem.editors import rules_file
 from gitmem.errors import GitmemError
@@ -40,6 +40,8 @@ class Status:
     last_sync: str | None = None
     model: "Report | None" = None
     reduced_rules: list[str] = field(default_factory=list)  # why a rules file holds no memory
+    # On this machine, in any project. None if the agent is not asked for them.
+    closing_lines: list[line_counts.LineCount] | None = None
 
 
 def status(app: App, project: Project | None) -> Status:
@@ -77,6 +79,8 @@ def _reduced_rules(app: App, branch: str) -> list[str]:
 
 def _add_settings(found: Status, app: App, project: Project | None) -> None:
     found.privacy = privacy = app.privacy(project) if project else "synced"
+    if app.config.agent_notes:
+        found.closing_lines = line_counts.counts(app.home)
     if app.config.ai_enabled:
         from gitmem.llm.report import report
 

@@ -32,6 +32,7 @@ class Activity:
     # a turn of its own, with the running turn's id, since that is how the hooks report it.
     interjections: list[str] = field(default_factory=list)
     id: str = ""  # the editor's id for the prompt, as in `Event.generation`; a fork's copy keeps it
+    model: str = ""  # the agent's model, as named by the hook that ends the turn
 
 
 def unprompted_turn(said: str, prompt_id: str) -> Activity:

@@ -11,7 +11,9 @@ from typing import NamedTuple
 from gitmem import known_secrets
 from gitmem.distill.same import is_same
 from gitmem.errors import GitmemError
-from gitmem.model import Kind, Memory, Source, Turn, Undone, digest, stamp
+from gitmem.index.items import SUMMARY
+from gitmem.index.query import Hit
+from gitmem.model import MAX_STATEMENT, Kind, Memory, Source, Turn, Undone, digest, stamp
 from gitmem.project.projects import Project
 from gitmem.redact import redact
 from gitmem.store import layout
@@ -43,11 +45,15 @@ def remember(
     kind: Kind | None = None,
     files: list[Path] | None = None,
     supersedes: list[Entry] | None = None,
+    hit: Hit | None = None,
 ) -> Entry:
-    """Add what the user typed, to global memory if there is no project. A repeat strengthens the first."""
+    """Add what the user typed, to global memory if there is no project. A repeat strengthens the first.
+
+    `hit` is the passage that the user made it from.
+    """
     from gitmem.distill.changes import Changes  # slow to import, and most edits do without it
 
-    text = statement(store, text)
+    text = statement(store, _worded_from(hit, text) if hit else text)
     draft = draft_for(store, project)
     source = anchored(spoken_now(text, project, files or []), text, project)
     new = Memory(source.id, kind or likely_kind(text), text, sources=[source])
@@ -55,7 +61,31 @@ def remember(
         check_same_scope(old, draft)
     memory = Changes(draft).add(new, [_stored(draft, old) for old in supersedes or []]) or new
     memory.kind = kind or memory.kind
+    if hit and project:  # global memory says nothing of the project
+        _cite(memory, source, hit)
     return commit_memory(draft, memory, f"Remember {memory.kind}", "remember")
+
+
+def _worded_from(hit: Hit, text: str) -> str:
+    """Return the user's wording of a passage or, if they gave none, the passage itself."""
+    if hit.position < 0:
+        raise GitmemError(f"{hit.id[:8]} is a memory already. `gitmem keep {hit.id[:8]}` trusts it.")
+    if not text.strip() and len(hit.text) > MAX_STATEMENT:
+        raise GitmemError(
+            f"That passage has {len(hit.text):,} characters, which is too long for one statement. "
+            f'Say it in a sentence: gitmem remember "..." --from {hit.id[:8]}'
+        )
+    return text.strip() or hit.text
+
+
+def _cite(memory: Memory, typed: Source, hit: Hit) -> None:
+    """Keep a hit as a memory's source. What the user typed stays one too, so undoing that chat leaves the memory."""
+    memory.reviewed = True
+    if not hit.chat:  # a doc or a commit, whose text begins with its citation
+        typed.quote = shorten(hit.text, MAX_STATEMENT)
+    elif all(source.id != hit.id for source in memory.sources):
+        speaker, turn = "user" if hit.kind == "prompt" else "agent", "" if hit.turn == SUMMARY else hit.turn
+        memory.sources.append(Source(hit.id, speaker, hit.said, hit.chat, turn, quote=hit.text))
 
 
 def overruled_by(store: Store, entry: Entry) -> list[Entry]:

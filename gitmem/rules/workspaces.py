@@ -82,6 +82,18 @@ class Workspaces:
     def branches(self) -> set[str]:
         return {entry["branch"] for entry in self._read().values()}
 
+    def in_rules(self, project: Project) -> list[str] | None:
+        """Returns the ids in a checkout's rules as last written, or None if those may be out of date."""
+        folder = project.checkout and project.checkout.folder
+        entry = self._read().get(str(folder))
+        if (
+            folder
+            and entry
+            and self._is_current(folder, entry, fingerprint(str(self._home.path), str(folder)))
+        ):
+            return list(entry.get("in_rules", []))
+        return None
+
     def add(self, project: Project | None) -> None:
         """Registers a checkout. The next refresh checks its rules file even if nothing changed, as it may be gone."""
         if project and project.checkout and project.checkout.folder.is_dir():

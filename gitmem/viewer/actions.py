@@ -13,7 +13,9 @@ _SCOPES = ("project", "global")
 def _remember(request: PageRequest) -> list[Logged]:
     everywhere = request.one_of("scope", _SCOPES) == "global"
     text, kind = request["text"], request["kind"] or None
-    return changes.remember(request.app, request.project, text, kind, everywhere=everywhere).commits
+    return changes.remember(
+        request.app, request.project, text, kind, everywhere=everywhere, found_in=request["from"]
+    ).commits
 
 
 def _edit(request: PageRequest) -> list[Logged]:
@@ -36,7 +38,7 @@ def _unpin(request: PageRequest) -> list[Logged]:
 
 
 def _keep(request: PageRequest) -> list[Logged]:
-    return changes.keep(request.app, request.project, request["id"]).commits
+    return changes.keep(request.app, request.project, [request["id"]])[0].commits
 
 
 def _forget(request: PageRequest) -> list[Logged]:

@@ -55,7 +55,9 @@ def memories(request: PageRequest) -> PageData:
     ordered = [entry for each in KINDS if kind in ("", each) for entry in entries if entry.kind == each]
     shown, page = page_of(ordered, request.number("page"), ROWS)
     counts = {"kinds": {each: kinds[each] for each in KINDS}, "statuses": statuses}
-    return {"memories": [_described(request, entry) for entry in shown], "page": page} | counts
+    in_rules = reading.in_rules(request.app, request.project)
+    rows = [_described(request, entry) | {"in_rules": entry.id in in_rules} for entry in shown]
+    return {"memories": rows, "page": page} | counts
 
 
 def memory(request: PageRequest) -> PageData:

@@ -148,7 +148,7 @@ def _tool_failure(event: Event, fields: Fields) -> None:
 def _end(event: Event, fields: Fields) -> None:
     event.kind = "end"
     if fields.get("status") in ("completed", "aborted", "error"):
-        event.activity.ended = fields["status"]
+        event.activity.ended, event.activity.model = fields["status"], text_in(fields, "model")
 
 
 def _compact(event: Event, fields: Fields) -> None:

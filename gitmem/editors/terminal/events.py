@@ -45,6 +45,7 @@ def translate(
                 event.kind, event.activity = "prompt", Activity(prompt, author=author, id=event.generation)
         case "Stop":
             event.kind, event.activity.ended = "end", "completed"
+            event.activity.model = text_in(fields, "model")
             reply = text_in(fields, "last_assistant_message")
             event.activity.steps += [Step("say", reply)] if reply else []
         case "PreCompact":
