@@ -11,6 +11,7 @@ from functools import cached_property
 
 from gitmem.code.content import Content, last_name
 from gitmem.code.locate import Location, locate
+from gitmem.code.places import Binder, Binding
 from gitmem.code.work_tree import WorkTree
 from gitmem.home import Home
 from gitmem.model import digest
@@ -87,6 +88,16 @@ class Judge:
             else entry
             for entry in entries
         ]
+
+    def bindings(self, entries: list[Entry]) -> dict[str, Binding]:
+        """Returns the places in this checkout of those memories that are bound to any, by id."""
+        if not self._tree:
+            return {}
+        moved: dict[str, set[str]] = defaultdict(set)
+        for anchor, location in self._located.items():
+            moved[anchor.path].update(location.paths)
+        binder = Binder(self._tree, Home(self._catalog.repo.path.parent).cache, moved)
+        return {entry.id: binding for entry in entries if (binding := binder.binding(entry)).places}
 
     def earlier_names(self, path: str) -> list[str]:
         return sorted({anchor.path for anchor, location in self._located.items() if path in location.paths})

@@ -6,7 +6,6 @@ Results are cached for each checkout, only to spare reading what has not changed
     home            for each anchor, the signature of its own file and the verdict there
     moved           for each anchor that is missing there, the verdict in each file that has its code
     commit, dirty   HEAD and the uncommitted files at the last search, to tell what has changed since
-    renames         HEAD, and the renames that led up to it
 """
 
 import json
@@ -20,6 +19,7 @@ from typing import Any, NamedTuple
 from gitmem.code import outline, presence
 from gitmem.code.content import last_name
 from gitmem.code.presence import Verdict
+from gitmem.code.renames import current_names
 from gitmem.code.work_tree import Unanswered, WorkTree
 from gitmem.files import write_atomically
 from gitmem.model import digest
@@ -65,10 +65,7 @@ def locate(tree: WorkTree, anchors: Collection[Anchor], cache: Path) -> dict[Anc
     except Unanswered:
         located |= dict.fromkeys(lost, Location("unknown"))
     if without_file := [a for a in lost if located[a].verdict == "missing" and tree.is_absent(a.path)]:
-        with suppress(Unanswered):
-            if new.get("renames", [None])[0] != tree.head:
-                new["renames"] = [tree.head, tree.committed_renames()]
-            located |= _renamed(tree, without_file, new["renames"][1] + tree.staged_renames())
+        located |= _renamed(tree, without_file, current_names(tree, cache))
     if new != old:
         with suppress(OSError):
             cache.mkdir(0o700, exist_ok=True)
@@ -77,12 +74,8 @@ def locate(tree: WorkTree, anchors: Collection[Anchor], cache: Path) -> dict[Anc
     return located
 
 
-def _renamed(tree: WorkTree, anchors: list[Anchor], renames: list[list[str]]) -> dict[Anchor, Location]:
-    """Follows git's renames, which find a file even when its name, folder and symbols have all changed."""
-    origins: dict[str, set[str]] = {}
-    for old, new in renames:
-        origins[new] = origins.pop(old, set()) | {old}
-    now = {old: new for new, olds in origins.items() for old in olds}
+def _renamed(tree: WorkTree, anchors: list[Anchor], now: dict[str, str]) -> dict[Anchor, Location]:
+    """Judges anchors in the files to which theirs were renamed."""
     contents = {path: tree.content(path) for path in {now[a.path] for a in anchors if a.path in now}}
     return {
         anchor: Location(presence.in_own_file(anchor, content), (now[anchor.path],))

@@ -6,6 +6,7 @@ from string import Template
 
 from gitmem import health, instruction
 from gitmem.code.judge import Judge
+from gitmem.code.places import Binding
 from gitmem.config import Config
 from gitmem.distill.same import normal_form
 from gitmem.files import shipped
@@ -51,6 +52,8 @@ class Rules:
     absent: list[str]  # the ids of the memories whose code is not checked out
     anchored: list[str]  # the ids of all that depend on the checkout
     follows_code: bool  # another checkout of the project could get other rules
+    eligible: list[Entry]  # all that could be in the text, best first, whether or not there was room
+    bindings: dict[str, Binding]  # of those that are bound to files, by id
 
 
 class _Page:
@@ -125,18 +128,24 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
                     full.add(section)
 
     # Pinned memories come first. Then each section fills its share, and last the best of the rest fill the page.
-    numbered = list(enumerate(eligible))
+    # What matters only at some files comes after all of that, since it is given when they are read.
+    numbered, bindings = list(enumerate(eligible)), judge.bindings(eligible)
+    local = {name for name, binding in bindings.items() if binding.is_local}
+    general = [
+        (rank, entry) for rank, entry in numbered if entry.id not in local or entry.status == "disputed"
+    ]
     offer([item for item in numbered if item[1].pinned], within_share=False)
     work_left = [
         (at, line) for at, line in enumerate(work) if not page.add(WORK, at, line, within_share=at > 0)
     ]
-    not_by_agent = [item for item in numbered if not item[1].agents_own]
+    not_by_agent = [item for item in general if not item[1].agents_own]
     offer(not_by_agent, within_share=True)
     for at, line in enumerate(known_commands(catalog, project.branch)):
         page.add(_COMMANDS, at, as_rule_text(line), within_share=False)
     work_left = [(at, line) for at, line in work_left if not page.add(WORK, at, line, within_share=False)]
+    offer(general, within_share=False)
     offer(numbered, within_share=False)
-    over = [(entry, "over the budget") for rank, entry in numbered if rank not in given]
+    over = [(entry, _over_budget(entry, bindings)) for rank, entry in numbered if rank not in given]
     missing = len(over) + len(work_left)
     footer = f"\n{count(missing, 'more item')} left out for space: see `gitmem list`.\n" if missing else ""
     text = with_health_line(top + page.text() + footer, health_line)
@@ -148,6 +157,8 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
         sorted(judge.absent),
         judge.anchored,
         follows_code,
+        eligible,
+        bindings,
     )
 
 
@@ -164,6 +175,11 @@ def _opening(top: str, room: int, config: Config) -> str:
     if fitting := [text for text in (f"{top}{full}\n", f"{top}{short}\n") if len(text) <= room // 2]:
         return fitting[0]
     return f"{bare}{short}\n" if len(bare + short) + _LEAST_MEMORY <= room else bare
+
+
+def _over_budget(entry: Entry, bindings: dict[str, Binding]) -> str:
+    places = bindings[entry.id].places if entry.id in bindings and entry.status != "disputed" else ()
+    return "over the budget" + (f"; given at {', '.join(places[:3])}" if places else "")
 
 
 def _eligible(entries: list[Entry]) -> tuple[list[Entry], list[tuple[Entry, str]]]:

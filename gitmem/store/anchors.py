@@ -99,6 +99,18 @@ def anchors_of(memory: Memory) -> dict[str, list[str]]:
     return _by_path(paths, [anchor for source in sources for anchor in anchors_in(source)])
 
 
+def files_of(memory: Memory) -> tuple[list[str], list[str]]:
+    """Return the paths that a memory was saved for, and those that it is only presumed to be about."""
+    stated: list[str] = []
+    presumed: list[str] = []
+    for source in memory.standing_sources:
+        # The language rules give a lesson all that its turn edited, of which the anchors leave out tests and docs.
+        are_edits = memory.by == "rules" and memory.kind == "lesson" and source.chat and not source.found_by
+        stated += [] if are_edits else source.paths
+        presumed += [anchor.path for anchor in anchors_in(source)] or source.paths
+    return list(dict.fromkeys(stated)), list(dict.fromkeys(presumed))
+
+
 def depends_on(memory: Memory) -> list[tuple[str, Anchor]]:
     """Return the anchors without which a memory does not apply, each with the code branch it was made on.
 

@@ -16,7 +16,7 @@ from gitmem import terms
 from gitmem.errors import FormatError
 from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, Undone, stamp, today
 from gitmem.store import layout, memory_file, note_file, records
-from gitmem.store.anchors import Anchor, depends_on
+from gitmem.store.anchors import Anchor, depends_on, files_of
 from gitmem.store.cache import Cache
 from gitmem.store.future_times import Dating, horizon
 from gitmem.store.note_file import Heading
@@ -32,7 +32,8 @@ CREATE TABLE files (branch TEXT, path TEXT, type TEXT, key TEXT, blob TEXT, faul
 CREATE INDEX files_by_key ON files (branch, key);
 CREATE TABLE memories (branch TEXT, path TEXT, id TEXT, kind TEXT, text TEXT, by TEXT, confidence REAL,
     evidence TEXT, pinned INT, reviewed INT, said TEXT, strength INT, chat TEXT, undone TEXT, terms TEXT,
-    code_branch TEXT, edited INT, until TEXT, PRIMARY KEY (branch, path));
+    code_branch TEXT, edited INT, until TEXT, files TEXT, code_files TEXT,
+    PRIMARY KEY (branch, path));
 CREATE INDEX edited_memories ON memories (branch) WHERE edited;
 CREATE INDEX memories_by_time ON memories (branch, said, path);
 CREATE INDEX undone_memories ON memories (branch, id) WHERE undone != '';
@@ -59,7 +60,7 @@ _TABLES = ("files", "memories", "terms", "links", "sources", "anchors", "chats",
 # A search for similar memories looks only at the latest, and the latest for each term, so that its cost is bounded.
 _LATEST, _LATEST_PER_TERM, _MOST_TERMS = 300, 100, 40
 _ENTRY = """branch, path, id, kind, text, by, confidence, evidence, pinned, reviewed, said, strength, chat,
-    until"""
+    until, files, code_files"""
 _IS_STATEMENT = "kind NOT IN ('next', 'remark')"
 _HAS_ID = "id IN (SELECT value FROM json_each(:ids))"
 _MOST_QUOTED = 200  # characters of what was said later
@@ -85,6 +86,8 @@ class Entry(NamedTuple):
     until: str  # the last day on which it holds, or empty
     status: str  # active, disputed, expired, superseded or forgotten
     doubt: str = ""  # if it is disputed, the reason in words, to be shown wherever it is
+    files: tuple[str, ...] = ()  # the files and folders that it was saved for
+    code_files: tuple[str, ...] = ()  # the files that it is anchored to, or that its turn edited
 
     @property
     def scope(self) -> str:
@@ -309,7 +312,7 @@ class Catalog:
             if missing := ids - found.keys():
                 missing -= superseded(self.links(each)) | self.expired(each)
                 rows = self._rows(each, sql, ids=json.dumps(list(missing)))
-                found |= {row[2]: Entry._make((*row, "", "")) for row in rows}
+                found |= {row[2]: _entry(row, "", "") for row in rows}
         return found
 
     def _undone(self, branch: str) -> set[str]:
@@ -449,7 +452,7 @@ class Catalog:
         derived = self.statuses(branch) if rows else {}
         is_doubted = any(derived.get(row[2]) == "disputed" for row in rows)
         reasons = {name: doubt.reason for name, doubt in self.doubts(branch).items()} if is_doubted else {}
-        return [Entry._make((*row, derived.get(row[2], "active"), reasons.get(row[2], ""))) for row in rows]
+        return [_entry(row, derived.get(row[2], "active"), reasons.get(row[2], "")) for row in rows]
 
     def _column(self, branch: str, sql: str, **values: object) -> list[Any]:
         return [value for (value,) in self._rows(branch, sql, **values)]
@@ -499,6 +502,11 @@ class Catalog:
             rows = _memory_rows(last, str) if isinstance(last, Memory) else []
             return [("files", (*key, blob, str(fault))), *(row for row in rows if row[0] == "links")]
         return [("files", (*key, blob, "")), *rows]
+
+
+def _entry(row: Sequence[Any], status: str, doubt: str) -> Entry:
+    files, code_files = row[-2:]
+    return Entry._make((*row[:-2], status, doubt, tuple(files.splitlines()), tuple(code_files.splitlines())))
 
 
 def _doubt(memory: Entry, against: list[Entry]) -> Doubt:
@@ -562,6 +570,7 @@ def _memory_rows(memory: Memory, dated: Callable[[str], str]) -> list[tuple[str,
         standing[-1].branch if standing else "",
         memory.edited,
         memory.until,
+        *("\n".join(paths) for paths in files_of(memory)),
     )
     rows: list[tuple[str, tuple[Any, ...]]] = [("memories", row)]
     rows += [("terms", (term, said)) for term in own_terms]
