@@ -136,6 +136,8 @@ class Turn:
     extra: dict[str, Any] = field(default_factory=dict)  # unknown fields, kept as they are
     saw_private: bool = field(default=False, metadata={STORED_AS: "private"})  # the agent read a private file
     code: list[StoredAnchor] = field(default_factory=list, metadata={STORED_AS: "code"})
+    # For each order that a tool showed the agent, hashes of its terms. See distill.gate.origins.
+    orders: list[str] = field(default_factory=list, metadata={STORED_AS: "orders"})
 
     @property
     def reply(self) -> str:
@@ -239,7 +241,8 @@ class Source:
     code: list[StoredAnchor] = field(default_factory=list, metadata={STORED_AS: "code"})
     # Ids of the remarks and memories whose doubt this passage ended, by saying the memory again.
     settles: list[str] = field(default_factory=list, metadata={STORED_AS: "settles"})
-    found_by: str = field(default="", metadata={STORED_AS: "by"})  # "model", or empty for the rules
+    # "line" for a closing line, "tool" for an MCP write, "model", or empty for the language rules.
+    found_by: str = field(default="", metadata={STORED_AS: "by"})
 
 
 @dataclass
@@ -270,6 +273,7 @@ class Memory:
     # For a lesson, the parts of its text that say why something failed and what mended it. Often empty.
     cause: str = field(default="", metadata={STORED_AS: "cause", PART_OF_TEXT: True})
     fix: str = field(default="", metadata={STORED_AS: "fix", PART_OF_TEXT: True})
+    reason: str = field(default="", metadata={STORED_AS: "reason"})  # why the gate left it unsure
     personal: bool = field(default=False, metadata={STORED_AS: "personal"})  # imported from a personal file
     moved_to: str = field(default="", metadata={STORED_AS: "moved_to"})  # a hash of its new branch
     # On an edit that is following a moved memory (see sync.moves): the wording that was edited.
