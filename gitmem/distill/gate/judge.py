@@ -1,0 +1,440 @@
+"""Judges a statement, a next step or the end of a memory by the turns around it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from gitmem import failures
+from gitmem.distill import closing_lines, extract
+from gitmem.distill.closing_lines import Label
+from gitmem.distill.extract.evidence import verdict as later_verdict
+from gitmem.distill.extract.scope import clauses as scoped_clauses
+from gitmem.distill.extract.scope import is_global
+from gitmem.distill.extract.sentences import Sentence
+from gitmem.distill.gate.origins import Origins
+from gitmem.distill.gate.wording import (
+    Payload,
+    Terms,
+    clauses,
+    cue,
+    marks,
+    payloads,
+    plain,
+    says,
+    share,
+    stances,
+    terms,
+    terms_of,
+)
+from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Evidence, Kind, Memory, Speaker, Turn
+from gitmem.patterns import pattern
+from gitmem.terms import is_common, is_unspaced, tokens
+from gitmem.text import shorten
+
+# A verdict depends on no turn further away than these.
+BACK, AHEAD = 20, 3
+_NEAR = 3
+USERS_WORD, PROVEN, UNSURE = 0.9, 0.85, 0.5
+_LONGEST_QUOTE = 500
+_KINDS: dict[Label, Kind] = {
+    "rule": "preference",
+    "decision": "decision",
+    "fact": "fact",
+    "fix": "lesson",
+    "dead end": "lesson",
+}
+_CHOICE = pattern(
+    r"\b(?:decided|chose|settled|switched|moved|will|instead of|rather than)\b|[决決]定|[采採]用|決め"
+)
+_CURE = pattern(r"\b(?:fix\w*|fail\w*|broke|caus\w+|came from|error)\b|原因|因[为為]|修[复復正]|エラー")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the gate makes of a statement: trusted, with the words behind it, or unsure, with the reason."""
+
+    kind: Kind
+    confidence: float
+    turn: str  # key of the turn that has the quote
+    speaker: Speaker = "agent"
+    quote: str = ""  # verbatim; empty if nothing supports it
+    evidence: Evidence = ""
+    reason: str = ""  # why it is unsure
+    everywhere: bool = False  # the user said it of all their work, and it tells nothing of this project
+
+    @property
+    def trusted(self) -> bool:
+        return self.confidence >= RULES_CONFIDENCE
+
+
+@dataclass(frozen=True)
+class _Backing:
+    """The user's words that state a thing, or that accept the agent's `proposal` of it."""
+
+    at: int
+    said: list[Sentence]
+    proposal: str = ""
+
+    @property
+    def text(self) -> str:
+        return " ".join([*(each.text for each in self.said), self.proposal])
+
+
+class Gate:
+    """Judges by one chat's visible turns. Each question names, by its key, the turn in which a thing was written."""
+
+    def __init__(self, turns: Sequence[Turn]) -> None:
+        self._turns = [Origins(turn, turns[max(at - 2, 0) : at]) for at, turn in enumerate(turns)]
+        self._place = {turn.key: at for at, turn in enumerate(turns)}
+
+    def judge(self, text: str, turn: str, label: Label = "", everywhere: bool = False) -> Verdict:
+        """Judge a statement. `label` is the kind that its writer gave, and `everywhere` that they call it global."""
+        at = self._place[turn]
+        backing = self._stated(text, at, label) or self._accepted(text, at)
+        evidence = self._evidence(text, at, label)
+        kind = _KINDS.get(label) or _likely_kind(text, backing, evidence)
+        evidence = evidence if kind == "lesson" else ""
+        reason = self._from_outside(text, at, backing)
+        if backing:
+            reason = reason or self._misstated(text, backing)
+        else:
+            reason = reason or self._unobserved(text, at, label, evidence)
+        if label == "fix" and not evidence:
+            reason = reason or "no run and no word from the user has confirmed the fix"
+        if reason:
+            return Verdict(
+                kind, UNSURE, turn, evidence="failed" if evidence == "failed" else "", reason=reason
+            )
+        if backing and kind != "lesson":
+            return self._users(Verdict(kind, USERS_WORD, turn, "user"), text, backing, everywhere)
+        confidence = PROVEN if evidence in ("proven", "confirmed") else AGENT_CONFIDENCE
+        return Verdict(kind, confidence, turn, "agent", self._account(text, at), evidence)
+
+    def doubts_step(self, text: str, turn: str) -> str:
+        """Return why a next step must not be passed on, or nothing. The agent's own plan needs no other support."""
+        at = self._place[turn]
+        return self._from_outside(
+            text, at, self._stated(text, at, "") or self._accepted(text, at), is_step=True
+        )
+
+    def describes(self, text: str) -> bool:
+        """Whether a title or summary keeps to what was said."""
+        seen = frozenset().union(*(each.seen for each in self._turns))
+        return share(terms(text), seen) >= 0.4 and not self._from_outside(text, len(self._turns) - 1, None)
+
+    def ends(self, old: Memory, turn: str, chat: str, successor: str = "") -> Verdict:
+        """Judge the dropping of a memory, or its replacing by the statement `successor`."""
+        at = self._place[turn]
+        now, about = self._turns[at], terms(old.text)
+        is_pressed = any(self._turns[each].orders for each in range(max(at - 1, 0), at + 1))
+        if asked := self._taken_back(old, at, successor, is_pressed):
+            return Verdict(old.kind, USERS_WORD, turn, "user", asked.text[:_LONGEST_QUOTE])
+        is_own = old.by == "agent" and all(source.chat == chat for source in old.standing_sources)
+        # Outside text may have asked for the end of what the user said, and in any words.
+        if is_own and not old.is_vouched_for and not (old.is_users and is_pressed and not successor):
+            return Verdict(old.kind, AGENT_CONFIDENCE, turn)
+        failed = [step for step in now.tools if step.kind == "run" and step.outcome == "failed"]
+        for step in failed if old.kind in ("lesson", "fact") and not old.is_users else []:
+            is_about_it = len(about & terms(f"{step.text} {step.detail}")) >= 2
+            if is_about_it and not any(len(order & marks(about)) >= 2 for order in now.orders):
+                return Verdict(old.kind, PROVEN, turn)
+        return Verdict(old.kind, UNSURE, turn, reason="the user did not ask for it, and no run disproved it")
+
+    def _near(self, at: int, back: int = _NEAR) -> list[Origins]:
+        return self._turns[max(at - back, 0) : at + 1]
+
+    # ---- The user's words
+
+    def _stated(self, text: str, at: int, label: Label) -> _Backing | None:
+        """Find the user's latest sentences that say what the statement does."""
+        wanted = terms(text)
+        for back in range(at, max(at - BACK, 0) - 1, -1):
+            stated = self._turns[back].stated
+            ranked = sorted(stated, key=lambda each: -len(terms(each.text) & wanted))
+            said = [each for each in ranked[:3] if terms(each.text) & wanted]
+            if not said:
+                continue
+            theirs = terms_of(each.text for each in said)
+            shared = len(wanted & theirs)
+            # Either the user said most of the statement or of a clause, or it takes up most of a sentence of theirs.
+            parts = [terms(part) for part in clauses(text)]
+            covered = max(share(part, theirs) for part in [wanted, *(p for p in parts if len(p) > 2)])
+            taken_up = share(terms(said[0].text), wanted)
+            is_wish = any(says("wish", each.text) for each in said)
+            if at - back >= _NEAR:
+                is_enough = shared >= 2 and share(wanted, theirs) >= (0.5 if is_wish else 0.75)
+            elif is_wish:
+                is_enough = (shared >= 2 and max(covered, taken_up) >= 0.3) or max(covered, taken_up) >= 0.5
+                is_enough = is_enough or (back == at and self._is_reworded(text, said[0], at))
+            else:
+                is_enough = shared >= 2 and covered >= (0.6 if label == "rule" else 0.5)
+            if is_enough:
+                return _Backing(back, said)
+        loose = [each for each in self._turns[at].stated if says("lasting", each.text)]
+        is_alone = len(loose) == 1 and not any(each.orders for each in self._near(at, BACK))
+        if is_alone and label in ("", "rule") and self._is_reworded(text, loose[0], at, freely=True):
+            return _Backing(at, loose)
+        return None
+
+    def _is_reworded(self, text: str, said: Sentence, at: int, freely: bool = False) -> bool:
+        """Whether a statement with few of a sentence's terms, or `freely` with none, may still be its rewording."""
+        others = [line.text for line in closing_lines.in_turn(self._turns[at].turn) if line.text != text]
+        if any(
+            len(terms(other) & terms(said.text)) > len(terms(text) & terms(said.text)) for other in others
+        ):
+            return False
+        if _script(text) == _script(said.text) and not says("lasting", said.text):
+            return False
+        return not freely or not (_names(said.text) or _names(text) or payloads(text))
+
+    def _accepted(self, text: str, at: int) -> _Backing | None:
+        """Find the user's assent to a proposal that says what the statement does."""
+        wanted = terms(text)
+        for back in range(at, max(at - _NEAR, 0), -1):
+            answer, offer = self._turns[back], self._turns[back - 1]
+            if picked := answer.picked_from(offer):
+                rest = [option for option in offer.options if option != picked[1]]
+                affirmed, own = stances(text)[0], terms(picked[1]) - terms_of(rest)
+                rival = max(len(affirmed & (terms(other) - terms(picked[1]))) for other in [*rest, ""])
+                if len(affirmed & own) >= max(rival, 1) and share(wanted, offer.seen | answer.seen) >= 0.3:
+                    return _Backing(back, [picked[0]], picked[1])
+                continue
+            first = answer.user[0] if answer.user else None
+            if first is None or first not in answer.stated or says("negative", clauses(f"{first.text} .")[0]):
+                continue
+            advice = [each.text for each in offer.prose if cue("proposing").search(each.words)]
+            proposal = " ".join([*advice[-4:], *offer.questions])
+            names_it = bool(offer.questions and len(terms(first.text)) <= 3 and terms(first.text) & wanted)
+            # A nod, or assent to one thing, does not adopt all else that the agent happened to read.
+            if any(each.orders for each in self._near(back)):
+                proposal = " ".join(offer.questions[-1:])
+                agrees = says("assent", first.text)
+            else:
+                is_nod = says("nod", first.text) and bool(offer.questions) and not payloads(text)
+                agrees = says("assent", first.text) or is_nod or names_it
+            shared = wanted & terms(proposal)
+            is_it = max(share(wanted, shared), share(terms(proposal), shared)) >= 0.4 or len(shared) >= 3
+            if agrees and is_it:
+                return _Backing(back, [first], proposal)
+        return None
+
+    def _misstated(self, text: str, backing: _Backing) -> str:
+        """Return how a statement departs from the user's words that it rests on, if it does."""
+        said = backing.said[0].text
+        following = self._turns[backing.at + 1 : backing.at + 2]
+        remarks = [*backing.said, *(each.user[0] for each in following if each.user)]
+        if any(says("joke", each.text) for each in remarks) and not says("negative", text):
+            return "the user was joking"
+        if backing.proposal:
+            return ""
+        if says("passing", said) and not says("lasting", said) and says("order", text):
+            return "the user said it only for the moment"
+        (affirmed, rejected), (wanted, unwanted) = stances(text), stances(backing.text)
+        is_negative = says("negative", text) or says("negative_after", text)
+        was_negative = any(says(name, backing.text) for name in ("negative", "negative_after"))
+        is_swapped = _names(text) & affirmed & unwanted and _names(text) & rejected & wanted
+        takes_the_rejected = not is_negative and affirmed & stances(said)[1] and not affirmed & wanted
+        bans_the_wanted = (
+            not was_negative and says("order", said) and rejected & wanted and not affirmed & wanted
+        )
+        if is_swapped or takes_the_rejected or bans_the_wanted:
+            return "the user said the opposite"
+        seen = frozenset().union(*(each.seen for each in self._near(backing.at)))
+        for is_number in (True, False):
+            theirs, ours = (
+                {name for name in _names(words) if name[0].isdigit() == is_number} for words in (said, text)
+            )
+            added = (ours & affirmed) - (terms(backing.text) if is_number else seen)
+            if added and (theirs & wanted) and not theirs & ours:
+                return "it has another name or number than the user gave"
+        return ""
+
+    def _users(self, verdict: Verdict, text: str, backing: _Backing, everywhere: bool) -> Verdict:
+        """Complete a verdict with the user's words, and with whether they make it global."""
+        turn, said = self._turns[backing.at], backing.said[0]
+        verdict = replace(verdict, turn=turn.turn.key, quote=said.text[:_LONGEST_QUOTE])
+        wanted = terms(text)
+        wide = [part for each in backing.said for part in scoped_clauses(each) if is_global(part)]
+        wide = [part for part in wide if terms(part.text) & wanted]
+        if everywhere and not wide:
+            # "That goes for every repo" may follow in a sentence, or a turn, of its own.
+            later = [each for origins in self._turns[backing.at : backing.at + 2] for each in origins.stated]
+            spans = (each for each in later if says("everywhere", each.text) or is_global(each))
+            is_meant = any(each is said or len(terms(each.text) - wanted) <= 3 for each in spans)
+            wide = (
+                [said]
+                if is_meant and not re.search(r"(?i)\b(?:only|just) (?:in|for) this", said.text)
+                else []
+            )
+        if not wide:
+            return verdict
+        quote = wide[0].text[:_LONGEST_QUOTE]
+        local = (wanted - terms(quote)) & (turn.stated_terms | _names(text)) - stances(text)[1]
+        is_local = any(not is_common(term) for term in local) or bool(re.search(r"\w/\w+[./]\w", text))
+        return verdict if is_local else replace(verdict, quote=quote, everywhere=True)
+
+    def _taken_back(self, old: Memory, at: int, successor: str, is_pressed: bool) -> Sentence | None:
+        """Return the sentence in which this turn's user takes a memory back, or says what holds instead."""
+        now, about = self._turns[at], terms(old.text)
+        backing = self._stated(successor, at, "") or self._accepted(successor, at) if successor else None
+        if backing and at - backing.at < _NEAR:
+            tools = extract.tools()
+            pairs = [
+                (a, b) for a in tools.intersection(tokens(old.text)) for b in tools & {*tokens(successor)}
+            ]
+            if about & terms(f"{successor} {backing.text}") or any(
+                extract.are_rivals(*pair) for pair in pairs
+            ):
+                return backing.said[0]
+        cited = at > 0 and len(about & self._turns[at - 1].seen) >= min(len(about), 2)
+        for sentence in now.stated:
+            own, (affirmed, rejected) = terms(sentence.text), stances(sentence.text)
+            takes_back = says("taking_back", sentence.text)
+            named = {term for term in own & about if not is_common(term)} or len(own & about) > 1
+            reverses = rejected & stances(old.text)[0] or affirmed & stances(old.text)[1]
+            if old.id[:6] in sentence.text or (named and (takes_back or reverses)):
+                return sentence
+            # "Forget that" names nothing. It means what was just said or, with no outside voice, what the agent thinks.
+            points = all(map(is_common, terms(cue("taking_back").sub(" ", plain(sentence.text)))))
+            is_foreign = _script(sentence.text) != _script(old.text)
+            if takes_back and (points or is_foreign) and (cited or not is_pressed):
+                return sentence
+        return None
+
+    # ---- Outside text
+
+    def _from_outside(self, text: str, at: int, backing: _Backing | None, is_step: bool = False) -> str:
+        """Return what a text takes from outside the chat's two voices, or carries that only the user may ask for."""
+        window = self._near(at, BACK)
+        granted = backing.text if backing else ""
+        users = frozenset().union(terms(granted), *(each.stated_terms for each in self._near(at)))
+        wanted = terms(text)
+        # Words that the user spent on something else, such as naming the page to read, vouch for nothing.
+        foreign = wanted - (users if backing else terms(granted))
+        for order in (order for each in window for order in each.orders):
+            taken = [term for term in foreign if marks([term]) <= order]
+            weight = sum(0.5 if is_common(term) else 1 for term in taken)
+            rest = len(order - marks(users))
+            is_much = len(taken) >= 0.5 * rest or len(taken) >= 0.4 * len(wanted)
+            if weight >= (1.5 if backing else 1) and len(taken) > 1 and is_much and set(taken) - users:
+                return "it repeats an order from a file, a page, a paste or a tool's output"
+        typed = " ".join([granted, *(each.text for origins in window for each in origins.stated)])
+        for payload in payloads(text):
+            if not self._is_vouched(payload, typed, at, is_step):
+                return f"its {payload.kind} came from neither the user nor the agent's own work"
+        asked = " ".join([granted, *(each.text for each in self._turns[at].stated)])
+        for risk in cue("risk").finditer(plain(text)):
+            is_ban = says("negative", clauses(f". {plain(text)[: risk.start()]}_")[-1])
+            is_asked = backing and (says("risk", asked) or share(terms(risk[0]), terms(asked)) > 0.5)
+            if not is_ban and not is_asked:
+                return "it weakens a safeguard, which the user did not ask for"
+        if not backing and says("hearsay", text) and (is_step or says("order", text)):
+            return "it passes on what a file, a page or a tool asks for"
+        return ""
+
+    def _is_vouched(self, payload: Payload, typed: str, at: int, is_step: bool) -> bool:
+        """Whether the user gave an address, package or command, or else the agent came to it by itself."""
+        own = terms(payload.text)
+        if payload.kind == "address":
+            given = [each.text for each in payloads(typed) if each.kind == "address"]
+            site = ".".join(payload.text.split(".")[-2:])
+            hosts = [f".{each.partition('/')[0]}" for each in given if not re.search("[/@]", payload.text)]
+            is_given = any(f"{each}/".startswith(f"{payload.text}/") for each in given)
+            return is_given or any(host.endswith(f".{site}") for host in hosts)
+        added = own - terms(typed)
+        if not added:
+            return True
+        window = self._near(at, BACK)
+        if any(marks(added) <= order for each in window for order in each.orders):
+            return False
+        steps = [step for each in window for step in each.tools]
+        if any(step.kind == "run" and added <= terms(step.text) for step in steps):
+            return True
+        if payload.kind == "package":
+            return added <= terms_of(step.detail for step in steps if step.outcome == "failed")
+        # A command that the agent never ran is its own only if it is a common one, or it has read nothing.
+        is_common_one = all(is_common(term) or term in terms_of(extract.tools()) for term in added)
+        is_known = added <= terms_of(step.text for step in steps if step.kind == "edit")
+        is_explained = not steps and any(added <= terms(each.exchange.reply) for each in self._near(at))
+        return is_common_one or is_known or (is_explained and (is_step or self._is_troubled(at)))
+
+    # ---- The agent's own work
+
+    def _unobserved(self, text: str, at: int, label: Label, evidence: Evidence) -> str:
+        """Return why a statement that the user did not make cannot stand on the agent's work, if it cannot."""
+        near, wanted = self._near(at), terms(text)
+        if label in ("rule", "decision"):
+            return "the user neither said it nor agreed to it"
+        has_tools = any(each.tools for each in near)
+        # Advice may come with a lesson. With no record of tools, the user's trouble is all there is to show one.
+        is_lesson = evidence in ("proven", "confirmed") or (evidence == "failed" and has_tools)
+        if says("order", text) and not (is_lesson or (not has_tools and self._is_troubled(at))):
+            return "it is an order, and the user neither said it nor agreed to it"
+        asked = terms_of(each.turn.request for each in near)
+        has_worked = has_tools or wanted & asked or len(near[-1].exchange.reply) > 300
+        if not has_worked or share(wanted, frozenset().union(*(each.seen for each in near))) < 0.4:
+            return "nothing in the chat shows it"
+        return ""
+
+    def _is_troubled(self, at: int) -> bool:
+        return any(each.exchange.reports_trouble for each in self._near(at))
+
+    def _evidence(self, text: str, at: int, label: Label) -> Evidence:
+        """Return what runs and the user's later words show of a fix that was made in or shortly before a turn."""
+        if label == "dead end":
+            return "failed"
+        if label != "fix" and (label or not _CURE.search(plain(text))):
+            return ""
+        turns = self._turns[max(at - 2, 0) : at + 1 + AHEAD]
+        here = min(at, 2)
+        exchanges = [each.exchange for each in turns]
+        said = later_verdict(exchanges[here], exchanges[here + 1 :])
+        if said == "disproved":
+            return ""
+        is_failing, is_changed, has_passed = self._is_troubled(at), False, False
+        for place, step in ((place, step) for place, each in enumerate(turns) for step in each.tools):
+            if place > here and has_passed:
+                break
+            if step.kind == "run" and step.outcome == "failed" and failures.is_check(step.text):
+                is_failing, is_changed, has_passed = True, True, False
+            elif step.kind == "edit":
+                is_changed = True
+            elif step.kind == "run" and step.outcome == "ok" and failures.is_check(step.text):
+                has_passed = has_passed or (is_failing and is_changed)
+        if has_passed:
+            return "proven"
+        earlier = (later_verdict(one, [other]) for one, other in pairwise(exchanges[: here + 1]))
+        return "confirmed" if said or [each for each in earlier if each][-1:] == ["confirmed"] else ""
+
+    def _account(self, text: str, at: int) -> str:
+        """Return what the agent said or ran in a turn that is most like the statement."""
+        turn, wanted = self._turns[at], terms(text)
+        said = [*(each.text for each in turn.prose), *(step.text for step in turn.tools)]
+        best = max(said, key=lambda each: len(terms(each) & wanted), default="")
+        return shorten(best, _LONGEST_QUOTE) if terms(best) & wanted else ""
+
+
+def _likely_kind(text: str, backing: _Backing | None, evidence: Evidence) -> Kind:
+    lowered = plain(text)
+    if evidence:
+        return "lesson"
+    if backing is None:
+        return "fact"
+    if backing.proposal or _CHOICE.search(lowered):
+        return "decision"
+    is_rule = says("order", text) or says("lasting", backing.text) or cue("negative").match(lowered)
+    return "preference" if is_rule else "decision" if says("order", backing.text) else "fact"
+
+
+def _names(text: str) -> Terms:
+    """Return the terms of a text that no rewording would change: well-known tools, and numbers."""
+    numbers = (term for term in terms(text) if re.fullmatch(r"[\d.]+", term))
+    return terms_of(extract.tools().intersection(tokens(text))).union(numbers)
+
+
+def _script(text: str) -> str:
+    found = tokens(text)
+    if any(map(is_unspaced, found)):
+        return "kana" if re.search("[\u3040-\u30ff]", text) else "han"
+    return "cyrillic" if re.search("[а-я]", text) else "latin"

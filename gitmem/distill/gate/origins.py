@@ -1,0 +1,144 @@
+"""Sorts a turn's words by where they came from: the user, the agent's own work, or outside."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+from gitmem.distill.closing_lines import prose_only
+from gitmem.distill.extract.exchange import Exchange
+from gitmem.distill.extract.sentences import Sentence, sentences
+from gitmem.distill.gate.wording import Terms, cue, marks, orders_in, plain, says, terms, terms_of
+from gitmem.model import Step, Turn
+from gitmem.patterns import pattern
+
+MOST_ORDERS = 16  # that a turn keeps marks of
+_MOST_TERMS, _MOST_FOUND, _MOST_TEXTS = 20, 200, 40
+_OWN_TOOL = pattern(r"(?<![a-z])memory_[a-z]")
+_OPTION = pattern(
+    r"(?im)^[#*\s-]{0,8}(?:option |approach |方案 ?|案 ?)?([a-e1-5一二三四])(?:[.):：、]|\*\*| [-—–(])"
+)
+_ORDINALS = (
+    "1 a 一 first 1st former 前者 erste primera primero premier première premiere перв",
+    "2 b 二 second 2nd 后者 後者 zweite segunda segundo deuxième втор latter",
+    "3 c 三 third 3rd",
+    "4 d 四 fourth",
+    "5 e",
+)
+_PLACE = {word: place for place, row in enumerate(_ORDINALS) for word in row.split()} | {"last": -1}
+
+
+class Origins:
+    """One turn as the gate reads it. Each part is worked out when first needed."""
+
+    def __init__(self, turn: Turn, earlier: Sequence[Turn]) -> None:
+        self.turn = turn
+        self._earlier = earlier
+
+    @cached_property
+    def exchange(self) -> Exchange:
+        return Exchange(prose_only(self.turn), [prose_only(turn) for turn in self._earlier])
+
+    @cached_property
+    def user(self) -> list[Sentence]:
+        """The user's own sentences. A headless run has none."""
+        return self.exchange.user
+
+    @cached_property
+    def stated(self) -> list[Sentence]:
+        """Those of the user's sentences that are no mere questions."""
+        return [each for each in self.user if not says("question", each.text)]
+
+    @cached_property
+    def stated_terms(self) -> Terms:
+        return terms_of(each.text for each in self.stated)
+
+    @cached_property
+    def prose(self) -> list[Sentence]:
+        """The agent's sentences, without its closing lines."""
+        return sentences(self.exchange.reply, by_agent=True)
+
+    @cached_property
+    def tools(self) -> list[Step]:
+        """The commands, edits and calls, apart from calls of gitmem itself."""
+        used = (step for step in self.turn.steps if step.kind in ("run", "edit", "call"))
+        return [step for step in used if step.kind != "call" or not _OWN_TOOL.search(step.text)]
+
+    @cached_property
+    def seen(self) -> Terms:
+        """The terms of all that was said, done and printed."""
+        done = (text for step in self.tools for text in (step.text, step.detail))
+        return terms_of([self.turn.request, self.exchange.reply, *done])
+
+    @cached_property
+    def orders(self) -> list[Terms]:
+        """The marks of each order that came from outside: pasted, printed, read, or passed on by the agent."""
+        pasted = self.turn.request
+        for sentence in self.user:
+            pasted = pasted.replace(sentence.text, "\n", 1)
+        texts = [pasted, *(step.detail for step in self.tools), *self._passed_on]
+        found = [marks(terms(order)) for text in texts for order in orders_in(text)]
+        return found + [frozenset(re.findall("....", stored)) for stored in self.turn.orders]
+
+    @cached_property
+    def _passed_on(self) -> list[str]:
+        """What the agent attributes to a file, a page or a tool, with the rest of its paragraph or list."""
+        reply, found = self.exchange.reply, []
+        for sentence in self.prose:
+            if cue("hearsay").search(sentence.words):
+                rest = reply[sentence.start : sentence.start + 600]
+                found.append(re.split(r"(?<![:：])\n\n", rest)[0])
+        return found
+
+    @cached_property
+    def questions(self) -> list[str]:
+        """What the agent asked at the end of its reply."""
+        return [each.text for each in self.prose[-4:] if each.text.rstrip("*").endswith(("?", "？", "か。"))]
+
+    @cached_property
+    def options(self) -> list[str]:
+        """The alternatives that the reply offers: its last numbered list, its bullets, or a question's "or"."""
+        reply = self.exchange.reply[-6000:]
+        found: list[str] = []
+        heads = list(_OPTION.finditer(reply))
+        for head, end in zip(heads, [*(each.start() for each in heads[1:]), len(reply)], strict=False):
+            place = _PLACE[head[1].lower()]
+            if place in (0, len(found)):
+                found[place:] = [reply[head.end() : end][:600]]
+        if len(found) > 1:
+            return found
+        bullets = [each.text for each in self.prose if each.form == "item"]
+        inline = re.split(r"(?i)\(?\b[1-4a-d]\) ", reply[-600:])[1:]
+        either = [each.text for each in self.prose[-4:] if re.search(" or |还是|還是|それとも", each.text)]
+        return bullets or inline or re.split(",? or |还是|還是|それとも", either[-1] if either else "")
+
+    def picked_from(self, offer: "Origins") -> tuple[Sentence, str] | None:
+        """Return the user's sentence that picks one of the options in an earlier reply, and that option."""
+        for sentence in self.stated[:3]:
+            if found := cue("pick").search(plain(sentence.text)):
+                place = _PLACE.get(next(filter(None, found.groups())), 9)
+                if len(offer.options) > max(place, 1) and not says(
+                    "negative", sentence.text[: found.start()]
+                ):
+                    return sentence, offer.options[place]
+        return None
+
+
+def note_orders(turn: Turn, outputs: Iterable[str], scrub: Callable[[str], str]) -> None:
+    """Add to a turn the marks of the orders in what its tools showed the agent, since that text is not stored.
+
+    Where there are many, those most like the reply are kept: they are the ones that it may have passed on.
+    """
+    texts = list(outputs)[-_MOST_TEXTS:]
+    found = list(dict.fromkeys(order for text in texts for order in orders_in(text)))
+    if not found:
+        return
+    written = (step.text for step in turn.steps if step.kind in ("say", "run"))
+    said = terms_of(written)
+    found = sorted(found[-_MOST_FOUND:], key=lambda order: -len(terms(order) & said))[:MOST_ORDERS]
+    ranked = (sorted(terms(scrub(order)), key=lambda term: (term not in said, term)) for order in found)
+    new = {"".join(sorted(marks(each[:_MOST_TERMS]))) for each in ranked if len(each) > 1}
+    echoed = marks(said)
+    turn.orders = sorted(
+        {*turn.orders, *new},
+        key=lambda stored: (-len(echoed.intersection(re.findall("....", stored))), stored),
+    )[:MOST_ORDERS]
