@@ -107,6 +107,11 @@ def signatures(output: str) -> list[Signature]:
     return [signature for signature in dict.fromkeys(found) if len(signature) >= 2]
 
 
+def errors_of(output: str) -> list[str]:
+    """Return an output's signatures as texts, by which the same error is known in another chat."""
+    return [" ".join(signature) for signature in signatures(output)]
+
+
 def plain_command(command: str) -> str:
     """Return a command without the `cd` before it and the `2>&1` after it, so that two runs compare equal."""
     return re.sub(r"^(?:cd \S+ *(?:&&|;) *)+| 2>&1$", "", " ".join(command[:500].split()))

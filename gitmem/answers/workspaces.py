@@ -7,6 +7,7 @@ slow way runs `gitmem.answers.survey`.
 import json
 import os
 import sys
+import time
 
 from gitmem import state
 from gitmem.project.position import has_moved, read
@@ -43,14 +44,21 @@ def workspaces_at(home: str, roots: list[str]) -> list[Workspace]:
             rules = read(rules_copy(home, entry.get("copy", ""))).decode(errors="replace")
             if not rules:
                 unknown.append(folder)
+            elif "" < entry.get("until", "") < time.strftime("%Y-%m-%d"):  # a memory has expired since
+                _have_rewritten(home)
+                unknown.append(folder)
             elif entry.get("follows_code") and has_moved(folder, entry["position"]):
-                from gitmem.background import start_worker
-
-                start_worker(home)
+                _have_rewritten(home)
                 found.append(_SwitchedWorkspace(home, folder, entry, rules))
             else:
                 found.append(Workspace(folder, entry, rules))
     return found + _survey(home, unknown) if unknown else found
+
+
+def _have_rewritten(home: str) -> None:
+    from gitmem.background import start_worker
+
+    start_worker(home)
 
 
 class _SwitchedWorkspace(Workspace):

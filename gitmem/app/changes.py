@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.app.core import App, require_project
+from gitmem.dates import parse_last_day
 from gitmem.errors import GitmemError
 from gitmem.memory import browse, edits, lookup
 from gitmem.memory.history import Logged, commits_since
@@ -31,6 +32,7 @@ def remember(
     files: Sequence[Path] = (),
     supersedes: Sequence[str] = (),
     found_in: str = "",
+    until: str | None = None,
 ) -> MemoryChange:
     """Add a memory in the user's words. It goes to global memory with `everywhere`, or if there is no project.
 
@@ -42,7 +44,9 @@ def remember(
         target = app.open_for_writing(project) if project and not everywhere else None
         replaced = [lookup.memory(app.store.catalog, project, name) for name in supersedes]
         heads = app.store.repo.heads()
-        entry = edits.remember(app.store, target, text, lookup.kind_named(kind), list(files), replaced, hit)
+        entry = edits.remember(
+            app.store, target, text, lookup.kind_named(kind), list(files), replaced, hit, _last_day(until)
+        )
         return MemoryChange(entry, commits_since(app.store.repo, heads), edits.overruled_by(app.store, entry))
 
 
@@ -55,8 +59,9 @@ def edit(
     *,
     scope: str | None = None,
     was: str = "",
+    until: str | None = None,
 ) -> MemoryChange:
-    """Change a memory's statement or kind, or move it to the scope `project` or `global`.
+    """Change a memory's statement, kind or last day, or move it to the scope `project` or `global`.
 
     `was` is the statement that the user was shown. With it, a change made meanwhile is not overwritten unseen.
     """
@@ -70,7 +75,7 @@ def edit(
         # The target is found first, so that a refusal to move the memory leaves no half-done edit.
         target = app.open_for_writing(require_project(project)) if scope == "project" else None
         heads = app.store.repo.heads()
-        entry = edits.edit(app.store, entry, text, lookup.kind_named(kind))
+        entry = edits.edit(app.store, entry, text, lookup.kind_named(kind), _last_day(until))
         if scope:
             entry = edits.move(app.store, entry, target)
         return MemoryChange(entry, commits_since(app.store.repo, heads))
@@ -112,6 +117,10 @@ def finish_next_steps(app: App, project: Project, named: str | None) -> list[str
     """Close the step with this id or text, or else those of the current code branch. Returns their texts."""
     with app.changing():
         return edits.finish_next_steps(app.store, app.open_for_writing(project), named)
+
+
+def _last_day(typed: str | None) -> str | None:
+    return None if typed is None else parse_last_day(typed)
 
 
 def _change_each(

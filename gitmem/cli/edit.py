@@ -25,6 +25,10 @@ from gitmem.errors import GitmemError
 from gitmem.store.catalog import Entry
 
 GlobalOption = Annotated[bool, typer.Option("--global", "-g", help="For all your projects.")]
+UntilOption = Annotated[
+    str | None,
+    typer.Option(metavar="DATE", help="The last day on which it holds, as 2027-09-30, or `never`."),
+]
 
 
 def _report(verb: str, entry: Entry, as_json: bool) -> None:
@@ -51,6 +55,7 @@ def remember(
             "--from", metavar="ID", help="A search hit, as its source. With no TEXT, as its words too."
         ),
     ] = "",
+    until: UntilOption = None,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -72,10 +77,22 @@ def remember(
         files=files or [],
         supersedes=supersedes or [],
         found_in=found_in,
+        until=until,
     )
-    _report("Remembered", change.entry, as_json)
-    for old in () if as_json else change.ended:
-        say(f"  {'at odds with' if old.holds else 'in place of'} {memory_line(old)}")
+    rivals = [old for old in change.ended if old.status == "disputed"]
+    replaced = [old for old in change.ended if old.status == "superseded"]
+    if as_json:
+        links = {"supersedes": [old.id for old in replaced], "disputes": [old.id for old in rivals]}
+        return print_json(output.as_json(change.entry) | links)
+    say(f"Remembered {memory_line(change.entry)}")
+    for how, olds in (("in place of", replaced), ("at odds with", rivals)):
+        for old in olds:
+            say(f"  {how} {memory_line(old._replace(doubt=''))}")
+    if rivals:
+        ids = " ".join(each.id[:8] for each in (change.entry, *rivals))
+        choose = f" `gitmem resolve {ids[:8]}` keeps the new one alone." if change.entry.doubt else ""
+        say(f"If they all hold, run `gitmem keep {ids}`.{choose}")
+    return None
 
 
 def keep(
@@ -83,7 +100,7 @@ def keep(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Trust memories that are unsure, so that agents are given them. `gitmem list --unsure` shows them.
+    """Trust memories that are unsure or disputed. Name both sides of a dispute to say that both hold.
 
     Example: gitmem keep 3f2a1c9e
     """
@@ -97,10 +114,11 @@ def edit(
     kind: KindOption = None,
     scope: Annotated[str | None, typer.Option(metavar="project|global", help="Move it there.")] = None,
     everywhere: Annotated[bool, typer.Option("--global", "-g", help="The same as --scope global.")] = False,
+    until: UntilOption = None,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change a memory's statement, kind or scope. With no option, it opens your editor.
+    """Change a memory's statement, kind, scope or last day. With no option, it opens your editor.
 
     Example: gitmem edit 3f2a1c9e --text "Money is integer cents"
     """
@@ -111,9 +129,9 @@ def edit(
     scope = "global" if everywhere else scope and scope.lower()
     if scope not in (None, "project", "global"):
         raise GitmemError(f"There is no scope {scope!r}. Give project or global.")
-    if text is None and kind is None and scope is None:
+    if text is None and kind is None and scope is None and until is None:
         text = edited_in_editor(entry.text)
-    change = changes.edit(app, meant, entry.id, text, kind, scope=scope)
+    change = changes.edit(app, meant, entry.id, text, kind, scope=scope, until=until)
     _report("Edited" if change.commits else "Nothing changed in", change.entry, as_json)
 
 
@@ -161,7 +179,7 @@ def pin(
 
 
 def resolve(name: MemoryId, project: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """Settle a dispute between machines in favour of this memory.
+    """Settle a dispute in favour of this memory, which replaces the other side.
 
     Example: gitmem resolve 3f2a1c9e
     """

@@ -59,10 +59,13 @@ def _of_memory(before: Memory | None, after: Memory | None) -> list[Difference]:
             else []
         )
     if before is None or before.undone:
-        return [_difference("restored" if before else "added", after)]
+        doubted = ", ".join(name[:8] for name in after.disputes)
+        return [_difference("restored" if before else "added", after, doubted and f"disputes {doubted}")]
     details = [
         f"was a {before.kind}" if before.kind != after.kind else "",
         ("pinned" if after.pinned else "unpinned") if before.pinned != after.pinned else "",
+        f"until {after.until or 'further notice'}" if before.until != after.until else "",
+        "doubt settled" if set(after.settles) - set(before.settles) else "",
         "reviewed" if after.reviewed and not before.reviewed else "",
         f"confidence {before.confidence:g} to {after.confidence:g}"
         if before.confidence != after.confidence

@@ -46,6 +46,7 @@ def remember(
     files: list[Path] | None = None,
     supersedes: list[Entry] | None = None,
     hit: Hit | None = None,
+    until: str | None = None,
 ) -> Entry:
     """Add what the user typed, to global memory if there is no project. A repeat strengthens the first.
 
@@ -56,11 +57,11 @@ def remember(
     text = statement(store, _worded_from(hit, text) if hit else text)
     draft = draft_for(store, project)
     source = anchored(spoken_now(text, project, files or []), text, project)
-    new = Memory(source.id, kind or likely_kind(text), text, sources=[source])
+    new = Memory(source.id, kind or likely_kind(text), text, sources=[source], until=until or "")
     for old in supersedes or []:
         check_same_scope(old, draft)
     memory = Changes(draft).add(new, [_stored(draft, old) for old in supersedes or []]) or new
-    memory.kind = kind or memory.kind
+    memory.kind, memory.until = kind or memory.kind, memory.until if until is None else until
     if hit and project:  # global memory says nothing of the project
         _cite(memory, source, hit)
     return commit_memory(draft, memory, f"Remember {memory.kind}", "remember")
@@ -94,7 +95,11 @@ def overruled_by(store: Store, entry: Entry) -> list[Entry]:
     replaced = filter(None, (store.catalog.memory(entry.branch, name) for name in memory.supersedes))
     earlier = {name for old in replaced for name in old.supersedes}
     names = sorted({*memory.disputes, *memory.supersedes} - earlier)
-    return [old for name in names for old in store.catalog.with_id(entry.branch, name)]
+    found = (
+        store.catalog.with_id(entry.branch, name) or store.catalog.with_id(layout.GLOBAL, name)
+        for name in names
+    )
+    return store.catalog.in_project(entry.branch, [old for each in found for old in each])
 
 
 def draft_for(store: Store, project: Project | None) -> Draft:
@@ -110,8 +115,10 @@ def check_same_scope(old: Entry, draft: Draft) -> None:
         )
 
 
-def edit(store: Store, entry: Entry, text: str | None = None, kind: Kind | None = None) -> Entry:
-    """Change a memory's text or kind. New wording also replaces the memory's duplicates."""
+def edit(
+    store: Store, entry: Entry, text: str | None = None, kind: Kind | None = None, until: str | None = None
+) -> Entry:
+    """Change a memory's text, kind or last day. New wording also replaces its duplicates and answers its doubts."""
     draft = Draft(store, entry.branch)
     memory = _standing(draft, entry)
     text = memory.text if text is None else statement(store, text)
@@ -120,7 +127,8 @@ def edit(store: Store, entry: Entry, text: str | None = None, kind: Kind | None 
             {*memory.supersedes, *(duplicate.id for duplicate in _duplicates(draft, entry))}
         )
         memory.text, memory.edited, memory.confidence = text, True, 1.0
-    memory.kind = kind or memory.kind
+        memory.settles = sorted({*memory.settles, *entry.against})
+    memory.kind, memory.until = kind or memory.kind, memory.until if until is None else until
     return commit_memory(draft, memory, f"Edit {memory.kind}", "edit")
 
 
@@ -151,11 +159,11 @@ def pin(store: Store, entry: Entry, pinned: bool) -> Entry:
 
 
 def keep(store: Store, entry: Entry) -> Entry:
-    """Trust a memory, because the user has read it and vouches for it."""
+    """Trust a memory, because the user has read it and vouches for it, whatever was said against it so far."""
     draft = Draft(store, entry.branch)
-    return commit_memory(
-        draft, replace(_standing(draft, entry), reviewed=True, confidence=1.0), "Keep", "review"
-    )
+    memory = replace(_standing(draft, entry), reviewed=True, confidence=1.0)
+    memory.settles = sorted({*memory.settles, *entry.against})
+    return commit_memory(draft, memory, "Keep", "review")
 
 
 def forget(store: Store, entry: Entry, verb: str = "Forget", action: str = "forget") -> Entry:
@@ -176,13 +184,14 @@ def resolve(store: Store, entry: Entry) -> Entry:
     memory = _stored(draft, entry)
     undone = {name for name, status in store.catalog.statuses(entry.branch).items() if status == "forgotten"}
     links = store.catalog.links(entry.branch)
-    rivals = rivals_of(entry.id, links, undone)
+    rivals = set(filter(draft.memory, rivals_of(entry.id, links, undone)))  # none of another scope
     circular = {link.id for link in links if (link.type, link.target) == ("supersedes", entry.id)}
     for other in filter(None, map(draft.memory, sorted(circular))):
         draft.put(replace(other, supersedes=[old for old in other.supersedes if old != entry.id]))
     # Another machine may cut the opposite link, and then this is all that is left of the dispute.
     memory.disputes = sorted({*memory.disputes, *(circular & rivals)})
     memory.supersedes = sorted({*memory.supersedes, *rivals})
+    memory.settles = sorted({*memory.settles, *entry.against} - rivals)
     return commit_memory(draft, memory, "Resolve for", "resolve")
 
 

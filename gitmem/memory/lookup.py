@@ -31,6 +31,7 @@ def matching_memories(catalog: Catalog, project: Project | None, given: str) -> 
     """List the memories whose id starts with `given`."""
     prefix = given.strip("[]# ").lower()
     found = [entry for branch in branches_of(project) for entry in catalog.with_id(branch, prefix) if prefix]
+    found = catalog.in_project(project.branch, found) if project else found
     # A memory that moved between scopes is on both branches.
     return list(
         {entry.id: entry for entry in sorted(found, key=lambda entry: entry.status != "forgotten")}.values()

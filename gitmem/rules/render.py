@@ -1,4 +1,4 @@
-"""Rendering the rules. Apart from the line on failures, they depend only on memory, checkout and settings."""
+"""Rendering the rules. Apart from the line on failures, they depend only on memory, checkout, settings and expiry."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from gitmem.project.projects import Project
 from gitmem.rules.commands import known_commands
 from gitmem.rules.ranking import ranked
 from gitmem.rules.recent_work import recent_work
-from gitmem.rules.saved import ELSEWHERE
+from gitmem.rules.saved import ELSEWHERE, in_doubt
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.text import count, shorten
@@ -27,7 +27,8 @@ WORK = "Where work stopped"
 # Each section is first given its share of the room, so that no kind crowds out the rest.
 _SHARES = {
     WORK: 0.3,
-    "Disputed: ask the user which holds": 0.2,
+    "Disputed: ask the user once which holds, then `gitmem drop: ID` or say it again": 0.2,
+    "Disputed and left open: weigh what was said later": 0.1,
     "Preferences": 0.3,
     "Decisions": 0.18,
     "Facts": 0.1,
@@ -35,7 +36,7 @@ _SHARES = {
     "Dead ends: do not try again": 0.06,
     "Commands that work": 0.06,
 }
-_, _DISPUTED, _PREFERENCES, _DECISIONS, _FACTS, _FIXES, _DEAD_ENDS, _COMMANDS = _SHARES
+_, _TO_SETTLE, _LEFT_OPEN, _PREFERENCES, _DECISIONS, _FACTS, _FIXES, _DEAD_ENDS, _COMMANDS = _SHARES
 _FOOTER_ROOM = 70
 _HEALTH_ROOM = 100
 _LEAST_MEMORY = 120  # characters
@@ -110,6 +111,8 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     page = _Page(room - len(top))
     judge = Judge(catalog, project)
     entries = [entry for branch in (project.branch, layout.GLOBAL) for entry in catalog.entries(branch)]
+    entries = catalog.in_project(project.branch, entries)
+    asked = _already_asked(catalog, project.branch)
     eligible, left_out = _eligible(list(filter(judge.holds, entries)))
     left_out += [(entry, ELSEWHERE) for entry in entries if entry.holds and not judge.holds(entry)]
     stopped = recent_work(catalog, project.branch, config.max_sessions_in_context, judge.code_branch)
@@ -120,7 +123,7 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
         """Puts on the page those of these ranked memories that fit."""
         full: set[str] = set()
         for rank, entry in candidates:
-            section = _section(entry)
+            section = _section(entry, entry.id in asked)
             if rank not in given and section not in full and len(entry.text) < page.room:
                 if page.add(section, rank, _line(entry), within_share):
                     given[rank] = entry
@@ -194,9 +197,16 @@ def _eligible(entries: list[Entry]) -> tuple[list[Entry], list[tuple[Entry, str]
     return list(eligible.values()), left_out
 
 
-def _section(entry: Entry) -> str:
+def _already_asked(catalog: Catalog, branch: str) -> set[str]:
+    """Returns the disputed memories that a chat has been asked to settle: one has begun since the doubt arose."""
+    doubts = catalog.doubts(layout.GLOBAL) | catalog.doubts(branch)
+    latest = catalog.last_start(branch) if doubts else ""
+    return {name for name, doubt in doubts.items() if doubt.since < latest}
+
+
+def _section(entry: Entry, was_asked: bool) -> str:
     if entry.status == "disputed":
-        return _DISPUTED
+        return _LEFT_OPEN if was_asked else _TO_SETTLE
     if entry.kind == "lesson":
         return _DEAD_ENDS if entry.evidence == "failed" else _FIXES
     return {"preference": _PREFERENCES, "decision": _DECISIONS}.get(entry.kind, _FACTS)
@@ -204,7 +214,9 @@ def _section(entry: Entry) -> str:
 
 def _line(entry: Entry) -> str:
     author = " (agent's note)" if entry.agents_own else ""
-    return f"{as_rule_text(entry.text)}{author} [{entry.id[:8]}]"
+    # An editor may read this file on a later day, before any hook could rewrite it.
+    until = f" (only until {entry.until})" if entry.until else ""
+    return f"{as_rule_text(entry.text + in_doubt(entry.doubt))}{until}{author} [{entry.id[:8]}]"
 
 
 def as_rule_text(text: str) -> str:

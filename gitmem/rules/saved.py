@@ -12,6 +12,11 @@ from gitmem.project.position import own_git_folder, read, shared_git_folder
 ELSEWHERE = "its code is not in this checkout"  # why a memory is withheld from both the rules and recall
 
 
+def in_doubt(reason: str) -> str:
+    """What follows a disputed memory wherever an agent is given it. With no reason, nothing."""
+    return f" (Disputed: {reason})" if reason else ""
+
+
 def rules_copy(home: str, name: str) -> str:
     """The path of a saved copy of the rules, whose `name` is the digest of its text."""
     return os.path.join(home, "cache", "rules", name)

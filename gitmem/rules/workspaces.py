@@ -3,7 +3,7 @@
 A workspace is a folder that an editor has had open. Its entry in state/workspaces.json says what its rules were made
 from, so that they are rendered again only when one of these has changed:
 
-    written       the heads of memory, the settings and the line on failures
+    written       the heads of memory, what has expired, the settings and the line on failures
     fingerprint   what decides the folder's project and privacy
     position      the code branch and commit that are checked out
     code          the files that memories are anchored to
@@ -21,7 +21,7 @@ from gitmem.editors.rules_file import RULES_PATH, packaging_has_changed, remove_
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
 from gitmem.home import Home
-from gitmem.model import digest
+from gitmem.model import digest, today
 from gitmem.project.checkout import Checkout
 from gitmem.project.position import position
 from gitmem.project.projects import Project, Projects
@@ -36,8 +36,12 @@ def describe(catalog: Catalog, project: Project, rendered: render.Rules) -> dict
 
     The hook recalls no memory that is `in_rules` already, or `left_out` because the checkout lacks its code.
     """
+    last_days = (day for name in (project.branch, layout.GLOBAL) for day in catalog.last_days(name).values())
     return {
         "branch": project.branch,
+        "until": min(
+            (day for day in last_days if day >= today()), default=""
+        ),  # when the next memory expires
         "name": project.name,
         "heads": {name: catalog.head_of(name) for name in (project.branch, layout.GLOBAL)},
         "in_rules": [entry.id for entry in rendered.given],
@@ -151,8 +155,8 @@ class Workspaces:
         return state.WORKSPACES.read(self._home)
 
     def _hash_inputs(self, branch: str) -> str:
-        repo = self._store.repo
-        heads = (repo.head(self._projects.current(branch).branch), repo.head(layout.GLOBAL))
+        branches = (self._projects.current(branch).branch, layout.GLOBAL)
+        heads = [(self._store.repo.head(each), len(self._store.catalog.expired(each))) for each in branches]
         return digest(repr(heads), repr(self._store.config), render.health_line(self._home))
 
     def _hash_code(self, branch: str, top: str) -> str:

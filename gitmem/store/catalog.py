@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from gitmem import terms
 from gitmem.errors import FormatError
+from gitmem.failures import errors_of
 from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, Undone, stamp, today
 from gitmem.store import layout, memory_file, note_file, records
 from gitmem.store.anchors import Anchor, depends_on, files_of
@@ -21,7 +22,7 @@ from gitmem.store.cache import Cache
 from gitmem.store.future_times import Dating, horizon
 from gitmem.store.note_file import Heading
 from gitmem.store.repo import Repo
-from gitmem.store.status import Link, disputes, doubts, links_of, statuses, superseded
+from gitmem.store.status import Link, links_of, open_doubts, superseded
 from gitmem.text import one_line, shorten
 
 # Every table but `heads` begins with the branch and path of the file that a row comes from.
@@ -55,10 +56,13 @@ CREATE INDEX open_chats ON chats (branch, updated) WHERE next_step != '';
 CREATE TABLE turns (branch TEXT, path TEXT, chat TEXT, key TEXT, fingerprint TEXT);
 CREATE INDEX turns_by_path ON turns (branch, path);
 CREATE INDEX turns_by_fingerprint ON turns (branch, fingerprint);
+CREATE TABLE errors (branch TEXT, path TEXT, chat TEXT, key TEXT, error TEXT);
+CREATE INDEX errors_by_path ON errors (branch, path);
+CREATE INDEX errors_by_error ON errors (branch, error);
 """
-_TABLES = ("files", "memories", "terms", "links", "sources", "anchors", "chats", "turns")
-# A search for similar memories looks only at the latest, and the latest for each term, so that its cost is bounded.
-_LATEST, _LATEST_PER_TERM, _MOST_TERMS = 300, 100, 40
+_TABLES = ("files", "memories", "terms", "links", "sources", "anchors", "chats", "turns", "errors")
+# A search for similar memories stops at so many for each term, which by then tells little, so its cost is bounded.
+_LATEST_PER_TERM, _MOST_TERMS = 300, 100
 _ENTRY = """branch, path, id, kind, text, by, confidence, evidence, pinned, reviewed, said, strength, chat,
     until, files, code_files"""
 _IS_STATEMENT = "kind NOT IN ('next', 'remark')"
@@ -88,6 +92,7 @@ class Entry(NamedTuple):
     doubt: str = ""  # if it is disputed, the reason in words, to be shown wherever it is
     files: tuple[str, ...] = ()  # the files and folders that it was saved for
     code_files: tuple[str, ...] = ()  # the files that it is anchored to, or that its turn edited
+    against: tuple[str, ...] = ()  # if it is disputed, as in Doubt
 
     @property
     def scope(self) -> str:
@@ -111,9 +116,15 @@ class Entry(NamedTuple):
 class Doubt(NamedTuple):
     """What speaks against a memory."""
 
-    against: list[str]  # the ids of the remarks and the rival memories
-    since: str  # when the last of them, or the memory itself, was said
+    against: tuple[str, ...]  # the ids of the remarks and the rival memories
+    since: str  # when the doubt arose
     reason: str
+
+
+class _Standing(NamedTuple):
+    inputs: tuple[str | None, ...]
+    statuses: dict[str, str]
+    doubts: dict[str, Doubt]
 
 
 class Passage(NamedTuple):
@@ -187,6 +198,7 @@ class Catalog:
         self.repo = repo
         self.head_of = head_of
         self._cache = Cache(file, _SCHEMA)
+        self._standings: dict[str, _Standing] = {}
 
     def close(self) -> None:
         self._cache.close()
@@ -216,32 +228,23 @@ class Catalog:
     def with_id(self, branch: str, prefix: str) -> list[Entry]:
         return self._entries(branch, "substr(id, 1, length(:prefix)) = :prefix", prefix=prefix)
 
-    def sharing_words(
-        self, branch: str, text: str, limit: int = 40, undone: Sequence[str] = ("",)
-    ) -> list[Entry]:
-        """Return the memories that have most terms in common with `text`, best first.
+    def sharing_words(self, branch: str, text: str, limit: int = 40) -> list[Entry]:
+        """Return the memories that hold and are most like `text` in their terms, best first.
 
-        They are those that hold or, with `undone`, those that were undone for one of these reasons.
+        A rare term counts for more than a common one, and a term of a short memory for more than one of a long.
         """
-        wanted = sorted(set(terms.terms(text)), key=lambda term: (-len(term), term))[:_MOST_TERMS]
-        values = {f"term{at}": term for at, term in enumerate(wanted)}
-        # A longer term is likelier to be rare, so it counts for more, up to six letters.
-        score = " + ".join(
-            f"{len(term[:6].encode())} * (instr(terms, ' ' || :{name} || ' ') > 0)"
-            for name, term in values.items()
-        )
-        condition = f"undone IN (SELECT value FROM json_each(:undone)) AND {_IS_STATEMENT}"
-        if not any(undone):
-            latest = (
-                "SELECT * FROM (SELECT path FROM {} WHERE branch = :branch {} ORDER BY said DESC LIMIT {})"
-            )
-            candidates = [latest.format("memories", "", _LATEST)]
-            candidates += [latest.format("terms", f"AND term = :{name}", _LATEST_PER_TERM) for name in values]
-            condition += f" AND path IN ({' UNION ALL '.join(candidates)})"
+        sql = """SELECT path, length(terms) FROM terms t CROSS JOIN memories USING (branch, path)
+            WHERE branch = :branch AND term = :term ORDER BY t.said DESC LIMIT :limit"""
+        scores: dict[str, float] = {}
+        for term in sorted(terms.keywords(text) or set(terms.terms(text)))[:_MOST_TERMS]:
+            rows = self._rows(branch, sql, term=term, limit=_LATEST_PER_TERM)
+            for path, length in rows:
+                scores[path] = scores.get(path, 0) + (len(rows) * length) ** -0.25
         # Twice the limit, since some will turn out to be superseded.
-        condition += f" ORDER BY {score or 'NULL'} DESC, said DESC LIMIT :limit"
-        entries = self._entries(branch, condition, undone=json.dumps(list(undone)), limit=2 * limit, **values)
-        return [entry for entry in entries if entry.holds or any(undone)][:limit]
+        best = sorted(scores, key=lambda path: (-scores[path], path))[: 2 * limit]
+        condition = f"path IN (SELECT value FROM json_each(:paths)) AND {_IS_STATEMENT}"
+        entries = {entry.path: entry for entry in self._entries(branch, condition, paths=json.dumps(best))}
+        return [entries[path] for path in best if path in entries and entries[path].holds][:limit]
 
     def count_holding(self, branch: str) -> int:
         sql = f"SELECT id FROM memories WHERE branch = :branch AND undone = '' AND {_IS_STATEMENT}"
@@ -253,13 +256,7 @@ class Catalog:
 
     def statuses(self, branch: str) -> dict[str, str]:
         """Return the status of every memory that is not simply active."""
-        undone, expired = self._undone(branch), self.expired(branch)
-        linked = statuses(self.links(branch), undone | expired)
-        # A link may lead to global memory, whose status only `doubts` can tell.
-        linked = {name: status for name, status in linked.items() if status != "disputed"} | (
-            dict.fromkeys(self._own_doubts(branch), "disputed") if "disputed" in linked.values() else {}
-        )
-        return dict.fromkeys(expired, "expired") | linked | dict.fromkeys(undone, "forgotten")
+        return dict(self._standing(branch).statuses)
 
     def last_days(self, branch: str) -> dict[str, str]:
         """Return the `until` of each memory that has one."""
@@ -274,35 +271,42 @@ class Catalog:
 
         A project's links can reach global memory. Then only the earlier side is disputed, and only in that project.
         """
-        links, gone = self.links(branch), self._undone(branch) | self.expired(branch)
-        if branch != layout.GLOBAL:
-            links += [link for link in self.links(layout.GLOBAL) if link.type == "settles"]
-        pairs = sorted(disputes(links, gone) | doubts(links, gone))
-        sides = self._holding(branch, {name for pair in pairs for name in pair})
-        against: dict[str, list[Entry]] = {}
-        for pair in pairs:
-            if all(name in sides for name in pair):
-                earlier, later = sorted(
-                    map(sides.__getitem__, pair), key=lambda e: (e.kind == "remark", e.said)
-                )
-                against.setdefault(earlier.id, []).append(later)
-                if later.kind != "remark" and later.branch == earlier.branch:
-                    against.setdefault(later.id, []).append(earlier)
-        return {name: _doubt(sides[name], others) for name, others in against.items()}
+        return self._standing(branch).doubts
 
     def in_project(self, branch: str, entries: list[Entry]) -> list[Entry]:
         """Return the entries as a project sees them: it may doubt a global memory that holds in the others."""
-        found = self.doubts(branch) if any(entry.branch != branch for entry in entries) else {}
+        found = self.doubts(branch)
         return [
-            entry._replace(status="disputed", doubt=found[entry.id].reason)
-            if entry.id in found and entry.holds
+            entry._replace(
+                status="disputed", doubt=doubt.reason, against=tuple(sorted({*entry.against, *doubt.against}))
+            )
+            if (doubt := found.get(entry.id)) and entry.branch != branch and entry.holds
             else entry
             for entry in entries
         ]
 
-    def _own_doubts(self, branch: str) -> list[str]:
-        sql = f"SELECT id FROM memories WHERE branch = :branch AND {_HAS_ID}"
-        return self._column(branch, sql, ids=json.dumps(list(self.doubts(branch))))
+    def _standing(self, branch: str) -> _Standing:
+        """Work out a branch's statuses and doubts, once for each day and each pair of heads."""
+        inputs = (self.head_of(branch), self.head_of(layout.GLOBAL), today())
+        if branch in self._standings and self._standings[branch].inputs == inputs:
+            return self._standings[branch]
+        links, undone, expired = self.links(branch), self._undone(branch), self.expired(branch)
+        settled = [link for link in self.links(layout.GLOBAL) if link.type == "settles"]
+        pairs = sorted(open_doubts(links + settled, undone | expired))
+        sides = self._holding(branch, {name for pair in pairs for name in pair})
+        against: dict[str, list[Entry]] = {}
+        for name, other in pairs:
+            if name in sides and other in sides and _counts_against(sides[name], sides[other]):
+                against.setdefault(name, []).append(sides[other])
+        statuses = (
+            {name: "disputed" for name in against if sides[name].branch == branch}
+            | dict.fromkeys(expired, "expired")
+            | dict.fromkeys(superseded(links), "superseded")
+            | dict.fromkeys(undone, "forgotten")
+        )
+        doubts = {name: _doubt(sides[name], others) for name, others in against.items()}
+        self._standings[branch] = _Standing(inputs, statuses, doubts)
+        return self._standings[branch]
 
     def _holding(self, branch: str, ids: set[str]) -> dict[str, Entry]:
         """Return those of these memories that hold, on this branch or the global one, with no status worked out."""
@@ -312,7 +316,7 @@ class Catalog:
             if missing := ids - found.keys():
                 missing -= superseded(self.links(each)) | self.expired(each)
                 rows = self._rows(each, sql, ids=json.dumps(list(missing)))
-                found |= {row[2]: _entry(row, "", "") for row in rows}
+                found |= {row[2]: _entry(row, "", None) for row in rows}
         return found
 
     def _undone(self, branch: str) -> set[str]:
@@ -393,6 +397,17 @@ class Catalog:
             self._column(branch, "SELECT count(*) FROM chats WHERE branch = :branch AND updated != ''")[0]
         )
 
+    def last_start(self, branch: str) -> str:
+        """Return when the user last began a chat."""
+        sql = "SELECT coalesce(max(started), '') FROM chats WHERE branch = :branch AND updated != ''"
+        return str(self._column(branch, sql)[0])
+
+    def failed_alike(self, branch: str, errors: Iterable[str]) -> list[tuple[str, str]]:
+        """Return the chat and key of the latest turns that met one of these, as `failures.errors_of` gives them."""
+        sql = """SELECT DISTINCT chat, key FROM errors WHERE branch = :branch
+            AND error IN (SELECT value FROM json_each(:errors)) ORDER BY rowid DESC LIMIT 50"""
+        return self._rows(branch, sql, errors=json.dumps(list(errors)))
+
     def chats_with_turns(self, branch: str, fingerprints: list[str], limit: int) -> list[str]:
         """Return the chats that have a turn with one of these fingerprints, up to `limit` for each."""
         sql = "SELECT chat FROM turns WHERE branch = :branch AND fingerprint = :one ORDER BY rowid DESC LIMIT :limit"
@@ -449,10 +464,10 @@ class Catalog:
         rows = self._rows(
             branch, f"SELECT {_ENTRY} FROM memories WHERE branch = :branch AND {condition}", **values
         )
-        derived = self.statuses(branch) if rows else {}
-        is_doubted = any(derived.get(row[2]) == "disputed" for row in rows)
-        reasons = {name: doubt.reason for name, doubt in self.doubts(branch).items()} if is_doubted else {}
-        return [_entry(row, derived.get(row[2], "active"), reasons.get(row[2], "")) for row in rows]
+        if not rows:
+            return []
+        _, statuses, doubts = self._standing(branch)
+        return [_entry(row, statuses.get(row[2], "active"), doubts.get(row[2])) for row in rows]
 
     def _column(self, branch: str, sql: str, **values: object) -> list[Any]:
         return [value for (value,) in self._rows(branch, sql, **values)]
@@ -504,24 +519,31 @@ class Catalog:
         return [("files", (*key, blob, "")), *rows]
 
 
-def _entry(row: Sequence[Any], status: str, doubt: str) -> Entry:
-    files, code_files = row[-2:]
-    return Entry._make((*row[:-2], status, doubt, tuple(files.splitlines()), tuple(code_files.splitlines())))
+def _entry(row: Sequence[Any], status: str, doubt: Doubt | None) -> Entry:
+    files = (tuple(paths.splitlines()) for paths in row[-2:])
+    reason, against = (doubt.reason, doubt.against) if doubt else ("", ())
+    return Entry._make((*row[:-2], status, reason, *files, against))
+
+
+def _counts_against(memory: Entry, other: Entry) -> bool:
+    """An unsure memory casts no doubt on a trusted one, and across scopes only the later casts doubt."""
+    if other.kind == "remark":
+        return True
+    return (memory.unsure or not other.unsure) and (other.branch == memory.branch or other.said > memory.said)
 
 
 def _doubt(memory: Entry, against: list[Entry]) -> Doubt:
-    """Sum up what speaks against a memory. The last word is quoted, unless it is an unsure memory's."""
+    """Sum up what speaks against a memory, quoting the last word."""
     last = max(against, key=lambda other: (other.kind == "remark" or other.said > memory.said, other.said))
     quoted, day = f'"{shorten(last.text, _MOST_QUOTED)}"', last.said[:10]
-    if last.kind == "remark" and last.evidence == "failed":
-        reason = f"on {day} this failed: {quoted}"
-    elif last.kind == "remark":
-        reason = f"on {day} the user said: {quoted}"
+    if last.kind == "remark":
+        reason = f"on {day} {'this failed' if last.evidence == 'failed' else 'the user said'}: {quoted}"
     elif last.said > memory.said and not last.unsure:
         reason = f"{last.id[:8]}, of {day}, says: {quoted}"
     else:
         reason = f"at odds with {last.id[:8]}"
-    return Doubt(sorted(other.id for other in against), max(last.said, memory.said), reason)
+    since = max(memory.said, min(other.said for other in against))
+    return Doubt(tuple(other.id for other in against), since, reason)
 
 
 def _followed_head(db: sqlite3.Connection, branch: str) -> str | None:
@@ -539,6 +561,10 @@ def _note_rows(
     note = note_file.parse(path, key, data)
     rows: list[tuple[str, tuple[Any, ...]]] = [
         ("turns", (note.chat, turn.key, turn.fingerprint)) for turn in note.turns if turn.request
+    ]
+    failed = ((turn, step) for turn in note.visible_turns for step in turn.steps if step.outcome == "failed")
+    rows += [
+        ("errors", (note.chat, turn.key, error)) for turn, step in failed for error in errors_of(step.detail)
     ]
     wordless = [turn.key for turn in note.turns if turn.hidden == Undone.DELETED][:1] + note.kept_out
     rows += [("turns", (note.chat, each, "")) for each in wordless]
@@ -573,7 +599,7 @@ def _memory_rows(memory: Memory, dated: Callable[[str], str]) -> list[tuple[str,
         *("\n".join(paths) for paths in files_of(memory)),
     )
     rows: list[tuple[str, tuple[Any, ...]]] = [("memories", row)]
-    rows += [("terms", (term, said)) for term in own_terms]
+    rows += [("terms", (term, said)) for term in own_terms if not memory.undone]
     rows += [("links", link) for link in links_of(memory)]
     rows += [("anchors", (memory.id, made_on, "\n".join(anchor))) for made_on, anchor in depends_on(memory)]
     for source in memory.sources:

@@ -14,7 +14,7 @@ class Link(NamedTuple):
     """One memory's claim on another."""
 
     id: str
-    type: str  # supersedes; disputes or, from a remark, doubts; or settles, which ends either of those two
+    type: str  # supersedes; disputes or, from a remark, doubts; or settles, which answers either of those
     target: str
     # Two successors of one memory are rivals unless they have the same origin or the same wording.
     origin: str  # the turn that said the successor, or else its id; empty if it takes no memory's place
@@ -61,11 +61,11 @@ def links_of(memory: Memory) -> list[Link]:
     ]
 
 
-def statuses(links: Sequence[Link], undone: set[str]) -> dict[str, str]:
-    """Return the status of every memory that is superseded or disputed."""
-    disputed = {memory for pair in disputes(links, undone) for memory in pair}
-    disputed |= {memory for _, memory in doubts(links, undone)}
-    return dict.fromkeys(superseded(links), "superseded") | dict.fromkeys(disputed, "disputed")
+def open_doubts(links: Sequence[Link], undone: set[str]) -> set[tuple[str, str]]:
+    """Return each memory with each remark or rival that speaks against it, unless the user has settled that."""
+    rivals = disputes(links, undone)
+    remarked = {(memory, remark) for remark, memory in _of_type("doubts", links) if remark not in undone}
+    return (rivals | {(other, one) for one, other in rivals} | remarked) - _of_type("settles", links)
 
 
 def disputes(links: Sequence[Link], undone: set[str]) -> set[tuple[str, str]]:
@@ -85,15 +85,7 @@ def disputes(links: Sequence[Link], undone: set[str]) -> set[tuple[str, str]]:
             for one, other in combinations(rivals, 2)
             if one.origin != other.origin and one.wording != other.wording
         )
-    pairs = {(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1] and gone.isdisjoint(pair)}
-    return pairs - {(min(pair), max(pair)) for pair in _of_type("settles", links)}
-
-
-def doubts(links: Sequence[Link], undone: set[str]) -> set[tuple[str, str]]:
-    """Return each remark whose doubt is still open, with the memory that it is about."""
-    pairs = _of_type("doubts", links) - {(remark, memory) for memory, remark in _of_type("settles", links)}
-    gone = undone | superseded(links) if pairs else set()
-    return {pair for pair in pairs if gone.isdisjoint(pair)}
+    return {(min(pair), max(pair)) for pair in pairs if pair[0] != pair[1] and gone.isdisjoint(pair)}
 
 
 def rivals_of(memory_id: str, links: Sequence[Link], undone: set[str]) -> set[str]:
