@@ -27,22 +27,23 @@ _LEAD_INS = (
 )  # fmt: skip
 # How a clause opens when it lays down a rule, settles a choice or takes one back.
 _OPENINGS = (
-    "always ", "never ", "don't ever ", "do not ever ", "don't use ", "do not use ", "stop using ", "only ever ",
-    "we use ", "we don't use ", "we do not use ", "we always ", "we never ", "we only ", "we prefer ", "i prefer ",
-    "you should always ", "you should never ", "you must always ", "you must never ",
-    "remember that ", "remember this", "remember to always ", "remember:", "keep in mind ",
-    "let's go with ", "we'll go with ", "we're going with ", "let's stick ", "decision:",
-    "forget that", "forget what i ", "scratch that",
+    "always ", "never ", "don't ever ", "don't use ", "stop using ", "only ever ", "i prefer ", "i'd rather ",
+    "we use ", "we don't use ", "we always ", "we only ", "we prefer ", "remember that ", "remember this", "remember:",
+    "keep in mind ", "make sure you don't ", "make sure that you don't ", "you got it wrong", "this is wrong",
+    "that's wrong", "we're going with ", "let's stick ", "decision:", "forget that", "forget what i ", "scratch that",
     "всегда ", "никогда ", "запомни", "记住", "記住", "不要再", "siempre ", "nunca ", "sempre ", "toujours ",
 )  # fmt: skip
 # What says the same anywhere in a clause.
 _PHRASES = (
-    "from now on", "going forward", "in future ", "all my projects", "in every project", "in every repo",
-    "we decided", "we've decided", "we have decided", "we agreed", "we moved to", "we switched", "we migrated",
-    "we no longer", "i told you", "i already told", "how many times do i", "i was kidding", "i was joking",
+    "from now on", "going forward", "all my projects", "in every project", "in every repo",
+    "we should always", "we should never", "you should always", "you should never", "must always", "must never",
+    "we never use", "we decided", "we've decided", "we have decided", "we agreed", "we moved to", "we switched",
+    "we migrated", "we no longer", "i told you", "i already told", "how many times do i", "was kidding", "was joking",
     "с этого момента", "впредь", "мы решили", "以后都", "以后不", "今后", "从现在", "我们决定", "今後は", "これからは",
     "ab jetzt", "ab sofort", "de ahora en adelante", "a partir de ahora", "a partir de agora", "désormais",
 )  # fmt: skip
+_CHOOSING = ("use ", "let's use ", "lets use ", "let's go with ", "we'll use ", "we'll go with ")
+_WEIGHING = (" not ", " instead", " because ", " rather than ")
 _PASSING = ("for now", "this time", "right now", "never mind", "for this task")
 
 
@@ -64,7 +65,7 @@ def looks_settling(prompt: str) -> bool:
     typed = prompt.partition("```")[0]
     if len(typed) > _LONGEST:
         return False
-    typed = typed.lower().replace("’", "'").replace("dont ", "don't ").replace("lets ", "let's ")
+    typed = typed.lower().replace("’", "'").replace("dont ", "don't ").replace("do not ", "don't ")
     typed = "\n".join(line for line in typed.strip().split("\n") if not line.startswith((">", " ", "\t")))
     for end in (". ", "! ", "? ", "。", "！", "？"):
         typed = typed.replace(end, f"{end}\n")
@@ -77,8 +78,11 @@ def _settles(sentence: str) -> bool:
     if any(phrase in sentence for phrase in _PHRASES):
         return True
     clauses = list(map(_without_lead_in, sentence.replace("，", ",").replace(" - ", ",").split(",")))
-    swaps = clauses[-1].startswith("not ") and any(clause.startswith("use ") for clause in clauses)
-    return swaps or any(clause.startswith(_OPENINGS) for clause in clauses)
+    if any(clause.startswith(_OPENINGS) for clause in clauses):
+        return True
+    # One way is chosen over another, or for a reason.
+    is_choice = any(clause.startswith(_CHOOSING) for clause in clauses)
+    return is_choice and (sentence.startswith(("no ", "no,")) or any(word in sentence for word in _WEIGHING))
 
 
 def _without_lead_in(clause: str) -> str:
