@@ -1,15 +1,17 @@
 """The operations that read memories and chats by their ids. With no project, they read global memory."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from gitmem.app.core import App
 from gitmem.app.history import history_of
 from gitmem.code.judge import Judge
 from gitmem.errors import GitmemError
+from gitmem.index import forgotten
 from gitmem.memory import lookup
 from gitmem.memory.history import Logged
-from gitmem.model import Memory, Note
+from gitmem.model import RULES_CONFIDENCE, Memory, Note
 from gitmem.project.projects import Project
 from gitmem.store import layout, records
 from gitmem.store.catalog import Catalog, Entry
@@ -91,6 +93,18 @@ def memory_file(app: App, entry: Entry) -> Memory | None:
     return app.store.catalog.memory(entry.branch, entry.id)
 
 
+def why_unsure(app: App, entry: Entry) -> str:
+    """Say why a memory is unsure. Empty if it is not."""
+    if not entry.unsure:
+        return ""
+    stored = memory_file(app, entry)
+    if stored and stored.reason:
+        return stored.reason
+    if entry.by == "rules":
+        return "the language rules found it, and it is no plain rule or decision that stands alone"
+    return f"its confidence is {entry.confidence:g}, and {RULES_CONFIDENCE:g} is needed"
+
+
 def predecessors(app: App, project: Project | None, full: FullMemory) -> list[Entry]:
     """List the memories that this one supersedes."""
     return Judge(app.store.catalog, project).judged(_entries(app, full.entry.branch, full.memory.supersedes))
@@ -135,18 +149,33 @@ def unreviewed(app: App, project: Project | None) -> list[FullMemory]:
 
 
 def chats(app: App, project: Project) -> list[Heading]:
-    """List a project's chats, latest first."""
-    return lookup.chats(app.store.catalog, project)
+    """List a project's chats, latest first. No title or summary tells of a forgotten memory."""
+    return _without_forgotten(app, project, lookup.chats(app.store.catalog, project))
+
+
+def _without_forgotten(app: App, project: Project, headings: list[Heading]) -> list[Heading]:
+    catalog, struck = app.store.catalog, defaultdict(list)
+    for row in forgotten.in_headings(catalog, lookup.branches_of(project), headings):
+        struck[row.chat].append(row)
+    for at, heading in enumerate(headings):
+        if heading.chat in struck and (whole := catalog.note(project.branch, heading.chat)):
+            left = forgotten.without(whole, struck[heading.chat])
+            title = left.title or "(forgotten)"
+            headings[at] = replace(heading, title=title, summary=left.summary, next_step=left.next_step)
+    return headings
 
 
 def note(app: App, project: Project, name: str) -> Note:
     """Read a chat's note by the start of the chat's id. The note is shared, so it must not be changed."""
-    chat = lookup.chat(app.store.catalog, project, name).chat
-    files = app.store.catalog.files(project.branch, ("note", layout.note_key(chat)))
+    stored = lookup.chat(app.store.catalog, project, name)
+    files = app.store.catalog.files(project.branch, ("note", layout.note_key(stored.chat)))
     found = _read(app.store.repo, tuple(files.items()))
     if not isinstance(found, Note):
         raise GitmemError(f"The note of {name} cannot be read. Mend or delete it in a clone of your memory.")
-    return found
+    (shown,) = _without_forgotten(app, project, [stored])  # the user still sees the turns as they were
+    if shown is stored:
+        return found
+    return replace(found, title=shown.title, summary=shown.summary, next_step=shown.next_step)
 
 
 @lru_cache(1)  # so that turning the pages of a long chat does not read it again

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from gitmem.index import items, outdated
+from gitmem.index import forgotten, items, outdated
 from gitmem.index.items import Item
 from gitmem.index.schema import versioned_schema
 from gitmem.index.tables import add_item, remove_item
@@ -66,6 +66,7 @@ class Index:
             old, new = known(), heads()  # again: another process may have done the work meanwhile
             if old == new:
                 return
+            forgotten.prepare(db)
             for branch, head in new.items():
                 if old.get(branch) == "":
                     db.execute("UPDATE files SET blob = '' WHERE branch = ?", (branch,))
@@ -76,6 +77,11 @@ class Index:
                     self._index_file(db, branch, path, changed[path], dating)
                 outdated.record_wordings(db, self._catalog.repo, branch, old.get(branch), head)
                 db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (branch, head, stamp()))
+            dating = Dating(self._catalog.repo, new[self.branch])
+            for chat in sorted(forgotten.update(db, self._catalog, self._branches)):
+                files = self._catalog.files(self.branch, ("note", layout.note_key(chat)))
+                for path in sorted(files, key=layout.reading_order):
+                    self._index_file(db, self.branch, path, files[path], dating)
             db.execute("DELETE FROM marks")
             db.executemany(
                 "REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?)",
@@ -110,6 +116,8 @@ class Index:
     ) -> None:
         """Replace one file's items. Only those that differ are touched, so a turn costs the same in a long chat."""
         record = records.read(self._catalog.repo, {path: blob}) if blob and layout.key_of(path) else None
+        if isinstance(record, Note):
+            record = forgotten.without(record, forgotten.in_chat(db, record.chat))
         wanted = set(
             items.of_memory(record)
             if isinstance(record, Memory)

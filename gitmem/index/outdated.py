@@ -60,9 +60,10 @@ def record_wordings(
 def marks(db: sqlite3.Connection, catalog: Catalog, branches: list[str]) -> list[Mark]:
     """Return a mark for whatever is not simply active. Later ones prevail.
 
-    A turn that taught what was undone is hidden whole, since the reply tends to repeat the user's words. A chat's
+    A turn that taught what was undone is hidden whole, unless `forgotten` has struck the statement from it. A chat's
     summary shares the fate of any turn that taught something.
     """
+    struck = set(db.execute("SELECT memory, chat, turn FROM struck"))
     shown, hidden = _still_holding(catalog, branches), []
     for branch in branches:
         by_id = catalog.statuses(branch)
@@ -74,10 +75,8 @@ def marks(db: sqlite3.Connection, catalog: Catalog, branches: list[str]) -> list
         for name, chat, turn, undone in sorted(catalog.cited_turns(branch, by_id)):
             if not undone.keeps_out:
                 shown += [Mark(chat, key, "superseded", successors.get(name, "")) for key in (turn, SUMMARY)]
-            elif undone != Undone.MOVED:
+            elif undone != Undone.MOVED and (name, chat, turn) not in struck:
                 hidden += [Mark(chat, key, "forgotten") for key in (turn, SUMMARY)]
-        for statement in catalog.rejected(branch, _MOST_STATEMENTS):
-            hidden += [Mark(chat, turn, "forgotten") for chat, turn, _ in _restatements(db, statement)]
     return shown + hidden
 
 
@@ -132,12 +131,12 @@ def _outdated_turns(
         new = _text_of(db, current)
         if words(old) == words(new):
             continue
-        for chat, turn, said in [*_restatements(db, old), *_naming_old_choice(db, taught_in[name], old, new)]:
+        for chat, turn, said in [*restatements(db, old), *_naming_old_choice(db, taught_in[name], old, new)]:
             if _follows_old_wording(said, old, new):
                 yield chat, turn, current if new else ""
 
 
-def _restatements(db: sqlite3.Connection, statement: str) -> list[_Found]:
+def restatements(db: sqlite3.Connection, statement: str) -> list[_Found]:
     """Return the replies and summaries that repeat a statement."""
     distinct = list(dict.fromkeys(tokens(statement)))
     if len(distinct) < _SHORTEST_STATEMENT:

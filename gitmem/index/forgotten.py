@@ -1,0 +1,192 @@
+"""Strikes the sentences of forgotten memories from a chat's note before it is indexed or its title is shown.
+
+The rest of such a turn can still be found. The agent tends to repeat a statement in its own words, so within the
+turn a sentence goes if it has any telling word that only the statement brought in. The stored note is not changed.
+"""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from gitmem.index import outdated
+from gitmem.model import Note, Step, Turn, Undone
+from gitmem.patterns import pattern
+from gitmem.store.catalog import Catalog
+from gitmem.store.note_file import Heading
+from gitmem.terms import is_common, keywords
+from gitmem.text import one_line, overlaps, shorten, words
+
+_REASONS = (Undone.FORGOTTEN, Undone.DELETED)  # what is reverted or withdrawn takes its whole turn along
+_MOST_STATEMENTS = 100  # of each branch, the latest, whose repetitions in other chats are looked for
+_SHORTEST_REPETITION = 4  # words
+_TITLE = 80
+# A closing line is one statement, however many sentences it has.
+_SENTENCE = pattern(r"(?im)^[^\w\n]{0,16}gitmem\b.*\n*|.+?(?:[.!?]+[ \t]+|[。！？]+|$)\n*|\n+")
+# How an agent agrees to a rule, which it may go on to word quite otherwise.
+_AGREEMENT = pattern(
+    r"(?i)^\W*(?:understood|got it|noted|will do|agreed|you['’]re right)\b|from now on|going forward|i['’]ll remember"
+)
+
+
+class Struck(NamedTuple):
+    """A forgotten statement, and a turn that taught it or, with no `memory`, repeats it."""
+
+    chat: str
+    turn: str
+    text: str
+    memory: str = ""
+    kind: str = ""
+    quote: str = ""
+
+
+def prepare(db: sqlite3.Connection) -> None:
+    """Make the index's table of `Struck` rows."""
+    db.execute(
+        "CREATE TABLE IF NOT EXISTS struck (chat TEXT, turn TEXT, text TEXT, memory TEXT, kind TEXT, quote TEXT)"
+    )
+    db.execute("CREATE INDEX IF NOT EXISTS struck_by_chat ON struck (chat)")
+
+
+def taught(catalog: Catalog, branches: Sequence[str]) -> list[Struck]:
+    """Return the turns that taught a forgotten memory. One whose text was erased has no sentence to look for."""
+    found = []
+    for branch in branches:
+        for chat in sorted(
+            {each.chat for each in catalog.cited_turns(branch, ()) if each.undone in _REASONS}
+        ):
+            known = {each.memory: each for each in catalog.taught(branch, chat) if each.text}
+            found += [
+                Struck(chat, each.turn, memory.text, memory.memory, memory.kind, each.quote)
+                for each in catalog.passages(branch, chat)
+                if each.undone in _REASONS and (memory := known.get(each.memory))
+            ]
+    return found
+
+
+def update(db: sqlite3.Connection, catalog: Catalog, branches: Sequence[str]) -> set[str]:
+    """Bring the index's table `struck` up to date, and return the chats that must be indexed again."""
+    known = set(map(Struck._make, db.execute("SELECT * FROM struck")))
+    wanted = set(taught(catalog, branches))
+    for branch in branches:
+        rejected = catalog.rejected(branch, -1)
+        # A repetition that was struck can no longer be found, so its row stays while the statement is rejected.
+        still = set(rejected)
+        wanted.update(row for row in known if not row.memory and row.text in still)
+        for text in rejected[:_MOST_STATEMENTS]:
+            wanted.update(Struck(chat, turn, text) for chat, turn, _ in outdated.restatements(db, text))
+    if wanted != known:
+        db.execute("DELETE FROM struck")
+        db.executemany("INSERT INTO struck VALUES (?, ?, ?, ?, ?, ?)", sorted(wanted))
+    return {row.chat for row in wanted ^ known}
+
+
+def in_headings(catalog: Catalog, branches: Sequence[str], headings: Sequence[Heading]) -> list[Struck]:
+    """Return what must be struck from these chats' headings. It needs no index."""
+    found = taught(catalog, branches)
+    for text in (text for branch in branches for text in catalog.rejected(branch, _MOST_STATEMENTS)):
+        longest = max(words(text), key=len, default="")
+        found += [
+            Struck(each.chat, "", text)
+            for each in headings
+            if longest
+            and longest in (told := f"{each.title} {each.summary}".lower())
+            and overlaps(text, told)
+        ]
+    return found
+
+
+def in_chat(db: sqlite3.Connection, chat: str) -> list[Struck]:
+    return list(map(Struck._make, db.execute("SELECT * FROM struck WHERE chat = ?", (chat,))))
+
+
+def without(note: Note, struck: Sequence[Struck]) -> Note:
+    """Return a copy of a note that lacks these statements. A title that told of one gives way to the first prompt."""
+    if not struck:
+        return note
+    turns, heading = note.turns, (note.title, note.summary, note.next_step)
+    for row in dict.fromkeys(struck):
+        statement = _Statement(row, next((turn.prompt for turn in turns if turn.key == row.turn), ""))
+        turns = [statement.removed_from(turn) for turn in turns]
+        heading = (
+            "" if statement.is_echoed_by(heading[0]) else heading[0],
+            _without(heading[1], statement.is_echoed_by),
+            _without(heading[2], statement.is_echoed_by),
+        )
+    title, summary, next_step = heading
+    if note.title and not title:
+        opening = next((turn.prompt for turn in turns if turn.prompt and not turn.hidden), "")
+        title = shorten(one_line("".join(_SENTENCE.findall(opening)[:1])), _TITLE)
+    return replace(note, turns=turns, title=title, summary=summary, next_step=next_step)
+
+
+class _Statement:
+    """A forgotten statement, with the tests for the sentences that give it away."""
+
+    def __init__(self, row: Struck, prompt: str) -> None:
+        self._row = row
+        self._wording, self._keywords = _wording(row.text), keywords(row.text)
+        # A quote may run on into other matters. If none of it is like the statement, that was edited or translated.
+        quoted = _SENTENCE.findall(row.quote)
+        said = [sentence for sentence in quoted if keywords(sentence) & self._keywords] or quoted
+        self._said = list(filter(None, map(_wording, said)))
+        others = keywords(_without(prompt, self._is_stated_by))
+        self._telling = (self._keywords | keywords(" ".join(said))) - others
+
+    def removed_from(self, turn: Turn) -> Turn:
+        if turn.key != self._row.turn:
+            return _turn_without(turn, self._is_repeated_by, self._is_repeated_by)
+        is_placed = self._said or any(
+            map(self._is_stated_by, _SENTENCE.findall(f"{turn.prompt}\n{turn.reply}"))
+        )
+        if self._row.memory and not is_placed:  # any part of the turn may be what taught it
+            return replace(turn, prompt="", steps=[])
+        if self._row.kind == "lesson":  # its runs and edits would give the same fix again
+            turn = replace(turn, steps=[step for step in turn.steps if step.kind == "say"])
+        return _turn_without(turn, self._is_stated_by, self.is_echoed_by)
+
+    def is_echoed_by(self, sentence: str) -> bool:
+        shared = keywords(sentence) & self._telling
+        is_telling = len(shared) > 1 or not all(map(is_common, shared))
+        return is_telling or self._is_stated_by(sentence) or bool(_AGREEMENT.search(sentence))
+
+    def _is_stated_by(self, sentence: str) -> bool:
+        wording, own = _wording(sentence), keywords(sentence)
+        if wording and any(wording in said or said in wording for said in self._said):
+            return True
+        shared = len(own & self._keywords)
+        is_alike = shared > 1 and 2 * shared > min(len(own), len(self._keywords))
+        return is_alike or self._is_repeated_by(sentence)
+
+    def _is_repeated_by(self, sentence: str) -> bool:
+        wording = _wording(sentence)
+        is_long = min(wording.count(" "), self._wording.count(" ")) > _SHORTEST_REPETITION
+        return bool(self._wording and self._wording in wording) or (
+            is_long and overlaps(self._row.text, sentence)
+        )
+
+
+def _turn_without(turn: Turn, in_prompt: Callable[[str], bool], in_work: Callable[[str], bool]) -> Turn:
+    steps = filter(None, (_step_without(step, in_work) for step in turn.steps))
+    return replace(turn, prompt=_without(turn.prompt, in_prompt), steps=list(steps))
+
+
+def _step_without(step: Step, goes: Callable[[str], bool]) -> Step | None:
+    if step.kind == "say":
+        return replace(step, text=text) if (text := _without(step.text, goes)) else None
+    if step.kind in ("run", "call"):
+        return None if goes(step.text) else replace(step, detail=_without(step.detail, goes))
+    return step
+
+
+def _without(text: str, goes: Callable[[str], bool]) -> str:
+    sentences = _SENTENCE.findall(text)
+    # The line break after a struck sentence stays, so that its neighbours do not run together.
+    kept = [each[len(each.rstrip("\n")) :] if goes(each) else each for each in sentences]
+    return text if kept == sentences else "".join(kept).strip()
+
+
+def _wording(text: str) -> str:
+    """Return a text's words with a space around each, so that `in` matches whole words. Empty if it has none."""
+    found = words(text)
+    return f" {' '.join(found)} " if found else ""
