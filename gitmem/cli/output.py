@@ -111,9 +111,9 @@ def memory_line(entry: Entry) -> str:
     return f"{paint(entry.id[:8], 'yellow')} {paint(f'{entry.kind:<10}', 'dim')} {entry.text}{noted}"
 
 
-def reason_line(entry: Entry) -> str:
+def reason_line(reason: str) -> str:
     """Render why a memory is unsure, to stand under it."""
-    return paint(f"    Unsure: its confidence is only {entry.confidence:g}", "dim")
+    return paint(f"    Unsure: {reason}", "dim")
 
 
 def code_line(symbols: dict[str, list[str]]) -> str:

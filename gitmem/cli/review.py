@@ -40,7 +40,7 @@ def review(
     meant = app.find_project(project)
     waiting = [full for full in reading.unreviewed(app, meant) if full.entry.unsure or not unsure]
     if as_json:
-        return print_json([output.as_json(full.entry) | {"quote": _quote(full.memory)} for full in waiting])
+        return print_json([_as_json(app, full) for full in waiting])
     if not waiting:
         return say("Nothing to review.")
     if can_ask() and sys.stdout.isatty():
@@ -48,6 +48,11 @@ def review(
     for full in waiting:
         say(*_card(app, meant, full))
     return say(f"{count(len(waiting), 'memory', 'memories')} to review. Run `gitmem review` in a terminal.")
+
+
+def _as_json(app: App, full: FullMemory) -> dict[str, object]:
+    reason = reading.why_unsure(app, full.entry)
+    return output.as_json(full.entry) | {"quote": _quote(full.memory), "reason": reason or None}
 
 
 def _review_each(app: App, project: Project | None, waiting: list[FullMemory]) -> None:
@@ -93,7 +98,7 @@ def _choice() -> str:
 
 
 def _card(app: App, project: Project | None, full: FullMemory) -> list[str]:
-    """Render a memory with the words that it came from, and what it replaces."""
+    """Render a memory with the words that it came from, why it is unsure, and what it replaces."""
     entry, memory = full.entry, full.memory
     lines = [memory_line(entry)]
     if source := _source(memory):
@@ -103,6 +108,8 @@ def _card(app: App, project: Project | None, full: FullMemory) -> list[str]:
         lines.append(
             paint(f"      {', '.join(filter(None, origin))}; confidence {entry.confidence:g}", "dim")
         )
+    if entry.unsure:
+        lines.append(output.reason_line(reading.why_unsure(app, entry)))
     replaced = reading.predecessors(app, project, full)[:3]
     return lines + [paint(f"    replaces: {old.text}", "dim") for old in replaced]
 

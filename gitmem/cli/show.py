@@ -33,7 +33,7 @@ def list_(
         bool, typer.Option("--all", "-a", help="Also what is superseded, forgotten, stale or elsewhere.")
     ] = False,
     unsure: Annotated[
-        bool, typer.Option("--unsure", help="Only those that agents are not given, each with the reason.")
+        bool, typer.Option("--unsure", help="Only those too doubtful for the rules, each with the reason.")
     ] = False,
     kind: KindOption = None,
     at: AtOption = None,
@@ -49,10 +49,12 @@ def list_(
     entries = [
         each for each in reading.memories(app, meant, everything, kind, at) if each.unsure or not unsure
     ]
-    grouped = (entry for group in KINDS for entry in entries if entry.kind == group)
+    grouped = [entry for group in KINDS for entry in entries if entry.kind == group]
+    reasons = {entry.id: reading.why_unsure(app, entry) for entry in entries} if unsure else {}
     if as_json:
         in_rules = reading.in_rules(app, meant, at)
-        print_json([output.as_json(entry) | {"in_rules": entry.id in in_rules} for entry in entries])
+        rows = [output.as_json(entry) | {"in_rules": entry.id in in_rules} for entry in entries]
+        print_json([row | {"reason": reasons[str(row["id"])]} for row in rows] if unsure else rows)
     elif not entries:
         say(
             "Nothing is unsure."
@@ -60,7 +62,7 @@ def list_(
             else 'No memories yet. Chat with your agent, or run `gitmem remember "..."`.'
         )
     elif unsure:
-        lines = [line for entry in grouped for line in (memory_line(entry), output.reason_line(entry))]
+        lines = [f"{memory_line(entry)}\n{output.reason_line(reasons[entry.id])}" for entry in grouped]
         page([*lines, "", "`gitmem keep ID` trusts one, and `gitmem review --unsure` goes through them all."])
     else:
         page(map(memory_line, grouped))
@@ -81,15 +83,15 @@ def show(
         return print_json(_note_json(found)) if as_json else page(_note_lines(found))
     if isinstance(found, Logged):
         return show_commit(app, found, as_json)
-    entry, memory = found.entry, found.memory
+    entry, memory, reason = found.entry, found.memory, reading.why_unsure(app, found.entry)
     if as_json:
         sources = [as_dict(source) for source in memory.sources]
         details = {"supersedes": memory.supersedes, "anchors": anchors_of(memory), "sources": sources}
-        return print_json(output.as_json(entry) | details)
-    return page(_memory_lines(entry, memory))
+        return print_json(output.as_json(entry) | details | {"reason": reason or None})
+    return page(_memory_lines(entry, memory, reason))
 
 
-def _memory_lines(entry: Entry, memory: Memory) -> list[str]:
+def _memory_lines(entry: Entry, memory: Memory, reason: str) -> list[str]:
     facts = {
         "Status": f"{entry.status} ({memory.undone})"
         if memory.undone not in (Undone.NO, Undone.FORGOTTEN)
@@ -98,6 +100,7 @@ def _memory_lines(entry: Entry, memory: Memory) -> list[str]:
         "Scope": entry.scope + (", pinned" if memory.pinned else ""),
         "Written by": memory.by + (", then edited" if memory.edited else ""),
         "Confidence": f"{memory.confidence:g}" + (f", {memory.evidence}" if memory.evidence else ""),
+        "Unsure": reason,
         "Supersedes": ", ".join(old[:8] for old in memory.supersedes),
         "File": f"{entry.branch}:{entry.path}",
     }

@@ -14,12 +14,16 @@ FOUND = "The exporter stalls when the bucket has more than a thousand keys."
 def test_an_unsure_memory_is_listed_with_its_reason_until_it_is_kept(rig):
     draft = rig.project.draft(rig.store)
     source = Source("1a2b3c4d5e6f", said="2026-01-01T00:00:00.000Z")
-    draft.put(Memory(source.id, "fact", LEAD, by="rules", confidence=0.5, sources=[source]))
+    draft.put(
+        Memory(source.id, "fact", LEAD, by="agent", confidence=0.5, reason="nobody said so", sources=[source])
+    )
     draft.commit("Learn", "distill")
     changes.remember(rig.app, rig.project, "Money is integer cents.")
 
     listed = rig.ok("list", "--unsure")
-    assert LEAD in listed and "Unsure: " in listed and "cents" not in listed
+    assert LEAD in listed and "Unsure: nobody said so" in listed and "cents" not in listed
+    for command in ("list", "review"):
+        assert [each["reason"] for each in rig.json(command, "--unsure")] == ["nobody said so"]
     assert {each["text"]: each["in_rules"] for each in rig.json("list")} == {
         LEAD: False,
         "Money is integer cents.": True,
