@@ -273,7 +273,7 @@ class Memory:
     # For a lesson, the parts of its text that say why something failed and what mended it. Often empty.
     cause: str = field(default="", metadata={STORED_AS: "cause", PART_OF_TEXT: True})
     fix: str = field(default="", metadata={STORED_AS: "fix", PART_OF_TEXT: True})
-    reason: str = field(default="", metadata={STORED_AS: "reason"})  # why the gate left it unsure
+    reason: str = field(default="", metadata={STORED_AS: "reason"})  # why it was left unsure
     personal: bool = field(default=False, metadata={STORED_AS: "personal"})  # imported from a personal file
     moved_to: str = field(default="", metadata={STORED_AS: "moved_to"})  # a hash of its new branch
     # On an edit that is following a moved memory (see sync.moves): the wording that was edited.
@@ -320,6 +320,7 @@ class Finding:
     cause: str = ""  # lessons: as in Memory
     fix: str = ""
     until: str = ""  # as in Memory
+    reason: str = ""  # why it is unsure
 
 
 @dataclass(frozen=True)

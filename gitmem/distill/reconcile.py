@@ -140,7 +140,7 @@ class Reconciler:
         if _is_ours_to_change(memory) and len(memory.sources) == 1:
             memory.text, source.quote = statement(finding.text), finding.quote
             memory.confidence, memory.evidence = round(finding.confidence, 2), finding.evidence
-            memory.cause, memory.fix = finding.cause, finding.fix
+            memory.cause, memory.fix, memory.reason = finding.cause, finding.fix, finding.reason
         anchored = anchors_in(source)
         store_anchors(source, self._anchors(finding, None))  # its turn's edits may have come since
         if anchored != anchors_in(source):
@@ -175,6 +175,7 @@ class Reconciler:
             sources=[source],
             cause=finding.cause,
             fix=finding.fix,
+            reason=finding.reason,
         )
 
     def _source(self, finding: Finding) -> Source:
