@@ -21,6 +21,8 @@ MAX_STATEMENT = 400
 # Below this a memory can be listed and searched, but is not in the rules file.
 RULES_CONFIDENCE = 0.7
 AGENT_CONFIDENCE = RULES_CONFIDENCE
+# These open the parts of a note's summary that say how far the work got, which the rules show beside its next step.
+DONE, BLOCKED = "Done: ", "Blocked: "
 
 
 # The key in a field's metadata that marks it as optional, and holds its name in files. See store.optional_fields.
