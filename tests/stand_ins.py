@@ -46,7 +46,9 @@ class Heard:
 
     @property
     def data(self):
-        return json.loads(json.loads(self.body)["messages"][-1]["content"])
+        """The material: JSON for distilling, and text for tidying."""
+        material = json.loads(self.body)["messages"][-1]["content"]
+        return json.loads(material) if material.startswith("{") else material
 
 
 class Endpoint:

@@ -19,6 +19,7 @@ from gitmem.transfer.chats.plan import Plan
 from gitmem.transfer.tally import Tally
 
 SUGGESTED_DAYS = 90
+_TIDY = 'To have them written up as memories, say "tidy my memory" to your agent, or run `gitmem tidy`.'
 _WHAT_IS_READ = "Give an editor's transcripts, Cursor's state.vscdb, exported chats or another tool's memory."
 
 
@@ -147,7 +148,8 @@ def _summary(plan: Plan, outcome: Tally | None) -> list[str]:
         "Older, and left for `gitmem import`": plan.left,
         "Kept out": plan.kept_out,
     }
-    return lines + [f"{label}: {count(number, 'chat')}." for label, number in rest.items() if number]
+    lines += [f"{label}: {count(number, 'chat')}." for label, number in rest.items() if number]
+    return [*lines, _TIDY] if outcome and outcome.distilled else lines
 
 
 def _warn_of_rest(plan: Plan, outcome: Tally) -> None:

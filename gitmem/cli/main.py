@@ -46,6 +46,7 @@ COMMANDS = {
     "next": ("Change", "edit.next_"),
     "resolve": ("Change", "edit.resolve"),
     "review": ("Change", "review.review"),
+    "tidy": ("Change", "tidy.tidy"),
     "log": ("History", "history.log"),
     "diff": ("History", "history.diff"),
     "blame": ("History", "history.blame"),

@@ -33,7 +33,8 @@ WORKFLOW = """gitmem holds what earlier chats on this project decided, learned a
 2. memory_timeline(anchor=ID): what came before and after that hit.
 3. memory_get(ids=[...]): the full text, of only the hits that matter.
 Call memory_remember when the user settles a lasting rule or decision, or a hard bug is solved, and
-memory_next_step when work stops unfinished. What the user says now always outranks memory."""
+memory_next_step when work stops unfinished. If the user asks to tidy their memory, call memory_tidy.
+What the user says now always outranks memory."""
 _READS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
 _ADDS = ToolAnnotations(
     read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
@@ -52,7 +53,12 @@ def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [value] if value else []
 
 
+def _as_lines(value: object) -> object:
+    return _as_text("\n".join(map(str, value)) if isinstance(value, list) else value)
+
+
 Text = Annotated[str, BeforeValidator(_as_text)]
+Lines = Annotated[str, BeforeValidator(_as_lines)]
 Texts = Annotated[list[Text], BeforeValidator(_as_list)]
 ProjectName = Annotated[Text, Field(description="The workspace's absolute path, or a project's name.")]
 Roots = Annotated[ListRootsResult, Resolve(client_roots.ask)]
@@ -200,6 +206,22 @@ class Tools:
 
         return await self._answer(project, roots, next_step, text)
 
+    async def memory_tidy(
+        self,
+        roots: Roots,
+        batch: Annotated[Text, Field(description="The id of the batch that you are answering.")] = "",
+        answers: Annotated[Lines, Field(description="Your answers to it, one a line, or `none`.")] = "",
+        project: ProjectName = "",
+    ) -> str:
+        """Tidy my memory: clean up gitmem's memory, write up past and imported chats, merge duplicates, drop junk.
+
+        Only when the user asks. Call it first with no `batch`: it returns a batch, and says how to answer. Each
+        later call stores your answers and returns the next batch. It resumes where any earlier chat stopped.
+        """
+        from gitmem.mcp.tidy_tool import tidy
+
+        return await self._answer(project, roots, tidy, batch, answers)
+
     async def _answer(
         self, project: str, roots: ListRootsResult, work: Callable[..., T], *arguments: object
     ) -> T:
@@ -238,6 +260,7 @@ def serve(home: Home) -> None:
         tools.memory_why: _READS,
         tools.memory_remember: _ADDS,
         tools.memory_next_step: _ADDS,
+        tools.memory_tidy: _ADDS,
         tools.memory_forget: _REMOVES,
     }
     for tool, hints in plain.items():

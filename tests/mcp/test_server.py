@@ -47,7 +47,7 @@ def test_the_three_steps_accept_each_others_ids(machine, agent):
 def test_tools_say_whether_they_write(agent):
     tools = agent.tools()
     writers = {name for name, tool in tools.items() if not tool.annotations.read_only_hint}
-    assert writers == {"memory_remember", "memory_forget", "memory_next_step"}
+    assert writers == {"memory_remember", "memory_forget", "memory_next_step", "memory_tidy"}
     assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == ["memory_forget"]
     assert all(
         {"project", "roots"} & set(tool.input_schema["properties"]) == {"project"} for tool in tools.values()

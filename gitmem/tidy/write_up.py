@@ -1,0 +1,152 @@
+"""Puts the answers that name a turn before the gate, and stores them with that turn as their source."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from gitmem.distill.changes import Changes
+from gitmem.distill.closing_lines import ClosingLine
+from gitmem.distill.gate import Gate, Verdict
+from gitmem.distill.reconcile import Reconciler
+from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Turn, Undone, digest
+from gitmem.text import shorten
+from gitmem.tidy import progress
+from gitmem.tidy.batch import Shown
+from gitmem.tidy.offered import Offered, is_protected
+
+_BY = "model"  # the language rules leave a model's memories and retractions alone
+
+
+class Refused(Exception):
+    """One answer is left out. The message says why, as a clause."""
+
+
+@dataclass
+class _Chat:
+    """A chat as it now stands, with the turns that tidy may learn from."""
+
+    note: Note
+    turns: list[Turn]
+    gate: Gate
+
+
+class _Sourcer(Reconciler):
+    BY = _BY
+
+    def memory_of(self, finding: Finding) -> Memory:
+        """Return a finding as a memory. Its id covers its text, since a lead may have the same passage."""
+        memory = self._memory(finding)
+        (source,) = memory.sources
+        memory.id = source.id = digest(source.id, memory.text)
+        source.found_by = _BY
+        return memory
+
+
+class WriteUps:
+    """Stores one batch's write-ups. With no `everywhere`, none goes to global memory."""
+
+    def __init__(
+        self, here: Changes, everywhere: Changes | None, offered: Offered, shown: Shown, done: Collection[str]
+    ) -> None:
+        self._here, self._everywhere = here, everywhere
+        self._offered, self._shown, self._done = offered, shown, done
+        self._chats: dict[str, _Chat] = {}
+
+    def write(self, line: ClosingLine, label: str, named: Sequence[Memory]) -> list[str]:
+        """Store a statement in place of the memories that it names. Return what the writer should be told."""
+        chat, turn = self._find(label)
+        if self._offered.is_undone(line.text, turn):
+            raise Refused("it was removed from memory, or has been replaced since")
+        verdict = _judge(chat, line, turn)
+        changes = self._everywhere if self._everywhere and verdict.everywhere else self._here
+        finding = Finding(
+            verdict.kind, line.text, verdict.turn, verdict.speaker, verdict.quote, verdict.confidence
+        )
+        new = _Sourcer(changes, chat.note).memory_of(replace(finding, evidence=verdict.evidence))
+        new.reason, new.until = verdict.reason, line.until
+        told = [] if verdict.trusted else [f'"{shorten(line.text, 50)}" is unsure: {verdict.reason}.']
+        replaced = []
+        for old in named:
+            if old.id in self._shown.leads and old.id in self._taught_by(chat):
+                self._reword(old, new, changes)
+            elif why := self._why_it_stays(old, chat, turn, line.text):
+                told.append(f"{old.id[:8]} is left as it is: {why}.")
+            elif changes is self._here:
+                replaced.append(old)
+        self._add(new, replaced, changes)
+        return told
+
+    def drop(self, old: Memory, label: str) -> None:
+        """End a memory that a turn took back."""
+        chat, turn = self._find(label)
+        if why := self._why_it_stays(old, chat, turn):
+            raise Refused(why)
+        self._here.drop(old, chat.gate.ends(old, turn.key, "").quote, chat.note, turn)
+
+    def retract(self, lead: Memory) -> None:
+        """Retire a lead. Unlike forgetting, that leaves its turn to be searched and written up."""
+        for source in lead.standing_sources:
+            source.undone, source.found_by = Undone.RETRACTED, _BY
+        lead.undone = Undone.RETRACTED
+        self._here.draft.put(lead)
+        self._here.retired.append(lead)
+        self._here.gone.add(lead.id)
+
+    def _find(self, label: str) -> tuple[_Chat, Turn]:
+        name, key, fingerprint = self._shown.turns[label]
+        if name not in self._chats:
+            note = self._here.draft.store.catalog.note(self._shown.branch, name) or Note(name)
+            turns = self._offered.turns(note)
+            self._chats[name] = _Chat(note, turns, Gate(turns))
+        chat = self._chats[name]
+        turn = next((each for each in chat.turns if (each.key, each.fingerprint) == (key, fingerprint)), None)
+        if turn is None or progress.of_turn(key) in self._done:
+            raise Refused(f"{label} has been undone, changed or tidied since the batch was made")
+        return chat, turn
+
+    def _taught_by(self, chat: _Chat) -> set[str]:
+        passages = self._here.draft.store.catalog.passages(self._shown.branch, chat.note.chat)
+        return {passage.memory for passage in passages}
+
+    def _reword(self, lead: Memory, new: Memory, changes: Changes) -> None:
+        """Retire a lead for its write-up, unless that is less well supported. What the lead replaced stays so."""
+        if new.confidence >= RULES_CONFIDENCE or lead.confidence < RULES_CONFIDENCE:
+            if changes is self._here:
+                new.supersedes = sorted({*new.supersedes, *lead.supersedes})
+            elif lead.supersedes:
+                return
+            self.retract(lead)
+
+    def _why_it_stays(self, old: Memory, chat: _Chat, turn: Turn, successor: str = "") -> str:
+        if old.last_said > turn.said:
+            return "it was said later than that turn"
+        return chat.gate.ends(old, turn.key, "", successor).reason
+
+    def _add(self, new: Memory, replaced: Sequence[Memory], changes: Changes) -> None:
+        # A write-up must not vanish into the unsure fragment that it improves on.
+        while changes is self._here and new.confidence >= RULES_CONFIDENCE:
+            same = changes.repeated_by(new, {old.id for old in replaced})
+            if same is None or same.confidence >= RULES_CONFIDENCE or is_protected(same):
+                break
+            self.retract(same)
+        memory = changes.add(new, replaced)
+        if memory is None:
+            raise Refused("it has been written up before")
+        if memory is not new and new.supersedes:
+            memory.supersedes = sorted({*memory.supersedes, *new.supersedes} - {memory.id})
+            changes.draft.put(memory)
+        for old in [each for each in changes.retired if is_protected(each) and each.id in memory.supersedes]:
+            # Only the user chooses between their own memory and what an old chat seems to say.
+            memory.supersedes = sorted(set(memory.supersedes) - {old.id, *old.supersedes})
+            memory.disputes = sorted({*memory.disputes, old.id})
+            changes.draft.put(memory)
+            changes.retired.remove(old)
+            changes.gone.discard(old.id)
+
+
+def _judge(chat: _Chat, line: ClosingLine, turn: Turn) -> Verdict:
+    """Judge a line at its turn or, failing that, at the next: a model may name the proposal and not the assent."""
+    at = chat.turns.index(turn)
+    verdicts = [
+        chat.gate.judge(line.text, each.key, line.label, line.everywhere) for each in chat.turns[at : at + 2]
+    ]
+    return next((verdict for verdict in verdicts if verdict.trusted), verdicts[0])
