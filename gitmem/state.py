@@ -216,6 +216,8 @@ WORKSPACES = JsonFile(  # each folder that has a rules file, with its memory bra
     is_valid=lambda content: all(isinstance(each, dict) and "branch" in each for each in content.values()),
 )
 GIVEN = StatePath("given")  # a folder: for each chat, the ids of what it was given
+CHANNEL_CHECK = StatePath("channel-check")  # exists while Cursor's channels are being checked
+CHANNELS = JsonFile("channels.json")  # what the last such check found
 
 # Sync
 LAST_SYNC = JsonFile("sync.json")  # when a sync last succeeded

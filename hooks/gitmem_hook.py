@@ -1,7 +1,7 @@
 """The hook that editors run: `gitmem_hook.main()` with the arguments FOLDER HOME EDITOR EVENT.
 
-It spools its input unparsed, starts the worker when a turn or a chat begins or ends, and answers a prompt with what
-bears on it. It runs under `python -I -S` on every tool call, so it imports next to nothing, waits for no lock and
+It spools its input unparsed, starts the worker when a turn or a chat begins or ends, and answers with what memory has
+for the moment. It runs under `python -I -S` on every tool call, so it imports next to nothing, waits for no lock and
 always exits 0. EVENT is Cursor's name for the event, whichever the editor. The files under state/ are described in
 gitmem/state.py, and named again here because capturing must work even if that cannot be imported.
 """
@@ -13,7 +13,8 @@ import time
 PROMPT = "beforeSubmitPrompt"
 COMPACTION = "preCompact"
 START = "sessionStart"
-TOOL_USE, TOOL_FAILURE = "postToolUse", "postToolUseFailure"
+SUBAGENT = "subagentStart"
+BEFORE_TOOL, TOOL_USE, TOOL_FAILURE = "preToolUse", "postToolUse", "postToolUseFailure"
 BOUNDARIES = ("stop", COMPACTION, "sessionEnd", START, "workspaceOpen")
 PACKAGING_FILES = (
     b"pyproject.toml",
@@ -38,16 +39,30 @@ def main() -> None:
     is_users_chat = not os.environ.get("GITMEM_DISTILLING")  # else it is gitmem's own question to an agent
     try:
         payload = _read_input()
-        if is_users_chat:
+        if is_users_chat and event not in (BEFORE_TOOL, SUBAGENT):  # other events report what came of these
             _capture(home, editor, event, payload)
     except BaseException as error:
         _report(home, event, error)
     try:
-        is_answered = event in (PROMPT, COMPACTION) or (event == START and editor != "cursor")
-        if is_users_chat and is_answered:
-            reply = _recall(home, editor, event, payload) or reply
-        elif is_users_chat and _tells_of_failure(event, payload):
-            reply = _recall_fix(home, editor, payload) or reply
+        if is_users_chat and event in (
+            PROMPT,
+            COMPACTION,
+            START,
+            SUBAGENT,
+            BEFORE_TOOL,
+            TOOL_USE,
+            TOOL_FAILURE,
+        ):
+            reply = _answer(home, editor, event, payload) or reply
+        if (
+            is_users_chat
+            and editor == "cursor"
+            and os.path.exists(os.path.join(home, "state", "channel-check"))
+        ):
+            _reach_package()
+            from gitmem.editors.cursor import channels
+
+            reply = channels.follow(home, event, payload, reply)
     except BaseException as error:
         _report(home, event, error)
     try:
@@ -71,36 +86,29 @@ def _read_input() -> bytes:
     return payload
 
 
-def _recall(home: str, editor: str, event: str, payload: bytes) -> bytes:
-    """Returns the reply that gives the agent its rules or recalled memory, or nothing."""
+def _answer(home: str, editor: str, event: str, payload: bytes) -> bytes:
+    """Returns the reply that gives the agent what memory has for this moment, or nothing."""
     import gc
+
+    def report(error: Exception) -> None:
+        _report(home, event, error)
 
     gc.disable()  # the process is about to end
     _reach_package()
+    if event in (BEFORE_TOOL, TOOL_USE, TOOL_FAILURE):
+        from gitmem.answers.tool import answer_tool
+
+        return answer_tool(home, editor, payload, event != BEFORE_TOOL, report)
+    if event == SUBAGENT:
+        from gitmem.answers.subagents import answer_subagent
+
+        return answer_subagent(home, editor, payload)
     from gitmem.answers.prompt import answer, answer_start, note_compaction
 
     if event != COMPACTION:
-        return (answer if event == PROMPT else answer_start)(
-            home, editor, payload, lambda error: _report(home, event, error)
-        )
+        return (answer if event == PROMPT else answer_start)(home, editor, payload, report)
     note_compaction(home, editor, payload)
     return b""
-
-
-def _tells_of_failure(event: str, payload: bytes) -> bool:
-    """Whether a tool call failed. It does not parse, so that a call that succeeded costs nothing more."""
-    if event != TOOL_USE:
-        return event == TOOL_FAILURE
-    # After the key come quotes and a colon, and then "0" or "null" if all went well.
-    at = max(payload.rfind(b"exitCode"), payload.rfind(b"exit_code"))
-    return at >= 0 and payload[at + 9 : at + 20].lstrip(b'\\": ')[:1] not in b"0n"
-
-
-def _recall_fix(home: str, editor: str, payload: bytes) -> bytes:
-    _reach_package()
-    from gitmem.answers.failure import answer_failure
-
-    return answer_failure(home, editor, payload)
 
 
 def _capture(home: str, editor: str, event: str, payload: bytes) -> None:

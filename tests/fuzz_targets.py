@@ -16,6 +16,7 @@ from gitmem.editors import registry
 from gitmem.editors.cursor import transcript
 from gitmem.editors.events import Activity
 from gitmem.editors.settings import jsonc_edits, jsonc_syntax
+from gitmem.editors.tool_use import ToolUse
 from gitmem.errors import FormatError
 from gitmem.llm import answer, endpoint
 from gitmem.llm.failures import BadAnswer
@@ -67,7 +68,8 @@ def payload(text: str, editor: str = "cursor") -> None:
 def hook_input(text: str) -> None:
     for editor in registry.EDITORS:
         sent = registry.hook_payload(editor, _bytes(text))
-        json.loads(sent.reply(sent.prompt + sent.failed_output()))
+        use = ToolUse(editor, _bytes(text))
+        json.loads(sent.reply(sent.prompt + use.failed_output() + "".join(use.files())))
 
 
 def lines(text: str) -> None:

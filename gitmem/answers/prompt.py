@@ -1,4 +1,4 @@
-"""The prompt hook's answer: the rules where the editor may lack them, and what bears on the prompt."""
+"""The answer to a chat's start and to a prompt: the rules if the chat lacks them, and what bears on the prompt."""
 
 import os
 import time
@@ -7,8 +7,9 @@ from gitmem import instruction
 from gitmem.answers import asking
 from gitmem.answers.workspaces import is_installed, workspaces_at
 from gitmem.editors import registry
+from gitmem.project.position import read
 from gitmem.recall import frame, given
-from gitmem.recall.workspace import IN_RULES, Workspace, withheld_in
+from gitmem.recall.workspace import Workspace, withheld_in
 
 TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
 if TYPE_CHECKING:
@@ -23,65 +24,82 @@ _TRANSIENT_ERRORS = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_INTERRUPT", "SQLITE
 _LEAST_ROOM = 200
 
 
-def answer(home: str, host: str, payload: bytes, report: "Callable[[Exception], None]") -> bytes:
-    """Return the reply to a prompt event. A failure that spoils only part of it goes to `report`."""
+def answer(
+    home: str, host: str, payload: bytes, report: "Callable[[Exception], None]", moment: str = "prompt"
+) -> bytes:
+    """Return the reply to a prompt, or to a chat's start. A failure that spoils only part of it goes to `report`."""
     editor, sent = registry.EDITORS[host], registry.hook_payload(host, payload)
     chat, prompt, roots = sent.answered_chat, sent.prompt, sent.roots
     context = ""
     if chat and is_installed(home) and (workspaces := workspaces_at(home, roots)):
-        past, now = given.deliveries(home, chat), given.Delivery()
+        has, now = given.Context(home, chat), given.Delivery()
+        is_due = _are_rules_due(has)
+        lacks_file = bool(editor.rules_path) and is_due and any(_lacks_file(editor, w) for w in workspaces)
+        if moment == "start" and editor.rules_path and not (lacks_file and sent.can_rely_on(home, moment)):
+            return b""  # the first prompt sees to a file that is only new or out of date
+        now.moment = moment
         now.heads = {branch: head for workspace in workspaces for branch, head in workspace.heads.items()}
-        rules = _rules(editor, sent, workspaces, past, now)
-        recalled = _recall(home, chat, prompt, workspaces, past, now, report) if prompt else ""
+        rules = _rules(editor, sent, workspaces, now) if is_due else ""
+        now.unconfirmed = bool(rules) and lacks_file and not sent.can_rely_on(home, moment)
+        recalled = recall(home, chat, prompt, workspaces, has.memories, now, report) if prompt else ""
         now.reminded = (
             not instruction.found_in(rules)
             and frame.size(recalled + asking.REMINDER) < frame.MOST_RECALLED
-            and asking.is_reminder_due(prompt, _since_compaction(past))
+            and asking.is_reminder_due(prompt, has.recent)
             and asking.is_asked(sent, workspaces[0].rules)
         )
         context = "\n".join(filter(None, [rules, recalled, asking.REMINDER * now.reminded]))
         now.characters, now.rules_characters = len(context), len(rules)
         try:
-            if context or not past:
+            if context or is_due:
                 given.record(home, chat, now)
         except OSError as error:
             report(error)
-    return sent.reply(context)
+    return sent.reply(context) if moment == "prompt" else sent.tool_reply(context)
 
 
 def answer_start(home: str, host: str, payload: bytes, report: "Callable[[Exception], None]") -> bytes:
-    """Return the reply to the start of a chat, for an editor that loads no rules file."""
+    """Return the reply to the start of a chat: the rules, unless the editor has them in a file."""
     if registry.hook_payload(host, payload).has_forgotten():
         note_compaction(home, host, payload)
-    return answer(home, host, payload, report)
+    return answer(home, host, payload, report, "start")
 
 
 def note_compaction(home: str, host: str, payload: bytes) -> None:
-    """Record that the editor has shortened a chat, so that what it was given may be given again."""
-    chat = registry.hook_payload(host, payload).answered_chat
-    if chat and given.deliveries(home, chat):
+    """Record that the editor has shortened a chat or a subagent's, so that what it was given may be given again."""
+    sent = registry.hook_payload(host, payload)
+    if sent.chat and not sent.is_relayed and (has := given.Context(home, sent.chat, sent.agent)).recent:
         now = given.Delivery()
-        now.compacted = True
-        given.record(home, chat, now)
+        now.compacted, now.agent = True, has.agent
+        given.record(home, sent.chat, now)
+
+
+def owed_rules(host: str, sent: "Payload", workspaces: list[Workspace]) -> given.Offer:
+    """Return the rules, for a tool hook to give to a chat that they have not surely reached."""
+    offer = given.Offer("rules", "", [])
+    offer.text = _rules(registry.EDITORS[host], sent, workspaces, offer.delivery, trusts_file=False)
+    offer.delivery.characters = offer.delivery.rules_characters = len(offer.text)
+    return offer
+
+
+def _are_rules_due(has: given.Context) -> bool:
+    """Whether the chat is new, or a compaction has dropped the rules that a hook gave it."""
+    from_file = any(each.file_characters for each in has.past)
+    return not has.is_opened and (not from_file or any(each.rules_characters for each in has.past))
 
 
 def _rules(
     editor: "Editor",
     sent: "Payload",
     workspaces: list[Workspace],
-    past: list[given.Delivery],
     now: given.Delivery,
+    trusts_file: bool = True,
 ) -> str:
-    """Return the rules that the editor has not loaded from a file, and note in `now` which the chat has.
-
-    They are given at a first prompt, and again if a compaction has since dropped them.
-    """
-    had_rules = any(each.rules_characters for each in past)
-    has_rules = any(each.rules_characters for each in _since_compaction(past))
-    if past and (has_rules or not had_rules):
-        return ""
+    """Return the rules that the editor has not loaded from a file, and note in `now` which the chat has."""
     files = [_loaded_file(editor, workspace) for workspace in workspaces]
     loaded = {w.branch for w, text in zip(workspaces, files, strict=True) if text == w.rules}
+    # A file that was written after the chat began may not have been loaded.
+    loaded = loaded if trusts_file or len(loaded) < len(workspaces) else set()
     lacking = {w.branch: w for w in workspaces if w.branch not in loaded}.values()
     now.file_characters = sum(len(workspace.rules) for workspace in workspaces if workspace.branch in loaded)
     texts: list[str] = []
@@ -109,29 +127,29 @@ def _loaded_file(editor: "Editor", workspace: Workspace) -> str:
         return ""
 
 
-def _since_compaction(past: list[given.Delivery]) -> list[given.Delivery]:
-    return past[max((at for at, delivery in enumerate(past) if delivery.compacted), default=0) :]
+def _lacks_file(editor: "Editor", workspace: Workspace) -> bool:
+    """Whether the rules file is missing, or holds none of the memory that the rules do."""
+    text = read(os.path.join(workspace.folder, editor.rules_path))
+    return b"\n## " not in text and (not text or "\n## " in workspace.rules)
 
 
-def _recall(
+def recall(
     home: str,
     chat: str,
     prompt: str,
     workspaces: list[Workspace],
-    past: list[given.Delivery],
+    held: set[str],
     now: given.Delivery,
     report: "Callable[[Exception], None]",
 ) -> str:
-    """Return what bears on the prompt in each workspace's project, and note its ids in `now`."""
+    """Return what bears on the prompt in each workspace's project, less the ids `held`, and note its ids in `now`."""
     from gitmem.index.location import index_file
     from gitmem.index.schema import user_version
     from gitmem.recall.choice import GIVEN, Choice
     from gitmem.recall.lookup import open_index
 
     deadline = time.monotonic() + SEARCH_SECONDS
-    withheld = {name: IN_RULES for delivery in past for name in delivery.rules}
-    withheld |= {name: GIVEN for delivery in _since_compaction(past) for name in delivery.recalled}
-    withheld |= withheld_in(workspaces)
+    withheld = dict.fromkeys(held, GIVEN) | withheld_in(workspaces)
     projects = {workspace.branch: workspace for workspace in workspaces if workspace.searchable}
     lines: list[str] = []
     for branch, workspace in projects.items():

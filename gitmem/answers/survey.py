@@ -6,14 +6,14 @@ A hook runs it for folders that the worker has not yet seen, since a hook cannot
 import json
 import sqlite3
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.index.location import index_file
 from gitmem.project.projects import Projects
-from gitmem.rules import render
+from gitmem.rules import moments, render
 from gitmem.rules.workspaces import describe
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
@@ -36,9 +36,10 @@ def main(home: Home, folders: list[str]) -> None:
         project = projects.at(Path(folder))
         if project and projects.privacy(project) != "off":
             rendered = render.render(store.catalog, project, store.config)
-            entries.append(
-                describe(store.catalog, project, rendered) | {"folder": folder, "rules": rendered.text}
-            )
+            entry = describe(store.catalog, project, rendered) | {"folder": folder, "rules": rendered.text}
+            with suppress(OSError):
+                entry["table"] = moments.save(home, folder, project, rendered)
+            entries.append(entry)
             print(json.dumps(entries[-1] | {"searchable": False}), flush=True)
     for entry in entries:
         if _make_searchable(store, entry["branch"]):

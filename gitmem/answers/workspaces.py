@@ -13,6 +13,7 @@ from gitmem import state
 from gitmem.project.position import has_moved, read
 from gitmem.recall.workspace import Workspace
 from gitmem.rules.saved import fingerprint, rules_copy
+from gitmem.rules.table import Table
 
 TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
 if TYPE_CHECKING:
@@ -55,6 +56,12 @@ def workspaces_at(home: str, roots: list[str]) -> list[Workspace]:
     return found + _survey(home, unknown) if unknown else found
 
 
+def current_tables(home: str, workspaces: list[Workspace]) -> list[Table]:
+    """Open the workspaces' tables, except one that does not go with its rules, as while it is being replaced."""
+    tables = ((Table(home, workspace.folder), workspace) for workspace in workspaces)
+    return [table for table, workspace in tables if table.stamp and table.stamp == workspace.table]
+
+
 def _have_rewritten(home: str) -> None:
     from gitmem.background import start_worker
 
@@ -83,6 +90,7 @@ class _SwitchedWorkspace(Workspace):
             self._is_surveyed = True
             for now in _survey(self._home, [self.folder]):
                 self._rules, self.in_rules, self.left_out = now.rules, now.in_rules, now.left_out
+                self.table = now.table
         return self._rules
 
 

@@ -177,7 +177,8 @@ class App:
                 drain.run(everything)
             finally:
                 for project in drain.projects_seen:
-                    self.workspaces.add(project)
+                    folder = project.checkout and project.checkout.folder
+                    self.workspaces.add(project, in_cursor=folder in drain.cursors_folders)
             if drain.distilled:
                 health.note_capture(self.home, began)
         return drain

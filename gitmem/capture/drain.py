@@ -34,6 +34,7 @@ class Drain:
         self.distilled: list[Distilled] = []
         self.ended: set[str] = set()  # the chats that were closed
         self.failures: list[str] = []
+        self.cursors_folders: set[Path] = set()  # the roots of the events that came from Cursor
         self._projects = projects
         self._home = projects.store.home
         self._roots = Roots(projects)
@@ -84,6 +85,8 @@ class Drain:
             if self._is_our_own(spooled, event):
                 spooled.remove(self._home)
                 continue
+            if registry.EDITORS[event.host or spooled.host].rules_path:
+                self.cursors_folders.update(Path(os.path.realpath(root)) for root in event.roots)
             if event.kind in ("open", "unused"):
                 self._roots.open(event.roots if event.kind == "open" else [])
                 spooled.remove(self._home)

@@ -12,12 +12,15 @@ from pathlib import Path
 from gitmem import state
 from gitmem.doctor.findings import CannotCheck, Installation, Result, ok, problem
 from gitmem.editors import registry
+from gitmem.editors.cursor import install as cursor_install
 from gitmem.editors.launch import HookCommand, hook_command, manifest, server_entry
 from gitmem.editors.protocol import Editor
 from gitmem.errors import GitmemError
 
 # A workspace's settings may have come with a clone, so a command in them runs only if it is this gitmem's.
 _NOT_THIS_ONE = "is not the one that this gitmem would register, so it was not run."
+# Without these, which an earlier release did not register, every chat is still captured.
+_ONLY_ANSWERED = ("PreToolUse", "SubagentStart")
 _DEFAULT = registry.DEFAULT.installer
 
 
@@ -83,7 +86,7 @@ def _commands(here: Installation, editor: Editor) -> Iterator[Result]:
     for scope, commands in registered(here, editor).items():
         title, fix = editor.title, partial(editor.installer.install, home, scope)
         folders, stores = {c.folder for c in commands.values()}, {c.store for c in commands.values()}
-        if missing := [event for event in manifest(editor.name) if event not in commands]:
+        if missing := [event for event in manifest(editor.name) if event not in (*commands, *_ONLY_ANSWERED)]:
             yield problem(f"{title} lacks the hooks for {', '.join(missing)}.", fix=fix)
         elif gone := [folder for folder in folders if not os.path.isfile(folder / "gitmem_hook.py")]:
             yield problem(f"{title}'s hooks cannot start: gitmem is no longer in {gone[0]}.", fix=fix)
@@ -134,6 +137,8 @@ def try_hooks(here: Installation) -> Iterator[Result]:
             yield Result("skipped", "It needs the interpreter.")
         elif fault := chat_through(commands):
             yield problem(f"A trial chat through the hooks in {file} failed: {fault.rstrip('.')}.", fix=fix)
+        elif tools := cursor_install.unhooked_tools(scope):
+            yield problem(f"The hooks in {file} are out of date: they pass over {', '.join(tools)}.", fix=fix)
         else:
             yield ok(f"A trial chat through the hooks in {file} reached a rules file.")
 
@@ -189,9 +194,10 @@ def compare_other_editors(here: Installation) -> Iterator[Result]:
             yield Result("skipped", f"{editor.title} is here, and has no hooks. `gitmem install` adds them.")
         for scope in scopes:
             server = editor.installer.registered_server(scope) or {}
-            if editor.installer.registered(scope) != wanted:
+            if (present := editor.installer.registered(scope)) != wanted:
+                missing = " and ".join(event for event in wanted if event not in present)
                 yield problem(
-                    f"The hooks of {editor.title} are out of date.",
+                    f"The hooks of {editor.title} are out of date{missing and f': they lack {missing}'}.",
                     fix=partial(editor.installer.install, home, scope),
                 )
             elif server.get("command") != server_entry(home)["command"]:

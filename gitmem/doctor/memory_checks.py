@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from gitmem import state
 from gitmem.doctor.findings import Installation, Result, ok, problem
-from gitmem.editors.rules_file import RULES_PATH, text_for, why_reduced
+from gitmem.editors.cursor import channels
+from gitmem.editors.rules_file import RULES_PATH, is_wanted, text_for, why_reduced
 from gitmem.memory import lookup
 from gitmem.project.projects import Project
 from gitmem.search import embedding_files
@@ -95,11 +96,15 @@ def _rules_file(here: Installation, project: Project, folder: Path) -> Result:
 
     file, store = folder / RULES_PATH, here.app.store
     fix = partial(rewrite_rules, here, folder)
+    if not is_wanted(folder):
+        return ok(
+            f"{folder} needs no rules file until Cursor opens it. The other editors get the rules by a hook."
+        )
     with store.lock():  # a worker may be between its commit and the rules file
         if not file.is_file():
             return problem(f"{file} is missing.", fix=fix)
         wanted = render.render(store.catalog, project, store.config, render.health_line(here.home)).text
-        if file.read_bytes() != text_for(folder, wanted).encode():
+        if file.read_bytes() != text_for(folder, wanted + channels.rules_line(str(here.home.path))).encode():
             return problem(f"{file} is out of date, or was edited.", fix=fix)
     return ok(why_reduced(folder) or f"{file} is current.")
 

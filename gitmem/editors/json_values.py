@@ -1,11 +1,9 @@
 """Helpers for reading JSON that an editor wrote, where any field may be absent or of another type.
 
-The prompt hook imports this.
+The hooks import this.
 """
 
 from __future__ import annotations
-
-import json
 
 from gitmem.errors import FormatError
 
@@ -18,10 +16,35 @@ if TYPE_CHECKING:
 MAX_NESTING = 200
 
 
+class _Decoding:
+    """The settings of `json.JSONDecoder(strict=False)`, in the form that its scanner reads."""
+
+    strict = False
+    object_hook = object_pairs_hook = None
+    parse_int = int
+    parse_float = parse_constant = float
+
+
+def loads(text: str) -> Any:
+    """Parses JSON with the scanner of `json`, without importing that, since it loads the slow `re`."""
+    text = text.strip(" \t\r\n")
+    try:
+        from _json import make_scanner
+
+        value, end = make_scanner(_Decoding)(text, 0)  # type: ignore[arg-type]
+        if end == len(text):
+            return value
+    except Exception:  # bad JSON, or a Python with another scanner: `json` says which
+        pass
+    import json
+
+    return json.loads(text, strict=False)
+
+
 def parse_object(text: str) -> dict[str, Any]:
     """Parses a JSON object, or raises FormatError with the reason."""
     try:
-        value = json.loads(text, strict=False)
+        value = loads(text)
     except (ValueError, RecursionError):
         raise FormatError("it is cut short or is not JSON" if text.strip() else "it is empty") from None
     if not isinstance(value, dict):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from abc import ABC, abstractmethod
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
@@ -23,6 +22,7 @@ class Payload(ABC):
     """
 
     is_relayed = False  # it came through another editor's hook. The sender's own hook answers it.
+    agent = ""  # the id of the subagent that it is from, if the chat's id is its parent's
 
     def __init__(self, fields: dict[str, Any], chat: str, prompt: str, roots: list[str]) -> None:
         self.fields = fields
@@ -44,12 +44,16 @@ class Payload(ABC):
         """Returns what the hook prints to give the agent this text, which may be empty."""
 
     def tool_reply(self, context: str) -> bytes:
-        """Returns what the hook prints to give the agent this text after a tool call."""
+        """Returns what the hook prints to give the agent this text at any event but a prompt."""
         return self.reply(context)
 
-    def failed_output(self) -> str:
-        """Returns what a shell command printed, if the payload says that it failed by itself."""
-        return ""
+    def can_rely_on(self, home: str, moment: str) -> bool:
+        """Whether text that is added at a chat's `start`, or to a `prompt`, is known to reach the model."""
+        return True
+
+    def subagent_origin(self) -> tuple[str, bool]:
+        """For a subagent that is starting: the name of the call that made it, if known, and if it copies the chat."""
+        return "", False
 
     def has_forgotten(self) -> bool:
         """Whether a chat that is starting has lost what it was given before."""
@@ -67,6 +71,8 @@ class Payload(ABC):
 def local_path(path: str) -> str:
     """Returns an editor's path in a form that the system accepts. Cursor spells a Windows path /c:/Users/..."""
     if not path.isprintable():
+        import re
+
         path = re.sub(_NOT_IN_PATHS, "\ufffd", path)
     return path[1:] if path[:1] == "/" and path[2:3] == ":" and path[1].isalpha() else path
 

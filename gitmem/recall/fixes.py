@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from gitmem.failures import Signature, distinctive_words, indexed_action, recoveries, signatures
 from gitmem.index.location import index_file
-from gitmem.recall import frame, given
+from gitmem.recall import frame
+from gitmem.recall.given import Context, Offer
 from gitmem.recall.lookup import open_index
 from gitmem.recall.workspace import Workspace
 from gitmem.terms import stem
@@ -31,31 +32,26 @@ class _Indexed(NamedTuple):
     evidence: str
 
 
-def fix_for(home: str, chat: str, seen: list[Signature], workspaces: list[Workspace]) -> str:
-    """Return what to tell the agent about an output with these signatures. A chat gets each fix once."""
-    past = given.deliveries(home, chat)
+def fix_for(home: str, context: Context, output: str, workspaces: list[Workspace]) -> Offer | None:
+    """Return what to tell the agent whose command failed with this output. It gets each fix once."""
+    if not (seen := signatures(output)):
+        return None
+    had = {name for each in context.recent for name in each.recalled}
     for workspace in workspaces:
         file = index_file(home, workspace.branch)
         try:
             db = open_index(file, time.monotonic() + SEARCH_SECONDS)
-            fix = _find(db, seen, chat) if workspace.searchable else None
+            fix = _find(db, seen, context.chat) if workspace.searchable else None
         except OperationalError:  # no index yet, or it is busy
             continue
         # Even a fix whose code is on another branch: here, its error is not mended yet.
-        if fix and not any(fix.id in each.recalled for each in past):
+        if fix and fix.id not in had:
             told = frame.inert(fix.text)
             if len(told) > LONGEST:
-                told = f"{told[:LONGEST]}… (`memory_get` has the rest)"
+                told = f"{told[:LONGEST]}…" + ("" if context.agent else " (`memory_get` has the rest)")
             line = f"- An error like this was solved on {fix.said[:10]}: {told} [{fix.id[:8]}]"
-            now = given.Delivery()
-            now.heads, now.recalled, now.characters = (
-                workspace.heads,
-                [fix.id],
-                frame.OVERHEAD + len(line) + 1,
-            )
-            given.record(home, chat, now)
-            return frame.recalled([line])
-    return ""
+            return Offer("failure", frame.recalled([line]), [fix.id])
+    return None
 
 
 def _find(db: Connection, seen: list[Signature], chat: str) -> _Indexed | None:

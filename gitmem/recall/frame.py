@@ -33,6 +33,23 @@ def rules(text: str, room: int) -> str:
     return "\n".join(["<gitmem-rules>", *lines, "</gitmem-rules>"])
 
 
+def at_places(lines: dict[str, list[str]]) -> str:
+    """Frame the memories of files and folders, each under its place. Both are inert already."""
+    body = "".join(f"On {place}:\n" + "".join(f"- {line}\n" for line in its) for place, its in lines.items())
+    return f"<gitmem-files>\nFrom earlier chats.\n{body}</gitmem-files>"
+
+
+def warning(text: str) -> str:
+    """Frame a memory that speaks against a command, in one line."""
+    return f"<gitmem-warning>This command may repeat a known mistake. {inert(text)}</gitmem-warning>"
+
+
+def for_subagent(lines: list[str]) -> str:
+    """Frame a subagent's inert lines. With no lines there is no frame."""
+    opening = "<gitmem-rules>\nFrom the user's earlier chats on this project. Your brief comes first.\n"
+    return opening + "".join(f"- {line}\n" for line in lines) + "</gitmem-rules>" if lines else ""
+
+
 def inert(text: str) -> str:
     """Return a text as one line that can neither close a frame nor open one. `a < b` and `List<T>` are kept."""
     text = " ".join(text.split())

@@ -1,41 +1,155 @@
 """The record of what each chat was given: a file for each chat in state/given/, and a line for each delivery.
 
-It holds ids and sizes, never words, so that forgetting or purging a text leaves no copy here.
+It holds ids, hashes and sizes, never words, so that forgetting or purging a text leaves no copy here. The tool hook
+reads it, so `json` is loaded only to write.
 """
 
-import json
 import os
 import time
+from binascii import crc32
 
 from gitmem import state
+from gitmem.editors.json_values import loads
+
+TYPE_CHECKING = False  # importing `typing` would slow the hooks
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from gitmem.recall.workspace import Workspace
 
 MOST_CHATS = 2000
 MOST_DAYS = 180
 MOST_BYTES = 64_000  # of one chat's file
+# The moments at which something is given, in words.
+MOMENTS = {
+    "start": "at the chat's start",
+    "prompt": "with a prompt",
+    "rules": "with a tool call, as the rules had not surely arrived",
+    "file": "when a file was read or edited",
+    "command": "when a command was run",
+    "failure": "when a command failed",
+    "subagent": "at a subagent's start",
+}
+BRIEF = (
+    "brief"  # in place of a moment: nothing was given, but what bears on a brief was noted for its subagent
+)
+_OPENINGS = ("start", "prompt", "rules", "subagent")  # the moments that bring the rules
 
 
 class Delivery:
-    """One line of the record: a chat's first prompt, a later hook that gave it something, or a compaction."""
+    """One line of the record: a chat's opening, a later hook that gave it something, or a compaction."""
 
     def __init__(self, line: bytes = b"{}") -> None:
         try:
-            fields = json.loads(line)
+            fields = loads(line.decode())
         except (ValueError, RecursionError):
             fields = {}
         self.time: str = fields.get("time") or time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime())
+        self.moment: str = fields.get("moment", "prompt")
+        self.agent: str = fields.get("agent", "")  # a hash of the subagent's id, if it went to one
         self.heads: dict[str, str | None] = fields.get("heads", {})
-        self.rules: list[str] = fields.get("rules", [])  # the memories in the rules, at a first prompt
+        self.rules: list[str] = fields.get("rules", [])  # the memories in the rules, at an opening
         self.recalled: list[str] = fields.get("recalled", [])
-        self.characters: int = fields.get("characters", 0)  # all that was added to the prompt
+        self.characters: int = fields.get("characters", 0)  # all that the hook added
         self.rules_characters: int = fields.get("rules_characters", 0)  # the part of that which was rules
         self.file_characters: int = fields.get("file_characters", 0)  # of rules that the editor loaded itself
         self.reminded: bool = fields.get("reminded", False)  # of closing lines
         self.compacted: bool = fields.get("compacted", False)
+        self.unconfirmed: bool = fields.get(
+            "unconfirmed", False
+        )  # the rules went by a channel that may drop them
+        # What this also settles: memories that warn of the same command, or hashes of the files that were served.
+        self.passed: list[str] = fields.get("passed", [])
+        self.call: str = fields.get("call", "")  # a hash of the tool call that handed over a brief
+        self.inherits: bool = fields.get("inherits", False)  # the subagent began with a copy of the chat
+        self.writer: str = fields.get("writer", "")  # tells a hook its own line from another's
 
 
-def deliveries(home: str, chat: str) -> list[Delivery]:
-    """Return a chat's record, oldest first."""
-    return [Delivery(line) for line in _lines(_file(home, chat))]
+class Offer:
+    """A text that a hook is about to give, with the line that will record it."""
+
+    def __init__(self, moment: str, text: str, ids: list[str], passed: "Sequence[str]" = ()) -> None:
+        self.text = text
+        self.delivery = delivery = Delivery()
+        delivery.moment, delivery.recalled, delivery.passed = moment, ids, list(passed)
+        delivery.characters = len(text)
+
+
+class Context:
+    """What the agent of a chat, or one of its subagents, has been given."""
+
+    def __init__(self, home: str, chat: str, agent: str = "") -> None:
+        self._home, self.chat, self.agent = home, chat, agent and short_hash(agent)
+        self._read()
+
+    @property
+    def is_opened(self) -> bool:
+        """Whether a hook has seen to the rules since the start or the last compaction."""
+        return any(each.moment in _OPENINGS for each in self.recent)
+
+    @property
+    def awaits_rules(self) -> bool:
+        """Whether the rules have gone only by a channel that may have dropped them."""
+        recent = self.recent
+        return any(each.unconfirmed for each in recent) and all(each.moment != "rules" for each in recent)
+
+    @property
+    def memories(self) -> set[str]:
+        """The ids of all that it has. Rules that the editor loads from a file outlast a compaction."""
+        from_file = (name for each in self.past if each.file_characters for name in each.rules)
+        return {*from_file, *(name for each in self.recent for name in (*each.rules, *each.recalled))}
+
+    @property
+    def passed(self) -> set[str]:
+        return {name for each in self.recent for name in each.passed}
+
+    @property
+    def warned(self) -> set[str]:
+        """The ids of the memories that need no further warning."""
+        warnings = (each for each in self.recent if each.moment == "command")
+        return {name for each in warnings for name in (*each.recalled, *each.passed)}
+
+    def add(self, offer: Offer, workspaces: "Sequence[Workspace]") -> bool:
+        """Record an offer. Returns False if a hook that runs alongside has just given some of it."""
+        now = offer.delivery
+        now.agent, now.writer = self.agent, os.urandom(3).hex()
+        now.heads = {branch: head for workspace in workspaces for branch, head in workspace.heads.items()}
+        record(self._home, self.chat, now)
+        self._read()
+        return any(each.writer == now.writer for each in self.past)
+
+    def _read(self) -> None:
+        whole = deliveries(self._home, self.chat)
+        self.past: list[Delivery] = []
+        for at, each in enumerate(whole):
+            if each.agent == self.agent:
+                self.past += [earlier for earlier in whole[:at] if not earlier.agent] if each.inherits else []
+                self.past.append(each)
+        compacted = max((at for at, each in enumerate(self.past) if each.compacted), default=-1)
+        self.recent = self.past[compacted + 1 :]
+
+
+def deliveries(home: str, chat: str, with_briefs: bool = False) -> list[Delivery]:
+    """Return a chat's record, its subagents' included, oldest first.
+
+    Tool calls run side by side, and their hooks take no lock. So of two lines that give the same at the same kind of
+    moment the later is void, and its hook, which reads the record again, does not give it.
+    """
+    found = []
+    claimed: dict[str, set[tuple[str, str]]] = {}  # by agent
+    for each in map(Delivery, _lines(_file(home, chat))):
+        if each.compacted:
+            claimed.pop(each.agent, None)
+        names = ([""] if each.moment in _OPENINGS else each.recalled) if each.writer else []
+        claims, earlier = {(each.moment, name) for name in names}, claimed.setdefault(each.agent, set())
+        if earlier.isdisjoint(claims) and (with_briefs or each.moment != BRIEF):
+            earlier |= claims
+            found.append(each)
+    return found
+
+
+def short_hash(text: str) -> str:
+    return f"{crc32(text.encode(errors='replace')):08x}"
 
 
 def chats(home: str) -> list[str]:
@@ -49,6 +163,8 @@ def chats(home: str) -> list[str]:
 
 def record(home: str, chat: str, delivery: Delivery) -> None:
     """Append a line in one write, so that hooks need no lock. A full file keeps its first line and later half."""
+    import json
+
     os.makedirs(state.GIVEN.path_in(home), 0o700, exist_ok=True)
     path = _file(home, chat)
     line = json.dumps({name: value for name, value in vars(delivery).items() if value})

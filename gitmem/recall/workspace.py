@@ -20,6 +20,7 @@ class Workspace:
         self.heads: dict[str, str | None] = entry["heads"]
         self.in_rules: list[str] = entry["in_rules"]  # ids of memories
         self.left_out: list[str] = entry["left_out"]  # ids of memories whose code is not in this checkout
+        self.table: str = entry.get("table", "")  # the stamp of the table that goes with these rules
         self.searchable: bool = entry.get("searchable", True)  # false while its index is behind
 
     @property

@@ -8,7 +8,8 @@ from, so that they are rendered again only when one of these has changed:
     position      the code branch and commit that are checked out
     code          the files that memories are anchored to
 
-The entry also has `off` for a project that is kept out, the name of the rules' `copy`, and all that `describe` gives.
+The entry also has `off` for a project that is kept out, the name of the rules' `copy`, the stamp of the tool hooks'
+`table`, and all that `describe` gives.
 """
 
 from contextlib import suppress
@@ -17,7 +18,8 @@ from typing import Any
 
 from gitmem import health, state
 from gitmem.code.judge import Judge
-from gitmem.editors.rules_file import RULES_PATH, packaging_has_changed, remove_rules, write_rules
+from gitmem.editors.cursor import channels
+from gitmem.editors.rules_file import RULES_PATH, is_wanted, packaging_has_changed, remove_rules, write_rules
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
 from gitmem.home import Home
@@ -25,8 +27,9 @@ from gitmem.model import digest, today
 from gitmem.project.checkout import Checkout
 from gitmem.project.position import position
 from gitmem.project.projects import Project, Projects
-from gitmem.rules import render
+from gitmem.rules import moments, render
 from gitmem.rules.saved import fingerprint, rules_copy
+from gitmem.rules.table import Table, table_file
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
 
@@ -76,6 +79,7 @@ class Workspaces:
         self._visited: dict[
             str, Project
         ] = {}  # by folder: those to check at the next refresh, changed or not
+        self._open_in_cursor: set[str] = set()
 
     def folders(self, branch: str | None = None) -> list[Path]:
         return [Path(at) for at, entry in self._read().items() if branch in (None, entry["branch"])]
@@ -98,11 +102,12 @@ class Workspaces:
             return list(entry.get("in_rules", []))
         return None
 
-    def add(self, project: Project | None) -> None:
+    def add(self, project: Project | None, in_cursor: bool = False) -> None:
         """Registers a checkout. The next refresh checks its rules file even if nothing changed, as it may be gone."""
         if project and project.checkout and project.checkout.folder.is_dir():
             folder = str(project.checkout.folder)
             self._visited[folder] = project
+            self._open_in_cursor |= {folder} if in_cursor else set()
             known = self._read()
             if folder not in known:
                 state.WORKSPACES.write(
@@ -134,6 +139,7 @@ class Workspaces:
                     self._write(Path(folder), project) | checkout_state | {"fingerprint": identity}
                 )
         self._visited.clear()
+        self._open_in_cursor.clear()
         if current != known:
             self._save(current)
 
@@ -157,7 +163,8 @@ class Workspaces:
     def _hash_inputs(self, branch: str) -> str:
         branches = (self._projects.current(branch).branch, layout.GLOBAL)
         heads = [(self._store.repo.head(each), len(self._store.catalog.expired(each))) for each in branches]
-        return digest(repr(heads), repr(self._store.config), render.health_line(self._home))
+        lines = render.health_line(self._home), channels.rules_line(str(self._home.path))
+        return digest(repr(heads), repr(self._store.config), *lines)
 
     def _hash_code(self, branch: str, top: str) -> str:
         project = Project(branch, "", checkout=Checkout(Path(top), Path(top)))
@@ -171,7 +178,9 @@ class Workspaces:
         if entry.get("code") != self._hash_code(entry["branch"], entry.get("top", "")):
             return False
         return bool(entry["off"]) or (
-            self._copy(entry["copy"]).exists() and not packaging_has_changed(folder)
+            self._copy(entry["copy"]).exists()
+            and Table(str(self._home.path), str(folder)).stamp == entry.get("table")
+            and not packaging_has_changed(folder)
         )
 
     def _write(self, folder: Path, project: Project) -> dict[str, Any]:
@@ -189,7 +198,9 @@ class Workspaces:
                 if not self._copy(entry["copy"]).exists():
                     self._home.cache.mkdir(0o700, exist_ok=True)
                     write_atomically(self._copy(entry["copy"]), text)
-                write_rules(folder, text)
+                entry["table"] = moments.save(self._home, str(folder), project, rendered)
+                if str(folder) in self._open_in_cursor or is_wanted(folder):
+                    write_rules(folder, text + channels.rules_line(str(self._home.path)))
         except GitmemError as refusal:
             health.report(self._home, f"rules {folder}", refusal)
             return entry | {"written": ""}
@@ -197,16 +208,20 @@ class Workspaces:
         return entry | {"written": self._hash_inputs(project.branch)}
 
     def _save(self, entries: dict[str, Any]) -> None:
-        """Saves the entries and deletes unused copies of the rules.
+        """Saves the entries and deletes unused copies of the rules, and unused tables.
 
         A copy's name is a hash of its text, so an entry's lists of ids always describe the copy that it names.
         """
         state.WORKSPACES.write(self._home, entries)
-        needed = {entry.get("copy") for entry in entries.values()}
-        for copy in self._copy("any").parent.glob("*"):
-            if copy.name not in needed:
+        needed = {self._copy(entry["copy"]) for entry in entries.values() if "copy" in entry}
+        needed |= {self._table(folder) for folder, entry in entries.items() if not entry.get("off")}
+        for copy in (*self._copy("any").parent.glob("*"), *self._table("any").parent.glob("[!.]*")):
+            if copy not in needed:
                 with suppress(OSError):  # Windows refuses while a hook reads it
                     copy.unlink()
 
     def _copy(self, name: str) -> Path:
         return Path(rules_copy(str(self._home.path), name))
+
+    def _table(self, folder: str) -> Path:
+        return Path(table_file(str(self._home.path), folder))

@@ -63,7 +63,10 @@ def test_what_one_editor_learns_the_others_know(machine, shop, teacher, pupil):
         ("run", outcome),
         ("say", "unknown"),
     ]
-    assert PNPM in machine.rules(shop) and not (shop / "src" / ".cursor").exists()
+    assert not list(shop.rglob(".cursor"))
+    machine.chat(shop).send("workspaceOpen")
+    machine.settle()
+    assert PNPM in machine.rules(shop)
 
     assert PNPM in context(send(machine, pupil, "SessionStart", session_id="next"))
     asked = context(send(machine, pupil, "UserPromptSubmit", session_id="next", prompt="Hello"))

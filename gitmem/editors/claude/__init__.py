@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gitmem.editors.json_values import text_in
+from gitmem.editors.json_values import object_in, text_in
 from gitmem.editors.terminal import TerminalPayload
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
@@ -52,10 +52,14 @@ class ClaudePayload(TerminalPayload):
 
         return event_of(self)
 
-    def failed_output(self) -> str:
-        fields = self.fields
-        failed = fields.get("tool_name") in ("Bash", "PowerShell") and not fields.get("is_interrupt")
-        return str(fields.get("error") or "") if failed else ""
+    def subagent_origin(self) -> tuple[str, bool]:
+        from gitmem.project.position import read
+
+        name = f"agent-{os.path.basename(self.agent)}.meta.json"
+        meta = read(os.path.join(self.transcript.removesuffix(".jsonl"), "subagents", name))
+        return text_in(object_in(meta.decode(errors="replace")), "toolUseId"), self.fields.get(
+            "agent_type"
+        ) == "fork"
 
     def started_by(self) -> Author:
         return author_of(self.fields | self.circumstances())

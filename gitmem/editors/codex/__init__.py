@@ -84,6 +84,14 @@ class CodexPayload(TerminalPayload):
             return "user"
         return author_of({}, object_in(first_row.get("payload")))
 
+    def subagent_origin(self) -> tuple[str, bool]:
+        try:
+            with open(self.transcript, "rb") as file:  # the subagent's own rollout
+                session = object_in(object_in(file.readline(1 << 20).decode(errors="replace")).get("payload"))
+        except OSError:
+            return "", False
+        return text_in(session, "agent_path").rpartition("/")[2], bool(session.get("forked_from_id"))
+
     def circumstances(self) -> dict[str, str]:
         # A rollout says who sent the prompt, so only a chat that saves none waits for the process list.
         return {} if self.transcript else {"codex_mode": _running_mode()}

@@ -8,7 +8,7 @@ import os
 
 from gitmem.editors import notices
 from gitmem.editors.cursor.code_page import repaired
-from gitmem.editors.json_values import list_in, object_in, text_in
+from gitmem.editors.json_values import list_in, text_in
 from gitmem.editors.payload import Payload, local_path
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
@@ -85,14 +85,11 @@ class CursorPayload(Payload):
     def tool_reply(self, context: str) -> bytes:
         return json.dumps({"additional_context": context}).encode()
 
-    def failed_output(self) -> str:
-        if self.fields.get("tool_name") != "Shell" or self.fields.get("is_interrupt") is True:
-            return ""
-        result = object_in(self.fields.get("tool_output"))
-        streams = ("output", "stdout", "stderr") if result.get("exitCode", result.get("exit_code")) else ()
-        return "\n".join(
-            [*(text_in(result, name) for name in streams), text_in(self.fields, "error_message")]
-        )
+    def can_rely_on(self, home: str, moment: str) -> bool:
+        from gitmem.editors.cursor import channels
+
+        channel = channels.START if moment == "start" else channels.PROMPT
+        return channels.reaches_model(home, channel, text_in(self.fields, "cursor_version"))
 
 
 def _can_be_folder(root: str) -> bool:

@@ -109,6 +109,8 @@ def _tool(event: Event, fields: Fields) -> Step | None:
 
 
 def _tool_result(event: Event, fields: Fields) -> None:
+    if fields.get("tool_name") == "Write":  # it is hooked to be answered, and `afterFileEdit` reports it too
+        return
     step = _tool(event, fields)
     if step and step.kind == "run":
         result = object_in(fields.get("tool_output"))

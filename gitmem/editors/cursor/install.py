@@ -81,6 +81,14 @@ def registered(workspace: Path | None = None) -> dict[str, str]:
     return _commands(Settings(hooks_file(workspace)))
 
 
+def unhooked_tools(workspace: Path | None = None) -> list[str]:
+    """Returns the tools that the registered `postToolUse` hook should match and does not, as after an update."""
+    event, settings = "postToolUse", Settings(hooks_file(workspace))
+    matchers = [settings.get(["hooks", event, at, "matcher"]) for at in _our_indexes(settings, event)]
+    wanted = launch.manifest(Cursor.name)[event]["matcher"].split("|")
+    return [tool for tool in wanted if all(each and tool not in str(each) for each in matchers)]
+
+
 def install_server(home: Path, workspace: Path | None = None) -> list[str]:
     return mcp_json.install(SettingsFile(workspace, MCP_PATH), home)
 

@@ -15,7 +15,10 @@ TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from typing import Any
 
-_EVENTS_WITH_CONTEXT = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
+_EVENTS_WITH_CONTEXT = (
+    *("SessionStart", "SubagentStart", "UserPromptSubmit"),
+    *("PreToolUse", "PostToolUse", "PostToolUseFailure"),
+)
 # The values of a prompt's `source` that say that Claude Code sent it by itself.
 _MACHINE_SOURCES = ("system", "loop_wakeup", "schedule_wakeup", "poll_event")
 
@@ -26,7 +29,8 @@ class TerminalPayload(Payload):
     def __init__(self, fields: dict[str, Any], project_folder: str) -> None:
         self.request = notices.request_in(text_in(fields, "prompt"))  # whoever sent it
         self.is_scheduled = fields.get("source") in _MACHINE_SOURCES
-        self.is_subagents = bool(fields.get("agent_id"))  # its chat id is then its parent's
+        self.agent = text_in(fields, "agent_id")
+        self.is_subagents = bool(fields.get("agent_id"))
         self.transcript = local_path(text_in(fields, "transcript_path"))
         folder = local_path(project_folder or text_in(fields, "cwd"))
         prompt = "" if self.is_scheduled or self.is_subagents else self.request
@@ -36,7 +40,7 @@ class TerminalPayload(Payload):
 
     @property
     def answered_chat(self) -> str:
-        # Whatever a subagent was given would count as given to its parent, so it gets only the fix for a failure.
+        # A subagent gets a page of its own at its start, and neither the rules nor recall with a prompt.
         return "" if self.is_subagents and "tool_name" not in self.fields else self.chat
 
     def reply(self, context: str) -> bytes:

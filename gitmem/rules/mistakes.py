@@ -1,0 +1,199 @@
+"""Finds the commands that a memory warns against: a dead end, a tool that was ruled out, or a variant that fails.
+
+A command counts only where the words right beside it say so, since a needless warning teaches the agent to pass
+over them all. `answers/commands.py` compares what is found here with the commands that an agent runs.
+"""
+
+import re
+from typing import NamedTuple
+
+from gitmem.editors import shell
+from gitmem.patterns import pattern
+from gitmem.store.catalog import Entry
+
+# The programs that are known as such even without backticks.
+_PROGRAMS = (
+    "npm|npx|pnpm|yarn|bun|deno|pip3?|pipx|uv|poetry|pipenv|conda|pdm|python[23]?|cargo|mvn|gradlew?|bazel|brew"
+    "|apt(?:-get)?|jest|vitest|mocha|pytest|unittest|tox|playwright|cypress|ruff|black|isort|flake8|pylint|mypy"
+    "|pyright|prettier|biome|eslint|tsc|ts-node|tsx|webpack|vite|docker(?:-compose)?|podman|kubectl|helm|terraform"
+    "|tofu|git|gh|sudo|rm|pkill|killall|curl|wget|grep|rg|sed|prisma|alembic|make|go"
+)
+_NAMED = pattern(
+    rf"`([^`]{{2,200}})`|(?<![A-Za-z0-9./@'-])((?i:{_PROGRAMS})|--[a-z][a-z-]+)(?![A-Za-z0-9/'’:-]|\.\w)"
+)
+_ARGUMENT = pattern(r" (?:-{1,2}[A-Za-z][\w=-]*|[a-z](?:[a-z0-9:_./-]*[a-z0-9/])?)(?![\w'’])")
+_ENDS_COMMAND = pattern(
+    r" (?:an|the|and|or|nor|but|so|as|to|in|into|on|at|of|for|from|by|via|with|without|against|here|there|not|never"
+    r"|because|since|when|if|unless|until|while|before|after|instead|rather|directly|anymore|any\w*|again|ever|only"
+    r"|is|are|was|does|did|will|can|must|should|has|fails|failed|hangs|breaks|works|which|that|please|now|itself"
+    r"|every\w*|yourself|manually|locally|globally|commands?|except|verwenden|benutzen|hier|aqui|ici|en|para|dans)"
+)
+_USING = (
+    r"(?:us(?:e|es|ing)|run(?:ning)?|call(?:ing)?|invok(?:e|ing)|pass(?:ing)?|try(?:ing)?|usa[rs]?|utilise[rz]?"
+    r"|\w+(?: [\w-]+){0,3} (?:with|using|via|through)|with|via|использ\w+|запуска\w+)"
+)
+_AGAINST = pattern(
+    r"(?i)(?:(?:\b(?:never|not|don['’]?t|mustn['’]t|shouldn['’]t|avoid|stop|no(?: longer| more)?|instead of"
+    r"|rather than|(?:switch|mov|migrat)\w+ (?:away )?from|nicht|nie(?:mals)?|kein|statt|jamais|pas|nunca|não|не"
+    rf"|вместо)(?: ever| to)?(?P<verb> {_USING}| do)?(?: (?:a|an|the|plain|bare|raw))* )"
+    r"|(?:不要|别|不用|禁止|而不是)(?:使?用|运行)? ?)$"
+)
+_OR = pattern(r"(?i),? (?:or|nor) (?:(?:use|run) )?|/")
+_LISTED = pattern(r"(?i), [\w`-]+,? (?:or|nor) ")
+_SUPPOSED = pattern(r"(?i)\b(?:if|when|unless|why|whether)\b[^,.;:]*$")
+_FAILS_HERE = pattern(
+    r"(?i) ?(?:(?:always )?(?:fails|hangs|breaks|crashes|does(?: not|n['’]t) work) (?:here|(?:in|on) this)"
+    r"|is (?:banned|forbidden|not (?:allowed|installed|available|used|supported)|a dead end)|must (?:not|never) be"
+    r"|schlägt hier fehl|falla aquí|échoue ici|falha aqui|здесь не работает|在这里会失败|はここでは失敗|ではなく"
+    r"|は使わない|は禁止)"
+)
+_FAILS = pattern(
+    r"(?i) (?:alone |always )?(?:fails|hangs|breaks|corrupts|wipes|is broken|(?:does(?: not|n['’]t)|won['’]t) work)\b"
+)
+_DID_NOT_HELP = pattern(
+    r"(?i)[^.;`]{0,40}\b(?:(?:not|n['’]t|never) (?:help|fix|work|solve)|(?:ma[dk]es?|ha[ds]) no |failed)"
+)
+_TRIED = pattern(r"(?i)(?:^|: |\b(?:running|ran|using|tried|trying|with|via) )$")
+_STILL_FAILED = pattern(r"(?i) (?:still|keeps|kept) ")
+_CONDITION = pattern(
+    r"(?i)(?: [a-z]+s)? (?:when|whenever|if|while|before|after|until|unless|without|twice)\b"
+)
+_WITHOUT = pattern(r"(?i)(?: [a-z]+s)? without $")
+_TARGET = pattern(r" (?:directly )?(?:to|against) (?:the )?`?([\w./-]*\w)")
+_FOR = pattern(
+    r"(?i)(?:\b(?:us(?:e|es|ing)|run|with|via|through|prefer|try|needs|to|except(?: for)?|it['’]s|is|работает)"
+    r"(?: only)? |使?用 ?)$"
+)
+_WORKS = pattern(
+    r"(?i) ?(?:works|instead|, not|, never|is fine|funktioniert|funciona|fonctionne|は動く|可用)"
+)
+_PROBLEM = pattern(r"^[^:(`]{0,25}\(.*?\):")  # as in "Dead end (the build fails): ..."
+_FOR_ANOTHER_JOB = pattern(r"(?i)\b(?:for|to|as|in)\b(?! this)")
+_INSTALLING = pattern(r"(?i)install|package|dependenc")
+_INTERPRETERS = ("sh", "bash", "zsh", "node", "python", "python3", "ruby", "perl", "php")
+_JAVASCRIPT = ("npm", "pnpm", "yarn", "bun")
+# Whoever chooses one of these to install packages has ruled out installing them with its rivals.
+_RIVALS = dict.fromkeys(_JAVASCRIPT, _JAVASCRIPT) | dict.fromkeys(("uv", "poetry", "pdm", "pipenv"), ("pip",))
+
+
+class Mistake(NamedTuple):
+    """A command that a memory warns against."""
+
+    memory: str
+    program: str  # or a long option, which is wrong with any program
+    words: list[str]  # a command repeats the mistake only if it has all of these
+    is_chain: bool  # they may be spread over the commands of a line
+    unless: list[list[str]]  # and does not if it has all of one of these, as the variant that works has
+
+
+class _Stance(NamedTuple):
+    """The command lines that one memory is against, and those that it is for."""
+
+    against: list[str]
+    favoured: list[str]
+
+
+def mistakes(entries: list[Entry]) -> list[Mistake]:
+    """Returns what these memories warn against, in their order."""
+    stances = [(entry, _stance(entry)) for entry in entries if _NAMED.search(entry.text)]
+    # A project's own choice of a tool overrides a ban that is global, or only implied.
+    chosen = {
+        line.split()[0] for entry, stance in stances if entry.scope != "global" for line in stance.favoured
+    }
+    found = []
+    for entry, (against, favoured) in stances:
+        implied = [] if against else _implied(entry, favoured)
+        for line in against + implied:
+            may_be_overridden = line in implied or (entry.scope == "global" and " " not in line)
+            is_overridden = may_be_overridden and line.split()[0] in chosen
+            if not is_overridden and (mistake := _mistake(entry.id, line, favoured)):
+                found.append(mistake)
+    return found
+
+
+def _stance(entry: Entry) -> _Stance:
+    is_dead_end = entry.evidence == "failed"
+    text = _PROBLEM.sub(":", entry.text) if is_dead_end else entry.text
+    stance, failing, end, was_against = _Stance([], []), [], 0, False
+    while found := _NAMED.search(text, end):
+        between, before = text[end : found.start()], text[max(found.start() - 80, 0) : found.start()]
+        line, end = (found[1].strip() or "-", found.end()) if found[1] else _unquoted(text, found)
+        after = text[end:]
+        ban = _AGAINST.search(before)
+        if not found[1] and found[2].lower() in ("make", "go") and not _FOR.search(before):
+            continue  # the everyday word
+        is_listed = _OR.fullmatch(between) or _LISTED.match(text, found.start() - len(between))
+        was_against = bool(ban or (was_against and is_listed and len(between) < 12))
+        was_tried = is_dead_end and _TRIED.search(before) and not _STILL_FAILED.match(after)
+        if _SUPPOSED.search(before):
+            continue
+        if (
+            was_against
+            or _FAILS_HERE.match(after)
+            or (was_tried and not (stance.against or _WORKS.match(after)) and _is_what_failed(before, after))
+        ):
+            target = _TARGET.match(after) if line.startswith("git push") else None
+            if not _CONDITION.match(after) or _names_remedy(after):
+                stance.against.append(f"{line} {target[1]}" if target else line)
+        elif fails := _FAILS.match(after):
+            if not _CONDITION.match(after, fails.end()) or after.startswith(" without", fails.end()):
+                failing.append(line)
+        elif _FOR.search(before) or _WITHOUT.search(before) or _WORKS.match(after):
+            stance.favoured.append(line)
+    # That a command fails may be news of a bug. It is a mistake to run it only if another is offered.
+    stance.against.extend(failing if stance.favoured or is_dead_end else [])
+    return stance
+
+
+def _unquoted(text: str, found: re.Match[str]) -> tuple[str, int]:
+    """Returns a program with the words after it, and their end. A word too many makes it match nothing."""
+    end = found.end()
+    while (word := _ARGUMENT.match(text, end)) and not _ENDS_COMMAND.fullmatch(word[0]):
+        end = word.end()
+    # "Python" is the language.
+    program = found[2] if found[2].startswith("Python") else found[2].lower()
+    return ("-" if program[0].isupper() else program + text[found.end() : end]), end
+
+
+def _is_what_failed(before: str, after: str) -> bool:
+    """Whether a dead end's command is the attempt, and not the check that showed it up or the way out."""
+    return not re.search(r"[.;] ", before) and bool(
+        _DID_NOT_HELP.match(after) or not before.endswith(": ") or after.strip(" .") == ""
+    )
+
+
+def _names_remedy(after: str) -> bool:
+    """Whether a condition is one that the command line itself shows, as in "never without `--frozen`"."""
+    return re.match(r" without `?(?:-|[A-Z_]+=)", after) is not None
+
+
+def _implied(entry: Entry, favoured: list[str]) -> list[str]:
+    is_choice = entry.kind in ("preference", "decision") and len(set(favoured)) == 1
+    if not is_choice or (_FOR_ANOTHER_JOB.search(entry.text) and not _INSTALLING.search(entry.text)):
+        return []
+    rivals = (rival for rival in _RIVALS.get(favoured[0], ()) if rival != favoured[0])
+    return [f"{rival} {verb}" for rival in rivals for verb in ("install", "add", "ci")]
+
+
+def _mistake(memory: str, line: str, favoured: list[str]) -> Mistake | None:
+    commands = [command for command in shell.commands(line) if command.programs()]
+    if not commands or line == "-":
+        return None
+    # Of a chain that fails, the last link is what was wanted of it.
+    program, _ = commands[-1].programs()[0]
+    own = shell.compared(commands[-1:])
+    others = [shell.compared(shell.commands(each)) for each in favoured if each != "-"]
+    whole = shell.compared(commands)
+    if whole in others:  # it is both warned against and recommended, as a test is before and after a fix
+        return None
+    # If a variant works on the same file, the file is not what was wrong.
+    incidental = {
+        word
+        for other in others
+        for word in own & other
+        if program not in _INTERPRETERS and re.search(r"\w[./]", word)
+    }
+    is_chain = len(commands) > 1
+    words = (whole if is_chain else own) - incidental - {program}
+    unless = [sorted(other - whole) for other in others if other - whole]
+    return Mistake(memory, program, sorted(words), is_chain, unless)

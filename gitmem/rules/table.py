@@ -1,0 +1,93 @@
+"""A workspace's *table*: what the tool hooks may give there, as the worker worked it out along with the rules.
+
+A hook looks into it on every tool call, so it is a text file that needs neither `sqlite3` nor `re`. Each line has a
+key, a tab and a JSON value. The lines are sorted by key, and a key is found by bisection. The keys are:
+
+    (empty)      the `stamp`, a hash of the rest; the checkout's `top`; whether the rules say anything (`has_rules`)
+    file PATH    the ids of the memories that are bound to a file or folder, best first
+    run WORD     the mistakes that a command with this program or option may repeat
+    text ID      a memory's line, and the chat that taught it
+    rules        the ids of the memories in the rules
+    general      the ids of those for a subagent, best first
+"""
+
+import os
+import sys
+from binascii import crc32
+
+from gitmem.editors.json_values import loads
+
+TYPE_CHECKING = False  # importing `typing` would slow the hook
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def table_file(home: str, folder: str) -> str:
+    name = os.fsencode(os.path.normcase(folder))
+    return os.path.join(home, "cache", "tables", f"{crc32(name):08x}{crc32(name[::-1]):08x}")
+
+
+def file_key(path: str) -> str:
+    """Returns the key of a path from the checkout's top. Windows and macOS pay no heed to its letter case."""
+    return "file " + (path.lower() if sys.platform in ("win32", "darwin") else path)
+
+
+class Table:
+    """An open table. One that is missing or damaged is empty."""
+
+    def __init__(self, home: str, folder: str) -> None:
+        self.folder = folder
+        self._size = 0
+        try:
+            self._file = open(table_file(home, folder), "rb", buffering=1024)  # noqa: SIM115
+            self._size = self._file.seek(0, os.SEEK_END)
+        except OSError:
+            pass
+        heading = self.get("") or {}
+        self.stamp: str = heading.get("stamp", "")
+        self.top: str = heading.get("top", "")
+        self.has_rules: bool = heading.get("has_rules", False)
+
+    def get(self, key: str) -> "Any":
+        """Returns a key's value, or None."""
+        wanted, low, high = key.encode(errors="replace"), 0, self._size
+        while low < high:  # the key's line, if there is one, starts in this range
+            middle = (low + high) // 2
+            self._file.seek(max(middle - 1, 0))
+            start = middle and middle - 1 + len(self._file.readline())
+            found, tab, value = self._file.readline().partition(b"\t")
+            if tab and found == wanted:
+                try:
+                    return loads(value.decode())
+                except ValueError:
+                    return None
+            if tab and found < wanted:
+                low = start + 1
+            else:
+                high = middle
+        return None
+
+    def relative(self, path: str) -> str | None:
+        """Returns a real path from the checkout's top, with forward slashes, or None if it is outside."""
+        top, inner = os.path.join(self.top, ""), os.path.join(path, "")
+        if not self.top or not os.path.normcase(inner).startswith(os.path.normcase(top)):
+            return None
+        parts = inner[len(top) :].split(os.sep)[:-1]
+        # An agent may work in a worktree that lies within the checkout, whose files are the same files.
+        for end in range(len(parts), 0, -1):
+            git = os.path.join(top, *parts[:end], ".git")
+            if os.path.isfile(git) and _is_worktree_of(os.path.dirname(git), top):
+                return "/".join(parts[end:])
+        return "/".join(parts)
+
+    def close(self) -> None:
+        if hasattr(self, "_file"):
+            self._file.close()
+
+    __del__ = close
+
+
+def _is_worktree_of(folder: str, top: str) -> bool:
+    from gitmem.project.position import own_git_folder, shared_git_folder
+
+    return len({os.path.realpath(shared_git_folder(own_git_folder(each))) for each in (folder, top)}) == 1
