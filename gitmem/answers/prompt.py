@@ -99,7 +99,8 @@ def _rules(
     files = [_loaded_file(editor, workspace) for workspace in workspaces]
     loaded = {w.branch for w, text in zip(workspaces, files, strict=True) if text == w.rules}
     # A file that was written after the chat began may not have been loaded.
-    loaded = loaded if trusts_file or len(loaded) < len(workspaces) else set()
+    if not trusts_file and len(loaded) == len(workspaces):
+        loaded, files = set(), []
     lacking = {w.branch: w for w in workspaces if w.branch not in loaded}.values()
     now.file_characters = sum(len(workspace.rules) for workspace in workspaces if workspace.branch in loaded)
     texts: list[str] = []

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Literal
 
 from gitmem.errors import GitmemError
+from gitmem.model import RULES_CONFIDENCE
 
 Order = Literal["relevance", "date_desc", "date_asc"]
 LONGEST_QUERY = 10_000  # characters; the rest is not read
@@ -55,7 +56,14 @@ class Hit:
     position: int  # in its chat; negative for a memory
     evidence: str
     doubt: str = ""  # why it is disputed
+    confidence: float = 0.0  # of a memory
     score: float = 0.0
 
+    @property
+    def unsure(self) -> bool:
+        return self.position < 0 and self.confidence < RULES_CONFIDENCE
 
-HIT_COLUMNS = "id, kind, text, chat, turn, said, status, successor, branch, position, evidence, doubt"
+
+HIT_COLUMNS = (
+    "id, kind, text, chat, turn, said, status, successor, branch, position, evidence, doubt, confidence"
+)

@@ -38,7 +38,7 @@ def search(
     texts = [_snippet(hit, query) for hit in hits]
     results = [
         {"id": hit.id, "kind": hit.kind, "text": text, "chat": hit.chat or None, "status": hit.status}
-        | {"date": _day(hit), "evidence": hit.evidence}
+        | {"date": _day(hit), "evidence": hit.evidence, "unsure": hit.unsure}
         for hit, text in zip(hits, texts, strict=True)
     ]
     if not hits:
@@ -123,7 +123,8 @@ def _note_printed(call: ToolCall, project: Project, hits: list[Hit]) -> None:
 
 def _label(hit: Hit) -> str:
     status = "" if hit.status == "active" else f"{hit.status}{hit.successor and f' by {hit.successor}'}"
-    remarks = ", ".join(filter(None, [status, "" if hit.evidence == "unknown" else hit.evidence]))
+    evidence = "" if hit.evidence == "unknown" else hit.evidence
+    remarks = ", ".join(filter(None, [status, evidence, "unsure" if hit.unsure else ""]))
     return f"{hit.kind} ({remarks})" if remarks else hit.kind
 
 

@@ -161,7 +161,7 @@ def pin(store: Store, entry: Entry, pinned: bool) -> Entry:
 def keep(store: Store, entry: Entry) -> Entry:
     """Trust a memory, because the user has read it and vouches for it, whatever was said against it so far."""
     draft = Draft(store, entry.branch)
-    memory = replace(_standing(draft, entry), reviewed=True, confidence=1.0)
+    memory = replace(_standing(draft, entry), reviewed=True, confidence=1.0, reason="")
     memory.settles = sorted({*memory.settles, *entry.against})
     return commit_memory(draft, memory, "Keep", "review")
 

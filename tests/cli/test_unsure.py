@@ -24,6 +24,7 @@ def test_an_unsure_memory_is_listed_with_its_reason_until_it_is_kept(rig):
     assert LEAD in listed and "Unsure: nobody said so" in listed and "cents" not in listed
     for command in ("list", "review"):
         assert [each["reason"] for each in rig.json(command, "--unsure")] == ["nobody said so"]
+    assert "(unsure)" in rig.ok("search", "invoices")
     assert {each["text"]: each["in_rules"] for each in rig.json("list")} == {
         LEAD: False,
         "Money is integer cents.": True,
