@@ -114,7 +114,7 @@ def _ask(here: Installation) -> None:
         usage.calls += 1
         usage.save(home)
         if settings.ai_agent:
-            reply = agent_cli.ask(home, settings, *_QUESTION)
+            reply = agent_cli.ask(home, settings, "\n\n".join(_QUESTION), lambda text: "{" in text)
         else:
             reply = endpoint.ask(settings, choice.key(home, settings), *_QUESTION)
     if not reply.text.strip():
