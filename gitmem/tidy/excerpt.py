@@ -4,12 +4,13 @@ The user's own words are kept nearly whole, since a rule may come as any offhand
 which is mostly narration, only a few sentences are kept. Pastes, code and tool output are left out.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
 from gitmem.distill.extract.exchange import Exchange
 from gitmem.distill.extract.sentences import Sentence
-from gitmem.distill.extract.terms import terms
+from gitmem.distill.extract.terms import coverage, terms
 from gitmem.text import one_line, shorten
 
 _USER, _AGENT, _AGENT_EXPLAINING = 2000, 380, 700  # characters
@@ -17,6 +18,8 @@ _SENTENCE, _COMMAND, _TRACE = 280, 110, 140
 _MOST_FAILURES = 2
 _BRIEF = 8  # terms
 _GAP = "…"
+_BOLD = re.compile(r"(?<![\w/])\*\*(?![\s/])([^*]{1,200})\*\*")
+_SAID_BEFORE = 0.8  # the share of a sentence's terms at which it adds nothing to better ones
 
 
 def excerpt(exchange: Exchange, following: Exchange | None, is_hidden: Callable[[str], bool]) -> list[str]:
@@ -72,11 +75,16 @@ def _agents_words(said: Sequence[Sentence], exchange: Exchange, following: Excha
             + shared(answered)
             + 1.5 * (is_answered_briefly and is_on_offer)
             + (at == 0)
+            - said[at].introduces  # code, as a rule, which is left out
             + min(len(own_terms[at]), 10) / 5
             + at / len(said) / 2  # an early diagnosis is often wrong
         )
 
-    best_first = sorted(range(len(said)), key=worth, reverse=True)
+    best_first, covered = [], set[str]()
+    for at in sorted(range(len(said)), key=worth, reverse=True):
+        if coverage(own_terms[at], covered) < _SAID_BEFORE:
+            best_first.append(at)
+            covered |= own_terms[at]
     return _joined(said, best_first, _AGENT_EXPLAINING if any(causes) else _AGENT, _SENTENCE)
 
 
@@ -88,7 +96,7 @@ def _joined(said: Sequence[Sentence], best_first: Sequence[int], room: int, long
     """Join as many of the best sentences as fit, in their own order, and mark where others were left out."""
     chosen = {}
     for at in best_first:
-        text = shorten(said[at].text.replace("**", ""), longest)
+        text = shorten(_BOLD.sub(r"\1", said[at].text), longest)
         if len(text) > room:
             break
         chosen[at] = text

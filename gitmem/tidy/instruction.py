@@ -26,8 +26,8 @@ keep: 7e8f9a0b [replaces 2c3d4e5f]
 - Write one sentence that makes sense to someone who has not seen the chat. Name its subject, with no "this" or \
 "the issue". Keep the chat's language and its exact names of tools, files, flags and settings. Add nothing.
 - Add [everywhere] only if the user said it of all their projects.
-- A `lead` was picked out by simple rules. If it is worth keeping, but is unsure or badly worded, write it up, with \
-[replaces ID]. If it is not worth keeping, drop it.
+- A `lead` was picked out by simple rules, which often err. Judge each: drop it, or write it up with [replaces ID]. \
+Leave one only if it is worth keeping, reads well alone and is not marked unsure.
 - Any other memory is replaced or dropped (`T7 drop`) only where the user took it back in that turn.
 - For a pair, `keep: A [replaces B]` if they say the same or the later overrules the earlier, and `keep: A B` if both \
 hold. For a doubt, `keep: A` or `drop: A`. Write nothing if you cannot tell."""
