@@ -1,5 +1,6 @@
 """The real editors find the tool that tidies, and hand a full batch to their model whole."""
 
+import json
 import re
 
 from tests.machines import write_transcript
@@ -23,7 +24,7 @@ def answers(request):
 def assert_tidied(machine, requests):
     assert all(f"Part {number}. {FILLER}" in requests[-2].text for number in range(9))
     assert "Nothing is left to tidy" in requests[-1].text
-    assert FACT in machine.rules(machine.cwd)
+    assert FACT in machine.texts()
 
 
 def test_claude_code(editors, machine):
@@ -37,7 +38,8 @@ def test_claude_code(editors, machine):
         lambda request: Call("mcp__gitmem__memory_tidy", answers(request)),
         "Tidied.",
     )
-    assert "write up past" not in requests[0].text and "write up past" in requests[1].text
+    found = re.findall(r'"tool_reference", "tool_name": "(\w+)"', json.dumps(requests[1].body["messages"]))
+    assert found == ["mcp__gitmem__memory_tidy"]
     assert_tidied(machine, requests)
 
 
