@@ -16,6 +16,7 @@ from gitmem.model import stamp
 from gitmem.project.privacy import Privacy
 from gitmem.project.projects import Project, Projects
 from gitmem.repair.recover import recover
+from gitmem.search import memory_vectors
 from gitmem.store.layout import is_memory_branch
 from gitmem.store.store import Store
 
@@ -143,7 +144,7 @@ class App:
     def update_indexes(self) -> None:
         """Update the indexes of this machine's workspaces, since the prompt hook cannot do that itself."""
         for branch in self.workspaces.branches():
-            self.indexes.of(branch).update()
+            self.indexes.of(branch).use(memory_vectors.fill)
             if self.projects.privacy(self.projects.current(branch)) == "off":
                 self._index_checkouts_of(branch)  # which drops it
         health.clear(self.home, "index")

@@ -68,12 +68,14 @@ def init(
         chosen = _ask_for_model()
     settings.choose_model(app, chosen)
     say(*_what_leaves(app), *settings.what_the_model_gets(app))
-    if not embedding_files.has_model():
-        say(embedding_files.HINT)
     if days is not None or not existed:
         from gitmem.cli.imports import offer
 
         offer(app, days, project_needed(app, None) if here else None)
+    if not embedding_files.has_model():
+        from gitmem.cli.embeddings import offer_download
+
+        offer_download(may_ask=not existed and can_ask())
     if failures:
         raise GitmemError("\n".join(failures))
 

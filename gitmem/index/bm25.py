@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # The full-text tables: one for memories and chats, and one for the checkout's docs and commits. They are apart
 # so that a long manual does not make the words of a chat look common to the prompt hook.
 MEMORY_WORDS, CHECKOUT_WORDS = "words", "checkout_words"
+STATEMENT_WORDS = "statement_words"  # the memories once more, so that a prompt is weighed against them alone
 
 K1, B = 1.2, 0.75  # BM25's usual constants: how soon repeats stop counting, and how much length counts
 _MOST_INTERSECTED, _MOST_IN_INTERSECTION = 4, 40
@@ -57,7 +58,7 @@ class Postings:
 
 
 class Bm25:
-    """Ranks the items of one or both full-text tables. It does not know which items are hidden."""
+    """Ranks the items of one or more full-text tables. It does not know which items are hidden."""
 
     def __init__(self, db: Connection, *tables: str) -> None:
         self._db = db

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from itertools import count, pairwise
 from typing import NamedTuple
 
+from gitmem.distill.closing_lines import prose_only
+from gitmem.index.topics import characters_of, topics_of
 from gitmem.model import KINDS, Memory, Note, Turn, digest
 from gitmem.redact import redact
-from gitmem.terms import is_unspaced, terms
+from gitmem.terms import is_unspaced, keywords, terms
 from gitmem.text import one_line
 
 PASSAGE_KINDS = ("chat", "prompt", "reply", "shell", "file_edit", "mcp")
@@ -34,7 +36,14 @@ class Item(NamedTuple):
     def stored_terms(self) -> str:
         """Return the terms of its text on one line, and on a second line those that only help to find it."""
         own = terms(self.text)
-        extra = terms(self.paths) if self.position < 0 else []
+        extra = []
+        if self.position < 0:
+            topics = {
+                topic
+                for keyword in keywords(self.text)
+                for topic in (*topics_of(keyword), *characters_of(keyword))
+            }
+            extra = [*terms(self.paths), *sorted(topics)]
         if not self.text.isascii():
             # A lone Chinese character is found in the pairs that it begins, and the last of a run begins none.
             pairs = ((term, following) for term, following in pairwise([*own, ""]) if is_unspaced(term))
@@ -79,7 +88,7 @@ def of_memory(memory: Memory) -> list[Item]:
 
 
 def of_note(note: Note, first_position: int = 1) -> list[Item]:
-    """Return a chat's summary and passages.
+    """Return a chat's summary and passages. Closing lines are left out: those that were believed are memories.
 
     A long chat is stored in several files. Then `note` has one file's turns, which begin at `first_position`.
     """
@@ -98,7 +107,7 @@ def of_note(note: Note, first_position: int = 1) -> list[Item]:
         add("chat", "\n".join(filter(None, [title, note.summary, note.next_step])), SUMMARY, note.started)
     for turn in note.visible_turns:
         edited = "\n".join(sorted({step.text for step in turn.steps if step.kind == "edit"}))
-        for kind, text, outcome in _passages(turn):
+        for kind, text, outcome in _passages(prose_only(turn)):
             add(kind, text, turn.key, turn.said, text if kind == "file_edit" else edited, outcome)
     return list(items.values())
 

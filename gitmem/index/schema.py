@@ -3,11 +3,12 @@
 import zlib
 
 from gitmem import terms
-from gitmem.index.bm25 import CHECKOUT_WORDS, MEMORY_WORDS
+from gitmem.index import topics
+from gitmem.index.bm25 import CHECKOUT_WORDS, MEMORY_WORDS, STATEMENT_WORDS
 
 # An index with another schema is rebuilt, so a version in its text rebuilds it too. Raise this one when the same
 # files would give other items.
-VERSION = 1
+VERSION = 2
 
 # The date is read with each query, since a memory expires with no commit. It is then hidden, and its turn is outdated.
 _STATUS_TODAY = """iif(until > '' AND until < date('now', 'localtime'),
@@ -49,13 +50,19 @@ CREATE VIRTUAL TABLE {MEMORY_WORDS} USING fts5 (terms, content = '', tokenize = 
 CREATE VIRTUAL TABLE {MEMORY_WORDS}_at USING fts5vocab ({MEMORY_WORDS}, instance);
 CREATE VIRTUAL TABLE {CHECKOUT_WORDS} USING fts5 (terms, content = '', tokenize = ascii);
 CREATE VIRTUAL TABLE {CHECKOUT_WORDS}_at USING fts5vocab ({CHECKOUT_WORDS}, instance);
--- For each of the two: how many items and characters it has, its first item, and how many were ever removed.
+CREATE VIRTUAL TABLE {STATEMENT_WORDS} USING fts5 (terms, content = '', tokenize = ascii);
+CREATE VIRTUAL TABLE {STATEMENT_WORDS}_at USING fts5vocab ({STATEMENT_WORDS}, instance);
+-- For each of the three: how many items and characters it has, its first item, and how many were ever removed.
 CREATE TABLE totals (name TEXT, items INT DEFAULT 0, length INT DEFAULT 0, first INT, removed INT DEFAULT 0);
-INSERT INTO totals (name) VALUES ('{MEMORY_WORDS}'), ('{CHECKOUT_WORDS}');
+INSERT INTO totals (name) VALUES ('{MEMORY_WORDS}'), ('{CHECKOUT_WORDS}'), ('{STATEMENT_WORDS}');
 
 -- Filled by gitmem.search.vectors, if there is an embedding model.
 CREATE TABLE vectors (number INTEGER PRIMARY KEY, vector BLOB);
 CREATE TABLE vocabulary (number INTEGER PRIMARY KEY, word TEXT UNIQUE, vector BLOB);
+-- Filled by gitmem.search.memory_vectors: what the prompt hook needs of the model, and each memory's vector.
+CREATE TABLE model (weights TEXT);
+CREATE TABLE model_tokens (piece TEXT PRIMARY KEY, id INT) WITHOUT ROWID;
+CREATE TABLE memory_vectors (number INTEGER PRIMARY KEY, vector BLOB);
 
 -- Filled by gitmem.index.checkout. A source is one version of a doc, or a commit. `held` says which sources
 -- each workspace has, `parts` which items each source gave, and `watched` which files to check for changes.
@@ -69,7 +76,8 @@ CREATE TABLE watched (folder TEXT, role TEXT, path TEXT, stamp TEXT, PRIMARY KEY
 def versioned_schema() -> str:
     """Return the schema without its comments, which may change freely, and with the versions of its content."""
     statements = [line for line in SCHEMA.split("\n") if line and not line.startswith("--")]
-    return "\n".join([*statements, f"-- items {VERSION}, terms {terms.VERSION}"])
+    versions = f"-- items {VERSION}, terms {terms.VERSION}, topics {zlib.crc32(topics.TABLE.encode())}"
+    return "\n".join([*statements, versions])
 
 
 def user_version() -> int:

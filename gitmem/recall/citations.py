@@ -6,6 +6,7 @@ Anyone may have written these, so the agent is only pointed to them, and their t
 import os
 from sqlite3 import Connection
 
+from gitmem.index.bm25 import CHECKOUT_WORDS
 from gitmem.index.checkout import stamps
 from gitmem.recall.cues import SETTLING
 from gitmem.recall.lookup import Lookup, RecallItem, among
@@ -49,7 +50,7 @@ class Citation:
                 term.weight_outside({item.number}) * repeats * (_TITLE_BONUS if term.pattern in title else 1)
             )
         overlap *= (_USUAL_LENGTH / max(len(text), _USUAL_LENGTH)) ** 0.2
-        self.fit: float = overlap / subject.needed * specificity(shared, 2)
+        self.fit: float = overlap / subject.needed * specificity(shared)
         self.shared = heaviest_first(shared)
 
     def pointer(self) -> str:
@@ -76,7 +77,7 @@ class Citations:
     def __init__(self, db: Connection, folder: str) -> None:
         self._db = db
         self._folder = folder
-        self._lookup = Lookup(db, "", checkout=True)
+        self._lookup = Lookup(db, "", CHECKOUT_WORDS)
 
     def bearing_on(self, prompt: str) -> list[Citation]:
         """Return the candidates for a prompt, best fit first."""

@@ -3,14 +3,20 @@
 The words that match a prompt are usually in the question, while the answer comes later, in other words. So each
 keyword gets a *value* from how often the chat returned to it, and each paragraph gets a *trust* from its place and
 its wording. Paragraphs are then taken greedily, by the trusted value that they add to what the agent already has.
+A paragraph is never quoted once a later one has taken it back, nor a question without its answer.
 """
 
+import re
 from collections import Counter
-from itertools import chain
+from itertools import chain, groupby
 
-from gitmem.recall.cues import APPROVING, CONCLUDING, NARRATING, REJECTING, REQUESTING, SETTLING
+from gitmem.recall import cues
 from gitmem.recall.lookup import RecallItem
 from gitmem.terms import is_common, keywords
+
+TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 # Lengths are in characters.
 _LINE_OVERHEAD = 20  # a line's id and speaker
@@ -35,20 +41,30 @@ class Excerpt:
         self.trust = 1.0  # 0 means that it is never quoted
         self.lower = lower = text.lower()
         self.by_user = item.kind == "prompt"
-        self.concludes = _has_cue(lower[:_OPENING], CONCLUDING)
-        self.asks = text.endswith(("?", "？", ":")) or (self.by_user and lower.startswith(REQUESTING))
-        self.narrates = not self.by_user and _has_cue(lower[:_OPENING], NARRATING)
-        self.settles = self.concludes or (self.by_user and _rejects(lower)) or _has_cue(f" {lower}", SETTLING)
+        self.concludes = _has_cue(lower[:_OPENING], cues.CONCLUDING)
+        self.asks = text.endswith(("?", "？", ":")) or (self.by_user and lower.startswith(cues.REQUESTING))
+        self.narrates = not self.by_user and _has_cue(lower[:_OPENING], cues.NARRATING)
+        self.settles = (
+            self.concludes or (self.by_user and _rejects(lower)) or _has_cue(f" {lower}", cues.SETTLING)
+        )
+        self.undoes = _undoes(lower, self.by_user)
+        self.settles |= self.undoes
         self.answers = False  # it has most words of a short prompt, and is no question
         self.closes = False  # it is part of the agent's last word in the chat
 
 
-def best_excerpts(items: list[RecallItem], prompt: str, known: list[str], room: int) -> list[Excerpt]:
-    """Return the excerpts to quote, in the chat's order. `known` has the texts that the agent has already."""
+def best_excerpts(
+    items: list[RecallItem], prompt: str, room: int, known: "Sequence[str]" = (), since: "Sequence[str]" = ()
+) -> list[Excerpt]:
+    """Return the excerpts to quote, in the chat's order.
+
+    `known` has the texts that the agent has already, and `since` some that were said after these passages.
+    """
     excerpts = _split(items)
     asked = keywords(prompt)
     values = _keyword_values(excerpts, asked)
     _set_trust(excerpts)
+    _distrust_reversed(excerpts, since)
     known_keywords = [keywords(text) for text in known]
     for keyword in values.keys() & set().union(*known_keywords):
         values[keyword] *= 0.6
@@ -59,8 +75,42 @@ def best_excerpts(items: list[RecallItem], prompt: str, known: list[str], room: 
             excerpt.answers = not excerpt.asks and len(excerpt.keywords & topic) >= 0.75 * len(topic)
             excerpt.trust *= 2 if excerpt.answers else 1
     is_long = sum(len(excerpt.text) for excerpt in excerpts) > _SHORT_CHAT or len(excerpts) > _FEW_PARAGRAPHS
-    chosen = _take_greedily(usable, values, topic, room, is_long)
-    return [excerpt for excerpt in excerpts if excerpt in chosen]
+    answer = _earlier_answer(excerpts, usable, topic, room)
+    room -= sum(len(excerpt.text) + _LINE_OVERHEAD for excerpt in answer)
+    values.update((keyword, 0) for excerpt in answer for keyword in excerpt.keywords)
+    usable = [e for e in usable if not (answer and e.by_user and e.item.turn == answer[0].item.turn)]
+    chosen = answer + _take_greedily(usable, values, topic, room, is_long or bool(answer))
+    quoted = [excerpt for excerpt in excerpts if excerpt in chosen]
+    while quoted and quoted[-1].by_user and quoted[-1].asks and not quoted[-1].settles:
+        quoted.pop()
+    return quoted
+
+
+def _earlier_answer(
+    excerpts: list[Excerpt], usable: list[Excerpt], topic: set[str], room: int
+) -> list[Excerpt]:
+    """If the user asked much the same before, and then left it at that, return the heart of the agent's reply."""
+    asking = [e for e in excerpts if e.by_user and len(e.keywords & topic) >= max(0.5 * len(topic), 2)]
+    if not asking:
+        return []
+    question = asking[-1]
+    reply = [
+        e for e in usable if e.item.turn == question.item.turn and not (e.by_user or e.asks or e.narrates)
+    ]
+    said = topic.union(*(_uncommon(excerpt.keywords) for excerpt in reply))
+    after = [e for e in excerpts[excerpts.index(question) :] if e.item.turn != question.item.turn]
+    if any(e.concludes or len(e.keywords & (said if e.by_user else topic)) >= 2 for e in after):
+        return []
+    if not reply:
+        return []
+    on_topic = max(reversed(reply), key=lambda excerpt: len(excerpt.keywords & topic))
+    # That paragraph may only restate the question, so the last one comes too. "Yes, 90" needs its question.
+    wanted = [on_topic, reply[-1], *([question] if len(on_topic.keywords & topic) < 2 else [])]
+    answer = []
+    for excerpt in dict.fromkeys(wanted):
+        if (room := room - len(excerpt.text) - _LINE_OVERHEAD) >= 0:
+            answer.append(excerpt)
+    return answer
 
 
 def _take_greedily(
@@ -157,6 +207,41 @@ def _set_trust(excerpts: list[Excerpt]) -> None:
             excerpt.trust *= 0.4
 
 
+def _distrust_reversed(excerpts: list[Excerpt], since: "Sequence[str]") -> None:
+    """Take the trust from each paragraph that a later turn took back, or gave other figures for.
+
+    Whoever takes something back means the turn before, and whatever else they name.
+    """
+    undone = [_uncommon(keywords(text)) for text in since if _undoes(text.lower(), by_user=True)]
+    figures = [keywords(text) for text in since[-_MOST_EXCERPTS:]]
+    is_next_undoing = False
+    for _, of_turn in groupby(reversed(excerpts), lambda excerpt: excerpt.item.turn):
+        turn = list(of_turn)
+        for excerpt in turn:
+            own = excerpt.keywords
+            is_undone = is_next_undoing or any(
+                len(own & named) >= (2 if len(named) > 3 else 1) for named in undone
+            )
+            is_undone = is_undone and not _has_cue(excerpt.lower, cues.FRUITLESS)
+            has_figures = any(map(str.isdigit, own))
+            if is_undone or (has_figures and any(_changes_figures(own, later) for later in figures)):
+                excerpt.trust = 0
+        is_next_undoing = any(excerpt.undoes for excerpt in turn)
+        undone += [_uncommon(excerpt.keywords) for excerpt in turn if excerpt.undoes]
+        figures += [e.keywords for e in turn if e.trust and not e.asks and any(map(str.isdigit, e.keywords))]
+
+
+def _undoes(lower: str, by_user: bool) -> bool:
+    return lower.startswith(cues.UNDOING_OPENINGS) or (by_user and _has_cue(lower[:200], cues.UNDOING))
+
+
+def _changes_figures(earlier: frozenset[str], later: frozenset[str]) -> bool:
+    """Whether two paragraphs say much the same, but for a number."""
+    if len(earlier & later) < 2 or len((subject := _uncommon(earlier)) & later) < max(0.6 * len(subject), 2):
+        return False
+    return any(map(str.isdigit, earlier - later)) and any(map(str.isdigit, later - earlier))
+
+
 def _is_clutter(text: str) -> bool:
     """Whether it is pasted output or markup, or a decorated report of work done."""
     signs = sum(map(text.count, "/\\<>{}|@="))
@@ -175,8 +260,16 @@ def _split(items: list[RecallItem]) -> list[Excerpt]:
             message = (item.turn, item.kind)
             prose, in_code = _without_code(item.text, in_code)
             room -= len(prose)
-            found += [Excerpt(item, text) for text in _paragraphs(prose)]
+            found += [Excerpt(item, text) for text in map(_without_progress, _paragraphs(prose)) if text]
     return found
+
+
+def _without_progress(paragraph: str) -> str:
+    """Remove the sentences that say what is still to do. It may be done by now, and open work is in the rules."""
+    if not _has_cue(paragraph.lower(), cues.UNFINISHED):
+        return paragraph
+    sentences = re.split(r"(?<=[.!?]) |(?<=。)", paragraph)
+    return " ".join(each for each in sentences if not _has_cue(each.lower(), cues.UNFINISHED)).strip()
 
 
 def _without_code(text: str, in_code: bool) -> tuple[str, bool]:
@@ -210,8 +303,8 @@ def _uncommon(found: frozenset[str]) -> set[str]:
 
 
 def _rejects(prompt: str) -> bool:
-    return prompt.startswith(REJECTING) and not _has_cue(prompt[:100], APPROVING)
+    return prompt.startswith(cues.REJECTING) and not _has_cue(prompt[:100], cues.APPROVING)
 
 
-def _has_cue(text: str, cues: tuple[str, ...]) -> bool:
-    return any(map(text.__contains__, cues))
+def _has_cue(text: str, phrases: tuple[str, ...]) -> bool:
+    return any(map(text.__contains__, phrases))

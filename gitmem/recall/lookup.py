@@ -4,13 +4,14 @@ import os
 import sqlite3
 import time
 
-from gitmem.index.bm25 import CHECKOUT_WORDS, MEMORY_WORDS, Bm25, Postings
+from gitmem.index.bm25 import CHECKOUT_WORDS, MEMORY_WORDS, STATEMENT_WORDS, Bm25, Postings
 
 _LOCK_SECONDS = 0.1  # SQLite shuts readers out for a moment while another process closes the file
+_TRUSTED = 0.7  # `model.RULES_CONFIDENCE`, whose module is too slow for a hook to import
 _MOST_SUCCESSORS = 10  # in a chain of memories that replaced each other
 _LENGTH = "iif(position < 0 OR kind IN ('doc', 'commit'), 2500, 1300)"  # characters read of an item
 _COLUMNS = f"""number, id, kind, substr(text, 1, {_LENGTH}), chat, turn, position, said, status, successor,
-    evidence, substr(terms, 1, 2 * {_LENGTH})"""
+    evidence, substr(terms, 1, 2 * {_LENGTH}), confidence"""
 
 
 def open_index(file: str, deadline: float) -> sqlite3.Connection:
@@ -27,21 +28,24 @@ def open_index(file: str, deadline: float) -> sqlite3.Connection:
 class RecallItem:
     """An item of the index that might be recalled. `gitmem.index.items.Item` explains its fields."""
 
-    def __init__(self, row: tuple[int, str, str, str, str, str, int, str, str, str, str, str]) -> None:
+    def __init__(self, row: tuple[int, str, str, str, str, str, int, str, str, str, str, str, float]) -> None:
         self.number, self.id, self.kind, self.text, self.chat, self.turn, self.position = row[:7]
         self.said, self.status, self.successor, self.evidence = row[7:11]
-        # The terms of its text, each with a space on either side, so that " term " finds a whole one.
-        self.terms = " " + row[11].partition("\n")[0] + " "
+        self.is_unsure = self.position < 0 and row[12] < _TRUSTED
+        # The terms of its text, and those that only help to find it. Each has a space on either side, so that
+        # " term " finds a whole one.
+        own, _, others = row[11].partition("\n")
+        self.terms, self.hints = f" {own} ", f" {others} "
 
 
 class Lookup:
-    """Reads either the memories and chats of an index or, with `checkout`, its docs and commits."""
+    """Reads the items of one full-text table of an index."""
 
-    def __init__(self, db: sqlite3.Connection, own_chat: str, checkout: bool = False) -> None:
-        self.bm25 = Bm25(db, CHECKOUT_WORDS if checkout else MEMORY_WORDS)
+    def __init__(self, db: sqlite3.Connection, own_chat: str, words: str = MEMORY_WORDS) -> None:
+        self.bm25 = Bm25(db, words)
         self._db = db
         self._own_chat = own_chat or "\0"  # which no chat is called
-        self._view = "findable" if checkout else "offered"
+        self._view = "findable" if words == CHECKOUT_WORDS else "offered"
         self._most_occurrences = 180 + min(self.bm25.size // 500, 700)  # read of one term
         self._postings: dict[str, Postings] = {}
 
@@ -49,15 +53,18 @@ class Lookup:
         """Return the commit of each memory branch that the index shows."""
         return dict(self._db.execute("SELECT branch, head FROM heads"))
 
+    def has_chats(self) -> bool:
+        return self.bm25.size > Bm25(self._db, STATEMENT_WORDS).size
+
     def postings(self, term: str) -> Postings:
         if term not in self._postings:
             self._postings[term] = self.bm25.postings(term, self._most_occurrences)
         return self._postings[term]
 
-    def places(self, numbers: list[int]) -> list[tuple[int, str, int]]:
-        """Return the number, chat and position of these items, in order, unless hidden or from the own chat."""
+    def places(self, numbers: list[int]) -> list[tuple[str, int]]:
+        """Return the chat and position of these passages, in order, unless hidden or from the own chat."""
         statement = f"SELECT number, chat, position FROM offered WHERE {among(numbers)} AND chat != ?"
-        found = {row[0]: row for row in self._db.execute(statement, (self._own_chat,))}
+        found = {row[0]: row[1:] for row in self._db.execute(statement, (self._own_chat,)) if row[2] >= 0}
         return [found[number] for number in numbers if number in found]
 
     def passages(self, chat: str, first: int, last: int) -> list[RecallItem]:
@@ -65,6 +72,12 @@ class Lookup:
         return self.where(
             "chat = ? AND position BETWEEN ? AND ? ORDER BY position", chat, max(first, 0), last
         )
+
+    def later_prompts(self, chat: str, position: int) -> list[str]:
+        """Return how a chat's next prompts after a position begin."""
+        statement = """SELECT substr(text, 1, 300) FROM offered WHERE chat = ? AND position > ? AND kind = 'prompt'
+            ORDER BY position LIMIT 150"""
+        return [text for (text,) in self._db.execute(statement, (chat, position))]
 
     def memories_from(self, chat: str) -> list[RecallItem]:
         return self.where("chat = ? AND position < 0 LIMIT 40", chat)

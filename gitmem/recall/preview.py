@@ -90,7 +90,7 @@ def _described(indexes: Indexes, branches: list[str], name: str) -> dict[str, st
 def _merit(entry: Entry) -> str:
     """Say what earned a memory its place in the rules."""
     merits = [
-        "pinned" if entry.pinned else f"confidence {entry.confidence:g}",
+        "pinned" if entry.pinned else "trusted",
         entry.evidence,
         f"said {entry.strength} times" if entry.strength > 1 else "",
         "global" if entry.scope == "global" else "",

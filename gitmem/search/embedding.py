@@ -3,9 +3,7 @@
 Only call `model` where `embedding_files.has_model` is true.
 """
 
-import json
-import re
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -14,6 +12,7 @@ from numpy.typing import NDArray
 
 from gitmem.errors import GitmemError
 from gitmem.search.embedding_files import TOKENIZER, WEIGHTS, damaged, find_folder
+from gitmem.search.tokenizer import Tokenizer, vocabulary
 
 Floats = NDArray[np.float32]
 Packed = NDArray[np.int8]
@@ -23,52 +22,12 @@ _SCALE = 400  # hardly any component of a unit vector exceeds 127 / 400
 _ROWS_AT_ONCE = 1024  # so that their float copy stays in the processor's cache
 _LETTERS_PER_TOKEN = 3
 
-_SPACE = "▁"  # how the tokenizer writes a space
-# A token is letters or signs, perhaps after spaces, or one digit. The bounds keep the time to merge a run linear.
-_CHUNK = re.compile(r"▁{0,64}(?:[^\W\d_]{1,64}|(?:[^\w▁\n]|_){1,64})|▁{1,64}|.", re.S)
-
-
-class Tokenizer:
-    """Llama 2's byte-pair encoding.
-
-    The `tokenizers` library gives the same ids, but takes 40 MB of memory and installs a client for a model hub.
-    """
-
-    def __init__(self, file: Path) -> None:
-        # Only the vocabulary is parsed. The list of merges after it is larger, and follows from the ids.
-        data = file.read_bytes()
-        vocabulary = data[data.index(b"{", data.index(b'"vocab":')) : data.rindex(b'"merges":')]
-        self._ids: dict[str, int] = json.loads(vocabulary.rstrip(b", \r\n"))
-        self._encode_chunk = lru_cache(maxsize=5000)(self._merge)
-
-    def encode(self, text: str) -> list[int]:
-        chunks = _CHUNK.findall(_SPACE + text.replace(" ", _SPACE)) if text else []
-        return list(chain.from_iterable(map(self._encode_chunk, chunks)))
-
-    def _merge(self, chunk: str) -> tuple[int, ...]:
-        """Starts from single characters, and keeps joining the two neighbours that make the commonest token."""
-        pieces = list(chunk)
-        while True:
-            pairs = enumerate(map(str.__add__, pieces, pieces[1:]))
-            # A lower id is a commoner token, except that runs of spaces are joined last.
-            ranked = [(pair[-1] == _SPACE, self._ids[pair], at) for at, pair in pairs if pair in self._ids]
-            if not ranked:
-                return tuple(chain.from_iterable(map(self._ids_of, pieces)))
-            at = min(ranked)[-1]
-            pieces[at : at + 2] = [pieces[at] + pieces[at + 1]]
-
-    def _ids_of(self, piece: str) -> list[int]:
-        """A character that has no token is spelt in bytes."""
-        if piece in self._ids:
-            return [self._ids[piece]]
-        return [self._ids[f"<0x{byte:02X}>"] for byte in piece.encode(errors="replace")]
-
 
 class Model:
     """WordLlama. The vector of a text is the sum of the vectors of its tokens."""
 
     def __init__(self, folder: Path) -> None:
-        self.tokens = Tokenizer(folder / TOKENIZER.path).encode
+        self.tokens = Tokenizer(vocabulary((folder / TOKENIZER.path).read_bytes()).get).encode
         self._weights = folder / WEIGHTS.path
 
     def embed(self, texts: list[str]) -> Floats:

@@ -1,4 +1,4 @@
-"""Gets the embedding model's files from its makers' package. Only `gitmem embeddings download` calls this.
+"""Gets the embedding model's files from its makers' package. This runs only when the user asks for it.
 
 The package is never installed or run: two data files are copied out of it, once their hashes match.
 """

@@ -13,7 +13,9 @@ from typing import NamedTuple
 from gitmem.home import Home
 
 FOLDER_VARIABLE = "GITMEM_EMBEDDINGS"
-HINT = "Search goes by words alone. To search by meaning too, run `gitmem embeddings download` (19 MB)."
+HINT = (
+    "Search and recall go by words alone. To match by meaning too, run `gitmem embeddings download` (19 MB)."
+)
 
 
 class ModelFile(NamedTuple):

@@ -24,7 +24,8 @@ def test_a_search_is_interrupted_at_the_deadline(tmp_path):
 def test_the_hook_imports_nothing_slow(request):
     code = (
         "import sys; sys.path.append(sys.argv[1]); import gitmem.index.location;"
-        "import gitmem.answers.prompt, gitmem.recall.choice, gitmem.recall.citations; print(*sys.modules)"
+        "import gitmem.answers.prompt, gitmem.recall.choice, gitmem.recall.citations;"
+        "import gitmem.recall.chats, gitmem.search.memory_vectors; print(*sys.modules)"
     )
     loaded = subprocess.check_output(
         [sys.executable, "-I", "-S", "-c", code, request.config.rootpath], text=True

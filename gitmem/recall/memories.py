@@ -1,0 +1,99 @@
+"""Finds the memories that bear on a prompt.
+
+A memory earns weight for each word of the prompt that it has, and less where it only has a related word (see
+`index.topics`). If the embedding model is installed, closeness in meaning scales that weight up or down. The *fit*
+is the weight over what is needed, so 1 is just enough. The constants were set with benchmarks/prompt_memories.py.
+"""
+
+from sqlite3 import Connection
+
+from gitmem.index.bm25 import STATEMENT_WORDS
+from gitmem.index.topics import characters_of, topics_of
+from gitmem.recall.lookup import Lookup, RecallItem, among
+from gitmem.recall.relevance import PHRASE_WEIGHT, PromptTerm, Subject, heaviest_first, rarity
+from gitmem.terms import is_unspaced
+
+_MOST_CANDIDATES = 20
+_MOST_TERMS, _MOST_WITH_TOPICS = 24, 16
+_MOST_EMBEDDED = 300  # characters; the vector of a longer prompt is an average that means little
+
+# How much a word says about a subject, where a name or a rare word says 1.
+_COMMON, _OF_SOFTWARE, _CHARACTER_PAIR = 0.5, 0.85, 0.5
+# What is earned in place of 1 by a word on the same topic, and by one Chinese character of a pair.
+_RELATED, _CHARACTER = 0.65, 0.25
+_USUAL_BYTES = 180  # a longer memory has more words by chance
+_USUAL_COSINE, _MEANING = 0.2, 4  # a cosine of 0.45 doubles the weight
+_UNSURE = 0.5  # of the weight; such a remark is held to about the standard of a passage
+
+Topics = dict[str, tuple[PromptTerm, float]]  # for each, the prompt's word that is on it, and what it earns
+
+
+class Match:
+    """A memory, with what it has in common with a prompt."""
+
+    def __init__(self, memory: RecallItem, subject: Subject, topics: Topics) -> None:
+        self.memory = memory
+        shared = [term for term in subject.terms if term.pattern in memory.terms]
+        earned = {term: _says(term) * term.rarity for term in shared}
+        for topic, (term, weight) in topics.items():
+            if topic in memory.hints and weight > earned.get(term, 0):
+                earned[term] = weight
+        self.words = heaviest_first(shared)
+        self.related = [term.token for term in earned if term not in shared]
+        weight = sum(earned.values()) + PHRASE_WEIGHT * sum(
+            phrase in memory.terms for phrase in subject.phrases
+        )
+        self.fit = weight / (0.7 + 0.3 * len(memory.text.encode()) / _USUAL_BYTES)
+        self.fit *= _UNSURE if memory.is_unsure else 1
+
+
+def best_memories(db: Connection, prompt: str) -> list[Match]:
+    """Return the candidates for a prompt, best fit first, whatever their status."""
+    lookup = Lookup(db, "", STATEMENT_WORDS)
+    if not lookup.bm25.size:
+        return []
+    subject = Subject(lookup, prompt, _MOST_TERMS)
+    topics = _topics(lookup, subject)
+    weights = {term.postings: _says(term) * term.rarity for term in subject.terms}
+    weights |= {lookup.postings(topic.strip()): weight for topic, (_, weight) in topics.items()}
+    numbers = lookup.bm25.best(weights, _MOST_CANDIDATES)
+    matches = [Match(memory, subject, topics) for memory in lookup.where(among(numbers))]
+    needed = _needed(subject, lookup.bm25.size)
+    cosines = _cosines(db, subject, numbers) if matches else {}
+    for match in matches:
+        closeness = cosines.get(match.memory.number, _USUAL_COSINE) - _USUAL_COSINE
+        match.fit *= max(1 + _MEANING * closeness, 0) / needed
+    return sorted(matches, key=lambda match: (match.fit, match.memory.said), reverse=True)
+
+
+def _says(term: PromptTerm) -> float:
+    worth = _COMMON if term.is_common else _OF_SOFTWARE if topics_of(term.postings.term) else 1
+    return worth * (_CHARACTER_PAIR if is_unspaced(term.token) else 1)
+
+
+def _needed(subject: Subject, memories: int) -> float:
+    """Return the weight that gives a fit of 1. More words and more memories meet more often by chance."""
+    words = max(sum(map(_says, subject.terms)), 3)
+    return float((0.25 + 0.16 * words) * (max(memories, 30) / 200) ** 0.06)
+
+
+def _topics(lookup: Lookup, subject: Subject) -> Topics:
+    """Return the prompt's topics. Each counts once, however many of its words the prompt has."""
+    topics: Topics = {}
+    for term in sorted(subject.terms, key=lambda term: term.is_common)[:_MOST_WITH_TOPICS]:
+        shares = dict.fromkeys(topics_of(term.postings.term), _RELATED)
+        shares |= dict.fromkeys(characters_of(term.token), _CHARACTER)
+        for topic, share in shares.items():
+            weight = share * rarity(lookup.postings(topic).frequency, lookup.bm25.size)
+            topics.setdefault(f" {topic} ", (term, weight * (_COMMON if term.is_common else 1)))
+    return topics
+
+
+def _cosines(db: Connection, subject: Subject, numbers: list[int]) -> dict[int, float]:
+    model = db.execute("SELECT weights FROM model WHERE weights > ''").fetchone()
+    # "That didn't work" is close in meaning to many a memory, and is about none of them.
+    if not model or all(term.is_common for term in subject.terms):
+        return {}
+    from gitmem.search.memory_vectors import cosines
+
+    return cosines(db, model[0], subject.text[:_MOST_EMBEDDED], numbers)
