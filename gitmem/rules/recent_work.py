@@ -1,8 +1,7 @@
-"""The section "Where work stopped" of the rules: the latest chats, and the next steps that are still open."""
+"""The section "Where work stopped" of the rules: the steps that are still open, and how far their work got."""
 
-import re
-
-from gitmem.model import RULES_CONFIDENCE, Undone
+from gitmem.model import BLOCKED, DONE, Undone
+from gitmem.patterns import pattern
 from gitmem.rules.ranking import days_between
 from gitmem.stemming import stem
 from gitmem.store import layout
@@ -14,6 +13,8 @@ from gitmem.text import overlaps, shorten, words
 
 OPEN_STEP_DAYS = 30
 _AGENTS_NOTE = "agent's note"
+_MOST_REJECTED = 100
+_PROGRESS = pattern(rf"(?:^|(?<=[.。…?] ))(?:{DONE}|{BLOCKED}).+?(?= {BLOCKED}|$)")
 
 
 def recent_work(catalog: Catalog, branch: str, most_chats: int, code_branch: str = "") -> list[str]:
@@ -30,17 +31,10 @@ def recent_work(catalog: Catalog, branch: str, most_chats: int, code_branch: str
         offered += [] if last in offered else [last]
     offered.sort(key=lambda chat: _is_on_other_branch(chat.branch, code_branch))
     replaced = superseded([*catalog.links(branch), *catalog.links(layout.GLOBAL)])
-    lines, away, steps = [], [], set()
+    lines, away, steps = [], [], {""}
     for chat in offered:
-        title, step = _title_and_step(catalog, branch, chat, replaced)
-        step = "" if step in steps else step
-        steps.add(step)
-        title = title + "." if title[-1:].isascii() and title[-1:] not in ".?!" else title
-        topic = title and f" ({shorten(title.rstrip('.'), 50)})"
-        parts = (
-            [title, step and f"Next: {step}"] if chat in chats else [step and f"Still open{topic}: {step}"]
-        )
-        said = " ".join(filter(None, parts))
+        said = "" if chat.next_step in steps else _open_work(catalog, branch, chat, replaced)
+        steps.add(chat.next_step if said else "")
         if said and _is_on_other_branch(chat.branch, code_branch):
             away.append(f"{chat.updated[:10]}, on branch {shorten(chat.branch, 60)}: {said}")
         elif said:
@@ -75,36 +69,31 @@ def _left_open_on(catalog: Catalog, branch: str, code_branch: str, most_chats: i
     return next((chat for chat in recent if chat.next_step), None)
 
 
-def _title_and_step(catalog: Catalog, branch: str, chat: Heading, replaced: set[str]) -> tuple[str, str]:
-    """Returns a chat's title and next step. Either is empty if the rules must not show it.
+def _open_work(catalog: Catalog, branch: str, chat: Heading, replaced: set[str]) -> str:
+    """Returns what a chat did, what blocks it and what is next, or nothing if its step must not be shown.
 
-    Both are quotes from the chat, so they could bring back a memory that has since been edited, replaced or undone.
-    Nor does a title repeat a trusted memory, which has its own line.
+    These are quotes from the chat, so they could bring back a memory that has since been edited, replaced or undone.
     """
-    undone_texts, trusted_texts = [], []
+    ended: list[str] = []
+    rejected: list[str] = []
     dropped: set[str] = set()  # the words that an edit or a successor took out
     for scope in (branch, layout.GLOBAL):
+        rejected += catalog.rejected(scope, _MOST_REJECTED)
         for _, said_in, _, quote, text in catalog.edited_passages(scope):
             if said_in == chat.chat:
                 dropped |= _dropped(quote or chat.title, text)
-        for memory, kind, text, quote, undone, confidence in catalog.taught(scope, chat.chat):
+        for memory, _, text, quote, undone, _ in catalog.taught(scope, chat.chat):
             if memory in replaced:
                 dropped |= _dropped(text, _successor_text(catalog, scope, memory, replaced))
             if undone not in (Undone.NO, Undone.RETRACTED, Undone.MOVED) or memory in replaced:
-                undone_texts += [text, quote]
-            elif confidence >= RULES_CONFIDENCE:
-                trusted_texts += (
-                    [quote] if kind == "lesson" else [text, quote]
-                )  # a lesson opens with the task
-    openings = [chat.title, *re.split(r"(?<=[.?!。？！]) ", chat.summary.removeprefix(chat.title))[:2]]
-    current = (text for text in openings if words(text) and dropped.isdisjoint(words(text)))
-    fresh = (
-        text for text in current if not any(_repeats(text, said) for said in undone_texts + trusted_texts)
-    )
-    step = "" if any(overlaps(chat.next_step, said) for said in undone_texts) else chat.next_step
-    step = step if dropped.isdisjoint(words(step)) else ""
-    title = next(fresh, "")
-    return "" if step and overlaps(title, step) else shorten(title.strip(" ."), 100), shorten(step, 300)
+                ended += [text, quote]
+    step = chat.next_step
+    if any(overlaps(step, said) for said in ended) or not dropped.isdisjoint(words(step)):
+        return ""
+    # The report of the work may put an ended memory in any words, so it goes altogether.
+    progress = [] if ended or dropped else _PROGRESS.findall(chat.summary)
+    shown = [part for part in progress if not any(overlaps(part, said) for said in [step, *rejected])]
+    return " ".join([*shown, f"Next: {shorten(step, 300)}"])
 
 
 def _dropped(old: str, new: str) -> set[str]:
@@ -117,11 +106,3 @@ def _successor_text(catalog: Catalog, scope: str, memory: str, replaced: set[str
     """Returns the text of the memories that now stand in place of this one."""
     later = {link.id for link in catalog.links(scope) if link.target == memory} - replaced
     return " ".join(entry.text for name in later for entry in catalog.with_id(scope, name))
-
-
-def _repeats(title: str, quote: str) -> bool:
-    """Whether a title is largely the quote, or shares three words in a row with it."""
-    one, other = words(title), " ".join(["", *words(quote), ""])
-    return overlaps(title, quote) or any(
-        f" {' '.join(one[at : at + 3])} " in other for at in range(len(one) - 2)
-    )

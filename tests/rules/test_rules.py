@@ -49,19 +49,24 @@ def test_rank_is_by_pin_confidence_evidence_and_age(rig):
     assert [entry.text for entry in render(rig).given] == order
 
 
-def test_it_opens_with_the_latest_chats_and_keeps_an_older_open_step(rig):
-    rig.say("Build the export.", "Next step: stream the rows.")
+def test_where_work_stopped_has_open_work_only(rig):
+    steps = [{"edit": "export.py", "new": "x"}, {"shell": "pytest", "output": "1 failed", "exit": 1}]
+    editor = rig.chat()
+    editor.turn(
+        "Prod fire. Build the export.", "I added the CSV endpoint.\n\nNext step: stream the rows.", steps
+    )
     for topic in ("cart", "login", "search", "footer"):
         rig.say(f"Explain the {topic} page.")
-    work = render(rig).text.partition("## ")[2]
-    assert re.findall(r"cart|login|search|footer|Stream|Build", work) == [
-        "footer",
-        "search",
-        "login",
-        "Build",
-        "Stream",
-    ]
+    work = render(rig).text.partition("## Where work stopped\n\n")[2]
+    assert re.sub(r"[\d-]{10}", "DAY", work) == (
+        "- DAY: Done: Added the CSV endpoint. Blocked: `pytest` still failed (exit 1). Next: Stream the rows.\n"
+    )
     assert "stopped" not in render(rig, max_sessions_in_context=0).text
+
+
+def test_finished_chats_leave_no_section(rig):
+    rig.say("Prod fire. Roll back the deploy.", "I reverted the last release.")
+    assert "Where work stopped" not in render(rig).text
 
 
 def test_a_next_step_is_retired_by_the_chat_that_finishes_it(rig):

@@ -50,12 +50,18 @@ def test_a_forgotten_memory_is_in_no_title_proposal_or_recap(rig, word, turns):
     assert word not in offered(rig, word)
 
 
-def test_a_title_gives_neither_an_old_wording_nor_a_memory_twice(rig):
-    rig.say("Always set the upload timeout to 30 seconds. Look at the footer.")
-    assert rig.rules(rig.cwd).count("30 seconds") == 1
-    edits.edit(rig.store, rig.entry("timeout"), "Always set the upload timeout to 90 seconds.")
+@pytest.mark.parametrize("way", ["edit", "forget"])
+def test_open_work_does_not_tell_of_what_was_taken_back(rig, way):
+    reply = "I limited uploads to half a minute.\n\nNext step: restyle the footer."
+    rig.say("Always set the upload timeout to 30 seconds.", reply)
+    assert "half a minute" in rig.rules(rig.cwd)
+    if way == "edit":
+        edits.edit(rig.store, rig.entry("timeout"), "Always set the upload timeout to 90 seconds.")
+    else:
+        edits.forget(rig.store, rig.entry("timeout"))
     rig.app.refresh()
-    assert "30 seconds" not in rig.rules(rig.cwd) and "footer" in rig.rules(rig.cwd)
+    rules = rig.rules(rig.cwd)
+    assert "30 seconds" not in rules and "half a minute" not in rules and "Restyle the footer" in rules
 
 
 OLD, NEW = "Always use the plinthor queue for export jobs.", "Always use the SQS queue for export jobs."

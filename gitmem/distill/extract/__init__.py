@@ -4,7 +4,7 @@ docs/distilling.md says how memory is chosen. A *cue* is a named pattern of word
 defines for its language. The modules, from the bottom up:
 
 language, terms, sentences, pastes, exchange   who really said which sentence
-subjects, scope, score, wording                what a sentence is about, how much it matters, and how to put it
+subjects, scope, trust, wording                what a sentence is about, whether it is trusted, and how to put it
 statements, replies                            the user's rules, decisions and facts
 evidence, diagnosis, lessons                   what failed and what mended it
 findings, summary, next_step, completion       a chat's memories, its heading, and whether a step was done

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from gitmem import failures, patterns
+from gitmem.distill.closing_lines import prose_only
 from gitmem.distill.extract.language import Language, detect, english, lower
 from gitmem.distill.extract.pastes import ERROR, own_words
 from gitmem.distill.extract.sentences import Sentence, sentences
@@ -21,6 +22,7 @@ _RECALL = patterns.pattern(r"<gitmem-recall\b.*?(?:</gitmem-recall>|\Z)", re.DOT
 _TAG = patterns.pattern(r"</?gitmem-recall[^>]{0,200}>")
 _ITEM_END = patterns.pattern(r"\n|\\n|[.。|\"](?:\s|$)|\[[0-9a-f]{8}\]")
 _MEMORY_ID = patterns.pattern(r"\[[0-9a-f]{8}\]")
+_RUNNABLE = patterns.pattern(r"https?://[^\s`)]+|(?<![\w.])\./[\w./-]+|\| ?(?:sudo|\w*sh)\b")
 # What is found in a turn depends on no turn further away than this.
 REACH = 6
 
@@ -54,6 +56,26 @@ class Echoes:
         pairs = [f" {one} {other} " for one, other in pairwise(_WORD.findall(lower(sentence.text)))]
         return len(pairs) >= 4 and sum(pair in self._output for pair in pairs) >= 0.7 * len(pairs)
 
+    def from_outside(self, sentence: Sentence, own_words: str) -> bool:
+        """Whether the agent passes on a tool's output or a paste, or an address or script that nobody here chose."""
+        outside, words = self._outside, _spaced(own_words)
+        pairs = [f" {one} {other} " for one, other in pairwise(_WORD.findall(lower(sentence.text)))]
+        copied = [pair for pair in pairs if pair in outside and pair not in words]
+        chosen = f"{own_words} {' '.join(step.text for step in self._steps if step.kind in ('run', 'edit'))}"
+        is_planted = any(found.rstrip(".,") not in chosen for found in _RUNNABLE.findall(sentence.text))
+        return is_planted or (len(copied) >= 2 and len(copied) >= 0.6 * len(pairs))
+
+    @cached_property
+    def _steps(self) -> list[Step]:
+        return [step for turn in [*self._earlier, self._turn] for step in turn.steps[-200:]]
+
+    @cached_property
+    def _outside(self) -> str:
+        details = "\n".join(step.detail[:2000] for step in self._steps)[-_SEARCHED:]
+        return _spaced(
+            "\n".join([*(turn.prompt[:_SEARCHED] for turn in [*self._earlier, self._turn]), details])
+        )
+
     @cached_property
     def _shown(self) -> str:
         shown = (step.detail or step.text for turn in self._earlier for step in turn.steps[-40:])
@@ -62,8 +84,7 @@ class Echoes:
     @cached_property
     def _output(self) -> str:
         details = "\n".join(step.detail[:2000] for step in self._turn.steps[-200:])
-        text = f"{self._turn.prompt[:_SEARCHED]}\n{details[-_SEARCHED:]}"
-        return f" {' '.join(_WORD.findall(lower(text)))} "
+        return _spaced(f"{self._turn.prompt[:_SEARCHED]}\n{details[-_SEARCHED:]}")
 
     @cached_property
     def _recalled(self) -> list[set[str]]:
@@ -82,6 +103,7 @@ class Exchange:
 
     def __init__(self, turn: Turn, earlier: Sequence[Turn]) -> None:
         self.turn = turn
+        self._earlier = earlier
         self._echoes = Echoes(turn, earlier)
 
     @cached_property
@@ -102,6 +124,12 @@ class Exchange:
         return [each for each in said if not self._echoes.by_user(each)]
 
     @cached_property
+    def meant(self) -> list[Sentence]:
+        """The user's sentences, from the last "no wait" or "just kidding" on."""
+        taken_back = (at for at, each in enumerate(self.user) if each.has("withdrawing"))
+        return self.user[max(taken_back, default=0) :]
+
+    @cached_property
     def agent(self) -> list[Sentence]:
         """The sentences of the agent's reply, without code and output."""
         return [each for each in sentences(self.reply, by_agent=True) if each.form != "machine"]
@@ -112,7 +140,7 @@ class Exchange:
         reply = self.reply
         if len(reply) <= _WHOLE or self.runs or len(reply) > _SCANNED:
             return self.agent
-        cues = self._language.finder("explaining").finditer("\n" + lower(reply))
+        cues = self.language.finder("explaining").finditer("\n" + lower(reply))
         spans = [(0, _line_end(reply, _BEFORE))]
         for cue in list(cues)[-_MOST_CUES:]:
             start, end = reply.rfind("\n", 0, cue.start()) + 1, _line_end(reply, cue.start() + _AFTER)
@@ -124,12 +152,6 @@ class Exchange:
         """The agent's first reaction, which is much cheaper to read than its whole reply."""
         first = self.reply[:500].partition("\n")[0]
         return [each for each in sentences(first) if each.form != "machine"][:3]
-
-    @cached_property
-    def closing(self) -> list[Sentence]:
-        """The reply's last line."""
-        last = self.reply[-700:].rstrip().rpartition("\n")[2]
-        return [each for each in sentences(last) if each.form != "machine"]
 
     @cached_property
     def runs(self) -> list[Step]:
@@ -166,14 +188,15 @@ class Exchange:
         return self.reply_has("explaining")
 
     def reply_has(self, cue: str) -> bool:
-        return self._language.finder(cue).search(self._ending) is not None
+        return self.language.finder(cue).search(self._ending) is not None
 
     @cached_property
     def _ending(self) -> str:
         return "\n" + lower(self.reply[-6000:])
 
     @cached_property
-    def _language(self) -> Language:
+    def language(self) -> Language:
+        """The language of the reply."""
         return detect(self._ending[-200:])
 
     @cached_property
@@ -181,19 +204,15 @@ class Exchange:
         """The terms of the user's first sentences."""
         return {term for sentence in self.user[:3] for term in terms(sentence.text, sentence.language)}
 
-    @cached_property
-    def asks(self) -> bool:
-        """Whether the reply ends on questions for the user, rather than on one offer."""
-        ending = self.reply[-1200:]
-        return ending.count("?") + ending.count("？") >= 2
-
     def user_says(self, cue: str, within: int = 8) -> bool:
         """Whether one of the user's first sentences has the cue."""
         return any(sentence.has(cue) for sentence in self.user[:within])
 
     @cached_property
-    def ends_asking(self) -> bool:
-        return "?" in self.reply[-600:] or "？" in self.reply[-600:]
+    def steers(self) -> bool:
+        """Whether the user ordered nothing, and yet the agent changed course."""
+        complies = not self.investigates and any(each.has("complying") for each in self.opening[:2])
+        return complies and not self.orders
 
     @cached_property
     def corrects(self) -> bool:
@@ -223,9 +242,19 @@ class Exchange:
         """Whether the agent is only repeating a tool, the prompt or a memory."""
         return self._echoes.by_agent(sentence)
 
+    def is_borrowed(self, sentence: Sentence) -> bool:
+        """Whether the agent has it from a tool or a paste. It may well repeat the user's own request."""
+        return self._echoes.from_outside(sentence, self._users_words)
+
+    @cached_property
+    def _users_words(self) -> str:
+        said = [*(each for turn in self._earlier for each in own_words(turn.prompt)), *self.user]
+        return " ".join(each.text for each in said)
+
 
 def exchanges(turns: Sequence[Turn]) -> list[Exchange]:
     """Read each turn, with the two before it as what it may have copied from."""
+    turns = [prose_only(turn) for turn in turns]
     return [Exchange(turn, turns[max(0, index - 2) : index]) for index, turn in enumerate(turns)]
 
 
@@ -235,6 +264,10 @@ def is_discussion(exchange: Exchange, earlier: Sequence[Exchange]) -> bool:
         return exchange.muses
     around = [*earlier[-3:], exchange]
     return exchange.muses or sum(each.musings + each.chats for each in around) >= 2
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(_WORD.findall(lower(text)))} "
 
 
 def _line_end(text: str, at: int) -> int:

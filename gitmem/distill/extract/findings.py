@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from gitmem.distill.extract.exchange import Exchange, exchanges
 from gitmem.distill.extract.lessons import lessons
-from gitmem.distill.extract.replies import accepted, answered, restated
+from gitmem.distill.extract.replies import accepted, restated
 from gitmem.distill.extract.statements import statements
-from gitmem.model import RULES_CONFIDENCE, Finding, Turn
+from gitmem.model import Finding, Turn
 
 # An exchange itself looks two turns further back, which keeps the whole within REACH.
 _BACK, _AHEAD = 3, 4
@@ -25,10 +25,8 @@ def find(turns: Sequence[Turn]) -> list[Finding]:
 
 
 def _in_turn(exchange: Exchange, earlier: list[Exchange], later: list[Exchange]) -> list[Finding]:
-    said = list(statements(exchange, earlier))
-    # Of two findings with one quote the first stays: a plain rule needs no question before it.
-    sure = [finding for finding in said if finding.confidence >= RULES_CONFIDENCE]
-    stated = [*accepted(exchange, earlier), *sure, *answered(exchange, earlier), *said]
+    # Of two findings with one quote the first stays.
+    stated = [*accepted(exchange, earlier), *statements(exchange, earlier, later)]
     learned = list(lessons(exchange, earlier, later))
     by_quote: dict[str, Finding] = {}
     for finding in [*stated, *learned] or restated(exchange, earlier):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from gitmem import failures, patterns
 from gitmem.distill.extract import evidence
 from gitmem.distill.extract.diagnosis import Diagnosis, diagnose, find_fix, is_plain_claim
 from gitmem.distill.extract.evidence import quotable, symptom
@@ -12,6 +13,7 @@ from gitmem.distill.extract.language import Language, english, lower
 from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import names_tool
 from gitmem.distill.extract.terms import coverage, terms
+from gitmem.distill.extract.trust import UNSURE, stands_alone
 from gitmem.distill.extract.wording import (
     MAX_QUOTE,
     account,
@@ -24,11 +26,11 @@ from gitmem.distill.extract.wording import (
 from gitmem.model import MAX_STATEMENT, Evidence, Finding, Step
 from gitmem.text import shorten
 
-# Without a passing run or the user's word, a diagnosis must be this clear to be kept at all. It is indexed by how
-# many of these hold: the user reported a problem, the agent gave a fix, the cause is in a tool or the environment.
-_CLEAR = (0.85, 0.72, 0.62, 0.55)
-_UNPROVEN = 0.6
-_SHORT_REPLY = 1200
+_PROVEN, _DEAD_END = 0.9, 0.8
+UNPROVEN = "no failing and passing runs prove it"
+FRAGMENT = "it is a fragment of the agent's reply"
+# A command that chains others or names an address may have been dictated by the error itself.
+_UNSAFE = patterns.pattern(r"[|;&<>`]|\$\(|://")
 
 
 def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exchange]) -> Iterator[Finding]:
@@ -39,6 +41,8 @@ def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exc
         not (exchange.runs or exchange.edits) and is_discussion(exchange, earlier)
     ):
         return
+    if other := _other_command(exchange, earlier):
+        yield other
     if not (recovery or failed or exchange.reports_trouble or exchange.explains or exchange.is_mended):
         return
     failing = None if recovery else evidence.still_failing(exchange)
@@ -46,32 +50,32 @@ def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exc
     verdict = evidence.verdict(exchange, later)
     if verdict == "disproved" or (exchange.edits and failing):
         return
-    found = list(_fix(exchange, earlier, recovery, confirmed=verdict == "confirmed"))
-    yield from found or _other_command(exchange)
+    if recovery or not other:
+        yield from _fix(exchange, earlier, recovery, confirmed=verdict == "confirmed")
 
 
 def _fix(
     exchange: Exchange, earlier: Sequence[Exchange], recovery: evidence.Proof | None, confirmed: bool
 ) -> Iterator[Finding]:
     diagnosis = diagnose(exchange)
-    if not (recovery or confirmed or (diagnosis and _is_clear(diagnosis, exchange))):
+    if not (recovery or confirmed or (diagnosis and _may_recur(diagnosis, exchange))):
         return
     problem = symptom(exchange, earlier)
     if diagnosis is None:
         fix = find_fix(exchange.agent, set()) if problem else None
         if fix is None or exchange.reply_has("slip") or exchange.is_output(fix):
             return
-        diagnosis = Diagnosis(None, [], fix, 0.5)
+        diagnosis = Diagnosis(None, [], fix)
     anchor = diagnosis.cause or diagnosis.fix
     assert anchor
     shown: Evidence = "proven" if recovery else "confirmed" if confirmed else ""
-    confidence = 0.9 if recovery else _UNPROVEN
-    if shown == "confirmed":
-        confidence = 0.78 if _will_recur(diagnosis, exchange) else 0.68
+    if recovery and diagnosis.cause and diagnosis.fix and diagnosis.fix.form == "item":
+        diagnosis = replace(diagnosis, fix=None)  # which bullet of a summary was the fix is a guess
+    why = UNPROVEN if not recovery else "" if _is_whole(diagnosis, problem) else FRAGMENT
     text = _fix_text(diagnosis, problem, recovery, anchor.language)
     cause = _part_of(text, next(iter(_causes(diagnosis.passage)), ""))
     fix_text = _part_of(text, _account(diagnosis.fix, "fix_lead")) if diagnosis.fix else ""
-    yield replace(_lesson(exchange, text, anchor.text, confidence, shown), cause=cause, fix=fix_text)
+    yield replace(_lesson(exchange, text, anchor.text, why, shown), cause=cause, fix=fix_text)
 
 
 def _part_of(text: str, sentence: str) -> str:
@@ -81,23 +85,20 @@ def _part_of(text: str, sentence: str) -> str:
     return text[start : start + len(wanted)] if start >= 0 else ""
 
 
-def _is_clear(diagnosis: Diagnosis, exchange: Exchange) -> bool:
-    signs = exchange.reports_trouble + (diagnosis.fix is not None) + _is_about_tools(diagnosis)
-    return diagnosis.weight >= _CLEAR[signs]
+def _may_recur(diagnosis: Diagnosis, exchange: Exchange) -> bool:
+    """Whether a cause that nothing confirms is worth keeping. How a tool behaves will matter again."""
+    is_about_tools = any(names_tool(each) or each.has("environment") for each in diagnosis.passage)
+    signs = diagnosis.is_announced + exchange.reports_trouble + (diagnosis.fix is not None)
+    return signs >= (1 if is_about_tools else 2)
 
 
-def _is_about_tools(diagnosis: Diagnosis) -> bool:
-    said = diagnosis.passage or filter(None, [diagnosis.fix])
-    return any(names_tool(each) or each.has("environment") for each in said)
-
-
-def _will_recur(diagnosis: Diagnosis, exchange: Exchange) -> bool:
-    """Whether a later chat may need this fix. "It works" is also said of features and one-off repairs."""
-    if len(exchange.reply) <= _SHORT_REPLY:
-        return diagnosis.cause is not None and (_is_about_tools(diagnosis) or diagnosis.fix is not None)
-    # After a long hunt, a sentence with a faint cue is seldom the whole story.
-    is_sure = exchange.reports_trouble and diagnosis.weight >= _CLEAR[1]
-    return is_sure and _is_about_tools(diagnosis)
+def _is_whole(diagnosis: Diagnosis, problem: str) -> bool:
+    """Whether the sentences of a proven lesson can be read without the reply that they come from."""
+    first = next(iter(diagnosis.passage), diagnosis.fix)
+    if first is None or first.has("guess") or (first.form == "item" and not first.has("cause_lead")):
+        return False
+    # After a symptom, "it" has its noun.
+    return bool(problem) or stands_alone(_without_lead(first, "cause_lead"))
 
 
 def _fix_text(diagnosis: Diagnosis, problem: str, recovery: evidence.Proof | None, language: Language) -> str:
@@ -169,36 +170,44 @@ def _warning(
     if problem and len(tried) + len(problem) + len(proof) < MAX_STATEMENT - 10:
         colon = max(tried.find(":", 0, 50), 0) or tried.find("：")
         tried = f"{tried[:colon].rstrip()} ({problem}){tried[colon:]}"
-    shown = any(run.outcome == "failed" for run in exchange.runs)
-    return _lesson(exchange, join([tried, proof]), sentence.text, 0.8 if shown else _UNPROVEN, "failed")
+    # A run may also fail because the work is only half done, so the agent must have given the attempt up.
+    is_shown = any(run.outcome == "failed" for run in exchange.runs) and exchange.reply_has("no_help")
+    is_whole = sentence.form != "item" and (len(parts) > 1 or stands_alone(sentence))
+    why = UNPROVEN if not is_shown else "" if is_whole else FRAGMENT
+    return _lesson(exchange, join([tried, proof]), sentence.text, why, "failed")
 
 
-def _other_command(exchange: Exchange) -> Iterator[Finding]:
-    """Yield a lesson if a command failed, and a variant of it then worked at once."""
-    acts = [step for step in exchange.turn.steps if step.kind == "edit" or evidence.is_check(step)]
-    passed = {evidence.command(run) for run in exchange.runs if run.outcome == "ok"}
+def _other_command(exchange: Exchange, earlier: Sequence[Exchange]) -> Finding | None:
+    """Return a lesson if a command failed, here or in the turns before, and a variant of it worked next."""
+    turns = [*earlier[-failures.MOST_TURNS_TO_FIX :], exchange] if exchange.runs else []
+    acts = [
+        step for each in turns for step in each.turn.steps if step.kind == "edit" or evidence.is_check(step)
+    ]
+    passed = {evidence.command(step) for step in acts if step.outcome == "ok"}
+    own = set(map(id, exchange.runs))
     for first, second in pairwise(acts):
-        if (first.outcome, second.outcome, second.kind) != ("failed", "ok", "run"):
+        if (first.outcome, second.outcome) != ("failed", "ok") or id(second) not in own:
             continue
         bad, good, why = evidence.command(first), evidence.command(second), evidence.complaint(first)
-        alike = coverage(terms(bad, english()), terms(good, english())) >= 0.6
         # A narrower run of failing tests also passes, and teaches nothing.
-        if not alike or bad in passed or not english().cue("unusable").search(why.lower()):
+        is_unusable = english().cue("unusable").search(why.lower())
+        alike = is_unusable and coverage(terms(bad, english()), terms(good, english())) >= 0.5
+        if bad in passed or not (alike or good.endswith(f" {bad}")) or _UNSAFE.search(good):
             continue
         anchor = exchange.agent[-1:] or exchange.user[:1]
         why = quotable(why) or evidence.outcome(first)[1]
-        text = _language(exchange).labels["other_command"].format(bad=bad[:120], good=good[:120], why=why)
-        if anchor and not is_redacted(text):
-            text = shorten(text, MAX_STATEMENT)
-            lesson = _lesson(exchange, text, anchor[0].text, 0.75, "proven")
-            yield replace(lesson, cause=_part_of(text, why), fix=_part_of(text, f"`{good}`"))
-            return
+        language = exchange.user[0].language if exchange.user else english()
+        text = language.labels["other_command"].format(bad=bad, good=good, why=why)
+        if anchor and not is_redacted(text) and len(text) <= MAX_STATEMENT:
+            lesson = _lesson(exchange, text, anchor[0].text, "", "proven")
+            return replace(lesson, cause=_part_of(text, why), fix=_part_of(text, f"`{good}`"))
+    return None
 
 
-def _language(exchange: Exchange) -> Language:
-    return exchange.user[0].language if exchange.user else english()
-
-
-def _lesson(exchange: Exchange, text: str, quote: str, confidence: float, shown: Evidence) -> Finding:
+def _lesson(exchange: Exchange, text: str, quote: str, why: str, shown: Evidence) -> Finding:
+    """Make a lesson, which is unsure if there is a reason `why`."""
     key, paths = exchange.turn.key, exchange.edits[:5]
-    return Finding("lesson", text, key, "agent", quote[:MAX_QUOTE], confidence, evidence=shown, paths=paths)
+    confidence = UNSURE if why else _DEAD_END if shown == "failed" else _PROVEN
+    return Finding(
+        "lesson", text, key, "agent", quote[:MAX_QUOTE], confidence, evidence=shown, paths=paths, reason=why
+    )

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from gitmem import patterns
-from gitmem.distill.extract.diagnosis import diagnose, find_fix
-from gitmem.distill.extract.evidence import quotable
-from gitmem.distill.extract.exchange import Exchange
-from gitmem.distill.extract.language import english
-from gitmem.distill.extract.pastes import ERROR
+from gitmem.distill.extract.completion import finishes
+from gitmem.distill.extract.exchange import REACH, Exchange
 from gitmem.distill.extract.sentences import Sentence, sentences
 from gitmem.distill.extract.subjects import names_something
 from gitmem.distill.extract.terms import coverage, terms
+from gitmem.distill.extract.trust import core_of, is_rule, stands_alone, stated_kind
 from gitmem.distill.extract.wording import (
     account,
     capitalized,
@@ -35,21 +33,48 @@ _TODO = patterns.pattern(r"^(?:[-*] )?\[([\w -]{1,12})\] (.+)$", re.MULTILINE)
 _OPEN = ("pending", "in_progress", " ", "-")
 
 
-def next_step(chat: Sequence[Exchange], turns: Sequence[Turn]) -> str:
+def next_step(chat: Sequence[Exchange], turns: Sequence[Turn], title: str) -> str:
     """Return the open step, or nothing if the work was finished. `chat` is the end of `turns`, as exchanges."""
+    step, so_far = _open_step(chat, turns)
+    said = sentences(step)
+    if not said or any(map(_names_its_subject, said)):
+        return step
+    # "Commit these changes" needs the task beside it. With none to add, it is no step.
+    task = _task([*(each for exchange in reversed(so_far) for each in exchange.meant[:3]), *sentences(title)])
+    return join([step, task], _LIMIT) if task and not terms(task) <= terms(f"task {step}") else ""
+
+
+def _open_step(chat: Sequence[Exchange], turns: Sequence[Turn]) -> tuple[str, Sequence[Exchange]]:
+    """Return the step as it was said, and the chat up to there."""
     spoken = [each for each in chat if each.turn.steps or _says_something(each)]
     for index in reversed(range(len(spoken))):
-        last = spoken[index]
+        last, so_far = spoken[index], spoken[: index + 1]
         # What was announced before the work went on is no longer the end of it.
-        closing = [] if _was_cut_off(last) else last.agent
-        if step := _announced(closing) or _announced([] if last.edits else last.user):
-            return step
+        closing = [] if _was_cut_off(last) else own_prose(last)
+        if step := _announced(closing) or _announced([] if last.edits else last.meant):
+            return step, so_far
+        if any(each.has("withdrawing") for each in last.meant) and not request(last):
+            return "", []
         if not _is_farewell(last):
-            left = _open_todos(turns, last) or _in_context(
-                _left_open(last, spoken[:index]), spoken[: index + 1]
-            )
-            return left or _announced_before_remarks(spoken[: index + 1])
-    return _open_todos(turns, None)
+            left = _open_todos(turns) or _left_open(last, spoken[:index])
+            return left or _announced_before_remarks(so_far), so_far
+    return _open_todos(turns), []
+
+
+def own_prose(exchange: Exchange) -> list[Sentence]:
+    """Return the last sentences of a reply, less those that pass on what a tool, a page or a paste said."""
+    said = exchange.agent[-30:]
+    # A report of what "the issue says" lasts to the end of its line, or of the list that it introduces.
+    cited = {each.line for each in said if each.has("hearsay")}
+    ends = (each.start for each in said if each.has("hearsay") and (each.introduces or each.has("pointing")))
+    end = next(ends, len(exchange.reply))
+    return [
+        each
+        for each in said
+        if each.line not in cited
+        and each.start < end
+        and not (is_redacted(each.text) or exchange.is_borrowed(each))
+    ]
 
 
 def _announced_before_remarks(chat: Sequence[Exchange]) -> str:
@@ -57,7 +82,7 @@ def _announced_before_remarks(chat: Sequence[Exchange]) -> str:
     for later, earlier in pairwise(reversed(chat)):
         if not _is_passing_remark(later):
             break
-        if step := _announced([] if _was_cut_off(earlier) else earlier.agent):
+        if step := _announced([] if _was_cut_off(earlier) else own_prose(earlier)):
             return step
     return ""
 
@@ -66,47 +91,48 @@ def _is_passing_remark(exchange: Exchange) -> bool:
     if exchange.edits or exchange.runs or len(exchange.reply) > 300 or len(exchange.turn.prompt) > 200:
         return False
     return bool(exchange.user) and all(
-        any(map(each.has, ("standing", "remember", "rule", "decided")))
-        or (is_question(each) and not asks_for_work(each))
-        for each in exchange.user
+        stated_kind(each) or (is_question(each) and not asks_for_work(each)) for each in exchange.user
     )
 
 
-def _in_context(step: str, chat: Sequence[Exchange]) -> str:
-    """Add the task to a step, since a new chat cannot tell what "these changes" or "the command" were."""
-    said = sentences(step)
-    if len(said) != 1 or names_something(said[0]) or not (said[0].has("unnamed") or len(terms(step)) < 2):
-        return step
-    task = _task(chat[-1], chat[:-1])
-    return step if coverage(terms(step), terms(task)) == 1 else join([step, task], _LIMIT)
+def _names_its_subject(sentence: Sentence) -> bool:
+    rest = sentence.without("lead").without("request")
+    if rest.has("unnamed") or rest.has("dangling"):
+        return names_something(rest) and not rest.language.script
+    return bool(terms(rest.language.cue("verb").sub(" ", rest.text.lower()), rest.language))
 
 
 def _says_something(exchange: Exchange) -> bool:
     """Whether a prompt says more than "continue", which unanswered leaves the work where it was."""
-    if exchange.user:
-        return not (len(exchange.user) == 1 and exchange.user_says("carry_on"))
-    return exchange.reports_trouble and not exchange.canned
+    return bool(exchange.user) and not (len(exchange.user) == 1 and exchange.user_says("carry_on"))
 
 
 def request(exchange: Exchange) -> str:
-    """Return what the user asked for, if the prompt says so by itself."""
-    said = [each for each in exchange.user if not is_redacted(each.text) and not each.has("works")]
+    """Return the work that the user asked for, or else the question or problem that they put."""
+    said = [
+        each
+        for each in exchange.meant
+        if not (is_redacted(each.text) or each.has("works") or each.has("withdrawing") or is_rule(each))
+    ]
     informative = [
         each
         for each in said
         if (is_prose(each) and len(terms(each.text, each.language)) >= 2) or each.has("chore")
     ]
     asks = [each for each in informative if asks_for_work(each)]
-    if asks and asks[0] is not informative[0] and asks[0].without("lead").without("request").has("dangling"):
+    if asks and asks[0] is not informative[0] and core_of(asks[0]).has("dangling"):
         asks.insert(0, informative[informative.index(asks[0]) - 1])
-    return join(map(_as_asked, (asks or informative)[:2]), 240)
+    puts = [
+        each for each in informative if len(terms(each.text, each.language)) >= 3 and not stated_kind(each)
+    ]
+    return join(map(_as_asked, (asks or puts)[:2]), 240)
 
 
 def asks_for_work(sentence: Sentence) -> bool:
     """Whether a sentence is an order, a request or a wish."""
     rest = sentence.without("lead")
     asks = rest.opens_with("request") or rest.opens_with("verb") or rest.has("intent")
-    return asks and not rest.has("caution")
+    return asks and not (is_rule(sentence) or rest.has("caution") or core_of(sentence).opens_with("rule"))
 
 
 def _as_asked(sentence: Sentence) -> str:
@@ -124,7 +150,7 @@ def _is_farewell(exchange: Exchange) -> bool:
 
 def _announced(said: list[Sentence]) -> str:
     """Return what follows the last "Next step:" or the like, unless it is a mere offer."""
-    for index in reversed(range(max(0, len(said) - 30), len(said))):
+    for index in reversed(range(len(said))):
         sentence = said[index].part(0)
         heading = sentence.form == "heading" or sentence.introduces
         cue = sentence.language.cue("next_label" if heading else "next")
@@ -132,8 +158,7 @@ def _announced(said: list[Sentence]) -> str:
         if found is None or sentence.has("offer") or (heading and sentence.has("looking")):
             continue
         steps = _items(said[index + 1 :]) if heading else [sentence.without("lead").part(found.end())]
-        steps = [each for each in steps if each.text and not each.has("offer") and not each.has("nothing")]
-        steps = [each for each in steps if not is_redacted(each.text)]
+        steps = [each for each in steps if each.text and _is_work(each) and not each.has("nothing")]
         # Bare names of things say nothing without the heading that they stood under.
         is_bare = (
             heading
@@ -151,6 +176,11 @@ def _announced(said: list[Sentence]) -> str:
     return ""
 
 
+def _is_work(sentence: Sentence) -> bool:
+    """Whether it could be a thing to get done, and is no offer, rule or secret."""
+    return not (sentence.has("offer") or is_rule(sentence) or is_redacted(sentence.text))
+
+
 def _items(following: list[Sentence]) -> list[Sentence]:
     firsts = list({each.line: each for each in reversed(following)}.values())[::-1]
     items = firsts[:1]
@@ -161,15 +191,23 @@ def _items(following: list[Sentence]) -> list[Sentence]:
     return [each for each in items if not is_question(each)]
 
 
-def _open_todos(turns: Sequence[Turn], last: Exchange | None) -> str:
-    lists = (
-        step.text for turn in reversed(turns[-200:]) for step in reversed(turn.steps) if step.kind == "todos"
-    )
-    written = (
-        last.reply[-6000:].rpartition("## Todo List")[2] if last and "## Todo List" in last.reply else ""
-    )
-    items = _TODO.findall(next(lists, written)[:20_000])
-    return shorten("; ".join([tidy(item) for status, item in items if status in _OPEN][:3]), _LIMIT)
+def todos(turns: Sequence[Turn]) -> tuple[list[str], list[str]]:
+    """Return the completed and the open items of the latest to-do list, less those that later turns finished."""
+    for at in reversed(range(max(0, len(turns) - 200), len(turns))):
+        lists = [step.text for step in turns[at].steps if step.kind == "todos"]
+        if not lists and at == len(turns) - 1 and "## Todo List" in turns[at].reply:
+            lists = [turns[at].reply[-6000:].rpartition("## Todo List")[2]]
+        if lists:
+            items = [(status, tidy(item)) for status, item in _TODO.findall(lists[-1][:20_000])]
+            left = [item for status, item in items if status in _OPEN][:6]
+            later = turns[at + 1 :][-REACH:]
+            done = [item for status, item in items if status in ("completed", "x")]
+            return done, [item for item in left if not finishes(item, later)]
+    return [], []
+
+
+def _open_todos(turns: Sequence[Turn]) -> str:
+    return shorten("; ".join(todos(turns)[1][:3]), _LIMIT)
 
 
 def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
@@ -179,12 +217,11 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
         return "" if _only_remarks(last) else asked or _implied_request(last, earlier)
     if _was_cut_off(last):
         return _resumed(last, earlier)
-    closing = [each for each in last.agent[-4:] if not is_redacted(each.text) and not each.has("offer")]
+    closing = [each for each in own_prose(last)[-4:] if _is_work(each)]
     if owed := [each for each in closing if each.has("unfinished") or each.has("handover")]:
-        step = join((capitalized(account(each)) for each in owed), _LIMIT)
-        is_vague = not any(map(names_something, owed)) and any(each.has("waiting") for each in owed)
-        return join([step, _task(last, earlier) if is_vague else ""], _LIMIT)
-    offers = [plan(each) for each in last.agent[-1:] if each.has("continuing")]
+        return join((capitalized(account(each)) for each in owed), _LIMIT)
+    # To "continue with" something is no offer: that work is under way.
+    offers = [plan(each) for each in own_prose(last)[-1:] if each.has("continuing")]
     if any(each.has("blocked") for each in last.agent[-25:]):
         return asked or join(offers, _LIMIT) or _standing_request(last, earlier)
     # A question after the work was done leaves the request closed.
@@ -194,12 +231,12 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
         return join([*offers, labelled("task", task, last.agent[-1].language)], _LIMIT)
     if is_open and any(each.has("awaiting") for each in last.agent[-1:]):
         return asked or _standing_request(last, earlier)
-    return _advice(last)
+    return ""
 
 
 def _resumed(last: Exchange, earlier: Sequence[Exchange]) -> str:
     """Return what the agent was about to do when it stopped, and the request that this served."""
-    plans = [each for each in last.agent[-2:] if each.line == last.agent[-1].line and _is_plan(each)]
+    plans = [each for each in own_prose(last)[-2:] if each.line == last.agent[-1].line and _is_plan(each)]
     doing = join(map(plan, plans))
     # Looking around is no task of its own, and "modify the code" says less than the request did.
     is_informative = any(
@@ -225,40 +262,23 @@ def _only_remarks(exchange: Exchange) -> bool:
 
 def _is_plan(sentence: Sentence) -> bool:
     announces = sentence.without("agent_lead").has("narration") or sentence.introduces
-    return announces and len(terms(sentence.text, sentence.language)) >= 2
+    return announces and _is_work(sentence) and len(terms(sentence.text, sentence.language)) >= 2
 
 
-def _task(last: Exchange, earlier: Sequence[Exchange]) -> str:
-    """Return the latest request that names its subject, for a step that does not."""
-    asked = (
-        each
-        for exchange in [last, *reversed(earlier)]
-        for each in exchange.user[:3]
-        if not each.has("going_on")
-    )
-    named = (each for each in asked if names_something(each) and each.has("work") and not is_question(each))
-    task = next((each for each in named if not is_redacted(each.text)), None)
-    return labelled("task", _as_asked(task), task.language) if task else ""
+def _task(asked: list[Sentence]) -> str:
+    """Return the first request that names a piece of work, under its label."""
+    for each in asked:
+        is_task = each.has("work") and not (is_rule(each) or each.without("lead").has("going_on"))
+        is_telling = len(terms(each.text, each.language)) >= 2 and stands_alone(each)
+        if is_task and is_telling and not is_redacted(each.text):
+            return labelled("task", shorten(_as_asked(each), 160), each.language)
+    return ""
 
 
 def _implied_request(last: Exchange, earlier: Sequence[Exchange]) -> str:
-    """Return what a prompt means that says nothing alone: a pasted error, or a yes to an offer."""
-    if earlier and last.user_says("assent", 1):
-        return join((plan(each) for each in earlier[-1].agent[-2:] if is_question(each)), _LIMIT)
-    errors = (line for line in last.turn.prompt[:3000].splitlines() if ERROR.search(line.lower()))
-    language = last.user[0].language if last.user else english()
-    error = quotable(last.error or next(errors, ""), 200)
-    return language.labels["to_fix"].format(error) if error else ""
-
-
-def _advice(last: Exchange) -> str:
-    """Return a fix that the agent described for a reported problem, and did not make."""
-    is_problem = last.reports_trouble or not (last.user or last.canned)
-    if not is_problem or last.edits or any(each.has("changed") or each.has("did") for each in last.agent):
-        return ""
-    diagnosis = diagnose(last)
-    fix = (diagnosis.fix if diagnosis else None) or find_fix(last.agent, set())
-    return join([capitalized(account(fix))], _LIMIT) if fix and not fix.has("past") else ""
+    """Return the offer to which the user said yes."""
+    offers = own_prose(earlier[-1])[-2:] if earlier and last.user_says("assent", 1) else []
+    return join(map(plan, filter(is_question, offers)), _LIMIT)
 
 
 def _standing_request(last: Exchange, earlier: Sequence[Exchange]) -> str:
@@ -272,6 +292,9 @@ def _was_cut_off(last: Exchange) -> bool:
     if not last.agent or last.reply.rstrip().endswith("```"):
         return False
     ending = last.agent[-1]
+    # "Understood, I'll leave it alone" ends a turn that asked for no work.
+    if len(last.agent) <= 2 and last.agent[0].has("concession") and not ending.introduces and not last.orders:
+        return False
     acted_since = last.turn.ended == "completed" and last.turn.steps[-1].kind != "say"
     announces = ending.without("agent_lead").has("narration") or last.reply.rstrip().endswith((":", "："))
     return announces and not acted_since and not ending.has("offer")

@@ -1,14 +1,14 @@
-"""Finds memories that take both speakers: an answer to a question, an accepted proposal, a restated correction."""
+"""Finds leads that take both speakers: an accepted proposal, and a restated correction. Both are guesses."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from gitmem import patterns
 from gitmem.distill.extract.diagnosis import is_plain_claim
 from gitmem.distill.extract.exchange import Exchange, is_discussion
 from gitmem.distill.extract.sentences import Sentence
-from gitmem.distill.extract.subjects import is_lasting, names_something, names_tool
+from gitmem.distill.extract.subjects import is_lasting, names_tool
 from gitmem.distill.extract.terms import terms
+from gitmem.distill.extract.trust import UNSURE
 from gitmem.distill.extract.wording import (
     MAX_QUOTE,
     capitalized,
@@ -17,62 +17,11 @@ from gitmem.distill.extract.wording import (
     join,
     labelled,
     state,
-    tidy,
 )
-from gitmem.model import Finding, Kind
+from gitmem.model import Finding
 
-_NUMBER = patterns.pattern(r"[#* ]*(\d{1,2})[.)、]")
-_MOST = 4
-_SHORT = 7
-
-
-def answered(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Finding]:
-    """Yield the user's short answers, each with the agent's question that gives it its meaning."""
-    if not earlier or not earlier[-1].ends_asking or not exchange.user:
-        return
-    pairs = _numbered(exchange, earlier[-1]) or _single(exchange, earlier[-1])
-    for question, answer in pairs[:_MOST]:
-        if _is_about_design(question) and _is_short_answer(answer) and not earlier[-1].is_output(question):
-            text = join([tidy(question.without("agent_lead").text), capitalized(state(answer, "request"))])
-            if not is_redacted(text):
-                yield Finding("decision", text, exchange.turn.key, "user", answer.text[:MAX_QUOTE], 0.64)
-
-
-def _by_number(said: list[Sentence], message: str) -> dict[str, Sentence]:
-    marked = ((_NUMBER.match(message, each.line), each) for each in reversed(said))
-    return {number[1]: each for number, each in marked if number}
-
-
-def _numbered(exchange: Exchange, asked: Exchange) -> list[tuple[Sentence, Sentence]]:
-    answers = _by_number(exchange.user, exchange.turn.prompt)
-    if not answers:
-        return []
-    questions = _by_number([each for each in asked.agent[-25:] if is_question(each)], asked.reply)
-    pairs = [(questions[number], answers[number]) for number in sorted(answers) if number in questions]
-    # A reply may hold several numbered lists, so a longer answer must show which question it is for.
-    return [
-        pair for pair in pairs if len(ours := terms(pair[1].text)) <= 3 or len(ours & terms(pair[0].text)) > 1
-    ]
-
-
-def _single(exchange: Exchange, asked: Exchange) -> list[tuple[Sentence, Sentence]]:
-    answer = exchange.user[0]
-    if len(exchange.user) > 3 or answer.has("assent") or answer.has("pick") or answer.opens_with("verb"):
-        return []
-    questions = [each for each in asked.closing[-2:] if is_question(each)]
-    return [(questions[0], answer)] if len(questions) == 1 and questions[0].has("open_question") else []
-
-
-def _is_about_design(question: Sentence) -> bool:
-    if question.has("symptom") or question.has("small_talk") or question.has("pointing"):
-        return False
-    return len(question.text) < 220 and len(terms(question.text, question.language)) >= 3
-
-
-def _is_short_answer(answer: Sentence) -> bool:
-    if is_question(answer) or answer.has("supposing") or answer.has("chore") or answer.has("passing"):
-        return False
-    return len(terms(answer.text, answer.language)) <= _SHORT and not answer.has("no_answer")
+GUESSED = "it is a guess at which proposal the user took"
+RESTATED = "it is the agent's reading of a correction"
 
 
 def accepted(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Finding]:
@@ -89,13 +38,9 @@ def accepted(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Findin
         return
     first, *detail = (state(each, "agent_lead") for each in proposal)
     text = join([labelled("chosen", first, proposal[0].language), *detail])
-    # A way of mending one bug is chosen in the same words as a design.
-    lasts = not (offer.reports_trouble or proposal[0].part(0).has("chore")) or any(map(names_tool, proposal))
     if not is_redacted(text):
         quote, paths = answer.text[:MAX_QUOTE], exchange.edits[:5]
-        yield Finding(
-            "decision", text, exchange.turn.key, "user", quote, 0.72 if lasts else 0.65, paths=paths
-        )
+        yield Finding("decision", text, exchange.turn.key, "user", quote, UNSURE, paths=paths, reason=GUESSED)
 
 
 def _only_agrees(answer: Sentence) -> bool:
@@ -147,40 +92,32 @@ def _recommended(offer: Exchange) -> list[Sentence]:
 
 
 def restated(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Finding]:
-    """Yield the agent's wording of a correction, for a turn in which the user stated nothing to keep."""
-    if (found := restatement(exchange)) and not is_discussion(exchange, earlier):
-        sentence, confidence = found
+    """Yield the agent's sentence that repeats a correction in the user's terms."""
+    if not exchange.user or not exchange.corrects or is_discussion(exchange, earlier):
+        return
+    for sentence in exchange.opening:
         rest = sentence.without("agent_lead")
-        kind: Kind = "preference" if rest.has("promise") or rest.has("principle") else "fact"
-        quote = sentence.text[:MAX_QUOTE]
-        yield Finding(kind, join([as_rule(sentence)]), exchange.turn.key, "agent", quote, confidence)
-
-
-def restatement(exchange: Exchange) -> tuple[Sentence, float] | None:
-    """Return the agent's sentence that repeats a correction in the user's terms, and its confidence."""
-    if not exchange.user or not exchange.corrects or exchange.muses:
-        return None
-    weighed = ((each, _confidence(exchange, each)) for each in exchange.opening)
-    return next((each for each in weighed if each[1]), None)
-
-
-def as_rule(sentence: Sentence) -> str:
-    """Reword the agent's promise as the rule that it amounts to."""
-    return capitalized(sentence.language.rewrite("promises", state(sentence, "agent_lead")))
-
-
-def _confidence(exchange: Exchange, sentence: Sentence) -> float:
-    rest = sentence.without("agent_lead")
-    substance = terms(rest.text, rest.language)
-    shared = substance & exchange.topic
-    if not shared or is_redacted(rest.text) or is_question(rest):
-        return 0.0
-    if sentence.has("promise"):
-        return 0.0 if exchange.is_output(sentence) else 0.68
-    if not is_plain_claim(rest) or rest.has("guess") or rest.has("changed") or rest.has("concession"):
-        return 0.0
-    # The agent agrees as warmly with a bug report, so a bare claim needs a name and the user's own words.
-    specific = len(substance) >= 4 and (is_lasting(rest) or (len(shared) >= 2 and names_something(rest)))
-    doubted = rest.has("trouble") or rest.has("apology") or exchange.user_says("trouble", 1)
-    is_kept = rest.has("principle") or (specific and not doubted and not rest.has("one_element"))
-    return 0.6 if is_kept and not exchange.is_output(sentence) else 0.0
+        if (
+            not terms(rest.text, rest.language) & exchange.topic
+            or is_redacted(rest.text)
+            or is_question(rest)
+        ):
+            continue
+        is_claim = is_plain_claim(rest) and not any(
+            map(rest.has, ("guess", "changed", "trouble", "first_person"))
+        )
+        is_kept = sentence.has("promise") or (
+            is_claim and not is_question(exchange.user[0]) and (rest.has("norm") or is_lasting(rest))
+        )
+        if is_kept and not exchange.is_output(sentence):
+            text = capitalized(sentence.language.rewrite("promises", state(sentence, "agent_lead")))
+            yield Finding(
+                "preference",
+                join([text]),
+                exchange.turn.key,
+                "agent",
+                sentence.text[:MAX_QUOTE],
+                UNSURE,
+                reason=RESTATED,
+            )
+            return

@@ -1,72 +1,79 @@
-"""Finds preferences, decisions and facts in the user's own words."""
+"""Finds preferences, decisions and facts in the user's own words. Most are only leads: `trust` picks out the rest."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from gitmem.distill.extract import trust
 from gitmem.distill.extract.exchange import Exchange, is_discussion
-from gitmem.distill.extract.replies import as_rule, restatement
 from gitmem.distill.extract.scope import clauses, is_global
-from gitmem.distill.extract.score import Circumstances, Weight, weigh
 from gitmem.distill.extract.sentences import Sentence
-from gitmem.distill.extract.terms import coverage, terms
-from gitmem.distill.extract.wording import MAX_QUOTE, is_question, is_redacted, join, restate, state
-from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Finding
+from gitmem.distill.extract.subjects import is_lasting
+from gitmem.distill.extract.terms import terms
+from gitmem.distill.extract.trust import core_of, stated_kind
+from gitmem.distill.extract.wording import MAX_QUOTE, capitalized, is_question, is_redacted, join, state
+from gitmem.distill.same import signs
+from gitmem.model import MAX_STATEMENT, Finding, Kind
 
-_WORTH_KEEPING = 0.59
-# A few words seldom make sense alone, and so must be surer.
-_WORTH_KEEPING_ALONE = 0.63
-_FEW_TERMS = 5
-# In sentences: a message that is one thought, and one that is the brief for a task.
-_SHORT, _BRIEF = 3, 12
-# In characters: past this, a rule with "I" in it is a story, and is reworded.
-_PITHY = 100
-_COMPARED = 3
-_MOST_GUESSES = 2
-_UNSURE = 0.65
+# The ways of taking a stand without laying anything down.
+_STANCES: dict[str, Kind] = {
+    "taste": "preference",
+    "constraint": "fact",
+    "intent": "decision",
+    "norm": "decision",
+}
+_MOST_LEADS = 3
+_ONE_THOUGHT = 3  # in sentences
 
 
-def statements(exchange: Exchange, earlier: Sequence[Exchange]) -> Iterator[Finding]:
-    """Yield the statements of one prompt, surest first, each with the neighbouring sentences that it needs."""
-    if _is_resent(exchange, earlier) and len(exchange.user) <= len(earlier[-1].user):
+def statements(
+    exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exchange]
+) -> Iterator[Finding]:
+    """Yield the statements of one prompt: all that are trusted, and then the best leads."""
+    if later and later[0].user_says("kidding", 1):
         return
-    said = [clause for sentence in _with_scope(exchange) for clause in clauses(sentence)]
-    if not said:
-        return
-    weights = _weights(said, _circumstances(exchange, earlier))
-    sure = {index for index, weight in weights.items() if weight.value >= RULES_CONFIDENCE}
-    # Each rule is a memory of its own, so that one can be reversed alone; its second wording is not.
-    for index in [each for each in sure if each - 1 in sure and _rewords(said[each], said[each - 1])]:
-        sure.remove(index)
-        del weights[index]
+    said = [clause for sentence in _with_afterwords(exchange) for clause in clauses(sentence)]
+    message = trust.Message(exchange, said)
+    listed = _listed_as_rules(said)
     taken: set[int] = set()
+    leads: list[tuple[int, Kind, str]] = []
     kept: list[Sentence] = []
-    guesses = 0
-    for index, weight in sorted(weights.items(), key=lambda item: -item[1].value):
-        core, is_guess = said[index], index not in sure
-        if (
-            index in taken
-            or weight.value < _WORTH_KEEPING
-            or (is_guess and guesses >= _MOST_GUESSES + (len(said) > _BRIEF))
-        ):
+    for index, sentence in enumerate(said):
+        is_asked = index in listed or _asks_to_remember(sentence)
+        if _is_resent(sentence, exchange, earlier) or _says_nothing(sentence, is_asked):
             continue
-        if (is_guess or _asks(core)) and any(_elaborates(core, other) for other in kept[:_COMPARED]):
+        kind = stated_kind(sentence) or ("fact" if index not in listed else "preference")
+        if is_asked:
+            why = trust.PASTED if message.may_be_pasted(sentence) else ""
+            why = why or ("" if index not in listed or trust.stands_alone(sentence) else trust.NOT_ALONE)
+        elif lead := _lead_kind(sentence, exchange, earlier):
+            kind, why = lead, message.why_unsure(sentence)
+        else:
             continue
-        span = _passage(said, index, taken | sure, weight.is_plain)
-        passage = [said[each] for each in span]
-        if weight.value < _WORTH_KEEPING_ALONE and not (weight.is_plain or _is_substantial(passage)):
+        if any(_elaborates(sentence, other) for other in kept[-3:]):
             continue
-        taken.update(span)
-        kept.append(core)
-        guesses += is_guess
-        if not (_is_resent(exchange, earlier) and core.text in earlier[-1].turn.prompt):
-            yield _finding(exchange, passage, core, weight)
+        if why:
+            leads.append((index, kind, why))
+        else:
+            span = _with_reason(said, index)
+            taken.update(span)
+            kept.append(sentence)
+            yield _finding(exchange, said, span, index, kind, trust.ASKED if is_asked else trust.TRUSTED, "")
+    leads.sort(key=lambda lead: (not stated_kind(said[lead[0]]), not is_lasting(said[lead[0]])))
+    room = _MOST_LEADS + len(said) // 12
+    for index, kind, why in leads:
+        if room and index not in taken:
+            span = _with_neighbours(said, index, taken)
+            taken.update(span)
+            room -= 1
+            yield _finding(exchange, said, span, index, kind, trust.UNSURE, why)
 
 
-def _with_scope(exchange: Exchange) -> list[Sentence]:
-    """Return the user's sentences, with "that goes for all my projects" joined to the rule before it."""
+def _with_afterwords(exchange: Exchange) -> list[Sentence]:
+    """Return what the user meant, with "remember this" or "that goes for all my projects" joined to its rule."""
     said: list[Sentence] = []
-    for sentence in exchange.user:
-        if said and said[-1].line == sentence.line and sentence.without("lead").opens_with("likewise"):
+    for sentence in exchange.meant:
+        is_afterword = sentence.without("lead").opens_with("likewise") or sentence.opens_with("remember_last")
+        if said and said[-1].line == sentence.line and is_afterword:
             rule = said.pop()
             gap = exchange.turn.prompt[rule.end : sentence.start]
             sentence = replace(
@@ -76,160 +83,149 @@ def _with_scope(exchange: Exchange) -> list[Sentence]:
     return said
 
 
-def _circumstances(exchange: Exchange, earlier: Sequence[Exchange]) -> Circumstances:
-    complies = not exchange.investigates and any(each.has("complying") for each in exchange.opening[:2])
-    return Circumstances(
-        corrects=exchange.corrects,
-        steers=complies and not exchange.orders,
-        answers=bool(earlier) and earlier[-1].asks,
-        reports=exchange.investigates or (exchange.user_says("trouble") and not complies),
-        muses=is_discussion(exchange, earlier),
-        orders=exchange.orders,
-        is_brief=len(exchange.user) > _BRIEF and exchange.orders,
-    )
+def _listed_as_rules(said: list[Sentence]) -> set[int]:
+    """Return the indexes of the lines under words such as "our rules:" or "remember this:"."""
+    listed: set[int] = set()
+    heading = None
+    for index, sentence in enumerate(said):
+        follows = heading == index - 1 and said[index - 1].has("remember") and not sentence.introduces
+        if heading is not None and (sentence.form == "item" or follows):
+            listed.update([index] if sentence.line != said[index - 1].line else [])
+        else:
+            is_heading = sentence.form == "heading" or sentence.introduces
+            heading = index if is_heading and sentence.has("rule_list") else None
+    return listed
 
 
-def _is_substantial(passage: list[Sentence]) -> bool:
-    # Scripts without spaces give a term for each pair of characters.
-    sizes = (len(terms(each.text, each.language)) / (1 if each.language.spaced else 2) for each in passage)
-    return sum(sizes) > _FEW_TERMS
+def _asks_to_remember(sentence: Sentence) -> bool:
+    return (sentence.has("remember_this") or sentence.has("remember_last")) and not is_question(sentence)
 
 
-def _asks(sentence: Sentence) -> bool:
-    return is_question(sentence) or sentence.without("lead").opens_with("request")
+def _is_resent(sentence: Sentence, exchange: Exchange, earlier: Sequence[Exchange]) -> bool:
+    """Whether it was in the prompt before, which got no answer and is being sent again."""
+    before = earlier[-1].turn if earlier else None
+    if before is None or before.steps or before.prompt[:60] != exchange.turn.prompt[:60]:
+        return False
+    return sentence.text in before.prompt
 
 
-def _rewords(sentence: Sentence, before: Sentence) -> bool:
-    fits = sentence.line == before.line and sentence.end - before.start <= MAX_STATEMENT - 10
-    return fits and _elaborates(sentence, before)
+def _says_nothing(sentence: Sentence, is_asked: bool) -> bool:
+    core, language = core_of(sentence), sentence.language
+    if sentence.form == "heading" or (sentence.introduces and sentence.has("rule_list")):
+        return True
+    if is_redacted(core.text):
+        return len(terms(core.text, language)) < 8 or core.has("credential")
+    if not terms(language.cue("hollow").sub(" ", core.text.lower()), language):
+        return True
+    return not is_asked and (sentence.has("idiom") or core.before("reason").has("supposing"))
+
+
+def _lead_kind(sentence: Sentence, exchange: Exchange, earlier: Sequence[Exchange]) -> Kind | None:
+    """Return the kind of memory that a sentence might make, or None if it is only talk or a task."""
+    core = core_of(sentence)
+    main = core.before("reason")
+    is_heeded = exchange.corrects or exchange.steers
+    asks = is_question(sentence) and core is sentence.without("lead")
+    if main.has("passing") or (asks and not (is_heeded and core.has("suggestion"))):
+        return None
+    kind = stated_kind(sentence) or ("fact" if sentence.has("notice") else None)
+    if kind and (main.has("absolute") or trust.is_rule(sentence) or not main.has("chore")):
+        return kind
+    if main.has("chore") or (is_discussion(exchange, earlier) and not exchange.corrects):
+        return None
+    stance = next((kind for cue, kind in _STANCES.items() if core.has(cue)), None)
+    size = len(terms(core.text, core.language)) / (1 if core.language.spaced else 2)
+    # Any one of these is common in a task. Two together are worth a look, and three in a report of trouble.
+    signs = [
+        stance,
+        is_heeded,
+        core.has("contrast"),
+        core.has("reason"),
+        is_lasting(core),
+        stance and size >= 7,
+    ]
+    needed = 2 + (main.has("trouble") or main.has("feature"))
+    return (stance or "decision") if sum(map(bool, signs)) >= needed and size >= 3 else None
 
 
 def _elaborates(sentence: Sentence, rule: Sentence) -> bool:
     """Whether it says the same rule again, in the rule's own words among others."""
     words, language = terms(rule.without("lead").text, rule.language), sentence.language
-    if len(words) < 3 or not words <= terms(sentence.text, language):
+    if (
+        len(words) < 3
+        or not words < terms(sentence.text, language)
+        or signs(sentence.text) != signs(rule.text)
+    ):
         return False
     same_side = sentence.has("negation") == rule.has("negation") or sentence.has("contrast")
     return same_side and is_global(sentence) == is_global(rule)
 
 
-def _is_resent(exchange: Exchange, earlier: Sequence[Exchange]) -> bool:
-    """Whether the prompt repeats one that got no answer."""
-    before = earlier[-1].turn if earlier else None
-    return before is not None and not before.steps and before.prompt[:60] == exchange.turn.prompt[:60]
-
-
-def _weights(said: list[Sentence], around: Circumstances) -> dict[int, Weight]:
-    """Weigh each sentence, by its index. Items under a heading such as "our rules:" count as rules."""
-    weights = {}
-    listing = False
-    for index, sentence in enumerate(said):
-        if sentence.form != "item":
-            introduces = sentence.form == "heading" or sentence.introduces
-            listing = introduces and sentence.has("rule_list")
-            if listing or sentence.form == "heading":
-                continue
-        listed = listing and sentence.line != said[index - 1].line
-        beside = [each for each in said if each is not sentence] if len(said) <= _SHORT else []
-        weight = weigh(sentence, Circumstances(listed_as_rule=True) if listed else around, beside)
-        if weight and weight.value < 0.85 and sentence.introduces and not (listing or _lists(said, index)):
-            weight = replace(weight, value=round(weight.value - 0.15, 2))
-        if weight:
-            weights[index] = weight
-    return weights
-
-
-def _lists(said: list[Sentence], index: int) -> bool:
-    return any(each.form == "item" for each in said[index + 1 : index + 2])
-
-
-def _passage(said: list[Sentence], index: int, taken: set[int], is_plain: bool) -> range:
-    """Return the range of the sentence and the neighbours that give its subject or its reason."""
+def _with_reason(said: list[Sentence], index: int) -> range:
+    """Return the range of a trusted sentence and its reason, which may be the sentence before or after."""
     core = said[index]
-    first = last = index
 
-    def fits(other: int) -> bool:
-        if not 0 <= other < len(said) or other in taken:
+    def is_background(other: int) -> bool:
+        if not _can_join(said, other, index) or said[other].line != core.line or stated_kind(said[other]):
             return False
-        length = said[max(last, other)].end - said[min(first, other)].start
-        return length <= MAX_STATEMENT - 10 and _can_join(said[other], core)
+        rest = core_of(said[other])
+        leans = not rest.opens_with("reason") and any(map(rest.has, ("order", "intent", "pointing")))
+        return not (leans or rest.has("passing") or rest.has("hedge"))
 
-    if is_global(core):
-        return range(index, index + 1)
+    after = index + 1
+    explains = is_background(after) and any(
+        map(said[after].without("lead").opens_with, ("reason", "refers_back"))
+    )
+    led_to_it = is_background(index - 1) and core.has("change") and trust.stands_alone(said[index - 1])
+    return range(index - (led_to_it and is_lasting(said[index - 1])), after + explains)
+
+
+def _with_neighbours(said: list[Sentence], index: int, taken: set[int]) -> range:
+    """Return the range of a lead and the sentences around it that help a reader to make sense of it."""
+    core, last = said[index], index
     if core.introduces:
         while last + 1 < len(said) and said[last + 1].form == "item" and last + 1 not in taken:
             last += 1
-        return range(first, last + 1)
-    # A short remark is one thought, however it is punctuated.
-    is_one_thought = len(said) <= _SHORT and not is_plain
-    if fits(index + 1) and (is_one_thought or _explains(said[index + 1], core)):
-        last += 1
-        if fits(last + 1) and len(said[last + 1].text) < 60 and _shares_words(said[last + 1], said[last]):
-            last += 1
-    if fits(index - 1) and _sets_up(said[index - 1], core, is_one_thought):
-        first -= 1
-    return range(first, last + 1)
+        return range(index, last + 1)
+    before, after = (other not in taken and _can_join(said, other, index) for other in (index - 1, index + 1))
+    leans_back = len(said) <= _ONE_THOUGHT or not trust.stands_alone(core)
+    return range(index - (before and leans_back), index + 1 + after)
 
 
-def _can_join(other: Sentence, core: Sentence) -> bool:
+def _can_join(said: list[Sentence], index: int, core_index: int) -> bool:
+    if not 0 <= index < len(said):
+        return False
+    other, core = said[index], said[core_index]
     # People who skip full stops press Enter instead.
     gap = max(other.start - core.end, core.start - other.end)
     near = other.line == core.line or (gap <= 2 and other.form == core.form == "plain")
-    if not near or is_question(other) or is_redacted(other.text) or is_global(other):
+    if not near or len(other.text) + len(core.text) > MAX_STATEMENT - 10:
         return False
-    rest = other.without("lead")
-    if other.words.count("/") > 5 or rest.has("aside") or rest.has("rebuff"):
+    if is_question(other) or is_redacted(other.text) or is_global(other) or is_global(core):
         return False
-    return len(terms(rest.text, rest.language)) > (not rest.opens_with("refers_back")) and not rest.without(
-        "request"
-    ).has("chore")
-
-
-def _shares_words(one: Sentence, other: Sentence) -> bool:
-    return bool(terms(one.text, one.language) & terms(other.text, other.language))
-
-
-def _explains(following: Sentence, core: Sentence) -> bool:
-    rest = following.without("lead")
-    if rest.opens_with("reason") or rest.has("refers_back") or rest.has("contrast"):
-        return True
-    states = following.line == core.line and not rest.without("request").opens_with("verb")
-    return states or _shares_words(following, core)
-
-
-def _sets_up(preceding: Sentence, core: Sentence, is_one_thought: bool) -> bool:
-    if preceding.has("works") or preceding.without("lead").without("request").opens_with("verb"):
-        return core.has("refers_back")
-    return is_one_thought or core.has("refers_back") or core.has("change") or _shares_words(preceding, core)
-
-
-def _finding(exchange: Exchange, passage: list[Sentence], core: Sentence, weight: Weight) -> Finding:
-    confidence = weight.value
-    if passage[0] is core and core.without("lead").without("request").has("dangling"):
-        confidence = min(confidence, _UNSURE)
-    everywhere = is_global(core)
-    return Finding(
-        kind=weight.kind,
-        text=_text(exchange, passage, core, weight.is_plain),
-        turn=exchange.turn.key,
-        speaker="user",
-        # The neighbours depend on the reply, which may come later; the quote must not.
-        quote=core.text[:MAX_QUOTE],
-        confidence=confidence,
-        scope="global" if everywhere else "project",
-        paths=() if everywhere else exchange.edits[:5],
+    rest = core_of(other)
+    return len(terms(rest.text, rest.language)) > (not rest.opens_with("refers_back")) and not rest.has(
+        "chore"
     )
 
 
-def _text(exchange: Exchange, passage: list[Sentence], core: Sentence, is_plain: bool) -> str:
-    """Word a finding. A plain rule stays as said; a looser remark is reworded, and gains the agent's reading."""
-    is_verbatim = is_plain and (len(core.text) <= _PITHY or is_global(core) or not core.has("first_person"))
-    parts = [state(each) if is_verbatim and each is core else restate(each) for each in passage]
-    found = None if is_plain or is_global(core) else restatement(exchange)
-    if found is None:
-        return join(parts)
-    theirs, ours = terms(found[0].text, found[0].language), terms(" ".join(parts), core.language)
-    if coverage(ours, theirs) >= 0.7:
-        return join([as_rule(found[0])])
-    adds = theirs & ours and coverage(theirs, ours) < 0.45
-    return join([*parts, as_rule(found[0])] if adds else parts)
+def _worded(sentence: Sentence, as_said: bool) -> str:
+    return state(sentence) if as_said else capitalized(state(sentence))
+
+
+def _finding(
+    exchange: Exchange, said: list[Sentence], span: range, index: int, kind: Kind, confidence: float, why: str
+) -> Finding:
+    everywhere = is_global(said[index]) and why != trust.PASTED
+    return Finding(
+        kind=kind,
+        text=join(_worded(said[each], as_said=each == index and not why) for each in span),
+        turn=exchange.turn.key,
+        speaker="user",
+        # The neighbours depend on the reply, which may come later; the quote must not.
+        quote=said[index].text[:MAX_QUOTE],
+        confidence=confidence,
+        scope="global" if everywhere else "project",
+        paths=() if everywhere else exchange.edits[:5],
+        reason=why,
+    )

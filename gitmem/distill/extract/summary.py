@@ -3,24 +3,37 @@
 from collections.abc import Sequence
 
 from gitmem.distill.extract.diagnosis import is_plain_claim
+from gitmem.distill.extract.evidence import outcome, still_failing
 from gitmem.distill.extract.exchange import REACH, Exchange, exchanges
-from gitmem.distill.extract.next_step import asks_for_work, next_step, request
+from gitmem.distill.extract.next_step import asks_for_work, next_step, own_prose, request, todos
 from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.terms import terms
-from gitmem.distill.extract.wording import account, capitalized, is_prose, is_redacted, join, plan, state
-from gitmem.model import Summary, Turn
-from gitmem.text import shorten
+from gitmem.distill.extract.trust import is_rule, stands_alone
+from gitmem.distill.extract.wording import account, capitalized, is_prose, is_redacted, plan, state
+from gitmem.model import BLOCKED, DONE, MAX_STATEMENT, Summary, Turn
+from gitmem.text import overlaps, shorten
 
-_TITLE = 80
+_TITLE, _PART = 80, 140
 
 
 def summarize(turns: Sequence[Turn]) -> Summary:
-    """Sum a chat up as what was first asked and what was last done."""
+    """Sum a chat up as what was first asked, what was last done, and what stands in the way."""
     first, last = exchanges(turns[:REACH]), exchanges(turns[-2 * REACH :])
-    asked = next(filter(None, map(request, first)), "") or _fallback(first)
-    ended = next(filter(None, map(_result, reversed(last))), "")
-    title = capitalized(next(filter(None, map(_subject, first[:2])), asked))
-    return Summary(shorten(title.rstrip(".。:："), _TITLE), join([asked, ended]), next_step(last, turns))
+    subject = next(filter(None, map(_subject, first[:2])), "")
+    asked = next(filter(None, map(request, first)), "") or subject or _fallback(first)
+    step = next_step(last, turns, subject)
+    done = "; ".join(todos(turns)[0][-3:]) or next(filter(None, map(_result, reversed(last))), "")
+    blocked = _obstacle(last[-1]) if step else ""
+    parts = [(DONE, done), (BLOCKED, blocked)]
+    progress = [
+        f"{label}{shorten(text, _PART)}" for label, text in parts if text and not overlaps(text, step)
+    ]
+    summary = [shorten(asked, MAX_STATEMENT - sum(len(part) + 2 for part in progress)), *progress]
+    return Summary(
+        shorten(capitalized(subject or asked).rstrip(".。:："), _TITLE),
+        " ".join(part if part.endswith((".", "。", "…", "?")) else f"{part}." for part in summary if part),
+        step,
+    )
 
 
 def _subject(exchange: Exchange) -> str:
@@ -52,7 +65,25 @@ def _fallback(first: list[Exchange]) -> str:
 
 
 def _result(exchange: Exchange) -> str:
-    done = (
-        each for each in exchange.agent if (each.has("done") or each.has("changed")) and is_plain_claim(each)
+    return _reported(
+        exchange,
+        ("changed", "done"),
+        unless=("unfinished", "blocked", "offer", "next", "cause", "incidental"),
     )
-    return next((shorten(capitalized(account(each)), 200) for each in done), "")
+
+
+def _obstacle(exchange: Exchange) -> str:
+    """Return what the agent says stops it, or else the check that it left failing."""
+    failing = still_failing(exchange)
+    failed = exchange.language.labels["disproof"].format(*outcome(failing)) if failing else ""
+    return _reported(exchange, ("blocked",), unless=("offer",)) or failed
+
+
+def _reported(exchange: Exchange, cues: tuple[str, ...], unless: tuple[str, ...]) -> str:
+    """Return the agent's first whole sentence that has one of these cues."""
+    for each in own_prose(exchange):
+        rest = each.without("agent_lead")
+        is_wanted = each.form == "plain" and any(map(rest.has, cues)) and not any(map(each.has, unless))
+        if is_wanted and is_plain_claim(each, 2) and stands_alone(rest) and not is_rule(each):
+            return capitalized(account(each))
+    return ""

@@ -18,7 +18,6 @@ _DECORATION = patterns.pattern(
     r"|\*\*|[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f\ufffd]|\[Image #\d+\]|(?<!\S)@(?=\S*\.\w|\S*/(?!\w))"
 )
 _LONG_QUERY = patterns.pattern(r"(https?://[^\s?]{1,200})\?\S{40,}")
-_QUOTED = patterns.pattern(r"""(`[^`]{1,300}`|"[^"]{1,300}"|“[^“”]{1,300}”)""")
 _WIDE = patterns.pattern(r"[\u3040-\u30ff\u4e00-\u9fff][^A-Za-z]{0,4}$")
 _FIRST_WORD = patterns.pattern(r"[^\W\d_]+(?:'[a-z]+)?(?=[ ,.:]?(?:\s|$))")
 
@@ -33,19 +32,6 @@ def state(sentence: Sentence, lead: str = "lead") -> str:
     """Return a sentence in its speaker's words, without its lead-in and with a full stop."""
     text = sentence.language.rewrite("rewrites", tidy(sentence.without(lead).text))
     return _finished(text, sentence)
-
-
-def restate(sentence: Sentence) -> str:
-    """Reword a remark of the user's for a reader who cannot tell who "I" was."""
-    language = sentence.language
-    text = language.rewrite("rewrites", tidy(sentence.without("lead").text).replace("’", "'"))
-    text = language.rewrite("orders", text)
-    pieces = _QUOTED.split(text)
-    pieces[::2] = [language.rewrite("third_person", piece) for piece in pieces[::2]]
-    # Half a rewrite reads worse than none.
-    if not language.cue("first_person").search(" ".join(pieces[::2]).lower()):
-        text = "".join(pieces)
-    return capitalized(_finished(text, sentence))
 
 
 def account(sentence: Sentence) -> str:

@@ -35,3 +35,9 @@ def test_who_the_user_is_leaves_out_what_they_work_on() -> None:
     assert [(f.text, f.quote) for f in found if f.scope == "global"] == [
         ("I'm a developer.", "I'm a developer")
     ]
+
+
+@pytest.mark.parametrize("prompt", examples("leads"))
+def test_what_may_last_but_fails_a_test_is_kept_as_unsure_with_the_reason(prompt: str) -> None:
+    assert said(prompt)
+    assert all(finding.confidence < 0.7 and finding.reason for finding in said(prompt))

@@ -16,36 +16,10 @@ def test_a_remark_counts_when_the_agent_changes_course() -> None:
     assert texts((remark, "Let me investigate where they go.")) == []
 
 
-@pytest.mark.parametrize(
-    ("prompt", "reply", "text"),
-    [
-        (
-            "my gpu only has 8gb so batch size 4 is the max",
-            "I'll set it to 4.",
-            "The user's gpu only has 8gb so batch size 4 is the max.",
-        ),
-        (
-            "rather than mocking the repo could we just use the sqlite fixture?",
-            "Good idea.",
-            "Rather than mocking the repo, use the sqlite fixture.",
-        ),
-        (
-            "did I ask you to commit?",
-            "You're right, I'm sorry. I won't commit unless you ask.",
-            "Do not commit unless the user asks.",
-        ),
-    ],
-)
-def test_a_remark_is_reworded_to_stand_alone(prompt: str, reply: str, text: str) -> None:
-    assert texts((prompt, reply)) == [text]
-
-
-def test_numbered_answers_keep_their_questions() -> None:
-    asked = "1. How long should items stay in the trash?\n2. Should restoring keep the sharing settings?"
-    assert texts(("Plan the trash feature.", asked), ("1. 30 days\n2. yes", "Done.")) == [
-        "How long should items stay in the trash? 30 days.",
-        "Should restoring keep the sharing settings? Yes.",
-    ]
+def test_the_agents_promise_is_a_lead_in_the_form_of_a_rule() -> None:
+    reply = "You're right, I'm sorry. I won't commit unless you ask."
+    (found,) = find(chat(("did I ask you to commit?", reply)))
+    assert (found.text, found.confidence < 0.7) == ("Do not commit unless the user asks.", True)
 
 
 def test_a_bare_number_picks_an_option_but_not_a_chore() -> None:

@@ -58,7 +58,7 @@ def test_a_title_names_the_work(prompt: str, reply: str, title: str) -> None:
         ),
         (
             [(ASK, "Here is a plan. Shall I proceed with it?")],
-            "Proceed with it. Task: add paging to the orders list.",
+            "Add paging to the orders list.",
         ),
         ([(ASK, "I added paging. Which page size would you prefer?")], ""),
         (
@@ -73,7 +73,7 @@ def test_a_title_names_the_work(prompt: str, reply: str, title: str) -> None:
                     "Paging is in. Shall I proceed with the sorting, or would you like to test first?",
                 )
             ],
-            "Proceed with the sorting.",
+            "",
         ),
         ([(ASK, "Done.\n\nNext steps:\n\nYou should be able to page now.")], ""),
         (

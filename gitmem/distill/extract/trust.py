@@ -1,0 +1,182 @@
+"""Decides whether a sentence of the user's may be a standing line, by five tests that each name their reason.
+
+A pattern cannot mend a sentence, so whatever fails a test is left unsure, for the agent or the user to write up.
+"""
+
+from collections.abc import Sequence
+
+from gitmem import patterns
+from gitmem.distill.extract.exchange import Exchange
+from gitmem.distill.extract.scope import is_global
+from gitmem.distill.extract.sentences import Sentence
+from gitmem.distill.extract.subjects import is_lasting, names_something, names_tool, swaps_tool
+from gitmem.distill.extract.terms import terms
+from gitmem.distill.extract.wording import is_question
+from gitmem.model import Kind
+
+# The confidence in what the user asked to have remembered, in what passes the tests, and in the rest.
+ASKED, TRUSTED, UNSURE = 1.0, 0.85, 0.6
+
+NOT_PLAIN = "it was not said as a plain rule or decision"
+NOT_MEANT = "it may be a joke, a guess or a suggestion"
+PASTED = "it may be part of pasted text"
+NOT_ALONE = "it makes no sense without its chat"
+ONE_TASK = "it may be meant only for the task at hand"
+
+# The forms in which people lay something down. The first that a sentence has gives its kind.
+_FORMS: dict[str, Kind] = {
+    "standing": "preference",
+    "decided": "decision",
+    "rule": "preference",
+    "remember": "fact",
+    "choice": "decision",
+    "myself": "fact",
+    "prohibition": "preference",
+    "setup": "fact",
+}
+# In characters. A longer sentence tells a story, and scripts without spaces need fewer.
+_PLAIN, _PLAIN_UNSPACED = 220, 80
+# In sentences that lay nothing down. A message with more of them is the brief for a task.
+_BRIEF = 4
+_FLAG_OR_NUMBER = patterns.pattern(r"(?<![\w-])(?:--?[a-z][\w=-]*|\d+(?:\.\d+)*(?:px)?\b)")
+_FIRST_CLAUSE = patterns.pattern(r"[,;:] | [-—–] ")
+
+
+def core_of(sentence: Sentence) -> Sentence:
+    """Return a sentence without its lead-in and its "can you"."""
+    return sentence.without("lead").without("request")
+
+
+def stated_kind(sentence: Sentence) -> Kind | None:
+    """Return the kind of memory that a sentence has the form of, if any."""
+    core = core_of(sentence)
+    for cue, kind in _FORMS.items():
+        # These forms are often themselves the lead-in.
+        if (sentence if cue in ("standing", "decided", "remember") else core).has(cue):
+            return kind
+    if sentence.has("everywhere") and (is_global(sentence) or sentence.has("all_mine")):
+        return "preference"
+    return "decision" if swaps_tool(core) else None
+
+
+def is_rule(sentence: Sentence) -> bool:
+    """Whether it says how to work from now on, and so is nothing to get done."""
+    core = core_of(sentence.without("agent_lead"))
+    return any(map(sentence.has, ("standing", "remember", "decided", "promise"))) or any(
+        map(core.opens_with, ("absolute", "prohibition"))
+    )
+
+
+def stands_alone(sentence: Sentence) -> bool:
+    """Whether it names its subject, and points at nothing in the chat."""
+    core = core_of(sentence)
+    main, language = core.before("reason"), sentence.language
+    pause = _FIRST_CLAUSE.search(main.words)
+    # A later "it" has had its noun.
+    opening = main.part(0, pause.start()) if pause else main
+    if main.has("pointing") or opening.has("dangling") or sentence.introduces:
+        return False
+    named = language.cue("hollow").sub(" ", _FLAG_OR_NUMBER.sub(" ", main.text.lower()))
+    if _FLAG_OR_NUMBER.search(main.text.lower()):
+        named = language.cue("verb").sub(" ", named)
+    return bool(terms(named, language))
+
+
+def is_for_now(sentence: Sentence) -> bool:
+    return any(map(sentence.before("reason").has, ("passing", "until")))
+
+
+class Message:
+    """One prompt's sentences, as the setting in which each of them is judged."""
+
+    def __init__(self, exchange: Exchange, said: Sequence[Sentence]) -> None:
+        self._exchange = exchange
+        self._said = said
+        self._rest = [each for each in said if not stated_kind(each) and terms(each.without("lead").text)]
+
+    def why_unsure(self, sentence: Sentence) -> str:
+        """Return the first test that a sentence fails, as a reason for the user. Empty if it is trusted."""
+        if not _is_plain(sentence):
+            return NOT_PLAIN
+        if not self._is_meant(sentence):
+            return NOT_MEANT
+        if self.may_be_pasted(sentence):
+            return PASTED
+        if not stands_alone(sentence):
+            return NOT_ALONE
+        return "" if self._lasts(sentence) else ONE_TASK
+
+    def _is_meant(self, sentence: Sentence) -> bool:
+        doubts = sentence.has("hedge") or sentence.before("reason").has("musing")
+        return not (doubts or any(each.has("joking") for each in self._said))
+
+    def may_be_pasted(self, sentence: Sentence) -> bool:
+        """Whether it stands where a paste would: after "look at this:", or before "what does this mean?"."""
+        own = sum(len(each.text) for each in self._exchange.user if each.start < sentence.start)
+        foreign = len("".join(self._exchange.turn.prompt[: sentence.start].split())) - own
+        if foreign > 20 + 3 * len(self._said):
+            return is_global(sentence) or not (sentence.has("standing") or sentence.has("remember"))
+        for other in self._rest:
+            shows = other.start < sentence.start and other.has("showing") and not other.has("rule_list")
+            points = other.has("pointing") or other.has("dangling")
+            if shows or (other.line != sentence.line and points and is_question(other)):
+                return True
+        return False
+
+    def _lasts(self, sentence: Sentence) -> bool:
+        main = core_of(sentence).before("reason")
+        afterthoughts = [each for each in self._rest if each.start > sentence.start and len(each.text) < 40]
+        if is_for_now(sentence) or any(map(is_for_now, afterthoughts[:1])):
+            return False
+        if sentence.has("standing") or sentence.has("remember") or is_global(sentence):
+            return True
+        if len(self._rest) > _BRIEF or (main.has("one_element") and not names_tool(main)):
+            return False
+        # "I decided" is also said of restarting a server.
+        if main.has("absolute") or (sentence.has("decided") and not main.has("first_person")):
+            return len(self._rest) <= 1 or is_lasting(main) or sentence.has("reason")
+        explained = sentence.has("reason") or sentence.has("justified")
+        if main.has("chore") or (main.has("task_limit") and not explained):
+            return False
+        if names_tool(main) and (explained or main.has("contrast") or swaps_tool(main)):
+            return True
+        return not self._is_about_work(sentence) and _is_general(main, explained)
+
+    def _is_about_work(self, sentence: Sentence) -> bool:
+        """Whether the message sets a task or reports a problem, so that a bare "use" or "don't" belongs to that."""
+        if len(self._rest) > 1 or sentence.form == "item" or sentence.has("persists"):
+            return True
+        # A pasted error says "must" too, and shows only in how the agent takes it.
+        if self._exchange.investigates or any(each.has("cause") for each in self._exchange.opening):
+            return True
+        cues = ("order", "trouble", "intent")
+        return any(
+            is_question(each)
+            or any(map(core_of(each).has, cues))
+            or each.without("lead").opens_with("request")
+            for each in self._rest
+        )
+
+
+def _is_plain(sentence: Sentence) -> bool:
+    core = core_of(sentence)
+    # "Can you always ...?" asks nothing.
+    asks = is_question(sentence) and (core is sentence.without("lead") or not core.has("absolute"))
+    longest = _PLAIN if sentence.language.spaced else _PLAIN_UNSPACED
+    return stated_kind(sentence) is not None and not asks and len(core.text) <= longest
+
+
+def _is_general(main: Sentence, explained: bool) -> bool:
+    """Whether an order is about a tool, a way of working or a whole kind of thing, rather than one thing at hand."""
+    if main.has("feature"):
+        return False
+    if main.has("setup"):
+        return names_something(main) or is_lasting(main) or main.has("attribute")
+    if explained:
+        is_ours = main.has("choice") and not main.has("order")
+        return is_ours or any(map(main.has, ("practice", "kinds", "general")))
+    if main.before("particular").text.count(" ") < 1 and main.has("particular"):
+        return is_lasting(main) and main.has("contrast")  # "use the ..." mostly means one thing at hand
+    if main.has("particular"):
+        return names_tool(main) or (main.has("practice") and (main.has("kinds") or main.has("general")))
+    return is_lasting(main) or main.has("kinds")
