@@ -152,7 +152,7 @@ def test_a_question_that_was_asked_before_brings_its_answer(rig):
         rig,
         [
             "spike: is msgspec faster for decoding. scratch branch, so just hack",
-            "I tried it. The profile:\n\n| Part | Share |\n|---|---|\n| parse | 6% |\n\nSo msgspec changed nothing.",
+            "The profile:\n\n| Part | Share |\n|---|---|\n| parse | 6% |\n\nSo msgspec changed nothing for decoding.",
         ],
         ["what about interning the keys", "Tried interning. It was within noise."],
         ["meh", "Deleted the scratch branch."],
