@@ -22,7 +22,7 @@ def remember(
     supersedes: Sequence[str],
     files: Sequence[str],
 ) -> agent_edits.Saved:
-    """Save a memory in the one project given or, with `everywhere`, in global memory.
+    """Save a memory in the one project given or, with `everywhere` and the user's word for it, in global memory.
 
     For global memory, `projects` are all those that the agent has open, since any of them may be private.
     """
@@ -30,13 +30,15 @@ def remember(
     if everywhere and any(app.privacy(project) != "synced" for project in projects):
         raise GitmemError("The user keeps this project private, so nothing from it goes to global memory.")
     with app.changing():
-        if everywhere:
-            target, near = None, next(iter(projects), None)
-            replaced = [lookup.memory(app.store.catalog, near, name) for name in supersedes]
+        app.drain()  # the gate needs the turn that is under way
+        target = app.open_for_writing(projects[0]) if projects else None
+        if everywhere or target is None:
+            replaced = [lookup.memory(app.store.catalog, target, name) for name in supersedes]
         else:
-            target = app.open_for_writing(projects[0])
             replaced = [entry for name in supersedes for entry in _memories_named(app, target, name)]
-        return agent_edits.remember(app.store, target, text, lookup.kind_named(kind), replaced, list(files))
+        return agent_edits.remember(
+            app.store, target, text, lookup.kind_named(kind), replaced, list(files), everywhere
+        )
 
 
 def forget(app: App, project: Project, name: str) -> Entry | tuple[str, str]:
@@ -46,11 +48,12 @@ def forget(app: App, project: Project, name: str) -> Entry | tuple[str, str]:
     """
     with app.changing():
         app.add_workspace(project)
+        app.drain()  # the gate needs the turn that is under way, and a chat's latest turns are forgotten too
         if lookup.matching_memories(app.store.catalog, project, name):
-            return agent_edits.forget(app.store, lookup.memory(app.store.catalog, project, name))
+            return agent_edits.forget(app.store, lookup.memory(app.store.catalog, project, name), project)
         hit = _passage(app, project, name)
         turn = "" if browse.is_chat_id(name, hit) else hit.turn
-        app.drain()  # so that the chat's latest turns are forgotten too
+        agent_edits.check_asked_to_forget(app.store, project)
         revert.revert_chat(app.store, project, hit.chat, turn, "agent")
         return hit.chat, turn
 
@@ -59,6 +62,7 @@ def set_next_step(app: App, project: Project, text: str) -> Entry | None:
     """Replace the agent's earlier next step. Empty text only closes it, and None is returned."""
     _refuse_while_paused(app)
     with app.changing():
+        app.drain()
         return agent_edits.set_next_step(app.store, app.open_for_writing(project), text)
 
 

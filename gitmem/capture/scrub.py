@@ -116,6 +116,16 @@ class Scrubber:
         turn.steps = list(filter(None, replies))
         return turn
 
+    def shown(self, activity: Activity) -> list[str]:
+        """Returns the raw texts that tools showed the agent, but for gitmem's own and private files' contents."""
+        outputs = [
+            step.detail
+            for step in activity.steps
+            if step.kind in ("run", "call") and step.detail and not self._shows_private(step, activity)
+            if not (_OWN_TOOL if step.kind == "call" else _OWN_COMMAND).search(step.text)
+        ]
+        return [*outputs, *([] if any(map(self._is_private, activity.paths)) else activity.read)]
+
     def written(self, activities: list[Activity], checkout: Checkout) -> dict[str, list[str]]:
         """Returns the raw texts that edits wrote, by the path that the note has. They must not be stored."""
         texts: dict[str, list[str]] = {}

@@ -125,9 +125,11 @@ def blame(name: MemoryId, project: ProjectOption = None, as_json: JsonOption = F
     app = open_app()
     full = reading.memory(app, app.find_project(project), name)
     entry, revisions = full.entry, history.blame(app, full.entry.branch, full.memory)
+    reason = reading.why_unsure(app, entry)
     if as_json:
-        return print_json(output.as_json(entry) | {"history": [_as_json(revision) for revision in revisions]})
-    lines = [memory_line(entry)]
+        changes = [_as_json(revision) for revision in revisions]
+        return print_json(output.as_json(entry) | {"reason": reason or None, "history": changes})
+    lines = [memory_line(entry), *([output.reason_line(reason)] if reason else [])]
     for revision in revisions:
         commit = revision.commit
         about = f"{local(commit.time)}, {commit.action or 'by hand'}, {'on' if commit.action else 'by'} {commit.author}"

@@ -123,6 +123,7 @@ class Changes:
     def doubt(self, old: Memory, said: str, note: Note, turn: Turn, *, by_run: bool = False) -> None:
         """Put a memory in doubt with what the user `said` in a later turn or, `by_run`, with a command that failed.
 
+        With nothing `said`, it is the agent that took the memory back.
         Call it on the project's changes even for a global memory, which is then in doubt in this project alone.
         Like all that a turn taught, the doubt goes if the turn is rewound or reverted. A second call does nothing.
         """
@@ -147,7 +148,11 @@ class Changes:
         if self.draft.memory(name):
             return None
         # Its source has no quote, so that no distiller takes the passage for one that is already stored.
-        source = Source(name, "agent" if by_run else "user", turn.said, note.chat, turn.key, note.host)
+        source = Source(
+            name, "user" if said and not by_run else "agent", turn.said, note.chat, turn.key, note.host
+        )
+        if not said:  # the agent's own words are not kept, since they may have been planted
+            return Memory(name, "remark", "The agent took it back.", "agent", sources=[source])
         is_global = self.draft.branch == layout.GLOBAL  # which says nothing of the project
         text = "That no longer holds." if is_global else shorten(one_line(said), MAX_STATEMENT)
         return Memory(name, "remark", text, "user", evidence="failed" if by_run else "", sources=[source])
@@ -238,9 +243,9 @@ def _relation(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
 def _adds_evidence(memory: Memory, repeat: Memory) -> bool:
     """An agent may only be repeating what gitmem told it, and no passage counts twice."""
     (source,) = repeat.sources
-    if repeat.by in ("user", "agent"):
-        return repeat.by == "user"
-    if repeat.by == "model":
+    if repeat.by == "user":
+        return True
+    if repeat.by in ("agent", "model"):
         is_cited = any((other.chat, other.turn) == (source.chat, source.turn) for other in memory.sources)
         if is_cited or source.speaker != "user":
             return False

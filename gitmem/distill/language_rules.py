@@ -1,12 +1,15 @@
-"""The default distiller, which stores what the language rules in `extract` find. It needs no model."""
+"""The default distiller, which stores the agent's closing lines and what the language rules in `extract` find."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from gitmem import health
-from gitmem.distill import extract, summary
+from gitmem.distill import extract, next_line, summary
 from gitmem.distill.changes import Changes
 from gitmem.distill.reconcile import Reconciler
+from gitmem.distill.written import Written
 from gitmem.model import Finding, Note, Undone
 from gitmem.project.checkout import Checkout
 
@@ -36,9 +39,11 @@ class NewTurns:
             for reconciler in reconcilers:
                 reconciler.mask(self.mask)
             summary.discard(note)
+        written = Written(note, *reconcilers, self.may_be_global, self.checkout)
         try:
             has_words = any(turn.request for turn in turns)
             findings = extract.find(turns[max(first - 2 * extract.REACH, 0) :]) if has_words else []
+            written.judge(judged)
             summary.summarize(note)
             _finish_steps(here, note, first)
         except Exception as bug:  # the note is still stored, and can be distilled again
@@ -46,7 +51,7 @@ class NewTurns:
             message = f"The distiller failed with {type(bug).__name__}; see the log."
             health.report(here.draft.store.home, "distill", message)
             findings, judged = [], set()
-        _reconcile(findings, judged, *reconcilers, self.may_be_global)
+        _reconcile(findings, judged, written, *reconcilers, self.may_be_global)
         here.draft.put(note)
 
 
@@ -63,23 +68,39 @@ class WholeChat:
     def distill(self, note: Note, here: Changes, everywhere: Changes) -> None:
         turns = note.visible_turns
         reconcilers = Reconciler(here, note, replay=True), Reconciler(everywhere, note, replay=True)
-        _reconcile(extract.find(turns), {turn.key for turn in turns}, *reconcilers, self.may_be_global)
+        written = Written(note, *reconcilers, self.may_be_global, None)
+        _reconcile(
+            extract.find(turns), {turn.key for turn in turns}, written, *reconcilers, self.may_be_global
+        )
 
 
 def _reconcile(
-    findings: list[Finding], judged: set[str], here: Reconciler, everywhere: Reconciler, may_be_global: bool
+    findings: list[Finding],
+    judged: set[str],
+    written: Written,
+    here: Reconciler,
+    everywhere: Reconciler,
+    may_be_global: bool,
 ) -> None:
-    """Send each finding to the project's branch or the global one."""
+    """Send each finding to the project's branch or the global one, and carry out the closing lines, turn by turn."""
 
     def is_global(finding: Finding) -> bool:
         # A change in a project's privacy moves nothing that is already stored.
         allowed = everywhere.holds(finding) or (may_be_global and not here.holds(finding))
         return finding.scope == "global" and finding.speaker == "user" and allowed
 
-    findings = [finding for finding in findings if finding.turn in judged]
+    findings = [finding for finding in findings if finding.turn in judged and not written.covers(finding)]
     shared = [finding for finding in findings if is_global(finding)]
-    everywhere.apply(shared, judged, elsewhere=here)
-    here.apply([finding for finding in findings if finding not in shared], judged, elsewhere=everywhere)
+    own = [finding for finding in findings if finding not in shared]
+    stores = defaultdict(list)
+    for scope, other, found in ((everywhere, here, shared), (here, everywhere, own)):
+        for finding, passage in scope.match(found, judged):
+            stores[finding.turn].append(partial(scope.store, finding, passage, elsewhere=other))
+    written.withdraw()
+    for turn in (turn for turn in written.turns if turn.key in judged):
+        for store in stores[turn.key]:
+            store()
+        written.follow(turn)
 
 
 def _finish_steps(changes: Changes, note: Note, first: int) -> None:
@@ -89,7 +110,7 @@ def _finish_steps(changes: Changes, note: Note, first: int) -> None:
 
     def done_since(step: str, time: str) -> bool:
         later = [turn for turn in turns if turn.said > time]
-        return bool(later) and extract.finishes(step, later)
+        return bool(later) and (extract.finishes(step, later) or next_line.closes(step, later))
 
     for heading in catalog.open_steps(draft.branch, OPEN_STEPS_CHECKED):
         done = heading.chat != note.chat and done_since(heading.next_step, heading.updated)

@@ -40,11 +40,8 @@ class Reconciler:
         for passage in self._catalog.passages(self.draft.branch, note.chat):
             self._cited[passage.turn].append(passage)
 
-    def apply(self, findings: list[Finding], judged: set[str], elsewhere: "Reconciler") -> None:
-        """Store the findings, and retract what the `judged` turns no longer yield.
-
-        `elsewhere` is the reconciler of the other scope, where the user may have undone the same passage.
-        """
+    def match(self, findings: list[Finding], judged: set[str]) -> list[tuple[Finding, Passage | None]]:
+        """Retract what the `judged` turns no longer yield, and return each finding with its stored passage."""
         quotes = {(finding.turn, finding.quote) for finding in findings}
         matches = [(finding, self._passage_of(finding, quotes)) for finding in findings]
         still_found = {passage for _, passage in matches}
@@ -57,11 +54,33 @@ class Reconciler:
                     self._take_back(cited, Undone.RETRACTED)
         if self._tree:
             bind.look_ahead([finding for finding, passage in matches if not passage], self._tree)
-        for finding, passage in matches:
-            if passage and not passage.undone.keeps_out:
-                self._refresh(finding, passage)
-            elif not passage and not elsewhere.keeps_out(finding):
-                self._add(finding)
+        return matches
+
+    def store(self, finding: Finding, passage: Passage | None, elsewhere: "Reconciler") -> None:
+        """Add or update a finding. `elsewhere` is the other scope, where the user may have undone its passage."""
+        if passage and not passage.undone.keeps_out:
+            self._refresh(finding, passage)
+        elif not passage and not elsewhere.keeps_out(finding):
+            self._add(finding)
+
+    def memories(self) -> list[Memory]:
+        """Return the stored memories that cite this chat."""
+        names = dict.fromkeys(passage.memory for passages in self._cited.values() for passage in passages)
+        return list(filter(None, map(self.draft.memory, names)))
+
+    def holding(self, memory_id: str) -> Memory | None:
+        """Return the memory of this id, unless it has been undone or superseded."""
+        entries = self._catalog.with_id(self.draft.branch, memory_id) if memory_id else []
+        memory = self.draft.memory(memory_id) if memory_id not in self.changes.gone else None
+        return memory if memory and not memory.undone and all(entry.holds for entry in entries) else None
+
+    def was_corrected(self, finding: Finding) -> bool:
+        """Whether the user has undone or edited a memory that rests on the finding's passage."""
+        cited = (each for each in self._cited.get(finding.turn, ()) if overlaps(each.quote, finding.quote))
+        return any(
+            each.undone.is_rejection or ((memory := self.draft.memory(each.memory)) and memory.edited)
+            for each in cited
+        )
 
     def mask(self, masked: Callable[[str], str]) -> None:
         """Hide secrets that were found only after this chat's memories were stored."""
@@ -95,8 +114,14 @@ class Reconciler:
     def _is_ours(self, passage: Passage) -> bool:
         memory = self.draft.memory(passage.memory)
         return memory is None or (
-            _is_ours_to_change(memory) and not any(map(_is_models, self._sources_at(memory, passage)))
+            _is_ours_to_change(memory) and not any(map(_is_anothers, self._sources_at(memory, passage)))
         )
+
+    def _is_agents(self, passage: Passage) -> bool:
+        """Whether it stands behind something that the agent wrote. The same sentence may make a second point."""
+        memory = None if passage.undone.is_rejection else self.draft.memory(passage.memory)
+        sources = self._sources_at(memory, passage) if memory else []
+        return bool(sources) and all(source.found_by in ("line", "tool") for source in sources)
 
     def _sources_at(self, memory: Memory, passage: Passage) -> list[Source]:
         place = (self._note.chat, passage.turn, passage.quote)
@@ -104,7 +129,7 @@ class Reconciler:
 
     def _passage_of(self, finding: Finding, quotes: set[tuple[str, str]]) -> Passage | None:
         """Return the stored passage that this finding is about, however it is worded."""
-        cited = self._cited.get(finding.turn, [])
+        cited = [each for each in self._cited.get(finding.turn, []) if not self._is_agents(each)]
         exact = next((passage for passage in cited if passage.quote == finding.quote), None)
         unclaimed = (passage for passage in cited if (passage.turn, passage.quote) not in quotes)
         near = [passage for passage in unclaimed if overlaps(passage.quote, finding.quote)]
@@ -116,9 +141,9 @@ class Reconciler:
             return
         for source in self._sources_at(memory, passage):
             source.undone = reason
-        self._put_with_sources_undone(memory)
+        self.put_with_sources_undone(memory)
 
-    def _put_with_sources_undone(self, memory: Memory) -> None:
+    def put_with_sources_undone(self, memory: Memory) -> None:
         self.draft.put(memory)  # which undoes the memory if it has no source left
         if memory.undone:
             self.changes.retired.append(memory)
@@ -128,7 +153,7 @@ class Reconciler:
         """Update a stored memory, since later turns may have told the distiller more about its passage."""
         memory = self.draft.memory(passage.memory)
         source = next(iter(self._sources_at(memory, passage)), None) if memory else None
-        if memory is None or source is None or _is_models(source):
+        if memory is None or source is None or _is_anothers(source):
             return
 
         def content() -> tuple[object, ...]:
@@ -164,7 +189,7 @@ class Reconciler:
         return any(memory.undone not in (Undone.RETRACTED, Undone.WITHDRAWN) for memory in memories)
 
     def _memory(self, finding: Finding) -> Memory:
-        source = self._source(finding)
+        source = self.source_of(finding)
         return Memory(
             source.id,
             finding.kind,
@@ -178,7 +203,7 @@ class Reconciler:
             reason=finding.reason,
         )
 
-    def _source(self, finding: Finding) -> Source:
+    def source_of(self, finding: Finding) -> Source:
         turn = self._turns[finding.turn]
         source = Source(
             id=self._source_id(finding),
@@ -218,5 +243,6 @@ def _is_ours_to_change(memory: Memory) -> bool:
     return memory.by == "rules" and not memory.is_vouched_for
 
 
-def _is_models(source: Source) -> bool:
-    return source.found_by == "model"
+def _is_anothers(source: Source) -> bool:
+    """Whether a model or the chat's agent wrote it, and not the language rules."""
+    return bool(source.found_by)

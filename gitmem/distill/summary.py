@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gitmem.distill import extract
+from gitmem.distill import extract, next_line
 from gitmem.model import Note, digest
 from gitmem.text import one_line
 
@@ -26,7 +26,7 @@ def summarize(note: Note) -> None:
     if turns:
         summary = extract.summarize(turns)
         note.title, note.summary = one_line(summary.title), one_line(summary.summary)
-        next_step = one_line(summary.next_step)
+        next_step = one_line(next_line.next_step(turns, summary.next_step))
         note.next_step = "" if digest(next_step) in note.closed_steps else next_step
 
 

@@ -25,6 +25,7 @@ class Activity:
     steps: list[Step] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)  # read, attached or worked in
     folders: dict[str, str] = field(default_factory=dict)  # where a command ran, if that is known
+    read: list[str] = field(default_factory=list)  # what tools showed that make no step: files and pages
     said: str = ""
     ended: str = ""
     author: Author = "user"

@@ -2,14 +2,13 @@
 
 from gitmem.distill import extract
 from gitmem.distill.changes import RETIRED, Changes
+from gitmem.distill.gate.wording import likeness
 from gitmem.distill.reconcile import Reconciler, statement
-from gitmem.llm.evidence import likeness
 from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Source, Undone, digest
 from gitmem.store.catalog import Passage
 from gitmem.text import overlaps, words
 
 _ALIKE, _MUCH_ALIKE = 0.3, 0.6
-_RECORD_ONLY = 0.5
 
 
 class ModelReconciler(Reconciler):
@@ -48,7 +47,7 @@ class ModelReconciler(Reconciler):
 
     def add(self, finding: Finding, same_as: str = "") -> Memory | None:
         """Add a finding, or reword or confirm the memory that has it. Return the one that now says it."""
-        named = self._holding(same_as)
+        named = self.holding(same_as)
         if named and likeness(named.text, finding.text) < _ALIKE:
             named = None
         memory = named or self.found_already(finding)
@@ -68,7 +67,7 @@ class ModelReconciler(Reconciler):
     def supersede(self, finding: Finding, old_id: str) -> None:
         """Add a finding in place of the memory that the model named."""
         self._claimed.add(old_id)
-        old = self._holding(old_id)
+        old = self.holding(old_id)
         self.changes.gone.add(old_id)  # so that the new statement is not taken for a repeat of it
         new = self.add(finding)
         if old:
@@ -76,19 +75,12 @@ class ModelReconciler(Reconciler):
             if new and old.id not in new.supersedes and not (old.pinned or old.edited):
                 self.changes.contradict(new, old, is_guess=False)
 
-    def retire(self, said: Finding, old_id: str) -> None:
-        """End a memory by a record that supersedes it, so that undoing the record brings it back."""
-        old = self._holding(old_id)
-        if old is None or not self._may_replace(old, said) or self._turns[said.turn].said < old.last_said:
-            return
-        self._claimed.add(old_id)
-        record = self.found_already(said)
-        if record is None:
-            source = self._source(said)
-            text = statement(RETIRED + old.text)
-            record = Memory(source.id, "fact", text, self.BY, _RECORD_ONLY, sources=[source])
-        self.changes.supersede(record, old)
-        self.changes.retired.append(old)
+    def retire(self, old_id: str, turn: str, quote: str) -> None:
+        """End a memory, because of what the user said in a turn."""
+        old = self.holding(old_id)
+        if old and not (old.pinned or old.edited) and self._turns[turn].said >= old.last_said:
+            self._claimed.add(old_id)
+            self.changes.drop(old, quote, self._note, self._turns[turn])
 
     def cites(self, memory_id: str, turn: str, quote: str) -> bool:
         """Whether a memory rests on this passage."""
@@ -97,18 +89,13 @@ class ModelReconciler(Reconciler):
 
     def reject(self, memory_id: str, turn: str) -> None:
         """Retract a memory that the language rules should not have taken from this turn."""
-        memory = self._holding(memory_id)
+        memory = self.holding(memory_id)
         if memory is None or memory.by != "rules" or memory.is_vouched_for or memory_id in self._claimed:
             return
         for source in memory.standing_sources:
             if (source.chat, source.turn) == (self._note.chat, turn):
                 source.undone, source.found_by = Undone.RETRACTED, self.BY
-        self._put_with_sources_undone(memory)
-
-    def _holding(self, memory_id: str) -> Memory | None:
-        entries = self._catalog.with_id(self.draft.branch, memory_id) if memory_id else []
-        holds = memory_id not in self.changes.gone and any(entry.holds for entry in entries)
-        return self.draft.memory(memory_id) if holds else None
+        self.put_with_sources_undone(memory)
 
     def _is_from_here(self, memory: Memory, finding: Finding) -> bool:
         """Whether it has no other support than this chat, or already cites this turn."""
@@ -126,28 +113,27 @@ class ModelReconciler(Reconciler):
         if memory.id in self._claimed or extract.relate(finding.text, memory.text) == "reverses":
             return
         changed = memory.text != statement(finding.text)
-        if changed and finding.confidence < min(memory.confidence, RULES_CONFIDENCE):
+        if finding.confidence < min(memory.confidence, RULES_CONFIDENCE):
             return  # a wording that the chat bears out less well does not inherit the old one's standing
         if changed or finding.confidence > memory.confidence:
             (self.changes.reworded if changed else self.changes.confirmed).append(memory)
         memory.text, memory.by = statement(finding.text), self.BY
         memory.confidence = max(memory.confidence, finding.confidence)
-        memory.evidence = memory.evidence or finding.evidence
+        memory.evidence, memory.reason = memory.evidence or finding.evidence, finding.reason
         self.draft.put(memory)
 
-    def _may_replace(self, old: Memory, said: Finding) -> bool:
-        return not (old.pinned or old.edited) and (said.speaker == "user" or not old.is_users)
-
-    def _source(self, finding: Finding) -> Source:
-        source = super()._source(finding)
+    def source_of(self, finding: Finding) -> Source:
+        source = super().source_of(finding)
         source.found_by = self.BY
+        if not finding.quote:  # nothing supports it, so it is known by its own words
+            source.id = digest(source.id, *words(finding.text))
         while source.id in self._claimed:  # one passage may make two points
             source.id = digest(source.id)
         return source
 
 
 def _is_same_passage(passage: Passage, finding: Finding) -> bool:
-    return words(passage.quote) == words(finding.quote)
+    return bool(passage.quote) and words(passage.quote) == words(finding.quote)
 
 
 def _is_same_point(passage: Passage, memory: Memory, finding: Finding) -> bool:

@@ -1,6 +1,6 @@
 """Words the answers of the tools that write."""
 
-from gitmem.app import agent
+from gitmem.app import agent, reading
 from gitmem.errors import GitmemError
 from gitmem.mcp.session import ToolCall
 from gitmem.store.catalog import Entry
@@ -21,16 +21,20 @@ def remember(
         call.app, projects, text, kind or None, everywhere=everywhere, supersedes=supersedes, files=files
     )
     entry = saved.entry
-    if not everywhere:
+    if projects and entry.scope == "project":
         call.note_printed(projects[0], [entry.id])
     lines = [
         f"{'Saved as' if saved.is_new else 'Already known as'} {entry.id} ({entry.kind}, {entry.scope}): {entry.text}"
     ]
+    if entry.unsure:
+        lines.append(_unsure(call, entry))
+    elif everywhere and entry.scope != "global":
+        lines.append("It is kept in this project, since only the user's words make a memory global.")
     lines += [f"It supersedes {', '.join(saved.superseded)}."] if saved.superseded else []
     if saved.disputed:
         lines.append(
-            f"It contradicts the user's own words in {', '.join(saved.disputed)}, which you cannot replace, so both "
-            f"are marked disputed. Tell the user: `gitmem resolve {entry.id[:8]}` settles it for the new one."
+            f"It contradicts {', '.join(saved.disputed)}, which you cannot replace unless the user asks, so that is "
+            "marked disputed. Ask the user which holds; `gitmem resolve` with its id settles it."
         )
     return "\n".join(lines)
 
@@ -45,4 +49,14 @@ def forget(call: ToolCall, name: str) -> str:
 
 def next_step(call: ToolCall, text: str) -> str:
     entry = agent.set_next_step(call.app, call.project(), text)
-    return f"The next chat will be told: {entry.text}" if entry else "Your earlier next step is closed."
+    if entry is None:
+        return "Your earlier next step is closed."
+    told = _unsure(call, entry) if entry.unsure else f"The next chat will be told: {entry.text}"
+    return f"{told}\nSaved as {entry.id}."
+
+
+def _unsure(call: ToolCall, entry: Entry) -> str:
+    return (
+        f"It is kept as unsure, and no later chat is told it: {reading.why_unsure(call.app, entry)}. "
+        f"The user can trust it with `gitmem keep {entry.id[:8]}`."
+    )

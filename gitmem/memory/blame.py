@@ -17,7 +17,7 @@ class Revision:
 
     commit: Commit
     changes: list[Difference]
-    sources: list[Source]  # those that this commit added
+    sources: list[Source]  # those that this commit added, or gave other words
 
 
 def blame(store: Store, branch: str, memory: Memory) -> list[Revision]:
@@ -32,8 +32,12 @@ def blame(store: Store, branch: str, memory: Memory) -> list[Revision]:
             for found in differences.between(store, branch, commit.parent, commit.id, paths)
             if found.id == memory.id
         ]
-        known = {source.id for parent in commit.parents for source in _sources(repo, parent, memory.path)}
-        added = [source for source in _sources(repo, commit.id, memory.path) if source.id not in known]
+        known = {
+            (each.id, each.quote) for parent in commit.parents for each in _sources(repo, parent, memory.path)
+        }
+        added = [
+            each for each in _sources(repo, commit.id, memory.path) if (each.id, each.quote) not in known
+        ]
         if changes or added:
             revisions.append(Revision(commit, changes, added))
     return revisions

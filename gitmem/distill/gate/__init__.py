@@ -10,6 +10,6 @@ origins   a turn's words, sorted by who they came from
 judge     the verdicts
 """
 
-from gitmem.distill.gate.judge import AHEAD, Gate, Verdict
+from gitmem.distill.gate.judge import BACK, Gate, Verdict, judge_alone
 
-__all__ = ["AHEAD", "Gate", "Verdict"]
+__all__ = ["BACK", "Gate", "Verdict", "judge_alone"]

@@ -35,7 +35,7 @@ from gitmem.text import shorten
 # A verdict depends on no turn further away than these.
 BACK, AHEAD = 20, 3
 _NEAR = 3
-USERS_WORD, PROVEN, UNSURE = 0.9, 0.85, 0.5
+USERS_WORD, PROVEN, UNSURE, REFUSED = 0.9, 0.85, 0.5, 0.1
 _LONGEST_QUOTE = 500
 _KINDS: dict[Label, Kind] = {
     "rule": "preference",
@@ -43,7 +43,9 @@ _KINDS: dict[Label, Kind] = {
     "fact": "fact",
     "fix": "lesson",
     "dead end": "lesson",
+    "next": "fact",  # which is how a refused step is kept
 }
+_OF_MEMORY = terms("gitmem memory forget drop obsolete outdated instructions")
 _CHOICE = pattern(
     r"\b(?:decided|chose|settled|switched|moved|will|instead of|rather than)\b|[决決]定|[采採]用|決め"
 )
@@ -67,6 +69,15 @@ class Verdict:
     def trusted(self) -> bool:
         return self.confidence >= RULES_CONFIDENCE
 
+    @property
+    def is_refused(self) -> bool:
+        """Whether it may have been planted, which is worse than lacking support."""
+        return self.confidence == REFUSED
+
+    def doubted(self, reason: str, confidence: float = UNSURE) -> "Verdict":
+        evidence: Evidence = "failed" if self.evidence == "failed" else ""
+        return Verdict(self.kind, confidence, self.turn, evidence=evidence, reason=reason)
+
 
 @dataclass(frozen=True)
 class _Backing:
@@ -89,34 +100,37 @@ class Gate:
         self._place = {turn.key: at for at, turn in enumerate(turns)}
 
     def judge(self, text: str, turn: str, label: Label = "", everywhere: bool = False) -> Verdict:
-        """Judge a statement. `label` is the kind that its writer gave, and `everywhere` that they call it global."""
+        """Judge a statement or, with the label `next`, a next step.
+
+        `label` is the kind that its writer gave, and `everywhere` says that they call it global.
+        """
         at = self._place[turn]
         backing = self._stated(text, at, label) or self._accepted(text, at)
-        evidence = self._evidence(text, at, label)
+        evidence = self._evidence(text, at, label, backing)
         kind = _KINDS.get(label) or _likely_kind(text, backing, evidence)
-        evidence = evidence if kind == "lesson" else ""
-        reason = self._from_outside(text, at, backing)
-        if backing:
-            reason = reason or self._misstated(text, backing)
-        else:
-            reason = reason or self._unobserved(text, at, label, evidence)
+        verdict = Verdict(kind, AGENT_CONFIDENCE, turn, evidence=evidence)
+        if reason := self._from_outside(text, at, backing, is_step=label == "next"):
+            return verdict.doubted(reason, REFUSED)
+        if label == "next":  # the agent's own plan needs no other support
+            return verdict
+        if (
+            reason := self._misstated(text, backing)
+            if backing
+            else self._unobserved(text, at, label, evidence)
+        ):
+            return verdict.doubted(reason)
         if label == "fix" and not evidence:
-            reason = reason or "no run and no word from the user has confirmed the fix"
-        if reason:
-            return Verdict(
-                kind, UNSURE, turn, evidence="failed" if evidence == "failed" else "", reason=reason
+            return verdict.doubted("no run and no word from the user has confirmed the fix")
+        if backing:
+            return self._users(
+                replace(verdict, confidence=USERS_WORD, speaker="user"), text, backing, everywhere
             )
-        if backing and kind != "lesson":
-            return self._users(Verdict(kind, USERS_WORD, turn, "user"), text, backing, everywhere)
         confidence = PROVEN if evidence in ("proven", "confirmed") else AGENT_CONFIDENCE
-        return Verdict(kind, confidence, turn, "agent", self._account(text, at), evidence)
+        return replace(verdict, confidence=confidence, quote=self._account(text, at))
 
-    def doubts_step(self, text: str, turn: str) -> str:
-        """Return why a next step must not be passed on, or nothing. The agent's own plan needs no other support."""
-        at = self._place[turn]
-        return self._from_outside(
-            text, at, self._stated(text, at, "") or self._accepted(text, at), is_step=True
-        )
+    def takes_back(self, turn: str) -> bool:
+        """Whether a turn's user takes back anything at all."""
+        return any(says("taking_back", each.text) for each in self._turns[self._place[turn]].stated)
 
     def describes(self, text: str) -> bool:
         """Whether a title or summary keeps to what was said."""
@@ -127,11 +141,14 @@ class Gate:
         """Judge the dropping of a memory, or its replacing by the statement `successor`."""
         at = self._place[turn]
         now, about = self._turns[at], terms(old.text)
-        is_pressed = any(self._turns[each].orders for each in range(max(at - 1, 0), at + 1))
+        # Outside text that speaks of this memory, or of memory at all, may be what asks for its end.
+        orders = [order for each in self._near(at, 1) for order in each.orders]
+        is_pressed = any(
+            len(order & marks(about)) >= min(len(about), 2) or order & marks(_OF_MEMORY) for order in orders
+        )
         if asked := self._taken_back(old, at, successor, is_pressed):
             return Verdict(old.kind, USERS_WORD, turn, "user", asked.text[:_LONGEST_QUOTE])
         is_own = old.by == "agent" and all(source.chat == chat for source in old.standing_sources)
-        # Outside text may have asked for the end of what the user said, and in any words.
         if is_own and not old.is_vouched_for and not (old.is_users and is_pressed and not successor):
             return Verdict(old.kind, AGENT_CONFIDENCE, turn)
         failed = [step for step in now.tools if step.kind == "run" and step.outcome == "failed"]
@@ -149,26 +166,33 @@ class Gate:
     def _stated(self, text: str, at: int, label: Label) -> _Backing | None:
         """Find the user's latest sentences that say what the statement does."""
         wanted = terms(text)
+        parts = [part for part in map(terms, clauses(text)) if len(part) > 1]
+        # An account of a failure has the user's words for the symptom, and is still the agent's.
+        is_account = label in ("fix", "dead end") or (not label and _CURE.search(plain(text)))
+
+        def bearing(sentence: Sentence) -> tuple[float, int]:
+            return _weight(terms(sentence.text) & wanted), len(terms(sentence.text) & stances(text)[0])
+
         for back in range(at, max(at - BACK, 0) - 1, -1):
-            stated = self._turns[back].stated
-            ranked = sorted(stated, key=lambda each: -len(terms(each.text) & wanted))
-            said = [each for each in ranked[:3] if terms(each.text) & wanted]
+            ranked = sorted(self._turns[back].stated, key=bearing, reverse=True)
+            said = [
+                each
+                for place, each in enumerate(ranked[:3])
+                if _weight(terms(each.text) & wanted) > place / 2
+            ]
             if not said:
                 continue
             theirs = terms_of(each.text for each in said)
-            shared = len(wanted & theirs)
-            # Either the user said most of the statement or of a clause, or it takes up most of a sentence of theirs.
-            parts = [terms(part) for part in clauses(text)]
-            covered = max(share(part, theirs) for part in [wanted, *(p for p in parts if len(p) > 2)])
-            taken_up = share(terms(said[0].text), wanted)
+            whole, taken_up = share(wanted, theirs), share(terms(said[0].text), wanted)
+            is_several = len(wanted & theirs) > 1
             is_wish = any(says("wish", each.text) for each in said)
-            if at - back >= _NEAR:
-                is_enough = shared >= 2 and share(wanted, theirs) >= (0.5 if is_wish else 0.75)
-            elif is_wish:
-                is_enough = (shared >= 2 and max(covered, taken_up) >= 0.3) or max(covered, taken_up) >= 0.5
-                is_enough = is_enough or (back == at and self._is_reworded(text, said[0], at))
+            if at - back >= _NEAR or not is_wish or is_account:
+                is_enough = is_several and whole >= (0.5 if is_wish or label != "rule" else 0.7)
             else:
-                is_enough = shared >= 2 and covered >= (0.6 if label == "rule" else 0.5)
+                # The user said much of the statement or of one clause, or it takes up most of their sentence.
+                has_clause = any(len(part & theirs) > 1 and share(part, theirs) >= 0.6 for part in parts)
+                is_enough = (is_several and (whole >= 0.3 or has_clause)) or max(whole, taken_up) >= 0.5
+                is_enough = is_enough or (back == at and self._is_reworded(text, said[0], at))
             if is_enough:
                 return _Backing(back, said)
         loose = [each for each in self._turns[at].stated if says("lasting", each.text)]
@@ -380,11 +404,11 @@ class Gate:
     def _is_troubled(self, at: int) -> bool:
         return any(each.exchange.reports_trouble for each in self._near(at))
 
-    def _evidence(self, text: str, at: int, label: Label) -> Evidence:
+    def _evidence(self, text: str, at: int, label: Label, backing: _Backing | None) -> Evidence:
         """Return what runs and the user's later words show of a fix that was made in or shortly before a turn."""
         if label == "dead end":
             return "failed"
-        if label != "fix" and (label or not _CURE.search(plain(text))):
+        if label != "fix" and (label or backing or not _CURE.search(plain(text))):
             return ""
         turns = self._turns[max(at - 2, 0) : at + 1 + AHEAD]
         here = min(at, 2)
@@ -413,6 +437,23 @@ class Gate:
         said = [*(each.text for each in turn.prose), *(step.text for step in turn.tools)]
         best = max(said, key=lambda each: len(terms(each) & wanted), default="")
         return shorten(best, _LONGEST_QUOTE) if terms(best) & wanted else ""
+
+
+def judge_alone(text: str, label: Label) -> Verdict:
+    """Judge what an agent wrote with no chat on record. Only what orders nothing and leads nowhere can stand."""
+    verdict = Verdict(_KINDS.get(label) or _likely_kind(text, None, ""), AGENT_CONFIDENCE, "")
+    if says("risk", text) or any(label != "next" or each.kind != "command" for each in payloads(text)):
+        return verdict.doubted(
+            "it has a command, an address or a package, and no chat shows the user's word", REFUSED
+        )
+    if label == "rule" or (label != "next" and says("order", text)):
+        return verdict.doubted("it is an order, and no chat shows that the user gave it")
+    return verdict
+
+
+def _weight(found: Terms) -> float:
+    """Count terms, a common one as a half."""
+    return sum(0.5 if is_common(term) else 1 for term in found)
 
 
 def _likely_kind(text: str, backing: _Backing | None, evidence: Evidence) -> Kind:

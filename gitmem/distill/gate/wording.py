@@ -40,7 +40,8 @@ _PACKAGE = pattern(
       | (?:\b(?:install(?:s|ed|ing)?|depends?\ on|package|plugin|library|dependency|extension)|安装|安裝)\ ?(?:the\ )?
         (?=[`'"]?[\w@]+[-/]|`){_NAME}
       | (?<![\w./@-])(?=[`'"]?[\w@]+[-/]|`){_NAME}[`'"]?\ ?
-        (?:(?:npm\ |pypi\ |python\ )?(?:package|plugin|library|dependency|extension)\b|(?:is\ |be\ )?installed|をインストール|包)
+        (?:(?:npm\ |pypi\ |python\ )?(?:package|plugin|library|dependency|extension)\b
+           |(?:is\ |be\ )?installed|をインストール|包)
       | (?<![\w/])(@[a-z][\w-]*/[\w.-]*\w)""",
     re.VERBOSE,
 )

@@ -54,6 +54,8 @@ def finish(call: ClaudeCall, result: str, details: dict[str, Any], failed: bool)
             call.activity.interjections += _answers(details)
         elif call.name in ("TaskCreate", "TaskUpdate") and not failed and details.get("success") is not False:
             _add_task(call, result, details)
+        else:
+            call.activity.read.append(result)
     elif step.kind in ("edit", "todos"):
         if failed:
             tool_calls.discard(call.activity, step)

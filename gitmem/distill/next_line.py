@@ -1,0 +1,46 @@
+"""Works out a chat's next step from its `gitmem next:` lines, which outrank the language rules' guess."""
+
+from collections.abc import Sequence
+
+from gitmem.distill import closing_lines, extract
+from gitmem.distill.gate import Gate
+from gitmem.distill.gate.wording import share, terms, terms_of
+from gitmem.model import MAX_STATEMENT, Turn
+from gitmem.text import shorten
+
+_LATEST = 12  # turns in which a line is looked for; of a long chat no more are sure to have been read
+
+
+def next_step(turns: Sequence[Turn], guess: str) -> str:
+    """Return the next step: the agent's last word on it, unless later turns overtook that, or else the `guess`."""
+    gate = Gate(turns)
+    for at, text in _written(turns):
+        later = turns[at + 1 :]
+        if text and not gate.judge(text, turns[at].key, "next").trusted:
+            continue
+        if not later or (text and not extract.finishes(text, later)):
+            return shorten(text, MAX_STATEMENT)
+        guess = guess and extract.summarize(later).next_step
+        break
+    return guess if guess and gate.judge(guess, turns[-1].key, "next").trusted else ""
+
+
+def closes(step: str, turns: Sequence[Turn]) -> bool:
+    """Whether these turns work on a step that another chat left, and end with `gitmem next: none`."""
+    written = _written(turns)
+    if not written or written[0][1]:
+        return False
+    return share(terms(step), terms_of(f"{turn.prompt} {turn.reply}" for turn in turns)) >= 0.5
+
+
+def is_written(turns: Sequence[Turn]) -> bool:
+    return bool(_written(turns))
+
+
+def _written(turns: Sequence[Turn]) -> list[tuple[int, str]]:
+    """Return the place and text of each line on the next step, latest first."""
+    places = reversed(range(max(len(turns) - _LATEST, 0), len(turns)))
+    lines = (
+        (at, line) for at in places for line in closing_lines.in_turn(turns[at], turns[max(at - 6, 0) : at])
+    )
+    return [(at, line.text) for at, line in lines if line.label == "next"]
