@@ -5,6 +5,7 @@ hook it imports little, and leaves its patterns to be compiled when they are fir
 """
 
 import re
+from binascii import crc32
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -110,6 +111,11 @@ def signatures(output: str) -> list[Signature]:
 def errors_of(output: str) -> list[str]:
     """Return an output's signatures as texts, by which the same error is known in another chat."""
     return [" ".join(signature) for signature in signatures(output)]
+
+
+def error_marks(seen: Sequence[Signature]) -> list[str]:
+    """Return a hash of each signature, by which a team file knows an error without quoting it."""
+    return [f"{crc32(' '.join(signature).encode(errors='replace')):08x}" for signature in seen]
 
 
 def plain_command(command: str) -> str:

@@ -14,6 +14,9 @@ _UNPRINTABLE = pattern(
 _LINE_BREAK = pattern("\r\n?|[\u2028\u2029]")
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 _WORD = pattern(f"([{_UNSPACED}]+)|([^\\W_{_UNSPACED}]+)")
+# What `gitmem team agents-md` keeps in a file such as AGENTS.md.
+TEAM_BLOCK_START, TEAM_BLOCK_END = "<!-- gitmem:start", "<!-- gitmem:end -->"
+TEAM_BLOCK = pattern(f"(?s){TEAM_BLOCK_START}(?:(?!{TEAM_BLOCK_START}).)*?{TEAM_BLOCK_END}")
 
 
 def decode(data: bytes, errors: str = "replace") -> str:
@@ -29,6 +32,17 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def as_rule_text(text: str) -> str:
+    """Escape text for the rules, where @path would attach that file, and a comment or heading alter the rest."""
+    text = re.sub(r"(`[^`]*`)|(?<![\w`])(@[\w./~-]*\w)", lambda match: match[1] or f"`{match[2]}`", text)
+    return text.replace("<!--", "<\\!--").lstrip("# ")
+
+
+def without_team_block(text: str) -> str:
+    """Leave out the copy of the team's rules in a doc, since those reach the agent only as team memory."""
+    return TEAM_BLOCK.sub(lambda found: "\n" * found[0].count("\n"), text) if TEAM_BLOCK_END in text else text
 
 
 def shorten(text: str, limit: int) -> str:

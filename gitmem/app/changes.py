@@ -11,6 +11,7 @@ from gitmem.memory import browse, edits, lookup
 from gitmem.memory.history import Logged, commits_since
 from gitmem.project.projects import Project
 from gitmem.store.catalog import Entry
+from gitmem.team import choices
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,13 @@ def remember(
         project = app.add_workspace(project)
         target = app.open_for_writing(project) if project and not everywhere else None
         replaced = [lookup.memory(app.store.catalog, project, name) for name in supersedes]
-        heads = app.store.repo.heads()
+        heads, own = app.store.repo.heads(), [old for old in replaced if old.scope != "team"]
         entry = edits.remember(
-            app.store, target, text, lookup.kind_named(kind), list(files), replaced, hit, _last_day(until)
+            app.store, target, text, lookup.kind_named(kind), list(files), own, hit, _last_day(until)
         )
-        return MemoryChange(entry, commits_since(app.store.repo, heads), edits.overruled_by(app.store, entry))
+        commits = commits_since(app.store.repo, heads)
+        muted = [mute(app, require_project(project), old) for old in replaced if old not in own]
+        return MemoryChange(entry, commits, [*edits.overruled_by(app.store, entry), *muted])
 
 
 def edit(
@@ -103,8 +106,22 @@ def resolve(app: App, project: Project | None, name: str) -> MemoryChange:
 
 
 def forget(app: App, project: Project | None, names: Sequence[str]) -> list[MemoryChange]:
-    """Retire memories. History keeps them, so this can be reverted."""
-    return _change_each(app, project, names, lambda entry: edits.forget(app.store, entry))
+    """Retire memories, or mute those of the team. History keeps them, so this can be reverted."""
+
+    def retire(entry: Entry) -> Entry:
+        return (
+            mute(app, require_project(project), entry)
+            if entry.scope == "team"
+            else edits.forget(app.store, entry)
+        )
+
+    return _change_each(app, project, names, retire)
+
+
+def mute(app: App, project: Project, entry: Entry) -> Entry:
+    """Keep a team memory from this user's agent. Its file stays. The caller is `changing` the app."""
+    choices.mute(app.store, app.open_for_writing(project), entry)
+    return entry._replace(status="forgotten", doubt="")
 
 
 def pin_next_step(app: App, project: Project, text: str) -> None:

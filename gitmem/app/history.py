@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.app.core import App
@@ -13,8 +14,9 @@ from gitmem.memory.differences import Difference
 from gitmem.memory.history import History, Logged
 from gitmem.model import Memory
 from gitmem.project.projects import Project
-from gitmem.store import records
+from gitmem.store import layout, records
 from gitmem.store.repo import Repo
+from gitmem.team.history import commits_of
 
 
 class Comparison(NamedTuple):
@@ -87,5 +89,8 @@ def patch(app: App, compared: Comparison) -> str:
 
 
 def blame(app: App, branch: str, memory: Memory) -> list[blaming.Revision]:
-    """List each commit that made or changed a memory, oldest first."""
+    """List each commit that made or changed a memory, oldest first. For the team's, those of the code's repository."""
+    if layout.is_team(branch):
+        top = Path(app.store.catalog.team.tops()[branch])
+        return [blaming.Revision(commit, [], []) for commit in commits_of(top, memory.path)]
     return blaming.blame(app.store, branch, memory)

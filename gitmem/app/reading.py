@@ -18,6 +18,7 @@ from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.note_file import Heading
 from gitmem.store.repo import Repo
 from gitmem.store.status import rivals_of
+from gitmem.team import view
 
 MOST_RELATED = 50  # memories listed as superseded by, superseding or disputing one memory
 
@@ -59,6 +60,8 @@ def all_memories(app: App, project: Project | None) -> list[Entry]:
     """List every memory, as `memories` does, but read the catalog again only once a branch has moved."""
     heads = tuple(history_of(app, project).now().values())
     stored = _stored_memories(app.store.catalog, project.branch if project else None, heads)
+    if team := view.follow(app.store.catalog, project).branch:
+        stored = sorted(stored + app.store.catalog.entries(team), key=lambda e: (e.said, e.id), reverse=True)
     return Judge(app.store.catalog, project).judged(stored)
 
 
@@ -139,7 +142,7 @@ def unreviewed(app: App, project: Project | None) -> list[FullMemory]:
     entries = [
         entry
         for entry in lookup.memories(app.store.catalog, project)
-        if entry.unsure or not (entry.reviewed or entry.pinned or entry.by == "user")
+        if entry.unsure or not (entry.reviewed or entry.pinned or entry.by in ("user", "team"))
     ]
     return [
         FullMemory(entry, stored)

@@ -100,12 +100,14 @@ def as_json(entry: Entry) -> dict[str, object]:
 def memory_line(entry: Entry) -> str:
     """Render a memory on one line: its id, kind and text, and anything unusual about it."""
     remarks = [
-        "global" if entry.scope == "global" else "",
+        "" if entry.scope == "project" else entry.scope,
         "pinned" if entry.pinned else "",
         f"until {entry.until}" if entry.until else "",
         "unsure" if entry.unsure else "",
-        "" if entry.status == "active" else entry.status,
-        entry.doubt if entry.status == "disputed" else "",
+        "muted"
+        if (entry.scope, entry.status) == ("team", "forgotten")
+        else entry.status.removeprefix("active"),
+        entry.doubt if entry.status in ("disputed", "overruled") else "",
     ]
     noted = paint(f" ({', '.join(filter(None, remarks))})", "magenta") if any(remarks) else ""
     return f"{paint(entry.id[:8], 'yellow')} {paint(f'{entry.kind:<10}', 'dim')} {entry.text}{noted}"

@@ -29,10 +29,14 @@ class Judge:
     def __init__(self, catalog: Catalog, project: Project | None) -> None:
         self._catalog = catalog
         self._branch = project.branch if project else ""
+        self._branches = (project.branch, project.team_branch) if project else ()  # those that have anchors
         self._tree = WorkTree(project.checkout) if project and project.checkout else None
         self._anchors: dict[str, list[Anchor]] = defaultdict(list)
         self._learned_on: dict[str, set[str]] = defaultdict(set)
-        for memory, code_branch, anchor in catalog.anchors(self._branch) if self._tree else ():
+        anchored = (
+            [each for branch in self._branches for each in catalog.anchors(branch)] if self._tree else []
+        )
+        for memory, code_branch, anchor in anchored:
             self._anchors[memory].append(anchor)
             self._learned_on[memory].add(code_branch)
 
@@ -73,7 +77,7 @@ class Judge:
 
     def holds(self, entry: Entry) -> bool:
         """Whether the memory is true in this checkout."""
-        if entry.branch != self._branch:
+        if entry.branch not in self._branches:
             return entry.holds
         stands = entry.holds or (entry.status == "superseded" and entry.id in self.revived)
         return stands and entry.id not in self.absent
@@ -81,10 +85,10 @@ class Judge:
     def judged(self, entries: list[Entry]) -> list[Entry]:
         """Returns the entries with the statuses that they have in this checkout."""
         entries = self._catalog.in_project(self._branch, entries) if self._branch else entries
-        statuses = self.changed_statuses({e.id: e.status for e in entries if e.branch == self._branch})
+        statuses = self.changed_statuses({e.id: e.status for e in entries if e.branch in self._branches})
         return [
             entry._replace(status=statuses[entry.id])
-            if entry.branch == self._branch and entry.id in statuses
+            if entry.branch in self._branches and entry.id in statuses
             else entry
             for entry in entries
         ]

@@ -89,6 +89,10 @@ class WorkTree:
             return False
         return is_plain and not any(private.matches(f"{self._top}/{path}") for private in self._private)
 
+    def has_folder(self, path: str) -> bool:
+        """Whether the path is a folder of this very repository."""
+        return self._is_ours(path) and self._is_plain(path) and os.path.isdir(os.path.join(self._top, path))
+
     def content(self, path: str) -> Content | None:
         """Reads a file, or returns None unless it is text that may be read."""
         if not self.has_file(path):

@@ -7,6 +7,7 @@ from gitmem.project.projects import Project
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.note_file import Heading
+from gitmem.team import view
 from gitmem.text import shorten
 
 
@@ -15,22 +16,30 @@ def branches_of(project: Project | None) -> list[str]:
     return [project.branch, layout.GLOBAL] if project else [layout.GLOBAL]
 
 
+def _with_team(catalog: Catalog, project: Project | None) -> list[str]:
+    """List those branches, and the one under which the catalog has the team memory of the project's checkout."""
+    return [*branches_of(project), *filter(None, [view.follow(catalog, project).branch])]
+
+
 def memories(catalog: Catalog, project: Project | None, everything: bool = False) -> list[Entry]:
-    """List the memories that hold in the project's checkout, or `everything`, newest first."""
+    """List the memories that hold in the project's checkout, or `everything`, newest first.
+
+    A team memory that one of the user's contradicts does not hold, but is listed, so that the user sees both.
+    """
+    entries = [entry for branch in _with_team(catalog, project) for entry in catalog.entries(branch)]
     judge = Judge(catalog, project)
-    entries = [entry for branch in branches_of(project) for entry in catalog.entries(branch)]
-    entries = judge.judged(entries if everything else list(filter(judge.holds, entries)))
+    entries = judge.judged([e for e in entries if everything or judge.holds(e) or e.status == "overruled"])
     # A memory that moved between scopes is on both branches.
     entries = list({e.id: e for e in sorted(entries, key=lambda e: e.status != "forgotten")}.values())
-    return sorted(
-        (e for e in entries if e.holds or (everything and e.text)), key=lambda e: (e.said, e.id), reverse=True
-    )
+    listed = (e for e in entries if e.holds or e.status == "overruled" or (everything and e.text))
+    return sorted(listed, key=lambda e: (e.said, e.id), reverse=True)
 
 
 def matching_memories(catalog: Catalog, project: Project | None, given: str) -> list[Entry]:
     """List the memories whose id starts with `given`."""
     prefix = given.strip("[]# ").lower()
-    found = [entry for branch in branches_of(project) for entry in catalog.with_id(branch, prefix) if prefix]
+    branches = _with_team(catalog, project) if prefix.startswith(layout.TEAM_ID) else branches_of(project)
+    found = [entry for branch in branches for entry in catalog.with_id(branch, prefix) if prefix]
     found = catalog.in_project(project.branch, found) if project else found
     # A memory that moved between scopes is on both branches.
     return list(

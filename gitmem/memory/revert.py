@@ -189,6 +189,9 @@ def _hidden(note: Note, turns: list[Turn]) -> Note:
 def _reverse(draft: Draft, old: str | None, new: str | None, only: layout.Key | None = None) -> None:
     """Merge the way back from `new` to `old` into the head. Where later work changed the same field, it stays."""
     repo = draft.store.repo
+    for path, was, _ in () if only else repo.diff(old, new):
+        if path.startswith(layout.TEAM_CHOICES):
+            draft.put_file(path, repo.blob(was) if was else None)
     for key, change in records.changes(repo, old, new).items():
         if only not in (None, key):
             continue

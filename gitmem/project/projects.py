@@ -39,6 +39,11 @@ class Project:
         """The checkout's folder, or "" if there is none."""
         return str(self.checkout.folder) if self.checkout else ""
 
+    @property
+    def team_branch(self) -> str:
+        """The name under which the catalog lists the checkout's team memory, or "" if there is no checkout."""
+        return f"{layout.TEAM}/{digest(str(self.checkout.top))}" if self.checkout else ""
+
     def draft(self, store: Store) -> Draft:
         """Start a change to the project's branch. A project that is in doubt is refused."""
         if self.doubt:

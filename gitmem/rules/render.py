@@ -17,10 +17,11 @@ from gitmem.project.projects import Project
 from gitmem.rules.commands import known_commands
 from gitmem.rules.ranking import ranked
 from gitmem.rules.recent_work import recent_work
-from gitmem.rules.saved import ELSEWHERE, in_doubt
+from gitmem.rules.saved import ELSEWHERE, TEAM_HEADING, in_doubt
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
-from gitmem.text import count, shorten
+from gitmem.team.view import Team, follow
+from gitmem.text import as_rule_text, count, shorten
 
 CHARACTERS_PER_TOKEN = 4
 WORK = "Where work stopped"
@@ -35,8 +36,9 @@ _SHARES = {
     "Fixes that worked": 0.1,
     "Dead ends: do not try again": 0.06,
     "Commands that work": 0.06,
+    TEAM_HEADING: 0,  # it has what room the user's own memories leave
 }
-_, _TO_SETTLE, _LEFT_OPEN, _PREFERENCES, _DECISIONS, _FACTS, _FIXES, _DEAD_ENDS, _COMMANDS = _SHARES
+_, _TO_SETTLE, _LEFT_OPEN, _PREFERENCES, _DECISIONS, _FACTS, _FIXES, _DEAD_ENDS, _COMMANDS, _ = _SHARES
 _FOOTER_ROOM = 70
 _HEALTH_ROOM = 100
 _LEAST_MEMORY = 120  # characters
@@ -55,6 +57,7 @@ class Rules:
     follows_code: bool  # another checkout of the project could get other rules
     eligible: list[Entry]  # all that could be in the text, best first, whether or not there was room
     bindings: dict[str, Binding]  # of those that are bound to files, by id
+    team: Team
 
 
 class _Page:
@@ -108,13 +111,17 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     if health_line or room > 10 * _HEALTH_ROOM:  # kept free, so that the line displaces no memory
         room -= _HEALTH_ROOM
     top = _opening(top, room, config)
-    page = _Page(room - len(top))
+    team = follow(catalog, project)
+    waiting = _waiting_line(team.waiting)
+    page = _Page(room - len(top) - len(waiting))
     judge = Judge(catalog, project)
-    entries = [entry for branch in (project.branch, layout.GLOBAL) for entry in catalog.entries(branch)]
+    branches = filter(None, (project.branch, layout.GLOBAL, team.branch))
+    entries = [entry for branch in branches for entry in catalog.entries(branch)]
     entries = catalog.in_project(project.branch, entries)
     asked = _already_asked(catalog, project.branch)
     eligible, left_out = _eligible(list(filter(judge.holds, entries)))
     left_out += [(entry, ELSEWHERE) for entry in entries if entry.holds and not judge.holds(entry)]
+    left_out += [(entry, entry.doubt) for entry in entries if entry.status == "overruled"]
     stopped = recent_work(catalog, project.branch, config.max_sessions_in_context, judge.code_branch)
     work = [as_rule_text(line) for line in stopped]
     given: dict[int, Entry] = {}
@@ -141,7 +148,7 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     work_left = [
         (at, line) for at, line in enumerate(work) if not page.add(WORK, at, line, within_share=at > 0)
     ]
-    not_by_agent = [item for item in general if not item[1].agents_own]
+    not_by_agent = [item for item in general if not item[1].agents_own and item[1].scope != "team"]
     offer(not_by_agent, within_share=True)
     for at, line in enumerate(known_commands(catalog, project.branch)):
         page.add(_COMMANDS, at, as_rule_text(line), within_share=False)
@@ -151,7 +158,7 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     over = [(entry, _over_budget(entry, bindings)) for rank, entry in numbered if rank not in given]
     missing = len(over) + len(work_left)
     footer = f"\n{count(missing, 'more item')} left out for space: see `gitmem list`.\n" if missing else ""
-    text = with_health_line(top + page.text() + footer, health_line)
+    text = with_health_line(top + page.text() + waiting + footer, health_line)
     follows_code = bool(judge.anchored) or catalog.has_steps_on_code_branches(project.branch)
     return Rules(
         text,
@@ -162,6 +169,17 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
         follows_code,
         eligible,
         bindings,
+        team,
+    )
+
+
+def _waiting_line(number: int) -> str:
+    """Tells of team files that are not trusted, with no word of theirs."""
+    if not number:
+        return ""
+    return (
+        f"\n## Team memory\n\n{count(number, 'team memory', 'team memories')} waiting, unread until the user runs "
+        "`gitmem team trust`. Leave that to them.\n"
     )
 
 
@@ -186,13 +204,21 @@ def _over_budget(entry: Entry, bindings: dict[str, Binding]) -> str:
 
 
 def _eligible(entries: list[Entry]) -> tuple[list[Entry], list[tuple[Entry, str]]]:
-    """Returns the memories that may be in the rules, best first, and the others with the reason."""
+    """Returns the memories that may be in the rules, best first, and the others with the reason.
+
+    The team's come after all of the user's own.
+    """
     eligible: dict[str, Entry] = {}
     left_out = []
-    for entry in ranked(entries):
+    own, teams = ([entry for entry in entries if (entry.scope == "team") is side] for side in (False, True))
+    for entry in ranked(own) + ranked(teams):
         if entry.unsure:
             left_out.append((entry, f"confidence below {RULES_CONFIDENCE}"))
-        elif eligible.setdefault(normal_form(entry.text), entry) is not entry:
+        # The team's duplicates are gone already, and two that are left are for different files.
+        elif (
+            eligible.setdefault(entry.id if entry.scope == "team" else normal_form(entry.text), entry)
+            is not entry
+        ):
             left_out.append((entry, "another memory says the same"))
     return list(eligible.values()), left_out
 
@@ -205,6 +231,8 @@ def _already_asked(catalog: Catalog, branch: str) -> set[str]:
 
 
 def _section(entry: Entry, was_asked: bool) -> str:
+    if entry.scope == "team":
+        return TEAM_HEADING
     if entry.status == "disputed":
         return _LEFT_OPEN if was_asked else _TO_SETTLE
     if entry.kind == "lesson":
@@ -214,12 +242,9 @@ def _section(entry: Entry, was_asked: bool) -> str:
 
 def _line(entry: Entry) -> str:
     author = " (agent's note)" if entry.agents_own else ""
+    if entry.scope == "team":  # they share one section
+        author = " (a dead end)" if entry.evidence == "failed" else ""
+        author += f" (for {as_rule_text(shorten(', '.join(entry.files), 120))})" if entry.files else ""
     # An editor may read this file on a later day, before any hook could rewrite it.
     until = f" (only until {entry.until})" if entry.until else ""
     return f"{as_rule_text(entry.text + in_doubt(entry.doubt))}{until}{author} [{entry.id[:8]}]"
-
-
-def as_rule_text(text: str) -> str:
-    """Escapes text for the rules, where @path would attach that file, and a comment or heading alter the rest."""
-    text = re.sub(r"(`[^`]*`)|(?<![\w`])(@[\w./~-]*\w)", lambda match: match[1] or f"`{match[2]}`", text)
-    return text.replace("<!--", "<\\!--").lstrip("# ")

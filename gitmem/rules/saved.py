@@ -10,11 +10,20 @@ from binascii import crc32
 from gitmem.project.position import own_git_folder, read, shared_git_folder
 
 ELSEWHERE = "its code is not in this checkout"  # why a memory is withheld from both the rules and recall
+TEAM_HEADING = "The team's conventions, from this repository, as in an AGENTS.md. The user's own come first"
 
 
 def in_doubt(reason: str) -> str:
     """What follows a disputed memory wherever an agent is given it. With no reason, nothing."""
     return f" (Disputed: {reason})" if reason else ""
+
+
+def without_memories(rules: str, ids: list[str]) -> str:
+    """The rules less the lines of these memories, and less the team's heading if no line is left under it."""
+    endings = {f"[{name[:8]}]" for name in ids}
+    text = "\n".join(line for line in rules.split("\n") if line[-10:] not in endings)
+    heading = f"\n## {TEAM_HEADING}\n\n"
+    return text if f"{heading}- " in text else text.replace(heading, "")
 
 
 def rules_copy(home: str, name: str) -> str:

@@ -119,12 +119,14 @@ def depends_on(memory: Memory) -> list[tuple[str, Anchor]]:
     by_source = [(source.branch, anchors_in(source)) for source in memory.standing_sources]
     if memory.undone or not by_source or not all(anchors for _, anchors in by_source):
         return []
-    if memory.kind in ("preference", "next") or memory.evidence == "failed" or memory.pinned:
-        return []
-    # "We removed X" is most useful exactly where X is gone.
-    if re.search(_ABOUT_REMOVING, memory.text):
+    if memory.kind in ("preference", "next") or memory.pinned or outlasts_its_code(memory):
         return []
     return list(dict.fromkeys((branch, anchor) for branch, anchors in by_source for anchor in anchors))
+
+
+def outlasts_its_code(memory: Memory) -> bool:
+    """A dead end, or "we removed X", is most useful exactly where that code is gone."""
+    return memory.evidence == "failed" or re.search(_ABOUT_REMOVING, memory.text) is not None
 
 
 def _by_path(paths: list[str], anchors: list[Anchor]) -> dict[str, list[str]]:

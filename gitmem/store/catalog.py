@@ -16,7 +16,7 @@ from gitmem import terms
 from gitmem.errors import FormatError
 from gitmem.failures import errors_of
 from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, Undone, stamp, today
-from gitmem.store import layout, memory_file, note_file, records
+from gitmem.store import layout, memory_file, note_file, records, team_catalog
 from gitmem.store.anchors import Anchor, depends_on, files_of
 from gitmem.store.cache import Cache
 from gitmem.store.future_times import Dating, horizon
@@ -59,7 +59,7 @@ CREATE INDEX turns_by_fingerprint ON turns (branch, fingerprint);
 CREATE TABLE errors (branch TEXT, path TEXT, chat TEXT, key TEXT, error TEXT);
 CREATE INDEX errors_by_path ON errors (branch, path);
 CREATE INDEX errors_by_error ON errors (branch, error);
-"""
+{team_catalog.SCHEMA}"""
 _TABLES = ("files", "memories", "terms", "links", "sources", "anchors", "chats", "turns", "errors")
 # A search for similar memories stops at so many for each term, which by then tells little, so its cost is bounded.
 _LATEST_PER_TERM, _MOST_TERMS = 300, 100
@@ -88,7 +88,7 @@ class Entry(NamedTuple):
     strength: int  # the number of turns that said it
     chat: str
     until: str  # the last day on which it holds, or empty
-    status: str  # active, disputed, expired, superseded or forgotten
+    status: str  # active, disputed, expired, superseded or forgotten; for the team's, see team_catalog.Mark
     doubt: str = ""  # if it is disputed, the reason in words, to be shown wherever it is
     files: tuple[str, ...] = ()  # the files and folders that it was saved for
     code_files: tuple[str, ...] = ()  # the files that it is anchored to, or that its turn edited
@@ -96,7 +96,7 @@ class Entry(NamedTuple):
 
     @property
     def scope(self) -> str:
-        return "global" if self.branch == layout.GLOBAL else "project"
+        return layout.scope_of(self.branch)
 
     @property
     def unsure(self) -> bool:
@@ -199,6 +199,12 @@ class Catalog:
         self.head_of = head_of
         self._cache = Cache(file, _SCHEMA)
         self._standings: dict[str, _Standing] = {}
+        self.team = team_catalog.TeamCatalog(self._cache, _TABLES, partial(_memory_rows, dated=str))
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it shows the branches as they are, and not as they were."""
+        return self.head_of == self.repo.head
 
     def close(self) -> None:
         self._cache.close()
@@ -211,6 +217,8 @@ class Catalog:
 
     def memory(self, branch: str, memory_id: str) -> Memory | None:
         """Read a whole memory from its file."""
+        if layout.is_team(branch):
+            return self.team.memory(branch, memory_id)
         record = records.read(self.repo, self.files(branch, ("memory", memory_id)))
         if not isinstance(record, Memory):
             return None
@@ -250,6 +258,11 @@ class Catalog:
         sql = f"SELECT id FROM memories WHERE branch = :branch AND undone = '' AND {_IS_STATEMENT}"
         return len(set(self._column(branch, sql)) - superseded(self.links(branch)) - self.expired(branch))
 
+    def said_on(self, branch: str, code_branch: str) -> set[str]:
+        """Return the ids of the memories that were last said on this code branch."""
+        sql = "SELECT id FROM memories WHERE branch = :branch AND code_branch = :on AND code_branch != ''"
+        return set(self._column(branch, sql, on=code_branch))
+
     def links(self, branch: str) -> list[Link]:
         sql = "SELECT id, type, target, origin, wording FROM links WHERE branch = :branch"
         return list(map(Link._make, self._rows(branch, sql)))
@@ -287,6 +300,8 @@ class Catalog:
 
     def _standing(self, branch: str) -> _Standing:
         """Work out a branch's statuses and doubts, once for each day and each pair of heads."""
+        if layout.is_team(branch):
+            return self._team_standing(branch)
         inputs = (self.head_of(branch), self.head_of(layout.GLOBAL), today())
         if branch in self._standings and self._standings[branch].inputs == inputs:
             return self._standings[branch]
@@ -307,6 +322,15 @@ class Catalog:
         doubts = {name: _doubt(sides[name], others) for name, others in against.items()}
         self._standings[branch] = _Standing(inputs, statuses, doubts)
         return self._standings[branch]
+
+    def _team_standing(self, branch: str) -> _Standing:
+        marks = self.team.marks(branch)
+        statuses = {name: mark.status for name, mark in marks.items()}
+        overruled = {name: mark.own for name, mark in marks.items() if mark.status == "overruled"}
+        doubts = {
+            name: Doubt((own,), "", f"your own {own[:8]} comes first") for name, own in overruled.items()
+        }
+        return _Standing((), dict.fromkeys(self.expired(branch), "expired") | statuses, doubts)
 
     def _holding(self, branch: str, ids: set[str]) -> dict[str, Entry]:
         """Return those of these memories that hold, on this branch or the global one, with no status worked out."""
@@ -481,7 +505,7 @@ class Catalog:
 
     def _follow(self, db: sqlite3.Connection, branch: str) -> None:
         """Bring a branch's rows up to its head."""
-        if _followed_head(db, branch) == self.head_of(branch):
+        if layout.is_team(branch) or _followed_head(db, branch) == self.head_of(branch):
             return
         with db:
             db.execute("BEGIN IMMEDIATE")
@@ -582,7 +606,8 @@ def _note_rows(
 def _memory_rows(memory: Memory, dated: Callable[[str], str]) -> list[tuple[str, tuple[Any, ...]]]:
     from gitmem.redact import redact  # slow to load, and most commands find the catalog up to date
 
-    text = one_line(redact(memory.text))  # a file written by hand has not been through capture
+    # A file written by hand has not been through capture. A team's is redacted as it is parsed.
+    text = memory.text if memory.id.startswith(layout.TEAM_ID) else one_line(redact(memory.text))
     own_terms = sorted(set(terms.terms(text)))
     standing = memory.standing_sources or memory.sources
     said = max((dated(source.said) for source in standing), default="")

@@ -15,12 +15,15 @@ GLOBAL = "main"  # the branch for global memory
 UNFILED = "unfiled"  # the branch for chats with no project; never pushed
 PROJECT_PREFIX = "project/"
 TOMBSTONE_PREFIX = "erased/"  # a purged project's branch is gone, so its record has a branch of its own
+TEAM = "team"  # in place of a branch, for a checkout's team memory, which the store never holds
+TEAM_ID = "t"  # begins a team memory's id. It is no hexadecimal digit, so none can pose as the user's.
 ENCRYPTED_BRANCH = "gitmem-encrypted"  # the one branch of an encrypted remote
 SEAL = "seal.age"  # the file on it that vouches for all the others
 FORMAT_FILE = "FORMAT.md"
 PROJECT_FILE = "project.md"
 UNDONE = "undone/"  # what no longer holds is moved under this folder
 LATE = ".late/"  # changes on their way to a memory that has moved; see gitmem.sync.moves
+TEAM_CHOICES = ".team/"  # what the user trusts and has muted; see gitmem.team.choices
 
 FOLDERS: dict[Kind, str] = {
     "preference": "preferences",
@@ -40,6 +43,15 @@ Key = tuple[Literal["memory", "note"], str]  # with a memory's id, or a chat's `
 def is_memory_branch(branch: str) -> bool:
     """Return whether sync carries this branch. Others on a remote were made by a person or a host."""
     return branch == GLOBAL or re.fullmatch(r"(?:project|erased)/[a-z0-9-]{1,80}", branch) is not None
+
+
+def scope_of(branch: str) -> str:
+    return "global" if branch == GLOBAL else TEAM if is_team(branch) else "project"
+
+
+def is_team(branch: str) -> bool:
+    """Return whether this name stands for team memory: a checkout's in the catalog, or any in an index."""
+    return branch.partition("/")[0] == TEAM
 
 
 def project_branch(name: str, alias: str, number: int = 0) -> str:

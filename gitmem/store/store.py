@@ -66,6 +66,11 @@ class Draft:
     """
 
     def __init__(self, store: Store, branch: str, project: ProjectFile | None = None) -> None:
+        if layout.is_team(branch):
+            raise GitmemError(
+                "That is the team's memory, which changes only with its file under .gitmem/memory/. "
+                "`gitmem forget` mutes it for you, and what you `gitmem remember` comes before it."
+            )
         self.store = store
         self.branch = branch
         self._project = project

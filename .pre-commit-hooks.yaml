@@ -1,0 +1,8 @@
+- id: gitmem-team-check
+  name: Check the team's memory
+  description: Fails on a secret or an unreadable file in .gitmem/memory/, or on a memory whose code is gone.
+  entry: gitmem team check
+  language: python
+  pass_filenames: false
+  always_run: true # a change to any file may remove the code that a memory is about
+  stages: [pre-commit]

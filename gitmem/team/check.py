@@ -1,0 +1,178 @@
+"""Judges a checkout's team files, for CI and for a commit hook. It needs no store, and writes nothing."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gitmem.code.locate import locate
+from gitmem.code.work_tree import Unanswered, WorkTree
+from gitmem.errors import FormatError, GitmemError
+from gitmem.model import Memory, today
+from gitmem.project.checkout import Checkout
+from gitmem.redact import private, redact
+from gitmem.redact.scan import secrets_in
+from gitmem.store.anchors import Anchor, depends_on, outlasts_its_code
+from gitmem.team import block, file, overlap
+from gitmem.team.folder import Listing
+from gitmem.team.view import replaced_among
+from gitmem.text import decode, printable
+
+
+class Remark(NamedTuple):
+    """One thing that is wrong with a file. An error fails the check, and a warning does not."""
+
+    path: str
+    line: int
+    level: str  # error or warning
+    message: str
+
+
+class Report(NamedTuple):
+    memories: int
+    remarks: list[Remark]
+
+
+def check(checkout: Checkout) -> Report:
+    """Check every team file, and the blocks that are made from them. No remark quotes a secret."""
+    top, listing = checkout.top, Listing(str(checkout.top))
+    remarks = [Remark(path, 1, "error", f"Skipped: {why}.") for path, why in listing.skipped.items()]
+    ids = file.ids_of(listing.stamps)
+    memories: list[Memory] = []
+    texts: dict[str, str] = {}
+    for path in [*ids, *listing.others]:
+        text = ""
+        try:
+            data = file.read(top, path)
+            text = texts[path] = file.visible(printable(decode(data)))
+            remarks += _secrets(path, text)
+            memories += [file.parse(path, ids[path], data)] if path in ids else []
+        except FormatError as fault:
+            if path in ids:
+                named = re.match(r"`(\w+)`", str(fault))
+                line = _line_of(text, named[1] + ":" if named else "<<<<<<< ")
+                remarks.append(Remark(path, line, "error", f"Skipped: {fault}."))
+    unread = (path for path in listing.others if not path.rpartition("/")[2].lower().startswith("readme"))
+    remarks += [
+        Remark(path, 1, "warning", "Not read, since its name does not end in .md.") for path in unread
+    ]
+    replaced = replaced_among(memories)
+    standing = [memory for memory in memories if memory.id not in replaced]
+    current = [memory for memory in standing if not "" < memory.until < today()]
+    for memory, key, level, message in [*_stale(standing), *_gone(checkout, current), *_at_odds(current)]:
+        text = texts[memory.path]
+        remarks.append(
+            Remark(memory.path, _line_of(text, key) if key else _statement_line(text), level, message)
+        )
+    remarks += _blocks(top, memories)
+    shown = (each._replace(path=file.shown(each.path), message=printable(each.message)) for each in remarks)
+    return Report(len(memories), sorted(shown))
+
+
+def secret_lines(text: str) -> list[int]:
+    """Return the numbers of the lines on which a secret or a private block begins."""
+    return sorted({text.count("\n", 0, start) + 1 for start, _ in [*secrets_in(text), *private.blocks(text)]})
+
+
+_Said = tuple[Memory, str, str, str]  # the memory, the field that it is about, the level and the message
+
+
+def _secrets(path: str, text: str) -> Iterator[Remark]:
+    message = "This holds a secret. Remove it and, if it was ever pushed, rotate it."
+    for line in secret_lines(text) or ([1] if file.shown(path) != path else []):
+        yield Remark(path, line, "error", message)
+
+
+def _stale(memories: list[Memory]) -> Iterator[_Said]:
+    for memory in memories:
+        if "" < memory.until < today():
+            yield memory, "until:", "warning", f"It expired on {memory.until}. Delete it, or move the date."
+        for name in memory.extra.get("unknown", []):
+            yield memory, f"{name}:", "warning", f"The field `{name}` means nothing, and is ignored."
+
+
+def _gone(checkout: Checkout, memories: list[Memory]) -> Iterator[_Said]:
+    """Find the memories whose code is gone: by their anchors or, with none, by their paths."""
+    tree = WorkTree(checkout)
+    wanted = {memory.id: _code_of(memory, tree) for memory in memories}
+    anchors = dict.fromkeys(anchor for found in wanted.values() for anchor in found)
+    with tempfile.TemporaryDirectory(prefix="gitmem-") as cache:
+        located = locate(tree, anchors, Path(cache)) if anchors else {}
+    for memory in memories:
+        places = {anchor: located[anchor] for anchor in wanted[memory.id]}
+        verdicts = {place.verdict for place in places.values()}
+        key = "code:" if memory.sources[0].code else "paths:"
+        if verdicts & {"missing", "undone"} and not verdicts & {"here", "unknown"}:
+            names = ", ".join(":".join(filter(None, anchor[:2])) for anchor in list(places)[:3])
+            yield (
+                memory,
+                key,
+                "error",
+                f"Its code is gone ({names}). Delete the file, or bring it up to date.",
+            )
+        elif moved := next(
+            (a for a, place in places.items() if place.paths and tree.is_absent(a.path)), None
+        ):
+            yield (
+                memory,
+                key,
+                "warning",
+                f"{moved.path} is now {redact(places[moved].paths[0])}. Change the path here.",
+            )
+
+
+def _code_of(memory: Memory, tree: WorkTree) -> list[Anchor]:
+    if anchors := depends_on(memory):
+        return [anchor for _, anchor in anchors]
+    paths = memory.sources[0].paths
+    if outlasts_its_code(memory) or not all(_is_missing(path, tree) for path in paths):
+        return []
+    return [Anchor(path) for path in paths]
+
+
+def _is_missing(path: str, tree: WorkTree) -> bool:
+    """A path that git ignores, such as a folder of build output, is missing from every fresh clone."""
+    if "*" in path or not tree.is_absent(path):
+        return False
+    try:
+        tree.git("check-ignore", "--", f"./{path}", f"./{path}/")
+    except Unanswered:
+        return True
+    return False
+
+
+def _at_odds(memories: list[Memory]) -> Iterator[_Said]:
+    by_text = {memory.text: memory for memory in memories if memory.kind != "lesson"}
+    pairs = {tuple(sorted(pair)) for *pair, how in overlap.between(by_text, by_text) if how == "reverses"}
+    for one, other in (map(by_text.__getitem__, pair) for pair in pairs):
+        here, there = (set(memory.sources[0].paths) for memory in (one, other))
+        if here == there or here & there:  # else one is an exception for its own files
+            yield one, "", "warning", f"It seems to contradict {other.path}. Delete or reword one of them."
+
+
+def _blocks(top: Path, memories: list[Memory]) -> Iterator[Remark]:
+    name = block.SETTINGS
+    try:
+        for name in block.files_with_block(top):
+            line, found = block.found_in(top, name)
+            # A formatter may have added blank lines, or changed the bullets.
+            if _words_of(found) != _words_of(block.lines_for(memories)):
+                message = "The block of the team's rules is out of date. Run `gitmem team agents-md`."
+                yield Remark(name, line, "error", message)
+    except GitmemError as error:
+        yield Remark(name, 1, "error", redact(str(error)))
+
+
+def _words_of(lines: list[str]) -> list[str]:
+    return " ".join(line.removeprefix("* ").removeprefix("- ") for line in lines).split()
+
+
+def _line_of(text: str, opening: str) -> int:
+    found = re.search(rf"(?im)^{re.escape(opening)}", text)
+    return text.count("\n", 0, found.start()) + 1 if found else 1
+
+
+def _statement_line(text: str) -> int:
+    front = re.match(r"(?s)\s*(?:---[ \t]*\n.*?\n---[ \t]*\n\s*)?", text)
+    return text.count("\n", 0, front.end() if front else 0) + 1

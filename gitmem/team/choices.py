@@ -1,0 +1,109 @@
+"""What the user has chosen about a project's team memory: whether it is trusted, and what is muted.
+
+Each choice is a small file on the project's memory branch, so that it syncs, merges and can be reverted. The files
+and their commits hold hashes alone, and no word of a team memory.
+"""
+
+from gitmem.errors import GitmemError
+from gitmem.model import digest
+from gitmem.project import aliases
+from gitmem.project.projects import Project
+from gitmem.store.catalog import Catalog, Entry
+from gitmem.store.layout import TEAM_CHOICES
+from gitmem.store.store import Store
+from gitmem.text import words
+
+_TRUSTED, _MUTED, _KEPT = (f"{TEAM_CHOICES}{name}" for name in ("trusted", "muted", "kept"))
+_CONTENT = b"A choice about team memory. See `gitmem team --help`.\n"
+
+
+class Choices:
+    """The choices at the head of a project's branch."""
+
+    def __init__(self, catalog: Catalog, project: Project) -> None:
+        head = catalog.head_of(project.branch)
+        self.trusted, self.muted, self.kept = (
+            set(catalog.repo.blobs_in(head, folder)) for folder in (_TRUSTED, _MUTED, _KEPT)
+        )
+        self.is_trusted = not self.trusted.isdisjoint(_repository_keys(project))
+        self._muted_parts = {part for name in self.muted for part in name.split("-")}
+
+    def mutes(self, memory_id: str, text: str) -> bool:
+        """A memory stays muted when its file is reworded, and also when its words turn up in another file."""
+        return bool(self.muted) and not self._muted_parts.isdisjoint([memory_id, _wording(text)])
+
+
+def trust(store: Store, project: Project) -> bool:
+    """Trust the repository that the project's checkout is a clone of. Return whether that is new."""
+    if not (keys := _repository_keys(project)):
+        raise GitmemError("Team memory travels with a git repository. Run this in a checkout of the project.")
+    if Choices(store.catalog, project).is_trusted:
+        return False
+    return _commit(store, project, "Trust the team's memory", add=f"{_TRUSTED}/{keys[0]}")
+
+
+def distrust(store: Store, project: Project) -> bool:
+    """Take back all trust in a project's team memory. Return whether there was any."""
+    trusted = [f"{_TRUSTED}/{name}" for name in Choices(store.catalog, project).trusted]
+    return _commit(store, project, "Stop trusting the team's memory", remove=trusted)
+
+
+def mute(store: Store, project: Project, entry: Entry) -> None:
+    name = f"{_MUTED}/{entry.id}-{_wording(entry.text)}"
+    _commit(store, project, f"Mute team memory {entry.id[:8]}", add=name, remove=[f"{_KEPT}/{entry.id}"])
+
+
+def unmute(store: Store, project: Project, entry: Entry) -> None:
+    """End the muting of a memory. One that the user's own memory held back is kept in spite of that."""
+    parts = {entry.id, _wording(entry.text)}
+    muted = [
+        f"{_MUTED}/{name}" for name in Choices(store.catalog, project).muted if parts & set(name.split("-"))
+    ]
+    kept = "" if muted else f"{_KEPT}/{entry.id}"
+    _commit(store, project, f"Unmute team memory {entry.id[:8]}", add=kept, remove=muted)
+
+
+def _commit(
+    store: Store, project: Project, subject: str, add: str = "", remove: list[str] | None = None
+) -> bool:
+    draft = project.draft(store)
+    for path in remove or []:
+        draft.put_file(path, None)
+    if add:
+        draft.put_file(add, _CONTENT)
+    return draft.commit(subject, "team") is not None
+
+
+def _wording(text: str) -> str:
+    from gitmem.distill.same import signs
+
+    return digest(*words(text), *signs(text))
+
+
+def _repository_keys(project: Project) -> list[str]:
+    """Return the names under which this checkout's repository may have been trusted, the current one first.
+
+    Trust belongs to where the code comes from, and not to the project: a checkout keeps its project when it is
+    pointed at a stranger's remote. It passes on only to a first remote, and to a new name under the same owner.
+    """
+    checkout = project.checkout
+    if not checkout or not checkout.git_folder or not project.alias:
+        return []
+    names = [project.alias]
+    for name in names:
+        names += [
+            old
+            for old, new in aliases.moves(project.aliases)
+            if new == name
+            and old not in names
+            and (not old.startswith("remote:") or _have_one_owner(old, new))
+        ]
+    # A folder says nothing of what is in it, so a repository that has no commit yet is trusted as this very clone.
+    if not names[-1].startswith("remote:"):
+        names.append(f"clone:{checkout.clone_id}:{checkout.place}")
+    return [digest(name, length=20) for name in names if not name.startswith("folder:")]
+
+
+def _have_one_owner(old: str, new: str) -> bool:
+    host, _, owner = old.removeprefix("remote:").rpartition("/")[0].partition("/")
+    return "." in host and bool(owner) and old.rpartition("/")[0] == new.rpartition("/")[0]

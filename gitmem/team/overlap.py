@@ -1,0 +1,106 @@
+"""Finds the statements of one set that repeat or contradict those of another, without comparing every pair."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from gitmem.distill.same import normal_form, signs
+from gitmem.files import write_atomically
+from gitmem.model import digest
+from gitmem.terms import keywords
+
+# How a statement stands to another. One that is `within` another has hardly a word that the other lacks.
+How = Literal["identical", "same", "within", "reverses"]
+Pair = tuple[str, str, How]
+
+_VERSION = 1  # raise it when the same statements would be judged otherwise
+_MOST_COMPARED = 6  # for each statement
+_TOO_COMMON = 300  # statements; a word that more of them have leads nowhere
+_WITHIN = 0.8
+
+
+def between(ones: Collection[str], others: Collection[str]) -> Iterator[Pair]:
+    """Yield each of `ones` with each of `others` that it repeats or reverses."""
+    if not ones or not others:
+        return
+    few, many = sorted((ones, others), key=len)
+    by_form: dict[str, list[str]] = defaultdict(list)
+    by_key: dict[str, list[str]] = defaultdict(list)
+    sizes = {}
+    for text in sorted(many):
+        by_form[normal_form(text)].append(text)
+        sizes[text] = len(keys := _keys(text))
+        for key in keys:
+            by_key[key].append(text)
+    for text in few:
+        keys, identical = _keys(text), by_form.get(normal_form(text), [])
+        shared = Counter(
+            other for key in sorted(keys) if len(by_key[key]) <= _TOO_COMMON for other in by_key[key]
+        )
+        common = sum(len(by_key[key]) > _TOO_COMMON for key in keys)
+        near = [
+            other
+            for other, number in shared.most_common(_MOST_COMPARED + len(identical))
+            if other not in identical and 4 * (number + common) >= min(len(keys), sizes[other])
+        ]
+        for other in [*identical, *near]:
+            one, two = (text, other) if few is ones else (other, text)
+            if how := "identical" if other in identical else _how(one, two):
+                yield one, two, how
+
+
+def remembered(file: Path, ones: Collection[str], others: Collection[str]) -> list[Pair]:
+    """Do the same, but compare only the statements that are new since the last call with this cache `file`."""
+    first, second = ({digest(text): text for text in texts} for texts in (ones, others))
+    old: tuple[list[str], list[str], list[Pair]] = ([], [], [])
+    with suppress(OSError, ValueError):
+        checksum, _, text = file.read_text(encoding="utf-8").partition(" ")
+        old = json.loads(text) if checksum == digest(str(_VERSION), text) else old
+    known, known_others = set(old[0]), set(old[1]) & second.keys()
+    if new_others := [text for key, text in second.items() if key not in known_others]:
+        known &= first.keys()  # those of another checkout will not have met the new ones
+    new = [text for key, text in first.items() if key not in known]
+    found = [*between(new, others), *between([first[key] for key in known & first.keys()], new_others)]
+    pairs = [(one, other, how) for one, other, how in old[2] if one in known and other in known_others]
+    pairs += [(digest(one), digest(other), how) for one, other, how in found]
+    if new or new_others:
+        with suppress(OSError):
+            text = json.dumps([sorted(known | first.keys()), sorted(second), pairs])
+            write_atomically(file, f"{digest(str(_VERSION), text)} {text}")
+    return [(first[one], second[other], how) for one, other, how in pairs if one in first]
+
+
+def _how(one: str, other: str) -> How | None:
+    from gitmem.distill.extract import relate
+
+    relation = relate(one, other)
+    if relation == "same":
+        return "same"
+    if relation == "reverses" or relate(other, one) == "reverses":
+        return "reverses"
+    words = keywords(one)
+    added = words - keywords(other)
+    is_within = len(added) <= (1 - _WITHIN) * len(words) and all(map(str.isalpha, added))
+    return "within" if is_within and set(signs(one)) <= set(signs(other)) else None
+
+
+def _keys(text: str) -> set[str]:
+    """Return a statement's words, and a key for each group of rival tools that it names one of."""
+    words, groups = keywords(text), _groups()
+    return {*words, *(group for word in words for group in groups.get(word, ()))}
+
+
+@cache
+def _groups() -> dict[str, list[str]]:
+    from gitmem.distill.extract.language import english
+    from gitmem.distill.extract.relation import rivals
+
+    groups: dict[str, list[str]] = defaultdict(list)
+    for number, group in enumerate(rivals(english())):
+        for member in group.members:
+            groups[member].append(f"rivals {number}")
+    return groups
