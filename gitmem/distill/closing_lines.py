@@ -90,7 +90,7 @@ def in_turn(turn: Turn, earlier: Sequence[Turn] = ()) -> list[ClosingLine]:
     A line that the agent only copied from a prompt or a tool, in this turn or an `earlier` one, is not its own.
     """
     written = [line for step in turn.steps if step.kind == "say" for line in parse(step.text)]
-    if not written:
+    if not written or turn.is_tidying:
         return []
     pasted, printed = _received([*earlier, turn])
     own = [line for line in written if not _is_copy(line, pasted, printed)]

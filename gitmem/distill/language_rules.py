@@ -89,7 +89,8 @@ def _reconcile(
         allowed = everywhere.holds(finding) or (may_be_global and not here.holds(finding))
         return finding.scope == "global" and finding.speaker == "user" and allowed
 
-    findings = [finding for finding in findings if finding.turn in judged and not written.covers(finding)]
+    teaching = judged - {turn.key for turn in written.turns if turn.is_tidying}
+    findings = [finding for finding in findings if finding.turn in teaching and not written.covers(finding)]
     shared = [finding for finding in findings if is_global(finding)]
     own = [finding for finding in findings if finding not in shared]
     stores = defaultdict(list)

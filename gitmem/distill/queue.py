@@ -46,7 +46,7 @@ def is_empty(home: Home) -> bool:
 def add(home: Home, branch: str, note: Note, changed: set[str], live: bool) -> None:
     """Queue the `changed` turns of a note."""
     turns = [turn for turn in note.visible_turns if turn.prompt]  # a subagent's note has no prompt
-    keys = [turn.key for turn in turns if turn.key in changed]
+    keys = [turn.key for turn in turns if turn.key in changed and not turn.is_tidying]
     if not keys:
         return
     with _changing(home) as entries:
