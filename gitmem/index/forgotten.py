@@ -40,14 +40,6 @@ class Struck(NamedTuple):
     quote: str = ""
 
 
-def prepare(db: sqlite3.Connection) -> None:
-    """Make the index's table of `Struck` rows."""
-    db.execute(
-        "CREATE TABLE IF NOT EXISTS struck (chat TEXT, turn TEXT, text TEXT, memory TEXT, kind TEXT, quote TEXT)"
-    )
-    db.execute("CREATE INDEX IF NOT EXISTS struck_by_chat ON struck (chat)")
-
-
 def taught(catalog: Catalog, branches: Sequence[str]) -> list[Struck]:
     """Return the turns that taught a forgotten memory. One whose text was erased has no sentence to look for."""
     found = []

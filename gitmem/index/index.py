@@ -66,7 +66,6 @@ class Index:
             old, new = known(), heads()  # again: another process may have done the work meanwhile
             if old == new:
                 return
-            forgotten.prepare(db)
             for branch, head in new.items():
                 if old.get(branch) == "":
                     db.execute("UPDATE files SET blob = '' WHERE branch = ?", (branch,))

@@ -20,6 +20,9 @@ CREATE TABLE heads (branch TEXT PRIMARY KEY, head TEXT, followed TEXT);
 CREATE TABLE files (branch TEXT, path TEXT, blob TEXT, PRIMARY KEY (branch, path));
 -- The earlier texts of edited memories.
 CREATE TABLE wordings (branch TEXT, id TEXT, text TEXT, PRIMARY KEY (branch, id, text));
+-- The forgotten statements that are left out of a chat's items: the fields of `forgotten.Struck`.
+CREATE TABLE struck (chat TEXT, turn TEXT, text TEXT, memory TEXT, kind TEXT, quote TEXT);
+CREATE INDEX struck_by_chat ON struck (chat);
 
 -- The fields of `Item`, after the file that it came from, which is empty for a doc or a commit.
 CREATE TABLE items (number INTEGER PRIMARY KEY AUTOINCREMENT, branch TEXT, path TEXT, id TEXT, kind TEXT,
