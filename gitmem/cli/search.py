@@ -104,6 +104,7 @@ def _lines(hit: Hit, query: str, names: dict[str, str]) -> Iterator[str]:
         "unsure" if hit.unsure else "",
         "" if hit.evidence in ("ok", "unknown") else hit.evidence,
         f"superseded by {hit.successor[:8]}" if hit.successor else hit.status.removeprefix("active"),
+        hit.doubt,
     ]
     noted = paint(f" ({', '.join(filter(None, remarks))})", "magenta") if any(remarks) else ""
     yield f"{paint(hit.id[:8], 'yellow')} {paint('  '.join(filter(None, facts)), 'dim')}{noted}"

@@ -8,6 +8,7 @@ from gitmem.index.query import Hit, order_named
 from gitmem.mcp.session import ToolCall
 from gitmem.memory import why as reasoning
 from gitmem.project.projects import Project
+from gitmem.rules.saved import in_doubt
 from gitmem.search.snippets import snippet
 from gitmem.store.anchors import anchors_of
 
@@ -114,7 +115,7 @@ def _in_full(item: operations.FullItem) -> str:
     if len(text) > MOST_CHARACTERS:
         text = f"{text[:MOST_CHARACTERS]}\n{_CUT}"
     about = ", ".join(filter(None, [local(hit.said), hit.chat and f"chat {hit.chat}"]))
-    return f"## {hit.id} {_label(hit)} ({about})\n{text}"
+    return f"## {hit.id} {_label(hit)} ({about}){in_doubt(hit.doubt)}\n{text}"
 
 
 def _note_printed(call: ToolCall, project: Project, hits: list[Hit]) -> None:
@@ -136,7 +137,9 @@ def _snippet(hit: Hit, query: str) -> str:
     """Return the part of a hit that best matches the query, in about SNIPPET_BYTES."""
     text = snippet(hit.text, query, SNIPPET_BYTES)
     size = len(text.encode())
-    return text if size <= SNIPPET_BYTES + 6 else snippet(hit.text, query, len(text) * SNIPPET_BYTES // size)
+    if size > SNIPPET_BYTES + 6:
+        text = snippet(hit.text, query, len(text) * SNIPPET_BYTES // size)
+    return text + in_doubt(hit.doubt)
 
 
 def _within(number: int, least: int) -> int:

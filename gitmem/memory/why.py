@@ -15,6 +15,7 @@ from gitmem.index.query import Hit
 from gitmem.memory.browse import select
 from gitmem.model import MAX_STATEMENT, Memory, Turn
 from gitmem.project.projects import Project
+from gitmem.rules.saved import in_doubt
 from gitmem.search.checkout_status import mark_hits
 from gitmem.store.anchors import anchors_of, symbols_of, tests_of
 from gitmem.store.catalog import Catalog
@@ -179,7 +180,7 @@ def lines(reasons: Reasons) -> list[str]:
     for hit in reasons.memories:
         status = "" if hit.status == "active" else f" ({hit.status})"
         output.append(
-            f"- {hit.id[:8]} {hit.said[:10]} {hit.kind}{status}: {shorten(hit.text, MAX_STATEMENT)}"
+            f"- {hit.id[:8]} {hit.said[:10]} {hit.kind}{status}: {shorten(hit.text, MAX_STATEMENT)}{in_doubt(hit.doubt)}"
         )
     output += ["Chats that changed it"] if reasons.chats else []
     for work in reasons.chats:

@@ -10,6 +10,7 @@ from gitmem.recall import frame
 from gitmem.recall.given import Context, Offer
 from gitmem.recall.lookup import open_index
 from gitmem.recall.workspace import Workspace
+from gitmem.rules.saved import in_doubt
 from gitmem.terms import stem
 
 SEARCH_SECONDS = 1.0
@@ -30,6 +31,7 @@ class _Indexed(NamedTuple):
     position: int
     said: str
     evidence: str
+    doubt: str
 
 
 def fix_for(home: str, context: Context, output: str, workspaces: list[Workspace]) -> Offer | None:
@@ -49,7 +51,9 @@ def fix_for(home: str, context: Context, output: str, workspaces: list[Workspace
             told = frame.inert(fix.text)
             if len(told) > LONGEST:
                 told = f"{told[:LONGEST]}…" + ("" if context.agent else " (`memory_get` has the rest)")
-            line = f"- An error like this was solved on {fix.said[:10]}: {told} [{fix.id[:8]}]"
+            told = frame.inert(told + in_doubt(fix.doubt))
+            how = "seemed" if fix.doubt else "was"
+            line = f"- An error like this {how} solved on {fix.said[:10]}: {told} [{fix.id[:8]}]"
             return Offer("failure", frame.recalled([line]), [fix.id])
     return None
 
@@ -95,7 +99,7 @@ def _what_mended(db: Connection, failure: _Indexed) -> _Indexed | None:
     changes = [steps[at] for at in recovery.changes]
     later = [row for row in around if row.position > failure.position and row.turn == passed.turn]
     return failure._replace(
-        text=_account(passed, changes, [row.text for row in later if row.kind == "reply"])
+        text=_account(passed, changes, [row.text for row in later if row.kind == "reply"]), doubt=passed.doubt
     )
 
 
