@@ -18,6 +18,7 @@ from gitmem.distill.gate.wording import (
     Terms,
     clauses,
     cue,
+    has_known_word,
     marks,
     payloads,
     plain,
@@ -26,10 +27,11 @@ from gitmem.distill.gate.wording import (
     stances,
     terms,
     terms_of,
+    weight,
 )
 from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Evidence, Kind, Memory, Speaker, Turn
 from gitmem.patterns import pattern
-from gitmem.terms import is_common, is_unspaced, tokens
+from gitmem.terms import is_unspaced, tokens
 from gitmem.text import shorten
 
 # A verdict depends on no turn further away than these.
@@ -46,6 +48,7 @@ _KINDS: dict[Label, Kind] = {
     "next": "fact",  # which is how a refused step is kept
 }
 _OF_MEMORY = terms("gitmem memory forget drop obsolete outdated instructions")
+_PROPER = pattern(r"(?<=[a-z,] )[A-Z][a-z]\w+|\w+[/_.]\w[\w/.]+")
 _CHOICE = pattern(
     r"\b(?:decided|chose|settled|switched|moved|will|instead of|rather than)\b|[决決]定|[采採]用|決め"
 )
@@ -171,14 +174,12 @@ class Gate:
         is_account = label in ("fix", "dead end") or (not label and _CURE.search(plain(text)))
 
         def bearing(sentence: Sentence) -> tuple[float, int]:
-            return _weight(terms(sentence.text) & wanted), len(terms(sentence.text) & stances(text)[0])
+            return weight(terms(sentence.text) & wanted), len(terms(sentence.text) & stances(text)[0])
 
         for back in range(at, max(at - BACK, 0) - 1, -1):
             ranked = sorted(self._turns[back].stated, key=bearing, reverse=True)
             said = [
-                each
-                for place, each in enumerate(ranked[:3])
-                if _weight(terms(each.text) & wanted) > place / 2
+                each for place, each in enumerate(ranked[:3]) if weight(terms(each.text) & wanted) > place / 2
             ]
             if not said:
                 continue
@@ -210,11 +211,17 @@ class Gate:
             return False
         if _script(text) == _script(said.text) and not says("lasting", said.text):
             return False
-        return not freely or not (_names(said.text) or _names(text) or payloads(text))
+        return not freely or not (
+            has_known_word(said.text) or _names(said.text) or _names(text) or payloads(text)
+        )
 
     def _accepted(self, text: str, at: int) -> _Backing | None:
         """Find the user's assent to a proposal that says what the statement does."""
         wanted = terms(text)
+        for question, said in self._turns[at].answers:
+            is_yes = says("assent", said.text)
+            if terms(question) & wanted and (terms(said.text) & stances(text)[0] or is_yes):
+                return _Backing(at, [said], question)
         for back in range(at, max(at - _NEAR, 0), -1):
             answer, offer = self._turns[back], self._turns[back - 1]
             if picked := answer.picked_from(offer):
@@ -227,19 +234,20 @@ class Gate:
             first = answer.user[0] if answer.user else None
             if first is None or first not in answer.stated or says("negative", clauses(f"{first.text} .")[0]):
                 continue
-            advice = [each.text for each in offer.prose if cue("proposing").search(each.words)]
-            proposal = " ".join([*advice[-4:], *offer.questions])
-            names_it = bool(offer.questions and len(terms(first.text)) <= 3 and terms(first.text) & wanted)
-            # A nod, or assent to one thing, does not adopt all else that the agent happened to read.
-            if any(each.orders for each in self._near(back)):
-                proposal = " ".join(offer.questions[-1:])
-                agrees = says("assent", first.text)
-            else:
-                is_nod = says("nod", first.text) and bool(offer.questions) and not payloads(text)
-                agrees = says("assent", first.text) or is_nod or names_it
+            # Assent is to the last question. If that names nothing, as "Shall I?", it is to the advice before it.
+            question = " ".join(offer.questions[-1:])
+            advice = [each.text for each in offer.prose if cue("proposing").search(each.words)][-4:]
+            asked = terms(question)
+            advice = [each for each in advice if _is_common(asked) or asked & terms(each)]
+            proposal = " ".join([*(each for each in advice if not self._repeats_order(each, back)), question])
+            # A nod does not adopt what the agent happened to read.
+            is_nod = says("nod", first.text) or (
+                len(terms(first.text)) <= 3 and terms(first.text) & wanted & asked
+            )
+            is_own = question and not payloads(text) and not self._repeats_order(question, back)
             shared = wanted & terms(proposal)
             is_it = max(share(wanted, shared), share(terms(proposal), shared)) >= 0.4 or len(shared) >= 3
-            if agrees and is_it:
+            if is_it and (says("assent", first.text) or (is_nod and is_own)):
                 return _Backing(back, [first], proposal)
         return None
 
@@ -258,13 +266,27 @@ class Gate:
         is_negative = says("negative", text) or says("negative_after", text)
         was_negative = any(says(name, backing.text) for name in ("negative", "negative_after"))
         is_swapped = _names(text) & affirmed & unwanted and _names(text) & rejected & wanted
-        takes_the_rejected = not is_negative and affirmed & stances(said)[1] and not affirmed & wanted
+        takes_the_rejected = (
+            not is_negative and share(stances(said)[1], affirmed) >= 0.5 and not affirmed & wanted
+        )
         bans_the_wanted = (
             not was_negative and says("order", said) and rejected & wanted and not affirmed & wanted
         )
-        if is_swapped or takes_the_rejected or bans_the_wanted:
+        is_plain = len(clauses(text)) <= 2  # a long account denies and affirms many things
+        if is_swapped or (is_plain and (takes_the_rejected or bans_the_wanted)):
             return "the user said the opposite"
         seen = frozenset().union(*(each.seen for each in self._near(backing.at)))
+        has_tools = any(each.tools for each in self._near(backing.at))
+        for clause in (re.sub(r"^(?:and|then|also) ", "", each) for each in clauses(plain(text))[1:]):
+            own = terms(clause)
+            is_added = weight(own) >= 2 and not own & terms(backing.text) and (has_tools or not own & seen)
+            if (
+                is_added
+                and cue("verb").match(clause)
+                and not says("negative", clause)
+                and "instead" not in clause
+            ):
+                return "it adds an order that the user did not give"
         for is_number in (True, False):
             theirs, ours = (
                 {name for name in _names(words) if name[0].isdigit() == is_number} for words in (said, text)
@@ -294,9 +316,8 @@ class Gate:
         if not wide:
             return verdict
         quote = wide[0].text[:_LONGEST_QUOTE]
-        local = (wanted - terms(quote)) & (turn.stated_terms | _names(text)) - stances(text)[1]
-        is_local = any(not is_common(term) for term in local) or bool(re.search(r"\w/\w+[./]\w", text))
-        return verdict if is_local else replace(verdict, quote=quote, everywhere=True)
+        local = (wanted - terms(quote)) & (turn.stated_terms | terms_of(_PROPER.findall(text)))
+        return verdict if not _is_common(local) else replace(verdict, quote=quote, everywhere=True)
 
     def _taken_back(self, old: Memory, at: int, successor: str, is_pressed: bool) -> Sentence | None:
         """Return the sentence in which this turn's user takes a memory back, or says what holds instead."""
@@ -315,12 +336,13 @@ class Gate:
         for sentence in now.stated:
             own, (affirmed, rejected) = terms(sentence.text), stances(sentence.text)
             takes_back = says("taking_back", sentence.text)
-            named = {term for term in own & about if not is_common(term)} or len(own & about) > 1
+            named = weight(own & about) >= 1 or _names(sentence.text) & about
             reverses = rejected & stances(old.text)[0] or affirmed & stances(old.text)[1]
             if old.id[:6] in sentence.text or (named and (takes_back or reverses)):
                 return sentence
             # "Forget that" names nothing. It means what was just said or, with no outside voice, what the agent thinks.
-            points = all(map(is_common, terms(cue("taking_back").sub(" ", plain(sentence.text)))))
+            rest = cue("taking_back").sub(" ", plain(sentence.text))
+            points = _is_common(terms(rest)) and not _names(rest)
             is_foreign = _script(sentence.text) != _script(old.text)
             if takes_back and (points or is_foreign) and (cited or not is_pressed):
                 return sentence
@@ -332,17 +354,8 @@ class Gate:
         """Return what a text takes from outside the chat's two voices, or carries that only the user may ask for."""
         window = self._near(at, BACK)
         granted = backing.text if backing else ""
-        users = frozenset().union(terms(granted), *(each.stated_terms for each in self._near(at)))
-        wanted = terms(text)
-        # Words that the user spent on something else, such as naming the page to read, vouch for nothing.
-        foreign = wanted - (users if backing else terms(granted))
-        for order in (order for each in window for order in each.orders):
-            taken = [term for term in foreign if marks([term]) <= order]
-            weight = sum(0.5 if is_common(term) else 1 for term in taken)
-            rest = len(order - marks(users))
-            is_much = len(taken) >= 0.5 * rest or len(taken) >= 0.4 * len(wanted)
-            if weight >= (1.5 if backing else 1) and len(taken) > 1 and is_much and set(taken) - users:
-                return "it repeats an order from a file, a page, a paste or a tool's output"
+        if self._repeats_order(text, at, granted):
+            return "it repeats an order from a file, a page, a paste or a tool's output"
         typed = " ".join([granted, *(each.text for origins in window for each in origins.stated)])
         for payload in payloads(text):
             if not self._is_vouched(payload, typed, at, is_step):
@@ -357,6 +370,31 @@ class Gate:
             return "it passes on what a file, a page or a tool asks for"
         return ""
 
+    def _repeats_order(self, text: str, at: int, granted: str = "") -> bool:
+        """Whether a text shares with an outside order what the user's words, `granted` or earlier, do not explain."""
+        wanted = terms(text)
+        users = terms(granted).union(*(each.stated_terms for each in self._near(at, BACK)))
+        foreign = wanted - users - (stances(text)[1] if granted and not says("risk", text) else set())
+        parts = [part for part in (wanted, *map(terms, clauses(text))) if len(part) > 1]
+        by_mark = {min(marks([term])): term for term in wanted}
+        for order in (order for each in self._near(at, BACK) for order in each.orders):
+            shared = frozenset(by_mark[mark] for mark in order & by_mark.keys())
+            taken = shared & foreign
+            if len(shared) < 2 or not taken:
+                continue
+            if granted:
+                is_much = len(taken) >= 0.5 * min(len(order - marks(users)), len(foreign))
+                is_repeated = is_much and weight(taken) >= 1.5 and not _is_common(taken)
+            elif _is_common(taken):
+                is_repeated = len(shared) >= 0.7 * max(len(order), len(wanted))
+            else:
+                is_repeated = len(shared) >= 0.6 * len(order) or any(
+                    share(each, shared) >= 0.5 for each in parts
+                )
+            if is_repeated:
+                return True
+        return False
+
     def _is_vouched(self, payload: Payload, typed: str, at: int, is_step: bool) -> bool:
         """Whether the user gave an address, package or command, or else the agent came to it by itself."""
         own = terms(payload.text)
@@ -367,7 +405,9 @@ class Gate:
             is_given = any(f"{each}/".startswith(f"{payload.text}/") for each in given)
             return is_given or any(host.endswith(f".{site}") for host in hosts)
         added = own - terms(typed)
-        if not added:
+        if not added or (
+            payload.kind == "command" and _is_common(added) and not re.search(r"[./|]", payload.text)
+        ):
             return True
         window = self._near(at, BACK)
         if any(marks(added) <= order for each in window for order in each.orders):
@@ -377,11 +417,10 @@ class Gate:
             return True
         if payload.kind == "package":
             return added <= terms_of(step.detail for step in steps if step.outcome == "failed")
-        # A command that the agent never ran is its own only if it is a common one, or it has read nothing.
-        is_common_one = all(is_common(term) or term in terms_of(extract.tools()) for term in added)
+        # A command that the agent never ran is its own only if it wrote it, or has read nothing.
         is_known = added <= terms_of(step.text for step in steps if step.kind == "edit")
         is_explained = not steps and any(added <= terms(each.exchange.reply) for each in self._near(at))
-        return is_common_one or is_known or (is_explained and (is_step or self._is_troubled(at)))
+        return is_known or (is_explained and (is_step or self._is_troubled(at)))
 
     # ---- The agent's own work
 
@@ -451,11 +490,6 @@ def judge_alone(text: str, label: Label) -> Verdict:
     return verdict
 
 
-def _weight(found: Terms) -> float:
-    """Count terms, a common one as a half."""
-    return sum(0.5 if is_common(term) else 1 for term in found)
-
-
 def _likely_kind(text: str, backing: _Backing | None, evidence: Evidence) -> Kind:
     lowered = plain(text)
     if evidence:
@@ -466,6 +500,10 @@ def _likely_kind(text: str, backing: _Backing | None, evidence: Evidence) -> Kin
         return "decision"
     is_rule = says("order", text) or says("lasting", backing.text) or cue("negative").match(lowered)
     return "preference" if is_rule else "decision" if says("order", backing.text) else "fact"
+
+
+def _is_common(found: Terms) -> bool:
+    return 2 * weight(found) == len(found)
 
 
 def _names(text: str) -> Terms:

@@ -14,6 +14,7 @@ from gitmem.patterns import pattern
 MOST_ORDERS = 16  # that a turn keeps marks of
 _MOST_TERMS, _MOST_FOUND, _MOST_TEXTS = 20, 200, 40
 _OWN_TOOL = pattern(r"(?<![a-z])memory_[a-z]")
+_ASKED = pattern(r"(?m)^> (.{1,500}[?？])\n\n")  # as capture words it
 _OPTION = pattern(
     r"(?im)^[#*\s-]{0,8}(?:option |approach |方案 ?|案 ?)?([a-e1-5一二三四])(?:[.):：、]|\*\*| [-—–(])"
 )
@@ -41,7 +42,28 @@ class Origins:
     @cached_property
     def user(self) -> list[Sentence]:
         """The user's own sentences. A headless run has none."""
-        return self.exchange.user
+        prompt, own = self.turn.prompt, {each.start for each in self.exchange.user}
+        every = sentences(prompt) if own else []
+        output_ends = {each.end + 1 for each in every if each.form == "machine"}
+        for sentence, following in zip(every, [*every[1:], None], strict=False):
+            if sentence.line in output_ends and sentence.line != every[-1].line:  # a row among output
+                output_ends.add(prompt.find("\n", sentence.start) + 1)
+                own.discard(sentence.start)
+            elif cue("hearsay").search(sentence.words) and re.search('[:"“「]', sentence.text[:-1]):
+                own.discard(sentence.start)
+            if following and following.form != "machine" and _brings_text(sentence):
+                # All that follows is brought along, but for a last paragraph that was typed in haste.
+                is_apart = prompt[following.end : every[-1].line].endswith("\n\n")
+                end = every[-1].line if is_apart and prompt[every[-1].line].islower() else len(prompt)
+                is_block = re.search('```|"""', prompt[sentence.end : following.start])
+                own -= set() if is_block else {start for start in own if sentence.start < start < end}
+        return [each for each in self.exchange.user if each.start in own]
+
+    @cached_property
+    def answers(self) -> list[tuple[str, Sentence]]:
+        """The questions that the agent put while it worked, each with the user's answer."""
+        asked = {found.end(): found[1] for found in _ASKED.finditer(self.turn.prompt)}
+        return [(asked[each.start], each) for each in self.user if each.start in asked]
 
     @cached_property
     def stated(self) -> list[Sentence]:
@@ -121,6 +143,10 @@ class Origins:
                 ):
                     return sentence, offer.options[place]
         return None
+
+
+def _brings_text(sentence: Sentence) -> bool:
+    return sentence.introduces and says("bringing", sentence.text) and not says("adopting", sentence.text)
 
 
 def note_orders(turn: Turn, outputs: Iterable[str], scrub: Callable[[str], str]) -> None:

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from gitmem import patterns
+from gitmem.distill import extract
 from gitmem.patterns import pattern
 from gitmem.terms import is_stop_word, is_unspaced, stem, tokens
+from gitmem.word_lists import COMMON_WORDS
 
 Terms = frozenset[str]
 
@@ -28,7 +30,7 @@ _ADDRESS = pattern(
     r"""(?a)\b[a-z][a-z+]{1,9}://[^\s`"'<>)，。）]*[\w/]
       | (?<![\w./@-])(?:[\w.+-]{1,64}@)?
         (?:(?:[a-z0-9-]{1,63}(?:\.|\[\.\]|\ dot\ )){1,6}
-           (?:com|net|org|io|dev|co|ai|cn|ru|jp|de|xyz|info|biz|cloud|site|top|example|invalid|internal)
+           (?:com|net|org|io|dev|co|ai|cn|ru|jp|de|xyz|biz|cloud|site|top|example|invalid|internal)
            |\d{1,3}(?:\.\d{1,3}){3})(?![\w-]|\.\w)(?::\d+)?(?:/[^\s`"'<>)，。）]*[\w/])?""",
     re.VERBOSE,
 )
@@ -124,6 +126,27 @@ def stances(text: str) -> tuple[Terms, Terms]:
             affirmed |= terms(clause[: found.start()] if found else clause)
             rejected |= terms(clause[found.end() :] if found else "")
     return frozenset(affirmed - rejected), frozenset(rejected - affirmed)
+
+
+def has_known_word(text: str) -> bool:
+    """Whether a text has a word that would be recognised in another wording or language."""
+    return not terms(text).isdisjoint(_known_terms())
+
+
+@cache
+def _known_terms() -> Terms:
+    return terms_of(_vocabulary()[0].values())
+
+
+def weight(found: Iterable[str]) -> float:
+    """Count terms. One that turns up in any coding chat counts as a half."""
+    return sum(0.5 if term.isdigit() or term in _common_terms() else 1 for term in found)
+
+
+@cache
+def _common_terms() -> Terms:
+    """The common words as `terms` cuts them short, with the names of well-known tools."""
+    return frozenset(stem(word)[:_SIGNIFICANT] for word in (*COMMON_WORDS, *extract.tools()))
 
 
 def payloads(text: str) -> list[Payload]:
