@@ -7,6 +7,7 @@ turn a sentence goes if it has any telling word that only the statement brought 
 import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from gitmem.index import outdated
@@ -98,7 +99,7 @@ def without(note: Note, struck: Sequence[Struck]) -> Note:
         return note
     turns, heading = note.turns, (note.title, note.summary, note.next_step)
     for row in dict.fromkeys(struck):
-        statement = _Statement(row, next((turn.prompt for turn in turns if turn.key == row.turn), ""))
+        statement = _Statement(row, turns)
         turns = [statement.removed_from(turn) for turn in turns]
         heading = (
             "" if statement.is_echoed_by(heading[0]) else heading[0],
@@ -115,19 +116,28 @@ def without(note: Note, struck: Sequence[Struck]) -> Note:
 class _Statement:
     """A forgotten statement, with the tests for the sentences that give it away."""
 
-    def __init__(self, row: Struck, prompt: str) -> None:
+    def __init__(self, row: Struck, turns: Sequence[Turn]) -> None:
+        prompt = next((turn.prompt for turn in turns if turn.key == row.turn), "")
         self._row = row
         self._wording, self._keywords = _wording(row.text), keywords(row.text)
         # A quote may run on into other matters. If none of it is like the statement, that was edited or translated.
         quoted = _SENTENCE.findall(row.quote)
         said = [sentence for sentence in quoted if keywords(sentence) & self._keywords] or quoted
         self._said = list(filter(None, map(_wording, said)))
+        # If the user only assented, the words are in the agent's proposal, a turn earlier.
+        is_assent = bool(quoted) and len(keywords(row.quote) & self._keywords) < 2
+        self._proposal = next(
+            (one.key for one, then in pairwise(turns) if is_assent and then.key == row.turn), None
+        )
         others = keywords(_without(prompt, self._is_stated_by))
         self._telling = (self._keywords | keywords(" ".join(said))) - others
 
     def removed_from(self, turn: Turn) -> Turn:
         if turn.key != self._row.turn:
-            return _turn_without(turn, self._is_repeated_by, self._is_repeated_by)
+            # The closing line may have come some turns after the words that it rests on.
+            has_line = "gitmem" in turn.reply.lower() and self._wording in _wording(turn.reply)
+            in_work = self.is_echoed_by if has_line or turn.key == self._proposal else self._is_repeated_by
+            return _turn_without(turn, self._is_repeated_by, in_work)
         is_placed = self._said or any(
             map(self._is_stated_by, _SENTENCE.findall(f"{turn.prompt}\n{turn.reply}"))
         )

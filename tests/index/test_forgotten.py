@@ -36,6 +36,17 @@ def test_the_rest_of_the_turn_is_still_found_and_a_revert_brings_the_sentence_ba
     assert f"{RULE} {TASK}" in found(rig, "footer") and "We always use the plinthor" in found(rig, "logo")
 
 
+def test_a_forgotten_closing_line_takes_the_proposal_that_the_user_chose(rig):
+    editor = rig.chat()
+    editor.turn("Where should sessions live?", f"{ANSWER} Either in Postgres, or in Valkey, which is faster.")
+    editor.turn("the second one i guess", "Valkey it is.\n\ngitmem decision: Sessions are stored in Valkey.")
+    rig.settle()
+    assert "Sessions are stored in Valkey." in rig.rules(rig.cwd)
+    changes.forget(rig.app, rig.project, [rig.entry("Sessions are stored").id])
+    offered = found(rig, "valkey sessions footer")
+    assert "Valkey" not in offered + rig.rules(rig.cwd) and ANSWER in offered
+
+
 def test_a_forgotten_fix_is_not_worked_out_again_from_its_runs():
     work = [Step("run", "make", outcome="failed"), Step("edit", "a.c"), Step("run", "make", outcome="ok")]
     cause = "The header lacked its guard."
