@@ -114,3 +114,20 @@ def test_a_correction_is_reminded_of_it_but_not_again_at_once(rig, monkeypatch):
 )
 def test_which_prompts_look_like_a_correction_or_decision(prompt, settles):
     assert looks_settling(prompt) == settles
+
+
+@pytest.mark.slow
+def test_through_cursor_s_hooks_a_chat_is_asked_once_and_its_line_reaches_the_next(machine, shop):
+    line = "Install packages with pnpm in this repo."
+    editor = machine.chat(shop)
+    answers = editor.send("sessionStart") + editor.prompt("Add zod.")
+    assert json.dumps(answers).count(instruction.OPENING) == 1  # there was no rules file yet
+    editor.send("afterAgentResponse", text="Added it with npm.")
+    editor.send("stop", status="completed", model="grok-4.7")
+    assert editor.prompt(CORRECTION) == [{"continue": True, "additional_context": REMINDER}]
+    editor.send("afterAgentResponse", text=f"Reinstalled it.\n\ngitmem rule: {line}")
+    editor.send("stop", status="completed", model="grok-4.7")
+    machine.settle()
+    assert [each["text"] for each in machine.json("list") if each["in_rules"]] == [line]
+    assert line in machine.rules(shop) and machine.rules(shop).count(FULL) == 1
+    assert "Cursor (grok-4.7) wrote closing lines in 1 of 2 turns" in machine.ok("status")
