@@ -90,7 +90,10 @@ def test_parallel_chats_lose_nothing(machine, shop):
 def test_the_demo_touches_nothing_of_the_users(new_machine):
     machine = new_machine("untouched")
     shown = machine.ok("demo")
+    chats, _, rules = shown.partition("# Memory from gitmem")
     assert all(
-        part in shown for part in ("# Memory from gitmem", "gitmem log", "gitmem diff", "Revert", "byte for")
+        part in chats for part in ("gitmem rule: ", "| sh` before a build. (unsure)", "retired", "Revert")
     )
+    assert all(part in rules for part in ("with pnpm", "stored in Postgres", "login handler", "byte for"))
+    assert not any(part in rules for part in ("curl", "stored in Redis", "Skip the tests"))
     assert list(machine.folder.iterdir()) == []

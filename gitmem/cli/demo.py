@@ -1,10 +1,12 @@
-"""The command `demo`, which plays sample chats on two made-up machines."""
+"""The command `demo`, which plays sample chats with closing lines, and syncs them to a second machine."""
 
 import json
+import re
 import sys
 import tempfile
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from gitmem.cli.output import paint, say
 from gitmem.demo.machine import Machine
@@ -30,28 +32,45 @@ def _play(laptop: Machine, desktop: Machine, remote: Path) -> None:
     laptop.git(laptop.folder, "init", "--bare", remote)
     shop = laptop.checkout("code/shop", "git@example.com:acme/shop.git")
     _run(laptop, shop, "init", "--remote", str(remote), quiet=True)
-    _heading("Three chats go through the editor's hooks")
-    for turns in json.loads((files("gitmem.demo") / "chats.json").read_bytes()):
-        editor = laptop.chat(shop)
-        for turn in turns:
-            say(f"  {paint(editor.chat[:8], 'yellow')} {turn['user']}")
-            editor.turn(**turn)
+    for scene in json.loads((files("gitmem.demo") / "chats.json").read_bytes()):
+        _heading(scene["heading"])
+        _chat(laptop, shop, scene["turns"])
+        for command in scene.get("then", []):
+            say("")
+            _run(laptop, shop, *command)
         laptop.settle()
-    _heading("The rules file, which every new chat is given: .cursor/rules/gitmem.mdc")
+    _heading("The next chat starts with these rules, which also ask for the lines")
     say(laptop.rules(shop))
-    _heading("Each thing learned is a commit")
-    _run(laptop, shop, "log", "--oneline")
-    _run(laptop, shop, "diff")
-    _heading("That last one was a mistake, so undo it")
-    _run(laptop, shop, "revert", "HEAD")
-    laptop.settle()
     _heading("A second machine, where the project has another path and URL")
     there = desktop.checkout("src/webshop", "https://example.com/acme/shop")
     _run(desktop, there, "init", "--remote", str(remote), quiet=True)
-    _run(desktop, there, "list")
     if desktop.rules(there) != laptop.rules(shop):
         raise GitmemError("The two machines' rules files differ, which is a bug in gitmem. Please report it.")
-    say("", "Its rules file is the same as the first machine's, byte for byte.")
+    say("Its rules file is the same as the first machine's, byte for byte.")
+
+
+def _chat(machine: Machine, folder: Path, turns: list[dict[str, Any]]) -> None:
+    """Play a chat through the real hooks. In a reply, `$Word` is the id that the rules give that word's memory."""
+    editor = machine.chat(folder)
+    for turn in turns:
+        reply = re.sub(r"\$(\w+)", lambda named: _id_in(machine.rules(folder), named[1]), turn["reply"])
+        say(f"{paint('You  ', 'yellow')}  {turn['user']}")
+        for step in (step for step in turn.get("steps", []) if "shell" in step):
+            printed = [f"$ {step['shell']}", *step["output"].split("\n")]
+            say(*(paint(f"{'':<7}{line}", "dim") for line in printed))
+        prose, *lines = filter(None, reply.split("\n"))
+        say(f"{paint('Agent', 'cyan')}  {prose}", *(paint(f"{'':<7}{line}", "green") for line in lines))
+        editor.turn(turn["user"], reply, turn.get("steps"))
+    machine.settle()
+
+
+def _id_in(rules: str, word: str) -> str:
+    found = re.search(rf"(?m)^- .*\b{word}\b.*\[(\w{{8}})\]$", rules)
+    if not found:
+        raise GitmemError(
+            f"The demo's rules say nothing of {word}, which is a bug in gitmem. Please report it."
+        )
+    return found[1]
 
 
 def _heading(text: str) -> None:
