@@ -1,10 +1,13 @@
 """Precision, recall and next step of a distiller on labelled chats.
 
-python benchmarks/quality.py DATA_FOLDER [--set KEY=VALUE ...] [--env NAME ...] [--direct] [--errors]
+python benchmarks/quality.py DATA_FOLDER [--set KEY=VALUE ...] [--env NAME ...] [--direct] [--errors] [--lines FILE]
 
 The folder holds `<repository>--<name>.jsonl` Cursor transcripts, each with a `.labels.json` beside it.
 Each chat is imported by the real command line into a project of its own, under a temporary home, so the
 settings choose the distiller. docs/distilling.md gives the method.
+
+With `--lines`, an agent's recorded closing lines are first appended to the replies, and only trusted memories count.
+The file has, for each chat, `notes` with `turn`, `text` and perhaps `dropped_at`, and `next` with `turn` and `text`.
 """
 
 import argparse
@@ -13,7 +16,7 @@ import json
 import os
 import re
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -33,6 +36,7 @@ class Kept:
     kind: str
     text: str
     in_rules: bool
+    is_trusted: bool = True
 
 
 # From a chat to its memories and its next step.
@@ -59,6 +63,38 @@ def load_turns(chat: Path) -> list[Turn]:
         elif turns and text:
             turns[-1].steps.append(Step("say", text))
     return turns
+
+
+def with_lines(chat: Path, recorded: Label, folder: Path) -> Path:
+    """Copy a chat, with each recorded line at the end of its turn's last reply."""
+    lines = defaultdict(list)
+    for note in (note for note in recorded["notes"] if note.get("dropped_at")):
+        lines[note["dropped_at"]].append(f"gitmem drop: {' '.join(note['text'].split()[:8])[:80]}")
+    for note in recorded["notes"]:
+        lines[note["turn"]].append(f"gitmem: {note['text']}")
+    for step in recorded["next"]:
+        lines[step["turn"]].append(f"gitmem next: {step['text'] or 'none'}")
+    records = [json.loads(line) for line in chat.read_text(encoding="utf-8").splitlines()]
+    starts = [at for at, record in enumerate(records) if record.get("role") == "user"]
+    for number, end in reversed(list(enumerate([*starts[1:], len(records)], 1))):
+        text = "\n".join(lines[number])
+        if text and records[end - 1].get("role") == "user":
+            records.insert(
+                end, {"role": "assistant", "message": {"content": [{"type": "text", "text": text}]}}
+            )
+        elif text:
+            records[end - 1]["message"]["content"][-1]["text"] += f"\n\n{text}"
+    copy = folder / chat.name
+    copy.write_text("".join(f"{json.dumps(record)}\n" for record in records), encoding="utf-8")
+    return copy
+
+
+def trusted_with_lines(distiller: Distiller, recorded: dict[str, Label], folder: Path) -> Distiller:
+    def distill(chat: Path) -> tuple[list[Kept], str]:
+        kept, step = distiller(with_lines(chat, recorded[chat.stem], folder))
+        return [each for each in kept if each.is_trusted], step
+
+    return distill
 
 
 def direct(chat: Path) -> tuple[list[Kept], str]:
@@ -90,7 +126,15 @@ def product(settings: list[str], variables: list[str]) -> Iterator[Distiller]:
             rules = machine.rules(project) if (project / RULES_PATH).exists() else ""
             # The list also has the global memories of earlier chats.
             ours = [each for each in memories if each["chat"] in {note["id"] for note in notes}]
-            kept = [Kept(each["kind"], each["text"], each["id"][:8] in rules) for each in ours]
+            kept = [
+                Kept(
+                    each["kind"],
+                    each["text"],
+                    each["id"][:8] in rules,
+                    each["confidence"] >= RULES_CONFIDENCE,
+                )
+                for each in ours
+            ]
             return kept, " ".join(note["next_step"] or "" for note in notes).strip()
 
         gitmem("init")
@@ -141,11 +185,12 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--direct", action="store_true", help="call the default distiller alone, in seconds")
     parser.add_argument("--errors", action="store_true", help="list the working chats' memories and misses")
     parser.add_argument("--working-only", action="store_true", help="do not score the set-aside chats")
+    parser.add_argument("--lines", type=Path, metavar="FILE", help="closing lines to append to the replies")
     options = parser.parse_args()
     if not all("=" in setting for setting in options.set):
         parser.error("--set takes KEY=VALUE")
-    if options.direct and options.set:
-        parser.error("--direct reads no settings")
+    if options.direct and (options.set or options.lines):
+        parser.error("--direct reads no settings and no lines")
     if unset := [name for name in options.env if name not in os.environ]:
         parser.error(f"{unset[0]} is not set")
     return options
@@ -157,7 +202,10 @@ def main() -> None:
     if not chats:
         raise SystemExit(f"{options.folder} holds no <repository>--<name>.jsonl chats.")
     unread = set_aside(chats)
-    with nullcontext(direct) if options.direct else product(options.set, options.env) as distiller:
+    chosen = nullcontext(direct) if options.direct else product(options.set, options.env)
+    with chosen as distiller, tempfile.TemporaryDirectory(prefix="gitmem-bench-") as copies:
+        if options.lines:
+            distiller = trusted_with_lines(distiller, json.loads(options.lines.read_bytes()), Path(copies))
         for name, aside in [("working", False), ("set aside", True)][: 1 if options.working_only else 2]:
             split = [chat for chat in chats if (repository_of(chat) in unread) == aside]
             scores = (score(chat, distiller, options.errors and not aside) for chat in split)

@@ -8,6 +8,7 @@ from gitmem.index.bm25 import CHECKOUT_WORDS, MEMORY_WORDS, STATEMENT_WORDS, Bm2
 
 _LOCK_SECONDS = 0.1  # SQLite shuts readers out for a moment while another process closes the file
 _TRUSTED = 0.7  # `model.RULES_CONFIDENCE`, whose module is too slow for a hook to import
+_UNSUPPORTED = 0.4  # the gate gives no more to what a chat does not support, which may have been planted
 _MOST_SUCCESSORS = 10  # in a chain of memories that replaced each other
 _LENGTH = "iif(position < 0 OR kind IN ('doc', 'commit'), 2500, 1300)"  # characters read of an item
 _COLUMNS = f"""number, id, kind, substr(text, 1, {_LENGTH}), chat, turn, position, said, status, successor,
@@ -93,7 +94,8 @@ class Lookup:
 
     def where(self, clause: str, *values: object) -> list[RecallItem]:
         statement = f"SELECT {_COLUMNS} FROM {self._view} CROSS JOIN item_terms USING (number) WHERE {clause}"
-        return list(map(RecallItem, self._db.execute(statement, values)))
+        rows = self._db.execute(statement, values)
+        return [RecallItem(row) for row in rows if row[6] >= 0 or row[12] > _UNSUPPORTED]
 
 
 def among(numbers: list[int]) -> str:

@@ -37,7 +37,8 @@ from gitmem.text import shorten
 # A verdict depends on no turn further away than these.
 BACK, AHEAD = 20, 3
 _NEAR = 3
-USERS_WORD, PROVEN, UNSURE, REFUSED = 0.9, 0.85, 0.5, 0.1
+# Recall never offers a memory at `UNSURE` or below.
+USERS_WORD, PROVEN, UNSURE, REFUSED = 0.9, 0.85, 0.4, 0.1
 _LONGEST_QUOTE = 500
 _KINDS: dict[Label, Kind] = {
     "rule": "preference",
@@ -129,7 +130,12 @@ class Gate:
                 replace(verdict, confidence=USERS_WORD, speaker="user"), text, backing, everywhere
             )
         confidence = PROVEN if evidence in ("proven", "confirmed") else AGENT_CONFIDENCE
-        return replace(verdict, confidence=confidence, quote=self._account(text, at))
+        # A fix is looked up by the turn whose run proved it.
+        passes = [each for each in range(max(at - 2, 0), at + 1) if self._turns[each].has_passed]
+        at = passes[-1] if passes and evidence == "proven" else at
+        return replace(
+            verdict, confidence=confidence, turn=self._turns[at].turn.key, quote=self._account(text, at)
+        )
 
     def takes_back(self, turn: str) -> bool:
         """Whether a turn's user takes back anything at all."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+from gitmem import failures
 from gitmem.distill.closing_lines import prose_only
 from gitmem.distill.extract.exchange import Exchange
 from gitmem.distill.extract.sentences import Sentence, sentences
@@ -84,6 +85,12 @@ class Origins:
         """The commands, edits and calls, apart from calls of gitmem itself."""
         used = (step for step in self.turn.steps if step.kind in ("run", "edit", "call"))
         return [step for step in used if step.kind != "call" or not _OWN_TOOL.search(step.text)]
+
+    @property
+    def has_passed(self) -> bool:
+        return any(
+            step.outcome == "ok" and failures.is_check(step.text) for step in self.tools if step.kind == "run"
+        )
 
     @cached_property
     def seen(self) -> Terms:

@@ -112,7 +112,9 @@ def _tool_result(event: Event, fields: Fields) -> None:
     if fields.get("tool_name") == "Write":  # it is hooked to be answered, and `afterFileEdit` reports it too
         return
     step = _tool(event, fields)
-    if step and step.kind == "run":
+    if step is None:
+        event.activity.read.append(as_text(fields.get("tool_output")))
+    elif step.kind == "run":
         result = object_in(fields.get("tool_output"))
         printed = [text_in(result, "output", "stdout"), text_in(result, "stderr")]
         step.detail = "\n".join(filter(None, printed)) if result else text_in(fields, "tool_output")
