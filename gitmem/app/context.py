@@ -20,7 +20,7 @@ def for_prompt(app: App, project: Project, prompt: str, at: str | None = None) -
 
 
 def of_chat(app: App, chat: str) -> dict[str, Any]:
-    """Tell what a past chat was given on this machine, prompt by prompt."""
+    """Tell what a past chat was given on this machine, at which moments, and why."""
     return preview.history(app.store, app.indexes, chat)
 
 

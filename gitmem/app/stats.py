@@ -1,6 +1,6 @@
 """The operation behind `gitmem stats`. Figures on what agents were given cover this machine alone."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from gitmem.app.core import App
@@ -23,7 +23,8 @@ class RecalledMemory:
     id: str
     kind: str
     text: str
-    chats: int  # that were given it, in the rules or with a prompt
+    chats: int  # that were given it, at any moment
+    moments: dict[str, int]  # the same for each moment
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,12 @@ class Stats:
     by_month: dict[str, dict[str, int]]  # the same, by the month when each was last said
     chats_per_project: list[tuple[str, int]]
     most_recalled: list[RecalledMemory]
+    most_used: list[RecalledMemory]  # the same, for what was given outside the rules
     never_recalled: list[RecalledMemory]  # the oldest
     never_recalled_count: int
     chats_given: int
-    tokens_injected: int  # in rules and with prompts
+    tokens_injected: int
+    tokens_by_moment: dict[str, int]  # `rules`, `prompt`, `file`, `command`, `failure` or `subagent`
     tokens_by_day: dict[str, int]  # of the latest days that had any
 
 
@@ -48,17 +51,20 @@ def gather(app: App, project: Project | None) -> Stats:
     entries = list(
         {entry.id: entry for scope in scopes for entry in lookup.memories(catalog, scope)}.values()
     )
-    times, characters, chats_given = _use(app, project)
+    use = _Use(app, project)
+    times, characters = use.chats_by_id, use.characters_by_day
     by_month: dict[str, dict[str, int]] = {}
     for entry in sorted((entry for entry in entries if entry.said), key=lambda entry: entry.said):
         by_month.setdefault(local(entry.said, "%Y-%m"), dict.fromkeys(KINDS, 0))[entry.kind] += 1
     used = sorted((entry for entry in entries if times[entry.id]), key=lambda entry: -times[entry.id])
     unused = sorted((entry for entry in entries if not times[entry.id]), key=lambda entry: entry.said)
+    needed = {entry.id: use.moments[entry.id].total() - use.moments[entry.id]["rules"] for entry in used}
     per_project = [(each.name, catalog.count_chats(each.branch)) for each in projects]
 
     def listed(some: list[Entry]) -> list[RecalledMemory]:
         return [
-            RecalledMemory(entry.id, entry.kind, entry.text, times[entry.id]) for entry in some[:MOST_LISTED]
+            RecalledMemory(entry.id, entry.kind, entry.text, times[entry.id], dict(use.moments[entry.id]))
+            for entry in some[:MOST_LISTED]
         ]
 
     return Stats(
@@ -66,27 +72,45 @@ def gather(app: App, project: Project | None) -> Stats:
         by_month=by_month,
         chats_per_project=sorted(per_project, key=lambda row: (-row[1], row[0])),
         most_recalled=listed(used),
+        most_used=listed(sorted((e for e in used if needed[e.id]), key=lambda entry: -needed[entry.id])),
         never_recalled=listed(unused),
         never_recalled_count=len(unused),
-        chats_given=chats_given,
+        chats_given=use.chats,
         tokens_injected=characters.total() // CHARACTERS_PER_TOKEN,
+        tokens_by_moment={
+            moment: size // CHARACTERS_PER_TOKEN for moment, size in (+use.characters_by_moment).most_common()
+        },
         tokens_by_day={
             day: characters[day] // CHARACTERS_PER_TOKEN for day in sorted(+characters)[-MOST_DAYS:]
         },
     )
 
 
-def _use(app: App, project: Project | None) -> tuple[Counter[str], Counter[str], int]:
-    """Count the chats that were given each id, the characters given on each day, and the chats."""
-    home, chats = str(app.home.path), 0
-    times: Counter[str] = Counter()
-    characters: Counter[str] = Counter()
-    for chat in given.chats(home):
-        deliveries = [
-            each for each in given.deliveries(home, chat) if not project or project.branch in each.heads
-        ]
-        chats += bool(deliveries)
-        times.update({name for each in deliveries for name in (*each.rules, *each.recalled)})
+class _Use:
+    """Counts from the records of what chats were given."""
+
+    def __init__(self, app: App, project: Project | None) -> None:
+        self.chats = 0
+        self.chats_by_id: Counter[str] = Counter()
+        self.moments: dict[str, Counter[str]] = defaultdict(
+            Counter
+        )  # by id: the chats given it at each moment
+        self.characters_by_day: Counter[str] = Counter()
+        self.characters_by_moment: Counter[str] = Counter()
+        home = str(app.home.path)
+        for chat in given.chats(home):
+            self._add(
+                [each for each in given.deliveries(home, chat) if not project or project.branch in each.heads]
+            )
+
+    def _add(self, deliveries: list[given.Delivery]) -> None:
+        self.chats += bool(deliveries)
+        uses = {(name, "rules") for each in deliveries for name in each.rules}
+        uses |= {(name, each.moment) for each in deliveries for name in each.recalled}
+        self.chats_by_id.update({name for name, _ in uses})
+        for name, moment in sorted(uses):
+            self.moments[name][moment] += 1
         for each in deliveries:
-            characters[local(each.time, "%Y-%m-%d")] += each.characters + each.file_characters
-    return times, characters, chats
+            self.characters_by_day[local(each.time, "%Y-%m-%d")] += each.characters + each.file_characters
+            self.characters_by_moment["rules"] += each.rules_characters + each.file_characters
+            self.characters_by_moment[each.moment] += each.characters - each.rules_characters

@@ -67,18 +67,27 @@ def _reasons(items: list[Explained]) -> list[str]:
 
 
 def _history_lines(past: dict[str, Any]) -> list[str]:
-    """Render what a past chat was given, prompt by prompt."""
+    """Render what a past chat was given, moment by moment."""
     lines = [paint(f"chat {past['chat']}", "yellow")]
+    heads: dict[str, str | None] = {}
     for delivery in past["occasions"]:
+        time = local(delivery["time"]) + (f", subagent {delivery['agent']}" if delivery["agent"] else "")
         if delivery["compacted"]:
-            lines += ["", paint(f"{local(delivery['time'])}: compacted", "bold")]
+            lines += ["", paint(f"{time}: compacted", "bold")]
             continue
-        added = count(delivery["characters"], "character")
-        lines += ["", paint(f"{local(delivery['time'])}: {added} added to the prompt", "bold")]
-        lines += [f"From {branch} at {head[:12]}" for branch, head in delivery["heads"].items() if head]
-        rules = "Rules, with the prompt:" if delivery["rules_characters"] else "In the rules file:"
-        for title, items in ((rules, delivery["rules"]), ("Recalled:", delivery["recalled"])):
-            lines += [title, *(f"  {_item(**item)}" for item in items)] if items else []
+        lines += [
+            "",
+            paint(f"{time}: {count(delivery['characters'], 'character')} {delivery['when']}", "bold"),
+        ]
+        if delivery["heads"] != heads:
+            heads = delivery["heads"]
+            lines += [f"From {branch} at {head[:12]}" for branch, head in heads.items() if head]
+        if delivery["rules"]:
+            lines.append("In the rules file:" if delivery["file_characters"] else "Rules:")
+            lines += [f"  {_item(**item)}" for item in delivery["rules"]]
+        for item in delivery["recalled"]:
+            lines += [_item(**item), paint(f"{'':<9}{printable(delivery['why'][item['id']])}", "dim")]
+        lines += ["A reminder of closing lines"] if delivery["reminded"] else []
     return lines
 
 

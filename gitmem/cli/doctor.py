@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from gitmem.cli.common import JsonOption, ProjectOption
+from gitmem.cli.common import JsonOption, ProjectOption, open_app, refuse_together
 from gitmem.cli.output import paint, print_json, say
 from gitmem.home import Home
 from gitmem.text import count
@@ -14,6 +14,12 @@ _COLOURS = {"ok": "green", "fixed": "cyan", "warning": "yellow", "problem": "red
 
 def doctor(
     fix: Annotated[bool, typer.Option("--fix", help="Mend what can safely be mended.")] = False,
+    channels: Annotated[
+        bool,
+        typer.Option(
+            "--channels", help="Begin a check, finished in one chat, of what reaches Cursor's model."
+        ),
+    ] = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -21,8 +27,13 @@ def doctor(
 
     Example: gitmem doctor --fix
     """
+    from gitmem.doctor import channel_checks
     from gitmem.doctor.checks import examine
 
+    if channels:
+        refuse_together({"--channels": channels, "--fix": fix, "--json": as_json})
+        app = open_app()
+        return say(*channel_checks.begin(app, app.find_project(project)))
     rows = []
     for check, found in examine(Home.from_environment(), project, fix):
         rows.append(

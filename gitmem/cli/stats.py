@@ -39,6 +39,8 @@ def stats(
         f"Memories: {_kinds(found.memories) or 'none yet'}": _bars(months[-MOST_ROWS:]),
         "Chats per project": _bars((name, chats, "") for name, chats in found.chats_per_project[:MOST_ROWS]),
         given: _bars([(day, tokens, "") for day, tokens in found.tokens_by_day.items()][-MOST_ROWS:]),
+        "Tokens by moment": _bars((moment, tokens, "") for moment, tokens in found.tokens_by_moment.items()),
+        "Most used outside the rules": [f"{_line(item)} {_moments(item)}" for item in found.most_used],
         "Most recalled": [f"{item.chats:>4} × {_line(item)}" for item in found.most_recalled],
         f"Never recalled: {found.never_recalled_count:,}": [_line(item) for item in found.never_recalled],
         "Health": health_lines(app, health),
@@ -51,6 +53,10 @@ def stats(
 
 def _kinds(counts: dict[str, int]) -> str:
     return ", ".join(count(number, kind) for kind, number in counts.items() if number)
+
+
+def _moments(item: RecalledMemory) -> str:
+    return paint(", ".join(f"{chats} × {moment}" for moment, chats in item.moments.items()), "dim")
 
 
 def _line(item: RecalledMemory) -> str:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from gitmem import health, state
 from gitmem.app.core import App
+from gitmem.doctor import channel_checks
 from gitmem.doctor import editor_checks as editors
 from gitmem.doctor import line_checks as lines
 from gitmem.doctor import memory_checks as memory
@@ -54,6 +55,7 @@ CHECKS = [
     Check("spool", store.spool, quick=store.stalled_events, areas=("capture",)),
     Check("remote", outside.remotes, quick=outside.unsent_changes, areas=("sync",)),
     Check("rules", memory.rules_files, areas=("rules",), full_needs_quick=True),
+    Check("channels", channel_checks.last_result),
     Check("lines", lines.closing_lines),
     Check("files", memory.skipped_files, quick=memory.skipped_here),
     Check("ignore", memory.ignore_files),

@@ -6,6 +6,8 @@ tool hook runs it on every command, so it does without `re` and `shlex`.
 
 import os
 
+from gitmem.editors.payload import local_path
+
 MOST_STEPS = 8000  # characters outside quotes and here-documents; the rest of a longer line is not read
 _MOST_NESTING = 2  # of `sh -c` within `sh -c`
 
@@ -145,7 +147,7 @@ def patched_files(patch: str, folder: str) -> list[str]:
 
 def local(word: str) -> str:
     """Returns a path as this system reads it, whichever slashes it has. Git Bash spells C:\\a as /c/a."""
-    path = os.path.expanduser(word.replace("\0", "").replace("\\", "/"))
+    path = os.path.expanduser(local_path(word).replace("\\", "/"))
     is_drive = os.name == "nt" and path[:1] == "/" and path[1:2].isalpha() and path[2:3] == "/"
     return f"{path[1]}:{path[2:]}" if is_drive else path
 

@@ -57,7 +57,7 @@ class ToolUse:
             return shell.patched_files(text_in(self.arguments, "command", "input"), self.folder)
         path = text_in(self.arguments, "file_path", "path", "notebook_path", "target_file")
         if path and self.name in _FILE_TOOLS:
-            path = os.path.join(self.folder, shell.local(local_path(path)))
+            path = os.path.join(self.folder, shell.local(path))
             return [] if os.path.isdir(path) else [path]
         return shell.files(self.line, self.commands, self.folder)
 

@@ -18,6 +18,15 @@ from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.store import Store
 
+_BOOKKEEPING = ("passed", "call", "inherits", "writer")  # the fields of a delivery that only the hooks need
+_REASONS = {
+    "prompt": "it bears on the prompt",
+    "file": "it names that file or its folder, or is about its code",
+    "command": "it warns against that command",
+    "failure": "it mended that error before",
+    "subagent": "it bears on the brief",
+}
+
 
 @dataclass(frozen=True)
 class Explained:
@@ -57,7 +66,7 @@ def preview(catalog: Catalog, index: Index, project: Project, config: Config, pr
 
 
 def history(store: Store, indexes: Indexes, chat: str) -> dict[str, Any]:
-    """Return what a past chat was given on this machine. `chat` is its id, or the start of one.
+    """Return what a past chat was given on this machine, when and why. `chat` is its id, or the start of one.
 
     The record has ids alone, so each text is today's, and is empty for what has been undone since.
     """
@@ -75,8 +84,23 @@ def history(store: Store, indexes: Indexes, chat: str) -> dict[str, Any]:
         branches = [branch for branch in delivery.heads if branch != layout.GLOBAL]
         lists = {"rules": delivery.rules, "recalled": delivery.recalled}
         named = {key: [_described(indexes, branches, name) for name in names] for key, names in lists.items()}
-        shown.append(vars(delivery) | named)
+        why = dict.fromkeys(
+            delivery.rules, "a general rule" if delivery.moment == "subagent" else "in the rules"
+        )
+        why |= {name: _why(store.catalog, delivery, name) for name in delivery.recalled}
+        when = given.MOMENTS.get(delivery.moment, "")
+        fields = {name: value for name, value in vars(delivery).items() if name not in _BOOKKEEPING}
+        shown.append(fields | named | {"when": when, "why": why})
     return {"chat": found[0], "occasions": shown}
+
+
+def _why(catalog: Catalog, delivery: given.Delivery, name: str) -> str:
+    """Say why an item was given outside the rules. The record names no file, so a memory's are today's."""
+    branches = delivery.heads if delivery.moment == "file" else ()
+    entries = (entry for branch in branches for entry in catalog.with_id(branch, name) if entry.holds)
+    if files := next((entry.files for entry in entries), ()):
+        return f"it was saved for {', '.join(files[:3])}"
+    return _REASONS.get(delivery.moment, "")
 
 
 def _described(indexes: Indexes, branches: list[str], name: str) -> dict[str, str]:

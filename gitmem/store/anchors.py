@@ -104,10 +104,11 @@ def files_of(memory: Memory) -> tuple[list[str], list[str]]:
     stated: list[str] = []
     presumed: list[str] = []
     for source in memory.standing_sources:
-        # The language rules give a lesson all that its turn edited, of which the anchors leave out tests and docs.
-        are_edits = memory.by == "rules" and memory.kind == "lesson" and source.chat and not source.found_by
-        stated += [] if are_edits else source.paths
-        presumed += [anchor.path for anchor in anchors_in(source)] or source.paths
+        # A distiller gives a source all that its turn edited. That is a lesson's fix, and says little of the rest.
+        is_typed = not source.chat or (memory.by == "user" and source is memory.sources[0])
+        stated += source.paths if is_typed or source.found_by in ("line", "tool") else []
+        edited = source.paths if memory.kind == "lesson" else []
+        presumed += [anchor.path for anchor in anchors_in(source)] or edited
     return list(dict.fromkeys(stated)), list(dict.fromkeys(presumed))
 
 
