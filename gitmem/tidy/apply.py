@@ -115,8 +115,8 @@ class _Work:
         if old.id in self._shown.leads:
             self._chats.retract(old)
         elif remarks := self._remarks_on(old.id):
-            if old.is_users and all(remark.evidence == "failed" for remark in remarks):
-                raise Refused("a failed command does not end what the user said")
+            if old.is_users and not any(remark.sources[0].speaker == "user" for remark in remarks):
+                raise Refused("only the user can end what the user said")
             self._here.supersede(remarks[-1], old)
             self._here.retired.append(old)
         elif turn:
@@ -162,7 +162,7 @@ class _Work:
 
     def _remarks_on(self, name: str) -> list[Memory]:
         later = (self._here.draft.memory(other) for one, other in self._shown.pairs if one == name)
-        return [each for each in later if each and each.kind == "remark" and not each.undone]
+        return [each for each in later if each and each.kind == "remark" and each.standing_sources]
 
     def _as_shown(self, name: str) -> Memory:
         memory = self._here.draft.memory(name)

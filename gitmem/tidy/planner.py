@@ -209,8 +209,8 @@ class Planner:
             return
         lines = [self._line("  memory", entry) for entry in memories]
         if other.kind == "remark":
-            how = "this failed" if other.evidence == "failed" else "the user said"
-            lines = ["A doubt:", *lines, f"  later {how}: {self._scrub(other.text)}"]
+            how = " this failed" if other.evidence == "failed" else " the user said" * (other.by == "user")
+            lines = ["A doubt:", *lines, f"  later{how}: {self._scrub(other.text)}"]
         else:
             lines = [f"A pair, {why}, earlier first:", *lines]
         fitted = self._fitted(["", *lines], self._budget // 2)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from gitmem.distill import written
 from gitmem.distill.changes import Changes
 from gitmem.distill.closing_lines import ClosingLine
 from gitmem.distill.gate import Gate, Verdict
@@ -29,18 +30,6 @@ class _Chat:
     gate: Gate
 
 
-class _Sourcer(Reconciler):
-    BY = _BY
-
-    def memory_of(self, finding: Finding) -> Memory:
-        """Return a finding as a memory. Its id covers its text, since a lead may have the same passage."""
-        memory = self._memory(finding)
-        (source,) = memory.sources
-        memory.id = source.id = digest(source.id, memory.text)
-        source.found_by = _BY
-        return memory
-
-
 class WriteUps:
     """Stores one batch's write-ups. With no `everywhere`, none goes to global memory."""
 
@@ -58,11 +47,7 @@ class WriteUps:
             raise Refused("it was removed from memory, or has been replaced since")
         verdict = _judge(chat, line, turn)
         changes = self._everywhere if self._everywhere and verdict.everywhere else self._here
-        finding = Finding(
-            verdict.kind, line.text, verdict.turn, verdict.speaker, verdict.quote, verdict.confidence
-        )
-        new = _Sourcer(changes, chat.note).memory_of(replace(finding, evidence=verdict.evidence))
-        new.reason, new.until = verdict.reason, line.until
+        new = _memory_of(line, verdict, Reconciler(changes, chat.note))
         told = [] if verdict.trusted else [f'"{shorten(line.text, 50)}" is unsure: {verdict.reason}.']
         replaced = []
         for old in named:
@@ -70,7 +55,7 @@ class WriteUps:
                 self._reword(old, new, changes)
             elif why := self._why_it_stays(old, chat, turn, line.text):
                 told.append(f"{old.id[:8]} is left as it is: {why}.")
-            elif changes is self._here:
+            elif changes is self._here and verdict.trusted:
                 replaced.append(old)
         self._add(new, replaced, changes)
         return told
@@ -122,15 +107,13 @@ class WriteUps:
         return chat.gate.ends(old, turn.key, "", successor).reason
 
     def _add(self, new: Memory, replaced: Sequence[Memory], changes: Changes) -> None:
-        # A write-up must not vanish into the unsure fragment that it improves on.
-        while changes is self._here and new.confidence >= RULES_CONFIDENCE:
-            same = changes.repeated_by(new, {old.id for old in replaced})
-            if same is None or same.confidence >= RULES_CONFIDENCE or is_protected(same):
-                break
-            self.retract(same)
-        memory = changes.add(new, replaced)
-        if memory is None:
+        if changes.draft.memory(new.id):
             raise Refused("it has been written up before")
+        # Retracting the unsure fragment that it improves on, unlike superseding it, leaves its turn current.
+        same = changes.repeated_by(new) if changes is self._here else None
+        if same and same.confidence < RULES_CONFIDENCE <= new.confidence and not is_protected(same):
+            self.retract(same)
+        memory = written.save(changes, new, replaced)
         if memory is not new and new.supersedes:
             memory.supersedes = sorted({*memory.supersedes, *new.supersedes} - {memory.id})
             changes.draft.put(memory)
@@ -141,6 +124,16 @@ class WriteUps:
             changes.draft.put(memory)
             changes.retired.remove(old)
             changes.gone.discard(old.id)
+
+
+def _memory_of(line: ClosingLine, verdict: Verdict, scope: Reconciler) -> Memory:
+    """Return a judged line as a memory. Its id covers its text, since a lead may have the same passage."""
+    finding = Finding(
+        verdict.kind, line.text, verdict.turn, verdict.speaker, verdict.quote, verdict.confidence
+    )
+    source = scope.source_of(replace(finding, evidence=verdict.evidence))
+    source.id, source.found_by = digest(source.id, line.text), _BY
+    return replace(written.memory_of(line.text, verdict, source), by=_BY, until=line.until)
 
 
 def _judge(chat: _Chat, line: ClosingLine, turn: Turn) -> Verdict:
