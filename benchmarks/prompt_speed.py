@@ -18,7 +18,7 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.filling import fill_with_turns, invented_chats
-from benchmarks.rig import against_bare_python, machine_with_project, sentence
+from benchmarks.rig import against_bare_python, fill_with_memories, machine_with_project, sentence
 from gitmem.demo.machine import Machine
 from gitmem.editors.rules_file import RULES_PATH
 
@@ -40,6 +40,7 @@ def prompts(turns: int) -> dict[str, list[str]]:
     stored = [note.turns[10] for note in islice(invented_chats(turns), 50, 55)]
     return {
         "trivial": ["Thanks, go ahead."],
+        "everyday": [f"Deploy the login page to staging with {sentence(rng, 4)}" for _ in range(5)],
         "unrelated": [sentence(rng, 30) for _ in range(5)],
         "recalling": [f"{turn.prompt} {turn.reply[:100]}" for turn in stored],
         "100 KB": [sentence(rng, 14_000)],
@@ -63,7 +64,7 @@ def timed(
     return f"{took * 1000:.1f} ms, {ratio:.2f} times python -c pass"
 
 
-def time_gitmem(machine: Machine, project: Path, turns: int) -> None:
+def time_gitmem(machine: Machine, project: Path, turns: int, stored: str = "turns") -> None:
     def as_new_chat() -> None:
         (machine.home.state / "caught-up").touch()
         for file in (*machine.home.spool.iterdir(), *machine.home.state.glob("given/*")):
@@ -75,11 +76,11 @@ def time_gitmem(machine: Machine, project: Path, turns: int) -> None:
         figures = timed(machine, project, command, texts, as_new_chat)
         answered = sum("additional_context" in machine.chat(project).prompt(text)[0] for text in texts)
         print(
-            f"{turns:,} turns, {label} ({answered} of {len(texts)} answered): {figures} (target {TARGETS[turns]})"
+            f"{turns:,} {stored}, {label} ({answered} of {len(texts)} answered): {figures} (target {TARGETS[turns]})"
         )
     clone = machine.checkout("clone", machine.git(project, "remote", "get-url", "origin"))
     took, _ = against_bare_python(machine, command, payload(clone, "Hello."), 5, as_new_chat)
-    print(f"{turns:,} turns, a workspace never seen: {took:.2f} s")
+    print(f"{turns:,} {stored}, a workspace never seen: {took:.2f} s")
     as_new_chat()
 
 
@@ -119,6 +120,9 @@ def time_cursor_mem(machine: Machine, project: Path, turns: int, python: str) ->
 
 
 def main(peer: str | None) -> None:
+    with machine_with_project() as (machine, project):
+        fill_with_memories(machine, project, 10_000)
+        time_gitmem(machine, project, 10_000, "memories")
     for turns in TARGETS:
         with machine_with_project() as (machine, project):
             fill_with_turns(machine, project, turns)

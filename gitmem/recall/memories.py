@@ -22,7 +22,7 @@ _COMMON, _OF_SOFTWARE, _CHARACTER_PAIR = 0.5, 0.85, 0.5
 # What is earned in place of 1 by a word on the same topic, and by one Chinese character of a pair.
 _RELATED, _CHARACTER = 0.65, 0.25
 _USUAL_BYTES = 180  # a longer memory has more words by chance
-_USUAL_COSINE, _MEANING = 0.2, 4  # a cosine of 0.45 doubles the weight
+_MEANING = 4  # so a cosine that is 0.25 above the usual one doubles the weight
 _UNSURE = 0.5  # of the weight; such a remark is held to about the standard of a passage
 
 Topics = dict[str, tuple[PromptTerm, float]]  # for each, the prompt's word that is on it, and what it earns
@@ -59,10 +59,9 @@ def best_memories(db: Connection, prompt: str) -> list[Match]:
     numbers = lookup.bm25.best(weights, _MOST_CANDIDATES)
     matches = [Match(memory, subject, topics) for memory in lookup.where(among(numbers))]
     needed = _needed(subject, lookup.bm25.size)
-    cosines = _cosines(db, subject, numbers) if matches else {}
+    closeness = _closeness(db, subject, numbers) if matches else {}
     for match in matches:
-        closeness = cosines.get(match.memory.number, _USUAL_COSINE) - _USUAL_COSINE
-        match.fit *= max(1 + _MEANING * closeness, 0) / needed
+        match.fit *= max(1 + _MEANING * closeness.get(match.memory.number, 0), 0) / needed
     return sorted(matches, key=lambda match: (match.fit, match.memory.said), reverse=True)
 
 
@@ -89,11 +88,11 @@ def _topics(lookup: Lookup, subject: Subject) -> Topics:
     return topics
 
 
-def _cosines(db: Connection, subject: Subject, numbers: list[int]) -> dict[int, float]:
+def _closeness(db: Connection, subject: Subject, numbers: list[int]) -> dict[int, float]:
     model = db.execute("SELECT weights FROM model WHERE weights > ''").fetchone()
     # "That didn't work" is close in meaning to many a memory, and is about none of them.
     if not model or all(term.is_common for term in subject.terms):
         return {}
-    from gitmem.search.memory_vectors import cosines
+    from gitmem.search.memory_vectors import closeness
 
-    return cosines(db, model[0], subject.text[:_MOST_EMBEDDED], numbers)
+    return closeness(db, model[0], subject.text[:_MOST_EMBEDDED], numbers)

@@ -17,19 +17,32 @@ from gitmem.search.tokenizer import Tokenizer, vocabulary
 
 _FEWEST_MEMORIES = 10  # fewer fit in the rules file, and are not worth a copy of the vocabulary
 _ROW = struct.Struct("<256e")  # a vector, in the model's file and in the index
+_USUAL_COSINE = 0.2  # of texts that share a word by chance
+_SAMPLE, _ABOVE_SAMPLE = 10, 0.05
 _BATCH = 500
 _UNEMBEDDED = f"""SELECT number, text FROM items WHERE number IN (SELECT rowid FROM {STATEMENT_WORDS}
     WHERE rowid > (SELECT coalesce(max(number), 0) FROM memory_vectors) ORDER BY rowid LIMIT {_BATCH})"""
 
 
-def cosines(db: Connection, weights: str, text: str, numbers: list[int]) -> dict[int, float]:
-    """Return a text's cosine with each of these memories that has a vector. `weights` is the model's file."""
+def closeness(db: Connection, weights: str, text: str, numbers: list[int]) -> dict[int, float]:
+    """Return by how much a text's cosine with each of these memories exceeds the usual one, if it has a vector.
+
+    `weights` is the model's file.
+    """
     try:
         (vector,) = _embed(db, weights, [text])
     except (OSError, struct.error):  # the model has been deleted or damaged since the worker saw it
         return {}
-    statement = f"SELECT number, vector FROM memory_vectors WHERE number IN ({','.join(map(str, numbers))})"
-    return {number: sum(map(mul, vector, _ROW.unpack(row))) for number, row in db.execute(statement)}
+
+    def cosines(clause: str) -> dict[int, float]:
+        rows = db.execute(f"SELECT number, vector FROM memory_vectors {clause}")
+        return {number: sum(map(mul, vector, _ROW.unpack(row))) for number, row in rows}
+
+    # To the model, all texts in a language that it does not know are alike. A sample of memories shows that.
+    sample = cosines(f"ORDER BY number LIMIT {_SAMPLE}").values()
+    usual = max(_USUAL_COSINE, sum(sample) / _SAMPLE + _ABOVE_SAMPLE)
+    found = cosines(f"WHERE number IN ({','.join(map(str, numbers))})")
+    return {number: cosine - usual for number, cosine in found.items()}
 
 
 def fill(db: Connection) -> None:
