@@ -50,7 +50,7 @@ def remember(
         )
         commits = commits_since(app.store.repo, heads)
         muted = [mute(app, require_project(project), old) for old in replaced if old not in own]
-        return MemoryChange(entry, commits, [*edits.overruled_by(app.store, entry), *muted])
+        return MemoryChange(entry, commits, [*edits.overruled_by(app.store, entry, project), *muted])
 
 
 def edit(

@@ -1,7 +1,8 @@
 """The one way to add a memory, whoever wrote it: the user, the agent, a distiller or an import.
 
-A new memory is compared with those on its branch. If it repeats one, that one gains a source. If it contradicts
-one, it supersedes it, disputes it or gives way, depending on who wrote each. `Memory.by` says who did.
+A new memory is compared with those on its branch. If it repeats one, that one gains a source. It supersedes one only
+if its writer named that one, or if the user plainly announced the change. Whatever else it may be at odds with, in
+its own scope or the other, it disputes. `Memory.by` says who wrote it.
 """
 
 from collections import defaultdict
@@ -21,6 +22,7 @@ MOST_SOURCES = 50
 MOST_COMPARED = 40
 # The opening of a memory that only records the end of another.
 RETIRED = "No longer holds: "
+_SHOWN = ("proven", "confirmed")
 _OVERRULED_IMPORT = 0.5  # the confidence left to an imported statement that contradicts a surer memory
 
 
@@ -64,7 +66,9 @@ class Changes:
             self._overrule(memory, old, writer=new, is_guess=False)
         for old in contradicted if memory is new else []:
             if not any(source.id in stated_with for source in old.sources):
-                self.contradict(new, old, is_guess=not extract.announces_change(new.text, old.text))
+                self.contradict(new, old, is_guess=not _announces_change(new, old))
+        if memory is new and new.confidence >= RULES_CONFIDENCE and new.kind != "lesson":
+            self._dispute_in_other_scope(new)
         return memory
 
     def repeated_by(self, new: Memory, ignored: Collection[str] = ()) -> Memory | None:
@@ -80,39 +84,45 @@ class Changes:
     def confirm(self, memory: Memory, repeat: Memory) -> None:
         """Strengthen a memory with the source of one that repeats it."""
         (source,) = repeat.sources
-        if not _adds_evidence(memory, repeat):
+        is_proven_again = repeat.evidence in _SHOWN and memory.id in self._catalog.doubts(self.draft.branch)
+        if not (_adds_evidence(memory, repeat) or (is_proven_again and source not in memory.sources)):
             return
         memory.sources.append(source)
         memory.until = repeat.until or memory.until
         if repeat.by == "user":
             memory.by = "user"
-        if source.speaker == "user" or repeat.evidence in ("proven", "confirmed"):
+        if source.speaker == "user" or repeat.evidence in _SHOWN:
             memory.confidence = max(memory.confidence, repeat.confidence)
-        if source.speaker == "user" and repeat.confidence >= RULES_CONFIDENCE:
-            # By saying one side again the user settles a dispute, unless the dispute itself was only a guess.
-            for rival in filter(None, map(self.draft.memory, memory.disputes)):
-                is_guess = (
-                    memory.by != "agent" and not memory.edited and _is_too_sure_for_a_guess(rival, memory)
-                )
-                if not is_guess and (self.live or source.said >= rival.last_said):
-                    self.supersede(memory, rival)
+        if repeat.confidence >= RULES_CONFIDENCE and (source.speaker == "user" or repeat.evidence in _SHOWN):
+            self._settle(memory, source)
         self.draft.put(memory)
         if all(memory.id != other.id for other in self.learned + self.confirmed):
             self.confirmed.append(memory)
 
     def contradict(self, new: Memory, stored: Memory, is_guess: bool) -> None:
         """Settle which of two contradictory memories holds. As a rule, it is the one that was said later."""
+        if is_guess and _said_together(new, stored):
+            return
         if not self.live and new.last_said < stored.last_said:
-            if _may_replace(stored, new):
+            if _may_replace(stored, new) and (not is_guess or _announces_change(stored, new)):
                 self.supersede(stored, new)
+            elif stored.confidence >= RULES_CONFIDENCE:
+                self._dispute(new, stored)
         elif new.by == "import" and (stored.by != "import" or stored.is_vouched_for):
             # A file's date is only that of its last change, which is too little to overrule a chat.
             if _may_replace(new, stored):
                 self._dispute(new, stored)
             else:
                 new.confidence = min(new.confidence, _OVERRULED_IMPORT)
-        elif new.by != "model" or not (stored.pinned or stored.edited):
-            self._overrule(new, stored, writer=new, is_guess=is_guess)
+        else:
+            is_protected = stored.pinned or (new.by == "model" and stored.edited)
+            self._overrule(new, stored, writer=new, is_guess=is_guess or is_protected)
+
+    def holds(self, memory_id: str) -> bool:
+        """Whether a memory of this branch would hold after this draft."""
+        memory = None if memory_id in self.gone else self.draft.memory(memory_id)
+        status = self._catalog.statuses(self.draft.branch).get(memory_id)
+        return bool(memory and not memory.undone) and status not in ("superseded", "expired")
 
     def supersede(self, new: Memory, old: Memory) -> None:
         """Link the new memory to the old one and to all that it had superseded, whoever wrote them."""
@@ -183,14 +193,41 @@ class Changes:
 
     def _overrule(self, memory: Memory, old: Memory, writer: Memory, is_guess: bool) -> None:
         """Let `memory` supersede or dispute an earlier one, with the authority of what was just written."""
-        if not _may_replace(writer, old):
-            if writer.by == "agent":
-                self._dispute(memory, old)
-        elif is_guess and _is_too_sure_for_a_guess(old, writer):
-            self._dispute(memory, old)
-        else:
+        is_protected = old.pinned and writer.by != "user"
+        if _may_replace(writer, old) and not (is_guess or is_protected):
             self.supersede(memory, old)
             self.retired.append(old)
+        elif writer.confidence >= RULES_CONFIDENCE:
+            self._dispute(memory, old)
+
+    def _settle(self, memory: Memory, source: Source) -> None:
+        """End the doubts about a memory that was said again. A rival stays in doubt, or goes if this one says so."""
+        branches = [self.draft.branch, *self._other_scopes()]
+        stored = (self._catalog.doubts(branch).get(memory.id) for branch in branches)
+        drafted = (other.id for other in self.draft.memories if memory.id in other.disputes)
+        for name in sorted({*memory.disputes, *drafted}.union(*(doubt.against for doubt in stored if doubt))):
+            other = self.draft.memory(name)
+            if other and not self.live and source.said < other.last_said:
+                continue
+            source.settles = [*source.settles, name]
+            is_own_rival = other and name in memory.disputes and not other.pinned and source.speaker == "user"
+            if other and is_own_rival and (memory.edited or _announces_change(memory, other)):
+                self.supersede(memory, other)
+                self.retired.append(other)
+
+    def _dispute_in_other_scope(self, new: Memory) -> None:
+        """Link a project's memory to the global ones at odds with it, or a global one to those of every project."""
+        for branch in self._other_scopes():
+            for old in self._alike(branch, new.text):
+                if old.kind != "lesson" and _relation(new.text, old.text) == "reverses":
+                    new.disputes = sorted({*new.disputes, old.id})
+
+    def _other_scopes(self) -> list[str]:
+        if self.draft.branch != layout.GLOBAL:
+            return [layout.GLOBAL]
+        return [
+            branch for branch in self.draft.store.repo.heads() if branch.startswith(layout.PROJECT_PREFIX)
+        ]
 
     def _dispute(self, memory: Memory, old: Memory) -> None:
         memory.disputes = sorted({*memory.disputes, old.id})
@@ -203,12 +240,12 @@ class Changes:
         """Return the memory that the new one repeats, if any, and those that it seems to contradict."""
         repeated: list[Memory] = []
         contradicted: list[Memory] = []
-        for memory_id, text in self._candidates(new.text).items():
+        for memory_id, text in self.candidates(new.text).items():
             relation = "unrelated" if memory_id in ignored else _relation(new.text, text)
             if relation == "unrelated" or not (memory := self.draft.memory(memory_id)):
                 continue
-            if relation == "reverses":
-                contradicted.append(memory)
+            if relation == "reverses":  # a lesson names things without choosing them
+                contradicted += [] if "lesson" in (new.kind, memory.kind) else [memory]
             elif is_same(new.text, text):
                 repeated.insert(0, memory)
             elif any(source.id in stated_with for source in memory.sources):
@@ -219,10 +256,16 @@ class Changes:
                 repeated.append(memory)
         return next(iter(repeated), None), contradicted
 
-    def _candidates(self, text: str) -> dict[str, str]:
-        """Return the texts, by id, of the memories that hold and have most words in common with this one."""
-        stored = self._catalog.sharing_words(self.draft.branch, text, MOST_COMPARED)
-        found = {entry.id: entry.text for entry in stored}
+    def _alike(self, branch: str, text: str) -> list[Entry]:
+        """Return the stored memories that share most with a text, or with its rivals and synonyms."""
+        questions = filter(None, (text, extract.kindred_words(text)))
+        found = (self._catalog.sharing_words(branch, question, MOST_COMPARED) for question in questions)
+        return list(dict.fromkeys(entry for entries in found for entry in entries))
+
+    def candidates(self, text: str) -> dict[str, str]:
+        """Return the texts, by id, of the memories that hold and may say the same as a text, or the opposite."""
+        found = {entry.id: entry.text for entry in self._alike(self.draft.branch, text)}
+        text += f" {extract.kindred_words(text)}"
         rarest_first = sorted((self._new_by_word[word] for word in dict.fromkeys(words(text))), key=len)
         new = {memory.id: memory.text for memories in rarest_first for memory in memories[-MOST_COMPARED:]}
         found |= dict(list(new.items())[:MOST_COMPARED])
@@ -257,12 +300,12 @@ def _may_replace(new: Memory, old: Memory) -> bool:
     return (new.is_users or not old.is_users) and new.confidence >= RULES_CONFIDENCE
 
 
-def _is_too_sure_for_a_guess(old: Memory, new: Memory) -> bool:
-    """Whether `old` must stay, when it is only a guess that `new` contradicts it.
+def _announces_change(new: Memory, old: Memory) -> bool:
+    """Whether the user's own statement says that the old one has ended."""
+    return new.is_users and (old.text.startswith(RETIRED) or extract.announces_change(new.text, old.text))
 
-    It stays if the user typed or vouched for it. If they said it in a chat, it stays against `remember`, where they
-    can name what a memory replaces.
-    """
-    was_typed = old.by == "user" or old.is_vouched_for
-    was_said = old.by != "import" and old.is_users and old.confidence >= RULES_CONFIDENCE
-    return was_typed or (was_said and new.by == "user")
+
+def _said_together(one: Memory, other: Memory) -> bool:
+    """Whether they come from one turn, whose author presumably meant both."""
+    turns = {(source.chat, source.turn) for source in one.sources if source.chat}
+    return any((source.chat, source.turn) in turns for source in other.sources)

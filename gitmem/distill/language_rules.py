@@ -9,6 +9,7 @@ from gitmem import health
 from gitmem.distill import extract, next_line, summary
 from gitmem.distill.changes import Changes
 from gitmem.distill.reconcile import Reconciler
+from gitmem.distill.remarks import Remarks
 from gitmem.distill.written import Written
 from gitmem.model import Finding, Note, Undone
 from gitmem.project.checkout import Checkout
@@ -46,12 +47,14 @@ class NewTurns:
             written.judge(judged)
             summary.summarize(note)
             _finish_steps(here, note, first)
-        except Exception as bug:  # the note is still stored, and can be distilled again
-            health.log.exception("The distiller failed")
-            message = f"The distiller failed with {type(bug).__name__}; see the log."
-            health.report(here.draft.store.home, "distill", message)
+        except Exception as bug:
+            _report(bug, here)
             findings, judged = [], set()
         _reconcile(findings, judged, written, *reconcilers, self.may_be_global)
+        try:
+            Remarks(note, here, everywhere).read(first)
+        except Exception as bug:
+            _report(bug, here)
         here.draft.put(note)
 
 
@@ -72,6 +75,14 @@ class WholeChat:
         _reconcile(
             extract.find(turns), {turn.key for turn in turns}, written, *reconcilers, self.may_be_global
         )
+        Remarks(note, here, everywhere).read(0)
+
+
+def _report(bug: Exception, changes: Changes) -> None:
+    """Report a fault in the distiller. The note is still stored, and can be distilled again."""
+    health.log.exception("The distiller failed")
+    message = f"The distiller failed with {type(bug).__name__}; see the log."
+    health.report(changes.draft.store.home, "distill", message)
 
 
 def _reconcile(

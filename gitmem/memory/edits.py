@@ -89,17 +89,17 @@ def _cite(memory: Memory, typed: Source, hit: Hit) -> None:
         memory.sources.append(Source(hit.id, speaker, hit.said, hit.chat, turn, quote=hit.text))
 
 
-def overruled_by(store: Store, entry: Entry) -> list[Entry]:
+def overruled_by(store: Store, entry: Entry, project: Project | None) -> list[Entry]:
     """Return the memories that this one disputes, and the latest that it superseded."""
     memory = _stored(Draft(store, entry.branch), entry)
     replaced = filter(None, (store.catalog.memory(entry.branch, name) for name in memory.supersedes))
     earlier = {name for old in replaced for name in old.supersedes}
     names = sorted({*memory.disputes, *memory.supersedes} - earlier)
-    found = (
-        store.catalog.with_id(entry.branch, name) or store.catalog.with_id(layout.GLOBAL, name)
-        for name in names
-    )
-    return store.catalog.in_project(entry.branch, [old for each in found for old in each])
+    branch = project.branch if project else entry.branch
+    found = [
+        old for each in {branch, layout.GLOBAL} for name in names for old in store.catalog.with_id(each, name)
+    ]
+    return store.catalog.in_project(branch, sorted(found, key=lambda old: old.id))
 
 
 def draft_for(store: Store, project: Project | None) -> Draft:

@@ -179,9 +179,8 @@ def lines(reasons: Reasons) -> list[str]:
     output = ["Memories"] if reasons.memories else []
     for hit in reasons.memories:
         status = "" if hit.status == "active" else f" ({hit.status})"
-        output.append(
-            f"- {hit.id[:8]} {hit.said[:10]} {hit.kind}{status}: {shorten(hit.text, MAX_STATEMENT)}{in_doubt(hit.doubt)}"
-        )
+        text = shorten(hit.text, MAX_STATEMENT) + in_doubt(hit.doubt)
+        output.append(f"- {hit.id[:8]} {hit.said[:10]} {hit.kind}{status}: {text}")
     output += ["Chats that changed it"] if reasons.chats else []
     for work in reasons.chats:
         facts = [

@@ -306,13 +306,19 @@ class Catalog:
         if branch in self._standings and self._standings[branch].inputs == inputs:
             return self._standings[branch]
         links, undone, expired = self.links(branch), self._undone(branch), self.expired(branch)
-        settled = [link for link in self.links(layout.GLOBAL) if link.type == "settles"]
-        pairs = sorted(open_doubts(links + settled, undone | expired))
+        shared = [link for link in self.links(layout.GLOBAL) if link.type in ("disputes", "settles")]
+        pairs = sorted(open_doubts(links + shared, undone | expired))
         sides = self._holding(branch, {name for pair in pairs for name in pair})
         against: dict[str, list[Entry]] = {}
         for name, other in pairs:
-            if name in sides and other in sides and _counts_against(sides[name], sides[other]):
-                against.setdefault(name, []).append(sides[other])
+            memory, rival = sides.get(name), sides.get(other)
+            if (
+                memory
+                and rival
+                and branch in (memory.branch, rival.branch)
+                and _counts_against(memory, rival)
+            ):
+                against.setdefault(name, []).append(rival)
         statuses = (
             {name: "disputed" for name in against if sides[name].branch == branch}
             | dict.fromkeys(expired, "expired")
@@ -558,15 +564,20 @@ def _counts_against(memory: Entry, other: Entry) -> bool:
 
 def _doubt(memory: Entry, against: list[Entry]) -> Doubt:
     """Sum up what speaks against a memory, quoting the last word."""
-    last = max(against, key=lambda other: (other.kind == "remark" or other.said > memory.said, other.said))
+    is_later = {other.id: other.kind == "remark" or other.said > memory.said for other in against}
+    last = max(against, key=lambda other: (is_later[other.id], other.by != "agent", other.said))
     quoted, day = f'"{shorten(last.text, _MOST_QUOTED)}"', last.said[:10]
-    if last.kind == "remark":
+    if last.kind == "remark" and last.by == "agent":
+        reason = f"on {day} the agent took it back"
+    elif last.kind == "remark":
         reason = f"on {day} {'this failed' if last.evidence == 'failed' else 'the user said'}: {quoted}"
     elif last.said > memory.said and not last.unsure:
         reason = f"{last.id[:8]}, of {day}, says: {quoted}"
     else:
         reason = f"at odds with {last.id[:8]}"
     since = max(memory.said, min(other.said for other in against))
+    if all(other.kind != "remark" and other.branch != memory.branch == layout.GLOBAL for other in against):
+        since = ""  # a project may differ from the user's habit, and there is nothing to ask
     return Doubt(tuple(other.id for other in against), since, reason)
 
 

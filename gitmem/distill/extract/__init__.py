@@ -8,13 +8,13 @@ subjects, scope, trust, wording                what a sentence is about, whether
 statements, replies                            the user's rules, decisions and facts
 evidence, diagnosis, lessons                   what failed and what mended it
 findings, summary, next_step, completion       a chat's memories, its heading, and whether a step was done
-relation                                       whether one statement repeats or reverses another
+claims, relation                               whether one statement repeats or reverses another
 """
 
 from gitmem.distill.extract.completion import finishes
 from gitmem.distill.extract.exchange import REACH
 from gitmem.distill.extract.findings import find
-from gitmem.distill.extract.relation import announces_change, are_rivals, relate, side_of
+from gitmem.distill.extract.relation import announces_change, are_rivals, kindred_words, relate, side_of
 from gitmem.distill.extract.subjects import tools
 from gitmem.distill.extract.summary import summarize
 
@@ -24,6 +24,7 @@ __all__ = [
     "are_rivals",
     "find",
     "finishes",
+    "kindred_words",
     "relate",
     "side_of",
     "summarize",

@@ -1,167 +1,94 @@
-"""Tells whether a new statement repeats or reverses an old one. In doubt it is "unrelated", which loses nothing."""
+"""Tells whether a new statement repeats an old one, or may be at odds with it.
+
+Two statements are at odds when one is for what the other is against, or when they give one thing different values.
+Only `is_same` is certain. The rest is a guess, unless the new statement itself announces the change.
+"""
 
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache
+from itertools import groupby, pairwise, product
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from gitmem import patterns
-from gitmem.distill.extract.language import Language, detect, english
-from gitmem.distill.extract.terms import comparable, terms
+from gitmem.distill.extract.claims import Claim, Clause, Terms, claim
+from gitmem.distill.extract.language import Language, english
+from gitmem.distill.extract.terms import terms
 from gitmem.distill.same import is_same, signs
-from gitmem.model import MAX_STATEMENT
+from gitmem.terms import is_common, tokens
 
-_SENTENCE = patterns.pattern(r"[.!?](?:\s|$)|[。！？]")
-_CLAUSE = patterns.pattern(r"[,;:](?:\s|$)|[，；：、()—]| - ")
-Terms = frozenset[str]
-
-
-@dataclass(frozen=True)
-class Claim:
-    """What a statement is for and against, as sets of terms."""
-
-    wanted: frozenset[str]
-    refused: frozenset[str]
-    dropped: frozenset[str]  # the part of `refused` that is said to have been in use
-    subject: frozenset[str]  # what follows "for", "in" and the like
-    labels: tuple[str, ...]  # numbers that name a thing ("worker 2") and are no value
-    sequel: frozenset[str]  # what follows "before" or "after"
-    is_change: bool
-    is_lesson: bool
-    is_exclusive: bool  # it leaves room for one choice only: a decision, or "the branch is X"
-
-    @cached_property
-    def terms(self) -> frozenset[str]:
-        return self.wanted | self.refused
+_ASIDE = 2  # how many other terms a clause may have, and still be only about the thing in question
 
 
 @dataclass(frozen=True)
 class Rivals:
     """A group of things of which a project picks one, with the words that only name what they all are."""
 
-    members: frozenset[str]
-    topic: frozenset[str]
+    words: str
+    members: Terms
+    topic: Terms
     broad: bool
+
+
+@cache
+def _data() -> dict[str, Any]:
+    return patterns.read_toml(Path(__file__).parent / "rivals.toml")
 
 
 @cache
 def rivals(language: Language) -> list[Rivals]:
     """Return the groups in rivals.toml, as terms of this language."""
-    data = patterns.read_toml(Path(__file__).parent / "rivals.toml")
     return [
         Rivals(
+            row["members"],
             frozenset(terms(row["members"], language)),
             frozenset(terms(row["topic"], english())),
             "broad" in row,
         )
-        for row in data["rivals"]
+        for row in _data()["rivals"]
     ]
 
 
-@lru_cache(maxsize=2048)
-def claim(statement: str) -> tuple[Claim, Language]:
-    """Analyse a statement, leaving its reasons aside, and tell its language."""
-    text = comparable(statement[: 2 * MAX_STATEMENT])
-    language = detect(text)
-    clauses = _clauses(language.cue("inessential").sub(" ", text).strip(" ,:"), language)
-    sides = [_sides(clause, language) for clause in clauses]
-    kept, against, dropped = (frozenset(term for each in sides for term in each[side]) for side in range(3))
-    setting = language.cue("setting").match(text)
-    about = [setting[0]] if setting else [_subject(clause, language) for clause in clauses]
-    return Claim(
-        wanted=kept - dropped,
-        refused=(against - kept) | dropped,
-        dropped=dropped,
-        subject=frozenset(terms(" ".join(about), language)),
-        labels=tuple(language.cue("numbered").findall(text)),
-        sequel=frozenset(terms(" ".join(language.cue("sequence").split(text)[1:]), language)) & kept,
-        is_change=language.cue("change").search(text) is not None,
-        is_lesson=language.cue("cause").search(text) is not None
-        or any(_opening(language.labels[name]) in text for name in ("problem", "fix", "proof", "dead_end")),
-        is_exclusive=bool(setting or language.cue("decided").search(text)),
-    ), language
-
-
-def _opening(label: str) -> str:
-    """Return the words of a label that come before anything is filled in."""
-    words = label.partition("{")[0].lower().strip(" `")
-    return words.rstrip(":： ") if len(words) > 8 else words
-
-
-def _subject(clause: str, language: Language) -> str:
-    about = language.cue("about").search(clause)
-    return "" if about is None else clause[about.end() :] if language.spaced else about[0]
-
-
-def _clauses(text: str, language: Language) -> list[str]:
-    """Return the clauses that instruct. Reasons, and background beside an instruction, are left out."""
-    found = [each.strip() for each in _SENTENCE.split(text) if each.strip()]
-    cues = ("rule", "choice", "decided", "prohibition", "change", "norm", "standing")
-    instructing = [each for each in found if any(language.cue(cue).search(each) for cue in cues)]
-    clauses = []
-    for sentence in instructing or found:
-        reason = language.cue("reason").search(sentence, 1)
-        if reason and sentence.startswith(":", reason.end()):
-            reason = None  # a heading, such as "Things to avoid:", and the instruction is still to come
-        if reason and language.cue("reason_first").fullmatch(reason[0]):
-            sentence = sentence[reason.end() :] or sentence
-        elif reason:
-            sentence = sentence[: reason.start()]
-        first, *others = _CLAUSE.split(sentence)
-        # "Use pnpm, npm breaks the lock file" gives its reason with no word for it.
-        clauses += [first, *(each for each in others if not language.cue("complaint").search(each.strip()))]
-    return clauses
-
-
-def _sides(clause: str, language: Language) -> tuple[set[str], set[str], set[str]]:
-    """Return the terms that a clause is for, is against, and gives up."""
-    for cue, side in (("giving_up", 2), ("negation", 1)):
-        found = language.cue(cue).search(clause)
-        if found is None:
-            continue
-        before, after = clause[: found.start()], clause[found.end() :]
-        if language.cue("negates_backward").search(found[0]):
-            before, after = after, before
-        elif turn := language.cue("in_favour").search(after):
-            before, after = f"{before} {after[turn.end() :]}", after[: turn.start()]
-        sides: tuple[set[str], set[str], set[str]] = (terms(before, language), set(), set())
-        sides[side].update(terms(after, language))
-        return sides
-    return terms(clause, language), set(), set()
+@cache
+def _light() -> Terms:
+    return frozenset(terms(_data()["light"], english()))
 
 
 def relate(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
-    """Judge by what each statement is for and against. Only `is_same` is certain: the rest is a guess."""
+    """Judge a statement against an earlier one. "Reverses" means that they may be at odds."""
     if is_same(new, old):
         return "same"
-    (said, language), (held, _) = claim(new), claim(old)
-    groups = [each for each in _rivals_in(said.terms, language) if each.members & held.terms]
-    if not groups and said.terms.isdisjoint(held.terms):
+    pair = _Pair(claim(new), claim(old))
+    if not pair.groups and pair.new.terms.isdisjoint(pair.old.terms):
         return "unrelated"
-    implied = frozenset(term for group in groups for term in group.topic)
-    choices = frozenset(term for group in groups for term in group.members)
-    if _repeats(said, held, implied, choices) and signs(new) == signs(old):
+    has_same_signs = signs(new) == signs(old)
+    if has_same_signs and pair.repeats():
         return "same"
-    reverses = not (said.is_lesson or held.is_lesson) and (
-        _gives_up(said, held, implied, choices)
-        or _flips(said, held, implied, choices)
-        or _changes_value(said, held)
-        or _replaces(said, held)
-        or any(_picks_rival(said, held, group) for group in groups)
+    # ">= 500" against "< 500". Two bans never clash.
+    differs_in_sign = (
+        not has_same_signs and pair.new.wanted == pair.old.wanted == pair.new.terms | pair.old.terms
     )
-    return "reverses" if reverses else "unrelated"
+    return "reverses" if differs_in_sign or pair.clashes() else "unrelated"
 
 
 def announces_change(new: str, old: str) -> bool:
-    """Whether a statement that reverses another says so itself: "switch to yarn", or "yarn, not pnpm"."""
-    (said, _), (held, _) = claim(new), claim(old)
-    return bool(said.refused & held.wanted) or (said.is_change and not _changes_value(said, held))
+    """Whether a statement itself says that all of an earlier one has ended: "switch to yarn", or "yarn, not pnpm"."""
+    return _Pair(claim(new), claim(old)).announces_change()
+
+
+def kindred_words(statement: str) -> str:
+    """Return words that a statement at odds with this one may have in their place: rivals and synonyms."""
+    said = claim(statement)
+    synonyms = said.language.synonyms
+    meant = {synonyms[word] for word in tokens(statement) if word in synonyms}
+    groups = (each.words for each in rivals(said.language) if each.members & said.terms and not each.broad)
+    return " ".join([*groups, *(word for word, first in synonyms.items() if first in meant)])
 
 
 def side_of(statement: str, name: str) -> Literal["for", "against", "dropped", ""]:
     """Return how a statement stands to a thing that it names. "Dropped" is against something that was in use."""
-    said, language = claim(statement)
-    own = terms(name, language)
+    said = claim(statement)
+    own = terms(name, said.language)
     if not own or not (own <= said.wanted or own <= said.refused):
         return ""
     return "dropped" if own <= said.dropped else "against" if own <= said.refused else "for"
@@ -173,97 +100,222 @@ def are_rivals(one: str, other: str) -> bool:
     return len(both) == 2 and any(both <= group.members for group in rivals(english()))
 
 
-@lru_cache(maxsize=64)
-def _rivals_in(said: Terms, language: Language) -> list[Rivals]:
-    return [each for each in rivals(language) if each.members & said]
+class _Pair:
+    """A new claim beside an old one."""
 
+    def __init__(self, new: Claim, old: Claim) -> None:
+        self.new, self.old = new, old
+        self.groups = [
+            each for each in rivals(new.language) if each.members & new.terms and each.members & old.terms
+        ]
+        self.choices: Terms = frozenset().union(*(group.members for group in self.groups))
+        self.topic: Terms = frozenset().union(*(group.topic for group in self.groups))
+        self.implied = self.topic | _light()  # one statement may say these and the other not
+        self.tools: Terms = frozenset().union(*(group.members for group in self.groups if not group.broad))
+        self.names = new.names | old.names | self.tools
+        # Long statements share a few words by chance.
+        shorter = min(len(each.terms - self.implied - self.choices) for each in (new, old))
+        self.are_alike = 3 * len(new.terms & old.terms - self.implied) + _ASIDE > shorter
 
-def _repeats(new: Claim, old: Claim, implied: Terms, choices: Terms) -> bool:
-    """Whether the new one adds nothing, and says most of the old."""
-    if new.wanted & old.refused and old.wanted & new.refused:
-        return False
-    if new.sequel and old.sequel and not new.sequel & old.sequel:
-        return False
-    if bool(new.refused) != bool(old.refused) and not (
-        new.wanted and new.wanted - implied == old.wanted - implied
-    ):
-        return False
-    if new.refused and old.refused and not new.refused & old.refused:
-        return False
-    # "Use pnpm, never npm" only names the alternative to "Use pnpm". A longer ban is a rule of its own.
-    names_alternative = not old.refused and len(new.refused - old.terms - implied - choices) <= 1
-    added = new.terms - old.terms - implied - (new.refused if names_alternative else frozenset())
-    omitted = old.wanted - new.terms - implied if new.wanted else old.refused - new.terms - implied
-    shared = new.terms & old.terms
-    narrower = omitted & old.subject if new.subject else frozenset()
-    return bool(shared) and not added and 3 * len(omitted) <= len(shared) and len(narrower) <= 1
+    def repeats(self) -> bool:
+        """Whether the new one adds nothing, and says most of the old."""
+        new, old, implied = self.new, self.old, self.topic
+        if (
+            new.wanted & old.refused - old.setting
+            or old.wanted & new.refused - new.setting
+            or self._swaps_order()
+        ):
+            return False
+        if bool(new.refused) != bool(old.refused) and not (
+            new.wanted and new.wanted - implied == old.wanted - implied
+        ):
+            return False
+        if new.refused and old.refused and not new.refused & old.refused:
+            return False
+        # "Use pnpm, never npm" only names the alternative to "Use pnpm". A longer ban is a rule of its own.
+        names_alternative = not old.refused and len(new.refused - old.terms - implied - self.choices) <= 1
+        added = new.terms - old.terms - implied - (new.refused if names_alternative else frozenset())
+        omitted = old.wanted - new.terms - implied if new.wanted else old.refused - new.terms - implied
+        shared = new.terms & old.terms
+        narrower = omitted & old.setting if new.setting else frozenset()
+        return bool(shared) and not added and 3 * len(omitted) <= len(shared) and len(narrower) <= 1
 
-
-def _same_matter(new: Claim, old: Claim, apart_from: Terms) -> bool:
-    """Whether, their choices aside, both are about one thing. A narrower new rule is only an exception."""
-    mine, theirs = new.terms - apart_from, old.terms - apart_from
-    if mine <= theirs:
-        return 2 * len(mine) >= len(theirs) or (
-            new.is_change and (bool(mine) or not old.subject - apart_from)
+    def clashes(self) -> bool:
+        """Whether they may be at odds. A lesson names things without choosing them, so it clashes with nothing."""
+        new, old = self.new, self.old
+        if new.is_lesson or old.is_lesson:
+            return False
+        if (
+            self._banned(new, old)
+            or self._banned(old, new)
+            or (new.terms == old.terms and self._swaps_order())
+        ):
+            return True
+        return not new.is_addition and any(
+            self._picks_rival(mine, theirs) or self._changes_value(mine, theirs)
+            for mine, theirs in product(new.clauses, old.clauses)
         )
-    subject, old_subject = new.subject - apart_from, old.subject - apart_from
-    if subject and old_subject and subject <= old_subject:
-        return new.is_change or subject == old_subject
-    return new.is_change and bool(old_subject) and old_subject <= mine
+
+    def announces_change(self) -> bool:
+        new, old = self.new, self.old
+        if new.is_lesson or old.is_lesson:
+            return False
+        ended = self._banned(new, old)
+        if new.is_change and not new.is_addition:
+            ended += [
+                theirs
+                for mine, theirs in product(new.clauses, old.clauses)
+                if self._picks_rival(mine, theirs)
+            ]
+        parts = [
+            clause for clause in old.clauses if clause.wanted - clause.scope or clause.wanted & new.refused
+        ]
+        if not parts:  # the old one is a ban
+            return new.is_change and bool(self._banned(old, new)) and new.terms - self.implied <= old.terms
+        # Whatever else the old one says would go with it.
+        aside = _ASIDE if new.is_change else 1
+        return all(clause in ended and len(self._rest(clause, new)) <= aside for clause in parts)
+
+    def _swaps_order(self) -> bool:
+        return bool(self.new.sequel and self.old.sequel) and self.new.sequel.isdisjoint(self.old.sequel)
+
+    def _rest(self, clause: Clause, other: Claim) -> Terms:
+        """Return what a clause is for, beyond what the other claim speaks of."""
+        return clause.wanted - clause.setting - other.terms - self.implied - self.choices
+
+    def _banned(self, ban: Claim, other: Claim) -> list[Clause]:
+        """Return the clauses of `other` that want something which `ban` refuses."""
+        return [
+            theirs
+            for mine, theirs in product(ban.clauses, other.clauses)
+            if (
+                core := mine.refused
+                & ban.refused
+                & theirs.wanted
+                & other.wanted - self.implied - mine.setting
+            )
+            and self._applies(mine, ban, other, core)
+            and self._is_central(core, theirs, mine, ban, other)
+        ]
+
+    def _applies(self, refusal: Clause, ban: Claim, other: Claim, core: Terms) -> bool:
+        """Whether a refusal reaches what the other claim is about. "Never deploy on Friday" leaves deploying alone."""
+        known = other.terms | self.implied
+        scope = refusal.scope - self.implied - self.tools - core
+        if scope - known and (not scope & known or self._substitutes(refusal, other.clauses)):
+            return False
+        missing = refusal.refused - refusal.scope - known
+        if missing and (
+            3 * len(missing) > len(refusal.refused & other.terms) or self._substitutes(refusal, other.clauses)
+        ):
+            return False
+        # "Store money as cents, never floats" is against floats only for money.
+        context = (
+            ban.wanted - self.implied - self.names
+            if refusal.is_alternative and not core & self.choices
+            else None
+        )
+        return not context or len(context) <= len(core) or bool(context & other.terms)
+
+    def _is_central(self, core: Terms, clause: Clause, refusal: Clause, ban: Claim, other: Claim) -> bool:
+        """Whether a clause chooses the thing, and does not just mention it."""
+        if core & (other.names | self.tools) and refusal.is_change and not refusal.is_alternative:
+            return True
+        if not (self.are_alike or core & self.tools):
+            return False
+        if core <= clause.setting and not (core & self.names or clause.wanted & ban.wanted):
+            return False
+        if refusal.is_alternative and core <= clause.subject and self._rest(clause, ban) - clause.subject:
+            return False  # it describes the thing
+        is_specific = len(core) > 1 or bool(core & self.names)
+        return (
+            len(self._rest(clause, ban)) <= (_ASIDE if is_specific else 1)
+            or len(clause.wanted & ban.terms) > 2
+        )
+
+    def _picks_rival(self, mine: Clause, theirs: Clause) -> bool:
+        """Whether they choose different things for one job."""
+        new, old = self.new, self.old
+        chosen, held = mine.wanted & new.wanted - old.wanted, theirs.wanted & old.wanted - new.wanted
+        for group in self.groups:
+            # "Public functions" and "private functions" are two things, and not two choices.
+            choices = group.members - mine.subject - theirs.subject if group.broad else group.members
+            if chosen & choices and held & choices and (self.are_alike or not group.broad):
+                apart = group.members | (held & old.names - theirs.scope)
+                if self._same_matter(mine, theirs, apart, needs_shared=group.broad):
+                    return True
+        # Things that are not known as rivals: both have names, and no known job tells them apart.
+        if (
+            not self.are_alike
+            or max(len(chosen - new.names - self.implied), len(held - old.names - self.implied)) > 1
+        ):
+            return False
+        chosen, held = chosen & new.names - mine.subject, held & old.names - theirs.subject
+        known = frozenset().union(*(group.members for group in rivals(new.language)))
+        if not (chosen and held) or (chosen & known and held & known) or _numbers(chosen | held):
+            return False
+        has_choice = bool(
+            mine.wanted & theirs.wanted & self.names - mine.subject
+        )  # then they differ in setting
+        return not has_choice and self._same_matter(mine, theirs, chosen | held)
+
+    def _changes_value(self, mine: Clause, theirs: Clause) -> bool:
+        """Whether they give one thing different numbers, or different ends to a sentence that has room for one."""
+        new, old = self.new, self.old
+        chosen, held = mine.wanted & new.wanted - old.terms, theirs.wanted & old.wanted - new.wanted
+        if not (chosen and held) or new.labels != old.labels:
+            return False
+        if _numbers(chosen) and _numbers(held):
+            units = self.choices - self.names
+            return self.are_alike and self._same_matter(mine, theirs, _numbers(chosen | held) | units)
+        if (
+            not self.are_alike
+            or max(len(chosen), len(held)) > _ASIDE
+            or (chosen | held) & (mine.scope | theirs.scope)
+        ):
+            return False
+        if (
+            chosen <= mine.manner
+            and held <= theirs.manner
+            and mine.wanted & theirs.wanted - mine.manner - self.implied
+        ):
+            return True
+        return (new.is_exclusive or mine.is_change) and bool(mine.scope) and mine.scope == theirs.scope
+
+    def _same_matter(self, mine: Clause, theirs: Clause, apart: Terms, needs_shared: bool = True) -> bool:
+        """Whether two clauses are about one thing, their choices `apart`. A narrower new one is only an exception."""
+        left_out = apart | self.implied
+        said, held = ((each.wanted | each.scope) - left_out for each in (mine, theirs))
+        shared, is_change = said & held, mine.is_change
+        if mine.scope - left_out - self.old.terms and (
+            not mine.scope & shared or theirs.scope - left_out - self.new.terms
+        ):
+            return False
+        if not shared:
+            is_general = is_change or not theirs.scope - left_out
+            return not needs_shared and is_general and not (said and held)
+        is_telling = (
+            len(shared) > 1 or said == held or bool(shared & self.names) or not is_common(min(shared))
+        )
+        if said <= held or held <= said:
+            return is_telling and (is_change or len(said ^ held) <= len(shared) + _ASIDE)
+        if is_change:
+            return is_telling
+        return len(shared) >= min(
+            len(said - held), len(held - said)
+        ) + needs_shared and not self._substitutes(mine, (theirs,), left_out)
+
+    def _substitutes(self, mine: Clause, others: tuple[Clause, ...], apart: Terms = frozenset()) -> bool:
+        """Whether each has a word of its own in the same place, as "billing service" and "search service" do."""
+        shared = self.new.terms & self.old.terms
+
+        def gaps(clause: Clause) -> set[tuple[str, str]]:
+            kept = (term for term in clause.order if term not in apart and term not in self.implied)
+            outline = (term for term, _ in groupby(term if term in shared else "" for term in kept))
+            return {pair for pair in pairwise(outline) if "" in pair}
+
+        return any(gaps(mine) & gaps(other) for other in others)
 
 
-def _gives_up(new: Claim, old: Claim, implied: Terms, choices: Terms) -> bool:
-    """Whether the new one abandons what the old one chose, and not just for some other job."""
-    if not new.dropped or not new.dropped <= old.wanted:
-        return False
-    central = bool(new.dropped & choices) or 3 * len(new.dropped) >= len(old.wanted)
-    elsewhere = new.subject - implied and old.subject and not new.terms & old.subject
-    return central and not elsewhere
-
-
-def _flips(new: Claim, old: Claim, implied: Terms, choices: Terms) -> bool:
-    """Whether one is for what the other is against."""
-    flipped = (new.refused & old.wanted) | (new.wanted & old.refused)
-    if not flipped or (choices and not flipped & choices):
-        return False
-    # "Never deploy on Friday" is not against "deploy with Helm": all that is refused must have been wanted.
-    overturns = bool(new.refused) and new.refused - implied <= old.wanted | (old.refused - choices)
-    allows = bool(old.refused) and old.refused - implied <= new.wanted | choices
-    if overturns and (allows or (new.wanted & old.wanted and old.wanted <= new.terms)):
-        return True
-    if overturns and flipped - old.subject and not new.subject - old.terms - implied:
-        unmentioned = old.wanted - new.terms - implied - choices
-        return new.is_change or len(unmentioned) <= (1 if new.wanted else 0)
-    return allows and not new.refused and not new.terms - old.terms - implied - choices
-
-
-def _changes_value(new: Claim, old: Claim) -> bool:
-    """Whether they differ in one number only."""
-    values, old_values = (frozenset(t for t in each.wanted if t[0].isdigit()) for each in (new, old))
-    mine, theirs = new.wanted - values, old.wanted - old_values
-    if new.labels != old.labels or not (values - old_values and old_values - values and mine):
-        return False
-    if len(values - old_values) > 1:
-        return False
-    return mine == theirs or (
-        mine <= theirs and len(mine) >= (len(theirs) / 2 if new.is_change else max(2, len(theirs) - 1))
-    )
-
-
-def _replaces(new: Claim, old: Claim) -> bool:
-    """Whether it is like "switch to X for Y" against "use Z for Y", where X and Z are not known rivals."""
-    chosen, old_chosen = new.wanted - new.subject, old.wanted - old.subject
-    if not (new.is_change or new.is_exclusive) or not new.subject or new.subject != old.subject:
-        return False
-    return 0 < len(chosen - old_chosen) <= 2 and 0 < len(old_chosen - chosen) <= 2
-
-
-def _picks_rival(new: Claim, old: Claim, group: Rivals) -> bool:
-    chosen, old_chosen = new.wanted & group.members, old.wanted & group.members
-    if not chosen or not old_chosen or chosen & old_chosen:
-        return False
-    tools = frozenset(term for each in rivals(english()) for term in each.members)
-    apart_from = group.members | group.topic | (tools & old.wanted - old.subject)
-    if group.broad and not (new.terms & old.terms) - apart_from:
-        return False
-    return _same_matter(new, old, apart_from)
+def _numbers(found: Terms) -> Terms:
+    return frozenset(term for term in found if term[0].isdigit())

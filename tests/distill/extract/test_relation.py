@@ -90,6 +90,7 @@ Forget Kafka, we'll use SQS because it is managed. | We chose Kafka because we n
 Always add docstrings to private functions. | Don't add docstrings to private functions.
 We chose offset pagination instead of cursor pagination. | Use cursor pagination for the list, offsets are too slow.
 Use dayjs rather than moment. | We use moment for dates.
+Always run migrations before tests. | Always run tests before migrations.
 Cambiamos a yarn porque pnpm falla. | Usa siempre pnpm, nunca npm.
 Wir wechseln von Jest zu Vitest. | Wir verwenden Jest für Tests.
 On passe à yarn. | Utilise toujours pnpm, jamais npm.
@@ -151,7 +152,6 @@ Remember that error code 41 means a timeout. | Remember that error code 42 means
 Use Node 20 for the frontend. | Use Node 18 for the lambda.
 订单服务的端口是 8001。 | 用户服务的端口是 8002。
 Use Redis for the cache. | Never use Redis for the queue.
-Always run migrations before tests. | Always run tests before migrations.
 Prefer composition over inheritance. | Prefer functions over classes.
 Always use transactions, never drop tables. | Always use transactions.
 Always run the linter and never skip the type checks. | Always run the linter.
