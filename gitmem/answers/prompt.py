@@ -31,9 +31,10 @@ def answer(
     editor, sent = registry.EDITORS[host], registry.hook_payload(host, payload)
     chat, prompt, roots = sent.answered_chat, sent.prompt, sent.roots
     context = ""
-    if chat and is_installed(home) and (workspaces := workspaces_at(home, roots)):
-        has, now = given.Context(home, chat), given.Delivery()
-        is_due = _are_rules_due(has)
+    has = given.Context(home, chat) if chat and is_installed(home) else None
+    is_due = has is not None and _are_rules_due(has)
+    if has and (workspaces := workspaces_at(home, roots, host, thorough=is_due)):
+        now = given.Delivery()
         lacks_file = bool(editor.rules_path) and is_due and any(_lacks_file(editor, w) for w in workspaces)
         if moment == "start" and editor.rules_path and not (lacks_file and sent.can_rely_on(home, moment)):
             return b""  # the first prompt sees to a file that is only new or out of date
@@ -77,6 +78,8 @@ def note_compaction(home: str, host: str, payload: bytes) -> None:
 def owed_rules(host: str, sent: "Payload", workspaces: list[Workspace]) -> given.Offer:
     """Return the rules, for a tool hook to give to a chat that they have not surely reached."""
     offer = given.Offer("rules", "", [])
+    for workspace in workspaces:
+        workspace.editor = host
     offer.text = _rules(registry.EDITORS[host], sent, workspaces, offer.delivery, trusts_file=False)
     offer.delivery.characters = offer.delivery.rules_characters = len(offer.text)
     return offer
@@ -160,7 +163,7 @@ def recall(
         if room < _LEAST_ROOM or not os.path.exists(file):
             continue
         try:
-            db = open_index(file, deadline)
+            db = open_index(file, deadline, workspace.team)
             # The index may be half made, or an earlier release's. The next worker sees to both.
             if db.execute("PRAGMA user_version").fetchone()[0] != user_version():
                 continue

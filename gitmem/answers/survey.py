@@ -54,8 +54,14 @@ def _make_searchable(store: Store, branch: str) -> bool:
     file, catalog = Path(index_file(str(store.home.path), branch)), store.catalog
     if _indexed_heads(file) == _heads(catalog, branch):
         return True
-    size = catalog.count_chats(branch) + catalog.count_holding(branch) + catalog.count_holding(layout.GLOBAL)
-    if not size or _is_being_written(file) or (not file.exists() and size > _QUICK_TO_INDEX):
+    teams = catalog.team.heads(branch)
+    size = catalog.count_chats(branch) + sum(map(catalog.count_holding, [branch, layout.GLOBAL, *teams]))
+    # After a pull, a worker is often indexing the same team files, and is soon done.
+    if (
+        not size
+        or _is_being_written(file, wait=1 if teams else 0)
+        or (not file.exists() and size > _QUICK_TO_INDEX)
+    ):
         return False
     from gitmem.index.indexes import Indexes
 
@@ -64,20 +70,20 @@ def _make_searchable(store: Store, branch: str) -> bool:
 
 
 def _heads(catalog: Catalog, branch: str) -> dict[str, str | None]:
-    return {name: catalog.head_of(name) for name in (branch, layout.GLOBAL)}
+    return {name: catalog.head_of(name) for name in (branch, layout.GLOBAL)} | catalog.team.heads(branch)
 
 
 def _indexed_heads(file: Path) -> dict[str, str | None]:
     try:
         with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", timeout=0, uri=True)) as db:
-            return dict(db.execute("SELECT branch, head FROM heads"))
+            return dict(db.execute("SELECT branch, head FROM heads UNION ALL SELECT * FROM team_heads"))
     except sqlite3.Error:
         return {}
 
 
-def _is_being_written(file: Path) -> bool:
+def _is_being_written(file: Path, wait: float = 0) -> bool:
     try:
-        with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", timeout=0, uri=True)) as db:
+        with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", timeout=wait, uri=True)) as db:
             db.execute("BEGIN IMMEDIATE")
     except sqlite3.Error as error:
         return error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))

@@ -12,8 +12,9 @@ import time
 from gitmem import state
 from gitmem.project.position import has_moved, read
 from gitmem.recall.workspace import Workspace
-from gitmem.rules.saved import fingerprint, rules_copy
+from gitmem.rules.saved import fingerprint, rules_copy, without_memories
 from gitmem.rules.table import Table
+from gitmem.team.folder import Listing, folder_stamp
 
 TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
 if TYPE_CHECKING:
@@ -30,8 +31,11 @@ def is_installed(home: str) -> bool:
     return has_store and not os.path.exists(state.UNINSTALLED.path_in(home))
 
 
-def workspaces_at(home: str, roots: list[str]) -> list[Workspace]:
-    """Return a workspace for each root, except those that are no project or are kept out of gitmem."""
+def workspaces_at(home: str, roots: list[str], editor: str = "", thorough: bool = False) -> list[Workspace]:
+    """Return a workspace for each root, except those that are no project or are kept out of gitmem.
+
+    Given an `editor`, they leave out what it loads by itself. `thorough` looks at each of the team's files.
+    """
     saved = _parse(read(state.WORKSPACES.path_in(home)))
     saved = {os.path.normcase(folder): entry for folder, entry in saved.items()}
     found: list[Workspace] = []
@@ -48,12 +52,32 @@ def workspaces_at(home: str, roots: list[str]) -> list[Workspace]:
             elif "" < entry.get("until", "") < time.strftime("%Y-%m-%d"):  # a memory has expired since
                 _have_rewritten(home)
                 unknown.append(folder)
+            elif _team_has_changed(folder, entry, thorough):
+                found += _survey(home, [folder]) or [_without_team(folder, entry, rules)]
+                _have_rewritten(home)  # only now, or the survey would find the index being written
             elif entry.get("follows_code") and has_moved(folder, entry["position"]):
                 _have_rewritten(home)
                 found.append(_SwitchedWorkspace(home, folder, entry, rules))
             else:
                 found.append(Workspace(folder, entry, rules))
-    return found + _survey(home, unknown) if unknown else found
+    found += _survey(home, unknown) if unknown else []
+    for workspace in found:
+        workspace.editor = editor
+    return found
+
+
+def _team_has_changed(folder: str, entry: "dict[str, Any]", thorough: bool) -> bool:
+    """Whether the team's files differ from those behind the saved rules. They are listed only if that is likely."""
+    top = entry.get("top", folder)
+    (was, listed), now = entry.get("team_stamps", ("", "")), folder_stamp(top)
+    is_likely = now != was or (now and (thorough or has_moved(folder, entry["position"])))
+    return bool(is_likely) and Listing(top).stamp() != listed
+
+
+def _without_team(folder: str, entry: "dict[str, Any]", rules: str) -> Workspace:
+    """Return a workspace with the user's own memory alone, for when the team's could not be read in time."""
+    theirs = [name for name in entry["in_rules"] if name.startswith("t")]
+    return Workspace(folder, entry | {"team": ["", ""], "table": ""}, without_memories(rules, theirs))
 
 
 def current_tables(home: str, workspaces: list[Workspace]) -> list[Table]:
@@ -77,9 +101,7 @@ class _SwitchedWorkspace(Workspace):
 
     def __init__(self, home: str, folder: str, entry: "dict[str, Any]", rules: str) -> None:
         anchored = entry.get("anchored", "").split()
-        endings = tuple(f"[{name[:8]}]" for name in anchored)
-        kept = (line for line in rules.split("\n") if not line.endswith(endings))
-        super().__init__(folder, entry, "\n".join(kept))
+        super().__init__(folder, entry, without_memories(rules, anchored))
         self.left_out = anchored
         self._home = home
         self._is_surveyed = False
@@ -90,8 +112,8 @@ class _SwitchedWorkspace(Workspace):
             self._is_surveyed = True
             for now in _survey(self._home, [self.folder]):
                 self._rules, self.in_rules, self.left_out = now.rules, now.in_rules, now.left_out
-                self.table = now.table
-        return self._rules
+                self.table, self.team, self.loaded = now.table, now.team, now.loaded
+        return super().rules
 
 
 def _may_be_project(folder: str) -> bool:

@@ -22,6 +22,7 @@ from gitmem.project.projects import Project
 from gitmem.search import find
 from gitmem.search.checkout_status import mark_hits
 from gitmem.store import layout
+from gitmem.team.view import follow
 
 MOST_TAUGHT, MOST_PASSAGES = 10, 50  # of a chat that is read whole
 MOST_PIECES = 4  # of a long message, which is indexed in pieces
@@ -56,7 +57,11 @@ class FullItem:
 
 def search(app: App, project: Project | None, request: SearchRequest, progress: Progress = iter) -> list[Hit]:
     """Search a project and global memory. A project that is kept out of gitmem is never searched."""
-    projects = [*([project] if project else []), *(app.projects.all() if request.all_projects else [])]
+    others = app.projects.all() if request.all_projects else []
+    projects = [
+        *([project] if project else []),
+        *(each for each in others if not project or each.branch != project.branch),
+    ]
     projects = [each for each in projects if app.privacy(each) != "off"]
     query = Query(
         request.text,
@@ -84,7 +89,7 @@ def timeline(
     The centre is the item `anchor`, or else the best hit for `query`. With neither there is no centre, and the
     items are those of `chat`, or else the latest chats.
     """
-    index = app.index_with_docs(project.branch)
+    index = _index_at(app, project, None)
     chat = browse.item(index, chat).chat if chat else ""
     if anchor:
         centre = browse.item(index, anchor)
@@ -102,7 +107,7 @@ def timeline(
 
 def item(app: App, project: Project, name: str) -> FullItem:
     """Look up a memory, a passage or a chat by its id."""
-    index = app.index_with_docs(project.branch)
+    index = _index_at(app, project, None)
     (hit,) = _in_checkout(app, project, [browse.item(index, name)])
     if browse.is_chat_id(name, hit):
         parts = browse.taught_by(index, hit.chat, MOST_TAUGHT) + browse.of_chat(
@@ -110,7 +115,7 @@ def item(app: App, project: Project, name: str) -> FullItem:
         )
         return FullItem(hit, _in_checkout(app, project, parts), is_whole_chat=True)
     if hit.position < 0:
-        return FullItem(hit, [], app.store.catalog.memory(hit.branch, hit.id))
+        return FullItem(hit, [], app.store.catalog.memory(project.listing(hit.branch), hit.id))
     following = browse.around(index, hit, 0, MOST_PIECES - 1 if hit.kind in ("prompt", "reply") else 0)
     return FullItem(
         hit, list(takewhile(lambda each: (each.kind, each.turn) == (hit.kind, hit.turn), following))
@@ -119,13 +124,17 @@ def item(app: App, project: Project, name: str) -> FullItem:
 
 def why(app: App, project: Project, target: str, start: Path | None = None) -> reasoning.Reasons:
     """Find the memories and chats behind PATH or PATH:SYMBOL. A relative path starts at the folder `start`."""
-    return reasoning.why(app.store.catalog, app.indexes.of(project.branch), project, target, start)
+    index = app.indexes.of(project.branch, follow(app.store.catalog, project).branch)
+    return reasoning.why(app.store.catalog, index, project, target, start)
 
 
 def _index_at(app: App, project: Project | None, at: str | None) -> Index:
     """Return a project's index as it is now, or one of its memory alone as it was at a past commit or time."""
     catalog, branch = catalog_at(app, project, at), project.branch if project else layout.GLOBAL
-    return app.index_with_docs(branch) if catalog is app.store.catalog else app.indexes.at(catalog, branch)
+    team = follow(catalog, project)
+    if catalog is app.store.catalog:
+        app.index_with_docs(branch)
+    return app.indexes.at(catalog, branch, team.branch)
 
 
 def _in_checkout(app: App, project: Project | None, hits: list[Hit]) -> list[Hit]:

@@ -92,7 +92,7 @@ def _as_json(hit: Hit, names: dict[str, str]) -> dict[str, object]:
         "successor": hit.successor or None,
         "unsure": hit.unsure,
         "score": round(hit.score, 4),
-        "scope": "global" if hit.branch == layout.GLOBAL else "project",
+        "scope": layout.scope_of(hit.branch),
         "project": names.get(hit.branch),
     }
 
@@ -100,7 +100,7 @@ def _as_json(hit: Hit, names: dict[str, str]) -> dict[str, object]:
 def _lines(hit: Hit, query: str, names: dict[str, str]) -> Iterator[str]:
     facts = [hit.kind, local(hit.said), hit.chat and f"chat {short_chat_id(hit.chat)}"]
     remarks = [
-        "global" if hit.branch == layout.GLOBAL else names.get(hit.branch, ""),
+        names.get(hit.branch, layout.scope_of(hit.branch).removeprefix("project")),
         "unsure" if hit.unsure else "",
         "" if hit.evidence in ("ok", "unknown") else hit.evidence,
         f"superseded by {hit.successor[:8]}" if hit.successor else hit.status.removeprefix("active"),

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from gitmem import state
 from gitmem.doctor.findings import Installation, Result, ok, problem
-from gitmem.editors.cursor import channels
 from gitmem.editors.rules_file import RULES_PATH, is_wanted, text_for, why_reduced
 from gitmem.memory import lookup
 from gitmem.project.projects import Project
@@ -93,6 +92,7 @@ def rules_files(here: Installation) -> Iterator[Result]:
 
 def _rules_file(here: Installation, project: Project, folder: Path) -> Result:
     from gitmem.rules import render
+    from gitmem.rules.workspaces import file_text
 
     file, store = folder / RULES_PATH, here.app.store
     fix = partial(rewrite_rules, here, folder)
@@ -103,8 +103,8 @@ def _rules_file(here: Installation, project: Project, folder: Path) -> Result:
     with store.lock():  # a worker may be between its commit and the rules file
         if not file.is_file():
             return problem(f"{file} is missing.", fix=fix)
-        wanted = render.render(store.catalog, project, store.config, render.health_line(here.home)).text
-        if file.read_bytes() != text_for(folder, wanted + channels.rules_line(str(here.home.path))).encode():
+        wanted = render.render(store.catalog, project, store.config, render.health_line(here.home))
+        if file.read_bytes() != text_for(folder, file_text(here.home, project, wanted)).encode():
             return problem(f"{file} is out of date, or was edited.", fix=fix)
     return ok(why_reduced(folder) or f"{file} is current.")
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from gitmem.index import forgotten, items, outdated
+from gitmem.index import forgotten, items, outdated, team
 from gitmem.index.items import Item
 from gitmem.index.schema import versioned_schema
 from gitmem.index.tables import add_item, remove_item
@@ -23,9 +23,20 @@ Progress = Callable[[list[str]], Iterable[str]]  # wraps a list of work, to show
 
 
 class Index:
-    """The index at the heads that `catalog` shows. With no file, it lives in memory."""
+    """The index at the heads that `catalog` shows. With no file, it lives in memory.
 
-    def __init__(self, catalog: Catalog, branch: str, file: Path | None, progress: Progress = iter) -> None:
+    Of the team memories in it, it shows those of the checkout that has this `team_branch`.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        branch: str,
+        file: Path | None,
+        progress: Progress = iter,
+        team_branch: str = "",
+    ) -> None:
+        self._team_branch = team_branch
         self.branch = branch
         self._branches = list(dict.fromkeys([branch, layout.GLOBAL]))
         self._catalog = catalog
@@ -37,6 +48,8 @@ class Index:
 
         def when_current(db: sqlite3.Connection) -> T:
             self._catch_up(db)
+            team.catch_up(db, self._catalog, self.branch)
+            team.show_only(db, self._team_branch)
             return work(db)
 
         return self._cache.use(when_current)

@@ -67,6 +67,11 @@ CREATE TABLE model (weights TEXT);
 CREATE TABLE model_tokens (piece TEXT PRIMARY KEY, id INT) WITHOUT ROWID;
 CREATE TABLE memory_vectors (number INTEGER PRIMARY KEY, vector BLOB);
 
+-- Filled by gitmem.index.team: which items each checkout's team branch has. A fix's `errors` have a line each.
+CREATE TABLE team_heads (team TEXT PRIMARY KEY, head TEXT);
+CREATE TABLE team_items (team TEXT, checksum TEXT, number INT, until TEXT, errors TEXT,
+    PRIMARY KEY (team, number)) WITHOUT ROWID;
+
 -- Filled by gitmem.index.checkout. A source is one version of a doc, or a commit. `held` says which sources
 -- each workspace has, `parts` which items each source gave, and `watched` which files to check for changes.
 CREATE TABLE checkouts (folder TEXT PRIMARY KEY, top TEXT, head TEXT);

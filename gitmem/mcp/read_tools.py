@@ -10,6 +10,7 @@ from gitmem.memory import why as reasoning
 from gitmem.project.projects import Project
 from gitmem.rules.saved import in_doubt
 from gitmem.search.snippets import snippet
+from gitmem.store import layout
 from gitmem.store.anchors import anchors_of
 
 MOST_ROWS = 50
@@ -125,7 +126,8 @@ def _note_printed(call: ToolCall, project: Project, hits: list[Hit]) -> None:
 def _label(hit: Hit) -> str:
     status = "" if hit.status == "active" else f"{hit.status}{hit.successor and f' by {hit.successor}'}"
     evidence = "" if hit.evidence == "unknown" else hit.evidence
-    remarks = ", ".join(filter(None, [status, evidence, "unsure" if hit.unsure else ""]))
+    whose = "the team's, from this repository" if layout.is_team(hit.branch) else ""
+    remarks = ", ".join(filter(None, [whose, status, evidence, "unsure" if hit.unsure else ""]))
     return f"{hit.kind} ({remarks})" if remarks else hit.kind
 
 

@@ -44,6 +44,10 @@ class Project:
         """The name under which the catalog lists the checkout's team memory, or "" if there is no checkout."""
         return f"{layout.TEAM}/{digest(str(self.checkout.top))}" if self.checkout else ""
 
+    def listing(self, branch: str) -> str:
+        """Return the branch under which the catalog lists a memory that an index has under this one."""
+        return self.team_branch if branch == layout.TEAM else branch
+
     def draft(self, store: Store) -> Draft:
         """Start a change to the project's branch. A project that is in doubt is refused."""
         if self.doubt:

@@ -7,6 +7,7 @@ In order, while there is room: memories (found by `memories`), excerpts from at 
 from sqlite3 import Connection
 
 from gitmem.index.bm25 import CHECKOUT_WORDS, Bm25
+from gitmem.index.team import TEAM_ID
 from gitmem.recall import frame
 from gitmem.recall.cues import UNFINISHED
 from gitmem.recall.lookup import Lookup, RecallItem
@@ -307,6 +308,7 @@ def _statement(memory: RecallItem) -> str:
     if memory.is_unsure:
         return f'- [{memory.id[:8]}] Said {f"on {date}" if date else "once"}, not confirmed: "{text}"'
     label = "dead end" if memory.evidence == "failed" else memory.kind
+    label = f"the team's {label}, from this repository" if memory.id.startswith(TEAM_ID) else label
     label += "" if memory.status == "active" else f", {memory.status}"
     return f"- [{memory.id[:8]}] {date or 'undated'}, {label}: {text}"
 

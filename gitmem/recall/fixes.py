@@ -4,11 +4,12 @@ import time
 from sqlite3 import Connection, OperationalError
 from typing import NamedTuple
 
-from gitmem.failures import Signature, distinctive_words, indexed_action, recoveries, signatures
+from gitmem.failures import Signature, distinctive_words, error_marks, indexed_action, recoveries, signatures
 from gitmem.index.location import index_file
+from gitmem.index.team import TEAM_ID
 from gitmem.recall import frame
 from gitmem.recall.given import Context, Offer
-from gitmem.recall.lookup import open_index
+from gitmem.recall.lookup import among, open_index
 from gitmem.recall.workspace import Workspace
 from gitmem.rules.saved import in_doubt
 from gitmem.terms import stem
@@ -42,7 +43,7 @@ def fix_for(home: str, context: Context, output: str, workspaces: list[Workspace
     for workspace in workspaces:
         file = index_file(home, workspace.branch)
         try:
-            db = open_index(file, time.monotonic() + SEARCH_SECONDS)
+            db = open_index(file, time.monotonic() + SEARCH_SECONDS, workspace.team)
             fix = _find(db, seen, context.chat) if workspace.searchable else None
         except OperationalError:  # no index yet, or it is busy
             continue
@@ -53,19 +54,24 @@ def fix_for(home: str, context: Context, output: str, workspaces: list[Workspace
                 told = f"{told[:LONGEST]}…" + ("" if context.agent else " (`memory_get` has the rest)")
             told = frame.inert(told + in_doubt(fix.doubt))
             how = "seemed" if fix.doubt else "was"
-            line = f"- An error like this {how} solved on {fix.said[:10]}: {told} [{fix.id[:8]}]"
+            when = "by the team, as this repository records" if _is_teams(fix) else f"on {fix.said[:10]}"
+            line = f"- An error like this {how} solved {when}: {told} [{fix.id[:8]}]"
             return Offer("failure", frame.recalled([line]), [fix.id])
     return None
 
 
 def _find(db: Connection, seen: list[Signature], chat: str) -> _Indexed | None:
-    """Look for a lesson that quotes the error, or for another chat's run that printed it and was mended."""
+    """Look for a lesson that quotes the error, or for another chat's run that printed it and was mended.
+
+    The user's own fix comes before the team's.
+    """
     ends = dict.fromkeys([*seen[: MOST_LINES // 2], *seen[-MOST_LINES // 2 :]])
     query = " OR ".join("(" + " AND ".join(f'"{stem(word)}"' for word in each[:6]) + ")" for each in ends)
     candidates = _rows(
         db,
         "number IN (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT 500) AND chat != ? "
-        "AND (kind = 'lesson' OR kind = 'shell' AND evidence = 'failed') ORDER BY said DESC, position DESC LIMIT 40",
+        "AND (kind = 'lesson' OR kind = 'shell' AND evidence = 'failed') "
+        "ORDER BY branch = 'team', said DESC, position DESC LIMIT 40",
         query,
         chat,
     )
@@ -78,7 +84,24 @@ def _find(db: Connection, seen: list[Signature], chat: str) -> _Indexed | None:
             told = " ".join(["", *distinctive_words(row.text), ""])
             if any(len(signature) > 2 and f" {' '.join(signature)} " in told for signature in seen):
                 return row
-    return None
+    return _by_marks(db, seen)
+
+
+def _by_marks(db: Connection, seen: list[Signature]) -> _Indexed | None:
+    """Look for a team's fix by the hashes that it has of its errors. As with a run, most of one must be seen."""
+    marks = set(error_marks(seen))
+    listed = db.execute("SELECT DISTINCT number, errors FROM team_items WHERE errors != ''")
+    numbers = [
+        number
+        for number, errors in listed
+        if any(2 * len(marks.intersection(then)) > len(then) for then in map(str.split, errors.split("\n")))
+    ]
+    clause = f"{among(numbers)} AND evidence IN ('proven', 'confirmed') ORDER BY said DESC, id LIMIT 1"
+    return next(iter(_rows(db, clause)), None)
+
+
+def _is_teams(fix: _Indexed) -> bool:
+    return fix.id.startswith(TEAM_ID)
 
 
 def _what_mended(db: Connection, failure: _Indexed) -> _Indexed | None:

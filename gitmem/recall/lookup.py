@@ -5,6 +5,11 @@ import sqlite3
 import time
 
 from gitmem.index.bm25 import CHECKOUT_WORDS, MEMORY_WORDS, STATEMENT_WORDS, Bm25, Postings
+from gitmem.index.team import show_only
+
+TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 _LOCK_SECONDS = 0.1  # SQLite shuts readers out for a moment while another process closes the file
 _TRUSTED = 0.7  # `model.RULES_CONFIDENCE`, whose module is too slow for a hook to import
@@ -15,14 +20,20 @@ _COLUMNS = f"""number, id, kind, substr(text, 1, {_LENGTH}), chat, turn, positio
     evidence, substr(terms, 1, 2 * {_LENGTH}), confidence"""
 
 
-def open_index(file: str, deadline: float) -> sqlite3.Connection:
-    """Open an index read-only, so that it waits for no writer. A statement is interrupted at the deadline."""
+def open_index(file: str, deadline: float, team: "Sequence[str]" = ("", "")) -> sqlite3.Connection:
+    """Open an index read-only, so that it waits for no writer. A statement is interrupted at the deadline.
+
+    `team` is a checkout's team branch and its head. No other team memory can be read.
+    """
     path = os.path.abspath(file).replace(os.sep, "/")
     path = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     uri = f"file://{'' if path[0] == '/' else '/'}{path}?mode=ro"
     db = sqlite3.connect(uri, timeout=_LOCK_SECONDS, uri=True)
     db.set_progress_handler(lambda: time.monotonic() > deadline, 1000)
+    db.execute("PRAGMA temp_store = MEMORY")
     db.execute("BEGIN")  # one snapshot, whatever the worker commits meanwhile
+    if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'team_heads'").fetchone():  # it may be half made
+        show_only(db, *team)
     return db
 
 

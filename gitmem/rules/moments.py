@@ -57,10 +57,17 @@ def _rows(rendered: Rules, top: Path) -> dict[str, Any]:
         or entry.kind != "lesson"
         or entry.evidence == "failed"  # a fix comes when it is needed
     ]
-    general.sort(key=lambda entry: (not entry.pinned, _FOR_SUBAGENTS.index(entry.kind)))
+    general.sort(
+        key=lambda entry: (not entry.pinned, entry.scope == "team", _FOR_SUBAGENTS.index(entry.kind))
+    )
     lists["general"] = [entry.id for entry in general]
     rows: dict[str, Any] = {key: values[:MOST_PER_KEY] for key, values in lists.items()}
     for entry in entries:
-        rows[f"text {entry.id}"] = [entry.text + " (agent's note)" * entry.agents_own, entry.chat]
+        whose = (
+            " (the team's, from this repository)"
+            if entry.scope == "team"
+            else " (agent's note)" * entry.agents_own
+        )
+        rows[f"text {entry.id}"] = [entry.text + whose, entry.chat]
     rows["rules"] = [entry.id for entry in rendered.given]
     return rows | {"": {"top": os.path.realpath(top), "has_rules": "\n## " in rendered.text}}

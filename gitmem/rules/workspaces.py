@@ -7,6 +7,7 @@ from, so that they are rendered again only when one of these has changed:
     fingerprint   what decides the folder's project and privacy
     position      the code branch and commit that are checked out
     code          the files that memories are anchored to
+    team_stamps   the team's files
 
 The entry also has `off` for a project that is kept out, the name of the rules' `copy`, the stamp of the tool hooks'
 `table`, and all that `describe` gives.
@@ -19,6 +20,7 @@ from typing import Any
 from gitmem import health, state
 from gitmem.code.judge import Judge
 from gitmem.editors.cursor import channels
+from gitmem.editors.registry import DEFAULT, EDITORS
 from gitmem.editors.rules_file import RULES_PATH, is_wanted, packaging_has_changed, remove_rules, write_rules
 from gitmem.errors import GitmemError
 from gitmem.files import write_atomically
@@ -28,10 +30,12 @@ from gitmem.project.checkout import Checkout
 from gitmem.project.position import position
 from gitmem.project.projects import Project, Projects
 from gitmem.rules import moments, render
-from gitmem.rules.saved import fingerprint, rules_copy
+from gitmem.rules.saved import fingerprint, rules_copy, without_memories
 from gitmem.rules.table import Table, table_file
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
+from gitmem.team import view
+from gitmem.team.folder import Listing
 
 
 def describe(catalog: Catalog, project: Project, rendered: render.Rules) -> dict[str, Any]:
@@ -39,7 +43,12 @@ def describe(catalog: Catalog, project: Project, rendered: render.Rules) -> dict
 
     The hook recalls no memory that is `in_rules` already, or `left_out` because the checkout lacks its code.
     """
-    last_days = (day for name in (project.branch, layout.GLOBAL) for day in catalog.last_days(name).values())
+    team = rendered.team
+    last_days = (
+        day
+        for name in filter(None, (project.branch, layout.GLOBAL, team.branch))
+        for day in catalog.last_days(name).values()
+    )
     return {
         "branch": project.branch,
         "until": min(
@@ -51,7 +60,26 @@ def describe(catalog: Catalog, project: Project, rendered: render.Rules) -> dict
         "left_out": rendered.absent,
         "anchored": " ".join(rendered.anchored),  # one string is quicker for the hook to pass over
         "follows_code": rendered.follows_code,
+        "team": [team.branch, catalog.team.heads(project.branch).get(team.branch, "")],
+        "team_stamps": list(team.stamps),
+        "loaded": {editor: " ".join(_loaded_by(editor, project, rendered)) for editor in EDITORS},
     }
+
+
+def file_text(home: Home, project: Project, rendered: render.Rules) -> str:
+    """Returns the rules as Cursor's file has them."""
+    text = without_memories(rendered.text, _loaded_by(DEFAULT.name, project, rendered))
+    return text + channels.rules_line(str(home.path))
+
+
+def _loaded_by(editor: str, project: Project, rendered: render.Rules) -> list[str]:
+    """Returns the ids of the team's rules that an editor loads by itself, from their block in AGENTS.md."""
+    if not rendered.team.branch or not project.checkout:
+        return []
+    from gitmem.editors.instruction_files import loaded_by
+    from gitmem.team.block import listed_in
+
+    return listed_in(loaded_by(editor, project.checkout.top, project.checkout.folder), rendered.eligible)
 
 
 def warn_in_rules_files(home: Home) -> None:
@@ -138,6 +166,7 @@ class Workspaces:
                 current[folder] = (
                     self._write(Path(folder), project) | checkout_state | {"fingerprint": identity}
                 )
+        view.drop_gone(self._store.catalog)
         self._visited.clear()
         self._open_in_cursor.clear()
         if current != known:
@@ -178,7 +207,9 @@ class Workspaces:
         if entry.get("code") != self._hash_code(entry["branch"], entry.get("top", "")):
             return False
         return bool(entry["off"]) or (
-            self._copy(entry["copy"]).exists()
+            Listing(entry["top"]).stamp() == entry.get("team_stamps", ["", ""])[1]
+            and not "" < entry.get("until", "") < today()
+            and self._copy(entry["copy"]).exists()
             and Table(str(self._home.path), str(folder)).stamp == entry.get("table")
             and not packaging_has_changed(folder)
         )
@@ -200,7 +231,7 @@ class Workspaces:
                     write_atomically(self._copy(entry["copy"]), text)
                 entry["table"] = moments.save(self._home, str(folder), project, rendered)
                 if str(folder) in self._open_in_cursor or is_wanted(folder):
-                    write_rules(folder, text + channels.rules_line(str(self._home.path)))
+                    write_rules(folder, file_text(self._home, project, rendered))
         except GitmemError as refusal:
             health.report(self._home, f"rules {folder}", refusal)
             return entry | {"written": ""}

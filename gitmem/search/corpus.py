@@ -39,12 +39,15 @@ _ITEMS_AFTER = """SELECT number, coalesce(julianday(said), 0), position, length(
     CASE WHEN chat > '' THEN chat WHEN kind = 'doc' THEN paths WHEN kind = 'commit' THEN turn ELSE id END,
     id, {vector} FROM {source} WHERE number > ? ORDER BY number"""
 # Whatever changes the index changes one of these.
-_VERSION = """SELECT head FROM heads UNION ALL SELECT max(number) FROM vectors
+_VERSION = """SELECT head FROM heads UNION ALL SELECT head FROM team_heads
+    UNION ALL SELECT max(number) FROM vectors
     UNION ALL SELECT items || ' ' || removed FROM totals"""
 _NOT_ACTIVE = """SELECT number, status FROM statuses CROSS JOIN items
     ON items.chat = statuses.chat AND turn = name AND position >= 0
     UNION ALL SELECT number, status FROM statuses CROSS JOIN items ON id = name AND position < 0
-    WHERE statuses.chat = ''"""
+    WHERE statuses.chat = ''
+    UNION ALL SELECT number, 'forgotten' FROM team_items AS team
+    WHERE NOT EXISTS (SELECT 1 FROM findable WHERE findable.number = team.number)"""
 
 
 class Corpus:

@@ -9,8 +9,9 @@ from pathlib import Path
 from gitmem.editors.settings import encoding
 from gitmem.errors import FormatError, GitmemError
 from gitmem.model import Memory
+from gitmem.store.catalog import Entry
 from gitmem.team.view import replaced_among
-from gitmem.text import TEAM_BLOCK, TEAM_BLOCK_END, TEAM_BLOCK_START, as_rule_text
+from gitmem.text import TEAM_BLOCK, TEAM_BLOCK_END, TEAM_BLOCK_START, as_rule_text, one_line
 
 USUAL_FILES = ("AGENTS.md", "CLAUDE.md")  # a block in these is found without being named
 SETTINGS = ".gitmem/team.toml"
@@ -36,6 +37,12 @@ def lines_for(memories: Iterable[Memory]) -> list[str]:
 
 def line_for(text: str, until: str) -> str:
     return f"- {as_rule_text(text).replace('-->', '--›')}" + (f" (until {until})" if until else "")
+
+
+def listed_in(text: str, entries: list[Entry]) -> list[str]:
+    """Return the ids of the team memories that a block in this text has, in their present words."""
+    lines = {one_line(line) for block in TEAM_BLOCK.findall(text) for line in block.split("\n")}
+    return [e.id for e in entries if lines and e.scope == "team" and line_for(e.text, e.until) in lines]
 
 
 def named_files(top: Path) -> list[str]:

@@ -15,7 +15,7 @@ from typing import Any
 
 from gitmem.errors import FormatError
 from gitmem.failures import error_marks, pasted_error, signatures
-from gitmem.model import Evidence, Kind, Memory, Source, digest, today
+from gitmem.model import RULES_CONFIDENCE, Evidence, Kind, Memory, Source, digest, today
 from gitmem.patterns import pattern
 from gitmem.redact import redact
 from gitmem.store import frontmatter, layout
@@ -114,7 +114,7 @@ def parse(path: str, memory_id: str, data: bytes) -> Memory:
     said = f"{day}T12:00:00.000Z" if "" < day <= today() else ""  # noon is the same day nearly everywhere
     source = Source(memory_id, "team", said, paths=_paths(fields))
     _take_anchors(fields, source)
-    memory = Memory(memory_id, kind, text, "team", evidence=evidence, sources=[source], path=path)
+    memory = Memory(memory_id, kind, text, "team", RULES_CONFIDENCE, evidence, sources=[source], path=path)
     memory.until = _day(fields, "until")
     memory.supersedes = [named.lower() for named in _listed(fields, "replaces") if _is_id(named)]
     origin = take_text(fields, "origin")

@@ -36,7 +36,7 @@ class Team(NamedTuple):
 
 def follow(catalog: Catalog, project: Project | None) -> Team:
     """Bring a checkout's team branch up to date. A catalog of the past has none."""
-    if not project or not project.checkout or not project.checkout.git_folder or not catalog.is_live:
+    if not project or not project.checkout or not catalog.is_live:
         return Team()
     top, branch = project.checkout.top, project.team_branch
     quick, listing = folder_stamp(str(top)), Listing(str(top))
@@ -44,7 +44,7 @@ def follow(catalog: Catalog, project: Project | None) -> Team:
     choices = Choices(catalog, project) if stamps[1] else None
     if not choices or not choices.is_trusted:
         catalog.team.drop(branch)
-        return Team("", len(listing.stamps), stamps)
+        return Team("", len(listing.stamps) if project.checkout.git_folder else 0, stamps)
     heads = (catalog.head_of(name) or "" for name in (project.branch, layout.GLOBAL))
     inputs = digest(project.branch, stamps[1], *heads, today())
     if catalog.team.inputs(branch) != inputs:

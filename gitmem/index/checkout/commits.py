@@ -77,7 +77,8 @@ def files_of(top: Path, commits: list[CommitMessage]) -> dict[str, list[str]]:
 
 def of_commit(commit: CommitMessage, files: list[str], is_private: Callable[[str], bool]) -> list[Item]:
     """Return a message's redacted items. A commit of private files alone has none, as it tells what they hold."""
-    shown = [path for path in files if not is_private(path)]
+    # A team file is named by its words, which reach the agent only as team memory.
+    shown = [path for path in files if not is_private(path) and not path.startswith(".gitmem/memory/")]
     if files and not shown:
         return []
     message = Redactor(commit.sha).scrub(printable(f"{commit.subject}\n{commit.body}"[:_MOST_SCANNED]))

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from gitmem.index.checkout.doc_files import MARKDOWN, is_decision_record, is_loaded_by_editor
 from gitmem.index.items import Item, cited, pieces
 from gitmem.redact import Redactor
-from gitmem.text import decode, one_line, printable, shorten
+from gitmem.text import decode, one_line, printable, shorten, without_team_block
 
 MOST_PASSAGES = 300  # of one file
 _PARSER = MarkdownIt("commonmark").disable("inline")
@@ -28,7 +28,7 @@ _DECIDING = re.compile(r"(?i)(?:the )?(?:decision(?! drivers)|outcome|resolution
 
 def of_doc(path: str, data: bytes) -> list[Item]:
     """Return a doc's items. One that says it is generated, or has a secret in its path, has none."""
-    text = _decoded(data)
+    text = without_team_block(_decoded(data))
     opening = [line for line in text[:600].split("\n")[:8] if not _TABLE_OF_CONTENTS.search(line)]
     redactor = Redactor(path)
     if _GENERATED.search("\n".join(opening)) or redactor.scrub(path) != path:
