@@ -91,7 +91,7 @@ class Remarks:
                 rest.has("people") or not said.dropped or said.dropped & (said.names | claim(old.text).names)
             )
             if is_open and is_meant and relate(rest.text, old.text) == "reverses":
-                is_plain = said.is_change and not is_order and not rest.has("for_a_while")
+                is_plain = said.is_change and not is_order and not rest.has("not_yet")
                 yield old, sentence, is_plain and announces_change(rest.text, old.text)
 
     def _taken_back(self, sentence: Sentence, at: int) -> Iterator[tuple[Memory, Sentence, bool]]:

@@ -56,6 +56,7 @@ class Claim:
     sequel: Terms  # what follows "before" or "after"
     is_change: bool
     is_addition: bool  # it says that it holds beside what held before
+    is_final: bool  # it is not put off, limited in time, or said with a condition
     is_lesson: bool
     is_exclusive: bool  # it leaves room for one choice only: a decision, or "the branch is X"
 
@@ -97,6 +98,7 @@ def claim(statement: str) -> Claim:
         sequel=_terms(" ".join(language.cue("sequence").split(text)[1:]), language) & kept,
         is_change=language.cue("change").search(text) is not None,
         is_addition=language.cue("addition").search(text) is not None,
+        is_final=language.cue("not_for_good").search(whole) is None,
         is_lesson=language.cue("cause").search(text) is not None or any(each in text for each in openings),
         is_exclusive=bool(language.cue("setting").match(text) or language.cue("decided").search(text)),
     )

@@ -158,7 +158,7 @@ class _Pair:
 
     def announces_change(self) -> bool:
         new, old = self.new, self.old
-        if new.is_lesson or old.is_lesson:
+        if new.is_lesson or old.is_lesson or not new.is_final:
             return False
         ended = self._banned(new, old)
         if new.is_change and not new.is_addition:
