@@ -211,6 +211,9 @@ PRIVACY_SETTINGS_COPY = JsonInRepository("privacy.json")  # the settings that ke
 WRITTEN = StatePath("written")  # a folder: for each checkout, hashes of the chats and statements from it
 
 # Rules and recall
+RECHECKED = JsonFile(  # for each memory branch, the head last looked at and the memories that passed
+    "rechecked.json", is_valid=lambda content: all(isinstance(each, list) for each in content.values())
+)
 WORKSPACES = JsonFile(  # each folder that has a rules file, with its memory branch
     "workspaces.json",
     is_valid=lambda content: all(isinstance(each, dict) and "branch" in each for each in content.values()),

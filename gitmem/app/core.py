@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from gitmem import health, state
 from gitmem.background import start_worker
 from gitmem.config import Config
+from gitmem.distill.recheck import recheck
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.model import stamp
@@ -48,7 +49,15 @@ class App:
         recover(home)
         app = cls(Store(home))
         app.resume_abandoned_work()
+        if not state.RECHECKED.exists(home):
+            app._recheck_after_upgrade()
         return app
+
+    def _recheck_after_upgrade(self) -> None:
+        """Spare the first command a list of what an earlier release wrongly trusted. A busy worker does it itself."""
+        with suppress(GitmemError, OSError), self.home.lock("store", wait=0):
+            if recheck(self.store):
+                self.publish()
 
     @property
     def config(self) -> Config:
@@ -139,6 +148,7 @@ class App:
         with self.store.lock():
             if not self.store.config.remotes:
                 health.clear(self.home, "sync")  # with the remote gone, no later sync would
+            recheck(self.store)  # a sync or an import may have brought an earlier release's memories
             self.workspaces.refresh()
 
     def update_indexes(self) -> None:
