@@ -147,3 +147,42 @@ def test_what_the_release_registered_works_with_new_code_in_its_place(new_machin
     assert CENTS in machine.texts()
     assert machine.json("status")["problems"] == []
     assert [(machine.folder / file).read_bytes() for file in files] == registered
+
+
+def test_what_the_released_rules_wrongly_trusted_becomes_unsure_however_it_arrives(old_pair, new_machine):
+    one, other = old_pair
+    joke, order = "We should just use pydantic lol.", "Always --no-fix then."
+    for prompt in (PNPM, joke, "we should just use tox lol"):
+        one.say(prompt)
+    one.ok("pin", next(memory["id"] for memory in one.json("list") if "tox" in memory["text"]))
+    one.ok("sync")
+    other.ok("sync")
+    other.say(order)
+    other.ok("export", other.folder / "export.json")
+    assert joke in one.rules(one.cwd) and order in other.rules(other.cwd)
+    texts = other.texts()
+
+    def unsure(machine):
+        return sorted(memory["text"] for memory in machine.json("list", "--unsure"))
+
+    released.upgrade(one)
+    assert unsure(one) == [joke] and joke not in one.rules(one.cwd)
+    for machine in (one, other, one):
+        machine.ok("sync")
+    assert joke not in other.rules(other.cwd)
+    assert unsure(one) == [order, joke] and order not in one.rules(one.cwd)
+
+    released.upgrade(other)
+    for machine in (other, one, other, one):
+        machine.ok("sync")
+    heads = one.heads()
+    for machine in (other, one):
+        machine.ok("sync")
+        assert (machine.heads(), machine.texts(), unsure(machine)) == (heads, texts, [order, joke])
+
+    third = new_machine("third")
+    third.cwd = third.checkout("shop", "git@example.com:acme/shop.git")
+    third.ok("init")
+    for machine in (third, one):
+        machine.ok("import", other.folder / "export.json")
+        assert (machine.texts(), unsure(machine)) == (texts, [order, joke])

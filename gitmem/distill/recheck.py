@@ -54,7 +54,9 @@ def _recheck_branch(store: Store, branch: str, passed_before: set[str]) -> list[
             passed.append(key)
     if failed := draft.memories:
         body = [f"Unsure {memory.kind}: {memory.text}" for memory in failed]
-        draft.commit(f"Mark {count(len(failed), 'memory', 'memories')} as unsure", "recheck", body=body)
+        subject = f"Mark {count(len(failed), 'memory', 'memories')} as unsure"
+        # The user did nothing, so a machine that has not been upgraded must not be locked out.
+        draft.commit(subject, "recheck", body=body, keeps_format=True)
     return passed
 
 
@@ -91,7 +93,9 @@ def _turns_around(source: Source, store: Store, branch: str) -> list[Turn]:
     """Return a source's turn with those that bear on it, or none if this machine does not have its words."""
     # Global memory does not say in which project it was learned.
     branches = filter(layout.is_memory_branch, store.repo.heads()) if branch == layout.GLOBAL else [branch]
-    windows = (_window(store.catalog, name, source, latest) for name in branches for latest in (_LATEST, None))
+    windows = (
+        _window(store.catalog, name, source, latest) for name in branches for latest in (_LATEST, None)
+    )
     return next(filter(None, windows), [])
 
 

@@ -299,4 +299,7 @@ class _Merge:
             self._files[layout.PROJECT_FILE] = ProjectFile(name, aliases, ours.extra | theirs.extra).render()
         elif ours:
             self._files.pop(layout.PROJECT_FILE, None)
-        self._files |= upgraded_format(self._repo, self._ours.head, self._theirs.head)
+        formats = [read_format(self._repo, side.head) for side in (self._ours, self._theirs)]
+        # Two older histories stay in their format, unless a note is written anew.
+        if not formats[0] or formats[0] != formats[1] or any(key[0] == "note" for key in self._merged):
+            self._files |= upgraded_format(self._repo, self._ours.head, self._theirs.head)

@@ -110,14 +110,18 @@ class Draft:
         body: Sequence[str] = (),
         chat: str = "",
         even_if_empty: bool = False,
+        keeps_format: bool = False,
     ) -> str | None:
-        """Commit the draft and move the branch. Return the commit, or None if nothing changes."""
+        """Commit the draft and move the branch. Return the commit, or None if nothing changes.
+
+        With `keeps_format`, for a change that every release can read, an older branch is not upgraded.
+        """
         repo = self.store.repo
         changes = self._changed_files()
         if not changes and not even_if_empty:
             return None
         check_writable(repo, self.branch, self._base)
-        changes = self._branch_files() | changes
+        changes = ({} if keeps_format else self._branch_files()) | changes
         if not changes:
             return None
         parents = [self._base] if self._base else []
