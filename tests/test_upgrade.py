@@ -169,7 +169,7 @@ def test_what_the_released_rules_wrongly_trusted_becomes_unsure_however_it_arriv
     assert unsure(one) == [joke] and joke not in one.rules(one.cwd)
     for machine in (one, other, one):
         machine.ok("sync")
-    assert joke not in other.rules(other.cwd)
+    assert f"- {joke}" not in other.rules(other.cwd)
     assert unsure(one) == [order, joke] and order not in one.rules(one.cwd)
 
     released.upgrade(other)

@@ -292,8 +292,10 @@ def _was_cut_off(last: Exchange) -> bool:
     if not last.agent or last.reply.rstrip().endswith("```"):
         return False
     ending = last.agent[-1]
-    # "Understood, I'll leave it alone" ends a turn that asked for no work.
-    if len(last.agent) <= 2 and last.agent[0].has("concession") and not ending.introduces and not last.orders:
+    # "Understood, I'll leave it alone" and "Done. I'll watch the logs" end a turn.
+    is_settled = last.agent[0].opens_with("done") or (last.agent[0].has("concession") and not last.orders)
+    is_settled = is_settled or (bool(last.meant) and all(map(stated_kind, last.meant)))
+    if is_settled and len(last.agent) <= 2 and not ending.introduces:
         return False
     acted_since = last.turn.ended == "completed" and last.turn.steps[-1].kind != "say"
     announces = ending.without("agent_lead").has("narration") or last.reply.rstrip().endswith((":", "："))

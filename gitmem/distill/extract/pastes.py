@@ -25,7 +25,8 @@ def own_words(prompt: str) -> list[Sentence]:
     own = {each.line for each in rest if _is_personal(each)}
     if found[start].form != "machine":
         # A pasted document has a voice of its own, so there only the closing line counts.
-        own &= {found[-1].line} - {found[start].line}
+        opening = found[start : start + 1 + found[start].introduces]
+        own &= {found[-1].line} - {each.line for each in opening}
     else:
         # What follows output without a gap is more of it. People do type one last line straight after an error.
         gap = prompt.find("\n\n", found[start].start)

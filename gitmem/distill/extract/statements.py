@@ -115,7 +115,7 @@ def _says_nothing(sentence: Sentence, is_asked: bool) -> bool:
         return True
     if is_redacted(core.text):
         return len(terms(core.text, language)) < 8 or core.has("credential")
-    if not terms(language.cue("hollow").sub(" ", core.text.lower()), language):
+    if not trust.has_subject(core):
         return True
     return not is_asked and (sentence.has("idiom") or core.before("reason").has("supposing"))
 
@@ -169,7 +169,7 @@ def _with_reason(said: list[Sentence], index: int) -> range:
         if not _can_join(said, other, index) or said[other].line != core.line or stated_kind(said[other]):
             return False
         rest = core_of(said[other])
-        leans = not rest.opens_with("reason") and any(map(rest.has, ("order", "intent", "pointing")))
+        leans = not rest.opens_with("reason") and any(map(rest.has, ("order", "intent", "norm", "pointing")))
         return not (leans or rest.has("passing") or rest.has("hedge"))
 
     after = index + 1

@@ -39,7 +39,7 @@ _PLAIN, _PLAIN_UNSPACED = 220, 80
 # In sentences that lay nothing down. A message with more of them is the brief for a task.
 _BRIEF = 4
 _FLAG_OR_NUMBER = patterns.pattern(r"(?<![\w-])(?:--?[a-z][\w=-]*|\d+(?:\.\d+)*(?:px)?\b)")
-_FIRST_CLAUSE = patterns.pattern(r"[,;:] | [-—–] ")
+_LETTERS = patterns.pattern(r"[^\W\d_]{2}")
 
 
 def core_of(sentence: Sentence) -> Sentence:
@@ -71,15 +71,19 @@ def stands_alone(sentence: Sentence) -> bool:
     """Whether it names its subject, and points at nothing in the chat."""
     core = core_of(sentence)
     main, language = core.before("reason"), sentence.language
-    pause = _FIRST_CLAUSE.search(main.words)
-    # A later "it" has had its noun.
-    opening = main.part(0, pause.start()) if pause else main
-    if main.has("pointing") or opening.has("dangling") or sentence.introduces:
-        return False
-    named = language.cue("hollow").sub(" ", _FLAG_OR_NUMBER.sub(" ", main.text.lower()))
-    if _FLAG_OR_NUMBER.search(main.text.lower()):
-        named = language.cue("verb").sub(" ", named)
-    return bool(terms(named, language))
+    pronoun = language.cue("dangling").search(main.words)
+    before = main.text[: pronoun.start()] if pronoun else ""
+    # A pronoun that comes after a verb and a noun, or after a whole clause, has had its noun.
+    dangles = pronoun and len(terms(before, language)) + ("," in before) < 2
+    return not (dangles or main.has("pointing") or sentence.introduces) and has_subject(main)
+
+
+def has_subject(sentence: Sentence) -> bool:
+    """Whether it is more than "always do the right thing", or a flag with no command."""
+    language = sentence.language
+    named, count = _FLAG_OR_NUMBER.subn(" ", sentence.text.lower())
+    named = language.cue("hollow").sub(" ", language.cue("verb").sub(" ", named) if count else named)
+    return bool(terms(named, language)) or ("`" in named and not count)
 
 
 def is_for_now(sentence: Sentence) -> bool:
@@ -112,16 +116,25 @@ class Message:
 
     def may_be_pasted(self, sentence: Sentence) -> bool:
         """Whether it stands where a paste would: after "look at this:", or before "what does this mean?"."""
-        own = sum(len(each.text) for each in self._exchange.user if each.start < sentence.start)
-        foreign = len("".join(self._exchange.turn.prompt[: sentence.start].split())) - own
-        if foreign > 20 + 3 * len(self._said):
+        if any(each.has("trouble") and each.has("pointing") for each in self._exchange.opening[:1]):
+            return not self._rest and not sentence.has("personal")  # the agent calls it "this error"
+        if self._follows_foreign_text(sentence):
             return is_global(sentence) or not (sentence.has("standing") or sentence.has("remember"))
         for other in self._rest:
-            shows = other.start < sentence.start and other.has("showing") and not other.has("rule_list")
-            points = other.has("pointing") or other.has("dangling")
-            if shows or (other.line != sentence.line and points and is_question(other)):
+            points = other.line != sentence.line and other.has("pointing")
+            if other.start < sentence.start:
+                shows = other.has("showing") or (points and other.has("paste_intro"))
+            else:
+                shows = points and is_question(other)
+            if shows and not other.has("rule_list"):
                 return True
         return False
+
+    def _follows_foreign_text(self, sentence: Sentence) -> bool:
+        own = [each for each in self._exchange.user if each.end <= sentence.start]
+        starts, ends = [0, *(each.end for each in own)], [*(each.start for each in own), sentence.line]
+        prompt = self._exchange.turn.prompt
+        return any(_LETTERS.search(prompt, start, end) for start, end in zip(starts, ends, strict=True))
 
     def _lasts(self, sentence: Sentence) -> bool:
         main = core_of(sentence).before("reason")
@@ -146,8 +159,13 @@ class Message:
         """Whether the message sets a task or reports a problem, so that a bare "use" or "don't" belongs to that."""
         if len(self._rest) > 1 or sentence.form == "item" or sentence.has("persists"):
             return True
-        # A pasted error says "must" too, and shows only in how the agent takes it.
-        if self._exchange.investigates or any(each.has("cause") for each in self._exchange.opening):
+        # A pasted error says "must" too, and may show only in how the agent takes it.
+        is_impersonal = not any(map(core_of(sentence).has, ("order", "ours", "first_person", "prohibition")))
+        is_trouble = any(each.has("trouble") or each.has("cause") for each in self._exchange.opening)
+        is_trouble = is_trouble or (
+            sentence.has("error_wording") and names_something(sentence.before("error_wording"))
+        )
+        if self._exchange.investigates or (is_impersonal and is_trouble):
             return True
         cues = ("order", "trouble", "intent")
         return any(

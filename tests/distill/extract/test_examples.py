@@ -41,3 +41,8 @@ def test_who_the_user_is_leaves_out_what_they_work_on() -> None:
 def test_what_may_last_but_fails_a_test_is_kept_as_unsure_with_the_reason(prompt: str) -> None:
     assert said(prompt)
     assert all(finding.confidence < 0.7 and finding.reason for finding in said(prompt))
+
+
+@pytest.mark.parametrize("prompt", examples("untrusted"))
+def test_jokes_pastes_passing_limits_and_fragments_are_never_trusted(prompt: str) -> None:
+    assert rules(prompt.replace("\\n", "\n")) == []
