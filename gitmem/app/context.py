@@ -7,6 +7,7 @@ from gitmem.app.reading import catalog_at
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project
 from gitmem.recall import given, preview
+from gitmem.team.view import follow
 
 
 def for_prompt(app: App, project: Project, prompt: str, at: str | None = None) -> preview.Preview:
@@ -16,7 +17,8 @@ def for_prompt(app: App, project: Project, prompt: str, at: str | None = None) -
             f"{project.name} is kept out of gitmem, so the agent is given nothing. `gitmem privacy synced` lets it in."
         )
     catalog = catalog_at(app, project, at)
-    return preview.preview(catalog, app.indexes.at(catalog, project.branch), project, app.config, prompt)
+    index = app.indexes.at(catalog, project.branch, follow(catalog, project).branch)
+    return preview.preview(catalog, index, project, app.config, prompt)
 
 
 def of_chat(app: App, chat: str) -> dict[str, Any]:

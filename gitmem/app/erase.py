@@ -100,9 +100,15 @@ def _request(app: App, selection: Selection) -> purge.PurgeRequest:
         if not selection.project:
             raise GitmemError("Give an ID, --text TEXT, --chat ID, --finding ID or --project NAME.")
         return purge.PurgeRequest(project=project)
+    entries = [lookup.memory(catalog, project, name) for name in selection.memories]
+    if theirs := next((entry for entry in entries if entry.scope == "team"), None):
+        raise GitmemError(
+            f"{theirs.id[:8]} is in the code's repository, whose history gitmem does not rewrite. "
+            "`gitmem unshare` removes its file."
+        )
     return purge.PurgeRequest(
         texts=(*selection.texts, *_secrets(app, selection.findings)),
-        memories=tuple(lookup.memory(catalog, project, name).id for name in selection.memories),
+        memories=tuple(entry.id for entry in entries),
         chats=tuple(lookup.chat(catalog, require_project(project), chat).chat for chat in selection.chats),
     )
 

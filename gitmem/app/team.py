@@ -1,10 +1,9 @@
-"""The operations on team memory: what is worth sharing, share, unshare, trust, mute, and the state of it all.
+"""The operations on team memory: what is worth sharing, share, unshare, trust and unmute.
 
 Only `share`, `unshare` and `write_blocks` write to a checkout. No MCP tool or worker may call them.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from gitmem.memory import lookup
 from gitmem.memory.history import Logged, commits_since
 from gitmem.project.projects import Project
 from gitmem.store.catalog import Entry
-from gitmem.team import choices, history, sharing, view
+from gitmem.team import choices, sharing, view
 from gitmem.team.folder import FOLDER
 from gitmem.team.personal import is_personal
 from gitmem.team.sharing import Proposal, Shared
@@ -35,55 +34,6 @@ class NeedsConfirmation(GitmemError):
             "To share it all the same, add --yes."
         )
         self.entries = entries
-
-
-@dataclass
-class Conflict:
-    """A team memory that the agent is not given, since one of the user's own contradicts it."""
-
-    team: str
-    team_text: str
-    own: str
-    own_text: str
-
-
-@dataclass
-class TeamStatus:
-    """The state of one checkout's team memory. Its fields are the output of `team --json`."""
-
-    trusted: bool = False
-    memories: int = 0  # that hold, whether they are given as the team's or as the user's own
-    waiting: int = 0  # files that reach the agent after `gitmem team trust`
-    muted: int = 0
-    updates: int = 0  # shared memories that the user has changed since
-    conflicts: list[Conflict] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)  # each file that cannot be read, with the reason
-    pulled: dict[str, object] | None = (
-        None  # how a recent pull changed the files: time, added, changed, removed
-    )
-
-
-def status(app: App, project: Project | None) -> TeamStatus:
-    if not project or not project.checkout or not project.checkout.git_folder:
-        return TeamStatus()
-    catalog = app.store.catalog
-    team = view.follow(catalog, project)
-    found = TeamStatus(choices.Choices(catalog, project).is_trusted, waiting=team.waiting)
-    if found.trusted or found.waiting:
-        pull = history.last_pull(project.checkout.top)
-        found.pulled = pull._asdict() if pull else None
-    marks = catalog.team.marks(team.branch)
-    for entry in catalog.entries(team.branch) if team.branch else ():
-        found.memories += entry.status in ("active", "outdated", "overruled") or (
-            entry.status == "duplicate" and bool(marks[entry.id].own)
-        )
-        found.muted += entry.status == "forgotten"
-        found.updates += entry.status == "outdated"
-        if entry.status == "overruled":
-            own = lookup.memory(catalog, Project(project.branch, project.name), marks[entry.id].own)
-            found.conflicts.append(Conflict(entry.id, entry.text, own.id, own.text))
-    found.skipped = catalog.team.faults(team.branch)
-    return found
 
 
 def worth_sharing(app: App, project: Project | None, limit: int = MOST_PROPOSALS) -> list[Proposal]:

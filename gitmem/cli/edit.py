@@ -155,6 +155,8 @@ def forget(
 ) -> None:
     """Retire memories for good. History keeps them, so `gitmem revert` can undo this.
 
+    A team memory is muted for you alone, and its file stays.
+
     Example: gitmem forget 3f2a1c9e
     """
     app = open_app()

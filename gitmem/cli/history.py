@@ -130,9 +130,13 @@ def blame(name: MemoryId, project: ProjectOption = None, as_json: JsonOption = F
         changes = [_as_json(revision) for revision in revisions]
         return print_json(output.as_json(entry) | {"reason": reason or None, "history": changes})
     lines = [memory_line(entry), *([output.reason_line(reason)] if reason else [])]
+    if entry.scope == "team":
+        lines.append(paint(entry.path + ("" if revisions else ", not committed yet"), "dim"))
     for revision in revisions:
         commit = revision.commit
         about = f"{local(commit.time)}, {commit.action or 'by hand'}, {'on' if commit.action else 'by'} {commit.author}"
+        if entry.scope == "team":
+            about = f"{local(commit.time)}, by {commit.author}: {commit.subject}"
         lines += ["", f"{paint(commit.id[:8], 'yellow')} {about}", *change_lines(revision.changes, "  ")]
         lines += [f"  {line}" for source in revision.sources for line in source_lines(source)]
     return page(lines)
@@ -145,6 +149,7 @@ def _as_json(revision: Revision) -> dict[str, object]:
         "time": commit.time,
         "action": commit.action or None,
         "machine": commit.author,
+        "author": commit.author,
         "changes": [asdict(change) for change in revision.changes],
         "sources": [as_dict(source) for source in revision.sources],
     }

@@ -40,7 +40,7 @@ def list_(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List this project's memories and the global ones.
+    """List this project's memories, the team's and the global ones.
 
     Example: gitmem list --kind decision --at yesterday
     """
@@ -102,7 +102,7 @@ def _memory_lines(entry: Entry, memory: Memory, reason: str) -> list[str]:
         "Confidence": f"{memory.confidence:g}" + (f", {memory.evidence}" if memory.evidence else ""),
         "Unsure": reason,
         "Supersedes": ", ".join(old[:8] for old in memory.supersedes),
-        "File": f"{entry.branch}:{entry.path}",
+        "File": entry.path if entry.scope == "team" else f"{entry.branch}:{entry.path}",
     }
     lines = [paint(f"{entry.kind} {entry.id}", "yellow"), "", f"    {entry.text}", ""]
     lines += [f"{label + ':':<12}{value}" for label, value in facts.items() if value]

@@ -7,6 +7,7 @@ from gitmem.app.core import App
 from gitmem.capture import set_aside
 from gitmem.cli.common import JsonOption, ProjectOption, open_app
 from gitmem.cli.output import paint, print_json, say
+from gitmem.cli.team_status import status_lines
 from gitmem.dates import local
 from gitmem.doctor.line_checks import described
 from gitmem.doctor.status import Status
@@ -40,6 +41,7 @@ def _memory_lines(found: Status) -> list[str]:
     return [
         _row("Project", f"{found.project or 'none here'} ({found.branch}, {head})"),
         _row("Memory", f"{holds if found.project else ''}{found.global_memories:,} global"),
+        *(_row("Team", line) for line in status_lines(found.team)),
     ]
 
 

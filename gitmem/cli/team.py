@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -11,19 +10,18 @@ import typer
 
 from gitmem.app import team as operations
 from gitmem.app.core import App
+from gitmem.app.team_status import team_status
 from gitmem.cli import output
 from gitmem.cli.common import JsonOption, ProjectOption, YesOption, open_app, project_needed
 from gitmem.cli.output import can_ask, memory_line, page, paint, print_json, say, warn
-from gitmem.dates import local
+from gitmem.cli.team_status import status_lines, team_memories
 from gitmem.errors import GitmemError
 from gitmem.project.checkout import Checkout
 from gitmem.project.projects import Project
-from gitmem.team import block
 from gitmem.team.folder import FOLDER
 from gitmem.team.sharing import Shared
-from gitmem.text import count, printable, shorten
+from gitmem.text import count, printable
 
-_MOST_LISTED = 5  # of conflicts and of skipped files, in `status`
 _VERBS = {"added": "Shared", "updated": "Updated", "unchanged": "The team has it:", "removed": "Unshared"}
 
 
@@ -46,7 +44,7 @@ def share(
     meant = project_needed(app, project)
     if not names:
         return _propose(app, meant, as_json)
-    waiting = operations.status(app, meant).waiting
+    waiting = team_status(app, meant).waiting
     try:
         shared = operations.share(app, meant, names, yes, replaces or [])
     except operations.NeedsConfirmation as personal:
@@ -57,7 +55,9 @@ def share(
         shared = operations.share(app, meant, names, True, replaces or [])
     _report(meant, shared, as_json)
     if waiting:
-        warn(f"Sharing trusts this repository, so your agent now gets the {_memories(waiting)} that it had.")
+        warn(
+            f"Sharing trusts this repository, so your agent now gets the {team_memories(waiting)} that it had."
+        )
     if operations.is_ignored(meant):
         warn(
             f"git ignores {FOLDER}/ here, so a commit would leave it out. See `git check-ignore -v {FOLDER}/`."
@@ -119,6 +119,8 @@ def _report(project: Project, changes: list[Shared], as_json: bool) -> None:
         for name in (name[:8] for name in each.contradicts):
             say(f"  It seems to contradict the team's {name}. If so, share it again with --replaces {name}.")
     if project.checkout and any(each.change != "unchanged" or each.replaced for each in changes):
+        from gitmem.team import block
+
         has_block = block.is_kept(project.checkout.top)
         say(
             f"{'Run `gitmem team agents-md`, then commit' if has_block else 'Commit'} {FOLDER}/ with your change."
@@ -162,7 +164,7 @@ def team(
         )
     if action:
         operations.set_trust(app, meant, action == "trust")
-    found = operations.status(app, meant)
+    found = team_status(app, meant)
     if as_json:
         return print_json(asdict(found))
     if action:
@@ -173,33 +175,6 @@ def team(
         [] if action else ["This repository has no team memory. `gitmem share` lists what you could add."]
     )
     return say(*list(status_lines(found, most=None)) or nothing)
-
-
-def status_lines(found: operations.TeamStatus, most: int | None = _MOST_LISTED) -> Iterator[str]:
-    """Render the state of team memory, with at most so many conflicts and skipped files. With none, nothing."""
-    if found.waiting:
-        yield f"{_memories(found.waiting)} waiting. Read {FOLDER}/, then run `gitmem team trust`."
-    elif found.memories or found.muted:
-        muted = f", {found.muted:,} muted" if found.muted else ""
-        yield f"{_memories(found.memories)} in {FOLDER}/{muted}"
-    if pulled := found.pulled:
-        counts = ", ".join(
-            f"{pulled[name]:,} {name}" for name in ("added", "changed", "removed") if pulled[name]
-        )
-        yield f"A pull changed them at {local(str(pulled['time']))}: {counts}"
-    if found.updates:
-        yield f"You have changed {count(found.updates, 'memory', 'memories')} since sharing: see `gitmem share`."
-    for each in found.conflicts[:most]:
-        yield f"Your {each.own[:8]} comes first: {shorten(each.own_text, 100)}"
-        yield f"  The team's {each.team[:8]} differs: {shorten(each.team_text, 100)}"
-    for path, reason in list(found.skipped.items())[:most]:
-        yield printable(f"{path} is skipped: {reason}.")
-    if most and max(len(found.conflicts), len(found.skipped)) > most:
-        yield "`gitmem team` lists the rest."
-
-
-def _memories(number: int) -> str:
-    return count(number, "team memory", "team memories")
 
 
 def _checkout(given: str | None) -> Checkout:
@@ -227,7 +202,7 @@ def _check(checkout: Checkout, as_json: bool) -> None:
                 place = _escaped(path).replace(":", "%3A").replace(",", "%2C")
                 say(f"::{level} file={place},line={line}::{_escaped(message)}")
         warnings = count(len(report.remarks) - errors, "warning")
-        say(f"{_memories(report.memories)}: {count(errors, 'error')}, {warnings}.")
+        say(f"{team_memories(report.memories)}: {count(errors, 'error')}, {warnings}.")
     if errors:
         sys.exit(1)
 

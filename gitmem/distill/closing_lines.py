@@ -60,7 +60,7 @@ _CLOSERS = str.maketrans("“「", "”」")
 _NOTHING = pattern(
     r"(?i)\W*(?:none|n/?a|nothing(?: (?:new|left|to \w+))?|no (?:notes?|lines?)|done|无|無|なし|)\W*|<[^<>]*>\W*"
 )
-_ID = pattern(r"(?i)\b[0-9a-f]{6,12}\b")
+_ID = pattern(r"(?i)\bt?[0-9a-f]{6,12}\b")  # a team memory's begins with t
 _NAMES_GITMEM = pattern("(?i)gitmem")
 _LEFT_OUT = pattern(r"\[… [\d,]+ characters left out …\]$")
 _FENCE = pattern(r"\s{0,8}(?:```|~~~)")

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from gitmem.distill import closing_lines
+from gitmem.distill import closing_lines, team
 from gitmem.distill.changes import Changes
 from gitmem.distill.closing_lines import ClosingLine, Label
 from gitmem.distill.gate import Gate, Verdict
@@ -19,6 +19,7 @@ from gitmem.distill.reconcile import Reconciler, statement
 from gitmem.distill.same import normal_form
 from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Source, Turn, Undone, digest
 from gitmem.project.checkout import Checkout
+from gitmem.store import layout
 from gitmem.text import overlaps, words
 
 LABELS: dict[str, Label] = {"preference": "rule", "decision": "decision", "fact": "fact", "lesson": "fix"}
@@ -77,6 +78,7 @@ class Written:
         self._here, self._everywhere = here, everywhere
         self._may_be_global = may_be_global
         self._checkout = checkout
+        self._team = layout.team_branch(str(checkout.top)) if checkout else ""
         self.turns = note.visible_turns
         self._place = {turn.key: at for at, turn in enumerate(self.turns)}
         self._gate = Gate(self.turns)
@@ -140,10 +142,23 @@ class Written:
                 if line.label == "drop":
                     judged.append((line, None))
                 elif line.is_statement:
-                    judged.append((line, self._gate.judge(line.text, turn.key, line.label, line.everywhere)))
+                    verdict = self._gate.judge(line.text, turn.key, line.label, line.everywhere)
+                    judged += [] if self._only_repeats_team(line, verdict, turn) else [(line, verdict)]
                 elif line.text and not (verdict := self._gate.judge(line.text, turn.key, "next")).trusted:
                     judged.append((ClosingLine("fact", REFUSED_STEP + line.text), verdict))
         return self._judged[turn.key]
+
+    def _only_repeats_team(self, line: ClosingLine, verdict: Verdict, turn: Turn) -> bool:
+        """Such a line is passed over. If the user laid the rule down too, the language rules keep their own words."""
+        return (
+            not (line.replaces or verdict.everywhere)
+            and bool(
+                team.repeated(
+                    self._here.draft.store.catalog, self._team, line.text, verdict.speaker == "user"
+                )
+            )
+            and not self._stored(self._id(turn, line))
+        )
 
     def _id(self, turn: Turn, line: ClosingLine) -> str:
         text = REFUSED_STEP + line.text if line.label == "next" else line.text
@@ -233,9 +248,14 @@ class Written:
 
     def _end(self, line: ClosingLine, turn: Turn, scope: Reconciler | None) -> list[Memory]:
         """End or doubt what a line drops or replaces. Return the memories of `scope` that it is to supersede."""
-        superseded = []
+        superseded, draft = [], self._here.draft
+        successor = line.text if line.is_statement else ""
+        for theirs in filter(
+            None, (team.named(draft.store.catalog, self._team, name) for name in line.replaces)
+        ):
+            if self._gate.ends(theirs, turn.key, self._note.chat, successor).trusted:
+                team.mute(draft, theirs.id, theirs.text, asked_in=f"{self._note.chat} {turn.key}")
         for home, old in self._named(line, turn):
-            successor = line.text if line.is_statement else ""
             verdict = self._gate.ends(old, turn.key, self._note.chat, successor)
             if not verdict.trusted or (successor and scope is None and old.confidence >= RULES_CONFIDENCE):
                 self._here.changes.doubt(old, "", self._note, turn)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from gitmem import health
 from gitmem.app.core import App
+from gitmem.app.team_status import TeamStatus, team_status
 from gitmem.capture import line_counts, pause, set_aside, spool
 from gitmem.doctor import checks
 from gitmem.editors import rules_file
@@ -42,6 +43,7 @@ class Status:
     reduced_rules: list[str] = field(default_factory=list)  # why a rules file holds no memory
     # On this machine, in any project. None if the agent is not asked for them.
     closing_lines: list[line_counts.LineCount] | None = None
+    team: TeamStatus = field(default_factory=TeamStatus)
 
 
 def status(app: App, project: Project | None) -> Status:
@@ -63,6 +65,7 @@ def status(app: App, project: Project | None) -> Status:
     )
     try:
         _add_settings(found, app, project)
+        found.team = team_status(app, project if found.privacy != "off" else None)
         found.reduced_rules = _reduced_rules(app, branch)
     except GitmemError as error:  # status is where one looks when something is wrong
         found.problems = list(dict.fromkeys([*found.problems, str(error)]))

@@ -21,6 +21,8 @@ def remember(
         call.app, projects, text, kind or None, everywhere=everywhere, supersedes=supersedes, files=files
     )
     entry = saved.entry
+    if entry.scope == "team":
+        return f"The team's memory has that already, as {entry.id}, so nothing was saved."
     if projects and entry.scope == "project":
         call.note_printed(projects[0], [entry.id])
     lines = [
@@ -41,6 +43,8 @@ def remember(
 
 def forget(call: ToolCall, name: str) -> str:
     forgotten = agent.forget(call.app, call.project(name), name)
+    if isinstance(forgotten, Entry) and forgotten.scope == "team":
+        return f"Muted {forgotten.id} for this user. The team keeps its file, and `gitmem team unmute` undoes that."
     if isinstance(forgotten, Entry):
         return f"Forgot {forgotten.id}. The user can undo that with `gitmem revert`."
     chat, turn = forgotten

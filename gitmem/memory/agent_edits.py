@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from gitmem.distill import written
+from gitmem.distill import team, written
 from gitmem.distill.changes import Changes
 from gitmem.distill.closing_lines import Label
 from gitmem.distill.gate import BACK, Gate, Verdict, judge_alone
@@ -19,6 +19,7 @@ from gitmem.project.projects import Project
 from gitmem.store import layout
 from gitmem.store.catalog import Entry
 from gitmem.store.store import Draft, Store
+from gitmem.team import choices
 
 _MOST_CHATS = 5
 # How long a turn may run and still be the caller's, and how long after its start one that has ended.
@@ -68,6 +69,13 @@ def remember(
         edits.check_same_scope(entry, changes.draft)
     new = written.memory_of(text, verdict, _source(text, owner, files if owner else [], chat, verdict))
     named = {old.id for old in supersedes}
+    theirs = (
+        owner
+        and not named
+        and team.repeated(store.catalog, owner.team_branch, text, verdict.speaker == "user")
+    )
+    if owner and theirs:
+        return Saved(store.catalog.with_id(owner.team_branch, theirs)[0], is_new=False)
     for scope in (changes, shared):
         known = scope.repeated_by(new, ignored=named)
         if known and not (scope is changes and (supersedes or new.confidence > known.confidence)):
@@ -107,6 +115,13 @@ def forget(store: Store, entry: Entry, project: Project | None = None) -> Entry:
     old = store.catalog.memory(entry.branch, entry.id)
     verdicts = [(c, c.gate.ends(old, c.turn.key, c.note.chat)) for c in chats if old and entry.holds]
     chat, verdict = max(verdicts, key=lambda judged: judged[1].confidence, default=(None, None))
+    if project and entry.scope == "team":
+        if verdict and not verdict.trusted:
+            raise GitmemError(
+                f"The user did not ask for that. `gitmem forget {entry.id[:8]}` mutes it for them."
+            )
+        choices.mute(store, project, entry)
+        return entry
     if not entry.pinned and (verdict is None or verdict.trusted):
         return edits.forget(store, entry, "Agent forgets", "agent")
     if project and old and chat and verdict:

@@ -17,6 +17,7 @@ from gitmem.model import MAX_STATEMENT, Memory, Turn
 from gitmem.project.projects import Project
 from gitmem.rules.saved import in_doubt
 from gitmem.search.checkout_status import mark_hits
+from gitmem.store import layout
 from gitmem.store.anchors import anchors_of, symbols_of, tests_of
 from gitmem.store.catalog import Catalog
 from gitmem.text import one_line, shorten
@@ -62,7 +63,7 @@ def why(catalog: Catalog, index: Index, project: Project, target: str, start: Pa
     found = {
         hit.id: hit
         for hit in [hit for hit in candidates if hit.position < 0][:MOST_READ]
-        if _is_about(catalog.memory(hit.branch, hit.id), names, symbol, mention)
+        if _is_about(catalog.memory(project.listing(hit.branch), hit.id), names, symbol, mention)
     }
     for chat, turn in turns:
         taught = select(
@@ -159,7 +160,7 @@ def _is_about(memory: Memory | None, names: list[str], symbol: str, mention: str
         rf"(?<![\w-]){re.escape(mention)}(?!\w)" if mention[-1] != "/" else re.escape(mention), memory.text
     )
     if symbol:
-        of_whole_file = is_here and memory.by in ("user", "agent") and not _within(anchors, names)
+        of_whole_file = is_here and memory.by in ("user", "agent", "team") and not _within(anchors, names)
         return (
             of_whole_file
             or _has(_within(anchors, names), symbol)
@@ -180,7 +181,8 @@ def lines(reasons: Reasons) -> list[str]:
     for hit in reasons.memories:
         status = "" if hit.status == "active" else f" ({hit.status})"
         text = shorten(hit.text, MAX_STATEMENT) + in_doubt(hit.doubt)
-        output.append(f"- {hit.id[:8]} {hit.said[:10]} {hit.kind}{status}: {text}")
+        whose = "the team's " if layout.is_team(hit.branch) else ""
+        output.append(f"- {hit.id[:8]} {hit.said[:10]} {whose}{hit.kind}{status}: {text}")
     output += ["Chats that changed it"] if reasons.chats else []
     for work in reasons.chats:
         facts = [

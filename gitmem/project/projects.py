@@ -42,7 +42,7 @@ class Project:
     @property
     def team_branch(self) -> str:
         """The name under which the catalog lists the checkout's team memory, or "" if there is no checkout."""
-        return f"{layout.TEAM}/{digest(str(self.checkout.top))}" if self.checkout else ""
+        return layout.team_branch(str(self.checkout.top)) if self.checkout else ""
 
     def listing(self, branch: str) -> str:
         """Return the branch under which the catalog lists a memory that an index has under this one."""

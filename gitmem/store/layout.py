@@ -49,6 +49,11 @@ def scope_of(branch: str) -> str:
     return "global" if branch == GLOBAL else TEAM if is_team(branch) else "project"
 
 
+def team_branch(top: str) -> str:
+    """Return the name under which the catalog lists the team memory of the checkout with this top folder."""
+    return f"{TEAM}/{digest(top)}"
+
+
 def is_team(branch: str) -> bool:
     """Return whether this name stands for team memory: a checkout's in the catalog, or any in an index."""
     return branch.partition("/")[0] == TEAM

@@ -11,8 +11,7 @@ from gitmem.code.work_tree import Unanswered, WorkTree
 from gitmem.errors import FormatError, GitmemError
 from gitmem.model import Memory, today
 from gitmem.project.checkout import Checkout
-from gitmem.redact import private, redact
-from gitmem.redact.scan import secrets_in
+from gitmem.redact import redact
 from gitmem.store.anchors import Anchor, depends_on, outlasts_its_code
 from gitmem.team import block, file, overlap
 from gitmem.team.folder import Listing
@@ -70,17 +69,12 @@ def check(checkout: Checkout) -> Report:
     return Report(len(memories), sorted(shown))
 
 
-def secret_lines(text: str) -> list[int]:
-    """Return the numbers of the lines on which a secret or a private block begins."""
-    return sorted({text.count("\n", 0, start) + 1 for start, _ in [*secrets_in(text), *private.blocks(text)]})
-
-
 _Said = tuple[Memory, str, str, str]  # the memory, the field that it is about, the level and the message
 
 
 def _secrets(path: str, text: str) -> Iterator[Remark]:
     message = "This holds a secret. Remove it and, if it was ever pushed, rotate it."
-    for line in secret_lines(text) or ([1] if file.shown(path) != path else []):
+    for line in file.secret_lines(text) or ([1] if file.shown(path) != path else []):
         yield Remark(path, line, "error", message)
 
 

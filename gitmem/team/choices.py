@@ -4,6 +4,8 @@ Each choice is a small file on the project's memory branch, so that it syncs, me
 and their commits hold hashes alone, and no word of a team memory.
 """
 
+from gitmem.distill import team
+from gitmem.distill.team import CHOICE, KEPT, MUTED, wording
 from gitmem.errors import GitmemError
 from gitmem.model import digest
 from gitmem.project import aliases
@@ -11,10 +13,8 @@ from gitmem.project.projects import Project
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.layout import TEAM_CHOICES
 from gitmem.store.store import Store
-from gitmem.text import words
 
-_TRUSTED, _MUTED, _KEPT = (f"{TEAM_CHOICES}{name}" for name in ("trusted", "muted", "kept"))
-_CONTENT = b"A choice about team memory. See `gitmem team --help`.\n"
+_TRUSTED = f"{TEAM_CHOICES}trusted"
 
 
 class Choices:
@@ -23,14 +23,14 @@ class Choices:
     def __init__(self, catalog: Catalog, project: Project) -> None:
         head = catalog.head_of(project.branch)
         self.trusted, self.muted, self.kept = (
-            set(catalog.repo.blobs_in(head, folder)) for folder in (_TRUSTED, _MUTED, _KEPT)
+            set(catalog.repo.blobs_in(head, folder)) for folder in (_TRUSTED, MUTED, KEPT)
         )
         self.is_trusted = not self.trusted.isdisjoint(_repository_keys(project))
         self._muted_parts = {part for name in self.muted for part in name.split("-")}
 
     def mutes(self, memory_id: str, text: str) -> bool:
         """A memory stays muted when its file is reworded, and also when its words turn up in another file."""
-        return bool(self.muted) and not self._muted_parts.isdisjoint([memory_id, _wording(text)])
+        return bool(self.muted) and not self._muted_parts.isdisjoint([memory_id, wording(text)])
 
 
 def trust(store: Store, project: Project) -> bool:
@@ -49,17 +49,18 @@ def distrust(store: Store, project: Project) -> bool:
 
 
 def mute(store: Store, project: Project, entry: Entry) -> None:
-    name = f"{_MUTED}/{entry.id}-{_wording(entry.text)}"
-    _commit(store, project, f"Mute team memory {entry.id[:8]}", add=name, remove=[f"{_KEPT}/{entry.id}"])
+    draft = project.draft(store)
+    team.mute(draft, entry.id, entry.text)
+    draft.commit(f"Mute team memory {entry.id[:8]}", "team")
 
 
 def unmute(store: Store, project: Project, entry: Entry) -> None:
     """End the muting of a memory. One that the user's own memory held back is kept in spite of that."""
-    parts = {entry.id, _wording(entry.text)}
+    parts = {entry.id, wording(entry.text)}
     muted = [
-        f"{_MUTED}/{name}" for name in Choices(store.catalog, project).muted if parts & set(name.split("-"))
+        f"{MUTED}/{name}" for name in Choices(store.catalog, project).muted if parts & set(name.split("-"))
     ]
-    kept = "" if muted else f"{_KEPT}/{entry.id}"
+    kept = "" if muted else f"{KEPT}/{entry.id}"
     _commit(store, project, f"Unmute team memory {entry.id[:8]}", add=kept, remove=muted)
 
 
@@ -70,14 +71,8 @@ def _commit(
     for path in remove or []:
         draft.put_file(path, None)
     if add:
-        draft.put_file(add, _CONTENT)
+        draft.put_file(add, CHOICE)
     return draft.commit(subject, "team") is not None
-
-
-def _wording(text: str) -> str:
-    from gitmem.distill.same import signs
-
-    return digest(*words(text), *signs(text))
 
 
 def _repository_keys(project: Project) -> list[str]:

@@ -17,7 +17,8 @@ from gitmem.errors import FormatError
 from gitmem.failures import error_marks, pasted_error, signatures
 from gitmem.model import RULES_CONFIDENCE, Evidence, Kind, Memory, Source, digest, today
 from gitmem.patterns import pattern
-from gitmem.redact import redact
+from gitmem.redact import private, redact
+from gitmem.redact.scan import secrets_in
 from gitmem.store import frontmatter, layout
 from gitmem.store.anchors import anchors_in, store_anchors
 from gitmem.store.frontmatter import Fields, present, take, take_list, take_text
@@ -139,6 +140,11 @@ def render(memory: Memory) -> bytes:
     )
     # Rendered Markdown would hide a comment from a reviewer.
     return frontmatter.join(fields | memory.extra, memory.text.replace("<!--", "<\\!--"))
+
+
+def secret_lines(text: str) -> list[int]:
+    """Return the numbers of the lines on which a secret or a private block begins."""
+    return sorted({text.count("\n", 0, start) + 1 for start, _ in [*secrets_in(text), *private.blocks(text)]})
 
 
 def disarmed(text: str) -> str:

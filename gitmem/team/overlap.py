@@ -6,21 +6,18 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
-from gitmem.distill.same import normal_form, signs
+from gitmem.distill.same import normal_form
+from gitmem.distill.team import How, how
 from gitmem.files import write_atomically
 from gitmem.model import digest
 from gitmem.terms import keywords
 
-# How a statement stands to another. One that is `within` another has hardly a word that the other lacks.
-How = Literal["identical", "same", "within", "reverses"]
 Pair = tuple[str, str, How]
 
 _VERSION = 1  # raise it when the same statements would be judged otherwise
 _MOST_COMPARED = 6  # for each statement
 _TOO_COMMON = 300  # statements; a word that more of them have leads nowhere
-_WITHIN = 0.8
 
 
 def between(ones: Collection[str], others: Collection[str]) -> Iterator[Pair]:
@@ -49,8 +46,8 @@ def between(ones: Collection[str], others: Collection[str]) -> Iterator[Pair]:
         ]
         for other in [*identical, *near]:
             one, two = (text, other) if few is ones else (other, text)
-            if how := "identical" if other in identical else _how(one, two):
-                yield one, two, how
+            if relation := "identical" if other in identical else how(one, two):
+                yield one, two, relation
 
 
 def remembered(file: Path, ones: Collection[str], others: Collection[str]) -> list[Pair]:
@@ -65,27 +62,13 @@ def remembered(file: Path, ones: Collection[str], others: Collection[str]) -> li
         known &= first.keys()  # those of another checkout will not have met the new ones
     new = [text for key, text in first.items() if key not in known]
     found = [*between(new, others), *between([first[key] for key in known & first.keys()], new_others)]
-    pairs = [(one, other, how) for one, other, how in old[2] if one in known and other in known_others]
-    pairs += [(digest(one), digest(other), how) for one, other, how in found]
+    pairs = [(one, other, kind) for one, other, kind in old[2] if one in known and other in known_others]
+    pairs += [(digest(one), digest(other), kind) for one, other, kind in found]
     if new or new_others:
         with suppress(OSError):
             text = json.dumps([sorted(known | first.keys()), sorted(second), pairs])
             write_atomically(file, f"{digest(str(_VERSION), text)} {text}")
-    return [(first[one], second[other], how) for one, other, how in pairs if one in first]
-
-
-def _how(one: str, other: str) -> How | None:
-    from gitmem.distill.extract import relate
-
-    relation = relate(one, other)
-    if relation == "same":
-        return "same"
-    if relation == "reverses" or relate(other, one) == "reverses":
-        return "reverses"
-    words = keywords(one)
-    added = words - keywords(other)
-    is_within = len(added) <= (1 - _WITHIN) * len(words) and all(map(str.isalpha, added))
-    return "within" if is_within and set(signs(one)) <= set(signs(other)) else None
+    return [(first[one], second[other], kind) for one, other, kind in pairs if one in first]
 
 
 def _keys(text: str) -> set[str]:

@@ -19,7 +19,7 @@ from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.frontmatter import present
 from gitmem.store.store import Store
 from gitmem.team import file, view
-from gitmem.team.check import secret_lines
+from gitmem.team.file import secret_lines
 from gitmem.team.folder import FOLDER, MOST_FILES, Listing, is_link
 from gitmem.team.personal import is_personal, without_local_paths
 from gitmem.text import one_line, printable

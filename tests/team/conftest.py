@@ -1,6 +1,7 @@
 import pytest
 
 from gitmem.app import changes, context, team
+from gitmem.app.team_status import team_status
 from gitmem.team.folder import FOLDER
 from tests.checkouts import put
 from tests.in_process import Rig
@@ -37,7 +38,7 @@ class Colleague(Rig):
 
     @property
     def status(self):
-        return team.status(self.app, self.project)
+        return team_status(self.app, self.project)
 
 
 @pytest.fixture

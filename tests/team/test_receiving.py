@@ -270,3 +270,19 @@ def test_blame_and_status_tell_what_git_knows(me, tmp_path):
     (revision,) = history.blame(me.app, full.entry.branch, full.memory)
     assert (revision.commit.id, revision.commit.author) == (commit, "A Colleague")
     assert Path(full.entry.path).name == "zebra.md"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_muted"), [("Forget that zebra ledger rule.", True), ("Run the tests.", False)]
+)
+def test_the_agent_mutes_a_team_memory_only_when_the_user_asks(me, prompt, is_muted):
+    me.type_file("zebra.md", ZEBRA)
+    me.trust()
+    name, chat = me.theirs()[ZEBRA].id, me.chat()
+    chat.turn(prompt, f"Done.\n\ngitmem drop: {name[:8]}")
+    me.settle()
+    assert bool(me.theirs()) != is_muted
+    team.unmute(me.app, me.project, name)
+    chat.turn("Thanks.")
+    me.settle()
+    assert me.theirs()[ZEBRA].status == "active"
