@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from gitmem.distill import written
 from gitmem.distill.changes import Changes
-from gitmem.distill.closing_lines import ClosingLine
+from gitmem.distill.closing_lines import ClosingLine, Label
 from gitmem.distill.gate import Gate, Verdict
 from gitmem.distill.reconcile import Reconciler
 from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Turn, Undone, digest
@@ -137,9 +137,15 @@ def _memory_of(line: ClosingLine, verdict: Verdict, scope: Reconciler) -> Memory
 
 
 def _judge(chat: _Chat, line: ClosingLine, turn: Turn) -> Verdict:
-    """Judge a line at its turn or, failing that, at the next: a model may name the proposal and not the assent."""
+    """Judge a line at its turn or else at the next, since a model may name the proposal and not the assent.
+
+    What it calls a rule or a decision may still stand as another kind. A fix always needs its confirmation.
+    """
     at = chat.turns.index(turn)
+    labels: list[Label] = [line.label, ""] if line.label in ("rule", "decision") else [line.label]
     verdicts = [
-        chat.gate.judge(line.text, each.key, line.label, line.everywhere) for each in chat.turns[at : at + 2]
+        chat.gate.judge(line.text, each.key, label, line.everywhere)
+        for label in labels
+        for each in chat.turns[at : at + 2]
     ]
     return next((verdict for verdict in verdicts if verdict.trusted), verdicts[0])
