@@ -154,7 +154,9 @@ def _ask(model: Connection, due: Batch, calls_left: int) -> list[Answer]:
 
     def ask(remark: str) -> list[Answer]:
         reply = model.ask(_MODELS_INSTRUCTION + remark, due.text, answers.has_answer)
-        return answers.parse(model.scrub(reply.rpartition("</think>")[2]), due.shown, with_prose=True)
+        parsed = answers.parse(reply.rpartition("</think>")[2], due.shown, with_prose=True)
+        # An endpoint knows its own key, which only this redactor does too.
+        return [replace(each, line=replace(each.line, text=model.scrub(each.line.text))) for each in parsed]
 
     try:
         return ask("")
@@ -171,7 +173,7 @@ def _store(app: App, project: Project, shown: Shown, parsed: list[Answer]) -> Ti
         done = progress.read(app.store, project.branch)
         if done.issuperset(shown.marks):
             raise GitmemError(
-                "That batch has been answered already, so nothing more was stored. Ask for the next one."
+                "That batch has been answered already, so nothing more was stored. Call with no `batch` for the next."
             )
         return apply(app.store, project, shown, parsed, done, may_be_global=app.privacy(project) == "synced")
 

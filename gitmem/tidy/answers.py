@@ -32,6 +32,7 @@ class Answer:
     turn: str  # its label, if one was given
     line: ClosingLine
     kept: tuple[str, ...] = ()  # for `keep`, the ids of the memories that stay
+    drops_rest: bool = False
 
 
 def parse(text: str, shown: Shown, with_prose: bool = False) -> list[Answer]:
@@ -82,6 +83,8 @@ def _read(row: str, shown: Shown) -> list[Answer]:
         return []
     if not lines or lines[0].label == "next":
         raise BadAnswers("needs rule, decision, fact, fix, dead end or drop, then a colon and its text")
+    if lines[0].label == "drop" and [name.lower() for name in lines[0].replaces] == ["rest"]:
+        return [Answer("", lines[0], drops_rest=True)]
     line = replace(lines[0], replaces=tuple(_whole_id(name, shown) for name in lines[0].replaces))
     if keeps:
         return [_keep(line, shown)]

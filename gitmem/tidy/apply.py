@@ -1,6 +1,7 @@
 """Stores what the answers to a batch say, as far as the chats support it, in one commit."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from gitmem import known_secrets
@@ -45,7 +46,9 @@ def apply(
     """Carry out each answer that may be, and record the batch as done. The caller holds the store's lock."""
     work = _Work(store, project, shown, done, may_be_global)
     # Leads that are dropped go first, so that no write-up is taken for a repeat of one.
-    for answer in sorted(answers, key=lambda each: (bool(each.kept), each.line.is_statement)):
+    for answer in sorted(
+        answers, key=lambda each: (each.drops_rest, bool(each.kept), each.line.is_statement)
+    ):
         work.carry_out(answer)
     return work.commit()
 
@@ -65,6 +68,9 @@ class _Work:
         self._remarks: list[str] = []
 
     def carry_out(self, answer: Answer) -> None:
+        if answer.drops_rest:
+            self._drop_rest()
+            return
         if answer.line.is_statement and not answer.kept:
             self._write_up(answer)
             return
@@ -123,6 +129,12 @@ class _Work:
             self._chats.drop(old, turn)
         else:
             raise Refused("it is no lead, so only a turn in which the user took it back can drop it")
+
+    def _drop_rest(self) -> None:
+        for name in self._shown.rest:
+            with suppress(Refused):  # it was written up, or the user has taken it over
+                if (lead := self._changeable(name)).confidence < RULES_CONFIDENCE:
+                    self._chats.retract(lead)
 
     def _merge(self, kept: Memory, old: Memory) -> None:
         """Let one of a pair stand for both. No new wording is made, so a merge says no more than its parts."""

@@ -20,6 +20,7 @@ class Shown:
     turns: dict[str, list[str]] = field(default_factory=dict)  # by label: chat, key and fingerprint
     memories: dict[str, str] = field(default_factory=dict)  # by id: a hash of the text
     leads: list[str] = field(default_factory=list)  # the ids that may be dropped on the model's word
+    rest: list[str] = field(default_factory=list)  # the unsure leads under turns, for `drop: rest`
     pairs: list[list[str]] = field(default_factory=list)  # ids, earlier first; the later may be a remark's
     marks: list[str] = field(default_factory=list)  # see `progress`
 

@@ -19,6 +19,7 @@ Answer with one line for each, of these forms, or with `none`:
 T4 rule: Install packages with pnpm, not npm.
 T9 fact: Uploads over 1 MB get a 413 unless nginx's client_max_body_size is raised. [replaces 1a2b3c4d]
 drop: 5e6f7a8b 9c0d1e2f
+drop: rest
 T7 drop: 3a4b5c6d
 keep: 7e8f9a0b [replaces 2c3d4e5f]
 
@@ -26,8 +27,9 @@ keep: 7e8f9a0b [replaces 2c3d4e5f]
 - Write one sentence that makes sense to someone who has not seen the chat. Name its subject, with no "this" or \
 "the issue". Keep the chat's language and its exact names of tools, files, flags and settings. Add nothing.
 - Add [everywhere] only if the user said it of all their projects.
-- A `lead` was picked out by simple rules, which often err. Judge each: drop it, or write it up with [replaces ID]. \
-Leave one only if it is worth keeping, reads well alone and is not marked unsure.
+- A `lead` was picked out by simple rules, which often err. Write up the good ones, with [replaces ID], and end with \
+`drop: rest`, which drops the other unsure leads under the turns. A lead that is not unsure is told to every chat: \
+drop it by its id, or write it up, unless it is worth that and reads well alone.
 - Any other memory is replaced or dropped (`T7 drop`) only where the user took it back in that turn.
 - For a pair, `keep: A [replaces B]` if they say the same or the later overrules the earlier, and `keep: A B` if both \
 hold. For a doubt, `keep: A` or `drop: A`. Write nothing if you cannot tell."""

@@ -7,6 +7,8 @@ memories in sight.
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import dropwhile
 
 from gitmem.distill.closing_lines import in_turn
 from gitmem.distill.extract.exchange import exchanges
@@ -23,6 +25,7 @@ from gitmem.tidy.excerpt import excerpt
 from gitmem.tidy.offered import Offered, is_protected
 
 _MOST_RELATED, _MOST_UNDER_A_TURN = 6, 8
+_UNSURE_TEXT = 220  # characters
 _RELATED, _LOOK_ALIKE = 0.5, 0.6  # shares of terms
 
 
@@ -120,8 +123,11 @@ class Planner:
         turns = self._offered.turns(note)
         taught = self._taught(note)
         due = [at for at, turn in enumerate(turns) if progress.of_turn(turn.key) not in self._done]
-        if any(map(in_turn, note.visible_turns)):  # its agent was saving memory, so only doubts are left
-            due = [at for at in due if any(entry.unsure for entry in taught[turns[at].key])]
+        # Once its agent was writing closing lines, only what is unsure needs a second look.
+        written = {turn.key for turn in dropwhile(lambda turn: not in_turn(turn), note.visible_turns)}
+        due = [
+            at for at in due if turns[at].key not in written or any(e.unsure for e in taught[turns[at].key])
+        ]
         scrubbed: dict[str, Turn] = {}
 
         def lines_of(at: int) -> list[str]:
@@ -136,10 +142,10 @@ class Planner:
         for at in due:
             turn = turns[at]
             piece = self._piece_of(note, turn, lines_of(at), taught[turn.key][:_MOST_UNDER_A_TURN])
-            yield turn, piece, lambda at=at: lines_of(at - 1) if at else []  # type: ignore[misc]
+            yield turn, piece, partial(lines_of, at - 1) if at else list
 
     def _taught(self, note: Note) -> dict[str, list[Entry]]:
-        taught = defaultdict(list)
+        taught: dict[str, list[Entry]] = defaultdict(list)
         for passage in self._catalog.passages(self._branch, note.chat):
             entry = self._here.get(passage.memory)
             if entry and not passage.undone and entry not in taught[passage.turn]:
@@ -229,7 +235,8 @@ class Planner:
         remarks += ["unsure"] if entry.unsure else []
         remarks += ["the user's own, not to be changed"] if self._is_users(entry) else []
         about = f" ({', '.join(filter(None, remarks))})" if any(remarks) else ""
-        return f"{name} {entry.id[:8]}{about}: {shorten(self._scrub(entry.text), MAX_STATEMENT)}"
+        longest = _UNSURE_TEXT if entry.unsure and name == "lead" else MAX_STATEMENT  # its turn has the rest
+        return f"{name} {entry.id[:8]}{about}: {shorten(self._scrub(entry.text), longest)}"
 
     @staticmethod
     def _fitted(lines: list[str], room: int) -> list[str]:
@@ -250,5 +257,6 @@ def _add(batch: Batch, piece: _Piece) -> None:
     batch.lines += piece.lines
     shown.memories |= {entry.id: digest(entry.text) for entry in piece.memories}
     shown.leads += [entry.id for entry in piece.leads]
+    shown.rest += [entry.id for entry in piece.leads if entry.unsure and piece.turn]
     shown.pairs += [piece.pair] if piece.pair else []
     shown.marks += piece.marks

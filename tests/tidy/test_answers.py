@@ -52,6 +52,15 @@ def test_a_batch_is_one_commit_and_stays_undone_when_reverted(rig, tidying):
     assert tidying.trusted() == [RULE]
 
 
+def test_the_rest_are_only_the_unsure_leads_that_were_shown_with_their_turns(rig, tidying):
+    chat = tidying.chat((RULE, "Understood."))
+    tidying.memory("Always --no-fix then", chat)
+    tidying.memory("The office is in Lisbon.", by="import")
+    assert "Lisbon" in tidying.next()
+    assert tidying.answer("drop: rest").retired == ["Always --no-fix then"]
+    assert rig.texts() == [RULE, "The office is in Lisbon."] and tidying.next() is None
+
+
 @pytest.mark.parametrize("privacy", ["synced", "local"])
 def test_global_memory_is_for_a_synced_project_and_is_reverted_with_its_batch(rig, tidying, privacy):
     rig.store.configure("local_only", [rig.project.branch] * (privacy == "local"))
@@ -205,6 +214,19 @@ def test_answers_are_read_as_models_write_them(tidying, form):
     tidying.chat((ASIDE, "Looking."))
     tidying.next()
     assert tidying.answer(form.format(FACT)).saved == [FACT]
+
+
+@pytest.mark.parametrize("what", ["chat", "memory"])
+def test_a_purge_reaches_what_a_batch_wrote(rig, tidying, what):
+    chat = tidying.chat((ASIDE, "Looking."))
+    tidying.chat((RULE, "Understood."))
+    tidying.next()
+    tidying.answer(
+        f"{tidying.label('scanners')} fact: {FACT}", f"{tidying.label('pnpm')} rule: {BETTER}", "drop: rest"
+    )
+    rig.ok("purge", *(["--chat", chat] if what == "chat" else [rig.entry(FACT).id]), "--yes")
+    assert FACT.encode() not in rig.every_byte() and any("pnpm" in text for text in rig.texts())
+    assert what == "memory" or b"choke" not in rig.every_byte()
 
 
 def test_answers_are_redacted(rig, tidying):
