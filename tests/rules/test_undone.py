@@ -52,7 +52,7 @@ def test_a_forgotten_memory_is_in_no_title_proposal_or_recap(rig, word, turns):
 
 @pytest.mark.parametrize("way", ["edit", "forget"])
 def test_open_work_does_not_tell_of_what_was_taken_back(rig, way):
-    reply = "I limited uploads to half a minute.\n\nNext step: restyle the footer."
+    reply = "I capped uploads to half a minute.\n\nNext step: restyle the footer."
     rig.say("Always set the upload timeout to 30 seconds.", reply)
     assert "half a minute" in rig.rules(rig.cwd)
     if way == "edit":

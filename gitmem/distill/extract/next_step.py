@@ -246,6 +246,8 @@ def _resumed(last: Exchange, earlier: Sequence[Exchange]) -> str:
     )
     is_order = any(map(asks_for_work, last.user[:8])) or last.reports_trouble
     asked = request(last) if (is_order or not is_informative) and not last.user_says("caution", 1) else ""
+    if is_informative and last.user_says("carry_on", 1):
+        return join([doing, _task([each for turn in reversed(earlier) for each in turn.meant[:3]])], _LIMIT)
     if not (asked or is_informative) or last.user_says("carry_on", 1):
         asked = _standing_request(last, earlier) or asked
     if not (asked and is_informative) or coverage(terms(doing), terms(asked)) >= 0.7:
@@ -261,15 +263,18 @@ def _only_remarks(exchange: Exchange) -> bool:
 
 
 def _is_plan(sentence: Sentence) -> bool:
-    announces = sentence.without("agent_lead").has("narration") or sentence.introduces
+    announces = sentence.without("agent_lead").has("narration") or (
+        sentence.introduces and not sentence.has("pointing")
+    )
     return announces and _is_work(sentence) and len(terms(sentence.text, sentence.language)) >= 2
 
 
 def _task(asked: list[Sentence]) -> str:
     """Return the first request that names a piece of work, under its label."""
     for each in asked:
-        is_task = each.has("work") and not (is_rule(each) or each.without("lead").has("going_on"))
-        is_telling = len(terms(each.text, each.language)) >= 2 and stands_alone(each)
+        core = core_of(each)
+        is_task = core.has("work") and not (is_rule(each) or core.has("going_on") or core.has("then"))
+        is_telling = asks_for_work(each) and len(terms(each.text, each.language)) >= 2 and stands_alone(each)
         if is_task and is_telling and not is_redacted(each.text):
             return labelled("task", shorten(_as_asked(each), 160), each.language)
     return ""

@@ -126,7 +126,8 @@ def _lead_kind(sentence: Sentence, exchange: Exchange, earlier: Sequence[Exchang
     main = core.before("reason")
     is_heeded = exchange.corrects or exchange.steers
     asks = is_question(sentence) and core is sentence.without("lead")
-    if main.has("passing") or (asks and not (is_heeded and core.has("suggestion"))):
+    is_passing_limit = main.has("passing") and (main.has("prohibition") or main.has("task_limit"))
+    if is_passing_limit or (asks and not (is_heeded and core.has("suggestion"))):
         return None
     kind = stated_kind(sentence) or ("fact" if sentence.has("notice") else None)
     if kind and (main.has("absolute") or trust.is_rule(sentence) or not main.has("chore")):

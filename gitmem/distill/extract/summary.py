@@ -1,6 +1,6 @@
 """Writes a chat's title, summary and next step from its first and last turns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from gitmem.distill.extract.diagnosis import is_plain_claim
 from gitmem.distill.extract.evidence import outcome, still_failing
@@ -22,7 +22,7 @@ def summarize(turns: Sequence[Turn]) -> Summary:
     subject = next(filter(None, map(_subject, first[:2])), "")
     asked = next(filter(None, map(request, first)), "") or subject or _fallback(first)
     step = next_step(last, turns, subject)
-    done = "; ".join(todos(turns)[0][-3:]) or next(filter(None, map(_result, reversed(last))), "")
+    done = "; ".join(todos(turns)[0][-3:]) or _result(last)
     blocked = _obstacle(last[-1]) if step else ""
     parts = [(DONE, done), (BLOCKED, blocked)]
     progress = [
@@ -64,11 +64,21 @@ def _fallback(first: list[Exchange]) -> str:
     return shorten(max([next(texts, ""), next(texts, "")], key=len), 200)
 
 
-def _result(exchange: Exchange) -> str:
-    return _reported(
-        exchange,
-        ("changed", "done"),
-        unless=("unfinished", "blocked", "offer", "next", "cause", "incidental"),
+def _result(chat: Sequence[Exchange]) -> str:
+    """Return the agent's latest report of a change, since the user last asked for something."""
+    for exchange in reversed(chat):
+        reports = filter(_reports_change, _claims(exchange))
+        if report := next((each for each in reports if not each.has("incidental")), None):
+            return capitalized(account(report))
+        if any(map(asks_for_work, exchange.meant[:8])) and not exchange.user_says("carry_on", 1):
+            break
+    return ""
+
+
+def _reports_change(sentence: Sentence) -> bool:
+    rest = sentence.without("agent_lead")
+    return (rest.opens_with("changed") or rest.has("did_it") or rest.has("now_so")) and not rest.has(
+        "unfinished"
     )
 
 
@@ -76,14 +86,12 @@ def _obstacle(exchange: Exchange) -> str:
     """Return what the agent says stops it, or else the check that it left failing."""
     failing = still_failing(exchange)
     failed = exchange.language.labels["disproof"].format(*outcome(failing)) if failing else ""
-    return _reported(exchange, ("blocked",), unless=("offer",)) or failed
+    return next((account(each) for each in _claims(exchange) if each.has("blocked")), failed)
 
 
-def _reported(exchange: Exchange, cues: tuple[str, ...], unless: tuple[str, ...]) -> str:
-    """Return the agent's first whole sentence that has one of these cues."""
+def _claims(exchange: Exchange) -> Iterator[Sentence]:
+    """Yield the agent's own sentences that are short, whole and make sense alone."""
     for each in own_prose(exchange):
-        rest = each.without("agent_lead")
-        is_wanted = each.form == "plain" and any(map(rest.has, cues)) and not any(map(each.has, unless))
-        if is_wanted and is_plain_claim(each, 2) and stands_alone(rest) and not is_rule(each):
-            return capitalized(account(each))
-    return ""
+        is_whole = each.form == "plain" and len(each.text) <= _PART and is_plain_claim(each, 2)
+        if is_whole and stands_alone(each.without("agent_lead")) and not (is_rule(each) or each.has("offer")):
+            yield each

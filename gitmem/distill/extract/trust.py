@@ -35,9 +35,11 @@ _FORMS: dict[str, Kind] = {
     "setup": "fact",
 }
 # In characters. A longer sentence tells a story, and scripts without spaces need fewer.
-_PLAIN, _PLAIN_UNSPACED = 220, 80
+_PLAIN, _PLAIN_UNSPACED = 220, 50
 # In sentences that lay nothing down. A message with more of them is the brief for a task.
 _BRIEF = 4
+# In characters. A longer reply has done a piece of work, and has not just agreed.
+_AGREEMENT = 400
 _FLAG_OR_NUMBER = patterns.pattern(r"(?<![\w-])(?:--?[a-z][\w=-]*|\d+(?:\.\d+)*(?:px)?\b)")
 _LETTERS = patterns.pattern(r"[^\W\d_]{2}")
 
@@ -87,7 +89,7 @@ def has_subject(sentence: Sentence) -> bool:
 
 
 def is_for_now(sentence: Sentence) -> bool:
-    return any(map(sentence.before("reason").has, ("passing", "until")))
+    return sentence.before("reason").has("passing")
 
 
 class Message:
@@ -149,7 +151,7 @@ class Message:
         if main.has("absolute") or (sentence.has("decided") and not main.has("first_person")):
             return len(self._rest) <= 1 or is_lasting(main) or sentence.has("reason")
         explained = sentence.has("reason") or sentence.has("justified")
-        if main.has("chore") or (main.has("task_limit") and not explained):
+        if main.has("chore") or main.has("persists") or (main.has("task_limit") and not explained):
             return False
         if names_tool(main) and (explained or main.has("contrast") or swaps_tool(main)):
             return True
@@ -157,7 +159,7 @@ class Message:
 
     def _is_about_work(self, sentence: Sentence) -> bool:
         """Whether the message sets a task or reports a problem, so that a bare "use" or "don't" belongs to that."""
-        if len(self._rest) > 1 or sentence.form == "item" or sentence.has("persists"):
+        if len(self._rest) > 1 or sentence.form == "item" or len(self._exchange.reply) > _AGREEMENT:
             return True
         # A pasted error says "must" too, and may show only in how the agent takes it.
         is_impersonal = not any(map(core_of(sentence).has, ("order", "ours", "first_person", "prohibition")))

@@ -90,3 +90,9 @@ def test_every_cue_that_the_rules_name_exists() -> None:
     }
     defined = {name for language in languages().values() for name in language.cue_names}
     assert len(named) > 50 and {name for name in named if isinstance(name, str)} <= defined
+
+
+def test_a_bare_order_that_starts_a_piece_of_work_belongs_to_it() -> None:
+    work = "I moved the export to a named one and updated its importers. " * 8
+    assert rules("Don't use default exports.")
+    assert find(chat(("Don't use default exports.", work)))[0].reason == trust.ONE_TASK
