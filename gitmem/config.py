@@ -98,7 +98,9 @@ class Config:
     """The settings. Each field declares its default, what it accepts, and the help that `gitmem config` shows."""
 
     context_budget: int = _setting(1500, _whole_number(100, 25_000), "Tokens in the rules file")
-    max_sessions_in_context: int = _setting(3, _whole_number(0, 50), "Recent chats in the rules file")
+    max_sessions_in_context: int = _setting(
+        3, _whole_number(0, 50), "Recent chats whose open work is in the rules file"
+    )
     log_level: str = _setting("info", _one_of("debug", "info", "warning", "error"), "Detail in the log")
     remote: str = _setting("", _text, "Where memory is pushed; set by `gitmem init --remote`")
     project_remotes: list[str] = _setting([], _routes, "Other remotes; set by `gitmem projects remote`")
