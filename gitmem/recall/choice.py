@@ -13,7 +13,7 @@ from gitmem.recall.cues import UNFINISHED
 from gitmem.recall.lookup import Lookup, RecallItem
 from gitmem.recall.memories import Match, best_memories
 from gitmem.recall.relevance import NEARLY_AS_GOOD, Subject, shortened
-from gitmem.rules.saved import ELSEWHERE
+from gitmem.rules.saved import ELSEWHERE, in_doubt
 from gitmem.terms import keywords
 
 TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
@@ -189,16 +189,17 @@ class Choice:
     def _excerpts(
         self, window: "Window", room: int, since: "Sequence[str]" = (), may_repeat: bool = False
     ) -> "list[Excerpt]":
-        """Choose what to quote, leaving out turns about code that is elsewhere, and what was superseded."""
+        """Choose what to quote, leaving out turns about code that is elsewhere, and what is superseded or disputed."""
         from gitmem.recall.excerpts import best_excerpts
 
         learned = self._lookup.memories_from(window.chat)
         elsewhere = {memory.turn for memory in learned if self._withheld.get(memory.id) == ELSEWHERE}
-        replaced = [keywords(memory.text) for memory in learned if memory.status == "superseded"]
+        replaced = [keywords(memory.text) for memory in learned if memory.status != "active"]
         items = [
             item
             for item in window.quotable
             if item.turn not in elsewhere
+            and item.status != "disputed"
             and (item.status != "superseded" or self._will_give_successor(item))
             and not any(len(old & keywords(item.text)) >= 0.7 * len(old) for old in replaced)
         ]
@@ -305,12 +306,12 @@ def _is_spoken_for(memory: RecallItem, quoted: "list[Window]") -> bool:
 def _statement(memory: RecallItem) -> str:
     """Return a trusted memory as a line that stands. An unsure one is only something that was once said."""
     date, text = memory.said[:10], frame.inert(memory.text)
+    doubt = in_doubt(frame.inert(memory.doubt))
     if memory.is_unsure:
-        return f'- [{memory.id[:8]}] Said {f"on {date}" if date else "once"}, not confirmed: "{text}"'
+        return f'- [{memory.id[:8]}] Said {f"on {date}" if date else "once"}, not confirmed: "{text}"{doubt}'
     label = "dead end" if memory.evidence == "failed" else memory.kind
     label = f"the team's {label}, from this repository" if memory.id.startswith(TEAM_ID) else label
-    label += "" if memory.status == "active" else f", {memory.status}"
-    return f"- [{memory.id[:8]}] {date or 'undated'}, {label}: {text}"
+    return f"- [{memory.id[:8]}] {date or 'undated'}, {label}: {text}{doubt}"
 
 
 def _quotation(excerpt: "Excerpt") -> str:

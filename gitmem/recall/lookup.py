@@ -17,7 +17,7 @@ _UNSUPPORTED = 0.4  # the gate gives no more to what a chat does not support, wh
 _MOST_SUCCESSORS = 10  # in a chain of memories that replaced each other
 _LENGTH = "iif(position < 0 OR kind IN ('doc', 'commit'), 2500, 1300)"  # characters read of an item
 _COLUMNS = f"""number, id, kind, substr(text, 1, {_LENGTH}), chat, turn, position, said, status, successor,
-    evidence, substr(terms, 1, 2 * {_LENGTH}), confidence"""
+    evidence, substr(terms, 1, 2 * {_LENGTH}), confidence, doubt"""
 
 
 def open_index(file: str, deadline: float, team: "Sequence[str]" = ("", "")) -> sqlite3.Connection:
@@ -40,9 +40,12 @@ def open_index(file: str, deadline: float, team: "Sequence[str]" = ("", "")) -> 
 class RecallItem:
     """An item of the index that might be recalled. `gitmem.index.items.Item` explains its fields."""
 
-    def __init__(self, row: tuple[int, str, str, str, str, str, int, str, str, str, str, str, float]) -> None:
+    def __init__(
+        self, row: tuple[int, str, str, str, str, str, int, str, str, str, str, str, float, str]
+    ) -> None:
         self.number, self.id, self.kind, self.text, self.chat, self.turn, self.position = row[:7]
         self.said, self.status, self.successor, self.evidence = row[7:11]
+        self.doubt = row[13]
         self.is_unsure = self.position < 0 and row[12] < _TRUSTED
         # The terms of its text, and those that only help to find it. Each has a space on either side, so that
         # " term " finds a whole one.

@@ -51,9 +51,8 @@ def describe(catalog: Catalog, project: Project, rendered: render.Rules) -> dict
     )
     return {
         "branch": project.branch,
-        "until": min(
-            (day for day in last_days if day >= today()), default=""
-        ),  # when the next memory expires
+        # The last day of the memory that expires next.
+        "until": min((day for day in last_days if day >= today()), default=""),
         "name": project.name,
         "heads": {name: catalog.head_of(name) for name in (project.branch, layout.GLOBAL)},
         "in_rules": [entry.id for entry in rendered.given],
@@ -202,7 +201,7 @@ class Workspaces:
     def _is_current(self, folder: Path, entry: dict[str, Any], identity: str) -> bool:
         if entry.get("fingerprint") != identity or entry["written"] != self._hash_inputs(entry["branch"]):
             return False
-        if entry.get("position") != position(str(folder)):
+        if entry.get("position") != position(str(folder)) or "" < entry.get("until", "") < today():
             return False
         if entry.get("code") != self._hash_code(entry["branch"], entry.get("top", "")):
             return False

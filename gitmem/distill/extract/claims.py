@@ -17,7 +17,7 @@ _CLAUSE = patterns.pattern(r"[,;:](?:\s|$)|[，；：、()—]| - ")
 # Code, a path, a version, or a capital that does not begin a sentence.
 _NAME = patterns.pattern(
     r"""`[^`]{1,80}` | \S*(?:[a-z][A-Z]|\w[_./+\#]\w|\w/|[a-zA-Z][+\#])\S*
-      | (?<=[\w,]\ )(?!I\b|[A-Z]{2,6}\b)[A-Z][\w-]*""",
+      | (?<=[\w,;]\ )(?!I\b|[A-Z]{2,6}\b)[A-Z][\w-]*""",
     re.VERBOSE,
 )
 

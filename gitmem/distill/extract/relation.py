@@ -204,10 +204,7 @@ class _Pair:
         scope = refusal.scope - self.implied - self.tools - core
         if scope - known and (not scope & known or self._substitutes(refusal, other.clauses)):
             return False
-        missing = refusal.refused - refusal.scope - known
-        if missing and (
-            3 * len(missing) > len(refusal.refused & other.terms) or self._substitutes(refusal, other.clauses)
-        ):
+        if refusal.refused - refusal.scope - known:
             return False
         # "Store money as cents, never floats" is against floats only for money.
         context = (
