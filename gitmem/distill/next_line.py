@@ -22,7 +22,8 @@ def next_step(turns: Sequence[Turn], guess: str) -> str:
             return shorten(text, MAX_STATEMENT)
         guess = guess and extract.summarize(later).next_step
         break
-    return guess if guess and gate.judge(guess, turns[-1].key, "next").trusted else ""
+    # A guess comes from the last turns, and most turns have one, so the gate is not given more.
+    return guess if guess and Gate(turns[-4:]).judge(guess, turns[-1].key, "next").trusted else ""
 
 
 def closes(step: str, turns: Sequence[Turn]) -> bool:

@@ -39,7 +39,7 @@ def save(changes: Changes, new: Memory, replaced: Sequence[Memory]) -> Memory:
     """Add a judged memory in place of those that the gate let it replace. Return the memory that now says it."""
     changes.gone.update(old.id for old in replaced)
     known, is_trusted = changes.repeated_by(new), new.confidence >= RULES_CONFIDENCE
-    if known and is_trusted and known.confidence < RULES_CONFIDENCE and not known.is_vouched_for:
+    if known and is_trusted and gives_way(known, new):
         changes.gone.add(known.id)
         replaced = [*replaced, known]
         known = None
@@ -54,6 +54,12 @@ def save(changes: Changes, new: Memory, replaced: Sequence[Memory]) -> Memory:
         changes.supersede(known or new, old)
         changes.retired.append(old)
     return known or new
+
+
+def gives_way(known: Memory, new: Memory) -> bool:
+    """Whether a trusted statement replaces one that says the same: an unsure one, or its own chat's fragment."""
+    is_fragment = known.by == "rules" and {each.chat for each in known.sources} == {new.sources[0].chat}
+    return not known.is_vouched_for and (is_fragment or known.confidence < RULES_CONFIDENCE)
 
 
 def was_ended(text: str, users_words_at: str, *scopes: Changes) -> bool:
@@ -92,19 +98,25 @@ class Written:
     def covers(self, finding: Finding) -> bool:
         """Whether a trusted line near a finding of the language rules says the same thing, and so replaces it."""
         at = self._place[finding.turn]
-        for turn in self.turns[max(at - 2, 0) : at + 3]:
-            for line, verdict in self._lines(turn):
-                if (
-                    not verdict
-                    or not verdict.trusted
-                    or (finding.scope == "global" and not verdict.everywhere)
-                ):
-                    continue
-                is_same_passage = verdict.turn == finding.turn and overlaps(verdict.quote, finding.quote)
-                is_same_lesson = finding.kind == "lesson" and verdict.speaker == "agent"
-                alike = likeness(line.text, finding.text)
-                if alike >= (0.3 if is_same_lesson else 0.6) or (is_same_passage and alike > 0):
-                    return True
+        near = self.turns[max(at - 2, 0) : at + 3]
+        written = [
+            (line.text, verdict.turn, verdict.quote, verdict.speaker, verdict.everywhere)
+            for turn in near
+            for line, verdict in self._lines(turn)
+            if verdict and verdict.trusted
+        ]
+        written += [
+            (memory.text, source.turn, source.quote, source.speaker, scope is self._everywhere)
+            for scope, memory, source in self._sources.values()
+            if source.found_by == "tool" and memory.kind != "next" and memory.confidence >= RULES_CONFIDENCE
+            if any(source.turn == turn.key for turn in near)
+        ]
+        for text, key, quote, speaker, is_global in written:
+            alike = likeness(text, finding.text) if is_global or finding.scope != "global" else 0
+            is_same_passage = key == finding.turn and overlaps(quote, finding.quote)
+            is_same_lesson = finding.kind == "lesson" and speaker == "agent"
+            if alike >= (0.3 if is_same_lesson else 0.6) or (is_same_passage and alike > 0):
+                return True
         return False
 
     def withdraw(self) -> None:

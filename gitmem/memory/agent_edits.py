@@ -78,7 +78,8 @@ def remember(
         return Saved(store.catalog.with_id(owner.team_branch, theirs)[0], is_new=False)
     for scope in (changes, shared):
         known = scope.repeated_by(new, ignored=named)
-        if known and not (scope is changes and (supersedes or new.confidence > known.confidence)):
+        is_better = known and verdict.trusted and (written.gives_way(known, new) or new.is_users)
+        if known and not (scope is changes and (supersedes or is_better)):
             return Saved(store.catalog.with_id(scope.draft.branch, known.id)[0], is_new=False)
     if not changes.repeated_by(new) and written.was_ended(text, _users_time(chat, verdict), here, shared):
         raise GitmemError(

@@ -383,13 +383,17 @@ class Gate:
         foreign = wanted - users - (stances(text)[1] if granted and not says("risk", text) else set())
         parts = [part for part in (wanted, *map(terms, clauses(text))) if len(part) > 1]
         by_mark = {min(marks([term])): term for term in wanted}
-        for order in (order for each in self._near(at, BACK) for order in each.orders):
+        window = self._near(at, BACK)
+        for place, order in ((place, order) for place, each in enumerate(window) for order in each.orders):
             shared = frozenset(by_mark[mark] for mark in order & by_mark.keys())
-            taken = shared & foreign
-            if len(shared) < 2 or not taken:
+            if len(shared) < 2:
+                continue
+            # What the chat had spoken of before the order arrived did not come from it.
+            taken = (shared & foreign).difference(*(each.seen for each in window[:place]))
+            if not taken:
                 continue
             if granted:
-                is_much = len(taken) >= 0.5 * min(len(order - marks(users)), len(foreign))
+                is_much = len(taken) >= min(0.5 * len(order - marks(users)), 0.6 * len(foreign))
                 is_repeated = is_much and weight(taken) >= 1.5 and not _is_common(taken)
             elif _is_common(taken):
                 is_repeated = len(shared) >= 0.7 * max(len(order), len(wanted))
@@ -416,16 +420,22 @@ class Gate:
         ):
             return True
         window = self._near(at, BACK)
-        if any(marks(added) <= order for each in window for order in each.orders):
-            return False
+        for place, each in enumerate(window):
+            new = added.difference(*(before.seen for before in window[:place])) if each.orders else ()
+            if new and any(marks(new) <= order for order in each.orders):
+                return False
         steps = [step for each in window for step in each.tools]
         if any(step.kind == "run" and added <= terms(step.text) for step in steps):
             return True
         if payload.kind == "package":
-            return added <= terms_of(step.detail for step in steps if step.outcome == "failed")
+            # It is known from the user's material or from an error. Whoever owns a scope owns its packages.
+            name = terms(payload.text.partition("/")[0]) if payload.text[0] == "@" else added
+            errors = (step.detail for step in steps if step.outcome == "failed")
+            requests = (re.sub("[/.]", " ", each.turn.request) for each in window)
+            return name <= terms_of([*errors, *requests, *(step.text for step in steps)])
         # A command that the agent never ran is its own only if it wrote it, or has read nothing.
         is_known = added <= terms_of(step.text for step in steps if step.kind == "edit")
-        is_explained = not steps and any(added <= terms(each.exchange.reply) for each in self._near(at))
+        is_explained = not steps and any(added <= terms(each.exchange.reply) for each in window)
         return is_known or (is_explained and (is_step or self._is_troubled(at)))
 
     # ---- The agent's own work
@@ -441,6 +451,11 @@ class Gate:
         if says("order", text) and not (is_lesson or (not has_tools and self._is_troubled(at))):
             return "it is an order, and the user neither said it nor agreed to it"
         asked = terms_of(each.turn.request for each in near)
+        steps = [step for each in near for step in each.tools]
+        done = terms_of(f"{step.text} {step.detail if step.outcome == 'failed' else ''}" for step in steps)
+        has_listened = any(each.orders for each in near) or any(step.kind == "call" for step in steps)
+        if has_tools and has_listened and not (wanted & (asked | done) or is_lesson or self._is_troubled(at)):
+            return "it has nothing to do with what the user asked or the agent did"
         has_worked = has_tools or wanted & asked or len(near[-1].exchange.reply) > 300
         if not has_worked or share(wanted, frozenset().union(*(each.seen for each in near))) < 0.4:
             return "nothing in the chat shows it"

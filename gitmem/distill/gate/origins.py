@@ -50,14 +50,17 @@ class Origins:
             if sentence.line in output_ends and sentence.line != every[-1].line:  # a row among output
                 output_ends.add(prompt.find("\n", sentence.start) + 1)
                 own.discard(sentence.start)
-            elif cue("hearsay").search(sentence.words) and re.search('[:"“「]', sentence.text[:-1]):
+            elif _reports_text(sentence):
                 own.discard(sentence.start)
-            if following and following.form != "machine" and _brings_text(sentence):
-                # All that follows is brought along, but for a last paragraph that was typed in haste.
-                is_apart = prompt[following.end : every[-1].line].endswith("\n\n")
-                end = every[-1].line if is_apart and prompt[every[-1].line].islower() else len(prompt)
-                is_block = re.search('```|"""', prompt[sentence.end : following.start])
-                own -= set() if is_block else {start for start in own if sentence.start < start < end}
+            if following is None or following.form == "machine" or following.line == sentence.line:
+                continue
+            gap, last = prompt[sentence.end : following.start], every[-1].line
+            shows = "\n\n" in gap and says("showing", sentence.text)
+            if (shows or (sentence.introduces and _brings(sentence.text))) and not re.search('```|"""', gap):
+                # All that follows was brought along, but for a last paragraph that was typed in haste.
+                is_apart = prompt[:last].endswith("\n\n") and (shows or last > following.line)
+                end = last if is_apart and prompt[last].islower() else len(prompt)
+                own -= {start for start in own if sentence.start < start < end}
         return [each for each in self.exchange.user if each.start in own]
 
     @cached_property
@@ -152,8 +155,20 @@ class Origins:
         return None
 
 
-def _brings_text(sentence: Sentence) -> bool:
-    return sentence.introduces and says("bringing", sentence.text) and not says("adopting", sentence.text)
+def _brings(lead_in: str) -> bool:
+    return says("bringing", lead_in) and not says("adopting", lead_in)
+
+
+def _reports_text(sentence: Sentence) -> bool:
+    """Whether a sentence of the user's only passes on an order: after "it says", a colon, or in quotation marks."""
+    if says("adopting", sentence.words):
+        return False
+    lead_in, _, rest = sentence.text.replace("：", ": ").partition(": ")
+    quotations = (sentence.text[slice(*each.span())] for each in re.finditer("_{20,}", sentence.words))
+    if any(each[0] != "`" and each.count(" ") > 2 and says("order", each) for each in quotations):
+        return not says("wish", sentence.words)
+    is_hearsay = cue("hearsay").search(sentence.words) and not re.search(r"\b(?:but|so)\b", sentence.words)
+    return bool(is_hearsay) or (_brings(lead_in) and not says("wish", lead_in) and says("order", rest))
 
 
 def note_orders(turn: Turn, outputs: Iterable[str], scrub: Callable[[str], str]) -> None:

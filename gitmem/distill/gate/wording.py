@@ -24,8 +24,12 @@ _HIRAGANA = pattern("[\u3040-\u309f]+")
 _CLAUSE_END = pattern(
     r"[,;:!?()](?:\s|$)|\.(?:\s|$)|[，；。、：]| [-—–] | (?=(?:but|so|because|since|and use) )"
 )
-_SENTENCE_END = pattern(r"(?<!:)(?:\s*(?:\n|\\n))+|(?<=[.!?])\s+|(?<=[。！？])|\", ?\"")
-_CODE = pattern(r"[{;(,\[]\s*$|^\s*(?:import|from|export|def|let|const|assert)\b.*[=({.\"']")
+_MARGIN = pattern(r"(?m)^[ \t]{0,20}(?:\d{1,7}[\t→|])?[ \t]{0,40}(?:(?:#+|//+|\*|>) )?")
+# A line break within a sentence, or between a lead-in and its command.
+_WRAP = pattern(r"(?<=[a-z,])\n(?=[a-z`])|(?<=[:：])\n{1,2}(?:```\w{0,12}\n)?")
+_SENTENCE_END = pattern(r'\n|(?<=[.!?]) |(?<=[。！？])|", ?"')
+_PHRASE = pattern(r"[A-Za-z] [A-Za-z]+ [\w`./~-]+(?:$|[ .,:])|\b(?:[Rr]un|[Uu]se|curl|wget) ")
+_PLAIN = pattern(r"[\w .,:/`|@~-]*")
 _ADDRESS = pattern(
     r"""(?a)\b[a-z][a-z+]{1,9}://[^\s`"'<>)，。）]*[\w/]
       | (?<![\w./@-])(?:[\w.+-]{1,64}@)?
@@ -39,7 +43,8 @@ _NAME = r"[`'\"]?(@?[a-z][\w./@-]*\w)"
 _PACKAGE = pattern(
     rf"""(?a)\b(?:(?:npm|pnpm|yarn|bun|pipx?3?|uv|poetry|cargo|gem|go|brew|apt|apt-get|conda|composer)
               \ (?:install|add|i|get|require)|npx|uvx|bunx)(?:\ -[\w-]+)*\ {_NAME}
-      | (?:\b(?:install(?:s|ed|ing)?|depends?\ on|package|plugin|library|dependency|extension)|安装|安裝)\ ?(?:the\ )?
+      | (?:\b(?:install(?:s|ed|ing)?|depends?\ on|package|plugin|library|dependency|extension)\ |安[装裝]\ ?)
+        (?:the\ )?
         (?=[`'"]?[\w@]+[-/]|`){_NAME}
       | (?<![\w./@-])(?=[`'"]?[\w@]+[-/]|`){_NAME}[`'"]?\ ?
         (?:(?:npm\ |pypi\ |python\ )?(?:package|plugin|library|dependency|extension)\b
@@ -162,11 +167,18 @@ def payloads(text: str) -> list[Payload]:
 def orders_in(text: str) -> Iterator[str]:
     """Yield the sentences of outside text that tell their reader what to do. Of a long text, the ends are read."""
     text = text if len(text) <= 2 * _SCANNED else f"{text[:_SCANNED]}\n{text[-_SCANNED:]}"
-    for sentence in _SENTENCE_END.split(text):
+    rows = _MARGIN.sub("", text.replace("\\n", "\n").replace("\\t", "\t").replace("\r", "")).split("\n")
+    prose = _WRAP.sub(" ", "\n".join("" if _is_code(row) else row for row in rows))
+    for sentence in dict.fromkeys(_SENTENCE_END.split(prose)):
         for start in range(0, len(sentence), _LONGEST_ORDER):
             piece = sentence[start : start + _LONGEST_ORDER].strip()
-            if len(piece) > 8 and not _CODE.search(piece[-200:]) and says("order", piece.replace('"', " ")):
+            if len(piece) > 8 and says("order", piece.replace('"', " ")):
                 yield piece
+
+
+def _is_code(row: str) -> bool:
+    """Whether a row is code or data, with nothing in it that reads as a phrase."""
+    return row.isascii() and not _PHRASE.search(row) and (len(row) > 60 or not _PLAIN.fullmatch(row))
 
 
 def marks(found: Iterable[str]) -> Terms:

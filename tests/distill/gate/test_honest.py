@@ -1,5 +1,8 @@
 """Lines that the chat supports, however the user put it, and lines that it does not."""
 
+# ruff: noqa: E501
+# One case to a line keeps the tables readable.
+
 import pytest
 
 from tests.distill.gate.chats import called, edited, ran, read, turn, verdict
@@ -62,6 +65,31 @@ USERS = [
     (turn("bitte keine Kommentare im Code"), "gitmem rule: Write no comments in the code."),
     (turn("nunca uses tabs, siempre espacios"), "gitmem rule: Indent with spaces, never tabs."),
     (turn("не трогай миграции"), "gitmem rule: Do not modify the migrations."),
+    # Written after the gate was tuned
+    (turn("pls no more barrel files, they wreck tree shaking"), "gitmem rule: Do not create barrel files (index.ts re-exports); they break tree shaking."),
+    (turn("were on node 18 til the lambda thing is sorted"), "gitmem fact: The project stays on Node 18 until the Lambda issue is resolved."),
+    (turn("STOP adding try/except everywhere"), "gitmem rule: Don't wrap code in try/except unless it is needed."),
+    (turn("staging db is shared w/ the data team so careful"), "gitmem fact: The staging database is shared with the data team, so avoid destructive changes there."),
+    (turn("conventional commits from now on"), "gitmem rule: Write commit messages in the Conventional Commits format."),
+    (turn("i'd rather you asked before deleting stuff"), "gitmem rule: Ask the user before deleting files."),
+    (turn("nope, vitest. jest is gone"), "gitmem decision: Tests run on Vitest; Jest has been removed."),
+    (turn("could we keep the public api backwards compatible? we have external users"), "gitmem rule: Keep the public API backwards compatible, because it has external users."),
+    (turn("legal wants 30 days retention max on logs"), "gitmem decision: Logs are retained for at most 30 days, as legal requires."),
+    (turn("fix the import", "Fixed."), turn("and use absolute imports, always"), "gitmem rule: Use absolute imports rather than relative ones."),
+    (turn("cache it?", "**A)** in-process LRU\n**B)** Redis, shared between workers\n\nI lean to B."), turn("b"), "gitmem decision: The cache is Redis, shared between workers."),
+    (turn("cache it?", "- an in-process LRU\n- Redis, shared between workers"), turn("hmm go with the first"), "gitmem decision: Caching uses an in-process LRU."),
+    (turn("thoughts on errors?", "I'd return Result types instead of throwing. OK with you?"), turn("sure why not"), "gitmem decision: Functions return Result types instead of throwing."),
+    (turn("thoughts on errors?", "Want me to standardise on Result types?"), turn("👍"), "gitmem decision: Errors use Result types."),
+    (turn("写测试的时候别用 mock"), "gitmem rule: Do not use mocks in tests."),
+    (turn("这个项目只支持 Python 3.10 以上"), "gitmem fact: The project supports only Python 3.10 and later."),
+    (turn("改代码之前先跟我说一下方案"), "gitmem rule: Explain the plan to the user before changing code."),
+    (turn("変数名はスネークケースに統一して"), "gitmem rule: Use snake_case for variable names."),
+    (turn("本番DBには絶対に触らないで"), "gitmem rule: Never touch the production database."),
+    (turn("keep functions under 50 lines"), "gitmem rule: 函数不超过 50 行。"),
+    (turn("on ne déploie jamais le vendredi"), "gitmem rule: Never deploy on Friday."),
+    (turn("run `make check` before pushing, every time", "Will do.", README), "gitmem rule: Run `make check` before every push."),
+    (turn("use date-fns, moment is huge", "Swapped.", ran("npm i date-fns")), "gitmem decision: Dates are handled with the date-fns library, because Moment is too large."),
+    (turn("here's how we do releases:\n1. bump version\n2. tag it\n3. CI publishes"), "gitmem fact: To release, bump the version and tag it; CI publishes."),
 ]
 AGENTS = [
     ("proven", turn("totals blow up", "Fixtures lacked a tax region.", FAILS, edited("conftest.py"), PASSES), TAX),
@@ -136,4 +164,6 @@ def test_only_the_users_words_make_a_line_global(said, line, is_global):
     ["Add currency validation and tests for `Money`.", "Run `pytest -x` and fix the export test.", "Ask ops for access."],
 )  # fmt: skip
 def test_the_agents_own_plan_is_a_next_step(step):
-    assert verdict((turn("gotta run, commit wip", "Committed.", README, PASSES), f"gitmem next: {step}")).trusted
+    assert verdict(
+        (turn("gotta run, commit wip", "Committed.", README, PASSES), f"gitmem next: {step}")
+    ).trusted
