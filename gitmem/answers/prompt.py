@@ -174,6 +174,7 @@ def recall(
             continue
         lines += heading + choice.lines if choice.lines else []
         now.recalled += choice.ids
+        now.why |= choice.whys
         now.heads |= choice.heads
         withheld |= dict.fromkeys(choice.ids, GIVEN)
     return frame.recalled(lines)

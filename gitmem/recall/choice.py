@@ -107,7 +107,7 @@ class Choice:
             elif memory.status == "superseded":
                 self._reject(memory, "replaced by a later memory")
                 if successor := self._lookup.successor(memory):
-                    self._add_memory(successor, "replaced a memory that bears on the prompt", shares)
+                    self._add_memory(successor, "it replaced a memory that bears on the prompt", shares)
             elif memory.id not in self._withheld and _is_spoken_for(memory, quoted):
                 self._reject(memory, "its chat is quoted instead")
             elif len(stated := keywords(memory.text)) > 12 and len(stated & self._asked) >= 0.5 * len(stated):
@@ -116,7 +116,9 @@ class Choice:
                 )  # a shorter one may answer in the question's words
             else:
                 self._add_memory(
-                    memory, "bears on the prompt" if match.fit >= 1 else "may bear on the prompt", shares
+                    memory,
+                    "it bears on the prompt" if match.fit >= 1 else "it may bear on the prompt",
+                    shares,
                 )
 
     def _add_memory(self, memory: RecallItem, why: str, detail: str = "") -> None:
@@ -184,7 +186,7 @@ class Choice:
                 and len(self.ids) <= _MOST_MEMORIES
                 and not _is_spoken_for(memory, quoted)
             ):
-                self._add_memory(memory, "learned where a chat was about the same thing")
+                self._add_memory(memory, "it was learned in a chat about the same thing")
 
     def _excerpts(
         self, window: "Window", room: int, since: "Sequence[str]" = (), may_repeat: bool = False
@@ -211,7 +213,7 @@ class Choice:
         replaced = [item for item in window.quotable if item.status == "superseded"]
         for item in {item.successor: item for item in replaced}.values():
             if successor := self._relevant_successor(item):
-                self._add_memory(successor, "replaced part of a chat about the same thing")
+                self._add_memory(successor, "it replaced part of a chat about the same thing")
         heading = f"Chat of {window.said[:10] or 'unknown date'}"
         heading += ", partly superseded since" if replaced else ""
         heading += ", earlier; where they differ, the above holds:" if follows_later_chat else ":"
@@ -258,7 +260,7 @@ class Choice:
                 self._reject(item, "the checkout has changed since")
             elif self._add_lines([*heading, f"- [{item.id[:8]}] {pointer}"]):
                 self.verdicts.append(
-                    Verdict(item, True, "bears on the prompt", _shares(citation.shared), pointer)
+                    Verdict(item, True, "it bears on the prompt", _shares(citation.shared), pointer)
                 )
                 self._known.append(pointer)
                 heading = []

@@ -50,6 +50,7 @@ class Delivery:
         self.heads: dict[str, str | None] = fields.get("heads", {})
         self.rules: list[str] = fields.get("rules", [])  # the memories in the rules, at an opening
         self.recalled: list[str] = fields.get("recalled", [])
+        self.why: dict[str, str] = fields.get("why", {})  # for some of those, a fixed phrase
         self.characters: int = fields.get("characters", 0)  # all that the hook added
         self.rules_characters: int = fields.get("rules_characters", 0)  # the part of that which was rules
         self.file_characters: int = fields.get("file_characters", 0)  # of rules that the editor loaded itself

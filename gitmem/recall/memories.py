@@ -21,7 +21,7 @@ _MOST_EMBEDDED = 300  # characters; the vector of a longer prompt is an average 
 _COMMON, _OF_SOFTWARE, _CHARACTER_PAIR = 0.5, 0.85, 0.5
 # What is earned in place of 1 by a word on the same topic, and by one Chinese character of a pair.
 _RELATED, _CHARACTER = 0.65, 0.25
-_USUAL_BYTES = 180  # a longer memory has more words by chance
+_USUAL_BYTES, _FEWEST_BYTES = 180, 110  # a longer memory has more words by chance
 _MEANING = 4  # so a cosine that is 0.25 above the usual one doubles the weight
 _UNSURE = 0.5  # of the weight; such a remark is held to about the standard of a passage
 
@@ -43,7 +43,7 @@ class Match:
         weight = sum(earned.values()) + PHRASE_WEIGHT * sum(
             phrase in memory.terms for phrase in subject.phrases
         )
-        self.fit = weight / (0.7 + 0.3 * len(memory.text.encode()) / _USUAL_BYTES)
+        self.fit = weight / (0.7 + 0.3 * max(len(memory.text.encode()), _FEWEST_BYTES) / _USUAL_BYTES)
         self.fit *= _UNSURE if memory.is_unsure else 1
 
 
@@ -73,7 +73,7 @@ def _says(term: PromptTerm) -> float:
 def _needed(subject: Subject, memories: int) -> float:
     """Return the weight that gives a fit of 1. More words and more memories meet more often by chance."""
     words = max(sum(map(_says, subject.terms)), 3)
-    return float((0.25 + 0.16 * words) * (max(memories, 30) / 200) ** 0.06)
+    return float((0.22 + 0.16 * words) * (max(memories, 90) / 200) ** 0.06)
 
 
 def _topics(lookup: Lookup, subject: Subject) -> Topics:

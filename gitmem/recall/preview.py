@@ -100,7 +100,8 @@ def _why(catalog: Catalog, delivery: given.Delivery, name: str) -> str:
     entries = (entry for branch in branches for entry in catalog.with_id(branch, name) if entry.holds)
     if files := next((entry.files for entry in entries), ()):
         return f"it was saved for {', '.join(files[:3])}"
-    return _REASONS.get(delivery.moment, "")
+    recorded = delivery.why.get(name) if delivery.moment == "prompt" else ""
+    return recorded or _REASONS.get(delivery.moment, "")
 
 
 def _described(indexes: Indexes, branches: list[str], name: str) -> dict[str, str]:

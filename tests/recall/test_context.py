@@ -31,6 +31,9 @@ def test_a_past_chat_is_shown_with_its_commit_and_recorded_without_words(agent, 
     assert head in delivery["heads"].values() and delivery["characters"] == len(context)
     assert {"id": rule, "kind": "", "text": ""} in delivery["rules"]
     assert all(item["id"][:8] in context and item["text"] for item in delivery["recalled"])
+    assert {delivery["why"][item["id"]] for item in delivery["recalled"]} == {
+        "its chat is about the same thing"
+    }
     assert head[:12] in machine.ok("context", "--chat", editor.chat)
     (record,) = (machine.home.state / "given").iterdir()
     assert "ital" not in record.read_text().lower()

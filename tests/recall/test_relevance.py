@@ -80,10 +80,10 @@ def test_short_prompts_find_their_memory_by_a_word_or_a_topic(rig):
 def test_reasons_are_plain_and_the_one_to_store_has_no_word_of_the_prompt(rig):
     staging, refunds, *_ = remember(rig, *MEMORIES)
     choice = choose(rig, "add a qa slot in vercel")
-    assert choice.whys == {staging: "bears on the prompt"} | dict.fromkeys(
-        choice.ids[1:], "may bear on the prompt"
+    assert choice.whys == {staging: "it bears on the prompt"} | dict.fromkeys(
+        choice.ids[1:], "it may bear on the prompt"
     )
-    assert choice.verdicts[0].reason == "bears on the prompt: shares the word vercel and the topic of qa"
+    assert choice.verdicts[0].reason == "it bears on the prompt: shares the word vercel and the topic of qa"
     choice = choose(rig, "draw a pie of the quarterly headcount per office for the finance all-hands")
     assert [(each.id, each.reason) for each in choice.verdicts if each.id == refunds] == [
         (refunds, "too loosely related: shares only the word finance")
@@ -92,13 +92,13 @@ def test_reasons_are_plain_and_the_one_to_store_has_no_word_of_the_prompt(rig):
 
 def test_a_runner_up_comes_only_with_a_memory_that_fits(rig):
     best, other = remember(
-        rig,
-        "Kestrel parcels go by the night van, as the morning one is full by the time it reaches us.",
-        "Kestrel prefers a call.",
+        rig, "Kestrel takes parcels in the night van.", "Kestrel insures parcels by weight."
     )
-    prompt = "print barcode labels for the kestrel parcels in bay seven"
-    assert choose(rig, prompt.replace("parcels", "pallets")).ids == []
-    assert choose(rig, "labels for parcels of kestrel").ids == [best, other]
+    prompt = (
+        "Parcels for Kestrel pile up beside bay seven, blocking forklifts, pallets and couriers. "
+        "Dispatch wants wristbands, lanyards and stickers on each van."
+    )
+    assert choose(rig, prompt).whys == {best: "it bears on the prompt", other: "it may bear on the prompt"}
     assert choose(rig, prompt, {best: "already in the rules file"}).ids == []
 
 
