@@ -68,13 +68,13 @@ class Remarks:
 
     def _contradicted(self, sentence: Sentence, at: int) -> Iterator[tuple[Memory, Sentence, bool]]:
         """Yield the memories that a sentence is at odds with, each with whether it plainly ends them."""
-        rest = sentence.without("lead")
+        rest = sentence.without("lead").without("correcting").without("lead")
         said = claim(rest.text)
         is_order = rest.opens_with("request") or rest.opens_with("ordering")
-        is_firm = said.is_change or rest.has("absolute" if is_order else "people")
+        is_firm = said.is_change or rest.has("absolute" if is_order else "speaking_for")
         if (
             rest.has("hedge")
-            or rest.has("joking")
+            or rest.has("kidding")
             or rest.has("blaming")
             or (rest.has("trouble") and not is_firm)
         ):
@@ -88,10 +88,12 @@ class Remarks:
             is_open = old.kind != "lesson" and (is_firm or old.kind != "preference")
             # "The button is gone" tells of the work in hand, and "Jest is gone" of the project.
             is_meant = (
-                rest.has("people") or not said.dropped or said.dropped & (said.names | claim(old.text).names)
+                rest.has("speaking_for")
+                or not said.dropped
+                or said.dropped & (said.names | claim(old.text).names)
             )
             if is_open and is_meant and relate(rest.text, old.text) == "reverses":
-                is_plain = said.is_change and not is_order and not rest.has("not_yet")
+                is_plain = said.is_change and not is_order and not (rest.has("not_yet") or rest.has("joking"))
                 yield old, sentence, is_plain and announces_change(rest.text, old.text)
 
     def _taken_back(self, sentence: Sentence, at: int) -> Iterator[tuple[Memory, Sentence, bool]]:
@@ -106,7 +108,9 @@ class Remarks:
             is_all_of_it = (
                 topic <= terms(old.text) and sum(bool(each.order) for each in claim(old.text).clauses) <= 2
             )
-            yield old, sentence, len(named) == 1 and is_all_of_it
+            # "Forget the tests thing" may be said of the work in hand.
+            is_explicit = topic & claim(old.text).names or sentence.has("saying") or sentence.has("kidding")
+            yield old, sentence, len(named) == 1 and is_all_of_it and bool(is_explicit)
 
     def _taken_back_unnamed(self, sentence: Sentence, at: int) -> Iterator[tuple[Memory, Sentence, bool]]:
         """Yield what the turn before taught, if a prompt opens with "forget that" or "I was kidding"."""

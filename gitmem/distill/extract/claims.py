@@ -170,6 +170,7 @@ def _clause(text: str, before: Clause | None, language: Language) -> Clause:
             refused=_terms(rest, language),
             gives_up=bool(giving_up),
             is_alternative=is_alternative,
+            setting=clause.setting & (wanted | _terms(rest, language)),
         )
     if before is None or clause.scope:
         return clause

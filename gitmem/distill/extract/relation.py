@@ -165,7 +165,7 @@ class _Pair:
             ended += [
                 theirs
                 for mine, theirs in product(new.clauses, old.clauses)
-                if self._picks_rival(mine, theirs)
+                if mine.wanted & new.names and self._picks_rival(mine, theirs)
             ]
         parts = [
             clause for clause in old.clauses if clause.wanted - clause.scope or clause.wanted & new.refused
