@@ -81,7 +81,8 @@ def offer(app: App, days: int | None, only: Project | None) -> None:
         say(*_summary(plan, outcome))
     elif plan.chats:
         say(
-            f"None was imported. `gitmem import --days {SUGGESTED_DAYS}` does that, and `gitmem import` takes all."
+            f"None was imported. `gitmem import --days {SUGGESTED_DAYS}` does that, and `gitmem import` takes all.",
+            "`gitmem tidy` then has them written up as memories.",
         )
     if (plan.unplaced or plan.skipped) and not (plan.chats and days):
         say("Some past chats cannot be read or placed in a project. `gitmem import --dry-run` names them.")
