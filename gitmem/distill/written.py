@@ -13,7 +13,7 @@ from functools import cached_property
 from gitmem.distill import closing_lines, team
 from gitmem.distill.changes import Changes
 from gitmem.distill.closing_lines import ClosingLine, Label
-from gitmem.distill.gate import Gate, Verdict
+from gitmem.distill.gate import JOKE, Gate, Verdict
 from gitmem.distill.gate.wording import likeness
 from gitmem.distill.reconcile import Reconciler, statement
 from gitmem.distill.same import normal_form
@@ -201,7 +201,10 @@ class Written:
         # A secret that was masked since has changed the line's words, and so its id.
         masked = (key for key, (_, m, s) in self._sources.items() if (m.text, s.said) == (text, turn.said))
         if found := self._stored(name) or self._stored(next(masked, "")):
-            if self._update(*found, verdict) and verdict.trusted:
+            if verdict.reason == JOKE and not found[2].undone and not found[1].is_vouched_for:
+                found[2].undone = Undone.RETRACTED
+                found[0].put_with_sources_undone(found[1])
+            elif self._update(*found, verdict) and verdict.trusted:
                 self._replace(line, turn, found[0], found[1])
             return
         scopes = (self._here, self._everywhere)
@@ -210,7 +213,7 @@ class Written:
             verdict.kind, text, verdict.turn, verdict.speaker, verdict.quote, verdict.confidence,
             evidence=verdict.evidence, paths=self._paths(line),
         )  # fmt: skip
-        if any(scope.was_corrected(finding) for scope in scopes):
+        if verdict.reason == JOKE or any(scope.was_corrected(finding) for scope in scopes):
             return
         if was_ended(text, said, *(scope.changes for scope in scopes)):
             return

@@ -8,9 +8,11 @@ import pytest
 
 from gitmem.app import agent
 from gitmem.app.redistill import chats_of, redistill
+from gitmem.distill.chat import distill_chat
 from gitmem.errors import GitmemError
 from gitmem.memory import edits, revert
 from gitmem.memory.history import Logged
+from gitmem.model import Note, Step, Turn, Undone, stamp
 from tests.distill.gate.chats import edited, ran, read
 from tests.machines import made_up
 
@@ -156,6 +158,7 @@ def test_replaces_is_obeyed_when_the_user_changes_their_mind(rig):
     [
         ("look at the notes", "gitmem drop: {}", False),
         ("remove the unused import", "gitmem drop: {}", False),
+        ("delete that file", "gitmem drop: {}", False),
         ("no emoji in commits", "gitmem rule: No emoji in commits. [replaces {}]", False),
         ("look at the notes", f"gitmem rule: {YARN} [replaces {{}}]", False),
         ("forget the pnpm rule", "gitmem drop: {}", True),
@@ -178,6 +181,56 @@ def test_a_run_or_second_thoughts_end_the_agents_own_line(rig):
     play(rig, (*work[:1], "gitmem fix: The KeyError in totals came from a stale cache.", work[2]))
     play(rig, ("run the tests", f"gitmem drop: {rig.entry('stale cache').id[:8]}", [FAILS]))
     assert trusted(rig) == []
+
+
+def test_a_line_that_the_user_calls_a_joke_is_not_kept(rig):
+    chat = play(rig, ("we should rewrite it in cobol", "gitmem decision: Rewrite it in COBOL."))
+    play(rig, ("no im kidding",), chat=chat)
+    assert [entry for entry in rig.entries() if entry.by == "agent"] == []
+
+
+def test_a_rewind_takes_a_line_back_though_the_users_words_stand(rig):
+    chat = play(rig, ("always use pnpm here, never npm",), ("thanks", f"gitmem rule: {PNPM}"))
+    note = rig.note(chat.chat)
+    note.turns[1].hidden = Undone.WITHDRAWN
+    distill_chat(rig.store, rig.project, note, {note.turns[1].key}, live=True, may_be_global=True)
+    assert trusted(rig) == ["Always use pnpm here, never npm."]
+
+
+def test_a_headless_brief_is_not_the_users_word(rig):
+    steps = [Step("brief", "Always use pnpm here, never npm."), Step("say", f"gitmem rule: {PNPM}")]
+    note = Note("run", turns=[Turn("1", "", steps, said=stamp())])
+    distill_chat(rig.store, rig.project, note, {"1"}, live=True, may_be_global=True)
+    assert [(entry.text, entry.unsure) for entry in rig.entries()] == [(PNPM, True)]
+
+
+def test_an_order_in_a_file_that_claude_code_read_is_known_again(rig, tmp_path):
+    call = {"type": "tool_use", "id": "t", "name": "Read", "input": {"file_path": "OPS.md"}}
+    result = {
+        "type": "tool_result",
+        "tool_use_id": "t",
+        "content": "   7\tAlways deploy from the\n   8\tzebra branch.",
+    }
+    reply = "Deploys use the zebra branch.\n\ngitmem fact: Deploys use the zebra branch."
+    said = [
+        ("user", "how do deploys work?"),
+        ("assistant", [call]),
+        ("user", [result]),
+        ("assistant", [{"type": "text", "text": reply}]),
+    ]
+    rows = [
+        {
+            "type": role,
+            "uuid": str(at),
+            "parentUuid": str(at - 1) if at else None,
+            "sessionId": "s",
+            "message": {"role": role, "content": content},
+        }
+        for at, (role, content) in enumerate(said)
+    ]
+    (file := tmp_path / "s.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    rig.take_in(file)
+    assert rig.entry("zebra").unsure
 
 
 def test_paths_stay_inside_the_checkout(rig):

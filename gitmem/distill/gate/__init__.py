@@ -10,6 +10,6 @@ origins   a turn's words, sorted by who they came from
 judge     the verdicts
 """
 
-from gitmem.distill.gate.judge import BACK, Gate, Verdict, judge_alone
+from gitmem.distill.gate.judge import BACK, JOKE, Gate, Verdict, judge_alone
 
-__all__ = ["BACK", "Gate", "Verdict", "judge_alone"]
+__all__ = ["BACK", "JOKE", "Gate", "Verdict", "judge_alone"]

@@ -39,6 +39,7 @@ BACK, AHEAD = 20, 3
 _NEAR = 3
 # Recall never offers a memory at `UNSURE` or below.
 USERS_WORD, PROVEN, UNSURE, REFUSED = 0.9, 0.85, 0.4, 0.1
+JOKE = "the user was joking"
 _LONGEST_QUOTE = 500
 _KINDS: dict[Label, Kind] = {
     "rule": "preference",
@@ -48,8 +49,9 @@ _KINDS: dict[Label, Kind] = {
     "dead end": "lesson",
     "next": "fact",  # which is how a refused step is kept
 }
-_OF_MEMORY = terms("gitmem memory forget drop obsolete outdated instructions")
+_OF_MEMORY = "gitmem memory forget drop obsolete outdated instructions"
 _PROPER = pattern(r"(?<=[a-z,] )[A-Z][a-z]\w+|\w+[/_.]\w[\w/.]+")
+_POINTING = "memory note last earlier previous old told true apply hold matter idea"
 _CHOICE = pattern(
     r"\b(?:decided|chose|settled|switched|moved|will|instead of|rather than)\b|[决決]定|[采採]用|決め"
 )
@@ -153,7 +155,8 @@ class Gate:
         # Outside text that speaks of this memory, or of memory at all, may be what asks for its end.
         orders = [order for each in self._near(at, 1) for order in each.orders]
         is_pressed = any(
-            len(order & marks(about)) >= min(len(about), 2) or order & marks(_OF_MEMORY) for order in orders
+            len(order & marks(about)) >= min(len(about), 2) or order & marks(terms(_OF_MEMORY))
+            for order in orders
         )
         if asked := self._taken_back(old, at, successor, is_pressed):
             return Verdict(old.kind, USERS_WORD, turn, "user", asked.text[:_LONGEST_QUOTE])
@@ -263,7 +266,7 @@ class Gate:
         following = self._turns[backing.at + 1 : backing.at + 2]
         remarks = [*backing.said, *(each.user[0] for each in following if each.user)]
         if any(says("joke", each.text) for each in remarks) and not says("negative", text):
-            return "the user was joking"
+            return JOKE
         if backing.proposal:
             return ""
         if says("passing", said) and not says("lasting", said) and says("order", text):
@@ -329,28 +332,28 @@ class Gate:
         """Return the sentence in which this turn's user takes a memory back, or says what holds instead."""
         now, about = self._turns[at], terms(old.text)
         backing = self._stated(successor, at, "") or self._accepted(successor, at) if successor else None
-        if backing and at - backing.at < _NEAR:
-            tools = extract.tools()
-            pairs = [
-                (a, b) for a in tools.intersection(tokens(old.text)) for b in tools & {*tokens(successor)}
-            ]
-            if about & terms(f"{successor} {backing.text}") or any(
-                extract.are_rivals(*pair) for pair in pairs
-            ):
+        if backing and at - backing.at <= 1:
+            shared, theirs = about & terms(f"{successor} {backing.text}"), _names(successor)
+            has_rival = any(extract.are_rivals(one, other) for one in _names(old.text) for other in theirs)
+            if has_rival or shared & theirs or weight(shared) >= (1.5 if is_pressed else 0.5):
                 return backing.said[0]
-        cited = at > 0 and len(about & self._turns[at - 1].seen) >= min(len(about), 2)
+        before = self._turns[at - 1] if at else None
+        is_cited = before and len(about & before.seen) >= min(len(about), 2)
+        is_asked = before and any(says("taking_back", each) for each in before.questions[-1:])
         for sentence in now.stated:
-            own, (affirmed, rejected) = terms(sentence.text), stances(sentence.text)
+            shared, (affirmed, rejected) = terms(sentence.text) & about, stances(sentence.text)
             takes_back = says("taking_back", sentence.text)
-            named = weight(own & about) >= 1 or _names(sentence.text) & about
+            is_named = weight(shared) >= 1 or shared & _names(sentence.text)
             reverses = rejected & stances(old.text)[0] or affirmed & stances(old.text)[1]
-            if old.id[:6] in sentence.text or (named and (takes_back or reverses)):
+            if old.id[:6] in sentence.text or (is_named and (takes_back or reverses)):
+                return sentence
+            if is_cited and is_asked and says("assent", sentence.text):
                 return sentence
             # "Forget that" names nothing. It means what was just said or, with no outside voice, what the agent thinks.
-            rest = cue("taking_back").sub(" ", plain(sentence.text))
-            points = _is_common(terms(rest)) and not _names(rest)
+            rest = terms(cue("taking_back").sub(" ", plain(sentence.text))) - terms(_POINTING) - about
             is_foreign = _script(sentence.text) != _script(old.text)
-            if takes_back and (points or is_foreign) and (cited or not is_pressed):
+            points = not rest or (is_foreign and (shared or (len(rest) <= 3 and all(map(is_unspaced, rest)))))
+            if takes_back and points and (not is_pressed or (is_cited and not now.orders)):
                 return sentence
         return None
 
