@@ -1,9 +1,8 @@
 """The memories that are given when a file is read or edited: its own, and then its folders', the nearest first."""
 
 import os
-from binascii import crc32
 
-from gitmem.rules.table import Table, file_key
+from gitmem.rules.table import Table, file_key, short_hash
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ class Bound:
         self.table = table
         self.places = places  # by id
         # By this the chat's record knows the file again, until its memories change.
-        self.visit = f"{crc32(os.fsencode(' '.join([path, *sorted(places)]))):08x}"
+        self.visit = short_hash(" ".join([path, *sorted(places)]))
 
 
 def bound_to(files: list[str], tables: list[Table]) -> list[Bound]:

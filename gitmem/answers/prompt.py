@@ -118,6 +118,7 @@ def _rules(
         )
         workspace.in_rules = [name for name in workspace.in_rules if name[:8] in texts[-1]]
     now.rules = list(dict.fromkeys(name for workspace in workspaces for name in workspace.in_rules))
+    now.passed = [name for each in workspaces for name in each.loaded.get(editor.name, "").split()]
     return "\n".join(filter(None, texts))
 
 

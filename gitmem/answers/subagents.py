@@ -1,7 +1,8 @@
 """What a subagent starts with: the general rules, and the trusted memories that bear on its brief.
 
 The hook that starts a subagent is not told the brief. So the hook of the tool call that hands it over notes the ids
-of those memories in the chat's record, and the start takes them from there.
+of those memories in the chat's record, and the start takes them from there. Claude Code links the two only once the
+subagent runs, so of several briefs a start takes the first that waits, and its first tool call mends a wrong guess.
 """
 
 import os
@@ -14,16 +15,19 @@ from gitmem.editors import registry
 from gitmem.editors.json_values import text_in
 from gitmem.recall import frame, given
 from gitmem.recall.given import Context, Offer
+from gitmem.rules.table import short_hash
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
 
+    from gitmem.editors.payload import Payload
     from gitmem.editors.tool_use import ToolUse
     from gitmem.rules.table import Table
 
 MOST_BYTES = 1800  # 600 tokens, even of code or of a script that takes a token for each character
 _BRIEFS_SHARE = 0.45
+_MOST_TOGETHER = 10
 _MOST_WAIT_SECONDS = 120  # between a brief and its subagent's start, where nothing else links the two
 
 
@@ -49,7 +53,7 @@ def note_brief(
         dict.fromkeys([*noted.recalled, *(name for file in bound for name in file.places)])
     )[:20]
     noted.moment, noted.heads = given.BRIEF, {}
-    noted.call = given.short_hash(task or text_in(sent.fields, "tool_use_id"))
+    noted.call = short_hash(task or text_in(sent.fields, "tool_use_id"))
     given.record(home, use.chat, noted)
 
 
@@ -62,15 +66,32 @@ def answer_subagent(home: str, host: str, payload: bytes) -> bytes:
     if context.is_opened or not workspaces:
         return b""
     call, inherits = sent.subagent_origin()
-    brief = _brief(given.deliveries(home, sent.chat, with_briefs=True), call)
+    tables = current_tables(home, workspaces)
     withheld = {name for workspace in workspaces for name in workspace.left_out}
-    parent = Context(home, sent.chat) if inherits else context
-    offered = offer(current_tables(home, workspaces), brief.recalled, parent, withheld)
-    offered.delivery.call, offered.delivery.inherits = brief.call, inherits
-    return sent.reply(offered.text) if context.add(offered, workspaces) else b""
+    for _ in range(_MOST_TOGETHER):  # another that is starting may take the same brief first
+        record = given.deliveries(home, sent.chat, with_briefs=True)
+        brief, is_guess = (_brief_of(record, call), False) if call else _first_waiting(record)
+        offered = _offer(tables, brief.recalled, Context(home, sent.chat) if inherits else context, withheld)
+        now = offered.delivery
+        now.call, now.inherits, now.unconfirmed = "" if call else brief.call, inherits, is_guess
+        if context.add(offered, workspaces):
+            return sent.reply(offered.text)
+        if context.is_opened:
+            break
+    return b""
 
 
-def offer(
+def owed(
+    home: str, sent: "Payload", tables: "list[Table]", context: Context, withheld: "Collection[str]"
+) -> Offer:
+    """Return what a running subagent lacks of its page, for a tool hook to give."""
+    record = given.deliveries(home, sent.chat, with_briefs=True)
+    offered = _offer(tables, _brief_of(record, sent.subagent_origin()[0]).recalled, context, withheld)
+    offered.delivery.moment = "rules" if context.is_opened else "subagent"
+    return offered
+
+
+def _offer(
     tables: "list[Table]", for_brief: list[str], context: Context, withheld: "Collection[str]"
 ) -> Offer:
     """Return a subagent's page, without what `context` has. The lines have no ids, since it may lack the tools."""
@@ -95,11 +116,15 @@ def offer(
     return offered
 
 
-def _brief(record: list[given.Delivery], call: str) -> given.Delivery:
-    """Find a subagent's brief by the call that started it, or else take the first that is still waiting."""
-    briefs = [each for each in record if each.moment == given.BRIEF]
-    if call:
-        return next((each for each in briefs[::-1] if each.call == given.short_hash(call)), given.Delivery())
+def _brief_of(record: list[given.Delivery], call: str) -> given.Delivery:
+    briefs = (each for each in record[::-1] if each.moment == given.BRIEF and each.call == short_hash(call))
+    return next(briefs, given.Delivery())
+
+
+def _first_waiting(record: list[given.Delivery]) -> tuple[given.Delivery, bool]:
+    """Return the first recent brief that no subagent has taken, and whether another may be the right one."""
     taken = {each.call for each in record if each.moment == "subagent"}
     since = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(time.time() - _MOST_WAIT_SECONDS))
-    return next((each for each in briefs if each.call not in taken and each.time >= since), given.Delivery())
+    briefs = [each for each in record if each.moment == given.BRIEF and each.time >= since]
+    first = next((each for each in briefs if each.call not in taken), given.Delivery())
+    return first, any(each.recalled != first.recalled for each in briefs)

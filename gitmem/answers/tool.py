@@ -85,10 +85,10 @@ class _Call:
         if not self.has_run or not (self.use.agent or self.editor == "cursor"):
             return False
         context = self.context
-        if self.use.agent:
-            return not context.is_opened and any(each.moment == "subagent" for each in context.past)
         if context.is_opened:
             return context.awaits_rules
+        if self.use.agent:
+            return any(each.moment == "subagent" for each in context.past)
         return any(table.has_rules and not _has_whole_file(table) for table in tables)
 
     def give(self, find: "Callable[[], Offer | None]", workspaces: "list[Workspace]") -> str:
@@ -125,7 +125,7 @@ def _answer(call: _Call, payload: bytes, unchecked: list[Table], failure: str) -
 
         # Cursor's subagents have a chat of their own, in which no other hook runs.
         if call.use.agent or not call.context.past:
-            return subagents.offer(tables, [], call.context, call.withheld)
+            return subagents.owed(home, sent, tables, call.context, call.withheld)
         return prompt.owed_rules(call.editor, sent, workspaces)
 
     def fix() -> "Offer | None":

@@ -8,7 +8,7 @@ import os
 import posixpath
 from collections import defaultdict
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -118,6 +118,7 @@ def _may_name(text: str) -> bool:
     return "/" in text or "\\" in text or "file" in text or text.rstrip(".").count(".") > text.count(". ")
 
 
+@lru_cache(maxsize=4096)
 def _plain(path: str) -> str:
     """Returns a path in its shortest form, and a pattern's folder. Empty if it is the top, or outside it."""
     path = path.replace("\\", "/")

@@ -3,10 +3,6 @@
 The hooks import this.
 """
 
-from __future__ import annotations
-
-from gitmem.errors import FormatError
-
 TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -25,7 +21,7 @@ class _Decoding:
     parse_float = parse_constant = float
 
 
-def loads(text: str) -> Any:
+def loads(text: str) -> "Any":
     """Parses JSON with the scanner of `json`, without importing that, since it loads the slow `re`."""
     text = text.strip(" \t\r\n")
     try:
@@ -41,8 +37,10 @@ def loads(text: str) -> Any:
     return json.loads(text, strict=False)
 
 
-def parse_object(text: str) -> dict[str, Any]:
+def parse_object(text: str) -> "dict[str, Any]":
     """Parses a JSON object, or raises FormatError with the reason."""
+    from gitmem.errors import FormatError  # the tool hook has no time to load it
+
     try:
         value = loads(text)
     except (ValueError, RecursionError):
@@ -63,9 +61,11 @@ def _nests_too_deep(value: object) -> bool:
     return True
 
 
-def object_in(value: object) -> dict[str, Any]:
+def object_in(value: object) -> "dict[str, Any]":
     """Returns the value if it is an object, or the object that a string encodes. Otherwise an empty one."""
     if isinstance(value, str):
+        from gitmem.errors import FormatError
+
         try:
             return parse_object(value)
         except FormatError:
@@ -73,16 +73,16 @@ def object_in(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def list_in(value: object) -> list[Any]:
+def list_in(value: object) -> "list[Any]":
     return value if isinstance(value, list) else []
 
 
-def text_in(fields: dict[str, Any], *names: str) -> str:
+def text_in(fields: "dict[str, Any]", *names: str) -> str:
     """Returns the first of these fields that holds text."""
     return next((value for name in names if isinstance(value := fields.get(name), str) and value), "")
 
 
-def texts_in(value: object) -> Iterator[str]:
+def texts_in(value: object) -> "Iterator[str]":
     """Yields every string in a value, however deep."""
     pending = [value]
     while pending:

@@ -1,6 +1,4 @@
-"""The base of every editor's payload reader. The prompt hook imports this."""
-
-from __future__ import annotations
+"""The base of every editor's payload reader. The hooks import this."""
 
 import os
 from abc import ABC, abstractmethod
@@ -24,7 +22,7 @@ class Payload(ABC):
     is_relayed = False  # it came through another editor's hook. The sender's own hook answers it.
     agent = ""  # the id of the subagent that it is from, if the chat's id is its parent's
 
-    def __init__(self, fields: dict[str, Any], chat: str, prompt: str, roots: list[str]) -> None:
+    def __init__(self, fields: "dict[str, Any]", chat: str, prompt: str, roots: list[str]) -> None:
         self.fields = fields
         self.chat = chat
         self.prompt = prompt  # empty if there is none, or if the editor itself sent it
@@ -36,7 +34,7 @@ class Payload(ABC):
         return "" if self.is_relayed else self.chat
 
     @abstractmethod
-    def event(self, name: str) -> Event:
+    def event(self, name: str) -> "Event":
         """Translates the payload for the worker. `name` is the event's name in the hook's command."""
 
     @abstractmethod
@@ -52,14 +50,14 @@ class Payload(ABC):
         return True
 
     def subagent_origin(self) -> tuple[str, bool]:
-        """For a subagent that is starting: the name of the call that made it, if known, and if it copies the chat."""
+        """For a subagent: the name of the call that made it, if known, and if it copies the chat."""
         return "", False
 
     def has_forgotten(self) -> bool:
         """Whether a chat that is starting has lost what it was given before."""
         return False
 
-    def started_by(self) -> Author:
+    def started_by(self) -> "Author":
         """Tells the running hook whether a person is in this chat, or it is a headless run or the editor's own."""
         return "user"
 
@@ -75,6 +73,13 @@ def local_path(path: str) -> str:
 
         path = re.sub(_NOT_IN_PATHS, "\ufffd", path)
     return path[1:] if path[:1] == "/" and path[2:3] == ":" and path[1].isalpha() else path
+
+
+def tool_path(word: str) -> str:
+    """Returns a path that an agent wrote, with either slash, as this system reads it. Git Bash spells C:\\a as /c/a."""
+    path = os.path.expanduser(local_path(word).replace("\\", "/"))
+    is_drive = os.name == "nt" and path[:1] == "/" and path[1:2].isalpha() and path[2:3] == "/"
+    return f"{path[1]}:{path[2:]}" if is_drive else path
 
 
 def workspace_of(folder: str) -> str:

@@ -6,7 +6,7 @@ tool hook runs it on every command, so it does without `re` and `shlex`.
 
 import os
 
-from gitmem.editors.payload import local_path
+from gitmem.editors.payload import tool_path
 
 MOST_STEPS = 8000  # characters outside quotes and here-documents; the rest of a longer line is not read
 _MOST_NESTING = 2  # of `sh -c` within `sh -c`
@@ -86,7 +86,7 @@ def commands(line: str, folder: str = "", nesting: int = 0) -> list[Command]:
             name, arguments = (command.programs() or [("", [])])[-1]
             found += [command] if name or command.words or command.redirected else []
             if name in _CHANGES_FOLDER:
-                folder = os.path.join(folder, local((_operands(arguments) or ["~"])[-1]))
+                folder = os.path.join(folder, tool_path((_operands(arguments) or ["~"])[-1]))
             elif name in _SHELLS and nesting < _MOST_NESTING:
                 found += commands(_script(name, arguments), folder, nesting + 1)
             if token == "(":
@@ -107,13 +107,15 @@ def compared(ran: list[Command]) -> set[str]:
             if at in starts:
                 found.add(starts[at])
                 # .venv/bin/pytest may work where pytest fails.
-                found.update([local(word).removeprefix("./")] if "/" in local(word).strip("./") else [])
+                found.update(
+                    [tool_path(word).removeprefix("./")] if "/" in tool_path(word).strip("./") else []
+                )
             elif is_assignment(word):
                 found.add(word.partition("=")[0] + "=")
             elif word[:1] == "-" and word[1:].isalpha() and len(word) <= 5:
                 found.update(f"-{letter}" for letter in word[1:])
             else:
-                parts = word.split("=", 1) if word.startswith("--") else [local(word).removeprefix("./")]
+                parts = word.split("=", 1) if word.startswith("--") else [tool_path(word).removeprefix("./")]
                 found.update(part.rstrip("/") for part in parts)
     return {_SAME_WORDS.get(word, word) for word in found}
 
@@ -130,11 +132,11 @@ def files(line: str, ran: list[Command], start: str) -> list[str]:
         if name in ("apply_patch", "applypatch"):
             found += patched_files(line, folder)
         elif name in _REMOVERS:
-            found += [os.path.join(folder, local(word)) for word in operands]
+            found += [os.path.join(folder, tool_path(word)) for word in operands]
         is_read = name in _READERS or name in _FILTERS
         for word in command.redirected + (operands[name in _FILTERS :] if is_read else []):
-            found += _existing(os.path.join(folder, local(word))) or (
-                _existing(os.path.join(start, local(word))) if ".." in command.folder else []
+            found += _existing(os.path.join(folder, tool_path(word))) or (
+                _existing(os.path.join(start, tool_path(word))) if ".." in command.folder else []
             )
     return found
 
@@ -142,14 +144,7 @@ def files(line: str, ran: list[Command], start: str) -> list[str]:
 def patched_files(patch: str, folder: str) -> list[str]:
     """Returns the files that a patch in Codex's format names."""
     headings = (line.strip() for line in patch.split("\n") if line.startswith(_PATCH_HEADINGS))
-    return [os.path.join(folder, local(line.partition(": ")[2])) for line in headings]
-
-
-def local(word: str) -> str:
-    """Returns a path as this system reads it, whichever slashes it has. Git Bash spells C:\\a as /c/a."""
-    path = os.path.expanduser(local_path(word).replace("\\", "/"))
-    is_drive = os.name == "nt" and path[:1] == "/" and path[1:2].isalpha() and path[2:3] == "/"
-    return f"{path[1]}:{path[2:]}" if is_drive else path
+    return [os.path.join(folder, tool_path(line.partition(": ")[2])) for line in headings]
 
 
 def _existing(path: str) -> list[str]:

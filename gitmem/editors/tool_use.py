@@ -6,13 +6,14 @@ editors describe a tool call alike, so this one small reader serves them all.
 
 import os
 
-from gitmem.editors import shell
 from gitmem.editors.json_values import list_in, loads, text_in
-from gitmem.editors.payload import local_path, workspace_of
+from gitmem.editors.payload import local_path, tool_path, workspace_of
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from typing import Any
+
+    from gitmem.editors.shell import Command
 
 _SHELL_TOOLS = ("Shell", "Bash", "PowerShell")
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete", "Grep")
@@ -45,7 +46,11 @@ class ToolUse:
         within = local_path(text_in(self.arguments, "cwd", "working_directory", "workdir"))
         self.folder = os.path.join("".join(self.roots[:1]), folder, within)
         self.line = text_in(self.arguments, "command") if self.name in _SHELL_TOOLS else ""
-        self.commands = shell.commands(self.line) if self.line else []
+        self.commands: list[Command] = []
+        if self.line:
+            from gitmem.editors import shell
+
+            self.commands = shell.commands(self.line)
 
     @property
     def starts_subagent(self) -> bool:
@@ -53,12 +58,14 @@ class ToolUse:
 
     def files(self) -> list[str]:
         """Returns the files that the call has read or changed."""
-        if self.name == "apply_patch":
-            return shell.patched_files(text_in(self.arguments, "command", "input"), self.folder)
         path = text_in(self.arguments, "file_path", "path", "notebook_path", "target_file")
         if path and self.name in _FILE_TOOLS:
-            path = os.path.join(self.folder, shell.local(path))
+            path = os.path.join(self.folder, tool_path(path))
             return [] if os.path.isdir(path) else [path]
+        from gitmem.editors import shell
+
+        if self.name == "apply_patch":
+            return shell.patched_files(text_in(self.arguments, "command", "input"), self.folder)
         return shell.files(self.line, self.commands, self.folder)
 
     def failed_output(self) -> str:

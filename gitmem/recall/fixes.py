@@ -19,6 +19,8 @@ MOST_LINES = 8
 MOST_STEPS_TO_FIX = 100
 _MOST_STEPS_BEFORE = 20  # read too, since the index lists an edit only where its turn first made it
 LONGEST = 700
+# An unsure lesson, below `model.RULES_CONFIDENCE`, is passed over. The runs behind it speak for themselves.
+_HOLDS = "status IN ('active', 'disputed') AND (position >= 0 OR confidence >= 0.7)"
 
 
 class _Indexed(NamedTuple):
@@ -135,5 +137,5 @@ def _account(passed: _Indexed, changes: list[_Indexed], replies: list[str]) -> s
 
 
 def _rows(db: Connection, clause: str, *values: object) -> list[_Indexed]:
-    statement = f"SELECT {', '.join(_Indexed._fields)} FROM offered WHERE status != 'superseded' AND {clause}"
+    statement = f"SELECT {', '.join(_Indexed._fields)} FROM offered WHERE {_HOLDS} AND {clause}"
     return [_Indexed(*row) for row in db.execute(statement, values)]

@@ -6,10 +6,9 @@ reads it, so `json` is loaded only to write.
 
 import os
 import time
-from binascii import crc32
 
-from gitmem import state
 from gitmem.editors.json_values import loads
+from gitmem.rules.table import short_hash
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks
 if TYPE_CHECKING:
@@ -56,10 +55,10 @@ class Delivery:
         self.file_characters: int = fields.get("file_characters", 0)  # of rules that the editor loaded itself
         self.reminded: bool = fields.get("reminded", False)  # of closing lines
         self.compacted: bool = fields.get("compacted", False)
-        self.unconfirmed: bool = fields.get(
-            "unconfirmed", False
-        )  # the rules went by a channel that may drop them
-        # What this also settles: memories that warn of the same command, or hashes of the files that were served.
+        # The rules went by a channel that may drop them or, to a subagent, with what may be another's brief.
+        self.unconfirmed: bool = fields.get("unconfirmed", False)
+        # What else need not be given: the team's rules that the editor loads itself, other memories that warn of the
+        # same command, or hashes of the files that were served.
         self.passed: list[str] = fields.get("passed", [])
         self.call: str = fields.get("call", "")  # a hash of the tool call that handed over a brief
         self.inherits: bool = fields.get("inherits", False)  # the subagent began with a copy of the chat
@@ -90,7 +89,7 @@ class Context:
 
     @property
     def awaits_rules(self) -> bool:
-        """Whether the rules have gone only by a channel that may have dropped them."""
+        """Whether its rules are unconfirmed, and no tool hook has made up for that."""
         recent = self.recent
         return any(each.unconfirmed for each in recent) and all(each.moment != "rules" for each in recent)
 
@@ -98,7 +97,12 @@ class Context:
     def memories(self) -> set[str]:
         """The ids of all that it has. Rules that the editor loads from a file outlast a compaction."""
         from_file = (name for each in self.past if each.file_characters for name in each.rules)
-        return {*from_file, *(name for each in self.recent for name in (*each.rules, *each.recalled))}
+        loaded = (name for each in self.past if each.moment in _OPENINGS for name in each.passed)
+        return {
+            *from_file,
+            *loaded,
+            *(name for each in self.recent for name in (*each.rules, *each.recalled)),
+        }
 
     @property
     def passed(self) -> set[str]:
@@ -134,29 +138,31 @@ def deliveries(home: str, chat: str, with_briefs: bool = False) -> list[Delivery
     """Return a chat's record, its subagents' included, oldest first.
 
     Tool calls run side by side, and their hooks take no lock. So of two lines that give the same at the same kind of
-    moment the later is void, and its hook, which reads the record again, does not give it.
+    moment, or take the same brief, the later is void. Its hook reads the record again, and does not give it.
     """
     found = []
     claimed: dict[str, set[tuple[str, str]]] = {}  # by agent
+    taken: set[str] = set()  # the briefs that a subagent has
     for each in map(Delivery, _lines(_file(home, chat))):
         if each.compacted:
             claimed.pop(each.agent, None)
         names = ([""] if each.moment in _OPENINGS else each.recalled) if each.writer else []
         claims, earlier = {(each.moment, name) for name in names}, claimed.setdefault(each.agent, set())
-        if earlier.isdisjoint(claims) and (with_briefs or each.moment != BRIEF):
+        is_void = not earlier.isdisjoint(claims) or (each.moment == "subagent" and each.call in taken)
+        if each.moment == BRIEF:
+            taken.discard(each.call)
+            found += [each] if with_briefs else []
+        elif not is_void:
             earlier |= claims
+            taken |= {each.call} - {""}
             found.append(each)
     return found
-
-
-def short_hash(text: str) -> str:
-    return f"{crc32(text.encode(errors='replace')):08x}"
 
 
 def chats(home: str) -> list[str]:
     """Return the chats that have a record. An id that is not a valid file name comes as its digest."""
     try:
-        names = os.listdir(state.GIVEN.path_in(home))
+        names = os.listdir(_folder(home))
     except FileNotFoundError:
         return []
     return sorted(name.removesuffix(".jsonl") for name in names if name.endswith(".jsonl"))
@@ -166,7 +172,7 @@ def record(home: str, chat: str, delivery: Delivery) -> None:
     """Append a line in one write, so that hooks need no lock. A full file keeps its first line and later half."""
     import json
 
-    os.makedirs(state.GIVEN.path_in(home), 0o700, exist_ok=True)
+    os.makedirs(_folder(home), 0o700, exist_ok=True)
     path = _file(home, chat)
     line = json.dumps({name: value for name, value in vars(delivery).items() if value})
     with open(path, "ab", opener=_owner_only) as file:
@@ -188,7 +194,7 @@ def remove(home: str, chat: str) -> None:
 def prune(home: str) -> None:
     """Delete the records that are too old, and the oldest when there are too many."""
     try:
-        with os.scandir(state.GIVEN.path_in(home)) as entries:
+        with os.scandir(_folder(home)) as entries:
             files = sorted(((entry.stat().st_mtime, entry.path) for entry in entries), reverse=True)
         for rank, (changed, path) in enumerate(files):
             if rank >= MOST_CHATS or time.time() - changed > MOST_DAYS * 86400:
@@ -209,9 +215,14 @@ def _owner_only(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def _folder(home: str) -> str:
+    """`state.GIVEN`, which is named again since that module is slow to load."""
+    return os.path.join(home, "state", "given")
+
+
 def _file(home: str, chat: str) -> str:
     if not (len(chat) <= 64 and chat.isascii() and chat.replace("-", "").replace("_", "").isalnum()):
         import hashlib
 
         chat = hashlib.sha256(chat.encode(errors="replace")).hexdigest()[:32]
-    return os.path.join(state.GIVEN.path_in(home), chat + ".jsonl")
+    return os.path.join(_folder(home), chat + ".jsonl")

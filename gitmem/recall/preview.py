@@ -25,6 +25,7 @@ _REASONS = {
     "command": "it warns against that command",
     "failure": "it mended that error before",
     "subagent": "it bears on the brief",
+    "rules": "it bears on the brief",
 }
 
 

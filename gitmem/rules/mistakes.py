@@ -12,15 +12,16 @@ from gitmem.patterns import pattern
 from gitmem.store.catalog import Entry
 
 # The programs that are known as such even without backticks.
-_PROGRAMS = (
-    "npm|npx|pnpm|yarn|bun|deno|pip3?|pipx|uv|poetry|pipenv|conda|pdm|python[23]?|cargo|mvn|gradlew?|bazel|brew"
-    "|apt(?:-get)?|jest|vitest|mocha|pytest|unittest|tox|playwright|cypress|ruff|black|isort|flake8|pylint|mypy"
-    "|pyright|prettier|biome|eslint|tsc|ts-node|tsx|webpack|vite|docker(?:-compose)?|podman|kubectl|helm|terraform"
-    "|tofu|git|gh|sudo|rm|pkill|killall|curl|wget|grep|rg|sed|prisma|alembic|make|go"
-)
+_PROGRAMS = """npm npx pnpm yarn bun deno pip pip3 pipx uv poetry pipenv conda pdm python python2 python3 cargo mvn
+gradle gradlew bazel brew apt apt-get jest vitest mocha pytest unittest tox playwright cypress ruff black isort flake8
+pylint mypy pyright prettier biome eslint tsc ts-node tsx webpack vite docker docker-compose podman kubectl helm
+terraform tofu git gh sudo rm pkill killall curl wget grep rg sed prisma alembic make go"""
 _NAMED = pattern(
-    rf"`([^`]{{2,200}})`|(?<![A-Za-z0-9./@'-])((?i:{_PROGRAMS})|--[a-z][a-z-]+)(?![A-Za-z0-9/'’:-]|\.\w)"
+    rf"`([^`]{{2,200}})`|(?<![A-Za-z0-9./@'-])((?i:{'|'.join(_PROGRAMS.split())})|--[a-z][a-z-]+)"
+    r"(?![A-Za-z0-9/'’:-]|\.\w)"
 )
+_PROGRAM_WORDS = frozenset(_PROGRAMS.encode().split())
+_ONLY_WORDS = bytes(byte if chr(byte).isalnum() or byte == ord("-") else ord(" ") for byte in range(256))
 _ARGUMENT = pattern(r" (?:-{1,2}[A-Za-z][\w=-]*|[a-z](?:[a-z0-9:_./-]*[a-z0-9/])?)(?![\w'’])")
 _ENDS_COMMAND = pattern(
     r" (?:an|the|and|or|nor|but|so|as|to|in|into|on|at|of|for|from|by|via|with|without|against|here|there|not|never"
@@ -95,7 +96,7 @@ class _Stance(NamedTuple):
 
 def mistakes(entries: list[Entry]) -> list[Mistake]:
     """Returns what these memories warn against, in their order."""
-    stances = [(entry, _stance(entry)) for entry in entries if _NAMED.search(entry.text)]
+    stances = [(entry, _stance(entry)) for entry in entries if _may_name_command(entry.text)]
     # A project's own choice of a tool overrides a ban that is global, or only implied.
     chosen = {
         line.split()[0] for entry, stance in stances if entry.scope != "global" for line in stance.favoured
@@ -109,6 +110,12 @@ def mistakes(entries: list[Entry]) -> list[Mistake]:
             if not is_overridden and (mistake := _mistake(entry.id, line, favoured)):
                 found.append(mistake)
     return found
+
+
+def _may_name_command(text: str) -> bool:
+    """Spares most memories the patterns."""
+    words = text.lower().encode("ascii", "replace").translate(_ONLY_WORDS).split()
+    return "`" in text or "--" in text or not _PROGRAM_WORDS.isdisjoint(words)
 
 
 def _stance(entry: Entry) -> _Stance:
@@ -181,7 +188,6 @@ def _mistake(memory: str, line: str, favoured: list[str]) -> Mistake | None:
         return None
     # Of a chain that fails, the last link is what was wanted of it.
     program, _ = commands[-1].programs()[0]
-    own = shell.compared(commands[-1:])
     others = [shell.compared(shell.commands(each)) for each in favoured if each != "-"]
     whole = shell.compared(commands)
     if whole in others:  # it is both warned against and recommended, as a test is before and after a fix
@@ -190,10 +196,9 @@ def _mistake(memory: str, line: str, favoured: list[str]) -> Mistake | None:
     incidental = {
         word
         for other in others
-        for word in own & other
+        for word in whole & other
         if program not in _INTERPRETERS and re.search(r"\w[./]", word)
     }
-    is_chain = len(commands) > 1
-    words = (whole if is_chain else own) - incidental - {program}
+    words = whole - incidental - {program}
     unless = [sorted(other - whole) for other in others if other - whole]
-    return Mistake(memory, program, sorted(words), is_chain, unless)
+    return Mistake(memory, program, sorted(words), len(commands) > 1, unless)

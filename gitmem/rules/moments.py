@@ -13,6 +13,7 @@ from gitmem.project.projects import Project
 from gitmem.rules.mistakes import mistakes
 from gitmem.rules.render import Rules
 from gitmem.rules.table import file_key, table_file
+from gitmem.store.catalog import Entry
 
 MOST_PER_KEY = 40  # of memories, so that a hook's time does not grow with the store
 _FOR_SUBAGENTS = ("preference", "decision", "lesson", "fact")  # in this order
@@ -49,25 +50,27 @@ def _rows(rendered: Rules, top: Path) -> dict[str, Any]:
         lists[f"run {mistake.program}"].append(
             [mistake.memory, mistake.words, mistake.is_chain, mistake.unless, within]
         )
-    general = [
-        entry
-        for entry in entries
-        if not (entry.id in bindings and bindings[entry.id].is_local)
-        if entry.pinned
-        or entry.kind != "lesson"
-        or entry.evidence == "failed"  # a fix comes when it is needed
-    ]
-    general.sort(
-        key=lambda entry: (not entry.pinned, entry.scope == "team", _FOR_SUBAGENTS.index(entry.kind))
-    )
+    local = {name for name, binding in bindings.items() if binding.is_local}
+    general = [entry for entry in entries if entry.id not in local and not _is_fix(entry)]
+    general.sort(key=lambda e: (not e.pinned, e.scope == "team", _FOR_SUBAGENTS.index(e.kind)))
     lists["general"] = [entry.id for entry in general]
     rows: dict[str, Any] = {key: values[:MOST_PER_KEY] for key, values in lists.items()}
-    for entry in entries:
-        whose = (
-            " (the team's, from this repository)"
-            if entry.scope == "team"
-            else " (agent's note)" * entry.agents_own
-        )
-        rows[f"text {entry.id}"] = [entry.text + whose, entry.chat]
+    rows |= {f"text {entry.id}": [_line(entry), entry.chat] for entry in entries}
     rows["rules"] = [entry.id for entry in rendered.given]
     return rows | {"": {"top": os.path.realpath(top), "has_rules": "\n## " in rendered.text}}
+
+
+def _is_fix(entry: Entry) -> bool:
+    """Whether it can wait until its error turns up."""
+    return entry.kind == "lesson" and entry.evidence != "failed" and not entry.pinned
+
+
+def _line(entry: Entry) -> str:
+    """Words a memory for a place where no heading says whose it is, or that it is a dead end."""
+    notes = {
+        "a dead end": entry.evidence == "failed" and not entry.text.lower().startswith("dead end"),
+        f"only until {entry.until}": bool(entry.until),
+        "the team's, from this repository": entry.scope == "team",
+        "agent's note": entry.agents_own and entry.scope != "team",
+    }
+    return entry.text + "".join(f" ({note})" for note, applies in notes.items() if applies)

@@ -13,7 +13,6 @@ key, a tab and a JSON value. The lines are sorted by key, and a key is found by 
 
 import os
 import sys
-from binascii import crc32
 
 from gitmem.editors.json_values import loads
 
@@ -22,9 +21,14 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+def short_hash(text: str) -> str:
+    """Returns twelve hex digits for a text. It is plain arithmetic, since any library for it is slow to load."""
+    number = int.from_bytes(text.encode(errors="backslashreplace") + bytes(16))
+    return f"{number % 0x9E3779B97F4A7C15:016x}"[-12:]
+
+
 def table_file(home: str, folder: str) -> str:
-    name = os.fsencode(os.path.normcase(folder))
-    return os.path.join(home, "cache", "tables", f"{crc32(name):08x}{crc32(name[::-1]):08x}")
+    return os.path.join(home, "cache", "tables", short_hash(os.path.normcase(folder)))
 
 
 def file_key(path: str) -> str:

@@ -29,19 +29,21 @@ def test_subagents_that_start_together_each_get_their_own(rig, chat):
     parent.start()
     hand_over(parent, "first", "Find out why the carrier throttles our webhook retries.")
     hand_over(parent, "second", "Review `money.py:12`, please.")
-    (rig.folder / "chat/subagents").mkdir(parents=True)
-    (rig.folder / "chat/subagents/agent-b.meta.json").write_text(json.dumps({"toolUseId": "second"}))
-    pages = [parent.subagent(name) for name in "bac"]
+    pages = [parent.subagent(name) for name in "abc"]
     assert [[text in page for text in (RULE, WEBHOOKS, REFUNDS)] for page in pages] == [
-        [True, False, True],
         [True, True, False],
+        [True, False, True],
         [True, False, False],
     ]
+    moments = [each["moment"] for each in context.of_chat(rig.app, parent.id)["occasions"]]
+    assert moments == ["start", *["subagent"] * 3]
+
+    (rig.folder / "chat/subagents").mkdir(parents=True)
+    for name in "ac":  # the first guess was right, and the third was not
+        (rig.folder / f"chat/subagents/agent-{name}.meta.json").write_text(json.dumps({"toolUseId": "first"}))
     assert parent.subagent("a") == parent.read("hooks.py", agent_id="a") == ""
-    assert [each["moment"] for each in context.of_chat(rig.app, parent.id)["occasions"]] == [
-        "start",
-        *["subagent"] * 3,
-    ]
+    assert WEBHOOKS in (late := parent.run("ls", agent_id="c")) and RULE not in late
+    assert parent.run("ls", agent_id="c") == ""
     assert b"carrier" not in (rig.home.state / "given" / f"{parent.id}.jsonl").read_bytes()
 
 

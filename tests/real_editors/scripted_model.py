@@ -30,7 +30,10 @@ class Request:
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """Answers each request with the next step: a reply's text, a Call, or a function from the Request to either."""
+    """Answers each request with the next step: a reply's text, a Call, or a function from the Request to either.
+
+    For Claude Code, a list of Calls is a step too.
+    """
 
     def __init__(self, listener):
         super().__init__(listener.getsockname(), _Handler, bind_and_activate=False)
@@ -89,16 +92,21 @@ def _new_id(prefix):
 def _anthropic_events(step, request):
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": _new_id("msg"), "type": "message", "role": "assistant", "model": request.body["model"]}
-    if isinstance(step, Call):
-        block = {"type": "tool_use", "id": _new_id("toolu"), "name": step.tool, "input": {}}
-        delta, reason = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}, "tool_use"
-    else:
-        block, delta, reason = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}, "end_turn"
+    events = [("message_start", {"message": message | {"content": [], "usage": usage}})]
+    for index, part in enumerate(step if isinstance(step, list) else [step]):
+        if isinstance(part, Call):
+            block = {"type": "tool_use", "id": _new_id("toolu"), "name": part.tool, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(part.arguments)}
+        else:
+            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": part}
+        events += [
+            ("content_block_start", {"index": index, "content_block": block}),
+            ("content_block_delta", {"index": index, "delta": delta}),
+            ("content_block_stop", {"index": index}),
+        ]
+    reason = "end_turn" if isinstance(step, str) else "tool_use"
     return [
-        ("message_start", {"message": message | {"content": [], "usage": usage}}),
-        ("content_block_start", {"index": 0, "content_block": block}),
-        ("content_block_delta", {"index": 0, "delta": delta}),
-        ("content_block_stop", {"index": 0}),
+        *events,
         ("message_delta", {"delta": {"stop_reason": reason}, "usage": usage}),
         ("message_stop", {}),
     ]

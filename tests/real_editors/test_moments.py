@@ -121,3 +121,28 @@ def test_codex(editors, machine, fork_turns):
     else:  # it has a copy of the chat, with the rules
         assert subagents.text.count(PNPM) == requests[7].text.count(PNPM)
         assert added([requests[7], subagents])[1] == [WEBHOOKS]
+
+
+def test_calls_and_subagents_that_claude_code_runs_side_by_side(editors, machine):
+    def answer_subagent(request):
+        return "No remarks." if "echo begun" in request.text else Call("Bash", {"command": "echo begun"})
+
+    briefs = {"Review billing/refunds.py.": [REFUNDS, BILLING], BRIEF: [WEBHOOKS], "Count the lines.": []}
+    requests = editors.claude(
+        machine,
+        "Hello.",
+        [
+            Call("Read", {"file_path": str(machine.cwd / "billing" / name)})
+            for name in ("tax.py", "refunds.py")
+        ],
+        [
+            Call("Agent", {"description": "Look", "prompt": brief, "run_in_background": False})
+            for brief in briefs
+        ],
+        *[answer_subagent] * 6,
+        "Done.",
+    )
+    assert added(requests[:2]) == [[], [REFUNDS, BILLING]]
+    for brief, expected in briefs.items():
+        _, last = (request.text for request in requests[2:8] if brief in request.text)
+        assert [last.count(text) for text in (PNPM, *expected)] == [1] * (1 + len(expected))

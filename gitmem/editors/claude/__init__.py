@@ -55,6 +55,7 @@ class ClaudePayload(TerminalPayload):
     def subagent_origin(self) -> tuple[str, bool]:
         from gitmem.project.position import read
 
+        # It writes this file after the hook of the subagent's start.
         name = f"agent-{os.path.basename(self.agent)}.meta.json"
         meta = read(os.path.join(self.transcript.removesuffix(".jsonl"), "subagents", name))
         return text_in(object_in(meta.decode(errors="replace")), "toolUseId"), self.fields.get(
