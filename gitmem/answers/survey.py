@@ -12,12 +12,13 @@ from pathlib import Path
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.index.location import index_file
-from gitmem.project.projects import Projects
+from gitmem.project.projects import Project, Projects
 from gitmem.rules import moments, render
 from gitmem.rules.workspaces import describe
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
 from gitmem.store.store import Store
+from gitmem.team.folder import MANY_FILES, Listing
 
 _QUICK_TO_INDEX = 200  # chats and memories
 
@@ -35,6 +36,13 @@ def main(home: Home, folders: list[str]) -> None:
     for folder in folders:
         project = projects.at(Path(folder))
         if project and projects.privacy(project) != "off":
+            if _has_much_to_parse(store.catalog, project):
+                own = Catalog(
+                    store.repo, home.cache / "catalog.db", store.repo.heads().get
+                )  # it shows no team
+                rendered = render.render(own, project, store.config)
+                early = {"folder": folder, "rules": rendered.text, "searchable": False}
+                print(json.dumps(describe(own, project, rendered) | early), flush=True)
             rendered = render.render(store.catalog, project, store.config)
             entry = describe(store.catalog, project, rendered) | {"folder": folder, "rules": rendered.text}
             with suppress(OSError):
@@ -44,6 +52,14 @@ def main(home: Home, folders: list[str]) -> None:
     for entry in entries:
         if _make_searchable(store, entry["branch"]):
             print(json.dumps(entry), flush=True)
+
+
+def _has_much_to_parse(catalog: Catalog, project: Project) -> bool:
+    """Whether a checkout has so many unread team files that the user's own rules should not wait for them."""
+    is_unread = project.checkout and not catalog.team.inputs(project.team_branch)
+    return bool(
+        project.checkout and is_unread and len(Listing(str(project.checkout.top)).stamps) > MANY_FILES
+    )
 
 
 def _make_searchable(store: Store, branch: str) -> bool:

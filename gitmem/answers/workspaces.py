@@ -14,7 +14,7 @@ from gitmem.project.position import has_moved, read
 from gitmem.recall.workspace import Workspace
 from gitmem.rules.saved import fingerprint, rules_copy, without_memories
 from gitmem.rules.table import Table
-from gitmem.team.folder import Listing, folder_stamp
+from gitmem.team.folder import MANY_FILES, Listing, folder_stamp
 
 TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
 if TYPE_CHECKING:
@@ -69,8 +69,11 @@ def workspaces_at(home: str, roots: list[str], editor: str = "", thorough: bool 
 def _team_has_changed(folder: str, entry: "dict[str, Any]", thorough: bool) -> bool:
     """Whether the team's files differ from those behind the saved rules. They are listed only if that is likely."""
     top = entry.get("top", folder)
-    (was, listed), now = entry.get("team_stamps", ("", "")), folder_stamp(top)
-    is_likely = now != was or (now and (thorough or has_moved(folder, entry["position"])))
+    (was, listed, files), now = entry.get("team_stamps", ("", "", 0)), folder_stamp(top)
+    # Git changes the folder's own stamp, or moves HEAD. Only a file that is edited in place does neither.
+    is_likely = now != was or (
+        now and ((thorough and files <= MANY_FILES) or has_moved(folder, entry["position"]))
+    )
     return bool(is_likely) and Listing(top).stamp() != listed
 
 

@@ -84,7 +84,10 @@ def history(store: Store, indexes: Indexes, chat: str) -> dict[str, Any]:
     for delivery in given.deliveries(home, found[0]):
         branches = [branch for branch in delivery.heads if branch != layout.GLOBAL]
         lists = {"rules": delivery.rules, "recalled": delivery.recalled}
-        named = {key: [_described(indexes, branches, name) for name in names] for key, names in lists.items()}
+        named = {
+            key: [_described(store.catalog, indexes, branches, name) for name in names]
+            for key, names in lists.items()
+        }
         why = dict.fromkeys(
             delivery.rules, "a general rule" if delivery.moment == "subagent" else "in the rules"
         )
@@ -105,11 +108,17 @@ def _why(catalog: Catalog, delivery: given.Delivery, name: str) -> str:
     return recorded or _REASONS.get(delivery.moment, "")
 
 
-def _described(indexes: Indexes, branches: list[str], name: str) -> dict[str, str]:
+def _described(catalog: Catalog, indexes: Indexes, branches: list[str], name: str) -> dict[str, str]:
     def row(db: sqlite3.Connection) -> Any:
         return db.execute("SELECT kind, text FROM findable WHERE id = ?", (name,)).fetchone()
 
-    kind, text = next(filter(None, (indexes.of(branch).use(row) for branch in branches)), ("", ""))
+    is_teams = name.startswith(layout.TEAM_ID)
+    shown = (
+        indexes.of(branch, team)
+        for branch in branches
+        for team in (catalog.team.heads(branch) if is_teams else [""])
+    )
+    kind, text = next(filter(None, (index.use(row) for index in shown)), ("", ""))
     return {"id": name, "kind": kind, "text": text}
 
 
@@ -119,6 +128,6 @@ def _merit(entry: Entry) -> str:
         "pinned" if entry.pinned else "trusted",
         entry.evidence,
         f"said {entry.strength} times" if entry.strength > 1 else "",
-        "global" if entry.scope == "global" else "",
+        "" if entry.scope == "project" else entry.scope,
     ]
     return ", ".join(filter(None, merits))

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from gitmem import terms
 from gitmem.errors import FormatError
 from gitmem.failures import errors_of
-from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, Undone, stamp, today
+from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, Undone, digest, stamp, today
 from gitmem.store import layout, memory_file, note_file, records, team_catalog
 from gitmem.store.anchors import Anchor, depends_on, files_of
 from gitmem.store.cache import Cache
@@ -257,6 +257,11 @@ class Catalog:
     def count_holding(self, branch: str) -> int:
         sql = f"SELECT id FROM memories WHERE branch = :branch AND undone = '' AND {_IS_STATEMENT}"
         return len(set(self._column(branch, sql)) - superseded(self.links(branch)) - self.expired(branch))
+
+    def memories_hash(self, branch: str) -> str:
+        """Return a value that changes with a branch's memories, and not, as its head does, with every turn."""
+        sql = "SELECT group_concat(path || blob) FROM files WHERE branch = :branch AND type = 'memory'"
+        return digest(self._column(branch, sql)[0] or "")
 
     def said_on(self, branch: str, code_branch: str) -> set[str]:
         """Return the ids of the memories that were last said on this code branch."""

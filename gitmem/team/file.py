@@ -10,6 +10,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -78,8 +79,8 @@ def new_path(memory: Memory) -> str:
 
 def shown(path: str) -> str:
     """Return a file's path as it may be printed. It differs if it holds a secret, which an id is not."""
-    words = _NAMED_ID.sub("", path)
-    return printable(path if redact(words) == words else redact(path))
+    words = _NAMED_ID.sub("", path).removeprefix(FOLDER)
+    return printable(path if not words or redact(words) == words else redact(path))
 
 
 def read(top: Path, path: str) -> bytes:
@@ -240,6 +241,7 @@ def _take_anchors(fields: Fields, source: Source) -> None:
     store_anchors(source, [each for each in written if _is_plain(each.path) and _is_plain(each.symbol)])
 
 
+@lru_cache(4096)  # many files name the same paths
 def _is_plain(name: str) -> bool:
     """Whether a path or a symbol may be shown to the agent as it is."""
     return not name or (len(name) <= 300 and disarmed(name) == name == redact(name))

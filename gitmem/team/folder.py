@@ -6,6 +6,7 @@ from binascii import crc32
 
 FOLDER = ".gitmem/memory"
 MOST_FILES = 5000
+MANY_FILES = 500  # with more, a hook has no time to look at each, nor a survey to parse them all
 MOST_DEPTH = 3  # folders below FOLDER
 _ENDINGS = (".md", ".markdown")
 _JUNCTION = 0xA0000003  # a reparse tag of Windows, which Python does not count as a symlink

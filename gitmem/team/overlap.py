@@ -42,7 +42,7 @@ def between(ones: Collection[str], others: Collection[str]) -> Iterator[Pair]:
         near = [
             other
             for other, number in shared.most_common(_MOST_COMPARED + len(identical))
-            if other not in identical and 4 * (number + common) >= min(len(keys), sizes[other])
+            if other not in identical and 3 * (number + common) >= min(len(keys), sizes[other])
         ]
         for other in [*identical, *near]:
             one, two = (text, other) if few is ones else (other, text)

@@ -31,7 +31,8 @@ class Team(NamedTuple):
 
     branch: str = ""  # its name in the catalog; empty if there is none, or it is not trusted
     waiting: int = 0  # files that are not trusted
-    stamps: tuple[str, str] = ("", "")  # of the folder and of its listing, by which a hook notices a change
+    # By which a hook notices a change: the stamps of the folder and of its listing, and the number of files.
+    stamps: tuple[str, str, int] = ("", "", 0)
 
 
 def follow(catalog: Catalog, project: Project | None) -> Team:
@@ -40,13 +41,15 @@ def follow(catalog: Catalog, project: Project | None) -> Team:
         return Team()
     top, branch = project.checkout.top, project.team_branch
     quick, listing = folder_stamp(str(top)), Listing(str(top))
-    stamps = (quick, listing.stamp())
+    stamps = (quick, listing.stamp(), len(listing.stamps))
     choices = Choices(catalog, project) if stamps[1] else None
     if not choices or not choices.is_trusted:
         catalog.team.drop(branch)
         return Team("", len(listing.stamps) if project.checkout.git_folder else 0, stamps)
-    heads = (catalog.head_of(name) or "" for name in (project.branch, layout.GLOBAL))
-    inputs = digest(project.branch, stamps[1], *heads, today())
+    own = map(catalog.memories_hash, (project.branch, layout.GLOBAL))
+    inputs = digest(
+        project.branch, stamps[1], *own, today(), *sorted(choices.muted), "", *sorted(choices.kept)
+    )
     if catalog.team.inputs(branch) != inputs:
         files = _read(catalog, project, top, listing)
         memories = [each.memory for each in files.values() if each.memory]

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from gitmem.errors import FormatError
 from gitmem.redact import MASK, Redactor
-from gitmem.text import one_line, printable, shorten
+from gitmem.text import one_line, printable, shorten, without_team_block
 from gitmem.transfer.tools import lead_ins, source_files
 
 MAX_MB = 1
@@ -66,7 +66,8 @@ class Block:
 
 def redacted_text(file: Path, redactor: Redactor) -> str:
     """Reads a file and redacts it whole, before it is split: a key or a private block may span lines."""
-    return redactor.scrub(printable(source_files.text_of(file, MAX_MB)).replace("[REDACTED-SECRET]", MASK))
+    text = without_team_block(printable(source_files.text_of(file, MAX_MB)))
+    return redactor.scrub(text.replace("[REDACTED-SECRET]", MASK))
 
 
 def date_of(file: Path, text: str) -> str:
