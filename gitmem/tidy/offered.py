@@ -54,5 +54,8 @@ class Offered:
 def is_protected(memory: Memory) -> bool:
     """Whether the user typed, pinned, edited or kept it, or said to remember it. Tidy never changes such a memory."""
     quotes = (source.quote for source in memory.standing_sources if source.speaker == "user")
-    was_dictated = memory.by == "rules" and any(each.has("remember") for q in quotes for each in sentences(q))
+    was_asked_for = memory.confidence == 1 or any(
+        each.has("remember_this") for q in quotes for each in sentences(q)
+    )
+    was_dictated = memory.by == "rules" and was_asked_for
     return memory.by == "user" or memory.is_vouched_for or was_dictated

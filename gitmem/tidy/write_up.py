@@ -3,10 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from gitmem.distill import written
+from gitmem.distill import extract, written
 from gitmem.distill.changes import Changes
 from gitmem.distill.closing_lines import ClosingLine, Label
 from gitmem.distill.gate import Gate, Verdict
+from gitmem.distill.gate.judge import UNSURE
 from gitmem.distill.reconcile import Reconciler
 from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Turn, Undone, digest
 from gitmem.text import shorten
@@ -47,6 +48,10 @@ class WriteUps:
             raise Refused("it was removed from memory, or has been replaced since")
         verdict = _judge(chat, line, turn)
         changes = self._everywhere if self._everywhere and verdict.everywhere else self._here
+        if verdict.trusted and (later := _later_rival(changes, line.text, verdict, turn)):
+            verdict = replace(
+                verdict, confidence=UNSURE, reason=f"the later memory {later[:8]} says otherwise"
+            )
         new = _memory_of(line, verdict, Reconciler(changes, chat.note))
         told = [] if verdict.trusted else [f'"{shorten(line.text, 50)}" is unsure: {verdict.reason}.']
         replaced = []
@@ -109,10 +114,16 @@ class WriteUps:
     def _add(self, new: Memory, replaced: Sequence[Memory], changes: Changes) -> None:
         if changes.draft.memory(new.id):
             raise Refused("it has been written up before")
-        # Retracting the unsure fragment that it improves on, unlike superseding it, leaves its turn current.
-        same = changes.repeated_by(new) if changes is self._here else None
-        if same and same.confidence < RULES_CONFIDENCE <= new.confidence and not is_protected(same):
-            self.retract(same)
+        same = changes.repeated_by(new, {old.id for old in replaced})
+        if same and is_protected(same):
+            raise Refused(f"the user's own {same.id[:8]} says it already")
+        if (
+            same
+            and changes is self._here
+            and new.confidence >= RULES_CONFIDENCE
+            and written.gives_way(same, new)
+        ):
+            self._reword(same, new, changes)  # unlike being superseded, that leaves its turn current
         memory = written.save(changes, new, replaced)
         if memory is not new and new.supersedes:
             memory.supersedes = sorted({*memory.supersedes, *new.supersedes} - {memory.id})
@@ -124,6 +135,21 @@ class WriteUps:
             changes.draft.put(memory)
             changes.retired.remove(old)
             changes.gone.discard(old.id)
+
+
+def _later_rival(changes: Changes, text: str, verdict: Verdict, turn: Turn) -> str:
+    """Return the id of a trusted memory, said after a turn, that a statement contradicts. It must not be disputed."""
+    candidates = changes.candidates(text) if verdict.kind != "lesson" else {}
+    for name, other in candidates.items():
+        rival = changes.draft.memory(name) if extract.relate(text, other) == "reverses" else None
+        if (
+            rival
+            and rival.kind != "lesson"
+            and rival.confidence >= RULES_CONFIDENCE
+            and rival.last_said > turn.said
+        ):
+            return name
+    return ""
 
 
 def _memory_of(line: ClosingLine, verdict: Verdict, scope: Reconciler) -> Memory:

@@ -104,6 +104,15 @@ def test_what_is_the_users_own_stays(rig, tidying, act, line):
     assert (rig.entry(entry.text).text, rig.entry(entry.text).status) == (entry.text, "active")
 
 
+def test_a_write_up_that_contradicts_a_typed_memory_only_disputes_it(rig, tidying):
+    tidying.chat(("hm, we switched to yarn instead of pnpm, can you look?", "Looking."))
+    tidying.memory("Use pnpm.", confidence=1.0, by="user")
+    tidying.next()
+    leads = [f"drop: {name}" for name in tidying.batch.shown.leads]
+    assert tidying.answer("T1 decision: Switch to yarn instead of pnpm.", *leads).saved
+    assert rig.entry("Use pnpm.").status == "disputed"
+
+
 @pytest.mark.parametrize("named", [True, False])
 def test_an_old_chat_does_not_overrule_a_later_memory(rig, tidying, named):
     tidying.chat(("hm, staging runs on port 8443, can you look?", "Looking."), day="2026-01-01")
@@ -111,6 +120,7 @@ def test_an_old_chat_does_not_overrule_a_later_memory(rig, tidying, named):
     assert "9443" in tidying.next()
     leads = [f"drop: {name}" for name in tidying.batch.shown.leads]
     tidying.answer("T1 fact: Staging runs on port 8443." + f" [replaces {later}]" * named, *leads)
+    assert rig.entry("Staging runs on port 8443.").unsure
     assert tidying.trusted() == ["Staging runs on port 9443."] and rig.entry("9443").status == "active"
 
 
