@@ -1,5 +1,6 @@
 """Choosing the code that a memory is about. One that is about no code in particular gets no anchor."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -12,6 +13,7 @@ from gitmem.model import Finding, Turn
 from gitmem.patterns import pattern
 from gitmem.redact import redact
 from gitmem.store.anchors import Anchor, anchors_in
+from gitmem.terms import terms
 from gitmem.text import words
 
 MOST_ANCHORS = 8
@@ -30,6 +32,11 @@ _FILE = pattern(r"(?<![\w/:.-])(?:[\w.@-]+/)*[\w.-]*\w\.[A-Za-z]\w{0,9}\b|\b(?:D
 _NAME = pattern(r"(`?)([A-Za-z_$][\w$]*(?:(?:\.|::|#)[A-Za-z_$][\w$]*)*)([`(]?)")
 # Tests and docs, which change along with the code that a memory is really about.
 _SIDE_FILE = pattern(r"(?i)(?:^|/)(?:tests?|specs?|__tests__|docs?)/|(?:^|/)test_|[._](?:test|spec)\.|\.md$")
+# The names of files that say nothing of their subject.
+_ANY_PROJECTS = pattern(
+    r"(?i)index|main|app|api|core|base|lib|mod|common|server|client|config|settings|setup|build|data|code|cli"
+    r"|(?:util|helper|type|model|constant|script|route|view|page|project)s?"
+)
 
 
 def for_finding(
@@ -58,6 +65,9 @@ def for_finding(
         anchors = [anchor for anchor in main if anchor.state == "new" and _spells_out(text, anchor.symbol)]
     if kind != "lesson" and turns[-1].branch in _TRUNKS:  # it holds even if this attempt at it is discarded
         anchors = [anchor._replace(added="", removed="") for anchor in anchors]
+    if not (anchors or files or names or _GENERAL.search(text)):
+        edited = dict.fromkeys(step.text for step in turns[-1].steps if step.kind == "edit")
+        anchors = [Anchor(path, state="about") for path in edited if _is_subject(path, text)]
     if not anchors and tree:
         anchors = for_statement(text, [], tree, thorough)
     return sorted(anchors, key=lambda anchor: anchor.state != "new")[:MOST_ANCHORS]
@@ -131,6 +141,14 @@ def _spells_out(text: str, symbol: str) -> bool:
         )
         for part in parts
     )
+
+
+def _is_subject(path: str, text: str) -> bool:
+    """Whether a source file is named after what the text is about, as refunds.py is for "refunds round down"."""
+    stem = posixpath.basename(path).partition(".")[0]
+    parts = terms(re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[_-]", " ", stem))
+    is_source = outline.suffix_of(path) in outline.GRAMMARS and not _SIDE_FILE.search(path)
+    return is_source and not _ANY_PROJECTS.fullmatch(stem) and bool(parts) and set(parts) <= set(terms(text))
 
 
 def _resolved(files: list[str], tree: WorkTree) -> list[str]:

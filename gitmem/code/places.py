@@ -28,6 +28,8 @@ _GENERAL = pattern(
     r"(?i)\b(?:always|never|all|any|every\w*|each|whenever|from now on|going forward"
     r"|(?:project|repo)-wide|in this (?:project|repo))\b"
 )
+# "`a` fails here; `b` works" is not about what its turn went on to edit.
+_OF_COMMANDS = pattern(r"`[^`]+` ?[^`(（]{3,20}[(（].*`[^`]+`[^`]{0,12}$")
 # A rule applies within a place, or sends the agent there from elsewhere: "keep all constants in config.py".
 _WITHIN = pattern(
     r"(?i)(?:^|\b(?:in|inside|within|under|for|of|edit\w*|touch\w*|modify\w*|chang\w+) (?:the )?)`?$"
@@ -66,7 +68,10 @@ class Binder:
         }
         if entry.kind == "preference":
             return Binding(tuple(named), bool(named) and all(map(_applies_within, named.values())))
-        guessed = entry.code_files if not named and len(entry.code_files) <= _MOST_GUESSED else ()
+        may_guess = (
+            not named and len(entry.code_files) <= _MOST_GUESSED and not _OF_COMMANDS.match(entry.text)
+        )
+        guessed = entry.code_files if may_guess else ()
         places = (*named, *(now for path in guessed for now in self._now(path)))
         return Binding(places, bool(places) and not _GENERAL.search(entry.text))
 

@@ -17,7 +17,22 @@ if TYPE_CHECKING:
 
 _SHELL_TOOLS = ("Shell", "Bash", "PowerShell")
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete", "Grep")
-_TROUBLE = ("error", "fail", "exception", "fatal", "panic", "denied", "not found", "no such", "cannot")
+# An output with none of these has no line that `failures.signatures` would read.
+_TROUBLE = (
+    *(
+        "error",
+        "fail",
+        "exception",
+        "fatal",
+        "panic",
+        "denied",
+        "not found",
+        "no such",
+        "cannot",
+        "timed out",
+    ),
+    *("e  ", "✗", "✕"),
+)
 _ROLLOUT_TAIL = 1 << 17  # bytes that other calls may have added after a command's row
 
 
@@ -69,26 +84,24 @@ class ToolUse:
         return shell.files(self.line, self.commands, self.folder)
 
     def failed_output(self) -> str:
-        """Returns what a shell command printed, if it failed by itself."""
+        """Returns what a shell command printed, if it failed by itself and says why."""
         fields = self._fields
         if self.name not in _SHELL_TOOLS or fields.get("is_interrupt") is True:
             return ""
         if self._editor == "codex":
             output = text_in(fields, "tool_response")
-            return output if self._has_failed_in_codex(output) else ""
+            return output if _tells_of_trouble(output) and self._has_failed_in_codex(output) else ""
         try:
             result = _object(loads(text_in(fields, "tool_output") or "{}"))
         except (ValueError, RecursionError):
             result = {}
         streams = ("output", "stdout", "stderr") if result.get("exitCode", result.get("exit_code")) else ()
         printed = [*(text_in(result, name) for name in streams), text_in(fields, "error", "error_message")]
-        return "\n".join(filter(None, printed))
+        output = "\n".join(filter(None, printed))
+        return output if _tells_of_trouble(output) else ""
 
     def _has_failed_in_codex(self, output: str) -> bool:
         """Codex tells its hooks no exit code, but has by then written it to the rollout, if it keeps one."""
-        ends = f"{output[:20_000]} {output[-20_000:]}".lower()
-        if not any(word in ends for word in _TROUBLE):
-            return False
         tail = _tail(local_path(text_in(self._fields, "transcript_path")), _ROLLOUT_TAIL + 4 * len(output))
         call, start = f'"{text_in(self._fields, "tool_use_id")}"'.encode(errors="replace"), len(tail)
         while (at := tail.rfind(call, 0, start)) >= 0:
@@ -97,6 +110,11 @@ class ToolUse:
             if found:
                 return code.lstrip()[:1] not in b"0n"
         return not self.files()  # a command that shows a file may show an old error in it
+
+
+def _tells_of_trouble(output: str) -> bool:
+    ends = (output if len(output) <= 80_000 else output[:40_000] + output[-40_000:]).lower()
+    return any(word in ends for word in _TROUBLE)
 
 
 def _object(value: object) -> "dict[str, Any]":

@@ -31,7 +31,9 @@ class Anchor(NamedTuple):
 
     path: str
     symbol: str = ""
-    state: str = ""  # `new` if the turn made it; `unseen` if the checkout did not have it afterwards
+    # `new` if the turn made it; `unseen` if the checkout did not have it afterwards; `about` if the memory is
+    # given at this file, but holds without it.
+    state: str = ""
     marks: str = ""  # a sample of its content, to know it under another name
     names: str = ""  # a file's most distinctive symbols, to find it again
     added: str = ""  # marks that the turn's change brought
@@ -105,8 +107,7 @@ def files_of(memory: Memory) -> tuple[list[str], list[str]]:
     presumed: list[str] = []
     for source in memory.standing_sources:
         # A distiller gives a source all that its turn edited. That is a lesson's fix, and says little of the rest.
-        is_typed = not source.chat or (memory.by == "user" and source is memory.sources[0])
-        stated += source.paths if is_typed or source.found_by in ("line", "tool") else []
+        stated += source.paths if not source.chat or source.found_by in ("line", "tool") else []
         edited = source.paths if memory.kind == "lesson" else []
         presumed += [anchor.path for anchor in anchors_in(source)] or edited
     return list(dict.fromkeys(stated)), list(dict.fromkeys(presumed))
@@ -117,7 +118,10 @@ def depends_on(memory: Memory) -> list[tuple[str, Anchor]]:
 
     In doubt there are none, and the memory applies in every checkout: hiding a true memory is the worse error.
     """
-    by_source = [(source.branch, anchors_in(source)) for source in memory.standing_sources]
+    by_source = [
+        (source.branch, [anchor for anchor in anchors_in(source) if anchor.state != "about"])
+        for source in memory.standing_sources
+    ]
     if memory.undone or not by_source or not all(anchors for _, anchors in by_source):
         return []
     if memory.kind in ("preference", "next") or memory.pinned or outlasts_its_code(memory):

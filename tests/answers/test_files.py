@@ -184,3 +184,19 @@ def test_a_closing_line_is_bound_by_its_brackets_and_a_fix_by_its_edits(rig, cha
     assert one.read("config.py") == "" and "SKIP LOCKED" in one.read("README.md")
     assert REFUNDS in one.read("billing/tax.py")
     assert chat(session_id=taught.chat).read("billing/tax.py") == ""
+
+
+def test_a_decision_is_bound_to_an_edited_file_only_if_that_is_its_subject(rig, chat, remember):
+    edits = [{"edit": file, "new": "x"} for file in ("billing/refunds.py", "billing/tax.py", "config.py")]
+    said = "A refund rounds half down by config, because finance requires it."
+    rig.say(f"We decided this: {said}", f"Done.\n\ngitmem decision: {said}", edits)
+    rig.say("Run the tests.", "Done.", [
+        {"shell": "pytest -q", "output": "bash: pytest: command not found", "exit": 127},
+        {"shell": "uv run pytest -q", "output": "1 passed", "exit": 0},
+        edits[1],
+    ])  # fmt: skip
+    one = chat()
+    assert one.read("billing/tax.py") == one.read("config.py") == ""
+    assert said in one.read("billing/refunds.py") and "uv run pytest" in one.run("pytest")
+    (rig.cwd / "billing/refunds.py").unlink()
+    assert said in str(rig.json("list"))
