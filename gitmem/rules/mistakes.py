@@ -192,12 +192,12 @@ def _mistake(memory: str, line: str, favoured: list[str]) -> Mistake | None:
     whole = shell.compared(commands)
     if whole in others:  # it is both warned against and recommended, as a test is before and after a fix
         return None
-    # If a variant works on the same file, the file is not what was wrong.
+    # If a variant works with the same file or option, that is not what was wrong.
     incidental = {
         word
         for other in others
         for word in whole & other
-        if program not in _INTERPRETERS and re.search(r"\w[./]", word)
+        if program in other and program not in _INTERPRETERS and re.search(r"^-|\w[./]", word)
     }
     words = whole - incidental - {program}
     unless = [sorted(other - whole) for other in others if other - whole]
