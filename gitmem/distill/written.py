@@ -99,7 +99,7 @@ class Written:
         """Whether a trusted line near a finding of the language rules says the same thing, and so replaces it."""
         at = self._place[finding.turn]
         near = self.turns[max(at - 2, 0) : at + 3]
-        written = [
+        written: list[tuple[str, str, str, str, bool]] = [
             (line.text, verdict.turn, verdict.quote, verdict.speaker, verdict.everywhere)
             for turn in near
             for line, verdict in self._lines(turn)

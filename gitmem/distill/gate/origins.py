@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from gitmem import failures
 from gitmem.distill.closing_lines import prose_only
 from gitmem.distill.extract.exchange import Exchange
 from gitmem.distill.extract.sentences import Sentence, sentences
-from gitmem.distill.gate.wording import Terms, cue, marks, orders_in, plain, says, terms, terms_of
+from gitmem.distill.gate.wording import Terms, cue, marks, orders_in, plain, says, stances, terms, terms_of
 from gitmem.model import Step, Turn
 from gitmem.patterns import pattern
 
+# A verdict depends on no turn further back or ahead than these.
+BACK, NEAR, AHEAD = 20, 3, 3
 MOST_ORDERS = 16  # that a turn keeps marks of
 _MOST_TERMS, _MOST_FOUND, _MOST_TEXTS = 20, 200, 40
 _OWN_TOOL = pattern(r"(?<![a-z])memory_[a-z]")
@@ -79,6 +82,11 @@ class Origins:
         return terms_of(each.text for each in self.stated)
 
     @cached_property
+    def banned(self) -> Terms:
+        """The terms of what the user told the agent not to do."""
+        return frozenset().union(*(stances(each.text)[1] for each in self.stated if says("order", each.text)))
+
+    @cached_property
     def prose(self) -> list[Sentence]:
         """The agent's sentences, without its closing lines."""
         return sentences(self.exchange.reply, by_agent=True)
@@ -100,6 +108,11 @@ class Origins:
         """The terms of all that was said, done and printed."""
         done = (text for step in self.tools for text in (step.text, step.detail))
         return terms_of([self.turn.request, self.exchange.reply, *done])
+
+    @cached_property
+    def own_terms(self) -> Terms:
+        """Those of its terms that no tool can have put in the agent's mouth."""
+        return terms_of(step.text for step in self.tools) if self.tools else self.seen
 
     @cached_property
     def orders(self) -> list[Terms]:
@@ -153,6 +166,33 @@ class Origins:
                 ):
                     return sentence, offer.options[place]
         return None
+
+
+class Chat:
+    """A chat's visible turns, as the gate reads them."""
+
+    def __init__(self, turns: Sequence[Turn]) -> None:
+        self.turns = [Origins(turn, turns[max(at - 2, 0) : at]) for at, turn in enumerate(turns)]
+
+    def near(self, at: int, back: int = NEAR) -> list[Origins]:
+        """Return a turn and those just before it."""
+        return self.turns[max(at - back, 0) : at + 1]
+
+    def is_troubled(self, at: int) -> bool:
+        return any(each.exchange.reports_trouble for each in self.near(at))
+
+
+@dataclass(frozen=True)
+class Backing:
+    """The user's words that state a thing, or that accept the agent's `proposal` of it."""
+
+    at: int
+    said: list[Sentence]
+    proposal: str = ""
+
+    @property
+    def text(self) -> str:
+        return " ".join([*(each.text for each in self.said), self.proposal])
 
 
 def _brings(lead_in: str) -> bool:

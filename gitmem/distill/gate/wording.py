@@ -154,6 +154,23 @@ def _common_terms() -> Terms:
     return frozenset(stem(word)[:_SIGNIFICANT] for word in (*COMMON_WORDS, *extract.tools()))
 
 
+def are_common(found: Terms) -> bool:
+    return 2 * weight(found) == len(found)
+
+
+def names(text: str) -> Terms:
+    """Return the terms of a text that no rewording would change: well-known tools, and numbers."""
+    numbers = (term for term in terms(text) if re.fullmatch(r"[\d.]+", term))
+    return terms_of(extract.tools().intersection(tokens(text))).union(numbers)
+
+
+def script(text: str) -> str:
+    found = tokens(text)
+    if any(map(is_unspaced, found)):
+        return "kana" if re.search("[\u3040-\u30ff]", text) else "han"
+    return "cyrillic" if re.search("[а-я]", text) else "latin"
+
+
 def payloads(text: str) -> list[Payload]:
     text = plain(text)
     addresses = (_bare(found) for found in _ADDRESS.findall(text))
