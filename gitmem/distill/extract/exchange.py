@@ -125,9 +125,9 @@ class Exchange:
 
     @cached_property
     def meant(self) -> list[Sentence]:
-        """The user's sentences, from the last "no wait" or "just kidding" on."""
-        taken_back = (at for at, each in enumerate(self.user) if each.has("withdrawing"))
-        return self.user[max(taken_back, default=0) :]
+        """The user's sentences, less each that the next takes back with "no wait" or "just kidding"."""
+        kept = [each for each, following in pairwise(self.user) if not following.has("withdrawing")]
+        return kept + self.user[-1:]
 
     @cached_property
     def agent(self) -> list[Sentence]:

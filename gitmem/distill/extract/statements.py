@@ -42,9 +42,10 @@ def statements(
         if _is_resent(sentence, exchange, earlier) or _says_nothing(sentence, is_asked):
             continue
         kind = stated_kind(sentence) or ("fact" if index not in listed else "preference")
-        if is_asked:
+        if index in listed and not said[listed[index]].has("remember_this"):
+            why = message.why_unsure_in_list(sentence)
+        elif is_asked:
             why = trust.PASTED if message.may_be_pasted(sentence) else ""
-            why = why or ("" if index not in listed or trust.stands_alone(sentence) else trust.NOT_ALONE)
         elif lead := _lead_kind(sentence, exchange, earlier):
             kind, why = lead, message.why_unsure(sentence)
         else:
@@ -83,14 +84,14 @@ def _with_afterwords(exchange: Exchange) -> list[Sentence]:
     return said
 
 
-def _listed_as_rules(said: list[Sentence]) -> set[int]:
-    """Return the indexes of the lines under words such as "our rules:" or "remember this:"."""
-    listed: set[int] = set()
+def _listed_as_rules(said: list[Sentence]) -> dict[int, int]:
+    """Return the index of each line under words such as "our rules:", with the index of those words."""
+    listed: dict[int, int] = {}
     heading = None
     for index, sentence in enumerate(said):
         follows = heading == index - 1 and said[index - 1].has("remember") and not sentence.introduces
         if heading is not None and (sentence.form == "item" or follows):
-            listed.update([index] if sentence.line != said[index - 1].line else [])
+            listed |= {index: heading} if sentence.line != said[index - 1].line else {}
         else:
             is_heading = sentence.form == "heading" or sentence.introduces
             heading = index if is_heading and sentence.has("rule_list") else None
@@ -137,7 +138,7 @@ def _lead_kind(sentence: Sentence, exchange: Exchange, earlier: Sequence[Exchang
     stance = next((kind for cue, kind in _STANCES.items() if core.has(cue)), None)
     size = len(terms(core.text, core.language)) / (1 if core.language.spaced else 2)
     # Any one of these is common in a task. Two together are worth a look, and three in a report of trouble.
-    signs = [
+    hints = [
         stance,
         is_heeded,
         core.has("contrast"),
@@ -146,7 +147,7 @@ def _lead_kind(sentence: Sentence, exchange: Exchange, earlier: Sequence[Exchang
         stance and size >= 7,
     ]
     needed = 2 + (main.has("trouble") or main.has("feature"))
-    return (stance or "decision") if sum(map(bool, signs)) >= needed and size >= 3 else None
+    return (stance or "decision") if sum(map(bool, hints)) >= needed and size >= 3 else None
 
 
 def _elaborates(sentence: Sentence, rule: Sentence) -> bool:

@@ -40,6 +40,7 @@ _PLAIN, _PLAIN_UNSPACED = 220, 50
 _BRIEF = 4
 # In characters. A longer reply has done a piece of work, and has not just agreed.
 _AGREEMENT = 400
+_NEAR = 6  # the sentences at either end of a message, which say what it is for
 _FLAG_OR_NUMBER = patterns.pattern(r"(?<![\w-])(?:--?[a-z][\w=-]*|\d+(?:\.\d+)*(?:px)?\b)")
 _LETTERS = patterns.pattern(r"[^\W\d_]{2}")
 
@@ -97,14 +98,14 @@ class Message:
 
     def __init__(self, exchange: Exchange, said: Sequence[Sentence]) -> None:
         self._exchange = exchange
-        self._said = said
         self._rest = [each for each in said if not stated_kind(each) and terms(each.without("lead").text)]
+        self._jokes = any(each.has("joking") for each in said)
 
     def why_unsure(self, sentence: Sentence) -> str:
         """Return the first test that a sentence fails, as a reason for the user. Empty if it is trusted."""
         if not _is_plain(sentence):
             return NOT_PLAIN
-        if not self._is_meant(sentence):
+        if self._jokes or sentence.has("hedge") or sentence.before("reason").has("musing"):
             return NOT_MEANT
         if self.may_be_pasted(sentence):
             return PASTED
@@ -112,9 +113,15 @@ class Message:
             return NOT_ALONE
         return "" if self._lasts(sentence) else ONE_TASK
 
-    def _is_meant(self, sentence: Sentence) -> bool:
-        doubts = sentence.has("hedge") or sentence.before("reason").has("musing")
-        return not (doubts or any(each.has("joking") for each in self._said))
+    def why_unsure_in_list(self, item: Sentence) -> str:
+        """The same for an item under "our rules:", which needs no form of its own."""
+        if self.may_be_pasted(item):
+            return PASTED
+        if not stands_alone(item):
+            return NOT_ALONE
+        # The brief for a task may have its "rules" too.
+        sets_task = any(each.form == "plain" and _sets_task(each) for each in self._rest[:_NEAR])
+        return ONE_TASK if sets_task or is_for_now(item) else ""
 
     def may_be_pasted(self, sentence: Sentence) -> bool:
         """Whether it stands where a paste would: after "look at this:", or before "what does this mean?"."""
@@ -122,7 +129,7 @@ class Message:
             return not self._rest and not sentence.has("personal")  # the agent calls it "this error"
         if self._follows_foreign_text(sentence):
             return is_global(sentence) or not (sentence.has("standing") or sentence.has("remember"))
-        for other in self._rest:
+        for other in self._rest[:_NEAR] + self._rest[_NEAR:][-_NEAR:]:
             points = other.line != sentence.line and other.has("pointing")
             if other.start < sentence.start:
                 shows = other.has("showing") or (points and other.has("paste_intro"))
@@ -143,10 +150,12 @@ class Message:
         afterthoughts = [each for each in self._rest if each.start > sentence.start and len(each.text) < 40]
         if is_for_now(sentence) or any(map(is_for_now, afterthoughts[:1])):
             return False
-        if sentence.has("standing") or sentence.has("remember") or is_global(sentence):
+        if sentence.has("standing") or is_global(sentence):
             return True
         if len(self._rest) > _BRIEF or (main.has("one_element") and not names_tool(main)):
             return False
+        if sentence.has("remember") and not (self._rest and main.has("task_limit")):
+            return True
         # "I decided" is also said of restarting a server.
         if main.has("absolute") or (sentence.has("decided") and not main.has("first_person")):
             return len(self._rest) <= 1 or is_lasting(main) or sentence.has("reason")
@@ -169,13 +178,12 @@ class Message:
         )
         if self._exchange.investigates or (is_impersonal and is_trouble):
             return True
-        cues = ("order", "trouble", "intent")
-        return any(
-            is_question(each)
-            or any(map(core_of(each).has, cues))
-            or each.without("lead").opens_with("request")
-            for each in self._rest
-        )
+        return any(is_question(each) or each.has("trouble") or _sets_task(each) for each in self._rest)
+
+
+def _sets_task(sentence: Sentence) -> bool:
+    core = core_of(sentence)
+    return core.has("order") or core.has("intent") or sentence.without("lead").opens_with("request")
 
 
 def _is_plain(sentence: Sentence) -> bool:
