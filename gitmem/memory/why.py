@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from gitmem.code.judge import earlier_names
 from gitmem.errors import GitmemError
 from gitmem.git import ask
+from gitmem.index import forgotten
 from gitmem.index.index import Index
 from gitmem.index.query import Hit
 from gitmem.memory.browse import select
@@ -88,11 +89,13 @@ def _candidates(index: Index, names: list[str], mention: str) -> list[Hit]:
 def _turns(
     catalog: Catalog, project: Project, candidates: list[Hit], names: list[str], symbol: str
 ) -> Iterator[tuple[str, Turn]]:
-    """Yield the turns that changed the code, each with its chat."""
+    """Yield the turns that changed the code, each with its chat and without the words of forgotten memories."""
+    struck = forgotten.taught(catalog, [project.branch, layout.GLOBAL])
     edits = dict.fromkeys((hit.chat, hit.turn) for hit in candidates if hit.position >= 0)
     for chat in list(dict.fromkeys(chat for chat, _ in edits))[:MOST_READ]:
         note = catalog.note(project.branch, chat)
-        for turn in reversed(note.turns) if note else ():
+        left = note and forgotten.without(note, [row for row in struck if row.chat == chat])
+        for turn in reversed(left.turns) if left else ():
             if (chat, turn.key) in edits and (not symbol or _has(_within(symbols_of(turn), names), symbol)):
                 yield chat, turn
 
