@@ -66,7 +66,8 @@ class Changes:
             self._overrule(memory, old, writer=new, is_guess=False)
         for old in contradicted if memory is new else []:
             if not any(source.id in stated_with for source in old.sources):
-                self.contradict(new, old, is_guess=not _announces_change(new, old))
+                is_plain = _announces_change(new, old) or _is_rewritten_line(new, old)
+                self.contradict(new, old, is_guess=not is_plain)
         if memory is new and new.confidence >= RULES_CONFIDENCE and new.kind != "lesson":
             self._dispute_in_other_scope(new)
         return memory
@@ -106,8 +107,10 @@ class Changes:
         if not self.live and new.last_said < stored.last_said:
             if _may_replace(stored, new) and (not is_guess or _announces_change(stored, new)):
                 self.supersede(stored, new)
-            elif stored.confidence >= RULES_CONFIDENCE:
+            elif stored.confidence >= RULES_CONFIDENCE:  # only the earlier saying is in doubt
                 self._dispute(new, stored)
+                stored.settles = sorted({*stored.settles, new.id})
+                self.draft.put(stored)
         elif new.by == "import" and (stored.by != "import" or stored.is_vouched_for):
             # A file's date is only that of its last change, which is too little to overrule a chat.
             if _may_replace(new, stored):
@@ -211,7 +214,7 @@ class Changes:
                 continue
             source.settles = [*source.settles, name]
             is_own_rival = other and name in memory.disputes and not other.pinned and source.speaker == "user"
-            if other and is_own_rival and (memory.edited or _announces_change(memory, other)):
+            if other and is_own_rival and _was_meant_to_replace(memory, other):
                 self.supersede(memory, other)
                 self.retired.append(other)
 
@@ -303,6 +306,20 @@ def _may_replace(new: Memory, old: Memory) -> bool:
 def _announces_change(new: Memory, old: Memory) -> bool:
     """Whether the user's own statement says that the old one has ended."""
     return new.is_users and (old.text.startswith(RETIRED) or extract.announces_change(new.text, old.text))
+
+
+def _was_meant_to_replace(memory: Memory, rival: Memory) -> bool:
+    """Whether a dispute is no guess: it is between two wordings of one memory, or its writer named the rival."""
+    first = memory.sources[0]
+    is_named = (
+        first.found_by == "tool" and not memory.edited and _relation(memory.text, rival.text) == "unrelated"
+    )
+    return first.id != memory.id or is_named or _announces_change(memory, rival)
+
+
+def _is_rewritten_line(new: Memory, old: Memory) -> bool:
+    """Whether both were imported from one tool, whose files now have the new one in place of the old."""
+    return new.by == old.by == "import" and {each.host for each in old.sources} == {new.sources[0].host}
 
 
 def _said_together(one: Memory, other: Memory) -> bool:

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from gitmem import health
-from gitmem.distill import extract, next_line, summary
+from gitmem.distill import extract, next_line, remarks, summary
 from gitmem.distill.changes import Changes
 from gitmem.distill.reconcile import Reconciler
-from gitmem.distill.remarks import Remarks
 from gitmem.distill.written import Written
 from gitmem.model import Finding, Note, Undone
 from gitmem.project.checkout import Checkout
@@ -52,7 +51,7 @@ class NewTurns:
             findings, judged = [], set()
         _reconcile(findings, judged, written, *reconcilers, self.may_be_global)
         try:
-            Remarks(note, here, everywhere).read(first)
+            remarks.read(note, first, here, everywhere)
         except Exception as bug:
             _report(bug, here)
         here.draft.put(note)
@@ -75,7 +74,7 @@ class WholeChat:
         _reconcile(
             extract.find(turns), {turn.key for turn in turns}, written, *reconcilers, self.may_be_global
         )
-        Remarks(note, here, everywhere).read(0)
+        remarks.read(note, 0, here, everywhere)
 
 
 def _report(bug: Exception, changes: Changes) -> None:

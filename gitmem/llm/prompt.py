@@ -165,7 +165,7 @@ def _memories(
         entry: {"turn": numbers[passage.turn], "quote": shorten(scrub(passage.quote), 300)}
         for name, passage in [pair for pair in passages if not pair[1].undone][:_MOST_FOUND]
         for entry in catalog.with_id(name, passage.memory)
-        if entry.holds
+        if entry.holds and entry.kind != "remark"
     }
     for entry in _related(catalog, branches, request.turns):
         found.setdefault(entry, {})

@@ -21,7 +21,7 @@ from gitmem.store.anchors import store_anchors
 from gitmem.store.catalog import Entry
 from gitmem.store.status import rivals_of, undone_by_user
 from gitmem.store.store import Draft, Store
-from gitmem.text import one_line, printable, shorten, words
+from gitmem.text import one_line, overlaps, printable, shorten, words
 
 MAX_TEXT = 2000
 
@@ -170,6 +170,8 @@ def forget(store: Store, entry: Entry, verb: str = "Forget", action: str = "forg
     """Undo a memory and its duplicates. `verb` and `action` go into the commit's message."""
     draft = Draft(store, entry.branch)
     memory = undone_by_user(_stored(draft, entry), Undone.FORGOTTEN)
+    for remark in _remarks_quoting(draft, memory):  # or its words would still be given, beside another memory
+        draft.put(replace(remark, disputes=[]))
     for duplicate in _duplicates(draft, entry):
         if action != "agent" or not duplicate.pinned:
             draft.put(undone_by_user(duplicate, Undone.FORGOTTEN))
@@ -296,6 +298,18 @@ def spoken_now(text: str, project: Project | None, files: Sequence[Path | str]) 
             )
         source.paths.append(redact(printable(place.relative_to(top).as_posix())))
     return source
+
+
+def _remarks_quoting(draft: Draft, memory: Memory) -> list[Memory]:
+    """Return the remarks that were made of the same passages as a memory."""
+    catalog, sources = draft.store.catalog, [source for source in memory.sources if source.chat]
+    return [
+        remark
+        for source in sources
+        for passage in catalog.passages(draft.branch, source.chat)
+        if passage.turn == source.turn and not passage.quote and (remark := draft.memory(passage.memory))
+        if remark.kind == "remark" and overlaps(remark.text, source.quote)
+    ]
 
 
 def _duplicates(draft: Draft, entry: Entry) -> list[Memory]:

@@ -314,6 +314,7 @@ class Catalog:
         shared = [link for link in self.links(layout.GLOBAL) if link.type in ("disputes", "settles")]
         pairs = sorted(open_doubts(links + shared, undone | expired))
         sides = self._holding(branch, {name for pair in pairs for name in pair})
+        named = {(link.id, link.target) for link in links}
         against: dict[str, list[Entry]] = {}
         for name, other in pairs:
             memory, rival = sides.get(name), sides.get(other)
@@ -321,7 +322,7 @@ class Catalog:
                 memory
                 and rival
                 and branch in (memory.branch, rival.branch)
-                and _counts_against(memory, rival)
+                and _counts_against(memory, rival, (other, name) in named)
             ):
                 against.setdefault(name, []).append(rival)
         statuses = (
@@ -560,11 +561,15 @@ def _entry(row: Sequence[Any], status: str, doubt: Doubt | None) -> Entry:
     return Entry._make((*row[:-2], status, reason, *files, against))
 
 
-def _counts_against(memory: Entry, other: Entry) -> bool:
-    """An unsure memory casts no doubt on a trusted one, and across scopes only the later casts doubt."""
+def _counts_against(memory: Entry, other: Entry, names_it: bool) -> bool:
+    """Whether a memory is in doubt because of another, which `names_it` if the link between them is the other's.
+
+    To contradict an unsure memory does a trusted one no harm. Across scopes, only the earlier is in doubt.
+    """
     if other.kind == "remark":
         return True
-    return (memory.unsure or not other.unsure) and (other.branch == memory.branch or other.said > memory.said)
+    has_weight = names_it or memory.unsure or not other.unsure
+    return has_weight and (other.branch == memory.branch or other.said > memory.said)
 
 
 def _doubt(memory: Entry, against: list[Entry]) -> Doubt:

@@ -3,8 +3,11 @@
 import pytest
 
 from gitmem.app import changes
+from gitmem.app.purge import PurgeRequest, purge
 from gitmem.memory import revert
 from gitmem.rules import render
+from tests.in_process import Rig
+from tests.machines import write_transcript
 
 ASKED, LEFT_OPEN = "## Disputed: ask", "## Disputed and left open"
 INGEST = "The ingest boxes run Python 3.8."
@@ -121,6 +124,48 @@ def test_a_remark_goes_with_its_chat(rig, later):
     assert rig.entry(INGEST).status != "active"
     revert.revert_chat(rig.store, rig.project, chat.chat)
     assert rig.entry(INGEST).status == "active"
+
+
+def test_a_remark_goes_when_its_turn_is_rewound(rig, tmp_path):
+    remember(rig, INGEST)
+    chat = rig.chat()
+    chat.transcript = tmp_path / f"{chat.chat}.jsonl"
+    for prompts, status in [
+        ((), "active"),
+        (("ingest is on 3.11 now",), "disputed"),
+        (("add a footer",), "active"),
+    ]:
+        prompts = ("Look at the cart.", *prompts)
+        write_transcript(chat.transcript, *((prompt, "Done.") for prompt in prompts))
+        say(rig, prompts[-1], reply="Done.", chat=chat)
+        assert rig.entry(INGEST).status == status
+
+
+@pytest.mark.parametrize("named", ["chat", "text", "another sentence"])
+def test_a_purge_takes_the_remark_with_its_turn(rig, named):
+    remember(rig, INGEST)
+    chat = say(rig, "ingest is on 3.11 now at Quuxcorp. Add the wombat footer.")
+    assert "Quuxcorp" in rig.entry(INGEST).doubt
+    requests = {"chat": {"chats": [chat.chat]}, "text": {"texts": ["Quuxcorp"]}}
+    purge(rig.app, PurgeRequest(**requests.get(named, {"texts": ["wombat"]})))
+    assert rig.entry(INGEST).status == "active" and b"quuxcorp" not in rig.every_byte().lower()
+
+
+def test_forgetting_the_later_statement_ends_the_doubt_that_it_cast(rig):
+    remember(rig, INGEST)
+    say(rig, "ops moved ingest to 3.11 over the weekend")
+    assert rig.entry(INGEST).status == "disputed"
+    changes.forget(rig.app, rig.project, [rig.entry("3.11").id])
+    assert f"- {INGEST} [" in rules(rig) and "3.11" not in rules(rig)
+
+
+def test_a_doubt_survives_an_export(rig, tmp_path):
+    remember(rig, INGEST, until="2099-01-01")
+    say(rig, "ingest is on 3.11 now")
+    rig.ok("export", "--output", tmp_path / "all.json")
+    other = Rig(tmp_path / "other")
+    other.ok("import", tmp_path / "all.json")
+    assert other.entry(INGEST)[2:] == rig.entry(INGEST)[2:] and other.entry(INGEST).status == "disputed"
 
 
 def test_saying_it_again_settles_a_doubt_while_that_turn_stands(rig):

@@ -81,9 +81,8 @@ def test_the_agent_never_replaces_the_users_words(machine, shop, agent):
     assert "cannot replace" in agent.ok("remember", text="Deploy whenever tests pass.", supersedes=[mine])
     agent.ok("next_step", text="Rename the columns.")
     rules = machine.rules(shop)
-    assert rules.index("Tuesdays") < rules.index("whenever") and rules.index("the export") < rules.index(
-        "the columns"
-    )
+    assert "Tuesdays. (Disputed" in rules and "whenever" not in rules  # no chat bears it out
+    assert "the export" in rules
     assert {memory["status"] for memory in machine.json("list")} == {"disputed"}
     agent.ok("next_step", text="")
     assert "the export" in machine.rules(shop) and "the columns" not in machine.rules(shop)

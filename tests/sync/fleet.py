@@ -127,7 +127,7 @@ class Member(Rig):
             text = render.render(
                 Catalog(self.repo, None, self.repo.head), self.project, self.store.config
             ).text
-        return [entry._replace(said="") for entry in self.everything()], text
+        return [entry._replace(said="", doubt="") for entry in self.everything()], text
 
     def sync(self, **at):
         routing = routing_for(self.projects)

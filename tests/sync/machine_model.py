@@ -326,8 +326,13 @@ class Machines:
             if one.branch == other.branch and one.text != other.text:
                 first, second = (member.catalog.memory(each.branch, each.id) for each in (one, other))
                 rivals = set(first.supersedes) & set(second.supersedes) or other.id in first.disputes
-                assert not rivals or one.status == other.status == "disputed", (one, other)
-        shown = member.rules_text().partition("## Disputed")[2].partition("\n## ")[0]
+                for side, stored, rival in ((one, first, other), (other, second, one)):
+                    settled = [
+                        *stored.settles,
+                        *(name for each in stored.standing_sources for name in each.settles),
+                    ]
+                    assert not rivals or side.status == "disputed" or rival.id in settled, (one, other)
+        shown = "".join(part for part in member.rules_text().split("\n## ") if part.startswith("Disputed"))
         for entry in held:
             if entry.status == "disputed" and entry.kind != "next" and entry.branch == member.project.branch:
                 assert entry.text in shown or sum(other.text == entry.text for other in held) > 1

@@ -11,7 +11,6 @@ import pytest
 from gitmem import state
 from gitmem.cli import imports as commands
 from gitmem.editors.cursor import database
-from gitmem.store import catalog
 from gitmem.transfer.chats import sources
 from gitmem.transfer.pipeline import Import
 from tests.machines import write_transcript
@@ -253,8 +252,7 @@ def test_two_projects_files_of_one_name_do_not_mix(rig, backfill):
     assert (rig.texts(), rig.texts(blog)) == ([TABS], [PNPM])
 
 
-def test_a_decision_is_reversed_however_many_memories_came_between(rig, backfill, monkeypatch):
-    monkeypatch.setattr(catalog, "_LATEST", 1)
+def test_a_decision_is_reversed_however_many_memories_came_between(rig, backfill):
     for day, text in enumerate([SQLITE, TABS, PNPM, POSTGRES]):
         cursor_chat(rig.folder, rig.cwd, f"c{day}", [text, "Done."], at=DAY * (20_000 + day))
     backfill()

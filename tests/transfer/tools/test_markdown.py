@@ -199,7 +199,7 @@ def test_a_file_replaces_its_own_earlier_line_but_not_the_users_word(rig):
     assert rig.texts() == ["Use yarn for packages"]
     edits.remember(rig.store, rig.project, "Use pnpm for packages")
     take(rig, write(rig.cwd / "CLAUDE.md", "- Use yarn for packages\n- Use bun for packages\n"))
-    assert {entry.status for entry in rig.entries()} == {"disputed"} and len(rig.entries()) == 2
+    assert {entry.status for entry in rig.entries()} == {"disputed"} and len(rig.entries()) == 3
 
 
 def test_chats_and_other_files_are_not_taken_for_memory(tmp_path):
