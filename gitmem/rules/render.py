@@ -227,7 +227,7 @@ def _already_asked(catalog: Catalog, branch: str) -> set[str]:
     """Returns the disputed memories that a chat has been asked to settle: one has begun since the doubt arose."""
     doubts = catalog.doubts(layout.GLOBAL) | catalog.doubts(branch)
     latest = catalog.last_start(branch) if doubts else ""
-    return {name for name, doubt in doubts.items() if doubt.since <= latest}
+    return {name for name, doubt in doubts.items() if not doubt.since or doubt.since < latest}
 
 
 def _section(entry: Entry, was_asked: bool) -> str:

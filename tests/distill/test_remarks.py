@@ -144,7 +144,7 @@ def test_a_remark_goes_when_its_turn_is_rewound(rig, tmp_path):
 @pytest.mark.parametrize("named", ["chat", "text", "another sentence"])
 def test_a_purge_takes_the_remark_with_its_turn(rig, named):
     remember(rig, INGEST)
-    chat = say(rig, "ingest is on 3.11 now at Quuxcorp. Add the wombat footer.")
+    chat = say(rig, "ingest is on 3.11 now, says Quuxcorp. Add the wombat footer.")
     assert "Quuxcorp" in rig.entry(INGEST).doubt
     requests = {"chat": {"chats": [chat.chat]}, "text": {"texts": ["Quuxcorp"]}}
     purge(rig.app, PurgeRequest(**requests.get(named, {"texts": ["wombat"]})))
@@ -162,7 +162,7 @@ def test_forgetting_the_later_statement_ends_the_doubt_that_it_cast(rig):
 def test_a_doubt_survives_an_export(rig, tmp_path):
     remember(rig, INGEST, until="2099-01-01")
     say(rig, "ingest is on 3.11 now")
-    rig.ok("export", "--output", tmp_path / "all.json")
+    rig.ok("export", tmp_path / "all.json")
     other = Rig(tmp_path / "other")
     other.ok("import", tmp_path / "all.json")
     assert other.entry(INGEST)[2:] == rig.entry(INGEST)[2:] and other.entry(INGEST).status == "disputed"
