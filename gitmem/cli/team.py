@@ -16,6 +16,7 @@ from gitmem.cli.common import JsonOption, ProjectOption, YesOption, open_app, pr
 from gitmem.cli.output import can_ask, memory_line, page, paint, print_json, say, warn
 from gitmem.cli.team_status import status_lines, team_memories
 from gitmem.errors import GitmemError
+from gitmem.git import ask
 from gitmem.project.checkout import Checkout
 from gitmem.project.projects import Project
 from gitmem.team.folder import FOLDER
@@ -178,12 +179,13 @@ def team(
 
 
 def _checkout(given: str | None) -> Checkout:
-    """Find the checkout without opening the store, which a CI job does not have."""
-    folder = Path(given).expanduser().absolute() if given else Path.cwd()
-    checkout = Checkout.at(folder) if folder.is_dir() else None
-    if checkout is None:
-        raise GitmemError("This is no project's folder. Run it in a checkout, or give --project PATH.")
-    return checkout
+    """Find the checkout without the store, which a CI job does not have. There it may even be the home folder."""
+    folder = Path(given).expanduser().resolve() if given else Path.cwd()
+    if not folder.is_dir():
+        raise GitmemError(f"{given} is not a folder. Give the path of a checkout, or run this in one.")
+    if top := ask(folder, "rev-parse", "--show-toplevel"):
+        return Checkout(folder, Path(top).resolve(), Path(top, ".git"))
+    return Checkout.at(folder) or Checkout(folder, folder)
 
 
 def _check(checkout: Checkout, as_json: bool) -> None:

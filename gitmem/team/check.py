@@ -14,7 +14,7 @@ from gitmem.project.checkout import Checkout
 from gitmem.redact import redact
 from gitmem.store.anchors import Anchor, depends_on, outlasts_its_code
 from gitmem.team import block, file, overlap
-from gitmem.team.folder import Listing
+from gitmem.team.folder import FOLDER, Listing
 from gitmem.team.view import replaced_among
 from gitmem.text import decode, printable
 
@@ -63,6 +63,10 @@ def check(checkout: Checkout) -> Report:
         text = texts[memory.path]
         remarks.append(
             Remark(memory.path, _line_of(text, key) if key else _statement_line(text), level, message)
+        )
+    if checkout.doubt and memories:
+        remarks.append(
+            Remark(FOLDER, 1, "warning", f"No memory was checked against its code. {checkout.doubt}")
         )
     remarks += _blocks(top, memories)
     shown = (each._replace(path=file.shown(each.path), message=printable(each.message)) for each in remarks)

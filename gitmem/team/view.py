@@ -185,7 +185,12 @@ class _Own:
             if repeats and entry.holds and not entry.unsure and _covers(entry, memory):
                 yield Mark("duplicate", entry.id)
         for entry, how in related:
-            if how == "reverses" and entry.holds and not entry.agents_own and _covers(entry, memory):
+            is_choice = (
+                entry.status == "active"
+                and not entry.agents_own
+                and "lesson" not in (entry.kind, memory.kind)
+            )
+            if how == "reverses" and is_choice and _covers(entry, memory):
                 yield Mark("overruled", entry.id)
             elif how == "identical" and entry.id in self._successors:
                 yield Mark("overruled", self._successors[entry.id].id)

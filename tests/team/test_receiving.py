@@ -1,10 +1,12 @@
 """What reaches the agent of a colleague who has the team's files, and what does not."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
 
+from benchmarks.rig import sentence
 from gitmem.answers.prompt import answer
 from gitmem.answers.subagents import answer_subagent
 from gitmem.answers.tool import answer_tool
@@ -196,8 +198,9 @@ def test_the_users_own_memory_leads_and_they_are_shown_both(me):
 
 def test_the_teams_memories_never_push_the_users_out_of_the_rules(me):
     me.store.configure("context_budget", 500)
-    for name in ("Oslo", "Lima", "Kyiv", "Pune", "Accra", "Quito", "Hanoi", "Perth"):
-        me.note_down(f"The {name} office reviews every change to its own storefront.", kind="fact")
+    rng = random.Random(0)
+    for _ in range(8):
+        me.note_down(sentence(rng, 8), kind="fact")
     before = reading.in_rules(me.app, me.project)
     for number in range(40):
         me.type_file(f"{number}.md", f"---\npinned: true\n---\nService {number} deploys alone.")
