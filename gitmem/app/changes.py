@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gitmem.app import reading
 from gitmem.app.core import App, require_project
 from gitmem.dates import parse_last_day
 from gitmem.errors import GitmemError
@@ -74,7 +75,9 @@ def edit(
         if text is not None and text.split() == (was or entry.text).split():
             text = None
         if text is not None and was not in ("", entry.text):
-            raise GitmemError(f"It has changed meanwhile, and now says: {entry.text} Reload, then edit that.")
+            raise GitmemError(
+                f"It has changed meanwhile, and now says: {entry.text} Check that your edit still fits."
+            )
         # The target is found first, so that a refusal to move the memory leaves no half-done edit.
         target = app.open_for_writing(require_project(project)) if scope == "project" else None
         heads = app.store.repo.heads()
@@ -118,22 +121,42 @@ def forget(app: App, project: Project | None, names: Sequence[str]) -> list[Memo
     return _change_each(app, project, names, retire)
 
 
+def restore(app: App, project: Project | None, name: str) -> MemoryChange:
+    """Bring back a memory that was forgotten or reverted, and nothing else that went with it."""
+    return _change_each(app, project, [name], lambda entry: edits.restore(app.store, entry))[0]
+
+
 def mute(app: App, project: Project, entry: Entry) -> Entry:
     """Keep a team memory from this user's agent. Its file stays. The caller is `changing` the app."""
     choices.mute(app.store, app.open_for_writing(project), entry)
     return entry._replace(status="forgotten", doubt="")
 
 
-def pin_next_step(app: App, project: Project, text: str) -> None:
+def pin_next_step(app: App, project: Project, text: str) -> list[Logged]:
     """Set the next step of the project's current code branch."""
     with app.changing():
-        edits.pin_next_step(app.store, app.open_for_writing(project), text)
+        project, heads = app.open_for_writing(project), app.store.repo.heads()
+        edits.pin_next_step(app.store, project, text)
+        return commits_since(app.store.repo, heads)
 
 
 def finish_next_steps(app: App, project: Project, named: str | None) -> list[str]:
     """Close the step with this id or text, or else those of the current code branch. Returns their texts."""
     with app.changing():
         return edits.finish_next_steps(app.store, app.open_for_writing(project), named)
+
+
+def change_next_step(app: App, project: Project, name: str, text: str | None, was: str = "") -> list[Logged]:
+    """Reword an open step or, with no `text`, close it. It is refused if the step no longer says what it `was`."""
+    with app.changing():
+        project, heads = app.open_for_writing(project), app.store.repo.heads()
+        if was and not any((step.id, step.text) == (name, was) for step in reading.open_steps(app, project)):
+            raise GitmemError("That step has been changed or closed meanwhile, so it was left alone.")
+        if text is None:
+            edits.finish_next_steps(app.store, project, name)
+        elif text.split() != was.split():
+            edits.reword_next_step(app.store, project, name, text)
+        return commits_since(app.store.repo, heads)
 
 
 def _last_day(typed: str | None) -> str | None:

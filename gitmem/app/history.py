@@ -18,6 +18,8 @@ from gitmem.store import layout, records
 from gitmem.store.repo import Repo
 from gitmem.team.history import commits_of
 
+MOST_FOLLOWED = 100  # memories whose commits a filter looks up; their paths must fit on a command line
+
 
 class Comparison(NamedTuple):
     """Two commits of one memory branch. None stands for the time before the branch began."""
@@ -88,9 +90,41 @@ def patch(app: App, compared: Comparison) -> str:
     return app.store.repo.patch(compared.old, compared.new)
 
 
-def blame(app: App, branch: str, memory: Memory) -> list[blaming.Revision]:
-    """List each commit that made or changed a memory, oldest first. For the team's, those of the code's repository."""
+def blame(
+    app: App, project: Project | None, branch: str, memory: Memory
+) -> list[tuple[str, blaming.Revision]]:
+    """List each commit that made or changed a memory, oldest first, with its branch.
+
+    A memory that was moved has commits in both scopes. For the team's, they are those of the code's repository.
+    """
+    catalog = app.store.catalog
     if layout.is_team(branch):
-        top = Path(app.store.catalog.team.tops()[branch])
-        return [blaming.Revision(commit, [], []) for commit in commits_of(top, memory.path)]
-    return blaming.blame(app.store, branch, memory)
+        top = Path(catalog.team.tops()[branch])
+        return [(branch, blaming.Revision(commit, [], [])) for commit in commits_of(top, memory.path)]
+    copies = {each: catalog.memory(each, memory.id) for each in lookup.branches_of(project)} | {
+        branch: memory
+    }
+    found = [
+        (each, one) for each, copy in copies.items() if copy for one in blaming.blame(app.store, each, copy)
+    ]
+    return sorted(found, key=lambda pair: pair[1].commit.time)
+
+
+def about(app: App, project: Project | None, commits: Iterator[Logged], words: list[str]) -> Iterator[Logged]:
+    """Keep the commits that have all of these lower-case words in their subject, or in a memory that they changed."""
+    repo, changing = app.store.repo, set[str]()
+    for branch in lookup.branches_of(project):
+        entries = app.store.catalog.entries(branch)
+        paths = [entry.path for entry in entries if all(word in entry.text.casefold() for word in words)]
+        paths = [layout.live_path(path) for path in paths[:MOST_FOLLOWED]]
+        changing.update(
+            commit.id for commit in (blaming.touching(repo, repo.head(branch), paths) if paths else ())
+        )
+    return (
+        logged
+        for logged in commits
+        if logged.commit.id in changing
+        or all(
+            word in logged.commit.subject.casefold() or logged.commit.id.startswith(word) for word in words
+        )
+    )

@@ -1,5 +1,7 @@
 """The operations on projects: listing, renaming and linking them, and choosing their privacy."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gitmem.app.core import App
@@ -48,6 +50,27 @@ def listed(app: App, current: Project | None = None) -> list[Project]:
 def with_unfiled(app: App, current: Project | None = None) -> list[Project]:
     """List every project and, if there are chats that belong to none, the branch that holds those."""
     return [*listed(app, current), *([UNFILED] if has_memory(app, UNFILED) else [])]
+
+
+def labels(app: App, projects: Sequence[Project]) -> dict[str, str]:
+    """Name each project, by its branch, in the shortest way that no other has: `ledger`, or else `acme/ledger`."""
+    times = Counter(project.name.casefold() for project in projects)
+    names = {
+        each.branch: _longer_names(app, each) if times[each.name.casefold()] > 1 else [] for each in projects
+    }
+    taken = Counter(name for longer in names.values() for name in longer)
+    return {
+        each.branch: next((name for name in names[each.branch] if taken[name] == 1), each.name)
+        for each in projects
+    }
+
+
+def _longer_names(app: App, project: Project) -> list[str]:
+    """List ever longer ends of a project's remote or, if it has none, of its folder, and last its branch."""
+    remotes = [alias.removeprefix("remote:") for alias in project.aliases if alias.startswith("remote:")]
+    folders = [folder.as_posix() for folder in app.workspaces.folders(project.branch)]
+    parts = next(iter(remotes + folders), "").split("/")
+    return [*("/".join(parts[-size:]) for size in range(2, len(parts) + 1)), project.branch]
 
 
 def has_memory(app: App, project: Project) -> bool:

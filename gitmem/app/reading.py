@@ -1,6 +1,7 @@
 """The operations that read memories and chats by their ids. With no project, they read global memory."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -11,14 +12,17 @@ from gitmem.errors import GitmemError
 from gitmem.index import forgotten
 from gitmem.memory import lookup
 from gitmem.memory.history import Logged
-from gitmem.model import RULES_CONFIDENCE, Memory, Note
+from gitmem.model import RULES_CONFIDENCE, Memory, Note, Source, Undone
 from gitmem.project.projects import Project
+from gitmem.rules import recent_work
+from gitmem.rules.recent_work import OpenStep
 from gitmem.store import layout, records
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.note_file import Heading
 from gitmem.store.repo import Repo
 from gitmem.store.status import rivals_of
 from gitmem.team import view
+from gitmem.text import one_line, overlaps, words
 
 MOST_RELATED = 50  # memories listed as superseded by, superseding or disputing one memory
 
@@ -82,13 +86,57 @@ def in_rules(app: App, project: Project | None, at: str | None = None) -> set[st
     return {entry.id for entry in render(catalog_at(app, project, at), project, app.config).given}
 
 
+def crowded_out(
+    app: App, project: Project | None, before: set[str], wanted: Sequence[Entry] = ()
+) -> list[Entry]:
+    """List the memories that have no room in the rules now: of those that were in them `before`, and of `wanted`."""
+    missing = (before | {entry.id for entry in wanted}) - in_rules(app, project)
+    if not missing or not project or app.privacy(project) == "off":
+        return []
+    from gitmem.rules.render import render
+
+    return [entry for entry in render(app.store.catalog, project, app.config).eligible if entry.id in missing]
+
+
+def places(app: App, project: Project | None, entries: list[Entry]) -> dict[str, tuple[str, ...]]:
+    """Return the files and folders with which each of these memories is given, for those that have any."""
+    return {name: bound.places for name, bound in Judge(app.store.catalog, project).bindings(entries).items()}
+
+
 def memory(app: App, project: Project | None, name: str) -> FullMemory:
     """Look up a memory by the start of its id, with the status that it has in the project's checkout."""
     catalog = app.store.catalog
     (entry,) = Judge(catalog, project).judged([lookup.memory(catalog, project, name)])
     stored = memory_file(app, entry)
     assert stored, "the catalog lists only memories that can be read"
+    # Global memory keeps no quote from a project, but the project that it came from still has them.
+    if project and entry.scope == "global" and (left := catalog.memory(project.branch, entry.id)):
+        quotes = {source.id: source.quote for source in left.sources}
+        stored.sources = [
+            replace(each, quote=each.quote or quotes.get(each.id, "")) for each in stored.sources
+        ]
     return FullMemory(entry, stored)
+
+
+def closing_line(app: App, branch: str, stored: Memory, source: Source) -> str:
+    """Return the line with which the agent saved a memory, or nothing if its chat on this branch has none."""
+    from gitmem.distill import closing_lines
+
+    found = app.store.catalog.note(branch, source.chat) if source.found_by == "line" and source.chat else None
+    turns = [turn for turn in found.turns if turn.said == source.said] if found else []
+    lines = [
+        line for turn in turns for line in closing_lines.in_turn(turn) if line.label not in ("next", "drop")
+    ]
+    best = max(lines, key=lambda line: len({*words(line.text)} & {*words(stored.text)}), default=None)
+    return f"gitmem {best.label}".strip() + f": {best.text}" if best else ""
+
+
+def branch_of_chat(app: App, project: Project | None, chat: str) -> str:
+    """Return the memory branch that has a chat, or nothing. A global memory's chat may be in any project."""
+    key = ("note", layout.note_key(chat))
+    candidates = filter(None, [project, *app.projects.all()] if chat else [])
+    found = (each for each in candidates if app.store.catalog.files(each.branch, key))
+    return next((each.branch for each in found if app.privacy(each) != "off"), "")
 
 
 def memory_file(app: App, entry: Entry) -> Memory | None:
@@ -156,12 +204,39 @@ def chats(app: App, project: Project) -> list[Heading]:
     return _without_forgotten(app, project, lookup.chats(app.store.catalog, project))
 
 
+def reverted_chats_with(app: App, project: Project, wanted: list[str]) -> set[str]:
+    """Return the reverted chats in which all of these lower-case words were said. No index has such chats."""
+    hidden = (chat.chat for chat in lookup.chats(app.store.catalog, project) if not chat.updated)
+    said = ((chat, _as_it_was(app.store.repo, _files(app, project, chat))) for chat in hidden)
+    return {chat for chat, was in said if was and all(word in was[1] for word in wanted)}
+
+
+def _files(app: App, project: Project, chat: str) -> tuple[tuple[str, str], ...]:
+    return tuple(app.store.catalog.files(project.branch, ("note", layout.note_key(chat))).items())
+
+
+@lru_cache(2000)
+def _as_it_was(repo: Repo, files: tuple[tuple[str, str], ...]) -> tuple[str, str] | None:
+    """Return the title that a reverted chat had, and its words. The stored title says only that it is undone."""
+    from gitmem.distill import extract
+
+    found = records.read(repo, dict(files))
+    turns = [turn for turn in found.turns if turn.prompt] if isinstance(found, Note) else []
+    if not (turns := [replace(turn, hidden=Undone.NO) for turn in turns if turn.hidden == Undone.REVERTED]):
+        return None
+    said = " ".join(dict.fromkeys(word for turn in turns for word in f"{turn.prompt} {turn.reply}".split()))
+    return one_line(extract.summarize(turns).title), said.casefold()
+
+
 def _without_forgotten(app: App, project: Project, headings: list[Heading]) -> list[Heading]:
     catalog, struck = app.store.catalog, defaultdict(list)
     for row in forgotten.in_headings(catalog, lookup.branches_of(project), headings):
         struck[row.chat].append(row)
     for at, heading in enumerate(headings):
-        if heading.chat in struck and (whole := catalog.note(project.branch, heading.chat)):
+        if not heading.updated and (was := _as_it_was(app.store.repo, _files(app, project, heading.chat))):
+            tells = any(row.memory and overlaps(row.text, was[0]) for row in struck.get(heading.chat, ()))
+            headings[at] = heading if tells else replace(heading, title=was[0])
+        elif heading.chat in struck and (whole := catalog.note(project.branch, heading.chat)):
             left = forgotten.without(whole, struck[heading.chat])
             title = left.title or "(forgotten)"
             headings[at] = replace(heading, title=title, summary=left.summary, next_step=left.next_step)
@@ -171,8 +246,7 @@ def _without_forgotten(app: App, project: Project, headings: list[Heading]) -> l
 def note(app: App, project: Project, name: str) -> Note:
     """Read a chat's note by the start of the chat's id. The note is shared, so it must not be changed."""
     stored = lookup.chat(app.store.catalog, project, name)
-    files = app.store.catalog.files(project.branch, ("note", layout.note_key(stored.chat)))
-    found = _read(app.store.repo, tuple(files.items()))
+    found = _read(app.store.repo, _files(app, project, stored.chat))
     if not isinstance(found, Note):
         raise GitmemError(f"The note of {name} cannot be read. Mend or delete it in a clone of your memory.")
     (shown,) = _without_forgotten(app, project, [stored])  # the user still sees the turns as they were
@@ -203,9 +277,8 @@ def identify(app: App, project: Project | None, name: str) -> FullMemory | Note 
     return memory(app, project, name)
 
 
-def open_work(app: App, project: Project) -> list[str]:
-    """Return the lines in which the rules tell where work stopped on the current code branch."""
-    from gitmem.rules.recent_work import recent_work
-
+def open_steps(app: App, project: Project) -> list[OpenStep]:
+    """Return the steps by which the rules tell where work stopped, as seen from the current code branch."""
     code_branch = project.checkout.branch() if project.checkout else ""
-    return recent_work(app.store.catalog, project.branch, app.config.max_sessions_in_context, code_branch)
+    most = app.config.max_sessions_in_context
+    return recent_work.open_steps(app.store.catalog, project.branch, most, code_branch)

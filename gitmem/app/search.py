@@ -3,6 +3,7 @@
 Every memory that they return has the status that it has in the project's checkout.
 """
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -17,7 +18,7 @@ from gitmem.index.items import ITEM_KINDS
 from gitmem.index.query import Hit, Query, order_named
 from gitmem.memory import browse, lookup
 from gitmem.memory import why as reasoning
-from gitmem.model import KINDS, Memory
+from gitmem.model import KINDS, Memory, Source
 from gitmem.project.projects import Project
 from gitmem.search import find
 from gitmem.search.checkout_status import mark_hits
@@ -68,7 +69,7 @@ def search(app: App, project: Project | None, request: SearchRequest, progress: 
         kinds=_kinds(request.kinds),
         since=request.since and parse_time(request.since, end_of_day=False),
         until=request.until and parse_time(request.until, end_of_day=True),
-        file=request.file,
+        file=_in_repository(app, projects, request.file),
         chat=request.chat and _chat(app, projects, request.chat),
         folder=project.folder if project else "",
         order=order_named(request.order),
@@ -122,6 +123,16 @@ def item(app: App, project: Project, name: str) -> FullItem:
     )
 
 
+def passage_around(app: App, project: Project, source: Source) -> str:
+    """Return the passage of a chat that has a source's quote, or nothing if the index has none."""
+    opening = source.quote.strip().partition("\n")[0][:60]
+    if not (opening and source.chat):
+        return ""
+    index = app.indexes.of(project.branch, follow(app.store.catalog, project).branch)
+    clause = "chat = ? AND position > 0 AND turn = ? AND instr(text, ?) ORDER BY position LIMIT 1"
+    return "".join(hit.text for hit in browse.select(index, clause, source.chat, source.turn, opening))
+
+
 def why(app: App, project: Project, target: str, start: Path | None = None) -> reasoning.Reasons:
     """Find the memories and chats behind PATH or PATH:SYMBOL. A relative path starts at the folder `start`."""
     index = app.indexes.of(project.branch, follow(app.store.catalog, project).branch)
@@ -139,6 +150,17 @@ def _index_at(app: App, project: Project | None, at: str | None) -> Index:
 
 def _in_checkout(app: App, project: Project | None, hits: list[Hit]) -> list[Hit]:
     return mark_hits(app.store.catalog, project, hits)
+
+
+def _in_repository(app: App, projects: list[Project], file: str) -> str:
+    """Make an absolute path relative to the checkout that it is in, as stored paths are."""
+    path = Path(os.path.expanduser(file))
+    if not path.is_absolute():
+        return file
+    tops = [each.checkout.top for each in projects if each.checkout]
+    tops += [folder for each in projects for folder in app.workspaces.folders(each.branch)]
+    path = path.resolve()
+    return next((path.relative_to(top).as_posix() for top in tops if path.is_relative_to(top)), file)
 
 
 def _kinds(given: Sequence[str]) -> tuple[str, ...]:

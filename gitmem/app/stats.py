@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from gitmem.app.core import App
+from gitmem.app.projects import labels
 from gitmem.dates import local
 from gitmem.memory import lookup
 from gitmem.model import KINDS
@@ -59,7 +60,8 @@ def gather(app: App, project: Project | None) -> Stats:
     used = sorted((entry for entry in entries if times[entry.id]), key=lambda entry: -times[entry.id])
     unused = sorted((entry for entry in entries if not times[entry.id]), key=lambda entry: entry.said)
     needed = {entry.id: use.moments[entry.id].total() - use.moments[entry.id]["rules"] for entry in used}
-    per_project = [(each.name, catalog.count_chats(each.branch)) for each in projects]
+    names = labels(app, projects)
+    per_project = [(names[each.branch], catalog.count_chats(each.branch)) for each in projects]
 
     def listed(some: list[Entry]) -> list[RecalledMemory]:
         return [

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 from gitmem.app.core import App, require_project
 from gitmem.app.history import history_of
+from gitmem.errors import GitmemError
 from gitmem.memory import cleanup, lookup, revert
+from gitmem.memory.differences import Difference
 from gitmem.memory.history import Logged, commits_since
 from gitmem.project.projects import Project
 from gitmem.store import layout
@@ -27,11 +29,35 @@ def revert_commits(app: App, project: Project | None, revisions: Sequence[str]) 
     """Undo these commits. Returns the new ones: none if there was nothing left to undo."""
     with app.changing():
         history = history_of(app, app.add_workspace(project))
-        named = [history.commit(revision) for revision in revisions]
-        heads = app.store.repo.heads()
-        for logged in named:
-            revert.revert_commit(app.store, logged)
-        return commits_since(app.store.repo, heads, first=named[0].branch)
+        made = []
+        for logged in [history.commit(revision) for revision in revisions]:
+            commits = sorted(
+                revert.revert_commit(app.store, logged), key=lambda new: new.branch != logged.branch
+            )
+            # Moving a memory back is a commit on each of two branches, and reverting either undoes both.
+            made += commits[:1] if logged.commit.action == "move" else commits
+        return made
+
+
+def effects_of_commits(app: App, project: Project | None, revisions: Sequence[str]) -> list[Difference]:
+    """Tell what `revert_commits` would change."""
+    named = map(history_of(app, project).commit, revisions)
+    return revert.effects(step for logged in named for step in revert.plan_commit(app.store, logged))
+
+
+def effects_of_chat(app: App, project: Project, name: str) -> list[Difference]:
+    """Tell what `revert_chats` would change."""
+    chat = lookup.chat(app.store.catalog, project, name).chat
+    return revert.effects(revert.plan_chat(app.store, project, chat))
+
+
+def commit_that_hid(app: App, project: Project, name: str) -> Logged:
+    """Find the commit whose revert restores a chat."""
+    if found := revert.commit_that_hid(
+        app.store, project, lookup.chat(app.store.catalog, project, name).chat
+    ):
+        return found
+    raise GitmemError("No turn of that chat is reverted, so there is nothing to restore.")
 
 
 def revert_chats(app: App, project: Project, names: Sequence[str]) -> list[Logged]:

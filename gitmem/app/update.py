@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gitmem import health
+from gitmem import health, state
 from gitmem.app.core import App, require_project
 from gitmem.app.redistill import chats_of, redistill
 from gitmem.capture import pause, set_aside, spool
 from gitmem.distill import queue
 from gitmem.distill.chat import Distilled
 from gitmem.errors import GitmemError
-from gitmem.model import digest
+from gitmem.model import digest, today
+from gitmem.project.position import position
+from gitmem.project.projects import Project
+from gitmem.team.folder import Listing
 from gitmem.text import count
 
 if TYPE_CHECKING:
@@ -34,6 +37,14 @@ def backlog(app: App) -> Backlog:
     """Look at the heads and the spool. The spool is not redacted, so only the names of its files are read."""
     waiting = Counter(event.event for event in spool.waiting(app.home))
     return Backlog(digest(*sorted(app.store.repo.heads().values())), waiting, pause.is_paused(app.home))
+
+
+def surroundings(app: App, project: Project | None) -> str:
+    """Return a hash of what can change what is shown of a project with no commit. It is cheap enough to poll for."""
+    seen = [repr(app.config), repr(state.LAST_SYNC.read(app.home)), today()]
+    if project and project.checkout:
+        seen += [str(position(project.folder)), Listing(str(project.checkout.top)).stamp()]
+    return digest(*seen)
 
 
 def distill(

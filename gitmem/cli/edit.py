@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from gitmem.app import changes, reading
+from gitmem.app.core import App
 from gitmem.cli import output
 from gitmem.cli.common import (
     JsonOption,
@@ -22,8 +23,11 @@ from gitmem.cli.common import (
 )
 from gitmem.cli.output import can_ask, memory_line, print_json, say, warn
 from gitmem.errors import GitmemError
+from gitmem.project.projects import Project
 from gitmem.store.catalog import Entry
+from gitmem.text import shorten
 
+MOST_CROWDED = 5
 GlobalOption = Annotated[bool, typer.Option("--global", "-g", help="For all your projects.")]
 UntilOption = Annotated[
     str | None,
@@ -39,6 +43,16 @@ def _report_each(verb: str, if_unchanged: str, made: list[changes.MemoryChange],
     if as_json:
         return print_json([output.as_json(change.entry) for change in made])
     return say(*(f"{verb if each.commits else if_unchanged} {memory_line(each.entry)}" for each in made))
+
+
+def _warn_of_room(app: App, project: Project | None, before: set[str], *wanted: Entry) -> None:
+    """Name what a change has left without room in the rules."""
+    if crowded := reading.crowded_out(app, project, before, wanted):
+        warn("The rules are full, so these are given only when they bear on a prompt or a file:")
+        for entry in crowded[:MOST_CROWDED]:
+            warn(f"  {entry.id[:8]} {shorten(entry.text, 100)}")
+        more = f"And {len(crowded) - MOST_CROWDED:,} more. " if crowded[MOST_CROWDED:] else ""
+        warn(f"{more}`gitmem pin ID` puts one first, and the setting context_budget makes room.")
 
 
 def remember(
@@ -68,6 +82,7 @@ def remember(
     refuse_together({"--project": project, "--global": everywhere})
     app = open_app()
     meant = app.find_project(project) if everywhere else project_needed(app, project)
+    before = set() if as_json else reading.in_rules(app, meant)
     change = changes.remember(
         app,
         meant,
@@ -85,6 +100,7 @@ def remember(
         links = {"supersedes": [old.id for old in replaced], "disputes": [old.id for old in rivals]}
         return print_json(output.as_json(change.entry) | links)
     say(f"Remembered {memory_line(change.entry)}")
+    _warn_of_room(app, meant, before, change.entry)
     for how, olds in (("in place of", replaced), ("at odds with", rivals)):
         for old in olds:
             say(f"  {how} {memory_line(old._replace(doubt=''))}")
@@ -175,9 +191,13 @@ def pin(
     Example: gitmem pin 3f2a1c9e
     """
     app = open_app()
-    change = changes.pin(app, app.find_project(project), name, not off)
+    meant = app.find_project(project)
+    before = set() if off else reading.in_rules(app, meant)
+    change = changes.pin(app, meant, name, not off)
     verb = "Unpinned" if off else "Pinned"
     _report(verb if change.commits else f"Already {verb.lower()}:", change.entry, as_json)
+    if not off and not as_json:
+        _warn_of_room(app, meant, before, change.entry)
 
 
 def resolve(name: MemoryId, project: ProjectOption = None, as_json: JsonOption = False) -> None:
@@ -215,7 +235,7 @@ def next_(
             say(*(f"Done: {step}" for step in finished))
     elif text is not None:
         changes.pin_next_step(app, meant, text)
-    lines = reading.open_work(app, project_needed(app, project))
+    lines = [step.line for step in reading.open_steps(app, project_needed(app, project))]
     if as_json:
         return print_json(lines)
     return say(*lines or ['Nothing is open. Pin a step with `gitmem next "..."`.'])

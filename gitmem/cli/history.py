@@ -123,8 +123,10 @@ def blame(name: MemoryId, project: ProjectOption = None, as_json: JsonOption = F
     Example: gitmem blame 3f2a1c9e
     """
     app = open_app()
-    full = reading.memory(app, app.find_project(project), name)
-    entry, revisions = full.entry, history.blame(app, full.entry.branch, full.memory)
+    meant = app.find_project(project)
+    full = reading.memory(app, meant, name)
+    entry = full.entry
+    revisions = [revision for _, revision in history.blame(app, meant, entry.branch, full.memory)]
     reason = reading.why_unsure(app, entry)
     if as_json:
         changes = [_as_json(revision) for revision in revisions]

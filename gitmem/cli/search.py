@@ -57,7 +57,7 @@ def search(
         kinds=kinds or [],
         since=since,
         until=until,
-        file=file and _in_repository(file, meant),
+        file=file and _from_here(file, meant),
         chat=chat,
         order=order,
         limit=limit,
@@ -65,24 +65,24 @@ def search(
         at=at,
     )
     hits = searching.search(app, meant, request, lambda steps: with_progress(steps, "Indexing", LONG_JOB))
-    names = {each.branch: each.name for each in projects.listed(app, meant)}
+    known = projects.listed(app, meant)
     if as_json:
+        names = {each.branch: each.name for each in known}
         print_json([_as_json(hit, names) for hit in hits])
     elif hits:
-        page(line for hit in hits for line in _lines(hit, request.text, names if everywhere else {}))
+        names = projects.labels(app, known) if everywhere else {}
+        page(line for hit in hits for line in _lines(hit, request.text, names))
     else:
         say("Nothing found." + ("" if everywhere else " `--all-projects` searches the other projects too."))
     if words and not as_json and not embedding_files.has_model():
         warn(embedding_files.HINT)
 
 
-def _in_repository(file: str, project: Project | None) -> str:
-    """Make a path that leads somewhere from here relative to the repository, as stored paths are."""
+def _from_here(file: str, project: Project | None) -> str:
+    """Make a path absolute if it leads from the current folder to somewhere in the checkout."""
     path = Path(file).resolve()
-    leads_somewhere = Path(file).is_absolute() or file.startswith("..") or path.exists()
-    if project and project.checkout and leads_somewhere and path.is_relative_to(project.checkout.top):
-        return path.relative_to(project.checkout.top).as_posix()
-    return file
+    is_inside = project and project.checkout and path.is_relative_to(project.checkout.top)
+    return str(path) if is_inside and (file.startswith("..") or path.exists()) else file
 
 
 def _as_json(hit: Hit, names: dict[str, str]) -> dict[str, object]:
@@ -108,7 +108,7 @@ def _lines(hit: Hit, query: str, names: dict[str, str]) -> Iterator[str]:
     ]
     noted = paint(f" ({', '.join(filter(None, remarks))})", "magenta") if any(remarks) else ""
     yield f"{paint(hit.id[:8], 'yellow')} {paint('  '.join(filter(None, facts)), 'dim')}{noted}"
-    yield "    " + _highlighted(snippet(hit.text, query, SNIPPET_LENGTH), query)
+    yield "    " + _highlighted(snippet(hit.text, query, SNIPPET_LENGTH, hit.kind), query)
 
 
 def _highlighted(text: str, query: str) -> str:

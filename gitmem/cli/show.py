@@ -159,6 +159,7 @@ def chats(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     lines = []
     for chat in found:
         short = output.short_chat_id(chat.chat)
-        lines.append(f"{paint(short, 'yellow')} {paint(local(chat.started), 'dim')} {chat.title}")
+        hidden = "" if chat.updated or chat.title.startswith("(") else paint(" (undone)", "magenta")
+        lines.append(f"{paint(short, 'yellow')} {paint(local(chat.started), 'dim')} {chat.title}{hidden}")
         lines += [f"{'':<8} {paint('Next:', 'cyan')} {chat.next_step}"] if chat.next_step else []
     return page(lines or ["No chats yet. They appear here when a turn ends, or after `gitmem import`."])

@@ -24,7 +24,8 @@ KINDS = (
 )
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _CITED = "LEFT JOIN items USING (number)"  # an outer join would copy the whole of the view `offered`
-_SOURCE = "coalesce(id, unit), coalesce(items.kind, 'manifest'), coalesce(chat, ''), coalesce(said, '')"
+_SOURCE = """coalesce(id, unit), coalesce(items.kind, 'manifest'), coalesce(chat, ''), coalesce(said, ''),
+    coalesce(items.turn, ''), coalesce(substr(items.text, 1, 80), '')"""
 _STANDS = "(layer = 'manifests' OR EXISTS (SELECT 1 FROM offered WHERE offered.number = items.number))"
 
 
@@ -36,6 +37,8 @@ class Citation:
     kind: str
     chat: str
     said: str
+    turn: str
+    opening: str  # its first words
 
 
 @dataclass(frozen=True)

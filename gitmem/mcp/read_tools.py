@@ -137,10 +137,10 @@ def _day(hit: Hit) -> str:
 
 def _snippet(hit: Hit, query: str) -> str:
     """Return the part of a hit that best matches the query, in about SNIPPET_BYTES."""
-    text = snippet(hit.text, query, SNIPPET_BYTES)
+    text = snippet(hit.text, query, SNIPPET_BYTES, hit.kind)
     size = len(text.encode())
     if size > SNIPPET_BYTES + 6:
-        text = snippet(hit.text, query, len(text) * SNIPPET_BYTES // size)
+        text = snippet(hit.text, query, len(text) * SNIPPET_BYTES // size, hit.kind)
     return text + in_doubt(hit.doubt)
 
 

@@ -26,7 +26,7 @@ def blame(store: Store, branch: str, memory: Memory) -> list[Revision]:
     successors = {link.id for link in catalog.links(branch) if link.target == memory.id}
     paths = [memory.path, *(other.path for name in successors if (other := catalog.memory(branch, name)))]
     revisions = []
-    for commit in sorted(_touching(repo, repo.head(branch), paths), key=lambda commit: commit.time):
+    for commit in sorted(touching(repo, repo.head(branch), paths), key=lambda commit: commit.time):
         changes = [
             found
             for found in differences.between(store, branch, commit.parent, commit.id, paths)
@@ -52,8 +52,8 @@ def _sources(repo: Repo, commit: str, path: str) -> list[Source]:
     return record.sources if isinstance(record, Memory) else []
 
 
-def _touching(repo: Repo, head: str | None, paths: list[str]) -> list[Commit]:
-    """List the commits that changed one of these files, or its marker of undoing."""
+def touching(repo: Repo, head: str | None, paths: list[str]) -> list[Commit]:
+    """List the commits that changed one of these files, or its marker of undoing, newest first."""
     places = [f":(literal){folder}{path}" for path in paths for folder in ("", layout.UNDONE)]
     listed = ask(repo.path, "--git-dir=.", "rev-list", head, "--", *places) if head else ""
     return [repo.commit(commit) for commit in (listed or "").split()]

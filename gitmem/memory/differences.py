@@ -1,12 +1,12 @@
 """Describes what changed between two commits as memories and chats that were added, changed or retired."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from gitmem.model import Memory, Note
 from gitmem.store import layout, records
 from gitmem.store.status import links_of
-from gitmem.store.store import Store
+from gitmem.store.store import Draft, Store
 from gitmem.text import count, one_line
 
 
@@ -26,12 +26,27 @@ def between(
     store: Store, branch: str, old: str | None, new: str | None, only: Sequence[str] = ()
 ) -> list[Difference]:
     """List the differences between two commits of a branch: in all files, or in `only` these."""
+    repo, wanted = store.repo, {layout.key_of(path) for path in only}
+    changes = (each for key, each in records.changes(repo, old, new).items() if not wanted or key in wanted)
+    pairs = ((records.read(repo, change.before), records.read(repo, change.after)) for change in changes)
+    return _of_pairs(store, branch, pairs)
+
+
+def of_draft(draft: Draft) -> list[Difference]:
+    """List the differences that committing a draft would make."""
+    catalog, branch = draft.store.catalog, draft.branch
+    pairs = (
+        (catalog.memory(branch, new.id) if isinstance(new, Memory) else catalog.note(branch, new.chat), new)
+        for new in draft.drafted
+    )
+    return _of_pairs(draft.store, branch, pairs)
+
+
+def _of_pairs(
+    store: Store, branch: str, pairs: Iterable[tuple[records.Record | None, records.Record | None]]
+) -> list[Difference]:
     found: list[Difference] = []
-    wanted = {layout.key_of(path) for path in only}
-    for key, change in records.changes(store.repo, old, new).items():
-        if wanted and key not in wanted:
-            continue
-        before, after = records.read(store.repo, change.before), records.read(store.repo, change.after)
+    for before, after in pairs:
         if isinstance(before, Memory | None) and isinstance(after, Memory | None):
             of_record = _of_memory(before, after) + _of_superseded(store, branch, before, after)
             found += [_redacted(store, branch, difference) for difference in of_record]
@@ -109,7 +124,7 @@ def _of_note(before: Note | None, after: Note | None) -> list[Difference]:
         whole = not before.visible_turns or not after.visible_turns
         change, detail = ("added", "") if more > 0 else ("retired", " hidden")
         change, detail = (change, detail) if whole else ("changed", detail or " more")
-        title = after.title or before.title
+        title = (after.title if after.visible_turns else before.title) or after.title
         found.append(Difference(change, note.chat, "chat", title, detail=count(abs(more), "turn") + detail))
     if before.next_step != after.next_step:
         change = "retired" if not after.next_step else "changed" if before.next_step else "added"

@@ -13,7 +13,7 @@ from gitmem.distill.same import is_same
 from gitmem.errors import GitmemError
 from gitmem.index.items import SUMMARY
 from gitmem.index.query import Hit
-from gitmem.model import MAX_STATEMENT, Kind, Memory, Source, Turn, Undone, digest, stamp
+from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Kind, Memory, Source, Turn, Undone, digest, stamp
 from gitmem.project.projects import Project
 from gitmem.redact import redact
 from gitmem.store import layout
@@ -146,7 +146,7 @@ def move(store: Store, entry: Entry, project: Project | None) -> Entry:
     arrived = replace(
         memory, sources=sources, supersedes=earlier.supersedes if earlier else [], reviewed=True
     )
-    moved = commit_memory(target, arrived, "Move here", "move")
+    moved = commit_memory(target, arrived, f"Move from {entry.scope} memory", "move")
     left = replace(memory, undone=Undone.MOVED, moved_to=digest(target.branch))
     commit_memory(origin, left, f"Move to {moved.scope} memory", "move")
     return moved
@@ -176,6 +176,19 @@ def forget(store: Store, entry: Entry, verb: str = "Forget", action: str = "forg
         if action != "agent" or not duplicate.pinned:
             draft.put(undone_by_user(duplicate, Undone.FORGOTTEN))
     return commit_memory(draft, memory, f"{verb} {memory.kind}", action)
+
+
+def restore(store: Store, entry: Entry) -> Entry:
+    """Bring back a memory that was undone. If none of its sources counts, it now stands on the user's word."""
+    draft = Draft(store, entry.branch)
+    memory = _stored(draft, entry)
+    if memory.undone == Undone.MOVED or not memory.text:
+        raise GitmemError(
+            f"{entry.id[:8]} was erased, or moved to another project. It cannot be restored here."
+        )
+    if memory.undone and not memory.standing_sources:
+        memory.sources.append(spoken_now(memory.text, None, []))
+    return commit_memory(draft, replace(memory, undone=Undone.NO), f"Restore {memory.kind}", "edit")
 
 
 def resolve(store: Store, entry: Entry) -> Entry:
@@ -217,21 +230,39 @@ class _Step(NamedTuple):
 
 def finish_next_steps(store: Store, project: Project, named: str | None = None) -> list[str]:
     """Close the step named by its id or words. With no name, this code branch's pinned step, or else its open ones."""
-    catalog, pinned_on = store.catalog, store.catalog.pinned_on(project.branch)
-    steps = [_Step(e.id, e.text, pinned_on[e.id], True) for e in catalog.pinned_steps(project.branch)]
-    steps += [_Step(h.chat, h.next_step, h.branch, False) for h in catalog.open_steps(project.branch)]
+    steps = _open_steps(store, project)
     steps = _steps_here(steps, project) if named is None else _steps_named(steps, named)
-    draft = project.draft(store)
-    for step in steps:
-        if step.pinned and (memory := draft.memory(step.id)):
-            draft.put(replace(memory, undone=Undone.FORGOTTEN))
-        elif note := catalog.note(project.branch, step.id):
-            note.close_next_step()
-            draft.put(note)
+    draft = _closing(store, project, steps)
     finished = [step.text for step in steps]
     if finished:
         draft.commit(shorten(f"Finish: {finished[0]}", 100), "next", body=finished[1:])
     return finished
+
+
+def reword_next_step(store: Store, project: Project, named: str, text: str) -> Entry:
+    """Close a step, and pin these words in its place, on the same code branch."""
+    text, steps = statement(store, text), _steps_named(_open_steps(store, project), named)
+    source = replace(spoken_now(text, project, []), branch=steps[0].code_branch)
+    memory = Memory(source.id, "next", text, sources=[source])
+    return commit_memory(_closing(store, project, steps), memory, "Next", "next")
+
+
+def _open_steps(store: Store, project: Project) -> list[_Step]:
+    catalog, pinned_on = store.catalog, store.catalog.pinned_on(project.branch)
+    steps = [_Step(e.id, e.text, pinned_on[e.id], True) for e in catalog.pinned_steps(project.branch)]
+    return steps + [_Step(h.chat, h.next_step, h.branch, False) for h in catalog.open_steps(project.branch)]
+
+
+def _closing(store: Store, project: Project, steps: list[_Step]) -> Draft:
+    """Start a draft in which these steps are closed."""
+    draft = project.draft(store)
+    for step in steps:
+        if step.pinned and (memory := draft.memory(step.id)):
+            draft.put(replace(memory, undone=Undone.FORGOTTEN))
+        elif note := store.catalog.note(project.branch, step.id):
+            note.close_next_step()
+            draft.put(note)
+    return draft
 
 
 def _steps_here(steps: list[_Step], project: Project) -> list[_Step]:
@@ -320,10 +351,16 @@ def _duplicates(draft: Draft, entry: Entry) -> list[Memory]:
 
 
 def likely_kind(text: str) -> Kind:
-    """Guess the kind of a statement by the language rules."""
+    """Guess the kind of a statement by the language rules. If they are unsure, what orders or forbids is a rule."""
     from gitmem.distill import extract
+    from gitmem.distill.gate.wording import cue, plain, says
 
-    return next((finding.kind for finding in extract.find([Turn("", text)])), "fact")
+    found = next(iter(extract.find([Turn("", text)])), None)
+    if found and (found.confidence >= RULES_CONFIDENCE or found.kind == "lesson"):
+        return found.kind
+    if says("order", text) or cue("negative").match(plain(text)):
+        return "preference"
+    return found.kind if found else "fact"
 
 
 def _stored(draft: Draft, entry: Entry) -> Memory:

@@ -118,10 +118,10 @@ class History:
         return len(commit.parents) < 2 and bool(records.changes(self._repo, commit.parent, commit.id))
 
 
-def commits_since(repo: Repo, before: dict[str, str], first: str = "") -> list[Logged]:
-    """List the head of each branch that has moved from the heads `before`, starting with the branch `first`."""
+def commits_since(repo: Repo, before: dict[str, str]) -> list[Logged]:
+    """List the head of each branch that has moved from the heads `before`."""
     moved = {branch: head for branch, head in repo.heads().items() if before.get(branch) != head}
-    made = [Logged(branch, repo.commit(moved[branch])) for branch in sorted(moved, key=first.__ne__)]
+    made = [Logged(branch, repo.commit(moved[branch])) for branch in sorted(moved)]
     # Moving a memory is a commit on each of two branches, and reverting either undoes both.
     return made[:1] if made and made[0].commit.action == "move" else made
 

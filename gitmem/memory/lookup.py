@@ -1,8 +1,10 @@
 """Finds memories and chats by the short ids that people type."""
 
+from functools import partial
+
 from gitmem.code.judge import Judge
 from gitmem.errors import GitmemError
-from gitmem.model import KINDS, Kind
+from gitmem.model import KINDS, Kind, Undone
 from gitmem.project.projects import Project
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
@@ -42,9 +44,16 @@ def matching_memories(catalog: Catalog, project: Project | None, given: str) -> 
     found = [entry for branch in branches for entry in catalog.with_id(branch, prefix) if prefix]
     found = catalog.in_project(project.branch, found) if project else found
     # A memory that moved between scopes is on both branches.
-    return list(
-        {entry.id: entry for entry in sorted(found, key=lambda entry: entry.status != "forgotten")}.values()
-    )
+    return list({entry.id: entry for entry in sorted(found, key=partial(_presence, catalog, found))}.values())
+
+
+def _presence(catalog: Catalog, found: list[Entry], entry: Entry) -> int:
+    """Rank the copies of a moved memory: the marker that it left is lowest, even if it was since forgotten."""
+    if entry.status != "forgotten":
+        return 2
+    is_twice = len(found) == 2 and found[0].id == found[1].id
+    stored = catalog.memory(entry.branch, entry.id) if is_twice else None
+    return 0 if stored and stored.undone == Undone.MOVED else 1
 
 
 def memory(catalog: Catalog, project: Project | None, given: str) -> Entry:

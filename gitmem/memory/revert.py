@@ -1,12 +1,16 @@
 """Undoes commits and chats, always by a new commit that can itself be undone. Callers hold `App.changing`."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import takewhile
+from typing import NamedTuple
 
 from gitmem.distill.summary import summarize
 from gitmem.errors import GitmemError
+from gitmem.memory import differences
+from gitmem.memory.blame import touching
 from gitmem.memory.history import Logged
 from gitmem.model import Memory, Note, Turn, Undone, digest, stamp
 from gitmem.project.projects import Project
@@ -20,24 +24,57 @@ from gitmem.text import shorten
 
 _SAME_OPERATION = timedelta(seconds=5)  # the two commits of one operation are no further apart
 _OF_A_BATCH = re.compile(r'(?:Revert "|Reapply ")?Tidy batch b[0-9a-f]{7}\b')
+_OF_A_REVERT = re.compile(r'(Revert|Reapply)( chat)? "(.*)"')
 
 
-def revert_commit(store: Store, logged: Logged) -> str | None:
-    """Undo one commit. Returns the new one, or None when there is nothing left of it to undo."""
+class Planned(NamedTuple):
+    """A commit that is yet to be made. Each must be made, or dropped, before the next one is asked for."""
+
+    draft: Draft
+    subject: str
+    action: str = "revert"
+    chat: str = ""
+
+
+def revert_commit(store: Store, logged: Logged) -> list[Logged]:
+    """Undo one commit. Returns the new ones: none when there is nothing left of it to undo."""
+    return _commit(store, plan_commit(store, logged))
+
+
+def plan_commit(store: Store, logged: Logged) -> Iterator[Planned]:
+    """Draft the commits that undo one."""
     if logged.commit.action == "purge":
         raise GitmemError("A purge cannot be undone. To store something again, use `gitmem remember`.")
-    subject = logged.commit.subject
-    again = subject.startswith('Revert "') and subject.endswith('"')
-    subject = f"Reapply {subject[7:]}" if again else f'Revert "{shorten(subject, 90)}"'
     if logged.commit.action == "move" and (ends := _ends_of_move(store, logged)):
-        return _move_back(store, *ends, subject).get(logged.branch)
-    made = None
+        yield from _move_back(store, *ends, _subject_of_reverse(logged.commit.subject))
+        return
+    chat = logged.commit.trailers.get("Chat", "") if logged.commit.action == "revert" else ""
     for half in [*_other_half(store, logged), logged]:
-        draft = Draft(store, half.branch)
+        draft, subject = Draft(store, half.branch), _subject_of_reverse(half.commit.subject)
         _reverse(draft, half.commit.parent, half.commit.id)
-        _reverse_where_moved(draft, half.commit.parent, half.commit.id, subject)
-        made = draft.commit(subject, "revert")
-    return made
+        yield from _reverse_where_moved(draft, half.commit.parent, half.commit.id, subject)
+        yield Planned(draft, subject, chat=chat)
+
+
+def effects(plan: Iterable[Planned]) -> list[differences.Difference]:
+    """Tell what a plan would change, and commit none of it."""
+    return list(dict.fromkeys(found for step in plan for found in differences.of_draft(step.draft)))
+
+
+def _commit(store: Store, plan: Iterable[Planned]) -> list[Logged]:
+    return [
+        Logged(draft.branch, store.repo.commit(commit))
+        for draft, subject, action, chat in plan
+        if (commit := draft.commit(subject, action, chat=chat))
+    ]
+
+
+def _subject_of_reverse(subject: str) -> str:
+    """Name the commit that undoes one with this subject. However often that is repeated, the names do not nest."""
+    reverts, what = True, ""
+    while wrapped := _OF_A_REVERT.fullmatch(subject):
+        reverts, what, subject = reverts != (wrapped[1] == "Revert"), wrapped[2] or "", wrapped[3]
+    return f'{"Revert" if reverts else "Reapply"}{what} "{shorten(subject, 90)}"'
 
 
 def _other_half(store: Store, logged: Logged) -> list[Logged]:
@@ -60,16 +97,22 @@ def _other_half(store: Store, logged: Logged) -> list[Logged]:
         if (branch == layout.GLOBAL) != (logged.branch == layout.GLOBAL)
         for other in takewhile(lambda other: other.time >= since, repo.history(head))
         if other.time <= until
-        and (other.subject, other.trailers.get("Chat")) == (commit.subject, chat)
+        and (_operation(other), other.trailers.get("Chat")) == (_operation(commit), chat)
         and (chat or is_batch or not _keys(store, commit).isdisjoint(_keys(store, other)))
     ]
+
+
+def _operation(commit: Commit) -> str:
+    """Return what the halves of one operation have in common: the subject, less the name of a chat."""
+    wrapped = _OF_A_REVERT.fullmatch(commit.subject)
+    return wrapped[1] if wrapped and wrapped[2] else commit.subject
 
 
 def _keys(store: Store, commit: Commit) -> set[layout.Key]:
     return set(records.changes(store.repo, commit.parent, commit.id))
 
 
-def _reverse_where_moved(origin: Draft, old: str | None, new: str, subject: str) -> None:
+def _reverse_where_moved(origin: Draft, old: str | None, new: str, subject: str) -> Iterator[Planned]:
     """Undo the commit in each memory that has since gone to another scope, and left only a marker here."""
     store = origin.store
     for marker in origin.memories:
@@ -77,7 +120,7 @@ def _reverse_where_moved(origin: Draft, old: str | None, new: str, subject: str)
             continue
         draft = Draft(store, branch)
         _reverse(draft, old, new, only=("memory", marker.id))
-        draft.commit(subject, "revert")
+        yield Planned(draft, subject)
         if any(copy.undone == Undone.REVERTED for copy in draft.memories):
             marker.supersedes = []  # what it replaced holds again
 
@@ -105,10 +148,17 @@ def revert_chat(
     store: Store, project: Project, chat: str, turn: str = "", action: str = "revert"
 ) -> list[Logged]:
     """Undo all that a chat, or one turn of it, taught here and in global memory. What another chat also said stays."""
-    made = []
+    return _commit(store, plan_chat(store, project, chat, turn, action))
+
+
+def plan_chat(
+    store: Store, project: Project, chat: str, turn: str = "", action: str = "revert"
+) -> Iterator[Planned]:
+    """Draft the commits of `revert_chat`."""
     note = store.catalog.note(project.branch, chat)
     turns = [each for each in note.turns if turn in ("", each.key)] if note else []
     saved = {step.detail for each in turns for step in each.steps if step.kind == "call"}
+    name = shorten(note.title if note and note.visible_turns and note.title else chat, 80)
     elsewhere = _projects_taught(store, chat) - {project.branch}
     for branch in (*sorted(elsewhere), layout.GLOBAL, project.branch):
         draft = Draft(store, branch)
@@ -122,10 +172,34 @@ def revert_chat(
             draft.put(memory)
         if note and branch == project.branch:
             draft.put(_hidden(note, turns))
-        subject = f"Revert {'a turn of' if turn else 'all that'} chat {shorten(chat, 40)}{'' if turn else ' taught'}"
-        if commit := draft.commit(subject, action, chat=chat):
-            made.append(Logged(branch, store.repo.commit(commit)))
-    return made
+        # Only the project's own branch may have the chat's words.
+        named = name if branch == project.branch and not turn else shorten(chat, 40)
+        yield Planned(
+            draft, f"Revert a turn of chat {named}" if turn else f'Revert chat "{named}"', action, chat
+        )
+
+
+def commit_that_hid(store: Store, project: Project, chat: str) -> Logged | None:
+    """Find the latest commit that hid turns of a chat which are still hidden. Reverting it restores them."""
+    repo, key = store.repo, ("note", layout.note_key(chat))
+
+    def reverted(files: dict[str, str]) -> set[str]:
+        note = records.read(repo, files)
+        return (
+            {turn.key for turn in note.turns if turn.hidden == Undone.REVERTED}
+            if isinstance(note, Note)
+            else set()
+        )
+
+    files = store.catalog.files(project.branch, key)
+    hidden = reverted(files)
+    for commit in touching(repo, repo.head(project.branch), list(files)) if hidden else ():
+        change = commit.action in ("revert", "reset", "agent") and records.changes(
+            repo, commit.parent, commit.id
+        ).get(key)
+        if change and hidden & reverted(change.after) - reverted(change.before):
+            return Logged(project.branch, commit)
+    return None
 
 
 def _projects_taught(store: Store, chat: str) -> set[str]:
@@ -161,22 +235,20 @@ def _ends_of_move(store: Store, logged: Logged) -> tuple[str, str, str] | None:
     return None
 
 
-def _move_back(store: Store, memory_id: str, origin: str, target: str, subject: str) -> dict[str, str | None]:
+def _move_back(store: Store, memory_id: str, origin: str, target: str, subject: str) -> Iterator[Planned]:
     """Return a moved memory, with any edits made since. It arrives before it leaves, so a crash loses nothing."""
     marker, copy = (store.catalog.memory(branch, memory_id) for branch in (origin, target))
     if not marker or not copy or copy.undone:
-        return {}
+        return
     marker.moved_to = ""
     back = replace(
         marker, undone=Undone.NO, text=copy.text, kind=copy.kind, edited=copy.edited, pinned=copy.pinned
     )
     left = replace(copy, undone=Undone.MOVED, moved_to=digest(origin))
-    made = {}
     for branch, memory in ((origin, back), (target, left)):
         draft = Draft(store, branch)
         draft.put(memory)
-        made[branch] = draft.commit(subject, "move")
-    return made
+        yield Planned(draft, subject, "move")
 
 
 def _hidden(note: Note, turns: list[Turn]) -> Note:

@@ -19,6 +19,7 @@ from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.store import Store
 
 _BOOKKEEPING = ("passed", "call", "inherits", "writer")  # the fields of a delivery that only the hooks need
+_REPLACED = "superseded by a later memory"
 _REASONS = {
     "prompt": "it bears on the prompt",
     "file": "it names that file or its folder, or is about its code",
@@ -60,8 +61,14 @@ def preview(catalog: Catalog, index: Index, project: Project, config: Config, pr
     items += [Explained(e.id, e.kind, e.text, "rules", False, reason) for e, reason in rendered.left_out]
     added = ""
     if prompt:
-        choice = index.use(lambda db: Choice(db, prompt, withheld_in([workspace]), folder=project.folder))
-        items += [Explained(v.id, v.kind, v.text, "prompt", v.given, v.reason) for v in choice.verdicts]
+        withheld = withheld_in([workspace])
+        choice = index.use(lambda db: Choice(db, prompt, withheld, folder=project.folder))
+        statuses = catalog.statuses(layout.GLOBAL) | catalog.statuses(project.branch)
+        # Of two reasons to leave a memory out, the one that no other prompt would change says more.
+        for v in choice.verdicts:
+            lasting = withheld.get(v.id) or (_REPLACED if statuses.get(v.id) == "superseded" else "")
+            reason = lasting if lasting and not v.given else v.reason
+            items.append(Explained(v.id, v.kind, v.text, "prompt", v.given, reason))
         added = frame.recalled(choice.lines)
     return Preview(project.name, workspace.heads, rendered.text, added, items)
 

@@ -1,5 +1,7 @@
 """The section "Where work stopped" of the rules: the steps that are still open, and how far their work got."""
 
+from typing import NamedTuple
+
 from gitmem.model import BLOCKED, DONE, Undone
 from gitmem.patterns import pattern
 from gitmem.rules.ranking import days_between
@@ -17,8 +19,22 @@ _MOST_REJECTED = 100
 _PROGRESS = pattern(rf"(?:^|(?<=[.。…?] ))(?:{DONE}|{BLOCKED}).+?(?= {BLOCKED}|$)")
 
 
+class OpenStep(NamedTuple):
+    """A next step that the rules tell of."""
+
+    id: str  # of its memory if it is pinned, else of the chat that left it open
+    text: str
+    line: str  # as the rules put it
+    pinned: bool
+
+
 def recent_work(catalog: Catalog, branch: str, most_chats: int, code_branch: str = "") -> list[str]:
-    """Returns the lines, most important first: pinned steps and chats on `code_branch`, then those elsewhere."""
+    """Returns the lines of the open steps."""
+    return [step.line for step in open_steps(catalog, branch, most_chats, code_branch)]
+
+
+def open_steps(catalog: Catalog, branch: str, most_chats: int, code_branch: str) -> list[OpenStep]:
+    """Returns the steps, most important first: pinned steps and chats on `code_branch`, then those elsewhere."""
     pinned, pinned_away = _pinned(catalog, branch, code_branch)
     chats = [chat for chat in catalog.chats(branch, most_chats) if chat.updated]
     earlier = [
@@ -36,9 +52,10 @@ def recent_work(catalog: Catalog, branch: str, most_chats: int, code_branch: str
         said = "" if chat.next_step in steps else _open_work(catalog, branch, chat, replaced)
         steps.add(chat.next_step if said else "")
         if said and _is_on_other_branch(chat.branch, code_branch):
-            away.append(f"{chat.updated[:10]}, on branch {shorten(chat.branch, 60)}: {said}")
+            line = f"{chat.updated[:10]}, on branch {shorten(chat.branch, 60)}: {said}"
+            away.append(OpenStep(chat.chat, chat.next_step, line, False))
         elif said:
-            lines.append(f"{chat.updated[:10]}: {said}")
+            lines.append(OpenStep(chat.chat, chat.next_step, f"{chat.updated[:10]}: {said}", False))
     return pinned + lines + pinned_away + away
 
 
@@ -46,7 +63,7 @@ def _is_on_other_branch(made_on: str, code_branch: str) -> bool:
     return bool(code_branch) and made_on not in (code_branch, "")
 
 
-def _pinned(catalog: Catalog, branch: str, code_branch: str) -> tuple[list[str], list[str]]:
+def _pinned(catalog: Catalog, branch: str, code_branch: str) -> tuple[list[OpenStep], list[OpenStep]]:
     """Returns the pinned steps of this code branch, and those of the other branch that last had one pinned."""
     steps, pinned_on = catalog.pinned_steps(branch), catalog.pinned_on(branch)
     other = next(
@@ -56,9 +73,10 @@ def _pinned(catalog: Catalog, branch: str, code_branch: str) -> tuple[list[str],
     for step in sorted(steps, key=lambda step: step.agents_own):
         author, text = _AGENTS_NOTE if step.agents_own else "pinned", f"{step.text} [{step.id[:8]}]"
         if not _is_on_other_branch(pinned_on[step.id], code_branch):
-            here.append(f"Next ({author}): {text}")
+            here.append(OpenStep(step.id, step.text, f"Next ({author}): {text}", True))
         elif pinned_on[step.id] == other:
-            away.append(f"Next ({author} on branch {shorten(pinned_on[step.id], 60)}): {text}")
+            line = f"Next ({author} on branch {shorten(pinned_on[step.id], 60)}): {text}"
+            away.append(OpenStep(step.id, step.text, line, True))
     return here, away
 
 

@@ -3,6 +3,7 @@
 The weights are log odds, fitted on questions about long chats: docs/benchmarks.md has the method.
 """
 
+import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from gitmem.search.corpus import REACH, Corpus, Mask, Rows
 from gitmem.search.embedding import Floats, cosines
 from gitmem.search.matching import Matches, QueryWord, rarity
 from gitmem.search.periods import Period
+from gitmem.search.snippets import literals
 
 OWN_WORDS, NEARBY_WORDS, CHAT_WORDS, PHRASES = 0.4, 1.35, 1.25, 0.45
 OWN_MEANING, NEARBY_MEANING = 5.2, 3.2
@@ -24,6 +26,7 @@ NEIGHBOUR, EACH_FURTHER = 0.9, 0.8  # a word's worth in the next passage, and fr
 FEW_HITS, SAME_MEANING = 100, 0.4  # with fewer hits by words, an item with this cosine is a hit too
 SHORTEST_MEANING = 16  # characters; one stray token rules the vector of a shorter text
 LONGEST_LISTED = timedelta(31)  # every item in a named period up to this long is a hit
+MOST_READ_FOR_SIGNS = 3000  # of the best hits
 HOP_FROM = 50  # the best rows, whose links are followed
 ONE_HOP = 0.95  # the share of a score that crosses a link
 
@@ -76,6 +79,20 @@ def phrases(scoring: Scoring) -> None:
         scoring.scores[rows] += scoring.scale * PHRASES * rarity(scoring.corpus, rows)
 
 
+def signs(scoring: Scoring) -> None:
+    """Raise the items that have `$state` or `C++` as it was typed, above those that have only the bare word."""
+    corpus = scoring.corpus
+    for literal, finder in literals(scoring.text).items():
+        hits = highest(scoring.scores, np.flatnonzero(scoring.is_hit & scoring.allowed), MOST_READ_FOR_SIGNS)
+        statement = """SELECT number, text FROM items
+            WHERE number IN (SELECT value FROM json_each(?)) AND instr(lower(text), lower(?))"""
+        texts = corpus.db.execute(statement, (json.dumps(corpus["number"][hits].tolist()), literal))
+        rows = corpus.rows_of(np.array([number for number, text in texts if finder.search(text)], np.int64))
+        # It decides a search for that alone, and is one vote among the words of a long question.
+        lead = scoring.scores.max(initial=0) + OWN_MEANING + NEARBY_MEANING
+        scoring.scores[rows] += lead / len(scoring.text.split()) ** 2
+
+
 def dates(scoring: Scoring) -> None:
     """Raise the items in or near a named period. The days after it count more, since things are told late."""
     if not scoring.periods:
@@ -125,7 +142,7 @@ def one_hop(scoring: Scoring) -> None:
 
 
 # In order: each sees what those before it found, and may make more rows hits.
-SIGNALS: list[Callable[[Scoring], None]] = [words, phrases, dates, meaning_alone, one_hop]
+SIGNALS: list[Callable[[Scoring], None]] = [words, phrases, signs, dates, meaning_alone, one_hop]
 
 
 def meaning(scoring: Scoring, rows: Rows) -> Floats:

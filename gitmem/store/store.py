@@ -79,6 +79,11 @@ class Draft:
         self._files: dict[str, bytes | None] = {}
 
     @property
+    def drafted(self) -> list[records.Record]:
+        """The memories and notes that have been put in this draft."""
+        return list(self._records.values())
+
+    @property
     def memories(self) -> list[Memory]:
         """The memories that have been put in this draft."""
         return [record for record in self._records.values() if isinstance(record, Memory)]

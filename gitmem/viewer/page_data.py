@@ -65,16 +65,16 @@ def memory(request: PageRequest) -> PageData:
     app, project = request.app, request.project
     full = reading.memory(app, project, request["id"])
     entry, stored = full.entry, full.memory
-    revisions, page = page_of(past.blame(app, entry.branch, stored)[::-1], request.number("page"), ROWS)
+    revisions, page = page_of(
+        past.blame(app, project, entry.branch, stored)[::-1], request.number("page"), ROWS
+    )
     return {
         "memory": _described(request, entry),
         "sources": stored.sources,
         "code": anchors_of(stored),
         "supersedes": reading.predecessors(app, project, full),
         "superseded_by": reading.successors(app, project, entry),
-        "history": [
-            Logged(entry.branch, each.commit).as_json() | {"changes": each.changes} for each in revisions
-        ],
+        "history": [Logged(on, each.commit).as_json() | {"changes": each.changes} for on, each in revisions],
         "page": page,
     }
 

@@ -182,3 +182,13 @@ def test_filters_and_orders(shelf, query):
     assert shelf.chats(query, order="date_asc") == ["old", "", "new"]
     assert shelf.chats(query, order="date_desc") == ["new", "", "old"]
     assert shelf.chats(query, order="date_desc", limit=1) == ["new"]
+
+
+def test_a_name_with_signs_is_found_before_the_bare_word(shelf):
+    for number in range(12):
+        shelf.chat(f"bare-{number}", f"The state of state {number}.", "Which state?")
+    shelf.chat("longer", "Is $stateful a state?")
+    shelf.chat(
+        "exact", "In the new version of the framework a counter is declared with $state and nothing else."
+    )
+    assert shelf.chats("$state")[0] == "exact" and shelf.chats("state")[0] != "exact"

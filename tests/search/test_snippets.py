@@ -30,3 +30,20 @@ def test_the_snippet_is_where_most_words_are():
 def test_a_snippet_is_one_bounded_line(text, query, length):
     shown = snippet(text, query, length)
     assert len(shown) <= length and "\n" not in shown
+
+
+@pytest.mark.parametrize("query", ["?.", "$state", "--force", "what does ?. do"])
+def test_signs_are_shown_and_marked_as_they_were_typed(query):
+    sign = query if " " not in query else "?."
+    text = "The state is set by force. " + "Nothing here. " * 30 + f"Write a{' ' * (sign != '?.')}{sign} b."
+    shown = snippet(text, query, 60)
+    assert sign in [shown[start:end] for start, end, _ in matches(shown, query)]
+
+
+def test_prose_loses_its_markdown_but_code_and_what_was_searched_for_do_not():
+    text = (
+        "## Plan\n- [in_progress] Fix **the** [docs](https://example.com/a)\n```sh\nls `pwd` f(**kwargs)\n```"
+    )
+    assert snippet(text, "plan", 200, "reply") == "Plan Fix the docs ls pwd f(**kwargs)"
+    assert "## Plan" in snippet(text, "plan", 200, "shell")
+    assert "[in_progress]" in snippet(text, "in_progress", 200, "reply")

@@ -270,7 +270,7 @@ def test_blame_and_status_tell_what_git_knows(me, tmp_path):
     me.git(me.cwd, "pull", "--rebase", ".", "theirs")
     assert [me.status.pulled[name] for name in ("added", "changed", "removed")] == [1, 0, 0]
     full = reading.memory(me.app, me.project, me.theirs()[ZEBRA].id)
-    (revision,) = history.blame(me.app, full.entry.branch, full.memory)
+    ((_, revision),) = history.blame(me.app, me.project, full.entry.branch, full.memory)
     assert (revision.commit.id, revision.commit.author) == (commit, "A Colleague")
     assert Path(full.entry.path).name == "zebra.md"
 
