@@ -16,6 +16,7 @@ from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Memory, Note, Source, 
 from gitmem.store import layout
 from gitmem.store.catalog import Entry
 from gitmem.store.store import Draft
+from gitmem.terms import keywords
 from gitmem.text import count, one_line, shorten, words
 
 MOST_SOURCES = 50
@@ -191,7 +192,7 @@ class Changes:
     def _insert(self, new: Memory) -> None:
         self.draft.put(new)
         self.learned.append(new)
-        for word in set(words(new.text)):
+        for word in keywords(new.text) or words(new.text):
             self._new_by_word[word].append(new)
 
     def _overrule(self, memory: Memory, old: Memory, writer: Memory, is_guess: bool) -> None:
@@ -269,7 +270,9 @@ class Changes:
         """Return the texts, by id, of the memories that hold and may say the same as a text, or the opposite."""
         found = {entry.id: entry.text for entry in self._alike(self.draft.branch, text)}
         text += f" {extract.kindred_words(text)}"
-        rarest_first = sorted((self._new_by_word[word] for word in dict.fromkeys(words(text))), key=len)
+        rarest_first = sorted(
+            (self._new_by_word[word] for word in sorted({*keywords(text), *words(text)})), key=len
+        )
         new = {memory.id: memory.text for memories in rarest_first for memory in memories[-MOST_COMPARED:]}
         found |= dict(list(new.items())[:MOST_COMPARED])
         return {memory_id: other for memory_id, other in found.items() if memory_id not in self.gone}

@@ -30,7 +30,7 @@ class Clause:
     refused: Terms
     subject: Terms  # what comes before its verb
     setting: Terms  # what follows "for", "in" and the like
-    manner: Terms  # what follows "as", "by" and the like
+    slot: Terms  # the thing that it gives one value, as in "uploads go to S3", with the word before the value
     order: tuple[str, ...]  # its terms as they were said
     is_change: bool
     gives_up: bool = False  # what it refuses is said to have been in use
@@ -143,10 +143,11 @@ def _clause(text: str, before: Clause | None, language: Language) -> Clause:
     setting = "" if about is None else text[about.end() :] if language.spaced else about[0]
     order = tuple(term for word in text.split() for term in sorted(terms(word, language)))
     subject = _terms(text[: verb.start()] if verb else "", language)
-    manner = _terms(" ".join(language.cue("manner").split(text)[1:]), language)
+    head = language.cue("slot").match(text)
+    slot = _terms(head[0], language) | {head[0].split()[-1].removesuffix("s")} if head else frozenset()
     is_change = language.cue("change").search(text) is not None
     clause = Clause(
-        _terms(text, language), frozenset(), subject, _terms(setting, language), manner, order, is_change
+        _terms(text, language), frozenset(), subject, _terms(setting, language), slot, order, is_change
     )
     giving_up = language.cue("giving_up").search(text)
     if found := giving_up or language.cue("negation").search(text):

@@ -265,18 +265,12 @@ class _Pair:
         if _numbers(chosen) and _numbers(held):
             units = self.choices - self.names
             return self.are_alike and self._same_matter(mine, theirs, _numbers(chosen | held) | units)
-        if (
-            not self.are_alike
-            or max(len(chosen), len(held)) > _ASIDE
-            or (chosen | held) & (mine.scope | theirs.scope)
-        ):
+        if not self.are_alike or max(len(chosen), len(held)) > _ASIDE + 1:
             return False
-        if (
-            chosen <= mine.manner
-            and held <= theirs.manner
-            and mine.wanted & theirs.wanted - mine.manner - self.implied
-        ):
-            return True
+        if len(mine.slot) > 1 and mine.slot == theirs.slot:
+            return mine.wanted & theirs.wanted <= mine.slot
+        if (chosen | held) & (mine.scope | theirs.scope):
+            return False
         return (new.is_exclusive or mine.is_change) and bool(mine.scope) and mine.scope == theirs.scope
 
     def _same_matter(self, mine: Clause, theirs: Clause, apart: Terms, needs_shared: bool = True) -> bool:
@@ -290,7 +284,11 @@ class _Pair:
             return False
         if not shared:
             is_general = is_change or not theirs.scope - left_out
-            return not needs_shared and is_general and not (said and held)
+            # A bare choice, such as "Use yarn", holds for every job. A fragment of a longer sentence does not.
+            is_bare = (not said and (is_change or mine is self.new.clauses[0])) or (
+                not held and theirs is self.old.clauses[0]
+            )
+            return not needs_shared and is_general and is_bare
         is_telling = (
             len(shared) > 1 or said == held or bool(shared & self.names) or not is_common(min(shared))
         )
