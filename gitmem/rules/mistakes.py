@@ -44,7 +44,7 @@ _LISTED = pattern(r"(?i), [\w`-]+,? (?:or|nor) ")
 _SUPPOSED = pattern(r"(?i)\b(?:if|when|unless|why|whether)\b[^,.;:]*$")
 _FAILS_HERE = pattern(
     r"(?i) ?(?:(?:always )?(?:fails|hangs|breaks|crashes|does(?: not|n['’]t) work) (?:here|(?:in|on) this)"
-    r"|is (?:banned|forbidden|not (?:allowed|installed|available|used|supported)|a dead end)|must (?:not|never) be"
+    r"|(?:breaks|corrupts) (?:the|our)\b|is (?:banned|forbidden|not (?:allowed|installed|available|used|supported)|a dead end)|must (?:not|never) be"
     r"|schlägt hier fehl|falla aquí|échoue ici|falha aqui|здесь не работает|在这里会失败|はここでは失敗|ではなく"
     r"|は使わない|は禁止)"
 )
@@ -58,6 +58,10 @@ _TRIED = pattern(r"(?i)(?:^|: |\b(?:running|ran|using|tried|trying|with|via) )$"
 _STILL_FAILED = pattern(r"(?i) (?:still|keeps|kept) ")
 _CONDITION = pattern(
     r"(?i)(?: [a-z]+s)? (?:when|whenever|if|while|before|after|until|unless|without|twice)\b"
+)
+# The ban is on what is written somewhere, and not on what is run.
+_WRITTEN = pattern(
+    r"(?i)[^.,;]{0,40}\b(?:as an? [\w ]{0,20}name|in (?:the |our )?(?:\w+file|scripts?|code|docs|README|CI|workflows?))\b"
 )
 _WITHOUT = pattern(r"(?i)(?: [a-z]+s)? without $")
 _TARGET = pattern(r" (?:directly )?(?:to|against) (?:the )?`?([\w./-]*\w)")
@@ -140,7 +144,7 @@ def _stance(entry: Entry) -> _Stance:
             or (was_tried and not (stance.against or _WORKS.match(after)) and _is_what_failed(before, after))
         ):
             target = _TARGET.match(after) if line.startswith("git push") else None
-            if not _CONDITION.match(after) or _names_remedy(after):
+            if not (_CONDITION.match(after) or _WRITTEN.match(after)) or _names_remedy(after):
                 stance.against.append(f"{line} {target[1]}" if target else line)
         elif fails := _FAILS.match(after):
             if not _CONDITION.match(after, fails.end()) or after.startswith(" without", fails.end()):
@@ -175,7 +179,8 @@ def _names_remedy(after: str) -> bool:
 
 
 def _implied(entry: Entry, favoured: list[str]) -> list[str]:
-    is_choice = entry.kind in ("preference", "decision") and len(set(favoured)) == 1
+    """Returns what a plain choice of a package manager rules out. Only English shows here what it is chosen for."""
+    is_choice = entry.kind in ("preference", "decision") and len(set(favoured)) == 1 and entry.text.isascii()
     if not is_choice or (_FOR_ANOTHER_JOB.search(entry.text) and not _INSTALLING.search(entry.text)):
         return []
     rivals = (rival for rival in _RIVALS.get(favoured[0], ()) if rival != favoured[0])

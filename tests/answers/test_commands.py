@@ -66,6 +66,8 @@ CASES = {
     "Never run `git push` before the tests pass.": ([], ["git push"]),
     "If you are not using docker, start Postgres by hand.": ([], ["docker ps"]),
     "Write the tools in Go, not Python. Never use git submodules.": ([], ["python x.py", "git status"]),
+    "Running `npm install` breaks the lockfile.": (["npm i"], ["npm test"]),
+    "Do not use `cat` or `echo` in the Makefile.": ([], ["cat a", "echo a"]),
     "The package is not published to npm.": ([], ["npm ci"]),
 }
 
