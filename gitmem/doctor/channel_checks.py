@@ -35,7 +35,7 @@ def last_result(here: Installation) -> Iterator[Result]:
             "skipped", f"A check is waiting for a new chat in Cursor, with this prompt: {channels.REQUEST}"
         )
     elif not found:
-        yield Result("skipped", f"Only a chat can show what reaches Cursor's model. {_AGAIN}.")
+        yield ok(f"None is known to fail. {_AGAIN} to see, in one chat, what reaches Cursor's model.")
     else:
         titles = {"reached": "Reached the model", "dropped": "Dropped", "unused": "No hook ran for"}
         message = f"Checked on {found.get('day')}, in Cursor {found.get('version') or 'of unknown version'}."

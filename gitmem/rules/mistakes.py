@@ -44,7 +44,8 @@ _LISTED = pattern(r"(?i), [\w`-]+,? (?:or|nor) ")
 _SUPPOSED = pattern(r"(?i)\b(?:if|when|unless|why|whether)\b[^,.;:]*$")
 _FAILS_HERE = pattern(
     r"(?i) ?(?:(?:always )?(?:fails|hangs|breaks|crashes|does(?: not|n['’]t) work) (?:here|(?:in|on) this)"
-    r"|(?:breaks|corrupts) (?:the|our)\b|is (?:banned|forbidden|not (?:allowed|installed|available|used|supported)|a dead end)|must (?:not|never) be"
+    r"|(?:breaks|corrupts) (?:the|our)\b"
+    r"|is (?:banned|forbidden|not (?:allowed|installed|available|used|supported)|a dead end)|must (?:not|never) be"
     r"|schlägt hier fehl|falla aquí|échoue ici|falha aqui|здесь не работает|在这里会失败|はここでは失敗|ではなく"
     r"|は使わない|は禁止)"
 )
@@ -61,7 +62,8 @@ _CONDITION = pattern(
 )
 # The ban is on what is written somewhere, and not on what is run.
 _WRITTEN = pattern(
-    r"(?i)[^.,;]{0,40}\b(?:as an? [\w ]{0,20}name|in (?:the |our )?(?:\w+file|scripts?|code|docs|README|CI|workflows?))\b"
+    r"(?i)[^.,;]{0,40}\b(?:as an? [\w ]{0,20}name"
+    r"|in (?:the |our )?(?:\w+file|scripts?|code|docs|README|CI|workflows?))\b"
 )
 _WITHOUT = pattern(r"(?i)(?: [a-z]+s)? without $")
 _TARGET = pattern(r" (?:directly )?(?:to|against) (?:the )?`?([\w./-]*\w)")

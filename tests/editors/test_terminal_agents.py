@@ -146,3 +146,15 @@ def test_installing_keeps_the_users_settings_and_uninstalling_restores_them(new_
     machine.ok("uninstall")
     assert {name: (machine.folder / name).read_bytes() for name in theirs} == theirs
     assert not (machine.folder / ".codex" / "hooks.json").exists()
+
+
+def test_doctor_notices_hooks_from_before_an_update_and_status_finds_them_working(machine, shop):
+    for file in [*SETTINGS.values(), ".cursor/hooks.json"]:
+        settings = json.loads((machine.folder / file).read_text().replace("Read|Write|Delete", "Read|Delete"))
+        for event in ("PreToolUse", "SubagentStart"):
+            settings["hooks"].pop(event, None)
+        (machine.folder / file).write_text(json.dumps(settings))
+    assert machine.json("status")["problems"] == []
+    findings = machine.json("doctor", "--fix")["findings"]
+    endings = [found["message"].rpartition(": ")[2] for found in findings if found["state"] == "fixed"]
+    assert endings == ["they pass over Write.", *["they lack SubagentStart and PreToolUse."] * 2]
