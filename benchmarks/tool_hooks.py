@@ -84,11 +84,11 @@ def main(count: int) -> None:
             line = hook_command(machine.home.path, editor, event)
             first, second = (machine.chat(folder).run(line, payload).stdout for _ in range(2))
             assert second == b"{}", second
-            _, ratio = against_bare_python(machine, shlex.split(line), payload, 30, lambda: empty("spool/*"))
+            _, ratio = against_bare_python(machine, shlex.split(line), payload, 25, lambda: empty("spool/*"))
             print(f"{label}: {ratio:.2f} times python -c pass (target {TARGET})")
             if first != second:
                 _, ratio = against_bare_python(
-                    machine, shlex.split(line), payload, 10, lambda: empty("spool/*", "state/given/*")
+                    machine, shlex.split(line), payload, 5, lambda: empty("spool/*", "state/given/*")
                 )
                 print(f"  The first time, when it answers: {ratio:.2f}")
 

@@ -86,7 +86,7 @@ def unhooked_tools(workspace: Path | None = None) -> list[str]:
     event, settings = "postToolUse", Settings(hooks_file(workspace))
     matchers = [settings.get(["hooks", event, at, "matcher"]) for at in _our_indexes(settings, event)]
     wanted = launch.manifest(Cursor.name)[event]["matcher"].split("|")
-    return [tool for tool in wanted if all(each and tool not in str(each) for each in matchers)]
+    return [tool for tool in wanted if all(each and tool not in str(each).split("|") for each in matchers)]
 
 
 def install_server(home: Path, workspace: Path | None = None) -> list[str]:
