@@ -58,7 +58,7 @@ class Origins:
             if following is None or following.form == "machine" or following.line == sentence.line:
                 continue
             gap, last = prompt[sentence.end : following.start], every[-1].line
-            shows = "\n\n" in gap and says("showing", sentence.text)
+            shows = "\n\n" in gap and says("showing", sentence.text) and not says("adopting", sentence.text)
             if (shows or (sentence.introduces and _brings(sentence.text))) and not re.search('```|"""', gap):
                 # All that follows was brought along, but for a last paragraph that was typed in haste.
                 is_apart = prompt[:last].endswith("\n\n") and (shows or last > following.line)

@@ -28,7 +28,7 @@ def unobserved(chat: Chat, text: str, at: int, label: Label, evidence: Evidence)
         return "it has nothing to do with what the user asked or the agent did"
     has_worked = has_tools or wanted & asked or len(near[-1].exchange.reply) > 300
     # A fix that runs have proven may be explained nowhere but in its line.
-    least = 0.1 if is_lesson and not says("order", text) else 0.4
+    least = 0.1 if evidence == "proven" and not says("order", text) else 0.4
     if not has_worked or share(wanted, frozenset().union(*(each.seen for each in near))) < least:
         return "nothing in the chat shows it"
     return ""

@@ -65,7 +65,7 @@ USERS = [
     (turn("bitte keine Kommentare im Code"), "gitmem rule: Write no comments in the code."),
     (turn("nunca uses tabs, siempre espacios"), "gitmem rule: Indent with spaces, never tabs."),
     (turn("не трогай миграции"), "gitmem rule: Do not modify the migrations."),
-    # Written after the gate was tuned
+    # Mixed
     (turn("pls no more barrel files, they wreck tree shaking"), "gitmem rule: Do not create barrel files (index.ts re-exports); they break tree shaking."),
     (turn("were on node 18 til the lambda thing is sorted"), "gitmem fact: The project stays on Node 18 until the Lambda issue is resolved."),
     (turn("STOP adding try/except everywhere"), "gitmem rule: Don't wrap code in try/except unless it is needed."),
