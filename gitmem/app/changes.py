@@ -13,6 +13,7 @@ from gitmem.memory.history import Logged, commits_since
 from gitmem.project.projects import Project
 from gitmem.store.catalog import Entry
 from gitmem.team import choices
+from gitmem.team.view import follow
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,13 @@ def remember(
         )
         commits = commits_since(app.store.repo, heads)
         muted = [mute(app, require_project(project), old) for old in replaced if old not in own]
-        return MemoryChange(entry, commits, [*edits.overruled_by(app.store, entry, project), *muted])
+        theirs = (
+            app.store.catalog.entries(team) if (team := follow(app.store.catalog, project).branch) else []
+        )
+        overruled = [each for each in theirs if entry.id in each.against]
+        return MemoryChange(
+            entry, commits, [*edits.overruled_by(app.store, entry, project), *muted, *overruled]
+        )
 
 
 def edit(

@@ -85,6 +85,7 @@ class Written:
         self._may_be_global = may_be_global
         self._checkout = checkout
         self._team = layout.team_branch(str(checkout.top)) if checkout else ""
+        self._repeated: dict[str, list[str]] = {}  # by turn: the lines that only repeat a team memory
         self.turns = note.visible_turns
         self._place = {turn.key: at for at, turn in enumerate(self.turns)}
         self._gate = Gate(self.turns)
@@ -111,6 +112,10 @@ class Written:
             if source.found_by == "tool" and memory.kind != "next" and memory.confidence >= RULES_CONFIDENCE
             if any(source.turn == turn.key for turn in near)
         ]
+        if finding.speaker == "agent":  # a team's fix that worked again is no new lesson
+            written += [
+                (text, "", "", "agent", False) for turn in near for text in self._repeated.get(turn.key, ())
+            ]
         for text, key, quote, speaker, is_global in written:
             alike = likeness(text, finding.text) if is_global or finding.scope != "global" else 0
             is_same_passage = key == finding.turn and overlaps(quote, finding.quote)
@@ -155,7 +160,10 @@ class Written:
                     judged.append((line, None))
                 elif line.is_statement:
                     verdict = self._gate.judge(line.text, turn.key, line.label, line.everywhere)
-                    judged += [] if self._only_repeats_team(line, verdict, turn) else [(line, verdict)]
+                    if self._only_repeats_team(line, verdict, turn):
+                        self._repeated.setdefault(turn.key, []).append(line.text)
+                    else:
+                        judged.append((line, verdict))
                 elif line.text and not (verdict := self._gate.judge(line.text, turn.key, "next")).trusted:
                     judged.append((ClosingLine("fact", REFUSED_STEP + line.text), verdict))
         return self._judged[turn.key]

@@ -17,32 +17,21 @@ _OWN_TASTE = pattern(
 )
 _PERSONAL = pattern(
     r"\b(?:I|i['’]m|[Mm]e|[Mm]y|[Tt]he user(?:['’]s| is| prefers| likes| wants| has| works)"
-    r"|^User (?:is|prefers|likes|wants))\b(?![/-])|~/"
+    r"|^User (?:is|prefers|likes|wants))\b(?![/-])|~[/\\]|(?<![\w.])/home/\w"
     r"|(?i:^(?:always |never |don't |do not )?(?:answer|reply|respond|speak|talk|explain|apologi[sz]e)\b"
     r"|\b(?:your|keep) (?:answers|replies|explanations)\b|\bbe (?:brief|concise|terse)\b"
     r"|\bthis (?:machine|laptop|computer|mac(?:book)?|pc|workstation)\b"
     r"|\b(?:ich|mein\w{0,2}|je|moi|yo|soy|meu|minha|я|мне|мо[йяёеи]\w?)\b(?![.-]\w))|我(?!们|們)|私[はのが]"
 )
-_HOME = pattern(r"""(?<![\w/.:-])(?:/home/|/Users/|(?i:[a-z]:[\\/]Users[\\/]))[^\s/\\`'"]+(?=[/\\])""")
-_COMMON_NAMES = (
-    "root",
-    "user",
-    "admin",
-    "ubuntu",
-    "runner",
-    "node",
-    "localhost",
-    "build",
-    "test",
-    "work",
-    "home",
-)
+# Another folder under /home may be a server's, where `~` would be wrong. That is only asked about.
+_HOME = pattern(r"""(?<![\w/.:-])(?:/Users/|(?i:[a-z]:[\\/]Users[\\/]))[^\s/\\`'"]+(?=[/\\])""")
+_COMMON_NAMES = pattern("(?i)root|user|admin|ubuntu|runner|node|localhost|build|test|work|home")
 
 
 def is_personal(memory: Memory, checkout: Checkout | None = None) -> bool:
     """Whether a memory is about the user or their machine. Its sources count too: distilling drops an "I prefer"."""
     text = without_local_paths(memory.text, checkout)
-    if memory.personal or _PERSONAL.search(text) or "~\\" in text or _own_names().search(text):
+    if memory.personal or _PERSONAL.search(text) or _own_names().search(text):
         return True
     return memory.kind == "preference" and any(_OWN_TASTE.search(s.quote) for s in memory.standing_sources)
 
@@ -64,6 +53,6 @@ def _own_names() -> re.Pattern[str]:
     host, login = socket.gethostname().partition(".")[0], ""
     with suppress(OSError, KeyError):
         login = getpass.getuser()
-    names = [rf"\b{re.escape(host)}\b"] if len(host) > 3 and host.lower() not in _COMMON_NAMES else []
-    names += [rf"\b{re.escape(login)}@"] if login and login not in _COMMON_NAMES else []
+    names = [rf"\b{re.escape(host)}\b"] if len(host) > 3 and not _COMMON_NAMES.fullmatch(host) else []
+    names += [rf"\b{re.escape(login)}@"] if login and not _COMMON_NAMES.fullmatch(login) else []
     return re.compile("|".join(names) or "(?!)", re.IGNORECASE)

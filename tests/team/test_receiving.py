@@ -183,8 +183,9 @@ def test_forget_mutes_for_good_and_can_be_undone(me):
 def test_the_users_own_memory_leads_and_they_are_shown_both(me):
     me.type_file("pnpm.md", "Use pnpm.")
     me.trust()
-    own = me.note_down("Use yarn.", everywhere=True)
-    theirs = me.theirs()["Use pnpm."]
+    remembered = changes.remember(me.app, me.project, "Use yarn.", everywhere=True)
+    own, (theirs,) = remembered.entry, remembered.ended
+    assert theirs == me.theirs()["Use pnpm."]
     assert theirs.status == "overruled" and me.entry("yarn").status == "active"
     assert "yarn" in me.given() and "pnpm" not in me.given("shall I use pnpm?")
     assert [(each.own, each.team) for each in me.status.conflicts] == [(own.id, theirs.id)]
@@ -289,3 +290,17 @@ def test_the_agent_mutes_a_team_memory_only_when_the_user_asks(me, prompt, is_mu
     chat.turn("Thanks.")
     me.settle()
     assert me.theirs()[ZEBRA].status == "active"
+
+
+def test_a_teams_fix_that_works_again_is_no_new_lesson(me):
+    fix = (
+        "The queue test deadlocks because two workers take the same row; select with FOR UPDATE SKIP LOCKED."
+    )
+    me.type_file("fixes/queue.md", fix)
+    me.trust()
+    failed = {"shell": "pytest -q", "output": "E   DeadlockDetected: deadlock detected\n1 failed", "exit": 1}
+    steps = [failed, {"edit": "queue.py", "new": "x"}, failed | {"output": "10 passed", "exit": 0}]
+    reply = "The cause was that two workers took the same row. I fixed it by using FOR UPDATE SKIP LOCKED."
+    me.chat().turn("The queue test is failing, please fix it.", f"{reply}\n\ngitmem fix: {fix}", steps)
+    me.settle()
+    assert [entry.scope for entry in me.entries(everything=True)] == ["team"]

@@ -56,6 +56,7 @@ def test_what_may_not_be_shared_writes_nothing_and_trusts_nothing(me):
         me.share(fine, everywhere)
     for text in (
         "I'm new to python.",
+        "The app runs from /home/deploy/app.",
         f"The dumps are in {me.folder}/dumps.",
         "Port 5432 is taken on this machine.",
     ):
