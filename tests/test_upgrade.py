@@ -52,7 +52,9 @@ def test_one_machine_upgrades_and_the_other_loses_nothing_meanwhile(old_pair, re
     before, branch = (one.json("list", "--all"), one.turns("long")), project_branch(one)
 
     released.upgrade(one)
-    assert (one.json("list", "--all"), one.turns("long")) == before
+    for now, then in zip(one.json("list", "--all"), before[0], strict=True):
+        assert now.items() >= then.items()  # today's listing has more fields
+    assert one.turns("long") == before[1]
     assert version(one, remote, branch) == 1  # reading changes nothing
     one.ok("import", long_chat(one, 41), "--project", one.cwd)
     one.remember(CENTS)
@@ -157,16 +159,17 @@ def test_what_the_released_rules_wrongly_trusted_becomes_unsure_however_it_arriv
     one.ok("pin", next(memory["id"] for memory in one.json("list") if "tox" in memory["text"]))
     one.ok("sync")
     other.ok("sync")
-    other.say(order)
-    other.ok("export", other.folder / "export.json")
-    assert joke in one.rules(one.cwd) and order in other.rules(other.cwd)
-    texts = other.texts()
+    assert f"- {joke}" in one.rules(one.cwd)
 
     def unsure(machine):
         return sorted(memory["text"] for memory in machine.json("list", "--unsure"))
 
     released.upgrade(one)
     assert unsure(one) == [joke] and joke not in one.rules(one.cwd)
+    other.say(order)
+    other.ok("export", other.folder / "export.json")
+    assert f"- {order}" in other.rules(other.cwd)
+    texts = other.texts()
     for machine in (one, other, one):
         machine.ok("sync")
     assert f"- {joke}" not in other.rules(other.cwd)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from gitmem import health, state
 from gitmem.background import start_worker
 from gitmem.config import Config
-from gitmem.distill.recheck import recheck
+from gitmem.distill.recheck import is_first_run_after_upgrade, recheck
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.model import stamp
@@ -49,7 +49,7 @@ class App:
         recover(home)
         app = cls(Store(home))
         app.resume_abandoned_work()
-        if not state.RECHECKED.exists(home):
+        if is_first_run_after_upgrade(app.store):
             app._recheck_after_upgrade()
         return app
 

@@ -12,12 +12,23 @@ from gitmem import state
 from gitmem.errors import GitmemError
 from gitmem.model import RULES_CONFIDENCE, Finding, Memory, PartialNote, Source, Turn, digest
 from gitmem.store import layout
+from gitmem.store.branch_files import FORMAT_VERSION, read_format
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.repo import UNREADABLE
 from gitmem.store.store import Draft, Store
 from gitmem.text import count, overlaps
 
 _LATEST = 20  # turns; a source is looked for among these before the whole of a long chat is read
+
+
+def is_first_run_after_upgrade(store: Store) -> bool:
+    """Whether an earlier release made the store, and nothing in it has been judged on this machine."""
+    if state.RECHECKED.exists(store.home):
+        return False
+    with suppress(GitmemError, *UNREADABLE):
+        found = read_format(store.repo, store.repo.head(layout.GLOBAL))
+        return found is None or found.version < FORMAT_VERSION
+    return False
 
 
 def recheck(store: Store) -> bool:
