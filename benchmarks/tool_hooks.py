@@ -7,10 +7,11 @@ import json
 import random
 import shlex
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
-from benchmarks.rig import VOCABULARY, against_bare_python, machine_with_project, seconds, sentence
+from benchmarks.rig import VOCABULARY, against_bare_python, machine_with_project, sentence
 from gitmem.app.core import App
 from gitmem.demo.machine import Machine
 from gitmem.editors.launch import hook_command
@@ -43,7 +44,9 @@ def fill(machine: Machine, folder: Path, count: int) -> None:
         draft.commit("Fill", "remember")
     app.write_rules()
     app.workspaces.add(project)
-    print(f"The rules and the table, made again: {seconds(app.write_rules):.2f} s")
+    start = time.process_time()
+    app.write_rules()
+    print(f"The rules and the table, made again: {time.process_time() - start:.2f} s of CPU time")
 
 
 def calls(folder: Path) -> dict[str, tuple[str, str, dict[str, Any]]]:

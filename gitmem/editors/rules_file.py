@@ -69,7 +69,7 @@ def why_reduced(workspace: Path) -> str:
         return ""
     return (
         f"{' and '.join(dict.fromkeys(each.packer for each in found))} would publish {workspace / RULES_PATH}, "
-        "so it holds no memory, which comes with each chat's first prompt instead. "
+        "so it holds no memory, which a hook brings to each chat instead. "
         f"For the full file, {' and '.join(each.remedy for each in found)}"
     )
 

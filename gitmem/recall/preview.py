@@ -99,7 +99,7 @@ def history(store: Store, indexes: Indexes, chat: str) -> dict[str, Any]:
             delivery.rules, "a general rule" if delivery.moment == "subagent" else "in the rules"
         )
         why |= {name: _why(store.catalog, delivery, name) for name in delivery.recalled}
-        when = given.MOMENTS.get(delivery.moment, "")
+        when = "" if delivery.compacted else given.MOMENTS.get(delivery.moment, "")
         fields = {name: value for name, value in vars(delivery).items() if name not in _BOOKKEEPING}
         shown.append(fields | named | {"when": when, "why": why})
     return {"chat": found[0], "occasions": shown}

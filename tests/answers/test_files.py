@@ -3,11 +3,13 @@
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 from gitmem.app import changes, context
+from gitmem.model import Memory, Source
 from gitmem.recall import given
 
 REFUNDS = "Refunds round half down."
@@ -123,13 +125,44 @@ def test_a_worktree_within_the_checkout_and_a_new_clone_have_the_same_files(rig,
     assert REFUNDS in unseen.run("cat billing/refunds.py")
 
 
-def test_only_what_holds_plainly_is_given(rig, chat, remember, monkeypatch):
-    forgotten = remember(REFUNDS, "billing/refunds.py")
-    changes.forget(rig.app, rig.project, [forgotten.id])
-    remember("Taxes are frozen.", "billing/tax.py", until="2999-01-01")
-    assert chat().read("billing/refunds.py") == "" and "frozen" in chat().read("billing/tax.py")
+def test_only_what_holds_plainly_is_given(rig, chat, remember):
+    def everything():
+        one = chat()
+        return one.read("billing/tax.py") + one.run("npm ci") + one.subagent("a")
+
+    ban = remember("Never run npm.", "billing/tax.py")
+    assert "npm" in everything()
+    changes.forget(rig.app, rig.project, [ban.id])
+    draft = rig.project.draft(rig.store)
+    for name, text, fields in (
+        ("a", "Use yarn, not npm.", {"confidence": 0.6}),
+        ("b", "Use pnpm, not npm.", {}),
+        ("c", "Use bun, not npm.", {"disputes": ["b" * 12]}),
+    ):
+        source = Source(name * 12, said="2026-01-01T00:00:00.000Z", paths=["billing/tax.py"])
+        draft.put(Memory(source.id, "preference", text, sources=[source], **fields))
+    draft.commit("Fill", "remember")
+    remember(REFUNDS, "billing/refunds.py")
+    assert everything() == "" and REFUNDS in chat().read("billing/refunds.py")
     rig.store.configure("ignore", ["example.com/acme/*"])  # no worker has seen this yet
-    assert chat().read("billing/tax.py") == ""
+    assert chat().read("billing/refunds.py") == ""
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="The day is changed by way of the time zone")
+def test_a_memory_is_not_given_after_its_last_day_even_before_a_worker_runs(chat, remember, monkeypatch):
+    monkeypatch.setattr("gitmem.background.start_worker", lambda home: None)
+    try:
+        with monkeypatch.context() as clock:
+            clock.setenv("TZ", "WEST+12")
+            time.tzset()
+            remember("Taxes are frozen.", "billing/tax.py", until=time.strftime("%Y-%m-%d"))
+            remember(CENTS, "billing")
+            assert "only until" in chat().read("billing/tax.py")
+            clock.setenv("TZ", "EAST-14")
+            time.tzset()
+            assert CENTS in (text := chat().read("billing/tax.py")) and "frozen" not in text
+    finally:
+        time.tzset()
 
 
 def test_of_two_hooks_that_run_side_by_side_one_gives_it(rig):
