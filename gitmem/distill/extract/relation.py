@@ -271,7 +271,8 @@ class _Pair:
             return mine.wanted & theirs.wanted <= mine.slot
         if (chosen | held) & (mine.scope | theirs.scope):
             return False
-        return (new.is_exclusive or mine.is_change) and bool(mine.scope) and mine.scope == theirs.scope
+        is_one_choice = new.is_exclusive or (mine.is_change and bool(mine.setting))
+        return is_one_choice and bool(mine.scope) and mine.scope == theirs.scope
 
     def _same_matter(self, mine: Clause, theirs: Clause, apart: Terms, needs_shared: bool = True) -> bool:
         """Whether two clauses are about one thing, their choices `apart`. A narrower new one is only an exception."""
