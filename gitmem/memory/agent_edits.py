@@ -100,7 +100,7 @@ def remember(
     for old in (old for old in olds if old not in allowed):
         if chat:
             here.doubt(old, "", chat.note, chat.turn)
-        elif verdict.trusted:
+        else:
             memory.disputes = sorted({*memory.disputes, old.id})
             here.disputed.append(old)
     entry = edits.commit_memory(changes.draft, memory, f"Agent remembers {memory.kind}", "agent")

@@ -153,6 +153,7 @@ def test_registering_keeps_the_rest_of_mcp_json(new_machine):
 
 
 def test_the_user_settles_a_dispute_by_saying_what_the_agent_saved(machine, agent):
-    agent.ok("remember", text=PNPM, supersedes=[machine.remember("Packages come from the old mirror.")])
-    machine.say(PNPM)
-    assert [(memory["text"], memory["status"]) for memory in machine.json("list")] == [(PNPM, "active")]
+    said = "The default branch is develop."
+    agent.ok("remember", text=said, supersedes=[machine.remember("Work is merged into trunk.")])
+    machine.say(said)
+    assert [(memory["text"], memory["status"]) for memory in machine.json("list")] == [(said, "active")]

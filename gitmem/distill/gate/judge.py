@@ -192,4 +192,5 @@ def _likely_kind(text: str, backing: Backing | None, evidence: Evidence) -> Kind
     if backing.proposal or says("choice", text):
         return "decision"
     is_rule = says("order", text) or says("lasting", backing.text) or cue("negative").match(lowered)
-    return "preference" if is_rule else "decision" if says("order", backing.text) else "fact"
+    is_ordered = says("order", backing.text) and share(terms(text), terms(backing.text)) >= 0.4
+    return "preference" if is_rule else "decision" if is_ordered else "fact"
