@@ -23,6 +23,8 @@ RULES_CONFIDENCE = 0.7
 AGENT_CONFIDENCE = RULES_CONFIDENCE
 # These open the parts of a note's summary that say how far the work got, which the rules show beside its next step.
 DONE, BLOCKED = "Done: ", "Blocked: "
+# Of a `next` record from a colleague's hand-off: its `by`, and its `evidence` if it is no step but tells of the work.
+HANDED_OVER, BACKGROUND = "handoff", "background"
 
 
 # The key in a field's metadata that marks it as optional, and holds its name in files. See store.optional_fields.
@@ -257,7 +259,7 @@ class Memory:
     id: str
     kind: Kind
     text: str
-    by: str = "user"  # user, rules, model, agent or import
+    by: str = "user"  # user, rules, model, agent, import or handoff
     confidence: float = 1.0
     evidence: str = ""
     pinned: bool = False

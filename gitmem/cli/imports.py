@@ -1,7 +1,10 @@
 """The command `import`, and the part of `init` that offers to import past chats."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -20,13 +23,19 @@ from gitmem.transfer.tally import Tally
 
 SUGGESTED_DAYS = 90
 _TIDY = 'To have them written up as memories, say "tidy my memory" to your agent, or run `gitmem tidy`.'
-_WHAT_IS_READ = "Give an editor's transcripts, Cursor's state.vscdb, exported chats or another tool's memory."
+_MOST_PIPED = 2 << 20  # bytes; more than a hand-off may have
+_WHAT_IS_READ = (
+    "Give an editor's transcripts, Cursor's state.vscdb, exported chats, another tool's memory or a hand-off."
+)
 
 
 def import_(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help="Files or folders. Without any, this machine's chats."),
+        typer.Argument(
+            metavar="[PATH]...",
+            help="Files or folders, or - for a hand-off on standard input. Without any, this machine's chats.",
+        ),
     ] = None,
     days: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Only chats active in the last N days.")
@@ -36,17 +45,18 @@ def import_(
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Learn from past chats, or from another tool's memory. Importing again changes nothing.
+    """Learn from past chats, another tool's memory or a colleague's hand-off. Importing again changes nothing.
 
     Example: gitmem import --days 90
     """
     app = open_app()
     named = app.find_project(project) if project else None
     ask = _choose if can_ask() and not as_json else None
-    job, plan = imports.plan(
-        app, paths or [], named, with_progress, ask=ask, days=days, limit=limit, dry_run=dry_run
-    )
-    result = imports.run(app, job, plan, dry_run)
+    with _as_files(paths or []) as files:
+        job, plan = imports.plan(
+            app, files, named, with_progress, ask=ask, days=days, limit=limit, dry_run=dry_run
+        )
+        result = imports.run(app, job, plan, dry_run)
     outcome, taken, refusals = result.chats, result.others, result.refusals
     _warn_of_rest(plan, outcome)
     has_chats = outcome.read or plan.unchanged or plan.left
@@ -66,6 +76,18 @@ def import_(
         say(*(printable(line) for one in taken for line in one.lines))
     if refusals:
         raise GitmemError("\n".join(refusals))
+
+
+@contextmanager
+def _as_files(paths: list[Path]) -> Iterator[list[Path]]:
+    """Put standard input in the place of `-`. Each format reads a path, and some read it twice."""
+    if Path("-") not in paths:
+        yield paths
+        return
+    with TemporaryDirectory() as folder:
+        piped = Path(folder, "standard input")
+        piped.write_bytes(sys.stdin.buffer.read(_MOST_PIPED))
+        yield [piped if path == Path("-") else path for path in paths]
 
 
 def offer(app: App, days: int | None, only: Project | None) -> None:

@@ -50,6 +50,7 @@ COMMANDS = {
     "share": ("Team", "team.share"),
     "unshare": ("Team", "team.unshare"),
     "team": ("Team", "team.team"),
+    "handoff": ("Team", "handoff.handoff"),
     "log": ("History", "history.log"),
     "diff": ("History", "history.diff"),
     "blame": ("History", "history.blame"),

@@ -13,7 +13,19 @@ from gitmem.distill.same import is_same
 from gitmem.errors import GitmemError
 from gitmem.index.items import SUMMARY
 from gitmem.index.query import Hit
-from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Kind, Memory, Source, Turn, Undone, digest, stamp
+from gitmem.model import (
+    BACKGROUND,
+    HANDED_OVER,
+    MAX_STATEMENT,
+    RULES_CONFIDENCE,
+    Kind,
+    Memory,
+    Source,
+    Turn,
+    Undone,
+    digest,
+    stamp,
+)
 from gitmem.project.projects import Project
 from gitmem.redact import redact
 from gitmem.store import layout
@@ -230,8 +242,11 @@ class _Step(NamedTuple):
 
 def finish_next_steps(store: Store, project: Project, named: str | None = None) -> list[str]:
     """Close the step named by its id or words. With no name, this code branch's pinned step, or else its open ones."""
-    steps = _open_steps(store, project)
+    steps = _open_steps(store, project, named or "")
     steps = _steps_here(steps, project) if named is None else _steps_named(steps, named)
+    if named is None:  # to finish one's own step is not to finish a colleague's
+        theirs = {entry.id for entry in store.catalog.pinned_steps(project.branch) if entry.by == HANDED_OVER}
+        steps = [step for step in steps if step.id not in theirs] or steps
     draft = _closing(store, project, steps)
     finished = [step.text for step in steps]
     if finished:
@@ -241,15 +256,18 @@ def finish_next_steps(store: Store, project: Project, named: str | None = None) 
 
 def reword_next_step(store: Store, project: Project, named: str, text: str) -> Entry:
     """Close a step, and pin these words in its place, on the same code branch."""
-    text, steps = statement(store, text), _steps_named(_open_steps(store, project), named)
+    text, steps = statement(store, text), _steps_named(_open_steps(store, project, named), named)
     source = replace(spoken_now(text, project, []), branch=steps[0].code_branch)
     memory = Memory(source.id, "next", text, sources=[source])
     return commit_memory(_closing(store, project, steps), memory, "Next", "next")
 
 
-def _open_steps(store: Store, project: Project) -> list[_Step]:
+def _open_steps(store: Store, project: Project, named: str) -> list[_Step]:
+    """Return the open steps. A hand-off's other lines are shown among them, so one counts if its id is `named`."""
     catalog, pinned_on = store.catalog, store.catalog.pinned_on(project.branch)
-    steps = [_Step(e.id, e.text, pinned_on[e.id], True) for e in catalog.pinned_steps(project.branch)]
+    by_id = catalog.with_id(project.branch, named) if named else []
+    pinned = catalog.pinned_steps(project.branch) + [e for e in by_id if e.holds and e.evidence == BACKGROUND]
+    steps = [_Step(e.id, e.text, pinned_on[e.id], True) for e in pinned]
     return steps + [_Step(h.chat, h.next_step, h.branch, False) for h in catalog.open_steps(project.branch)]
 
 
@@ -297,9 +315,8 @@ def _steps_named(steps: list[_Step], named: str) -> list[_Step]:
 def steps_pinned_on(store: Store, project: Project, code_branch: str) -> list[Entry]:
     """Return a code branch's pinned steps. A step that is pinned on none belongs to all."""
     pinned_on = store.catalog.pinned_on(project.branch)
-    return [
-        step for step in store.catalog.pinned_steps(project.branch) if pinned_on[step.id] in (code_branch, "")
-    ]
+    own = (step for step in store.catalog.pinned_steps(project.branch) if step.by != HANDED_OVER)
+    return [step for step in own if pinned_on[step.id] in (code_branch, "")]
 
 
 def anchored(source: Source, text: str, project: Project | None) -> Source:

@@ -1,5 +1,7 @@
 """Finding the commands that build, test and check the project, among those that lately passed in its chats."""
 
+import re
+
 from gitmem.model import Note
 from gitmem.patterns import pattern
 from gitmem.store import layout, records
@@ -32,6 +34,17 @@ _OPTIONS = (
 _PATTERNS = {
     role: pattern(rf"{_SETTING}{_RUNNER}(?:{command}){_OPTIONS}") for role, command in _ROLES.items()
 }
+_ANY_CHECK = pattern(
+    rf"{_SETTING}{_RUNNER}(?:{'|'.join(_ROLES.values())})(?::[\w:-]+)?"
+    r"(?: (?!/|--(?:watch|version|help|collect|co\b|fix|list|dry-run))[\w./:=,@+-]+)*"
+)
+
+
+def only_checks(command: str) -> bool:
+    """Whether a command tests, builds or checks some of the project, and its exit code says how that went."""
+    parts = command.split(" && ")
+    checks = [part for part in parts if not re.fullmatch(r"cd [\w.][\w./-]*", part)]
+    return len(command) <= 200 and bool(checks) and all(map(_ANY_CHECK.fullmatch, checks))
 
 
 def known_commands(catalog: Catalog, branch: str) -> list[str]:

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from gitmem.model import BLOCKED, DONE, Undone
+from gitmem.model import BACKGROUND, BLOCKED, DONE, HANDED_OVER, Undone
 from gitmem.patterns import pattern
 from gitmem.rules.ranking import days_between
 from gitmem.stemming import stem
 from gitmem.store import layout
-from gitmem.store.catalog import Catalog
+from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.note_file import Heading
 from gitmem.store.status import superseded
 from gitmem.terms import is_common
@@ -15,6 +15,7 @@ from gitmem.text import overlaps, shorten, words
 
 OPEN_STEP_DAYS = 30
 _AGENTS_NOTE = "agent's note"
+FROM_COLLEAGUE = "Handed over (a colleague's account, not the user's words). "
 _MOST_REJECTED = 100
 _PROGRESS = pattern(rf"(?:^|(?<=[.。…?] ))(?:{DONE}|{BLOCKED}).+?(?= {BLOCKED}|$)")
 
@@ -49,14 +50,29 @@ def open_steps(catalog: Catalog, branch: str, most_chats: int, code_branch: str)
     replaced = superseded([*catalog.links(branch), *catalog.links(layout.GLOBAL)])
     lines, away, steps = [], [], {""}
     for chat in offered:
-        said = "" if chat.next_step in steps else _open_work(catalog, branch, chat, replaced)
+        said = "" if chat.next_step in steps else open_work(catalog, branch, chat, replaced)
         steps.add(chat.next_step if said else "")
         if said and _is_on_other_branch(chat.branch, code_branch):
             line = f"{chat.updated[:10]}, on branch {shorten(chat.branch, 60)}: {said}"
             away.append(OpenStep(chat.chat, chat.next_step, line, False))
         elif said:
             lines.append(OpenStep(chat.chat, chat.next_step, f"{chat.updated[:10]}: {said}", False))
-    return pinned + lines + pinned_away + away
+    return pinned + lines + _colleagues(catalog, branch, code_branch) + pinned_away + away
+
+
+def handed_over(catalog: Catalog, branch: str, code_branch: str) -> list[Entry]:
+    """Returns what a colleague's hand-off says of a code branch, for as long as one of its steps is open."""
+    entries = [entry for entry in catalog.handed_over(branch, code_branch) if entry.holds]
+    return entries if any(entry.evidence != BACKGROUND for entry in entries) else []
+
+
+def _colleagues(catalog: Catalog, branch: str, code_branch: str) -> list[OpenStep]:
+    """Returns a hand-off's lines. Each is marked, since a small budget may leave any of them alone on the page."""
+    steps = []
+    for entry in handed_over(catalog, branch, code_branch):
+        opening = FROM_COLLEAGUE + ("" if entry.evidence == BACKGROUND else "Next: ")
+        steps.append(OpenStep(entry.id, entry.text, f"{opening}{entry.text} [{entry.id[:8]}]", True))
+    return steps
 
 
 def _is_on_other_branch(made_on: str, code_branch: str) -> bool:
@@ -65,7 +81,8 @@ def _is_on_other_branch(made_on: str, code_branch: str) -> bool:
 
 def _pinned(catalog: Catalog, branch: str, code_branch: str) -> tuple[list[OpenStep], list[OpenStep]]:
     """Returns the pinned steps of this code branch, and those of the other branch that last had one pinned."""
-    steps, pinned_on = catalog.pinned_steps(branch), catalog.pinned_on(branch)
+    steps = [step for step in catalog.pinned_steps(branch) if step.by != HANDED_OVER]
+    pinned_on = catalog.pinned_on(branch)
     other = next(
         (pinned_on[step.id] for step in steps if _is_on_other_branch(pinned_on[step.id], code_branch)), None
     )
@@ -87,7 +104,7 @@ def _left_open_on(catalog: Catalog, branch: str, code_branch: str, most_chats: i
     return next((chat for chat in recent if chat.next_step), None)
 
 
-def _open_work(catalog: Catalog, branch: str, chat: Heading, replaced: set[str]) -> str:
+def open_work(catalog: Catalog, branch: str, chat: Heading, replaced: set[str]) -> str:
     """Returns what a chat did, what blocks it and what is next, or nothing if its step must not be shown.
 
     These are quotes from the chat, so they could bring back a memory that has since been edited, replaced or undone.

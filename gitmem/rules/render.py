@@ -16,7 +16,7 @@ from gitmem.patterns import pattern
 from gitmem.project.projects import Project
 from gitmem.rules.commands import known_commands
 from gitmem.rules.ranking import ranked
-from gitmem.rules.recent_work import recent_work
+from gitmem.rules.recent_work import FROM_COLLEAGUE, recent_work
 from gitmem.rules.saved import ELSEWHERE, TEAM_HEADING, in_doubt
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
@@ -152,7 +152,10 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     offer(not_by_agent, within_share=True)
     for at, line in enumerate(known_commands(catalog, project.branch)):
         page.add(_COMMANDS, at, as_rule_text(line), within_share=False)
-    work_left = [(at, line) for at, line in work_left if not page.add(WORK, at, line, within_share=False)]
+    theirs = [item for item in work_left if item[1].startswith(FROM_COLLEAGUE)]  # they displace no memory
+    work_left = [item for item in work_left if item not in theirs and not page.add(WORK, *item, False)]
+    offer([item for item in general if item[1].scope != "team"], within_share=False)
+    work_left += [item for item in theirs if not page.add(WORK, *item, False)]
     offer(general, within_share=False)
     offer(numbered, within_share=False)
     over = [(entry, _over_budget(entry, bindings)) for rank, entry in numbered if rank not in given]

@@ -15,7 +15,18 @@ from typing import Any, NamedTuple
 from gitmem import terms
 from gitmem.errors import FormatError
 from gitmem.failures import errors_of
-from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Memory, Note, Undone, digest, stamp, today
+from gitmem.model import (
+    AGENT_CONFIDENCE,
+    BACKGROUND,
+    HANDED_OVER,
+    RULES_CONFIDENCE,
+    Memory,
+    Note,
+    Undone,
+    digest,
+    stamp,
+    today,
+)
 from gitmem.store import layout, memory_file, note_file, records, team_catalog
 from gitmem.store.anchors import Anchor, depends_on, files_of
 from gitmem.store.cache import Cache
@@ -464,8 +475,14 @@ class Catalog:
         return self._headings(branch, condition, limit=limit)
 
     def pinned_steps(self, branch: str) -> list[Entry]:
-        """Return the next steps that were pinned by hand and are still open, latest first."""
-        return [entry for entry in self._entries(branch, "kind = 'next' ORDER BY said DESC") if entry.holds]
+        """Return the next steps that were pinned or handed over and are still open, latest first."""
+        entries = self._entries(branch, "kind = 'next' ORDER BY said DESC")
+        return [entry for entry in entries if entry.holds and entry.evidence != BACKGROUND]
+
+    def handed_over(self, branch: str, code_branch: str) -> list[Entry]:
+        """Return all that hand-offs have said of a code branch, whatever its status, in their order."""
+        condition = "kind = 'next' AND by = :by AND code_branch = :on ORDER BY said"
+        return self._entries(branch, condition, by=HANDED_OVER, on=code_branch)
 
     def pinned_on(self, branch: str) -> dict[str, str]:
         """Return the code branch of each pinned step, by its id."""

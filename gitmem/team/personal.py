@@ -18,6 +18,7 @@ _OWN_TASTE = pattern(
 _PERSONAL = pattern(
     r"\b(?:I|i['’]m|[Mm]e|[Mm]y|[Tt]he user(?:['’]s| is| prefers| likes| wants| has| works)"
     r"|^User (?:is|prefers|likes|wants))\b(?![/-])|~[/\\]|(?<![\w.])/home/\w"
+    r"|(?<![\w/.:-])(?:/(?:Volumes|root|mnt/[a-z]|(?:private/)?var/folders)/|[A-Z]:\\)"
     r"|(?i:^(?:always |never |don't |do not )?(?:answer|reply|respond|speak|talk|explain|apologi[sz]e)\b"
     r"|\b(?:your|keep) (?:answers|replies|explanations)\b|\bbe (?:brief|concise|terse)\b"
     r"|\bthis (?:machine|laptop|computer|mac(?:book)?|pc|workstation)\b"

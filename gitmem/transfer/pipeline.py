@@ -13,6 +13,8 @@ from gitmem.transfer import restore
 from gitmem.transfer.chats.plan import Plan, Planner, Progress, quietly
 from gitmem.transfer.chats.run import import_chats
 from gitmem.transfer.destination import Destination
+from gitmem.transfer.handoff import receive
+from gitmem.transfer.handoff.document import Handoff
 from gitmem.transfer.project_match import Ask
 from gitmem.transfer.tally import Tally
 from gitmem.transfer.tools import cursor_mem, hub, plain
@@ -25,7 +27,7 @@ class MemorySource:
     """A format that holds memory which is not an editor's chat. Sources are only ever read."""
 
     recognises: Callable[[Path], bool]
-    read: Callable[[Path, Registry], ToolMemory | restore.Export]  # given the secrets to mask
+    read: Callable[[Path, Registry], ToolMemory | restore.Export | Handoff]  # given the secrets to mask
 
 
 # The first that recognises a path reads it. Chats are read by the editors themselves: see `chats.sources`.
@@ -33,6 +35,7 @@ MEMORY_SOURCES = (
     MemorySource(restore.recognises, restore.read),
     MemorySource(cursor_mem.recognises, cursor_mem.read),
     MemorySource(hub.recognises, hub.read),
+    MemorySource(receive.recognises, receive.read),
     MemorySource(plain.recognises, plain.read),
 )
 
@@ -68,6 +71,7 @@ class Import:
         self._project = project
         self._progress = progress
         self._ask = ask
+        self._current: Project | None = None
 
     def plan(
         self,
@@ -80,6 +84,7 @@ class Import:
 
         A chat in `paths` that names no folder goes to `current`.
         """
+        self._current = current
         planner = Planner(self._destination, self._progress)
         if paths:
             plan = planner.for_paths(paths, self._project, current)
@@ -113,6 +118,8 @@ class Import:
             content = source.read(path, self._destination.secrets)
             if isinstance(content, ToolMemory):
                 return write_memory(self._destination, content, self._project, self._ask)
+            if isinstance(content, Handoff):
+                return receive.receive(self._destination, content, self._project, self._current)
             return restore.restore(self._destination, content, self._project)
         except FormatError as fault:
             raise GitmemError(f"Cannot import {path}: {fault}. Mend it, or give another copy.") from None

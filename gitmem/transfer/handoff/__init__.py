@@ -1,0 +1,1 @@
+"""Hand-offs: one code branch's state as Markdown for a colleague, and its import as their open work."""
