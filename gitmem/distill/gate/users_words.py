@@ -40,13 +40,12 @@ def stated(chat: Chat, text: str, at: int, label: Label) -> Backing | None:
     )
 
     def bearing(sentence: Sentence) -> tuple[float, int]:
-        return weight(terms(sentence.text) & wanted), len(terms(sentence.text) & stances(text)[0])
+        shared = terms(sentence.text) & wanted
+        return weight(shared) + len(shared & names(text)) / 2, len(shared & stances(text)[0])
 
     for back in range(at, max(at - BACK, 0) - 1, -1):
         ranked = sorted(chat.turns[back].stated, key=bearing, reverse=True)
-        said = [
-            each for place, each in enumerate(ranked[:3]) if weight(terms(each.text) & wanted) > place / 2
-        ]
+        said = [each for place, each in enumerate(ranked[:3]) if bearing(each)[0] > min(place, 1) / 2]
         if not said:
             continue
         theirs = terms_of(each.text for each in said)

@@ -40,6 +40,7 @@ USERS = [
     (turn("we always squash", "Understood.", README), "gitmem rule: Pull requests are always squash-merged."),
     (turn("we should just use pydantic"), "gitmem decision: Use pydantic for validation."),
     (turn("i hate mocks. real db in tests"), "gitmem rule: Tests use a real database instead of mocks."),
+    (turn("ugh, npm again? this is pnpm country"), "gitmem rule: Use pnpm, not npm."),
     # Assent
     (turn("jobs get lost", QUEUES), turn("the second one i guess"), "gitmem decision: The job queue moves to Postgres, because Redis lost jobs."),
     (turn("jobs get lost", QUEUES, README), turn("2"), turn("now add a test"), "gitmem decision: The queue lives in Postgres, with row locks."),
