@@ -152,7 +152,8 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     offer(not_by_agent, within_share=True)
     for at, line in enumerate(known_commands(catalog, project.branch)):
         page.add(_COMMANDS, at, as_rule_text(line), within_share=False)
-    theirs = [item for item in work_left if item[1].startswith(FROM_COLLEAGUE)]  # they displace no memory
+    # Beyond the section's share, a colleague's hand-off displaces none of the user's memories.
+    theirs = [item for item in work_left if item[1].startswith(FROM_COLLEAGUE)]
     work_left = [item for item in work_left if item not in theirs and not page.add(WORK, *item, False)]
     offer([item for item in general if item[1].scope != "team"], within_share=False)
     work_left += [item for item in theirs if not page.add(WORK, *item, False)]

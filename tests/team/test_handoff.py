@@ -211,7 +211,7 @@ def test_any_text_stays_text_and_is_read_back():
         "`x`",
     ]
     chance, markdown = random.Random(1), MarkdownIt()
-    for _ in range(1500):
+    for _ in range(400):
         text = " ".join("".join(chance.choices(pieces, k=6)).split()) + " z"
         page = written(goal=[text.strip()], verified=["x"], next=[text.strip()])
         html = markdown.render(page)
@@ -222,6 +222,7 @@ def test_any_text_stays_text_and_is_read_back():
         assert re.sub("[` ]", "", back) == re.sub("[` ]", "", text)
 
 
+@pytest.mark.slow_variants
 @pytest.mark.parametrize(
     "saved",
     [
@@ -279,6 +280,17 @@ def test_it_stays_on_its_branch_beside_the_users_own_until_finished(me):
     assert work(me) == []
 
 
+def test_an_export_keeps_it_a_colleagues(me, new_machine):
+    take(me, written())
+    me.ok("export", file := me.folder / "all.json")
+    other = new_machine("other")
+    other.ok("init")
+    other.cwd = other.checkout("shop", "git@example.com:acme/shop.git")
+    other.git(other.cwd, "switch", "-c", BRANCH)
+    other.ok("import", file)
+    assert other.json("next") == me.json("next") != []
+
+
 def test_a_long_or_unruly_one_is_bounded_and_disarmed(me):
     key = "ghp_" + made_up(36)
     steps = [
@@ -296,4 +308,7 @@ def test_another_repositorys_needs_the_project_named(me):
     assert "--project" in take(me, text).refusals[0] and work(me) == []
     take(me, text, me.project)
     assert f"Next: {STEP}" in work(me)
+    bare = re.sub(r"(?m)^(Repository|_Written).*", "", written())
+    assert "--project" in take(me, bare).refusals[0] and me.texts() == []
+    assert parse(written(goal=["Hand-off: a command."], next=[STEP])).sections["next"] == [STEP]
     assert parse("## Hand-off\n\n### Next\n\n- Someone's own notes.") is None

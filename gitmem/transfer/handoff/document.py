@@ -72,17 +72,19 @@ def parse(text: str) -> Handoff | None:
     """Return the latest hand-off in a text, such as a pull request's description, or None if it has none."""
     visible = _COMMENT.sub(lambda found: found[1] or "", text)
     lines = [" ".join(line.lstrip("> \t").split()) for line in visible.splitlines()]
-    starts = [at for at, line in enumerate(lines) if _TITLE.match(line)]
+    starts = [
+        at for at, line in enumerate(lines) if _TITLE.match(line) and lines[at - 2 : at] != ["### Goal", ""]
+    ]
     found = [_read(lines[start:end]) for start, end in zip(starts, [*starts[1:], len(lines)], strict=False)]
     return max(filter(None, reversed(found)), key=lambda handoff: handoff.written, default=None)
 
 
 def _read(lines: list[str]) -> Handoff | None:
-    """Read from a title on. Notes that are only headed "Hand-off" have neither the origin nor the footer."""
+    """Read from a title on. Notes that are only headed "Hand-off" lack its origin, footer and headings."""
     title = _TITLE.match(lines[0])
     origin = next(filter(None, map(_ORIGIN.match, lines)), None)
     end = next((at for at, line in enumerate(lines) if _END.match(line)), None)
-    if not title or not (origin or end):
+    if not title or not (origin or end or {"### Goal", "### Verified", "### Next"} <= set(lines)):
         return None
     handoff = Handoff(branch=title[1] or "")
     if origin:

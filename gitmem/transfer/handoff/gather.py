@@ -6,6 +6,7 @@ step out of the chat nearly word for word, so those stay out until the user vouc
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from gitmem import known_secrets
 from gitmem.code.judge import Judge
@@ -20,14 +21,14 @@ from gitmem.store.status import superseded
 from gitmem.store.store import Store
 from gitmem.team.file import visible
 from gitmem.team.personal import is_personal, without_local_paths
-from gitmem.text import count, one_line, printable, shorten
+from gitmem.text import one_line, printable, shorten
 from gitmem.transfer.handoff.branch import CodeBranch
 from gitmem.transfer.handoff.checks import verified
 from gitmem.transfer.handoff.document import SECTIONS, Handoff
 from gitmem.transfer.handoff.receive import LABELS
 
 MOST_IN_SECTION = 12
-_MOST_CHATS, _MOST_TURNS, _MOST_SUBJECTS = 20, 100, 3
+_MOST_CHATS, _MOST_TURNS, _MOST_MEMORIES, _MOST_SUBJECTS = 20, 100, 100, 3
 
 
 def gather(store: Store, project: Project, checkout: Checkout, goal: str = "") -> tuple[Handoff, list[str]]:
@@ -61,9 +62,9 @@ class _Gatherer:
         for text in verified(repo, repo.head(self._project.branch), self._notes, self._branch, self._tree):
             self._add("verified", text)
         for name, texts in self._sections.items():
-            if more := len(texts[MOST_IN_SECTION:]):
+            if texts[MOST_IN_SECTION:]:
                 self.left_out.append(
-                    f'Left out for length: {count(more, "more item")} under "{SECTIONS[name]}".'
+                    f'Left out for length: all but {MOST_IN_SECTION} under "{SECTIONS[name]}".'
                 )
             self._sections[name] = texts[:MOST_IN_SECTION]
         goal = self._cleaned(goal) or next(iter(self._sections["goal"]), "") or self._goal_from_git()
@@ -97,8 +98,10 @@ class _Gatherer:
             if entry.id in here or entry.strength > 1 or not self._branch.name
         ]
         judged = Judge(self._catalog, self._project).judged(entries)
-        for entry, memory in self._said_here(sorted(judged, key=lambda entry: entry.said, reverse=True)):
-            if memory.by == "rules" and not memory.is_vouched_for:
+        latest_first = sorted(judged, key=lambda entry: entry.said, reverse=True)
+        for entry, memory in islice(self._said_here(latest_first), _MOST_MEMORIES):
+            was_typed = any(each.speaker == "user" and not each.chat for each in memory.standing_sources)
+            if memory.by == "rules" and not (memory.is_vouched_for or was_typed):
                 name = entry.id[:8]
                 self.left_out.append(
                     f"Left out, being a chat's own words (`gitmem keep {name}` lets it in): {shorten(entry.text, 80)}"

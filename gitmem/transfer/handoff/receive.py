@@ -187,7 +187,8 @@ def _take(
     """
     entries = draft.store.catalog.handed_over(draft.branch, code_branch)
     stored = {entry.id: memory for entry in entries if (memory := draft.memory(entry.id))}
-    if any(entry.holds and entry.said[:19] > _written(handoff) for entry in entries):
+    times = (each.said for old in stored.values() if old.undone != Undone.REVERTED for each in old.sources)
+    if max(times, default="")[:19] > _written(handoff):
         tally.remarks.append("A later hand-off of that branch was imported before.")
         return [], 0
     was = {memory.id: stored[memory.id].undone for memory in offered if memory.id in stored}
