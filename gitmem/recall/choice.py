@@ -206,7 +206,8 @@ class Choice:
             and not any(len(old & keywords(item.text)) >= 0.7 * len(old) for old in replaced)
         ]
         known = [] if may_repeat else self._known + [m.text for m in learned if m.id in self._withheld]
-        return best_excerpts(items, self._prompt, room, known, [*window.later_prompts, *since])
+        noted = [memory.text for memory in learned if memory.is_unsure]
+        return best_excerpts(items, self._prompt, room, known, [*window.later_prompts, *since], noted)
 
     def _quote(self, window: "Window", excerpts: "list[Excerpt]", follows_later_chat: bool) -> bool:
         """Add one chat's excerpts, after any memory that supersedes part of it. Return whether any fitted."""

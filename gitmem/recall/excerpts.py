@@ -50,15 +50,22 @@ class Excerpt:
         self.undoes = _undoes(lower, self.by_user)
         self.settles |= self.undoes
         self.answers = False  # it has most words of a short prompt, and is no question
+        self.is_noted = False  # a distiller took a remark from it
         self.closes = False  # it is part of the agent's last word in the chat
 
 
 def best_excerpts(
-    items: list[RecallItem], prompt: str, room: int, known: "Sequence[str]" = (), since: "Sequence[str]" = ()
+    items: list[RecallItem],
+    prompt: str,
+    room: int,
+    known: "Sequence[str]" = (),
+    since: "Sequence[str]" = (),
+    noted: "Sequence[str]" = (),
 ) -> list[Excerpt]:
     """Return the excerpts to quote, in the chat's order.
 
     `known` has the texts that the agent has already, and `since` some that were said after these passages.
+    `noted` has the remarks that a distiller found in them.
     """
     excerpts = _split(items)
     asked = keywords(prompt)
@@ -69,6 +76,9 @@ def best_excerpts(
     for keyword in values.keys() & set().union(*known_keywords):
         values[keyword] *= 0.6
     usable = [e for e in excerpts if e.trust and e.item.status != "superseded" and _is_new(e, known_keywords)]
+    for remark in map(keywords, noted):
+        for excerpt in usable:
+            excerpt.is_noted |= len(remark & excerpt.keywords) > 0.8 * len(remark)
     topic = _uncommon(asked)
     if 2 <= len(topic) <= _SHORT_PROMPT:
         for excerpt in usable:
@@ -150,6 +160,8 @@ def _is_outcome(excerpt: Excerpt, topic: set[str], is_first: bool) -> bool:
         return shared >= (1 if excerpt.closes else 2)
     if excerpt.asks or excerpt.narrates:
         return False
+    if excerpt.is_noted and excerpt.by_user and excerpt.settles:
+        return shared >= 1
     if not excerpt.settles:
         return excerpt.closes and shared >= 4
     least = 2 if excerpt.by_user or excerpt.closes else 3

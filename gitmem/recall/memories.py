@@ -10,7 +10,7 @@ from sqlite3 import Connection
 from gitmem.index.bm25 import STATEMENT_WORDS
 from gitmem.index.topics import characters_of, topics_of
 from gitmem.recall.lookup import Lookup, RecallItem, among
-from gitmem.recall.relevance import PHRASE_WEIGHT, PromptTerm, Subject, heaviest_first, rarity
+from gitmem.recall.relevance import PHRASE_WEIGHT, PromptTerm, Subject, heaviest_first, rarity, specificity
 from gitmem.terms import is_unspaced
 
 _MOST_CANDIDATES = 20
@@ -23,7 +23,7 @@ _COMMON, _OF_SOFTWARE, _CHARACTER_PAIR = 0.5, 0.85, 0.5
 _RELATED, _CHARACTER = 0.65, 0.25
 _USUAL_BYTES, _FEWEST_BYTES = 180, 110  # a longer memory has more words by chance
 _MEANING = 4  # so a cosine that is 0.25 above the usual one doubles the weight
-_UNSURE = 0.5  # of the weight; such a remark is held to about the standard of a passage
+_UNSURE = 0.5  # of the weight; like a passage, such a remark must fit by its words alone
 
 Topics = dict[str, tuple[PromptTerm, float]]  # for each, the prompt's word that is on it, and what it earns
 
@@ -36,7 +36,7 @@ class Match:
         shared = [term for term in subject.terms if term.pattern in memory.terms]
         earned = {term: _says(term) * term.rarity for term in shared}
         for topic, (term, weight) in topics.items():
-            if topic in memory.hints and weight > earned.get(term, 0):
+            if not memory.is_unsure and topic in memory.hints and weight > earned.get(term, 0):
                 earned[term] = weight
         self.words = heaviest_first(shared)
         self.related = [term.token for term in earned if term not in shared]
@@ -44,7 +44,7 @@ class Match:
             phrase in memory.terms for phrase in subject.phrases
         )
         self.fit = weight / (0.7 + 0.3 * max(len(memory.text.encode()), _FEWEST_BYTES) / _USUAL_BYTES)
-        self.fit *= _UNSURE if memory.is_unsure else 1
+        self.fit *= _UNSURE * specificity(shared) if memory.is_unsure else 1
 
 
 def best_memories(db: Connection, prompt: str) -> list[Match]:
@@ -59,7 +59,8 @@ def best_memories(db: Connection, prompt: str) -> list[Match]:
     numbers = lookup.bm25.best(weights, _MOST_CANDIDATES)
     matches = [Match(memory, subject, topics) for memory in lookup.where(among(numbers))]
     needed = _needed(subject, lookup.bm25.size)
-    closeness = _closeness(db, subject, numbers) if matches else {}
+    trusted = [match.memory.number for match in matches if not match.memory.is_unsure]
+    closeness = _closeness(db, subject, trusted) if trusted else {}
     for match in matches:
         match.fit *= max(1 + _MEANING * closeness.get(match.memory.number, 0), 0) / needed
     return sorted(matches, key=lambda match: (match.fit, match.memory.said), reverse=True)
