@@ -11,7 +11,6 @@ from gitmem.config import Config
 from gitmem.distill.same import normal_form
 from gitmem.files import shipped
 from gitmem.home import Home
-from gitmem.model import RULES_CONFIDENCE
 from gitmem.patterns import pattern
 from gitmem.project.projects import Project
 from gitmem.rules.commands import known_commands
@@ -217,7 +216,7 @@ def _eligible(entries: list[Entry]) -> tuple[list[Entry], list[tuple[Entry, str]
     own, teams = ([entry for entry in entries if (entry.scope == "team") is side] for side in (False, True))
     for entry in ranked(own) + ranked(teams):
         if entry.unsure:
-            left_out.append((entry, f"confidence below {RULES_CONFIDENCE}"))
+            left_out.append((entry, "unsure; `gitmem keep` trusts it"))
         # The team's duplicates are gone already, and two that are left are for different files.
         elif (
             eligible.setdefault(entry.id if entry.scope == "team" else normal_form(entry.text), entry)
