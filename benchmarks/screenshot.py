@@ -13,6 +13,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.rig import machine_with_project
+from gitmem.cli.demo import with_ids
 
 PICTURE = Path(__file__).parents[1] / "docs" / "viewer.png"
 MOST_BYTES = 200_000
@@ -29,17 +30,17 @@ OFFLINE = [
 def main() -> None:
     chromium = shutil.which("chromium") or sys.exit("There is no chromium on PATH.")
     with machine_with_project() as (machine, shop), sync_playwright() as playwright:
-        for turns in json.loads((files("gitmem.demo") / "chats.json").read_bytes()):
+        for scene in json.loads((files("gitmem.demo") / "chats.json").read_bytes()):
             editor = machine.chat(shop)
-            for turn in turns:
-                editor.turn(**turn)
+            for turn in scene["turns"]:
+                editor.turn(turn["user"], with_ids(turn["reply"], machine, shop), turn.get("steps"))
             machine.settle()
         command = [sys.executable, "-m", "gitmem", "ui", "--no-open"]
         with subprocess.Popen(command, cwd=shop, env=machine.environment, stdout=subprocess.PIPE) as viewer:
             try:
                 assert viewer.stdout
                 browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-                page = browser.new_page(viewport={"width": 1120, "height": 760}, device_scale_factor=1.5)
+                page = browser.new_page(viewport={"width": 1120, "height": 940}, device_scale_factor=1.15)
                 page.goto(viewer.stdout.readline().decode().strip())
                 # The demo's last chat teaches a mistake.
                 page.locator(".memory", has_text="skip the tests").get_by_role(

@@ -12,7 +12,15 @@ from gitmem.app.core import App
 from gitmem.model import Note
 from gitmem.store.store import Store
 
-PAGES = {"": "", "chat": "id=long", "search": f"q={VOCABULARY[50]}", "history": "", "rules": "", "stats": ""}
+PAGES = {
+    "": "",
+    "review": "",
+    "chat": "id=long",
+    "search": f"q={VOCABULARY[50]}",
+    "history": "",
+    "rules": "",
+    "stats": "",
+}
 
 
 def fetch(address: str) -> None:

@@ -40,6 +40,13 @@ class StatePath:
     def exists(self, home: Home) -> bool:
         return self.path(home).exists()
 
+    def modified(self, home: Home) -> float:
+        """Return when it was last touched, in seconds since 1970, or 0 if it does not exist."""
+        try:
+            return self.path(home).stat().st_mtime
+        except FileNotFoundError:
+            return 0
+
 
 class Marker(StatePath):
     """An empty file. All that it says is that it exists, and when it was last touched."""
@@ -49,13 +56,6 @@ class Marker(StatePath):
 
     def remove(self, home: Home) -> None:
         self.path(home).unlink(missing_ok=True)
-
-    def modified(self, home: Home) -> float:
-        """Return when it was last touched, in seconds since 1970, or 0 if it does not exist."""
-        try:
-            return self.path(home).stat().st_mtime
-        except FileNotFoundError:
-            return 0
 
 
 class MarkerFamily:

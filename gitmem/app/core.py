@@ -237,11 +237,14 @@ class LazyApp:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._app: App | None = None
+        self._purged = 0.0
 
     def get(self) -> App:
         """Return the App, with the settings as they are now. Call it from one thread only."""
-        if self._app is None or not self._home.repository.exists():
-            self._app = App(Store(self._home))
+        # After a purge, an open repository would still have erased objects in its cache.
+        purged = state.PURGES.modified(self._home)
+        if self._app is None or not self._home.repository.exists() or purged != self._purged:
+            self._app, self._purged = App(Store(self._home)), purged
         self._app.store.reread_config()
         return self._app
 

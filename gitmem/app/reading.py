@@ -133,9 +133,8 @@ def closing_line(app: App, branch: str, stored: Memory, source: Source) -> str:
 
 def branch_of_chat(app: App, project: Project | None, chat: str) -> str:
     """Return the memory branch that has a chat, or nothing. A global memory's chat may be in any project."""
-    key = ("note", layout.note_key(chat))
     candidates = filter(None, [project, *app.projects.all()] if chat else [])
-    found = (each for each in candidates if app.store.catalog.files(each.branch, key))
+    found = (each for each in candidates if _files(app, each, chat))
     return next((each.branch for each in found if app.privacy(each) != "off"), "")
 
 
@@ -144,11 +143,11 @@ def memory_file(app: App, entry: Entry) -> Memory | None:
     return app.store.catalog.memory(entry.branch, entry.id)
 
 
-def why_unsure(app: App, entry: Entry) -> str:
-    """Say why a memory is unsure. Empty if it is not."""
+def why_unsure(app: App, entry: Entry, stored: Memory | None = None) -> str:
+    """Say why a memory is unsure. Empty if it is not. A caller that has read its file passes that."""
     if not entry.unsure:
         return ""
-    stored = memory_file(app, entry)
+    stored = stored or memory_file(app, entry)
     if stored and stored.reason:
         return stored.reason
     if entry.by == "rules":

@@ -50,10 +50,10 @@ def _play(laptop: Machine, desktop: Machine, remote: Path) -> None:
 
 
 def _chat(machine: Machine, folder: Path, turns: list[dict[str, Any]]) -> None:
-    """Play a chat through the real hooks. In a reply, `$Word` is the id that the rules give that word's memory."""
+    """Play a chat through the real hooks."""
     editor = machine.chat(folder)
     for turn in turns:
-        reply = re.sub(r"\$(\w+)", lambda named: _id_in(machine.rules(folder), named[1]), turn["reply"])
+        reply = with_ids(turn["reply"], machine, folder)
         say(f"{paint('You  ', 'yellow')}  {turn['user']}")
         for step in (step for step in turn.get("steps", []) if "shell" in step):
             printed = [f"$ {step['shell']}", *step["output"].split("\n")]
@@ -62,6 +62,11 @@ def _chat(machine: Machine, folder: Path, turns: list[dict[str, Any]]) -> None:
         say(f"{paint('Agent', 'cyan')}  {prose}", *(paint(f"{'':<7}{line}", "green") for line in lines))
         editor.turn(turn["user"], reply, turn.get("steps"))
     machine.settle()
+
+
+def with_ids(reply: str, machine: Machine, folder: Path) -> str:
+    """Replace each `$Word` in a sample reply with the id that the rules give that word's memory."""
+    return re.sub(r"\$(\w+)", lambda named: _id_in(machine.rules(folder), named[1]), reply)
 
 
 def _id_in(rules: str, word: str) -> str:

@@ -219,6 +219,8 @@ def resolve(store: Store, entry: Entry) -> Entry:
     memory.disputes = sorted({*memory.disputes, *(circular & rivals)})
     memory.supersedes = sorted({*memory.supersedes, *rivals})
     memory.settles = sorted({*memory.settles, *entry.against} - rivals)
+    if entry.unsure:  # else the agent would be left with neither side
+        memory.reviewed, memory.confidence, memory.reason = True, 1.0, ""
     return commit_memory(draft, memory, "Resolve for", "resolve")
 
 

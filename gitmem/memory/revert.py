@@ -181,7 +181,8 @@ def plan_chat(
 
 def commit_that_hid(store: Store, project: Project, chat: str) -> Logged | None:
     """Find the latest commit that hid turns of a chat which are still hidden. Reverting it restores them."""
-    repo, key = store.repo, ("note", layout.note_key(chat))
+    repo = store.repo
+    key: layout.Key = ("note", layout.note_key(chat))
 
     def reverted(files: dict[str, str]) -> set[str]:
         note = records.read(repo, files)

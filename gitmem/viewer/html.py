@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gitmem.doctor import checks
+from gitmem.app.team import MOST_PROPOSALS
 from gitmem.index.items import ITEM_KINDS, SUMMARY
 from gitmem.model import KINDS
 from gitmem.store import layout
 from gitmem.text import count, printable, shorten
 from gitmem.viewer import charts, graph_layout, live, markup, page_data
-from gitmem.viewer.actions import MOST_COMMITS
+from gitmem.viewer.actions import Question
 from gitmem.viewer.request import PageRequest
 
 _OF_A_PROJECT = ("chats", "graph", "rules")
@@ -64,16 +64,38 @@ def render_failure(message: str, request: PageRequest | None, token: str) -> str
     return _pages().get_template("failure.html").render(frame, message=message)
 
 
+def render_question(question: Question, action: str, request: PageRequest, token: str) -> str:
+    """Render the page that asks before an action. Its form sends the same fields again."""
+    back, _, query = request["back"].partition("?")
+    fields = {name: value for name, value in request.fields.items() if name not in ("token", "project")}
+    before = Links(
+        token, request.branch, back if back in page_data.PAGES else "memories", dict(parse_qsl(query))
+    )
+    return (
+        _pages()
+        .get_template("question.html")
+        .render(
+            _frame("", request, token),
+            question=question,
+            action=action,
+            fields=fields | {"confirmed": question.confirmed},
+            cancel=before.here(),
+        )
+    )
+
+
 def _frame(page: str, request: PageRequest, token: str) -> dict[str, Any]:
     """Return what every page shows around its content."""
-    done = [request.history.find(name) for name in request["done"].split(",")[:MOST_COMMITS] if name]
+    app, project, journal = request.app, request.project, request.journal
+    health = request.examinations.health(app, project)
     return {
         "request": request,
         "links": Links(token, request.branch, page, request.fields),
         "section": _SECTIONS.get(page, page),
-        "state": live.state_of(request.app),
-        "problem_count": len(checks.problems(request.app, request.project)),
-        "done": [logged.commit for logged in done if logged],
+        "state": live.state_of(app, live.outlook_of(app, project, health)),
+        "health": health,
+        "undoable": journal.latest(request.branch, request.history),
+        "done": journal.get(request["done"], request.branch),
     }
 
 
@@ -93,7 +115,10 @@ def _pages() -> Environment:
         lstrip_blocks=True,
     )
     pages.globals.update(KINDS=KINDS, ITEM_KINDS=ITEM_KINDS, GLOBAL=layout.GLOBAL, SUMMARY=SUMMARY)
-    pages.globals.update(count=count, columns=charts.columns, draw=graph_layout.draw)
+    pages.globals.update(
+        count=count, MOST_PROPOSALS=MOST_PROPOSALS, columns=charts.columns, draw=graph_layout.draw
+    )
     pages.filters.update(shorten=shorten, number="{:,}".format, markdown=markup.markdown, time=markup.time)
     pages.filters.update(excerpt=markup.excerpt, reworded=markup.reworded, statement=markup.statement)
+    pages.filters.update(marked=markup.marked, around=markup.around)
     return pages

@@ -10,10 +10,12 @@ from markupsafe import Markup, escape
 
 from gitmem.dates import local
 from gitmem.search.snippets import matches, snippet
-from gitmem.text import printable
+from gitmem.text import one_line, printable, shorten
 
-EXCERPT_LENGTH, MOST_COMPARED = 280, 1500
+EXCERPT_LENGTH, CONTEXT_LENGTH, MOST_COMPARED = 280, 130, 1500
 _PIECE = re.compile(r"[A-Za-z0-9À-ӿ]+|\s+|.")
+_AROUND_TEXT = {"text": "{}", "code_inline": "<code>{}</code>"}
+_AROUND_TEXT |= dict.fromkeys(("fence", "code_block"), "<pre><code>{}</code></pre>")
 
 
 @cache
@@ -21,8 +23,8 @@ def _parser() -> MarkdownIt:
     return MarkdownIt("js-default").disable("image")
 
 
-def markdown(text: str) -> Markup:
-    """Render Markdown without HTML or images. Only links to the web lead anywhere."""
+def markdown(text: str, query: str = "") -> Markup:
+    """Render Markdown without HTML or images, and highlight a query's matches. Only links to the web lead anywhere."""
     parser = _parser()
     blocks = parser.parse(printable(text))
     for token in [*blocks, *(child for block in blocks for child in block.children or [])]:
@@ -32,6 +34,11 @@ def markdown(text: str) -> Markup:
             token.attrs = {"href": target, "title": target, "rel": "noreferrer noopener", "target": "_blank"}
         if token.type in ("heading_open", "heading_close"):
             token.tag = "h4"  # beneath the page's own
+        if query and token.type in _AROUND_TEXT:
+            token.type, token.content = (
+                "html_inline",
+                _AROUND_TEXT[token.type].format(marked(token.content, query)),
+            )
     return Markup(parser.renderer.render(blocks, parser.options, {}))
 
 
@@ -41,9 +48,24 @@ def statement(text: str) -> Markup:
     return Markup().join(_tagged("code", part) if at % 2 else part for at, part in enumerate(parts))
 
 
-def excerpt(text: str, query: str) -> Markup:
-    """Render the part of a text that best matches a query, with the matches highlighted."""
-    shown, done, parts = snippet(printable(text), query, EXCERPT_LENGTH), 0, []
+def excerpt(text: str, query: str, kind: str) -> Markup:
+    """Render the part of a hit that best matches a query."""
+    return marked(snippet(printable(text), query, EXCERPT_LENGTH, kind), query)
+
+
+def around(quote: str, passage: str) -> Markup:
+    """Render a quote, highlighted, between the words that came just before and after it."""
+    quote = one_line(printable(quote))
+    before, found, after = one_line(printable(passage)).partition(quote)
+    if not found or not (before + after).strip(" .!?"):
+        return statement(shorten(quote, 2 * EXCERPT_LENGTH))
+    lead, rest = shorten(before[::-1], CONTEXT_LENGTH)[::-1], shorten(after, CONTEXT_LENGTH)
+    return Markup().join([lead, _tagged("mark", shorten(quote, 2 * EXCERPT_LENGTH)), rest])
+
+
+def marked(text: str, query: str) -> Markup:
+    """Render plain text, with a query's matches highlighted."""
+    shown, done, parts = printable(text), 0, []
     for start, end, _ in matches(shown, query):
         parts += [shown[done:start], _tagged("mark", shown[start:end])]
         done = end

@@ -1,8 +1,7 @@
 """Gathers the data that each page shows, one function to a page. The JSON API returns the same."""
 
-from collections import Counter
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import asdict
 
 from gitmem.app import context, reading
 from gitmem.app import history as past
@@ -10,95 +9,43 @@ from gitmem.app import search as searching
 from gitmem.app.graph import graph_of
 from gitmem.app.history import Comparison
 from gitmem.app.stats import gather
+from gitmem.doctor.line_checks import ENOUGH_TURNS
 from gitmem.doctor.status import status
+from gitmem.editors.registry import EDITORS
 from gitmem.graph.view import DEFAULT_NODES, UnknownEntity
 from gitmem.index.items import ITEM_KINDS
 from gitmem.memory import differences
 from gitmem.memory.history import Logged
-from gitmem.model import KINDS
+from gitmem.model import Undone
 from gitmem.rules.render import CHARACTERS_PER_TOKEN
-from gitmem.store.anchors import anchors_of, symbols_of, tests_of
-from gitmem.store.catalog import Entry
+from gitmem.store.anchors import symbols_of, tests_of
 from gitmem.store.optional_fields import as_dict
+from gitmem.text import as_rule_text
+from gitmem.viewer.memory_data import ROWS, PageData, memories, memory, review
 from gitmem.viewer.pagination import page_of, page_of_stream
 from gitmem.viewer.request import PageRequest
 
-PageData = dict[str, Any]
-ROWS, TURNS, COMMITS, HITS, FILES_IN_BRIEF, PATCH_LINES = 50, 20, 25, 20, 4, 2000
-STATUSES: dict[str, Callable[[Entry], bool]] = {
-    "current": lambda entry: entry.holds,
-    "pinned": lambda entry: entry.holds and entry.pinned,
-    "unsure": lambda entry: entry.holds and entry.unsure,
-    "disputed": lambda entry: entry.status == "disputed",
-    "superseded": lambda entry: entry.status == "superseded",
-    "stale": lambda entry: entry.status == "stale",
-    "elsewhere": lambda entry: entry.status == "elsewhere",
-    "forgotten": lambda entry: entry.status == "forgotten",
-    "all": lambda entry: True,
-}
+TURNS, COMMITS, HITS, FILES_IN_BRIEF, PATCH_LINES = 20, 25, 20, 4, 2000
+_UNDOING = ("forget", "revert", "reset", "cleanup")  # the actions of commits
 
 
 def projects(request: PageRequest) -> PageData:
-    return {"projects": [{"name": each.name, "branch": each.branch} for each in request.projects]}
-
-
-def memories(request: PageRequest) -> PageData:
-    """List memories by kind, newest first, but with the disputed and the pinned on top and the unsure last."""
-    chosen, kind = request.one_of("status", STATUSES), request.one_of("kind", ("", *KINDS))
-    entries = reading.all_memories(request.app, request.project)
-    for word in request["q"].casefold().split()[:20]:
-        entries = [entry for entry in entries if word in entry.text.casefold() or entry.id.startswith(word)]
-    statuses = {name: sum(map(has, entries)) for name, has in STATUSES.items()}
-    entries = list(filter(STATUSES[chosen], entries))
-    kinds = Counter(entry.kind for entry in entries)
-    entries.sort(key=lambda entry: (entry.status != "disputed", not entry.pinned, entry.unsure))
-    ordered = [entry for each in KINDS if kind in ("", each) for entry in entries if entry.kind == each]
-    shown, page = page_of(ordered, request.number("page"), ROWS)
-    counts = {"kinds": {each: kinds[each] for each in KINDS}, "statuses": statuses}
-    in_rules = reading.in_rules(request.app, request.project)
-    rows = [_described(request, entry) | {"in_rules": entry.id in in_rules} for entry in shown]
-    return {"memories": rows, "page": page} | counts
-
-
-def memory(request: PageRequest) -> PageData:
-    """Show one memory with its sources, its relations to others and its history."""
-    app, project = request.app, request.project
-    full = reading.memory(app, project, request["id"])
-    entry, stored = full.entry, full.memory
-    revisions, page = page_of(
-        past.blame(app, project, entry.branch, stored)[::-1], request.number("page"), ROWS
-    )
     return {
-        "memory": _described(request, entry),
-        "sources": stored.sources,
-        "code": anchors_of(stored),
-        "supersedes": reading.predecessors(app, project, full),
-        "superseded_by": reading.successors(app, project, entry),
-        "history": [Logged(on, each.commit).as_json() | {"changes": each.changes} for on, each in revisions],
-        "page": page,
-    }
-
-
-def _described(request: PageRequest, entry: Entry) -> PageData:
-    """Return a memory's catalog entry, with what its card shows besides."""
-    stored = reading.memory_file(request.app, entry)
-    sources = (stored.standing_sources or stored.sources) if stored else []
-    return entry._asdict() | {
-        "scope": entry.scope,
-        "pinned": bool(entry.pinned),
-        "reviewed": bool(entry.reviewed),
-        "unsure": entry.unsure,
-        "edited": bool(stored and stored.edited),
-        "undone": stored.undone if stored else "",
-        "source": next((source for source in sources if source.quote), None),
-        "disputes": reading.rivals(request.app, entry),
+        "projects": [
+            {"name": each.name, "branch": each.branch, "label": request.labels[each.branch]}
+            for each in request.projects
+        ]
     }
 
 
 def chats(request: PageRequest) -> PageData:
-    found = reading.chats(request.app, request.project_needed())
-    for word in request["q"].casefold().split()[:20]:
-        found = [chat for chat in found if word in f"{chat.title} {chat.summary} {chat.chat}".casefold()]
+    """List chats, latest first. Search has no reverted chat, so the filter looks at all that was said in those."""
+    app, project, words = request.app, request.project_needed(), request.words
+    found = reading.chats(app, project)
+    if words:
+        reverted = reading.reverted_chats_with(app, project, words)
+        told = ((chat, f"{chat.title} {chat.summary} {chat.chat}".casefold()) for chat in found)
+        found = [chat for chat, text in told if chat.chat in reverted or all(word in text for word in words)]
     shown, page = page_of(found, request.number("page"), ROWS)
     rows = [
         {
@@ -118,18 +65,22 @@ def chat(request: PageRequest) -> PageData:
     turns, page = page_of(note.turns, request.number("page", wanted), TURNS)
     taught = reading.taught_by(request.app, request.project, note.chat)
     entries = reading.all_memories(request.app, request.project) if taught else []
+    reverted = sum(turn.hidden == Undone.REVERTED for turn in note.turns)
     is_recorded = context.is_recorded(request.app, note.chat)
     heading = {field: getattr(note, field) for field in ("title", "summary", "next_step", "host", "started")}
     return {
-        "chat": {"id": note.chat, "is_offered": bool(note.visible_turns)} | heading,
+        "chat": {"id": note.chat, "is_offered": bool(note.visible_turns), "reverted": reverted} | heading,
         "turns": [
             as_dict(turn) | {"steps": turn.steps} | {"symbols": symbols_of(turn), "tests": tests_of(turn)}
             for turn in turns
         ],
         "taught": [
-            entry._asdict() | {"scope": entry.scope, "turn": taught[entry.id]}
+            entry._asdict() | {"scope": entry.scope, "unsure": entry.unsure, "turn": taught[entry.id]}
             for entry in reversed(entries)
             if entry.id in taught
+        ],
+        "steps": [
+            step for step in reading.open_steps(request.app, request.project_needed()) if step.id == note.chat
         ],
         "given": context.of_chat(request.app, note.chat)["occasions"] if is_recorded else [],
         "page": page,
@@ -142,8 +93,8 @@ def search(request: PageRequest) -> PageData:
     wanted = searching.SearchRequest(
         request["q"],
         kinds=[kind] if kind else [],
-        since=request["since"],
-        until=request["until"],
+        since=_moment(request, "since", "00:00:00"),
+        until=_moment(request, "until", "23:59:59"),
         file=request["file"].strip(),
         chat=request["chat"],
         order=request.one_of("order", ("relevance", "newest", "oldest")),
@@ -151,11 +102,26 @@ def search(request: PageRequest) -> PageData:
         all_projects=bool(request["everywhere"]),
     )
     hits, page = page_of_stream(searching.search(request.app, request.project, wanted), number, HITS)
-    return {"results": hits, "page": page}
+    is_wordy = request.project and request.words and number == 1
+    reverted = (
+        reading.reverted_chats_with(request.app, request.project_needed(), request.words) if is_wordy else ()
+    )
+    return {"results": hits, "reverted_chats": len(reverted), "page": page}
+
+
+def _moment(request: PageRequest, name: str, hour: str) -> str:
+    """Read a date filter. With a day, the page sends the browser's offset from UTC on that day."""
+    day, zone = request[name], request[f"{name}_zone"]
+    return f"{day}T{hour}{zone}" if day and zone else day
 
 
 def history(request: PageRequest) -> PageData:
-    logged, page = page_of_stream(request.history.log(bool(request["all"])), request.number("page"), COMMITS)
+    log: Iterator[Logged] = request.history.log(bool(request["all"]))
+    if request["undone"]:
+        log = (each for each in log if each.commit.action in _UNDOING)
+    if request.words:
+        log = past.about(request.app, request.project, log, request.words)
+    logged, page = page_of_stream(log, request.number("page"), COMMITS)
     return {"commits": [each.as_json() | _in_brief(request, each) for each in logged], "page": page}
 
 
@@ -198,15 +164,36 @@ def graph(request: PageRequest) -> PageData:
 
 def rules(request: PageRequest) -> PageData:
     """Show the rules that a new chat gets, and what a prompt would add."""
-    shown = context.for_prompt(request.app, request.project_needed(), request["prompt"].strip())
+    app, project = request.app, request.project_needed()
+    shown = context.for_prompt(app, project, request["prompt"].strip())
     in_rules = [item for item in shown.items if item.place == "rules"]
-    items, page = page_of(in_rules, request.number("page"), ROWS)
+    side = {"in": True, "out": False}.get(request.one_of("show", ("", "in", "out")))
+    words, given = request.words, sum(item.given for item in in_rules)
+    listed = [
+        item
+        for item in in_rules
+        if side in (None, item.given) and all(word in item.text.casefold() for word in words)
+    ]
+    items, page = page_of(listed, request.number("page"), ROWS)
+    ids = {item.id for item in items}
+    entries = {entry.id: entry for entry in reading.all_memories(app, project) if entry.id in ids}
     return {
         "rules": shown.rules,
         "tokens": -(-len(shown.rules) // CHARACTERS_PER_TOKEN),
-        "budget": request.app.config.context_budget,
-        "given": sum(item.given for item in in_rules),
-        "items": items,
+        "budget": app.config.context_budget,
+        "given": given,
+        "left_out": len(in_rules) - given,
+        "items": [
+            asdict(item)
+            | {"pinned": bool(entry.pinned), "scope": entry.scope, "holds": entry.holds}
+            | ({"reason": f"unsure: {reading.why_unsure(app, entry)}"} if entry.unsure else {})
+            for item in items
+            if (entry := entries.get(item.id))
+        ],
+        "steps": [
+            step._asdict() | {"in_rules": as_rule_text(step.line) in shown.rules}
+            for step in reading.open_steps(app, project)
+        ],
         "additional_context": shown.additional_context,
         "recalled": [item for item in shown.items if item.place == "prompt"][:ROWS],
         "page": page,
@@ -215,12 +202,17 @@ def rules(request: PageRequest) -> PageData:
 
 def stats(request: PageRequest) -> PageData:
     """Show a project's figures or, in global memory, those of all projects."""
-    return {
-        "stats": vars(gather(request.app, request.project)) | {"health": status(request.app, request.project)}
-    }
+    health = status(request.app, request.project)
+    writers = [
+        vars(tally)
+        | {"title": EDITORS[tally.editor].title if tally.editor in EDITORS else tally.editor}
+        | {"never": not tally.with_lines and tally.turns >= ENOUGH_TURNS}
+        for tally in health.closing_lines or []
+    ]
+    return {"stats": vars(gather(request.app, request.project)) | {"health": health}, "writers": writers}
 
 
-PAGES: dict[str, Callable[[PageRequest], PageData]] = {
+PAGES = {
     show.__name__: show
-    for show in (memories, memory, chats, chat, search, history, commit, graph, rules, stats)
+    for show in (memories, review, memory, chats, chat, search, history, commit, graph, rules, stats)
 }

@@ -21,13 +21,16 @@ from gitmem.home import Home
 from gitmem.model import STORED_AS
 from gitmem.project.projects import Project
 from gitmem.viewer import live, page_data
-from gitmem.viewer.actions import ACTIONS
+from gitmem.viewer.actions import ACTIONS, Question, perform
 from gitmem.viewer.app_thread import AppThread
-from gitmem.viewer.html import Links, render, render_failure
-from gitmem.viewer.request import PageRequest
+from gitmem.viewer.html import Links, render, render_failure, render_question
+from gitmem.viewer.memory_data import PageData
+from gitmem.viewer.request import PageRequest, Run
 
 MOST_BODY_BYTES = 100_000
 _STATIC = {"viewer.css": "text/css", "viewer.js": "text/javascript", "icon.svg": "image/svg+xml"}
+# These are served as one script, since a module's imports would not carry the token.
+_SCRIPTS = ("page.js", "updates.js", "changes.js", "keys.js")
 
 
 class Routes:
@@ -37,7 +40,7 @@ class Routes:
         self.token = secrets.token_urlsafe(24)
         self.is_closing = False
         self._home = home
-        self._start = start
+        self._run = Run(start)
         self._thread = AppThread(home)
         routes = [
             Route("/", partial(self._page, "memories")),
@@ -61,21 +64,23 @@ class Routes:
     async def _page(self, name: str, http: Request) -> Response:
         return await self._answer(http, {}, lambda request: HTMLResponse(render(name, request, self.token)))
 
-    async def _data(self, show: Callable[[PageRequest], page_data.PageData], http: Request) -> Response:
+    async def _data(self, show: Callable[[PageRequest], PageData], http: Request) -> Response:
         return await self._answer(http, {}, lambda request: JSONResponse(_plain(show(request))))
 
     async def _change(self, action: str, http: Request) -> Response:
         def respond(request: PageRequest) -> Response:
-            commits = [logged.commit.id for logged in ACTIONS[action](request)]
-            if _is_for_a_program(http):
-                return JSONResponse({"commits": commits})
+            if request.is_for_a_program:
+                outcome = ACTIONS[action](request)
+                return JSONResponse({"commits": [logged.commit.id for logged in outcome.commits]})
+            try:
+                done = perform(action, request)
+            except Question as question:
+                return HTMLResponse(render_question(question, action, request, self.token))
             # Only a page's name and its parameters come from the form, so this leads nowhere else.
             page, _, query = request["back"].partition("?")
             place = Links(self.token, request.branch).to(page if page in page_data.PAGES else "memories")
             kept = [pair for pair in parse_qsl(query) if pair[0] not in ("token", "project", "done")]
-            return RedirectResponse(
-                f"{place}&{urlencode([*kept, ('done', ','.join(commits) or 'nothing')])}", 303
-            )
+            return RedirectResponse(f"{place}&{urlencode([*kept, ('done', done.number)])}", 303)
 
         try:
             fields = await _fields(http)
@@ -84,9 +89,9 @@ class Routes:
         return await self._answer(http, fields, respond)
 
     async def _events(self, http: Request) -> Response:
-        return StreamingResponse(
-            live.stream(self._thread, lambda: self.is_closing), media_type="text/event-stream"
-        )
+        request_of = partial(PageRequest, run=self._run, fields=http.query_params)
+        events = live.stream(self._thread, request_of, lambda: self.is_closing)
+        return StreamingResponse(events, media_type="text/event-stream")
 
     async def _missing(self, http: Request, error: Exception) -> Response:
         return await self._failure(http, {}, "There is no such page.", 404)
@@ -98,7 +103,9 @@ class Routes:
 
         def job(app: App) -> Response:
             app.resume_abandoned_work()
-            return respond(PageRequest(app, self._start, {**http.query_params, **fields}))
+            return respond(
+                PageRequest(app, self._run, {**http.query_params, **fields}, _is_for_a_program(http))
+            )
 
         try:
             return await self._thread.run(job)
@@ -117,7 +124,7 @@ class Routes:
         fields = {**http.query_params, **fields}
         try:
             page = await self._thread.run(
-                lambda app: render_failure(message, PageRequest(app, self._start, fields), self.token)
+                lambda app: render_failure(message, PageRequest(app, self._run, fields), self.token)
             )
         except (GitmemError, OSError):  # the store, or the project asked for, cannot be opened
             page = render_failure(message, None, self.token)
@@ -125,7 +132,10 @@ class Routes:
 
 
 async def _static(name: str, http: Request) -> Response:
-    return Response((files("gitmem.viewer") / "static" / name).read_bytes(), media_type=_STATIC[name])
+    parts = (
+        files("gitmem.viewer") / "static" / each for each in (_SCRIPTS if name == "viewer.js" else [name])
+    )
+    return Response(b"\n".join(part.read_bytes() for part in parts), media_type=_STATIC[name])
 
 
 def _is_for_a_program(http: Request) -> bool:
@@ -141,7 +151,9 @@ async def _fields(http: Request) -> dict[str, str]:
             raise GitmemError(f"That is more than {MOST_BODY_BYTES:,} bytes. Send less.")
     text = body.decode("utf-8-sig", "replace")
     if "json" not in http.headers.get("content-type", "") and not text.lstrip().startswith("{"):
-        return dict(parse_qsl(text, keep_blank_values=True))
+        pairs = parse_qsl(text, keep_blank_values=True)
+        ids = [value for name, value in pairs if name == "id"]  # each ticked box sends one
+        return dict(pairs) | ({"id": ",".join(ids)} if ids else {})
     try:
         fields = json.loads(text)
     except (ValueError, RecursionError):

@@ -1,12 +1,17 @@
+import shutil
 import threading
 from urllib.parse import urlencode
 
 import httpx2
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+from benchmarks.screenshot import OFFLINE
 from gitmem.memory import edits
 from gitmem.model import Memory, Source, digest, stamp
 from gitmem.viewer.server import Viewer
+
+expect.set_options(timeout=30_000)
 
 
 class Served:
@@ -48,6 +53,10 @@ class Served:
         answer = self.post(action, **fields)
         assert answer.status_code == 200, answer.text
         return ",".join(answer.json()["commits"])
+
+    def click(self, action, **fields):
+        """Sends what a page's form would, and returns the page that follows."""
+        return self.client.post(self.url(f"do/{action}"), data=fields, follow_redirects=True).text
 
     def remember(self, text, kind="fact"):
         core = self.rig.app
@@ -100,3 +109,32 @@ def cart_chat(rig):
     )
     rig.settle()
     return editor
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or pytest.skip("There is no chromium on PATH.")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(browser, served):
+    """Opens pages in Chromium. Any script error, breach of the content policy or request elsewhere fails the test."""
+    faults, pages = [], []
+
+    def open_page(path="", fields=None, **options):
+        page = browser.new_page(**options)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+        page.on("request", lambda sent: sent.url.startswith(served.address) or faults.append(sent.url))
+        page.goto(served.url(path, **fields or {}))
+        pages.append(page)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert faults == []

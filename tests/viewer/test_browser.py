@@ -1,45 +1,37 @@
-"""End to end in Chromium. Any script error, breach of the content policy or request elsewhere fails a test."""
-
-import shutil
+"""End to end in Chromium."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from benchmarks.screenshot import OFFLINE
-from gitmem.model import Memory, Source
+from gitmem.model import Memory, Note, Source, Step, Turn, stamp
 
 pytestmark = pytest.mark.slow
 
-PATIENCE = 30_000
-expect.set_options(timeout=PATIENCE)
+RULES = [
+    "Alpha is first.",
+    "Bravo is second.",
+    "Charlie is third.",
+    "Delta is fourth.",
+    "Echo is fifth.",
+    "Foxtrot is last.",
+]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or pytest.skip("There is no chromium on PATH.")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        yield browser
-        browser.close()
+def store_in_order(served, texts, **fields):
+    """Stores memories so that lists show them in this order."""
+    memories = [served.memory(text, **fields) for text in texts]
+    for at, memory in enumerate(memories):
+        memory.sources[0].said = f"2026-01-01T00:00:00.{999 - at:03}Z"
+    served.store(*memories)
+    return memories
 
 
-@pytest.fixture
-def visit(browser, served):
-    faults, pages = [], []
+def settled(page):
+    expect(page.locator("main")).not_to_have_attribute("aria-busy", "true")
 
-    def open_page(path="", **options):
-        page = browser.new_page(**options)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
-        page.on("request", lambda sent: sent.url.startswith(served.address) or faults.append(sent.url))
-        page.goto(served.url(path))
-        pages.append(page)
-        return page
 
-    yield open_page
-    for page in pages:
-        page.close()
-    assert faults == []
+def focused(page):
+    return page.locator("[data-row]:focus .text")
 
 
 def press(page, *keys):
@@ -62,6 +54,7 @@ def test_memory_is_corrected_and_restored_by_keyboard(served, visit):
     assert served.rig.texts() == []
     press(page, "u")
     expect(page.locator(".badge.pinned")).to_be_visible()
+    settled(page)
     assert "never floats" in served.rig.rules(served.rig.cwd)
     press(page, "?")
     expect(page.get_by_role("dialog")).to_be_visible()
@@ -126,9 +119,171 @@ def test_it_fits_a_narrow_window_in_the_browsers_theme_and_time_zone(served, car
     page = visit(viewport=narrow, color_scheme="dark", timezone_id="Asia/Tokyo", locale="en-GB")
     expect(page.locator(f"#memory-{long.id}-project time")).to_have_text("2 Jun 2020, 8:30")
     expect(page.locator("body")).to_have_css("background-color", "rgb(16, 18, 23)")
+    buttons = page.locator(f"#memory-{long.id}-project .actions button").all()
+    pin, forget = (button.bounding_box() for button in buttons)
+    assert min(pin["height"], forget["height"]) >= 40 and forget["x"] - pin["x"] - pin["width"] >= 8
     press(page, "t")
     ids = {"memory": long.id, "chat": "cart-chat", "commit": commit}
-    for path in ("", "chats", "search", "history", "graph", "rules", "stats", *ids):
+    for path in ("", "review", "chats", "search", "history", "graph", "rules", "stats", *ids):
         assert page.goto(served.url(path, id=ids.get(path, ""))).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= narrow["width"], path
     expect(page.locator("body")).to_have_css("background-color", "rgb(248, 249, 251)")
+
+
+def test_keys_that_outrun_the_server_apply_in_order_and_undo_is_a_stack_across_pages(served, visit):
+    store_in_order(served, RULES)
+    page = visit()
+    with served.rig.store.lock():  # as during a sync: no answer comes until all the keys are in
+        press(page, "j", *"fffff", "u")
+        expect(focused(page)).to_have_text(RULES[5])
+        page.get_by_role("link", name="Chats").click()
+    expect(page.get_by_role("heading", name="Chats", exact=True)).to_be_visible()
+    assert served.rig.texts() == RULES[4:]
+    press(page, "u", "u")
+    settled(page)
+    assert served.rig.texts() == RULES[2:]
+    page.get_by_role("button", name="Redo").click()
+    settled(page)
+    assert served.rig.texts() == RULES[3:]
+
+
+def test_an_undo_that_follows_a_refused_change_takes_back_nothing_else(served, visit):
+    store_in_order(served, RULES[:2])
+    page = visit()
+    press(page, "j", "f")
+    settled(page)
+    press(page, "e")
+    page.locator(".editor[open] textarea").fill("word " * 500)
+    with served.rig.store.lock():
+        press(page, "Enter", "u")
+    expect(page.locator(".toast.failed")).to_contain_text("Split it up")
+    settled(page)
+    assert served.rig.texts() == RULES[1:2]
+
+
+def test_the_focus_stays_where_one_reads_and_no_key_acts_on_an_unseen_row(served, visit):
+    texts = [f"Service {number} owns queue q{number}x." for number in range(30)]
+    store_in_order(served, texts, confidence=0.5)
+    page = visit()
+    press(page, *"j" * 25, "p", "r")
+    settled(page)
+    expect(focused(page)).to_have_text(texts[26])
+    expect(focused(page)).to_be_in_viewport()
+    page.evaluate("scrollTo(0, 0)")
+    press(page, "f")
+    expect(focused(page)).to_be_in_viewport()
+    press(page, "f")
+    settled(page)
+    assert set(texts) - set(served.rig.texts()) == {texts[26]}
+    assert served.rig.entry("q24x").pinned and not served.rig.entry("q25x").unsure
+
+
+def test_the_key_after_g_names_a_page_however_late_it_comes(served, visit):
+    served.remember("Prices are in cents.")
+    page = visit("history")
+    page.clock.install()
+    press(page, "j", "g")
+    page.clock.fast_forward(60_000)
+    press(page, "r")
+    expect(page.get_by_role("heading", name="Rules file")).to_be_visible()
+    assert served.rig.texts() == ["Prices are in cents."]
+
+
+def test_an_open_editor_keeps_changes_made_elsewhere(served, visit):
+    name = served.remember("Prices are in cents.")
+    page = visit()
+    press(page, "j", "e")
+    served.do("edit", id=name, text="Prices are in pence.", kind="decision")
+    page.keyboard.type(" Always.")
+    press(page, "Enter")
+    expect(page.locator(".toast.failed")).to_contain_text("now says: Prices are in pence.")
+    expect(page.locator(".editor[open] textarea")).to_be_focused()
+    press(page, "Escape", "e")
+    expect(page.locator(".editor[open] textarea")).to_have_value("Prices are in pence.")
+    served.do("edit", id=name, kind="lesson")
+    page.keyboard.type(" Always.")
+    press(page, "Enter")
+    settled(page)
+    assert [(e.text, e.kind) for e in served.rig.entries()] == [("Prices are in pence. Always.", "lesson")]
+
+
+def test_unsure_memories_are_kept_reworded_and_forgotten_singly_and_together(served, visit):
+    store_in_order(served, RULES, confidence=0.5)
+    page = visit("review")
+    press(page, "j", "r", "f", "e")
+    page.keyboard.type(" Really.")
+    press(page, "Enter", "x", "x", "r")
+    settled(page)
+    expect(page.locator(".memory .text")).to_have_text(RULES[5:])
+    trusted = [RULES[0], f"{RULES[2]} Really.", *RULES[3:5]]
+    assert sorted(entry.text for entry in served.rig.entries() if not entry.unsure) == trusted
+    press(page, "u")
+    expect(page.locator(".memory .text")).to_have_text(RULES[3:])
+    press(page, "a", "f")
+    expect(page.get_by_text("Nothing is unsure")).to_be_visible()
+    assert served.rig.texts() == trusted[:2]
+
+
+def test_a_revert_that_reaches_beyond_the_page_asks_first(served, visit):
+    first, *_ = store_in_order(served, RULES)
+    page = visit("memory", {"id": first.id})
+    page.get_by_role("button", name="Revert").click()
+    expect(page.get_by_role("dialog")).to_contain_text(RULES[5])
+    press(page, "Escape")
+    settled(page)
+    assert served.rig.texts() == RULES
+    page.get_by_role("button", name="Revert").click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    press(page, "y")
+    page.get_by_role("button", name="Restore").click()
+    settled(page)
+    assert served.rig.texts() == RULES[:1]
+
+
+def test_a_hit_opens_on_its_match_and_can_be_remembered(served, visit):
+    reply = "Nothing of note.\n\n" * 150 + "The **wombat** cache needs a restart."
+    served.store(
+        Note("long", "cursor", "A long chat", turns=[Turn("a-1", "Look.", [Step("say", reply)], stamp())])
+    )
+    page = visit("search", {"q": "wombat", "kind": "reply"})
+    press(page, "j", "e")
+    page.locator(".editor[open] textarea").fill("Restart the wombat cache after a deploy.")
+    press(page, "Enter")
+    expect(page.locator(".toast")).to_contain_text("as a preference")
+    assert served.rig.entry("Restart").chat == "long"
+    press(page, "Enter")
+    expect(page.locator(".turn strong mark")).to_be_in_viewport()
+
+
+def test_date_filters_wait_for_a_whole_year_and_use_the_browsers_day(served, visit):
+    served.store(
+        Memory("a" * 12, "fact", "It is late.", sources=[Source("a" * 12, said="2020-06-01T23:30:00.000Z")])
+    )
+    page = visit("search", timezone_id="Asia/Tokyo", locale="en-US")
+    refused = []
+    page.on("response", lambda answer: answer.status >= 400 and refused.append(answer.url))
+    page.locator("[name=since]").press_sequentially("06022020", delay=150)
+    page.locator("[name=until]").fill("2020-06-01")
+    expect(page.get_by_text("Nothing found")).to_be_visible()
+    page.locator("[name=until]").fill("2020-06-02")
+    expect(page.get_by_text("It is late.")).to_be_visible()
+    assert refused == []
+
+
+def test_health_is_doctors_judgement_and_follows_without_a_commit(served, visit):
+    rig = served.rig
+    rig.ok("install")
+    served.remember("Prices are in cents.")
+    card = visit("stats").locator("#health")
+    expect(card).to_contain_text("all is well", timeout=120_000)
+    rig.ok("pause")
+    expect(card).to_contain_text("capture is paused")
+    expect(card).not_to_contain_text("all is well")
+    rig.ok("resume")
+    (rig.cwd / ".cursor/rules/gitmem.mdc").write_text("Edited by hand.")  # which only the slow checks see
+    card.get_by_role("button", name="Run all checks").click()
+    expect(card.locator(".notice")).to_contain_text("out of date, or was edited", timeout=120_000)
+    hooks = rig.folder / ".cursor/hooks.json"
+    hooks.write_text(hooks.read_text().replace("bin/python", "bin/gone"))
+    expect(card.locator(".notice")).to_contain_text("cannot be started")
+    expect(card.page.locator(".problems")).to_have_text("1 problem")

@@ -42,6 +42,7 @@ def test_an_empty_store_says_what_to_do(rig, serve, in_a_project):
     heads = rig.heads()
     pages = {page: served.html(page) for page in SECTIONS}
     assert "Nothing is remembered yet" in pages["memories"] and "No change to memory yet" in pages["history"]
+    assert "Try other words" not in pages["search"] and "gitmem import" in pages["stats"]
     assert ("No chats yet" if in_a_project else "Choose a project") in pages["chats"]
     assert rig.heads() == heads and not (rig.cwd / ".cursor").exists()
 
@@ -58,6 +59,12 @@ def test_stored_text_is_text_on_every_page(served):
     pages = list(crawl(served).values())
     asked = dict.fromkeys(("q", "entity", "prompt", "file", "done"), MARKUP)
     pages += [served.get(page, **asked, id=MARKUP).text for page in PAGES]
+    pages += [
+        served.html("chat", id="marked", turn=turn.key, q=query) for query in (MARKUP, "script alert", "<")
+    ]
+    pages += [
+        served.click(action, id=name) for action, name in [("revert-chat", "marked"), ("forget", source.id)]
+    ]
     assert sum("&lt;script&gt;" in page for page in pages) > 15
     assert not any("<script>" in page or "<img src=x" in page for page in pages)
 
@@ -164,3 +171,62 @@ def test_the_stream_tells_of_events_and_commits_but_not_their_words(served):
         assert json.loads(spooled)["version"] == first["version"] and "albatross" not in served.html("stats")
         served.remember("Prices are in cents.")
         assert json.loads(next(lines))["version"] != first["version"]
+
+
+def test_each_memory_says_when_the_agent_gets_it_and_who_wrote_it(served):
+    rig = served.rig
+    rig.store.configure("context_budget", 400)
+    (rig.cwd / "billing.py").write_text("")
+    rig.say("ugh no, pnpm", "Done.\n\ngitmem rule: Install packages with pnpm, not npm.")
+    long = served.memory("Refunds round down" + ", as finance asked" * 60 + ".")
+    bound = served.memory("Fees round up" + ", as the bank asked" * 60 + ".")
+    bound.sources[0].paths = ["billing.py"]
+    served.store(
+        long, bound, served.memory("Carts expire.", confidence=0.5, by="agent", reason="nobody said so")
+    )
+    shown = served.api("memories")
+    assert [shown["overview"][name] for name in ("rules", "waiting", "unsure", "needing")] == [1, 2, 1, 1]
+    assert [row["in_rules"] for row in shown["memories"]] == [True, False, False, False]
+    page = served.html("")
+    assert all(
+        each in page
+        for each in ("with billing.py", "with a prompt<", "by the agent", "Unsure: nobody said so.")
+    )
+    line, words = served.html("memory", id=rig.entry("pnpm").id).split("The words behind it")
+    assert "gitmem rule: Install packages with pnpm, not npm." in line and "ugh no, pnpm" in words
+    assert "1 of 1 turn" in served.html("stats")
+
+
+def test_the_prompt_tester_gives_the_lasting_reason(served):
+    served.rig.say("Use pnpm here, never npm.")
+    served.rig.say("Switch to yarn, never use pnpm.")
+    recalled = served.api("rules", prompt="why did the billing export job fail when pnpm ran on staging")[
+        "recalled"
+    ]
+    reasons = {item["reason"] for item in recalled if item["kind"] in ("preference", "decision")}
+    assert reasons == {"already in the rules file", "superseded by a later memory"}
+
+
+def test_projects_of_one_name_are_told_apart(served, cart_chat):
+    rig = served.rig
+    rig.say("Use pnpm here, never npm.", cwd=rig.checkout("work/shop", "git@example.com:globex/shop.git"))
+    for page in (served.html("search", q="pnpm", everywhere=1), served.html("stats")):
+        assert all(name in page.partition("<main")[2] for name in ("acme/shop", "globex/shop"))
+    assert "globex/shop" in rig.ok("search", "pnpm", "--all-projects")
+
+
+def test_links_lead_to_the_turn_and_filters_read_what_people_type(served, cart_chat):
+    rig, turn = served.rig, served.rig.note("cart-chat").turns[0].key
+    general = rig.entry("imperative").id
+    assert f"#turn-{turn}" in served.html("memory", id=general, project="main")
+    assert "#turn-" in served.html("graph", entity="src/cart.ts")
+    assert served.api("search", file=rig.cwd / "src/cart.ts") == served.api("search", file="src/cart.ts")
+    assert (
+        "chat=cart"
+        not in served.html("search", q="zzzzqq", chat="cart-chat")
+        .partition("Nothing found")[2]
+        .partition("</p>")[0]
+    )
+    served.do("forget", id=general)
+    assert len(served.api("history", q="IMPERATIVE commit")["commits"]) == 2
+    assert [each["action"] for each in served.api("history", undone=1)["commits"]] == ["forget"]
