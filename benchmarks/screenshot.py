@@ -40,7 +40,7 @@ def main() -> None:
             try:
                 assert viewer.stdout
                 browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-                page = browser.new_page(viewport={"width": 1120, "height": 940}, device_scale_factor=1.15)
+                page = browser.new_page(viewport={"width": 1120, "height": 880}, device_scale_factor=1.25)
                 page.goto(viewer.stdout.readline().decode().strip())
                 # The demo's last chat teaches a mistake.
                 page.locator(".memory", has_text="skip the tests").get_by_role(

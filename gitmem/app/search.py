@@ -124,9 +124,9 @@ def item(app: App, project: Project, name: str) -> FullItem:
 
 
 def passage_around(app: App, project: Project, source: Source) -> str:
-    """Return the passage of a chat that has a source's quote, or nothing if the index has none."""
+    """Return the passage of a chat that has a source's quote or, with no quote, the first of its turn."""
     opening = source.quote.strip().partition("\n")[0][:60]
-    if not (opening and source.chat):
+    if not source.chat:
         return ""
     index = app.indexes.of(project.branch, follow(app.store.catalog, project).branch)
     clause = "chat = ? AND position > 0 AND turn = ? AND instr(text, ?) ORDER BY position LIMIT 1"

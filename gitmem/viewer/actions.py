@@ -62,7 +62,7 @@ def _undo(request: PageRequest) -> Done:
 
 
 def _quoted(text: str) -> str:
-    return f"“{shorten(text, 60)}”"
+    return f"“{shorten(text.rstrip('.'), 60)}”"
 
 
 def _named(entries: Sequence[Entry], most: int = 1) -> str:
@@ -138,7 +138,11 @@ def _unpin(request: PageRequest) -> Outcome:
 
 
 def _keep(request: PageRequest) -> Outcome:
-    return _told("Kept {}", *changes.keep(request.app, request.project, request.ids))
+    # One of several that was retired meanwhile is passed over, since a refusal would leave the rest half done.
+    names = request.ids
+    if names[1:]:
+        names = [each.id for each in _entries(request) if each.status not in ("forgotten", "superseded")]
+    return _told("Kept {}", *changes.keep(request.app, request.project, names))
 
 
 def _forget(request: PageRequest) -> Outcome:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from gitmem.app import update
 from gitmem.app.core import App
 from gitmem.doctor import checks
 from gitmem.home import Home
@@ -16,6 +17,7 @@ from gitmem.model import digest, stamp
 from gitmem.project.projects import Project
 
 TIMEOUT_SECONDS = 300
+_REMADE = ("rules", "index")  # the checks of what every commit writes anew
 
 
 @dataclass(frozen=True)
@@ -32,28 +34,30 @@ class Examinations:
     """Doctor's latest findings for each project. They lapse when the quick checks or the settings change."""
 
     def __init__(self) -> None:
-        self._found: dict[str, tuple[str, Health]] = {}
+        self._found: dict[str, tuple[str, str, Health]] = {}
         self._running: set[str] = set()
 
     def health(self, app: App, project: Project | None) -> Health:
         quick, named = checks.problems(app, project), _named(project)
-        basis, found = self._found.get(named, ("", Health([])))
-        found = found if basis == _basis(app, quick) else Health(quick)
+        basis, version, found = self._found.get(named, ("", "", Health([])))
+        may_be_mended = any(row["state"] == "problem" and row["check"] in _REMADE for row in found.findings)
+        if basis != _basis(app, quick) or (may_be_mended and version != update.backlog(app).version):
+            found = Health(quick)
         return Health(found.problems, found.findings, found.examined, named in self._running)
 
     def start(self, app: App, project: Project | None) -> None:
         if (named := _named(project)) not in self._running:
             quick = checks.problems(app, project)
-            arguments = (app.home, named, _basis(app, quick), quick)
+            arguments = (app.home, named, _basis(app, quick), update.backlog(app).version, quick)
             self._running.add(named)
             threading.Thread(target=self._examine, args=arguments, daemon=True).start()
 
-    def _examine(self, home: Home, named: str, basis: str, quick: list[str]) -> None:
+    def _examine(self, home: Home, named: str, basis: str, version: str, quick: list[str]) -> None:
         findings = _findings(home, named)
         problems = [
             f"{row['message']} {row['advice'] or ''}".strip() for row in findings if row["state"] == "problem"
         ]
-        self._found[named] = basis, Health(problems or quick, findings, stamp())
+        self._found[named] = basis, version, Health(problems or quick, findings, stamp())
         self._running.discard(named)
 
 

@@ -20,7 +20,7 @@ _AROUND_TEXT |= dict.fromkeys(("fence", "code_block"), "<pre><code>{}</code></pr
 
 @cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("js-default").disable("image")
+    return MarkdownIt("js-default", {"breaks": True}).disable("image")
 
 
 def markdown(text: str, query: str = "") -> Markup:

@@ -1,7 +1,7 @@
 """Gathers the data of the pages about memories: the first page, the review, and one memory.
 
 A memory's *reach* says when the agent gets it: `rules` in every chat, `waiting` with a prompt or a file that it bears
-on, `unsure` only as something that was once said, and `none` never.
+on, `unsure` at most as something that was once said, and `none` never.
 """
 
 from collections import Counter
@@ -90,6 +90,7 @@ class _Rows:
             "undone": stored.undone if stored else "",
             "source": next((source for source in sources if source.quote), None),
             "chat_branch": self._branch_of(entry.chat),
+            "turn": next((source.turn for source in sources if source.chat == entry.chat), ""),
             "disputes": reading.rivals(self._app, entry),
         }
 
@@ -152,17 +153,15 @@ def review(request: PageRequest) -> PageData:
     return {
         "list": chosen,
         "counts": {name: len(listed) for name, listed in lists.items()},
-        "memories": [
-            row
-            | {
-                "passage": searching.passage_around(app, project, row["source"])
-                if project and row["source"]
-                else ""
-            }
-            for row in rows.of(shown)
-        ],
+        "memories": [row | {"passage": _passage(request, row)} for row in rows.of(shown)],
         "page": page,
     }
+
+
+def _passage(request: PageRequest, row: PageData) -> str:
+    """Return the words around a memory's quote or, if it has none, the prompt of the turn in which it was saved."""
+    source = row["source"] or Source("", chat=row["chat"], turn=row["turn"])
+    return searching.passage_around(request.app, request.project, source) if request.project else ""
 
 
 def memory(request: PageRequest) -> PageData:

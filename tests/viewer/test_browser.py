@@ -51,6 +51,7 @@ def test_memory_is_corrected_and_restored_by_keyboard(served, visit):
     press(page, "f")
     expect(page.get_by_text("No memory matches")).to_be_visible()
     expect(page.get_by_label("Status")).to_have_value("current")
+    expect(page.get_by_label("Filter by kind")).to_have_value("")
     assert served.rig.texts() == []
     press(page, "u")
     expect(page.locator(".badge.pinned")).to_be_visible()
@@ -60,6 +61,27 @@ def test_memory_is_corrected_and_restored_by_keyboard(served, visit):
     expect(page.get_by_role("dialog")).to_be_visible()
     press(page, "Escape", "g", "h")
     expect(page.locator(".diff ins")).to_have_text(", never floats")
+
+
+def test_a_new_rule_is_filed_as_one_and_its_toast_leads_to_it(served, visit):
+    page = visit()
+    press(page, "n")
+    page.keyboard.type("No console.log in production code")
+    press(page, "Enter")
+    expect(page.locator(".toast")).to_contain_text("as a preference")
+    page.locator(".toast").get_by_role("link", name="Open").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("No console.log in production code")
+
+
+def test_an_opened_hit_stays_open_when_a_commit_arrives(served, visit):
+    (served.rig.cwd / "README.md").write_text("# Shop\n\nThe wombat cache holds the gallery for a day.\n")
+    served.rig.git(served.rig.cwd, "add", ".")
+    served.remember("Prices are in cents.")
+    page = visit("search", {"q": "wombat"})
+    page.locator(".whole summary").click()
+    served.remember("The wombat cache is in Redis.")
+    expect(page.locator("[data-row]")).to_have_count(2)
+    expect(page.locator(".whole pre")).to_be_visible()
 
 
 def test_all_of_it_works_without_javascript(served, visit):

@@ -123,7 +123,9 @@ def test_a_reverted_chat_is_named_found_and_restored(served):
     rig = served.rig
     rig.say("Why is the gallery slow?", "The wombat cache was cold.", chat="gallery")
     title = rig.note("gallery").title
-    assert f"Reverted the chat “{title}”" in served.click("revert-chat", id="gallery", confirmed="1")
+    assert f"Reverted the chat “{title.rstrip('.')}”" in served.click(
+        "revert-chat", id="gallery", confirmed="1"
+    )
     assert "can still be searched" not in served.html("chat", id="gallery")
     assert [chat["title"] for chat in served.api("chats", q="wombat")["chats"]] == [title]
     assert "1 reverted chat" in served.html("search", q="wombat")

@@ -130,7 +130,7 @@ document.addEventListener("click", (event) => {
   }
 });
 
-addEventListener("beforeunload", (event) => [...waiting].some((each) => !each.key?.includes("examine")) && event.preventDefault());
+addEventListener("beforeunload", (event) => waiting.size && event.preventDefault());
 
 document.addEventListener("DOMContentLoaded", () => {
   toast(...one("#toasts").children);

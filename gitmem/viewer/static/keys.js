@@ -31,6 +31,7 @@ function cancel(target) {
   else if (ticked().length) tickAll(false);
   else target.blur();
   one("#switcher")?.removeAttribute("open");
+  refresh(); // an open editor may have held an update back
 }
 
 const KEYS = {

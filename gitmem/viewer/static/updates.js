@@ -62,7 +62,7 @@ function replacePart(part, page) {
   }
   const chosen = part.value;
   part.replaceChildren(...newer.childNodes);
-  if (chosen) part.value = chosen;
+  if (part.matches("select")) part.value = chosen;
 }
 
 async function load(mustShow) {
