@@ -13,7 +13,7 @@ from gitmem.doctor import checks
 from gitmem.doctor.status import status
 from gitmem.state import START_ERRORS
 from gitmem.viewer.html import render
-from gitmem.viewer.request import PageRequest
+from gitmem.viewer.request import PageRequest, Run
 
 CURSOR, CLAUDE, CODEX = ".cursor/hooks.json", ".claude/settings.json", ".codex/hooks.json"
 
@@ -62,7 +62,7 @@ def test_hooks_that_cannot_work_show_everywhere(rig, doctor, file, old, new, nam
     (rig.folder / file).write_text(settings.replace(old, new, 1))
     (in_status,), (in_doctor,) = told(rig), doctor()
     assert named in in_doctor and in_status.startswith(in_doctor)
-    assert ">1 problem</a>" in render("memories", PageRequest(rig.app, rig.project, {}), "token")
+    assert ">1 problem</a>" in render("memories", PageRequest(rig.app, Run(rig.project), {}), "token")
     assert (doctor(fix=True) == []) == (told(rig) == []) == fixable
 
 
