@@ -47,6 +47,11 @@ def surroundings(app: App, project: Project | None) -> str:
     return digest(*seen)
 
 
+def refresh(app: App) -> None:
+    """Bring the rules and the indexes up to date, after a change that made no commit."""
+    app.refresh()
+
+
 def distill(
     app: App,
     project: str | None,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from gitmem.app import update
 from gitmem.cli.common import open_app
 from gitmem.cli.output import say, warn
 from gitmem.errors import GitmemError
@@ -35,7 +36,7 @@ def embeddings(
     elif not is_sound:
         return say(embedding_files.damaged(folder) if folder else embedding_files.HINT)
     if action and Home.from_environment().repository.exists():
-        open_app().refresh()  # so that the very next prompt is matched by meaning
+        update.refresh(open_app())  # so that the very next prompt is matched by meaning
     return say(f"Search and recall go by meaning too. The model is in {folder}.")
 
 

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from gitmem.index import outdated
+from gitmem.index.items import of_note
 from gitmem.model import Note, Step, Turn, Undone
 from gitmem.patterns import pattern
 from gitmem.store.catalog import Catalog
@@ -61,13 +62,17 @@ def update(db: sqlite3.Connection, catalog: Catalog, branches: Sequence[str]) ->
     """Bring the index's table `struck` up to date, and return the chats that must be indexed again."""
     known = set(map(Struck._make, db.execute("SELECT * FROM struck")))
     wanted = set(taught(catalog, branches))
+    # A turn is judged as it was before anything was struck, so the result does not depend on the order of events.
+    unstruck = db.execute("SELECT chat, turn, text FROM unstruck").fetchall()
+    altered = {(chat, turn) for chat, turn, _ in unstruck}
     for branch in branches:
         rejected = catalog.rejected(branch, -1)
-        # A repetition that was struck can no longer be found, so its row stays while the statement is rejected.
-        still = set(rejected)
-        wanted.update(row for row in known if not row.memory and row.text in still)
-        for text in rejected[:_MOST_STATEMENTS]:
-            wanted.update(Struck(chat, turn, text) for chat, turn, _ in outdated.restatements(db, text))
+        latest, older = rejected[:_MOST_STATEMENTS], set(rejected[_MOST_STATEMENTS:])
+        wanted.update(row for row in known if not row.memory and row.text in older)
+        wanted.update(Struck(*found) for found in outdated.restatements_among(unstruck, latest))
+        for text in latest:
+            found = {(chat, turn) for chat, turn, _ in outdated.restatements(db, text)}
+            wanted.update(Struck(chat, turn, text) for chat, turn in found - altered)
     if wanted != known:
         db.execute("DELETE FROM struck")
         db.executemany("INSERT INTO struck VALUES (?, ?, ?, ?, ?, ?)", sorted(wanted))
@@ -91,6 +96,20 @@ def in_headings(catalog: Catalog, branches: Sequence[str], headings: Sequence[He
 
 def in_chat(db: sqlite3.Connection, chat: str) -> list[Struck]:
     return list(map(Struck._make, db.execute("SELECT * FROM struck WHERE chat = ?", (chat,))))
+
+
+def strike(db: sqlite3.Connection, path: str, note: Note) -> Note:
+    """Return one file of a chat as it is to be indexed, and record what its altered turns said."""
+    shown = without(note, in_chat(db, note.chat))
+    if shown is not note:
+        before, after = (
+            {(item.turn, item.text) for item in of_note(each, 1) if item.kind in ("reply", "chat")}
+            for each in (note, shown)
+        )
+        altered = {turn for turn, _ in before ^ after}
+        rows = [(path, note.chat, turn, text) for turn, text in sorted(before) if turn in altered]
+        db.executemany("INSERT INTO unstruck VALUES (?, ?, ?, ?)", rows)
+    return shown
 
 
 def without(note: Note, struck: Sequence[Struck]) -> Note:

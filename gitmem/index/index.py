@@ -128,8 +128,9 @@ class Index:
     ) -> None:
         """Replace one file's items. Only those that differ are touched, so a turn costs the same in a long chat."""
         record = records.read(self._catalog.repo, {path: blob}) if blob and layout.key_of(path) else None
+        db.execute("DELETE FROM unstruck WHERE path = ?", (path,))
         if isinstance(record, Note):
-            record = forgotten.without(record, forgotten.in_chat(db, record.chat))
+            record = forgotten.strike(db, path, record)
         wanted = set(
             items.of_memory(record)
             if isinstance(record, Memory)

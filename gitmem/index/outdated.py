@@ -18,7 +18,7 @@ from gitmem.store import records
 from gitmem.store.catalog import Catalog
 from gitmem.store.repo import Repo
 from gitmem.store.status import Link
-from gitmem.terms import is_common, stem, tokens
+from gitmem.terms import is_common, stem, terms, tokens
 from gitmem.text import one_line, overlaps, words
 
 _Found = tuple[str, str, str]  # chat, turn and text
@@ -138,14 +138,31 @@ def _outdated_turns(
 
 def restatements(db: sqlite3.Connection, statement: str) -> list[_Found]:
     """Return the replies and summaries that repeat a statement."""
-    distinct = list(dict.fromkeys(tokens(statement)))
-    if len(distinct) < _SHORTEST_STATEMENT:
-        return []
     # The index narrows the search to the passages that have three of the statement's four longest words.
-    longest = [f'"{stem(token)}"' for token in sorted(distinct, key=len, reverse=True)[:4]]
+    longest = [f'"{term}"' for term in _longest_terms(statement)]
     query = " OR ".join(f"({' AND '.join(three)})" for three in combinations(longest, 3))
-    rows = db.execute(_REPLIES_MATCHING, (query,))
-    return [row for row in rows if len(row[2]) * 2 > len(statement) and overlaps(statement, row[2])]
+    rows = db.execute(_REPLIES_MATCHING, (query,)) if query else ()
+    return [row for row in rows if _restates(row[2], statement)]
+
+
+def restatements_among(passages: list[_Found], statements: list[str]) -> Iterator[_Found]:
+    """Yield the chat, turn and statement of each repetition in passages that the index does not have."""
+    with_terms = [(passage, set(terms(passage[2]))) for passage in passages]
+    for statement in statements if passages else ():
+        longest = _longest_terms(statement)
+        for (chat, turn, text), own in with_terms:
+            if sum(term in own for term in longest) >= 3 and _restates(text, statement):
+                yield chat, turn, statement
+
+
+def _longest_terms(statement: str) -> list[str]:
+    """Return the stems of a statement's four longest words, or none if it is too short to look for."""
+    distinct = sorted(dict.fromkeys(tokens(statement)), key=len, reverse=True)
+    return [stem(token) for token in distinct[:4]] if len(distinct) >= _SHORTEST_STATEMENT else []
+
+
+def _restates(text: str, statement: str) -> bool:
+    return len(text) * 2 > len(statement) and overlaps(statement, text)
 
 
 def _naming_old_choice(db: sqlite3.Connection, chats: set[str], old: str, new: str) -> list[_Found]:

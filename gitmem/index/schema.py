@@ -23,6 +23,8 @@ CREATE TABLE wordings (branch TEXT, id TEXT, text TEXT, PRIMARY KEY (branch, id,
 -- The forgotten statements that are left out of a chat's items: the fields of `forgotten.Struck`.
 CREATE TABLE struck (chat TEXT, turn TEXT, text TEXT, memory TEXT, kind TEXT, quote TEXT);
 CREATE INDEX struck_by_chat ON struck (chat);
+-- The replies and summaries that lost a sentence to it, as they were. No search reads them.
+CREATE TABLE unstruck (path TEXT, chat TEXT, turn TEXT, text TEXT);
 
 -- The fields of `Item`, after the file that it came from, which is empty for a doc or a commit.
 CREATE TABLE items (number INTEGER PRIMARY KEY AUTOINCREMENT, branch TEXT, path TEXT, id TEXT, kind TEXT,
