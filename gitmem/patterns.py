@@ -1,4 +1,4 @@
-"""Regular expressions and TOML data that are compiled on first use, and cached on disk between processes.
+"""Regular expressions, TOML data and dataclasses' methods, compiled on first use and cached between processes.
 
 Each turn is handled by a new process, and compiling the distiller's patterns took longer than applying them.
 Python has no public way to save a compiled pattern, so this module saves the instructions that `re` hands to its
@@ -43,15 +43,25 @@ def read_toml(file: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def cached_in(folder: Path) -> Iterator[None]:
-    """Within this block, use what earlier processes compiled. Afterwards save what is new."""
+def cached_in(folder: Path, saves: bool = True) -> Iterator[None]:
+    """Within this block, use what earlier processes compiled. Afterwards, if it `saves`, add what is new."""
+    import dataclasses
+
     file = folder / _FILE
     if file not in _read_from:
         _read_from.add(file)
         _entries.update(_load(file))
     known = len(_entries)
-    yield
-    if len(_entries) > known:
+    # A dataclass compiles each of its methods from text as it is imported, which is a tenth of a turn's CPU time.
+    # This name stands in for the builtin in that module alone, and in a Python that works otherwise it is unused.
+    is_outermost = "exec" not in vars(dataclasses)
+    vars(dataclasses)["exec"] = _run_cached
+    try:
+        yield
+    finally:
+        if is_outermost:
+            vars(dataclasses).pop("exec", None)
+    if saves and len(_entries) > known:
         _save(file)
 
 
@@ -85,6 +95,10 @@ def _engine_arguments(source: str, flags: int) -> tuple[object, ...]:
     names = {number: name for name, number in state.groupdict.items()}
     by_number = tuple(names.get(number) for number in range(state.groups))
     return int(flags | state.flags), instructions, state.groups - 1, dict(state.groupdict), by_number
+
+
+def _run_cached(source: str, *scopes: dict[str, Any]) -> None:
+    exec(_cached(f"code {source}", lambda: compile(source, "<string>", "exec", dont_inherit=True)), *scopes)
 
 
 def _cached(key: str, build: Callable[[], Any]) -> Any:

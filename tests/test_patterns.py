@@ -1,3 +1,4 @@
+import dataclasses
 import re
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import pytest
 from gitmem import patterns
 
 USE = """
-import pathlib, re, sys
+import dataclasses, pathlib, re, sys
 from gitmem import patterns
 re.compile = None  # the fallback, which would hide that this Python's patterns cannot be cached
 with patterns.cached_in(pathlib.Path(sys.argv[1])):
@@ -25,6 +26,15 @@ def test_a_pattern_matches_as_one_from_re(source):
     text = "STRAßE1 你好 ab\ny xx"
     assert ours.findall(text) == theirs.findall(text) != []
     assert (ours.flags, ours.groupindex) == (theirs.flags, theirs.groupindex)
+
+
+def test_a_dataclass_from_the_cache_keeps_its_own_defaults(tmp_path):
+    def point(start):
+        return dataclasses.make_dataclass("Point", [("x", int, start)], frozen=True)()
+
+    with patterns.cached_in(tmp_path):
+        assert [repr(point(1)), repr(point(2))] == ["Point(x=1)", "Point(x=2)"]
+    assert b"__init__" in (tmp_path / "patterns").read_bytes() and "exec" not in vars(dataclasses)
 
 
 def test_the_cache_is_written_once_and_again_when_damaged(tmp_path):

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from gitmem import patterns
 from gitmem.cli.strict import StrictCommand
 from gitmem.errors import GitmemError
 from gitmem.home import Home
@@ -155,7 +156,8 @@ def main() -> None:
     if arguments[:1] == ["--project"] and arguments[2:]:  # where git takes -C
         arguments = [arguments[2], *arguments[:2], *arguments[3:]]
     try:
-        _run(arguments)
+        with patterns.cached_in(Home.from_environment().cache, saves=False):
+            _run(arguments)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:
