@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gitmem.rules.table import Table
 
 _MOST_COMMANDS = 30  # of one line
+_LONGEST = 480  # characters of a memory, so that the line stays within 600
 _ONLY_ASKS = {"--version", "--help", "-h", "--dry-run"}
 
 
@@ -34,7 +35,8 @@ def warning(
                 from gitmem.recall import frame
                 from gitmem.recall.given import Offer
 
-                return Offer("command", frame.warning(f"{row[0]} [{new[0][:8]}]"), new[:1], passed=new[1:])
+                text = row[0] if len(row[0]) <= _LONGEST else f"{row[0][:_LONGEST]}…"
+                return Offer("command", frame.warning(f"{text} [{new[0][:8]}]"), new[:1], passed=new[1:])
     return None
 
 

@@ -103,6 +103,7 @@ def compared(ran: list[Command]) -> set[str]:
     found: set[str] = set()
     for command in ran:
         starts = {len(command.words) - len(arguments) - 1: name for name, arguments in command.programs()}
+        found.update(f"git {_git_verb(arguments)}" for name, arguments in command.programs() if name == "git")
         for at, word in enumerate(command.words):
             if at in starts:
                 found.add(starts[at])
@@ -117,7 +118,7 @@ def compared(ran: list[Command]) -> set[str]:
             else:
                 parts = word.split("=", 1) if word.startswith("--") else [tool_path(word).removeprefix("./")]
                 found.update(part.rstrip("/") for part in parts)
-    return {_SAME_WORDS.get(word, word) for word in found}
+    return {_SAME_WORDS.get(word, word) for word in found} - {"git "}
 
 
 def files(line: str, ran: list[Command], start: str) -> list[str]:
@@ -145,6 +146,14 @@ def patched_files(patch: str, folder: str) -> list[str]:
     """Returns the files that a patch in Codex's format names."""
     headings = (line.strip() for line in patch.split("\n") if line.startswith(_PATCH_HEADINGS))
     return [os.path.join(folder, tool_path(line.partition(": ")[2])) for line in headings]
+
+
+def _git_verb(arguments: list[str]) -> str:
+    """Returns git's subcommand, by which `git stash push` is no `git push`."""
+    pairs = zip(["", *arguments], arguments, strict=False)
+    return next(
+        (word for before, word in pairs if not word.startswith("-") and before not in ("-C", "-c")), ""
+    )
 
 
 def _existing(path: str) -> list[str]:

@@ -22,21 +22,26 @@ _NAMED = pattern(
 )
 _PROGRAM_WORDS = frozenset(_PROGRAMS.encode().split())
 _ONLY_WORDS = bytes(byte if chr(byte).isalnum() or byte == ord("-") else ord(" ") for byte in range(256))
-_ARGUMENT = pattern(r" (?:-{1,2}[A-Za-z][\w=-]*|[a-z](?:[a-z0-9:_./-]*[a-z0-9/])?)(?![\w'’])")
+_ARGUMENT = pattern(r" (?:-{1,2}[A-Za-z][\w=-]*|[a-z](?:[a-z0-9:_./-]*[a-z0-9/])?|\.(?![./]))(?![\w'’])")
 _ENDS_COMMAND = pattern(
     r" (?:an|the|and|or|nor|but|so|as|to|in|into|on|at|of|for|from|by|via|with|without|against|here|there|not|never"
     r"|because|since|when|if|unless|until|while|before|after|instead|rather|directly|anymore|any\w*|again|ever|only"
     r"|is|are|was|does|did|will|can|must|should|has|fails|failed|hangs|breaks|works|which|that|please|now|itself"
-    r"|every\w*|yourself|manually|locally|globally|commands?|except|verwenden|benutzen|hier|aqui|ici|en|para|dans)"
+    r"|every\w*|yourself|manually|locally|globally|commands?|except|over|binary|tool"
+    r"|verwenden|benutzen|hier|aqui|ici|en|para|dans)"
 )
 _USING = (
     r"(?:us(?:e|es|ing)|run(?:ning)?|call(?:ing)?|invok(?:e|ing)|pass(?:ing)?|try(?:ing)?|usa[rs]?|utilise[rz]?"
+    r"|start(?:ing)?|launch(?:ing)?|execut(?:e|ing)|reach(?:ing)? for|fall(?:ing)? back to"
     r"|\w+(?: [\w-]+){0,3} (?:with|using|via|through)|with|via|использ\w+|запуска\w+)"
 )
 _AGAINST = pattern(
     r"(?i)(?:(?:\b(?:never|not|don['’]?t|mustn['’]t|shouldn['’]t|avoid|stop|no(?: longer| more)?|instead of"
-    r"|rather than|(?:switch|mov|migrat)\w+ (?:away )?from|nicht|nie(?:mals)?|kein|statt|jamais|pas|nunca|não|не"
-    rf"|вместо)(?: ever| to)?(?P<verb> {_USING}| do)?(?: (?:a|an|the|plain|bare|raw))* )"
+    r"|rather than|in place of|prefer\w* [^.,;]{1,40} over|(?:switch|mov|migrat)\w+ (?:away )?(?:from|off)"
+    r"|we(?: have|['’]ve)? (?:dropped|ditched|retired|replaced|banned|stopped|gave up on)"
+    r"|nicht|nie(?:mals)?|kein|statt|jamais|pas|nunca|não|не|вместо)"
+    rf"(?: ever| to)?(?: {_USING}| do)?(?: (?:a|an|the|plain|bare|raw|old|system|global))* )"
+    r"|\b(?:never|not|don['’]?t) (?:start|launch|run|use)(?: [\w-]+){1,4} \("  # "Never start the server (`...`)"
     r"|(?:不要|别|不用|禁止|而不是)(?:使?用|运行)? ?)$"
 )
 _OR = pattern(r"(?i),? (?:or|nor) (?:(?:use|run) )?|/")
@@ -45,13 +50,25 @@ _SUPPOSED = pattern(r"(?i)\b(?:if|when|unless|why|whether)\b[^,.;:]*$")
 _FAILS_HERE = pattern(
     r"(?i) ?(?:(?:always )?(?:fails|hangs|breaks|crashes|does(?: not|n['’]t) work) (?:here|(?:in|on) this)"
     r"|(?:breaks|corrupts) (?:the|our)\b"
-    r"|is (?:banned|forbidden|not (?:allowed|installed|available|used|supported)|a dead end)|must (?:not|never) be"
+    r"|(?:(?:binary|command|tool|CLI) )?"
+    r"(?:(?:is|was|has been) (?:banned|forbidden|off.limits|dropped|retired|a dead end)"
+    r"|is(?: not|n['’]t| no longer) (?:allowed|installed|available|used|supported|on (?:the |my )?PATH))"
+    r"|(?:must|should) ?(?:not|never|n['’]t) be"
     r"|schlägt hier fehl|falla aquí|échoue ici|falha aqui|здесь не работает|在这里会失败|はここでは失敗|ではなく"
     r"|は使わない|は禁止)"
 )
 _FAILS = pattern(
-    r"(?i) (?:alone |always )?(?:fails|hangs|breaks|corrupts|wipes|is broken|(?:does(?: not|n['’]t)|won['’]t) work)\b"
+    r"(?i) (?:alone |always |just |silently )?(?:fails|hangs|breaks|crashes|times out|corrupts|wipes|skips"
+    r"|misses|is (?:broken|flaky|deprecated|too slow)"
+    r"|(?:does(?: not|n['’]t)|won['’]t) work|only works|\w+(?: up)? the wrong)\b"
 )
+_OPENS_SENTENCE = pattern(r"(?i)(?:^|[.:;] )(?:running |using |plain )?$")
+# What follows a command that a sentence is about, when the sentence goes on to rule it out.
+_THEN_RULED_OUT = pattern(
+    r"(?i) [^`;]{1,100}(?:[,;.]| so) (?:[^.;]{1,60} instead(?! of)"
+    r"|(?:so )?(?:never|don['’]?t|do not) (?:use|run) (?:it|that)(?: here| again| yourself)?(?:[.!]|$))"
+)
+_FORCE_PUSH = pattern(r"(?i)(?<![`-])\bforce[- ]push(?:es|ing)?\b")
 _DID_NOT_HELP = pattern(
     r"(?i)[^.;`]{0,40}\b(?:(?:not|n['’]t|never) (?:help|fix|work|solve)|(?:ma[dk]es?|ha[ds]) no |failed)"
 )
@@ -60,10 +77,11 @@ _STILL_FAILED = pattern(r"(?i) (?:still|keeps|kept) ")
 _CONDITION = pattern(
     r"(?i)(?: [a-z]+s)? (?:when|whenever|if|while|before|after|until|unless|without|twice)\b"
 )
-# The ban is on what is written somewhere, and not on what is run.
+# The ban is on what is written somewhere or runs elsewhere, and not on what the agent runs.
 _WRITTEN = pattern(
     r"(?i)[^.,;]{0,40}\b(?:as an? [\w ]{0,20}name"
-    r"|in (?:the |our )?(?:\w+file|scripts?|code|docs|README|CI|workflows?))\b"
+    r"|(?:in|on|from) (?:the |our )?(?:[\w-]+ )?"
+    r"(?:\w+file|scripts?|code|docs|README|CI|workflows?|images?|containers?))\b"
 )
 _WITHOUT = pattern(r"(?i)(?: [a-z]+s)? without $")
 _TARGET = pattern(r" (?:directly )?(?:to|against) (?:the )?`?([\w./-]*\w)")
@@ -121,12 +139,13 @@ def mistakes(entries: list[Entry]) -> list[Mistake]:
 def _may_name_command(text: str) -> bool:
     """Spares most memories the patterns."""
     words = text.lower().encode("ascii", "replace").translate(_ONLY_WORDS).split()
-    return "`" in text or "--" in text or not _PROGRAM_WORDS.isdisjoint(words)
+    return "`" in text or "--" in text or "orce" in text or not _PROGRAM_WORDS.isdisjoint(words)
 
 
 def _stance(entry: Entry) -> _Stance:
     is_dead_end = entry.evidence == "failed"
     text = _PROBLEM.sub(":", entry.text) if is_dead_end else entry.text
+    text = _FORCE_PUSH.sub("`git push --force`", text)
     stance, failing, end, was_against = _Stance([], []), [], 0, False
     while found := _NAMED.search(text, end):
         between, before = text[end : found.start()], text[max(found.start() - 80, 0) : found.start()]
@@ -143,6 +162,7 @@ def _stance(entry: Entry) -> _Stance:
         if (
             was_against
             or _FAILS_HERE.match(after)
+            or (_OPENS_SENTENCE.search(before) and _is_ruled_out_later(after))
             or (was_tried and not (stance.against or _WORKS.match(after)) and _is_what_failed(before, after))
         ):
             target = _TARGET.match(after) if line.startswith("git push") else None
@@ -173,6 +193,12 @@ def _is_what_failed(before: str, after: str) -> bool:
     return not re.search(r"[.;] ", before) and bool(
         _DID_NOT_HELP.match(after) or not before.endswith(": ") or after.strip(" .") == ""
     )
+
+
+def _is_ruled_out_later(after: str) -> bool:
+    """Whether a sentence says what a command does, under no condition, and then to do something else."""
+    found = _THEN_RULED_OUT.match(after)
+    return found is not None and not re.search(r"(?i)\b(?:if|when|unless|sometimes|for)\b", found[0])
 
 
 def _names_remedy(after: str) -> bool:
