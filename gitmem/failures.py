@@ -5,18 +5,18 @@ hook it imports little, and leaves its patterns to be compiled when they are fir
 """
 
 import re
-from binascii import crc32
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitmem.terms import tokens
+from gitmem.signatures import LONGEST_LINE, mark, stable_words
+from gitmem.signatures import Signature as Signature
+from gitmem.signatures import distinctive_words as distinctive_words
+from gitmem.signatures import is_trouble as is_trouble
+from gitmem.signatures import signatures as signatures
 
-MOST_READ = 40_000  # characters from each end of an output
 MOST_TURNS_TO_FIX = 3  # a command that passes later than this was mended by who knows what
 _MOST_CHANGES = 50
-_LONGEST_LINE = 400
 
-_TROUBLE = r"(?i)error|fail|exception|fatal|panic|denied|not found|no such|cannot|timed out|^E  |✗|✕"
 # Too common to pick lines from a long output by, but enough once the command is known to have failed.
 _COMPLAINT = r"(?i)can't|could not|unable|refused|undefined|invalid|unknown|\bERR[!_]"
 # An error in the form that programs print, which prose about errors does not have.
@@ -30,22 +30,10 @@ _SAYS_NOTHING = (
     r"(?i)\b\d+ (?:tests? )?(?:failed|failing|errors?|problems?)\b|exit(?:ed with)? (?:code|status)|ELIFECYCLE"
     r"|complete log|^Traceback|\*\*\* \[|(?:build|command|compilation|tests?) fail(?:ed|ure)\W*$"
 )
-_FOLDERS = r"(?<![^\s'\"(])[^\s'\"(]{0,300}[/\\]"
-_COLOURS_AND_NUMBERS = r"\x1b\[[0-9;]*m|\b(?:0x)?[0-9a-f]*[0-9][0-9a-f]*(?:m?s)?\b"
-# What tools print whatever went wrong.
-_GENERIC = frozenset(
-    """error errors err fail failed failure failures failing passed passing skipped warning warnings exception fatal
-    test tests suite suites total command process task script build make makefile npm pnpm yarn elifecycle code
-    exit exited status with in at to of the a and or on for see above more details due previous could not compile
-    assert assertion assertionerror e execution lifecycle run found file files checked source result ok ignored
-    measured filtered out finished aborting py js ts bin lib true false none null""".split()  # noqa: SIM905
-)
 # These commands fail as a way of answering, or pass whatever state the code is in.
 _PROVES_NOTHING = r"(?:grep|rg|ls|cat|find|which|echo|head|tail|sed|diff|test|cd|pwd|git|gh)\b"
 # Of those, these can still mend something.
 _GIT_REPAIRS = r"git (?:pull|fetch|rebase|submodule|lfs|config|remote (?:add|set-url))\b"
-
-Signature = tuple[str, ...]
 
 
 class Action(NamedTuple):
@@ -63,11 +51,6 @@ class Recovery(NamedTuple):
     failures: list[int]  # each failure since it last passed
     changes: list[int]  # the edits and the commands that passed, since its last failure
     passed: int
-
-
-def is_trouble(line: str) -> bool:
-    """Whether a line of output may be about something that went wrong."""
-    return re.search(_TROUBLE, line[:_LONGEST_LINE].strip()) is not None
 
 
 def pasted_error(prose: str) -> str:
@@ -89,25 +72,6 @@ def printed_error(output: str) -> str:
     return pasted_error(output) or next((line for line in specific if len(stable_words(line)) >= 2), "")
 
 
-def stable_words(error: str) -> list[str]:
-    """Return the words of an error that are the same on another day and machine: no folders, and no numbers."""
-    return tokens(re.sub(_COLOURS_AND_NUMBERS, " ", re.sub(_FOLDERS, "", error)))
-
-
-def distinctive_words(error: str) -> list[str]:
-    """Return the stable words of an error that tell it from other errors."""
-    return [word for word in stable_words(error) if word not in _GENERIC]
-
-
-def signatures(output: str) -> list[Signature]:
-    """Return the distinctive words of each line that says what in particular went wrong."""
-    if len(output) > 2 * MOST_READ:
-        output = f"{output[:MOST_READ]}\n{output[-MOST_READ:]}"
-    lines = (line.strip()[:_LONGEST_LINE] for line in output.split("\n") if is_trouble(line))
-    found = (tuple(distinctive_words(line)[:16]) for line in lines)
-    return [signature for signature in dict.fromkeys(found) if len(signature) >= 2]
-
-
 def errors_of(output: str) -> list[str]:
     """Return an output's signatures as texts, by which the same error is known in another chat."""
     return [" ".join(signature) for signature in signatures(output)]
@@ -115,7 +79,7 @@ def errors_of(output: str) -> list[str]:
 
 def error_marks(seen: Sequence[Signature]) -> list[str]:
     """Return a hash of each signature, by which a team file knows an error without quoting it."""
-    return [f"{crc32(' '.join(signature).encode(errors='replace')):08x}" for signature in seen]
+    return [mark(" ".join(signature)) for signature in seen]
 
 
 def plain_command(command: str) -> str:
@@ -165,4 +129,4 @@ def indexed_action(turn: int, kind: str, text: str, outcome: str) -> Action:
 
 
 def _lines(text: str) -> list[str]:
-    return [line[:_LONGEST_LINE].strip().removeprefix("E ").strip() for line in text.split("\n")]
+    return [line[:LONGEST_LINE].strip().removeprefix("E ").strip() for line in text.split("\n")]

@@ -21,6 +21,11 @@ def write_atomically(path: Path, text: str, mode: int = 0o600) -> None:
         temporary.unlink(missing_ok=True)
 
 
+def write_if_changed(path: Path, text: str) -> None:
+    if not path.is_file() or path.read_bytes() != text.encode():
+        write_atomically(path, text)
+
+
 def _replace(new: Path, path: Path) -> None:
     """Rename `new` over `path`. Windows refuses that while another program has the file open, so wait for it."""
     for seconds in _WAITS_FOR_READERS:

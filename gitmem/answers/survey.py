@@ -47,6 +47,7 @@ def main(home: Home, folders: list[str]) -> None:
             entry = describe(store.catalog, project, rendered) | {"folder": folder, "rules": rendered.text}
             with suppress(OSError):
                 entry["table"] = moments.save(home, folder, project, rendered)
+                moments.save_errors(home, folder, store.catalog, project)
             entries.append(entry)
             print(json.dumps(entries[-1] | {"searchable": False}), flush=True)
     for entry in entries:

@@ -35,10 +35,11 @@ def answer_tool(
         return b""
     call = _Call(home, editor, use, has_run)
     tables = [Table(home, os.path.realpath(root)) for root in use.roots[:_MOST_ROOTS] if "\0" not in root]
-    failure = use.failed_output() if has_run else ""
+    output = use.failed_output() if has_run else ""
+    failure = output if output and any(table.may_know(output) for table in tables) else ""
     if not (failure or call.lacks_rules(tables) or call.warning(tables) or call.file_memories(tables)):
         return b""
-    return _answer(call, payload, tables, failure)
+    return _answer(call, payload, tables, failure, report)
 
 
 class _Call:
@@ -74,11 +75,13 @@ class _Call:
         if not bound:
             return None
         held = {*self.withheld, *self.context.memories}
-        if self.editor == "cursor" and not self.context.is_opened:  # its rules file is all that it has
-            held.update(
-                name for table in tables if _has_whole_file(table) for name in table.get("rules") or ()
-            )
-        return at_files.offer(bound, held, self.context)
+        return at_files.offer(bound, held.union(self.from_file(tables)), self.context)
+
+    def from_file(self, tables: list[Table]) -> list[str]:
+        """The memories that a chat of Cursor's has from the rules file, if no hook has recorded them."""
+        if self.editor != "cursor" or self.context.is_opened:
+            return []
+        return [name for table in tables if _has_whole_file(table) for name in table.get("rules") or ()]
 
     def lacks_rules(self, tables: list[Table]) -> bool:
         """Whether the rules never surely reached this context, or a compaction dropped them and no hook follows it."""
@@ -87,9 +90,23 @@ class _Call:
         context = self.context
         if context.is_opened:
             return context.awaits_rules
-        if self.use.agent:
-            return any(each.moment == "subagent" for each in context.past)
-        return any(table.has_rules and not _has_whole_file(table) for table in tables)
+        if self.use.agent and any(each.moment == "subagent" for each in context.past):
+            return True
+        if not self.use.agent and any(table.has_rules and not _has_whole_file(table) for table in tables):
+            return True
+        # No hook runs at a subagent's start in Cursor, or among the hooks that an earlier release registered.
+        return (
+            self.is_subagent
+            and any(table.stamp for table in tables)
+            and bool(self.use.subagents_transcript())
+        )
+
+    @property
+    def is_subagent(self) -> bool:
+        """Cursor's subagents have a chat of their own, in which only tool hooks run."""
+        return bool(self.use.agent) or not any(
+            each.moment in ("start", "prompt") for each in self.context.past
+        )
 
     def give(self, find: "Callable[[], Offer | None]", workspaces: "list[Workspace]") -> str:
         """Record an offer and return its text. If a hook that runs alongside was first to give it, look again."""
@@ -101,7 +118,9 @@ class _Call:
         return ""
 
 
-def _answer(call: _Call, payload: bytes, unchecked: list[Table], failure: str) -> bytes:
+def _answer(
+    call: _Call, payload: bytes, unchecked: list[Table], failure: str, report: "Callable[[Exception], None]"
+) -> bytes:
     from gitmem.answers.workspaces import current_tables, is_installed, workspaces_at
     from gitmem.editors import registry
 
@@ -123,9 +142,9 @@ def _answer(call: _Call, payload: bytes, unchecked: list[Table], failure: str) -
             return None
         from gitmem.answers import prompt, subagents
 
-        # Cursor's subagents have a chat of their own, in which no other hook runs.
-        if call.use.agent or not call.context.past:
-            return subagents.owed(home, sent, tables, call.context, call.withheld)
+        if call.is_subagent:
+            loaded, transcript = call.from_file(tables), call.use.subagents_transcript()
+            return subagents.owed(home, sent, workspaces, call.context, transcript, loaded, report)
         return prompt.owed_rules(call.editor, sent, workspaces)
 
     def fix() -> "Offer | None":

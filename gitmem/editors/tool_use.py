@@ -17,22 +17,7 @@ if TYPE_CHECKING:
 
 _SHELL_TOOLS = ("Shell", "Bash", "PowerShell")
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete", "Grep")
-# An output with none of these has no line that `failures.signatures` would read.
-_TROUBLE = (
-    *(
-        "error",
-        "fail",
-        "exception",
-        "fatal",
-        "panic",
-        "denied",
-        "not found",
-        "no such",
-        "cannot",
-        "timed out",
-    ),
-    *("e  ", "✗", "✕"),
-)
+_MOST_OPENING = 1 << 18  # bytes of a transcript in which its brief is looked for
 _ROLLOUT_TAIL = 1 << 17  # bytes that other calls may have added after a command's row
 
 
@@ -40,10 +25,7 @@ class ToolUse:
     """One tool call, before or after it has run."""
 
     def __init__(self, editor: str, payload: bytes) -> None:
-        try:
-            fields = _object(loads(payload.decode("utf-8", "replace").removeprefix("\ufeff")))
-        except (ValueError, RecursionError):
-            fields = {}
+        fields = _object_in(payload.decode("utf-8", "replace").removeprefix("\ufeff"))
         self._fields, self._editor = fields, editor
         # Cursor also runs Claude Code's hooks. Its own hook answers.
         is_relayed = editor != "cursor" and "cursor_version" in fields
@@ -71,6 +53,22 @@ class ToolUse:
     def starts_subagent(self) -> bool:
         return self.name in ("Agent", "Task") or self.name.endswith("spawn_agent")
 
+    def subagents_transcript(self) -> str:
+        """Returns the transcript of the subagent that made this call, or nothing.
+
+        In Cursor nothing else marks a subagent. Those of its command line are filed like chats, so this is for a chat
+        in which no other hook has run.
+        """
+        given = local_path(text_in(self._fields, "transcript_path"))
+        if self._editor == "cursor":
+            paths = _cursors_transcripts(self.roots[0], os.path.basename(self.chat)) if self.roots else []
+        elif self._editor == "claude":
+            name = f"agent-{os.path.basename(self.agent)}.jsonl"
+            paths = [os.path.join(given.removesuffix(".jsonl"), "subagents", name)]
+        else:
+            paths = [given]
+        return next(filter(os.path.isfile, paths), "")
+
     def files(self) -> list[str]:
         """Returns the files that the call has read or changed."""
         path = text_in(self.arguments, "file_path", "path", "notebook_path", "target_file")
@@ -84,21 +82,22 @@ class ToolUse:
         return shell.files(self.line, self.commands, self.folder)
 
     def failed_output(self) -> str:
-        """Returns what a shell command printed, if it failed by itself and says why."""
+        """Returns what a shell command printed, unless it is known to have passed or was interrupted."""
         fields = self._fields
         if self.name not in _SHELL_TOOLS or fields.get("is_interrupt") is True:
             return ""
+        response = fields.get("tool_response", fields.get("tool_output"))
         if self._editor == "codex":
             output = text_in(fields, "tool_response")
-            return output if _tells_of_trouble(output) and self._has_failed_in_codex(output) else ""
-        try:
-            result = _object(loads(text_in(fields, "tool_output") or "{}"))
-        except (ValueError, RecursionError):
-            result = {}
-        streams = ("output", "stdout", "stderr") if result.get("exitCode", result.get("exit_code")) else ()
-        printed = [*(text_in(result, name) for name in streams), text_in(fields, "error", "error_message")]
-        output = "\n".join(filter(None, printed))
-        return output if _tells_of_trouble(output) else ""
+            return output if output and (self._hides_exit_code() or self._has_failed_in_codex(output)) else ""
+        result = _object_in(response) if isinstance(response, str) else _object(response)
+        may_have_failed = result.get("exitCode", result.get("exit_code")) or self._hides_exit_code()
+        printed = [text_in(result, name) for name in ("output", "stdout", "stderr") if may_have_failed]
+        return "\n".join(filter(None, [*printed, text_in(fields, "error", "error_message")]))
+
+    def _hides_exit_code(self) -> bool:
+        """Whether it is like `pytest 2>&1 | tail`, which passes whatever the errors that it shows."""
+        return "2>&1|" in self.line.replace(" ", "") and not self.files()
 
     def _has_failed_in_codex(self, output: str) -> bool:
         """Codex tells its hooks no exit code, but has by then written it to the rollout, if it keeps one."""
@@ -112,9 +111,43 @@ class ToolUse:
         return not self.files()  # a command that shows a file may show an old error in it
 
 
-def _tells_of_trouble(output: str) -> bool:
-    ends = (output if len(output) <= 80_000 else output[:40_000] + output[-40_000:]).lower()
-    return any(word in ends for word in _TROUBLE)
+def brief_in(transcript: str) -> str:
+    """Returns the brief that opens a transcript of Claude Code's or Cursor's."""
+    try:
+        with open(transcript, "rb") as file:
+            rows = file.read(_MOST_OPENING).decode(errors="replace").split("\n")[:5]
+    except OSError:
+        return ""
+    for row in map(_object_in, rows):
+        if "user" in (row.get("role"), row.get("type")):
+            message = _object(row.get("message"))
+            texts = [text_in(_object(block), "text") for block in list_in(message.get("content"))]
+            return (
+                (text_in(message, "content") or "\n".join(texts))
+                .rpartition("<user_query>")[2]
+                .removesuffix("</user_query>")
+            )
+    return ""
+
+
+def _cursors_transcripts(root: str, chat: str) -> list[str]:
+    """Returns the places where Cursor may keep a chat's transcript. The folder is named as in `folder_names`."""
+    name = "-".join("".join(char if char.isascii() and char.isalnum() else " " for char in root).split())
+    data = os.environ.get("CURSOR_DATA_DIR") or os.path.expanduser("~/.cursor")
+    folder = os.path.join(data, "projects", name, "agent-transcripts")
+    try:
+        chats = os.listdir(folder)
+    except (OSError, ValueError):
+        return []
+    places = [chat] if chat in chats else [f"{parent}/subagents" for parent in chats]
+    return [f"{folder}/{place}/{chat}.jsonl" for place in places]
+
+
+def _object_in(text: str) -> "dict[str, Any]":
+    try:
+        return _object(loads(text))
+    except (ValueError, RecursionError):
+        return {}
 
 
 def _object(value: object) -> "dict[str, Any]":

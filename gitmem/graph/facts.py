@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from gitmem.failures import stable_words
 from gitmem.model import digest
+from gitmem.signatures import stable_words
 from gitmem.text import one_line, shorten
 
 LinkType = Literal["uses", "depends_on", "implements", "fixes", "causes", "supersedes"]

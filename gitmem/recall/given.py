@@ -55,7 +55,7 @@ class Delivery:
         self.file_characters: int = fields.get("file_characters", 0)  # of rules that the editor loaded itself
         self.reminded: bool = fields.get("reminded", False)  # of closing lines
         self.compacted: bool = fields.get("compacted", False)
-        # The rules went by a channel that may drop them or, to a subagent, with what may be another's brief.
+        # The rules went by a channel that may drop them or, to a subagent, before its brief was known.
         self.unconfirmed: bool = fields.get("unconfirmed", False)
         # What else need not be given: the team's rules that the editor loads itself, other memories that warn of the
         # same command, or hashes of the files that were served.
@@ -89,9 +89,13 @@ class Context:
 
     @property
     def awaits_rules(self) -> bool:
-        """Whether its rules are unconfirmed, and no tool hook has made up for that."""
-        recent = self.recent
-        return any(each.unconfirmed for each in recent) and all(each.moment != "rules" for each in recent)
+        """Whether its rules have gone only by channels that may drop them."""
+        openings = [
+            each
+            for each in self.recent
+            if each.moment in _OPENINGS and (each.rules_characters or each.writer)
+        ]
+        return bool(openings) and all(each.unconfirmed for each in openings)
 
     @property
     def memories(self) -> set[str]:
@@ -138,23 +142,19 @@ def deliveries(home: str, chat: str, with_briefs: bool = False) -> list[Delivery
     """Return a chat's record, its subagents' included, oldest first.
 
     Tool calls run side by side, and their hooks take no lock. So of two lines that give the same at the same kind of
-    moment, or take the same brief, the later is void. Its hook reads the record again, and does not give it.
+    moment, the later is void. Its hook reads the record again, and does not give it.
     """
     found = []
     claimed: dict[str, set[tuple[str, str]]] = {}  # by agent
-    taken: set[str] = set()  # the briefs that a subagent has
     for each in map(Delivery, _lines(_file(home, chat))):
         if each.compacted:
             claimed.pop(each.agent, None)
         names = ([""] if each.moment in _OPENINGS else each.recalled) if each.writer else []
         claims, earlier = {(each.moment, name) for name in names}, claimed.setdefault(each.agent, set())
-        is_void = not earlier.isdisjoint(claims) or (each.moment == "subagent" and each.call in taken)
         if each.moment == BRIEF:
-            taken.discard(each.call)
             found += [each] if with_briefs else []
-        elif not is_void:
+        elif earlier.isdisjoint(claims):
             earlier |= claims
-            taken |= {each.call} - {""}
             found.append(each)
     return found
 

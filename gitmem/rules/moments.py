@@ -2,18 +2,21 @@
 
 import json
 import os
+import unicodedata
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from gitmem.files import write_atomically
+from gitmem.files import write_if_changed
 from gitmem.home import Home
 from gitmem.model import digest
 from gitmem.project.projects import Project
 from gitmem.rules.mistakes import mistakes
 from gitmem.rules.render import Rules
-from gitmem.rules.table import file_key, table_file
-from gitmem.store.catalog import Entry
+from gitmem.rules.table import errors_file, file_key, table_file
+from gitmem.signatures import mark
+from gitmem.store import layout
+from gitmem.store.catalog import Catalog, Entry
 
 MOST_PER_KEY = 40  # of memories, so that a hook's time does not grow with the store
 _FOR_SUBAGENTS = ("preference", "decision", "lesson", "fact")  # in this order
@@ -24,12 +27,21 @@ def save(home: Home, folder: str, project: Project, rendered: Rules) -> str:
     rows = _rows(rendered, project.checkout.top if project.checkout else Path(folder))
     lines = "".join(f"{key}\t{json.dumps(rows[key])}\n" for key in sorted(rows) if key and key.isprintable())
     stamp = digest(json.dumps(rows[""]), lines)
-    text = f"\t{json.dumps(rows[''] | {'stamp': stamp})}\n{lines}".encode()
-    file = Path(table_file(str(home.path), folder))
-    if not file.is_file() or file.read_bytes() != text:
-        home.cache.mkdir(0o700, exist_ok=True)
-        write_atomically(file, text.decode())
+    home.cache.mkdir(0o700, exist_ok=True)
+    heading = json.dumps(rows[""] | {"stamp": stamp})
+    write_if_changed(Path(table_file(str(home.path), folder)), f"\t{heading}\n{lines}")
     return stamp
+
+
+def save_errors(home: Home, folder: str, catalog: Catalog, project: Project) -> None:
+    """Writes what `Table.may_know` reads. It changes with far more turns than the table does."""
+    marks = [*map(mark, catalog.errors(project.branch)), *catalog.team.error_marks(project.team_branch)]
+    branches = filter(None, (project.branch, layout.GLOBAL, project.team_branch))
+    fixes = [entry.text for branch in branches for entry in catalog.proven_fixes(branch) if entry.holds]
+    # Spelled so that each of a fix's tokens is somewhere in its line.
+    lines = unicodedata.normalize("NFKC", "\n".join(fixes)).casefold().replace("_", "")
+    lines = lines.replace("++", "plusplus").replace("#", "sharp")
+    write_if_changed(Path(errors_file(str(home.path), folder)), f"{' '.join(marks)}\n{lines}\n")
 
 
 def _rows(rendered: Rules, top: Path) -> dict[str, Any]:

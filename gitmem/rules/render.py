@@ -1,8 +1,11 @@
 """Rendering the rules. Apart from the line on failures, they depend only on memory, checkout, settings and expiry."""
 
 import re
+import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from string import Template
+from typing import NamedTuple
 
 from gitmem import health, instruction
 from gitmem.code.judge import Judge
@@ -41,6 +44,7 @@ _, _TO_SETTLE, _LEFT_OPEN, _PREFERENCES, _DECISIONS, _FACTS, _FIXES, _DEAD_ENDS,
 _FOOTER_ROOM = 70
 _HEALTH_ROOM = 100
 _LEAST_MEMORY = 120  # characters
+_NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _HEALTH_LINE = pattern(r"\ngitmem has failed to .*\n\Z")
 
 
@@ -57,6 +61,25 @@ class Rules:
     eligible: list[Entry]  # all that could be in the text, best first, whether or not there was room
     bindings: dict[str, Binding]  # of those that are bound to files, by id
     team: Team
+    chats: "FromChats"
+
+
+class FromChats(NamedTuple):
+    """All that the rules take from the chats' notes. Most turns change none of it."""
+
+    work: list[str]
+    commands: list[str]
+    asked: list[str]  # the disputed memories that a chat has been asked to settle
+    has_steps_on_code_branches: bool
+
+
+def from_chats(catalog: Catalog, branch: str, config: Config, code_branch: str) -> FromChats:
+    return FromChats(
+        recent_work(catalog, branch, config.max_sessions_in_context, code_branch),
+        known_commands(catalog, branch),
+        sorted(_already_asked(catalog, branch)),
+        catalog.has_steps_on_code_branches(branch),
+    )
 
 
 class _Page:
@@ -117,20 +140,21 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     branches = filter(None, (project.branch, layout.GLOBAL, team.branch))
     entries = [entry for branch in branches for entry in catalog.entries(branch)]
     entries = catalog.in_project(project.branch, entries)
-    asked = _already_asked(catalog, project.branch)
+    chats = from_chats(catalog, project.branch, config, judge.code_branch)
+    asked = set(chats.asked)
     eligible, left_out = _eligible(list(filter(judge.holds, entries)))
     left_out += [(entry, ELSEWHERE) for entry in entries if entry.holds and not judge.holds(entry)]
     left_out += [(entry, entry.doubt) for entry in entries if entry.status == "overruled"]
-    stopped = recent_work(catalog, project.branch, config.max_sessions_in_context, judge.code_branch)
-    work = [as_rule_text(line) for line in stopped]
+    work = [as_rule_text(line) for line in chats.work]
     given: dict[int, Entry] = {}
 
     def offer(candidates: list[tuple[int, Entry]], within_share: bool) -> None:
         """Puts on the page those of these ranked memories that fit."""
         full: set[str] = set()
         for rank, entry in candidates:
-            section = _section(entry, entry.id in asked)
-            if rank not in given and section not in full and len(entry.text) < page.room:
+            if rank in given or len(entry.text) >= page.room:
+                continue
+            if (section := _section(entry, entry.id in asked)) not in full:
                 if page.add(section, rank, _line(entry), within_share):
                     given[rank] = entry
                 elif within_share:
@@ -149,7 +173,7 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     ]
     not_by_agent = [item for item in general if not item[1].agents_own and item[1].scope != "team"]
     offer(not_by_agent, within_share=True)
-    for at, line in enumerate(known_commands(catalog, project.branch)):
+    for at, line in enumerate(chats.commands):
         page.add(_COMMANDS, at, as_rule_text(line), within_share=False)
     # Beyond the section's share, a colleague's hand-off displaces none of the user's memories.
     theirs = [item for item in work_left if item[1].startswith(FROM_COLLEAGUE)]
@@ -162,7 +186,7 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     missing = len(over) + len(work_left)
     footer = f"\n{count(missing, 'more item')} left out for space: see `gitmem list`.\n" if missing else ""
     text = with_health_line(top + page.text() + waiting + footer, health_line)
-    follows_code = bool(judge.anchored) or catalog.has_steps_on_code_branches(project.branch)
+    follows_code = bool(judge.anchored) or chats.has_steps_on_code_branches
     return Rules(
         text,
         [given[rank] for rank in sorted(given)],
@@ -173,6 +197,7 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
         eligible,
         bindings,
         team,
+        chats,
     )
 
 
@@ -214,16 +239,23 @@ def _eligible(entries: list[Entry]) -> tuple[list[Entry], list[tuple[Entry, str]
     eligible: dict[str, Entry] = {}
     left_out = []
     own, teams = ([entry for entry in entries if (entry.scope == "team") is side] for side in (False, True))
+    # Only texts with the same letters can say the same, which spares the rest the slow normal form.
+    letters = {entry.text: _letters(entry.text) for entry in own}
+    spellings = Counter(letters[entry.text] for entry in own)
     for entry in ranked(own) + ranked(teams):
+        # The team's duplicates are gone already, and two that are left are for different files.
+        may_repeat = entry.scope != "team" and spellings[letters[entry.text]] > 1
         if entry.unsure:
             left_out.append((entry, "unsure; `gitmem keep` trusts it"))
-        # The team's duplicates are gone already, and two that are left are for different files.
-        elif (
-            eligible.setdefault(entry.id if entry.scope == "team" else normal_form(entry.text), entry)
-            is not entry
-        ):
+        elif eligible.setdefault(normal_form(entry.text) if may_repeat else entry.id, entry) is not entry:
             left_out.append((entry, "another memory says the same"))
     return list(eligible.values()), left_out
+
+
+def _letters(text: str) -> bytes:
+    return (
+        unicodedata.normalize("NFKC", text).casefold().encode("ascii", "ignore").translate(None, _NOT_LETTERS)
+    )
 
 
 def _already_asked(catalog: Catalog, branch: str) -> set[str]:

@@ -9,6 +9,8 @@ key, a tab and a JSON value. The lines are sorted by key, and a key is found by 
     text ID      a memory's line, and the chat that taught it
     rules        the ids of the memories in the rules
     general      the ids of those for a subagent, best first
+
+Beside it is the file of *known errors*: a line of their hashes, and then a line for each proven fix.
 """
 
 import os
@@ -31,6 +33,10 @@ def table_file(home: str, folder: str) -> str:
     return os.path.join(home, "cache", "tables", short_hash(os.path.normcase(folder)))
 
 
+def errors_file(home: str, folder: str) -> str:
+    return table_file(home, folder) + ".errors"
+
+
 def file_key(path: str) -> str:
     """Returns the key of a path from the checkout's top. Windows and macOS pay no heed to its letter case."""
     return "file " + (path.lower() if sys.platform in ("win32", "darwin") else path)
@@ -40,7 +46,7 @@ class Table:
     """An open table. One that is missing or damaged is empty."""
 
     def __init__(self, home: str, folder: str) -> None:
-        self.folder = folder
+        self._home, self.folder = home, folder
         self._size = 0
         try:
             self._file = open(table_file(home, folder), "rb", buffering=1024)  # noqa: SIM115
@@ -71,6 +77,18 @@ class Table:
                 high = middle
         return None
 
+    def may_know(self, output: str) -> bool:
+        """Whether a search might find a fix for an error in this output. It never says no to one that has a fix."""
+        from gitmem.signatures import mark, signatures
+
+        try:
+            with open(errors_file(self._home, self.folder), "rb") as file:
+                marks, fixes = file.readline(), file.read()
+        except OSError:  # no worker has seen this workspace
+            return bool(signatures(output))
+        seen = signatures(output) if len(marks + fixes) > 2 else []
+        return any(mark(" ".join(words)).encode() in marks or _is_quoted(words, fixes) for words in seen)
+
     def relative(self, path: str) -> str | None:
         """Returns a real path from the checkout's top, with forward slashes, or None if it is outside."""
         top, inner = os.path.join(self.top, ""), os.path.join(path, "")
@@ -89,6 +107,17 @@ class Table:
             self._file.close()
 
     __del__ = close
+
+
+def _is_quoted(signature: tuple[str, ...], fixes: bytes) -> bool:
+    """Whether one line has all the words of an error that is long enough to be known by them."""
+    longest, *others = sorted((word.encode(errors="replace") for word in signature), key=len, reverse=True)
+    end = 0
+    while len(others) > 1 and (at := fixes.find(longest, end)) >= 0:
+        start, end = fixes.rfind(b"\n", 0, at) + 1, fixes.find(b"\n", at) % (len(fixes) + 1)
+        if all(word in fixes[start:end] for word in others):
+            return True
+    return False
 
 
 def _is_worktree_of(folder: str, top: str) -> bool:

@@ -9,10 +9,13 @@ from, so that they are rendered again only when one of these has changed:
     code          the files that memories are anchored to
     team_stamps   the team's files
 
+Every turn moves a head, and few change the rules. So `shown` hashes just the part of the heads that the rules show.
+
 The entry also has `off` for a project that is kept out, the name of the rules' `copy`, the stamp of the tool hooks'
 `table`, and all that `describe` gives.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -23,7 +26,7 @@ from gitmem.editors.cursor import channels
 from gitmem.editors.registry import DEFAULT, EDITORS
 from gitmem.editors.rules_file import RULES_PATH, is_wanted, packaging_has_changed, remove_rules, write_rules
 from gitmem.errors import GitmemError
-from gitmem.files import write_atomically
+from gitmem.files import write_if_changed
 from gitmem.home import Home
 from gitmem.model import digest, today
 from gitmem.project.checkout import Checkout
@@ -31,7 +34,7 @@ from gitmem.project.position import position
 from gitmem.project.projects import Project, Projects
 from gitmem.rules import moments, render
 from gitmem.rules.saved import fingerprint, rules_copy, without_memories
-from gitmem.rules.table import Table, table_file
+from gitmem.rules.table import Table, errors_file, table_file
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
 from gitmem.team import view
@@ -67,8 +70,11 @@ def describe(catalog: Catalog, project: Project, rendered: render.Rules) -> dict
 
 def file_text(home: Home, project: Project, rendered: render.Rules) -> str:
     """Returns the rules as Cursor's file has them."""
-    text = without_memories(rendered.text, _loaded_by(DEFAULT.name, project, rendered))
-    return text + channels.rules_line(str(home.path))
+    return _as_file(home, rendered.text, _loaded_by(DEFAULT.name, project, rendered))
+
+
+def _as_file(home: Home, rules: str, loaded: list[str]) -> str:
+    return without_memories(rules, loaded) + channels.rules_line(str(home.path))
 
 
 def _loaded_by(editor: str, project: Project, rendered: render.Rules) -> list[str]:
@@ -156,15 +162,17 @@ class Workspaces:
             elif project := self._visited.get(folder) or self._projects.at(Path(folder)):
                 project = self._projects.register(project)
                 top = str(project.checkout.top) if project.checkout else folder
+                if self._only_chats_have_changed(Path(folder), project, entry, identity):
+                    current[folder] = self._write(Path(folder), project, entry)
+                    continue
                 # Taken first, so that a change during the writing is noticed afterwards.
                 checkout_state = {
                     "position": position(folder),
                     "top": top,
                     "code": self._hash_code(project.branch, top),
+                    "fingerprint": identity,
                 }
-                current[folder] = (
-                    self._write(Path(folder), project) | checkout_state | {"fingerprint": identity}
-                )
+                current[folder] = self._write(Path(folder), project) | checkout_state
         view.drop_gone(self._store.catalog)
         self._visited.clear()
         self._open_in_cursor.clear()
@@ -189,17 +197,45 @@ class Workspaces:
         return state.WORKSPACES.read(self._home)
 
     def _hash_inputs(self, branch: str) -> str:
+        return self._hash_with(branch, self._store.repo.head)
+
+    def _hash_shown(self, branch: str, chats: render.FromChats) -> str:
+        return digest(self._hash_with(branch, self._store.catalog.memories_hash), repr(chats))
+
+    def _hash_with(self, branch: str, version_of: Callable[[str], str | None]) -> str:
         branches = (self._projects.current(branch).branch, layout.GLOBAL)
-        heads = [(self._store.repo.head(each), len(self._store.catalog.expired(each))) for each in branches]
+        versions = [(version_of(each), len(self._store.catalog.expired(each))) for each in branches]
         lines = render.health_line(self._home), channels.rules_line(str(self._home.path))
-        return digest(repr(heads), repr(self._store.config), *lines)
+        return digest(repr(versions), repr(self._store.config), *lines)
 
     def _hash_code(self, branch: str, top: str) -> str:
         project = Project(branch, "", checkout=Checkout(Path(top), Path(top)))
         return Judge(self._store.catalog, project).signature()
 
     def _is_current(self, folder: Path, entry: dict[str, Any], identity: str) -> bool:
-        if entry.get("fingerprint") != identity or entry["written"] != self._hash_inputs(entry["branch"]):
+        is_written = entry["written"] == self._hash_inputs(entry["branch"])
+        return is_written and self._is_same_checkout(folder, entry, identity)
+
+    def _only_chats_have_changed(
+        self, folder: Path, project: Project, entry: dict[str, Any], identity: str
+    ) -> bool:
+        """Whether the heads have moved by nothing that the rules show.
+
+        A visit with no new commit, as at a chat's start, is not that: it renders all again, and so binds new files.
+        """
+        if not project.checkout or "shown" not in entry or entry["branch"] != project.branch:
+            return False
+        if entry["written"] in ("", self._hash_inputs(project.branch)):
+            return False
+        if not self._is_same_checkout(folder, entry, identity):
+            return False
+        store = self._store
+        chats = render.from_chats(store.catalog, project.branch, store.config, project.checkout.branch())
+        return bool(entry["shown"] == self._hash_shown(project.branch, chats))
+
+    def _is_same_checkout(self, folder: Path, entry: dict[str, Any], identity: str) -> bool:
+        """Whether the checkout, and what was saved for it, are as the entry describes them."""
+        if entry.get("fingerprint") != identity:
             return False
         if entry.get("position") != position(str(folder)) or "" < entry.get("until", "") < today():
             return False
@@ -207,35 +243,47 @@ class Workspaces:
             return False
         return bool(entry["off"]) or (
             Listing(entry["top"]).stamp() == entry.get("team_stamps", ["", ""])[1]
-            and not "" < entry.get("until", "") < today()
             and self._copy(entry["copy"]).exists()
             and Table(str(self._home.path), str(folder)).stamp == entry.get("table")
             and not packaging_has_changed(folder)
         )
 
-    def _write(self, folder: Path, project: Project) -> dict[str, Any]:
-        """Writes the rules file and returns its entry. The prompt hook gets its copy even if the file is refused."""
+    def _write(self, folder: Path, project: Project, kept: dict[str, Any] | None = None) -> dict[str, Any]:
+        """Writes the rules file and returns its entry. The prompt hook gets its copy even if the file is refused.
+
+        Given the entry whose rules are to be `kept`, it renders nothing.
+        """
         entry: dict[str, Any] = {"branch": project.branch, "off": self._projects.privacy(project) == "off"}
+        store = self._store
         try:
             if entry["off"]:
                 remove_rules(folder)
             else:
-                store = self._store
-                rendered = render.render(store.catalog, project, store.config, render.health_line(store.home))
-                text = rendered.text
-                entry |= describe(store.catalog, project, rendered)
-                entry["copy"] = digest(text)
-                if not self._copy(entry["copy"]).exists():
-                    self._home.cache.mkdir(0o700, exist_ok=True)
-                    write_atomically(self._copy(entry["copy"]), text)
-                entry["table"] = moments.save(self._home, str(folder), project, rendered)
+                if kept:
+                    entry = kept | {"heads": {name: store.repo.head(name) for name in kept["heads"]}}
+                else:
+                    entry |= self._render(folder, project)
+                moments.save_errors(self._home, str(folder), store.catalog, project)
                 if str(folder) in self._open_in_cursor or is_wanted(folder):
-                    write_rules(folder, file_text(self._home, project, rendered))
+                    text, loaded = self._copy(entry["copy"]).read_bytes().decode(), entry["loaded"]
+                    write_rules(folder, _as_file(self._home, text, loaded[DEFAULT.name].split()))
         except GitmemError as refusal:
             health.report(self._home, f"rules {folder}", refusal)
             return entry | {"written": ""}
         health.clear(self._home, f"rules {folder}")
         return entry | {"written": self._hash_inputs(project.branch)}
+
+    def _render(self, folder: Path, project: Project) -> dict[str, Any]:
+        """Saves a copy of the rules and the table, and returns the entry's fields for them."""
+        store = self._store
+        rendered = render.render(store.catalog, project, store.config, render.health_line(store.home))
+        entry = describe(store.catalog, project, rendered) | {"copy": digest(rendered.text)}
+        self._home.cache.mkdir(0o700, exist_ok=True)
+        write_if_changed(self._copy(entry["copy"]), rendered.text)
+        entry["table"] = moments.save(self._home, str(folder), project, rendered)
+        if not rendered.team.stamps[1]:  # the team's rules depend on more, such as trust and AGENTS.md
+            entry["shown"] = self._hash_shown(project.branch, rendered.chats)
+        return entry
 
     def _save(self, entries: dict[str, Any]) -> None:
         """Saves the entries and deletes unused copies of the rules, and unused tables.
@@ -244,14 +292,15 @@ class Workspaces:
         """
         state.WORKSPACES.write(self._home, entries)
         needed = {self._copy(entry["copy"]) for entry in entries.values() if "copy" in entry}
-        needed |= {self._table(folder) for folder, entry in entries.items() if not entry.get("off")}
-        for copy in (*self._copy("any").parent.glob("*"), *self._table("any").parent.glob("[!.]*")):
+        folders = [folder for folder, entry in entries.items() if not entry.get("off")]
+        needed |= {
+            Path(file(str(self._home.path), at)) for at in folders for file in (table_file, errors_file)
+        }
+        tables = Path(table_file(str(self._home.path), "any")).parent
+        for copy in (*self._copy("any").parent.glob("*"), *tables.glob("[!.]*")):
             if copy not in needed:
                 with suppress(OSError):  # Windows refuses while a hook reads it
                     copy.unlink()
 
     def _copy(self, name: str) -> Path:
         return Path(rules_copy(str(self._home.path), name))
-
-    def _table(self, folder: str) -> Path:
-        return Path(table_file(str(self._home.path), folder))

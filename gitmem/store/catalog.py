@@ -244,6 +244,11 @@ class Catalog:
         """Return every memory, whatever its status, except pinned next steps and remarks."""
         return self._entries(branch, _IS_STATEMENT)
 
+    def proven_fixes(self, branch: str) -> list[Entry]:
+        """Return the trusted lessons that runs or the user have borne out, whatever their status."""
+        condition = "kind = 'lesson' AND evidence IN ('proven', 'confirmed') AND confidence >= :least"
+        return self._entries(branch, condition, least=RULES_CONFIDENCE)
+
     def with_id(self, branch: str, prefix: str) -> list[Entry]:
         return self._entries(branch, "substr(id, 1, length(:prefix)) = :prefix", prefix=prefix)
 
@@ -454,6 +459,10 @@ class Catalog:
         sql = """SELECT DISTINCT chat, key FROM errors WHERE branch = :branch
             AND error IN (SELECT value FROM json_each(:errors)) ORDER BY rowid DESC LIMIT 50"""
         return self._rows(branch, sql, errors=json.dumps(list(errors)))
+
+    def errors(self, branch: str) -> list[str]:
+        """Return every error that a chat's commands have met."""
+        return self._column(branch, "SELECT DISTINCT error FROM errors WHERE branch = :branch")
 
     def chats_with_turns(self, branch: str, fingerprints: list[str], limit: int) -> list[str]:
         """Return the chats that have a turn with one of these fingerprints, up to `limit` for each."""

@@ -45,6 +45,7 @@ def is_memory_branch(branch: str) -> bool:
     return branch == GLOBAL or re.fullmatch(r"(?:project|erased)/[a-z0-9-]{1,80}", branch) is not None
 
 
+@lru_cache(maxsize=256)  # every entry is asked, several times
 def scope_of(branch: str) -> str:
     return "global" if branch == GLOBAL else TEAM if is_team(branch) else "project"
 

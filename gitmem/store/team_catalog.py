@@ -69,6 +69,12 @@ class TeamCatalog:
         rows = self._rows("SELECT memory FROM team_files WHERE branch = ? AND id = ?", branch, memory_id)
         return _memory(rows[0][0]) if rows else None
 
+    def error_marks(self, branch: str) -> list[str]:
+        """Return the hashes of the errors that the team's fixes mend."""
+        sql = """SELECT value FROM team_files, json_each(memory, '$.extra.errors')
+            WHERE branch = ? AND memory LIKE '%"errors": ["%'"""
+        return [mark for (marks,) in self._rows(sql, branch) for mark in marks.split()]
+
     def faults(self, branch: str) -> dict[str, str]:
         return dict(self._rows("SELECT path, fault FROM team_files WHERE branch = ? AND fault != ''", branch))
 

@@ -68,6 +68,22 @@ CASES = {
     "Write the tools in Go, not Python. Never use git submodules.": ([], ["python x.py", "git status"]),
     "Running `npm install` breaks the lockfile.": (["npm i"], ["npm test"]),
     "Do not use `cat` or `echo` in the Makefile.": ([], ["cat a", "echo a"]),
+    "Prefer podman over docker.": (["docker ps"], ["podman ps"]),
+    "I prefer to use docker for the database.": ([], ["docker ps"]),
+    "We dropped webpack.": (["npx webpack"], ["vite"]),
+    "The `psql` binary isn't installed, so go through the container.": (["psql -l"], ["docker exec db psql"]),
+    "`jq` isn't installed in the production image.": ([], ["jq . a"]),
+    "`helm install` by hand is undone within minutes, so edit the chart instead.": (
+        ["helm install a"],
+        ["helm ls"],
+    ),
+    "`make wipe` empties the shared bucket, never run it.": (["make wipe"], ["make"]),
+    "`make test` runs everything; for one file use `make one` instead.": ([], ["make test", "make one"]),
+    "Do not start the dev server (`vite dev`), I have one running.": (["npx vite dev &"], ["vite build"]),
+    "Do not skip the linter (`make lint`).": ([], ["make lint"]),
+    "No force pushes, please.": (["git -C web push -f"], ["git push", "git add -f push"]),
+    "Never git push; I do that.": (["git push"], ["git stash push", "git log --grep push"]),
+    "Don't use git add . here.": (["git add ."], ["git add a.py"]),
     "The package is not published to npm.": ([], ["npm ci"]),
 }
 
@@ -125,3 +141,13 @@ def test_codex_gets_a_fix_if_its_rollout_says_that_the_command_failed(rig, chat)
 
     assert told("pytest", "call0") == told("cat old.log", "unknown") == ""
     assert "uv add pyyaml" in told("pytest", "call1") and "uv add pyyaml" in told("pytest", "unknown")
+
+    # A pipe hides the exit code from every editor.
+    assert "uv add pyyaml" in told("pytest 2>&1 | tail", "call0")
+    assert "uv add pyyaml" in chat().run("pytest 2>&1 | tail", tool_response={"stdout": error})
+    assert chat().run("cat old.log 2>&1 | tail", tool_response={"stdout": error}) == ""
+
+
+def test_a_long_memory_makes_a_short_warning(rig, chat):
+    changes.remember(rig.app, rig.project, "Never run npm. " + "Its lock file differs from ours. " * 20)
+    assert 400 < len(chat().run("npm ci")) <= 600

@@ -165,13 +165,49 @@ def test_a_memory_is_not_given_after_its_last_day_even_before_a_worker_runs(chat
         time.tzset()
 
 
+def test_what_is_forgotten_or_purged_is_left_in_no_table(rig, chat, remember):
+    def tables():
+        return b"".join(file.read_bytes() for file in (rig.home.cache / "tables").iterdir()).lower()
+
+    steps = [
+        {"shell": "pytest", "output": "OperationalError: deadlock detected", "exit": 1},
+        {"edit": "README.md", "new": "x"},
+        {"shell": "pytest", "output": "1 passed", "exit": 0},
+    ]
+    fix = "The cause was that two workers took the same row. I fixed it by using FOR UPDATE SKIP LOCKED."
+    rig.say("The queue test is failing, please fix it.", fix, steps)
+    remember("Never run zorblat.", "billing")
+    assert b"skip locked" in tables() and b"zorblat" in tables()
+    changes.forget(rig.app, rig.project, [rig.entry("SKIP LOCKED").id])
+    rig.ok("purge", "--text", "zorblat", "--yes")
+    assert not any(word in tables() for word in (b"skip locked", b"deadlock", b"zorblat"))
+
+
+def test_a_turn_that_teaches_nothing_keeps_the_rules_and_a_new_chat_binds_new_files(rig, chat, remember):
+    remember("The totals in ledger.py are cached.")
+    rules = rig.rules(rig.cwd)
+    (rig.cwd / "ledger.py").touch()
+    (rig.cwd / ".cursor/rules/gitmem.mdc").unlink()
+    rig.say("What time is it?", "Noon.")
+    one = chat()
+    one.start()
+    assert rig.rules(rig.cwd) == rules
+    assert context.of_chat(rig.app, one.id)["occasions"][0]["heads"][
+        rig.project.branch
+    ] == rig.store.repo.head(rig.project.branch)
+    rig.chat().send("sessionStart")
+    rig.settle()
+    assert "cached" in one.read("ledger.py")
+
+
 def test_of_two_hooks_that_run_side_by_side_one_gives_it(rig):
     first, second = (given.Context(str(rig.home.path), "chat") for _ in range(2))
     assert first.add(given.Offer("file", "Text", ["a", "b"]), [])
     assert not second.add(given.Offer("file", "Text", ["b", "c"]), []) and second.memories == {"a", "b"}
 
 
-def test_a_hook_with_nothing_to_say_loads_nothing_slow(rig, chat, remember, request):
+@pytest.mark.parametrize("has_failed", [False, True])
+def test_a_hook_with_nothing_to_say_loads_nothing_slow(rig, chat, remember, request, has_failed):
     remember(f"{REFUNDS} Use pnpm, not npm.", "billing/refunds.py")
     one = chat("codex")
     assert one.run("cat billing/refunds.py; npm ci").count(REFUNDS) == 1
@@ -180,6 +216,9 @@ def test_a_hook_with_nothing_to_say_loads_nothing_slow(rig, chat, remember, requ
         "print(answer_tool(sys.argv[2], 'codex', sys.stdin.buffer.read(), True, print), *sys.modules)"
     )
     call = {"tool_name": "Bash", "tool_input": {"command": "cat billing/*.py; npm ci"}, "tool_response": "x"}
+    if has_failed:
+        rig.say("Run it.", "It fails.", [{"shell": "make", "output": "KeyError: 'currency'", "exit": 1}])
+        call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": "✗ KeyError: 'rate'"}
     command = [sys.executable, "-I", "-S", "-c", code, request.config.rootpath, rig.home.path]
     reply, *loaded = subprocess.check_output(command, input=json.dumps(one.fields | call), text=True).split()
     assert reply == "b''" and not {"json", "re", "sqlite3", "typing", "collections"} & set(loaded)

@@ -145,4 +145,6 @@ def test_calls_and_subagents_that_claude_code_runs_side_by_side(editors, machine
     assert added(requests[:2]) == [[], [REFUNDS, BILLING]]
     for brief, expected in briefs.items():
         _, last = (request.text for request in requests[2:8] if brief in request.text)
-        assert [last.count(text) for text in (PNPM, *expected)] == [1] * (1 + len(expected))
+        assert {
+            text: last.count(text) for text in (PNPM, REFUNDS, BILLING, WEBHOOKS) if text in last
+        } == dict.fromkeys([PNPM, *expected], 1)
