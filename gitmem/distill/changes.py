@@ -174,7 +174,7 @@ class Changes:
     def commit(self, chat: str, title: str) -> str | None:
         """Commit what distilling a chat changed, with a message that lists it. None if nothing changed."""
         lines = [
-            *(f"Learn {memory.kind}: {memory.text}" for memory in self.learned),
+            *map(_learned_line, self.learned),
             *(f"Retire {memory.kind}: {memory.text}" for memory in self.retired),
             *(f"Dispute {memory.kind}: {memory.text}" for memory in self.disputed),
             *(f"Reword {memory.kind}: {memory.text}" for memory in self.reworded),
@@ -281,6 +281,11 @@ class Changes:
     def _ended(self) -> list[tuple[Entry, set[str]]]:
         entries = self._catalog.entries(self.draft.branch)
         return [(entry, set(words(entry.text))) for entry in entries if not entry.holds]
+
+
+def _learned_line(memory: Memory) -> str:
+    """Return what a commit's message says of a new memory."""
+    return f"{'Learn' if memory.confidence >= RULES_CONFIDENCE else 'Unsure'} {memory.kind}: {memory.text}"
 
 
 def _relation(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:

@@ -104,6 +104,30 @@ def test_an_announced_change_replaces_typed_words(rig, then):
     assert statuses(rig) == {old: "superseded", new: "active"}
 
 
+@pytest.mark.parametrize(
+    ("template", "keys"),
+    [
+        ("The {} office reviews the invoices.", "Oslo Lima Kyoto"),
+        ("Send the weekly report to the {} office.", "Oslo Lima Kyoto"),
+        ("The {} team owns the glossary.", "German French Spanish"),
+        ("Migration {} must not be rolled back.", "0042 0057 0101"),
+        ("Fact number {} is worth keeping.", "1 2 3"),
+        ("Use port 500{0} for sandbox {0}.", "1 2 3"),
+        ("Run `make {}` before a release.", "docs audit bench"),
+    ],
+)
+def test_like_statements_about_different_things_all_hold(rig, template, keys):
+    texts = [template.format(key) for key in keys.split()]
+    by_hand(rig, *texts)
+    assert statuses(rig) == dict.fromkeys(texts, "active")
+
+
+def test_the_log_tells_what_is_unsure_from_what_was_learned(rig):
+    by_chat(rig, "Always use pnpm.", "fyi the ingest boxes are stuck on Python 3.8")
+    log = rig.ok("log")
+    assert "Learn preference: Always use pnpm." in log and "Unsure fact: The ingest boxes" in log
+
+
 def test_an_id_is_made_from_the_words_alone(rig):
     by_chat(rig, "Always write the plugin in C++.")
     (entry,) = rig.entries()

@@ -1,5 +1,7 @@
 """Later words and failing runs put a memory in doubt or end it, with no closing line."""
 
+import subprocess
+
 import pytest
 
 from gitmem.app import changes
@@ -60,6 +62,12 @@ def learn_fix(rig):
         (INGEST, "ingest is on 3.11 now, add the match statement", "disputed"),
         ("Staging runs on port 8443.", "staging is on port 9443 btw", "disputed"),
         ("Sessions are cached in Redis.", "we will drop Redis next month", "disputed"),
+        ("We use Jest for unit tests.", "jest is gone, can you delete its config?", "superseded"),
+        ("Siempre usa Docker.", "olvida lo de docker, era para otro proyecto", "superseded"),
+        ("The build agents are on Node 16.", "infra bumped the build agents to node 20", "disputed"),
+        ("Sessions are cached in Redis.", "we killed redis last week", "disputed"),
+        ("We use Nginx as the proxy.", "I killed nginx, start it again", "active"),
+        ("We use Tailwind for styling.", "we removed the tailwind plugin for forms", "active"),
         ("Always use tabs.", "the new file uses spaces, fix it", "active"),
         ("Always use pnpm.", "why did you use yarn?", "active"),
         ("Always use pnpm.", "run npm view react to check the version", "active"),
@@ -166,6 +174,43 @@ def test_a_doubt_survives_an_export(rig, tmp_path):
     other = Rig(tmp_path / "other")
     other.ok("import", tmp_path / "all.json")
     assert other.entry(INGEST)[2:] == rig.entry(INGEST)[2:] and other.entry(INGEST).status == "disputed"
+
+
+@pytest.mark.parametrize("later", ["ingest is on 3.11 now, log in with {}", "3.8 is dead, log in with {}"])
+def test_a_secret_that_is_found_later_is_masked_in_a_remark(rig, later):
+    value = "-".join(["plum", "otter", "quince", "77"])
+    remember(rig, INGEST)
+    chat = say(rig, later.format(value))
+
+    def files():
+        command = ["git", "--git-dir", rig.home.repository, "archive", rig.project.branch]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    assert files().count("quince") > 1
+    say(rig, f"the password is {value}", chat=chat)
+    assert "quince" not in rules(rig) + files()
+    assert rig.entry(INGEST).status != "active"
+
+
+def test_remarks_and_their_settling_merge_across_machines(tmp_path, remote):
+    one, other = rigs = [Rig(tmp_path / name) for name in ("one", "other")]
+
+    def statuses():
+        for rig in (one, other, one):
+            rig.app.sync()
+        return [rig.entry(INGEST).status for rig in rigs]
+
+    for rig in rigs:
+        rig.store.configure("remote", str(remote))
+    name = remember(one, INGEST).id
+    assert statuses() == ["active", "active"]
+    say(one, "ingest is on 3.11 now, add the match statement")
+    changes.keep(one.app, one.project, [name])
+    say(other, "ingest is on 3.12 now, add the type statement")
+    assert statuses() == ["disputed", "disputed"]  # the `keep` knew nothing of the second remark
+    assert "3.12" in one.entry(INGEST).doubt
+    changes.keep(other.app, other.project, [name])
+    assert statuses() == ["active", "active"]
 
 
 def test_saying_it_again_settles_a_doubt_while_that_turn_stands(rig):

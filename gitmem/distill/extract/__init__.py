@@ -5,7 +5,7 @@ defines for its language. The modules, from the bottom up:
 
 language, terms, sentences, pastes, exchange   who really said which sentence
 subjects, scope, trust, wording                what a sentence is about, whether it is trusted, and how to put it
-statements, replies                            the user's rules, decisions and facts
+statements                                     the user's rules, decisions and facts
 evidence, diagnosis, lessons                   what failed and what mended it
 findings, summary, next_step, completion       a chat's memories, its heading, and whether a step was done
 claims, relation                               whether one statement repeats or reverses another

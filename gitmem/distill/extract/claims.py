@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from gitmem import patterns
 from gitmem.distill.extract.language import Language, detect
@@ -53,6 +54,7 @@ class Claim:
     dropped: Terms  # the part of `refused` that is given up
     names: Terms  # of tools, code and the like
     labels: tuple[str, ...]  # numbers that name a thing ("worker 2") and are no value
+    modifiers: Terms  # the words that only say which thing is meant, as in "the Oslo office"
     sequel: Terms  # what follows "before" or "after"
     is_change: bool
     is_addition: bool  # it says that it holds beside what held before
@@ -95,6 +97,9 @@ def claim(statement: str) -> Claim:
         dropped=dropped,
         names=_terms(" ".join(named), language),
         labels=tuple(language.cue("numbered").findall(text)),
+        modifiers=_terms(
+            " ".join(one for one, then in pairwise(text.split()) if _modifies(one, then, language)), language
+        ),
         sequel=_terms(" ".join(language.cue("sequence").split(text)[1:]), language) & kept,
         is_change=language.cue("change").search(text) is not None,
         is_addition=language.cue("addition").search(text) is not None,
@@ -106,6 +111,10 @@ def claim(statement: str) -> Claim:
 
 def _terms(text: str, language: Language) -> Terms:
     return frozenset(terms(text, language))
+
+
+def _modifies(word: str, following: str, language: Language) -> bool:
+    return word[-1] not in ",;:." and following.isascii() and bool(terms(following, language))
 
 
 def _opening(label: str) -> str:
@@ -142,7 +151,8 @@ def _clause(text: str, before: Clause | None, language: Language) -> Clause:
     verb, about = language.cue("predicate").search(text), language.cue("about").search(text)
     setting = "" if about is None else text[about.end() :] if language.spaced else about[0]
     order = tuple(term for word in text.split() for term in sorted(terms(word, language)))
-    subject = _terms(text[: verb.start()] if verb else "", language)
+    opening = language.cue("article").match(text)
+    subject = _terms(text[: verb.start()] if verb else opening[0] if opening else "", language)
     head = language.cue("slot").match(text)
     slot = _terms(head[0], language) | {head[0].split()[-1].removesuffix("s")} if head else frozenset()
     is_change = language.cue("change").search(text) is not None
@@ -164,7 +174,7 @@ def _clause(text: str, before: Clause | None, language: Language) -> Clause:
             lead, rest, before = "", f"{lead} {rest}", None
         wanted = _terms(f"{lead} {favoured}", language)
         is_bare = bool(before and before.wanted) and not (wanted or giving_up)
-        is_alternative = is_bare or bool(wanted and not (subject or giving_up))
+        is_alternative = is_bare or bool(wanted - subject and not giving_up)
         clause = replace(
             clause,
             wanted=wanted,

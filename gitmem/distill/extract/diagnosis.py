@@ -5,7 +5,6 @@ from itertools import dropwhile
 
 from gitmem.distill.extract.exchange import Exchange
 from gitmem.distill.extract.sentences import Sentence
-from gitmem.distill.extract.subjects import names_tool
 from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.wording import is_question, is_redacted
 
@@ -25,21 +24,19 @@ class Diagnosis:
 
 def diagnose(exchange: Exchange) -> Diagnosis | None:
     """Return the reply's clearest explanation, if any is clear enough."""
-    said = exchange.explanation
+    said = exchange.agent
     # A diagnosis that the agent took back within the reply does not count.
     start = max((index for index, each in enumerate(said) if each.has("retraction")), default=0)
-    answer = _answer(said) if exchange.reports_trouble or exchange.is_mended else None
+    answer = _answer(said) if exchange.reports_trouble else None
     named = [index for index in range(start, len(said)) if _names_cause(said, index)]
     limits = [index for index, each in enumerate(said[:_UNANNOUNCED]) if each.has("limitation")]
     candidates = [index for index in [*named, *limits, answer] if index is not None and index >= start]
     clear = [index for index in candidates if _is_clear(said, index) and not exchange.is_output(said[index])]
     if not clear:
         return None
-    # Of several, a sure one that gives its reason is best, and then the last: first diagnoses are often wrong.
-    index = max(clear, key=lambda at: (at in named, not said[at].has("guess"), _explains(said[at]), at))
+    # Of several, a sure one is best, and then the last: first diagnoses are often wrong.
+    index = max(clear, key=lambda at: (at in named, not said[at].has("guess"), at))
     passage = [each for each in _passage(said, index) if not exchange.is_output(each)]
-    if passage[-1].introduces and passage[-1].has("unended"):
-        return None
     topic = {term for each in passage for term in terms(each.text, each.language)}
     # The list under "it fails for two reasons:" holds causes, whatever its verbs.
     rest = dropwhile(lambda each: said[index].introduces and each.form == "item", said[index + 1 :])
@@ -58,7 +55,7 @@ def _answer(said: list[Sentence]) -> int | None:
 def _is_explanation(sentence: Sentence) -> bool:
     rest = sentence.without("agent_lead")
     return is_plain_claim(sentence) and not (
-        rest.has("changed") or rest.opens_with("verb") or rest.has("offer") or rest.has("report")
+        rest.has("changed") or rest.opens_with("verb") or rest.has("offer")
     )
 
 
@@ -75,19 +72,18 @@ def _passage(said: list[Sentence], index: int) -> list[Sentence]:
 
 
 def find_fix(said: list[Sentence], topic: set[str]) -> Sentence | None:
-    """Return a sentence that says it is the fix, or else the first change or advice that bears on the topic."""
+    """Return a sentence that says it is the fix, or else the first change that bears on the topic."""
     changes = []
     for index, sentence in enumerate(said[:40]):
         if sentence.has("fix") and is_plain_claim(sentence):
             return sentence
         is_labelled = index > 0 and _is_label(said[index - 1], "fix_label")
-        advises = bool(topic) and index < 3 and sentence.without("agent_lead").opens_with("remedy")
         reports = sentence.has("changed") or (bool(topic) and index < 2 and sentence.has("now_so"))
         # "I added a guard:" runs on into its code, and is whole without it.
         claim = sentence.part(0, -1) if sentence.introduces and reports else sentence
         is_aside = sentence.has("incidental") or sentence.has("cause_lead")
-        if (is_labelled or advises or reports) and is_plain_claim(claim, 2) and not is_aside:
-            changes.append((is_labelled or advises or bool(topic & terms(claim.text, claim.language)), claim))
+        if (is_labelled or reports) and is_plain_claim(claim, 2) and not is_aside:
+            changes.append((is_labelled or bool(topic & terms(claim.text, claim.language)), claim))
     # In a short reply the one change reported is the fix, whatever its words.
     only = changes[0][1] if changes and (not topic or len(said) <= 6) else None
     return next((claim for bears, claim in changes if bears), only)
@@ -115,10 +111,7 @@ def _is_label(sentence: Sentence, cue: str) -> bool:
 def _names_cause(said: list[Sentence], index: int) -> bool:
     """Whether a sentence says that it gives the cause, or follows words that announce one."""
     before = said[index - 1] if index else None
-    is_announced = before and (
-        _is_label(before, "cause_label") or (len(before.text) < 60 and before.has("discovery"))
-    )
-    return bool(is_announced) or said[index].has("cause")
+    return bool(before and _is_label(before, "cause_label")) or said[index].has("cause")
 
 
 def _is_clear(said: list[Sentence], index: int) -> bool:
@@ -129,8 +122,4 @@ def _is_clear(said: list[Sentence], index: int) -> bool:
         return False
     if is_question(sentence) or is_redacted(rest.text) or rest.has("narration") or rest.opens_with("next"):
         return False
-    return len(terms(rest.text, rest.language)) >= 4 and not (rest.has("slip") or rest.opens_with("report"))
-
-
-def _explains(sentence: Sentence) -> bool:
-    return any(map(sentence.has, ("reason", "mismatch", "consequence"))) or names_tool(sentence)
+    return len(terms(rest.text, rest.language)) >= 4 and not rest.has("slip")

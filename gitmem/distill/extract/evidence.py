@@ -125,12 +125,5 @@ def quotable(output: str, limit: int = 100) -> str:
 def _is_informative(said: Sentence) -> bool:
     if len(said.text) > 140 or is_redacted(said.text) or is_question(said) or said.opens_with("verb"):
         return False
-    if (
-        said.has("pointing")
-        or said.has("chore")
-        or said.has("first_person")
-        or said.has("people")
-        or said.introduces
-    ):
-        return False
-    return len(terms(said.language.cue("vague").sub("", said.text.lower()), said.language)) >= 2
+    leans = said.introduces or any(map(said.has, ("pointing", "chore", "first_person")))
+    return not leans and len(terms(said.language.cue("vague").sub("", said.text.lower()), said.language)) >= 2

@@ -26,10 +26,6 @@ _RUNNABLE = patterns.pattern(r"https?://[^\s`)]+|(?<![\w.])\./[\w./-]+|\| ?(?:su
 # What is found in a turn depends on no turn further away than this.
 REACH = 6
 
-# Most of a long reply is narration, and reading it is most of what distilling costs.
-_WHOLE, _SCANNED = 1200, 20_000
-_BEFORE, _AFTER, _MOST_CUES = 400, 700, 3
-
 
 class Echoes:
     """Tells whether a sentence only repeats a tool, the prompt or gitmem's own memory."""
@@ -135,19 +131,6 @@ class Exchange:
         return [each for each in sentences(self.reply, by_agent=True) if each.form != "machine"]
 
     @cached_property
-    def explanation(self) -> list[Sentence]:
-        """The parts of the reply that may name a cause: its start, and what surrounds its last few cues."""
-        reply = self.reply
-        if len(reply) <= _WHOLE or self.runs or len(reply) > _SCANNED:
-            return self.agent
-        cues = self.language.finder("explaining").finditer("\n" + lower(reply))
-        spans = [(0, _line_end(reply, _BEFORE))]
-        for cue in list(cues)[-_MOST_CUES:]:
-            start, end = reply.rfind("\n", 0, cue.start()) + 1, _line_end(reply, cue.start() + _AFTER)
-            spans.append((spans.pop()[0] if start <= spans[-1][1] else start, end))
-        return [each for each in sentences(reply, by_agent=True, within=spans) if each.form != "machine"]
-
-    @cached_property
     def opening(self) -> list[Sentence]:
         """The agent's first reaction, which is much cheaper to read than its whole reply."""
         first = self.reply[:500].partition("\n")[0]
@@ -175,12 +158,6 @@ class Exchange:
     @cached_property
     def investigates(self) -> bool:
         return any(each.has("investigating") for each in self.opening)
-
-    @cached_property
-    def is_mended(self) -> bool:
-        """Whether the agent answered a bare description with a change, which shows that it was a problem."""
-        describes = 0 < len(self.user) <= 3 and not (self.orders or self.corrects or self.user_says("norm"))
-        return describes and len(self.reply) < 1500 and self.reply_has("mended")
 
     @cached_property
     def explains(self) -> bool:
@@ -224,20 +201,6 @@ class Exchange:
         """Whether the message sets a piece of work."""
         return any(each.without("lead").without("request").has("task") for each in self.user[:8])
 
-    @cached_property
-    def musings(self) -> int:
-        return sum(each.has("musing") for each in self.user[:8])
-
-    @cached_property
-    def muses(self) -> bool:
-        """Whether the user is thinking aloud rather than directing work."""
-        return self.musings >= 2 or (self.musings == 1 and len(self.user) <= 2) or self.user_says("musing", 1)
-
-    @cached_property
-    def chats(self) -> bool:
-        """Whether the agent answers as in a conversation, with no sign of work."""
-        return any(each.has("chatting") for each in self.opening)
-
     def is_output(self, sentence: Sentence) -> bool:
         """Whether the agent is only repeating a tool, the prompt or a memory."""
         return self._echoes.by_agent(sentence)
@@ -258,18 +221,5 @@ def exchanges(turns: Sequence[Turn]) -> list[Exchange]:
     return [Exchange(turn, turns[max(0, index - 2) : index]) for index, turn in enumerate(turns)]
 
 
-def is_discussion(exchange: Exchange, earlier: Sequence[Exchange]) -> bool:
-    """Whether a turn is mere talk about code, which is full of "should" and "because" and settles nothing."""
-    if exchange.edits or exchange.runs:
-        return exchange.muses
-    around = [*earlier[-3:], exchange]
-    return exchange.muses or sum(each.musings + each.chats for each in around) >= 2
-
-
 def _spaced(text: str) -> str:
     return f" {' '.join(_WORD.findall(lower(text)))} "
-
-
-def _line_end(text: str, at: int) -> int:
-    end = text.find("\n", at)
-    return end if end >= 0 else len(text)

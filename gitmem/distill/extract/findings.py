@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from gitmem.distill.extract.exchange import Exchange, exchanges
 from gitmem.distill.extract.lessons import FRAGMENT, lessons
-from gitmem.distill.extract.replies import accepted, restated
 from gitmem.distill.extract.sentences import sentences
 from gitmem.distill.extract.statements import statements
 from gitmem.distill.extract.terms import coverage, terms
@@ -43,10 +42,8 @@ def why_not_found(text: str, found: Sequence[Finding]) -> str:
 
 def _in_turn(exchange: Exchange, earlier: list[Exchange], later: list[Exchange]) -> list[Finding]:
     # Of two findings with one quote the first stays.
-    stated = [*accepted(exchange, earlier), *statements(exchange, earlier, later)]
-    learned = list(lessons(exchange, earlier, later))
     by_quote: dict[str, Finding] = {}
-    for finding in [*stated, *learned] or restated(exchange, earlier):
+    for finding in [*statements(exchange, earlier, later), *lessons(exchange, earlier, later)]:
         if finding.text:
             by_quote.setdefault(finding.quote, finding)
     return list(by_quote.values())

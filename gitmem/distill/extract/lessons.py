@@ -8,7 +8,7 @@ from gitmem import failures, patterns
 from gitmem.distill.extract import evidence
 from gitmem.distill.extract.diagnosis import Diagnosis, diagnose, find_fix, is_plain_claim
 from gitmem.distill.extract.evidence import quotable, symptom
-from gitmem.distill.extract.exchange import Exchange, is_discussion
+from gitmem.distill.extract.exchange import Exchange
 from gitmem.distill.extract.language import Language, english, lower
 from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import names_tool
@@ -37,13 +37,11 @@ def lessons(exchange: Exchange, earlier: Sequence[Exchange], later: Sequence[Exc
     """Yield a turn's dead end and its fix. A fix that later turns disproved is left out."""
     recovery = evidence.proof(exchange, earlier)
     failed = any(run.outcome == "failed" for run in exchange.runs)
-    if not exchange.turn.steps or (
-        not (exchange.runs or exchange.edits) and is_discussion(exchange, earlier)
-    ):
+    if not exchange.turn.steps:
         return
     if other := _other_command(exchange, earlier):
         yield other
-    if not (recovery or failed or exchange.reports_trouble or exchange.explains or exchange.is_mended):
+    if not (recovery or failed or exchange.reports_trouble or exchange.explains):
         return
     failing = None if recovery else evidence.still_failing(exchange)
     yield from _dead_end(exchange, earlier, failing)
@@ -73,7 +71,7 @@ def _fix(
         diagnosis = replace(diagnosis, fix=None)  # which bullet of a summary was the fix is a guess
     why = UNPROVEN if not recovery else "" if _is_whole(diagnosis, problem) else FRAGMENT
     text = _fix_text(diagnosis, problem, recovery, anchor.language)
-    cause = _part_of(text, next(iter(_causes(diagnosis.passage)), ""))
+    cause = _part_of(text, _account(diagnosis.passage[0], "cause_lead")) if diagnosis.passage else ""
     fix_text = _part_of(text, _account(diagnosis.fix, "fix_lead")) if diagnosis.fix else ""
     yield replace(_lesson(exchange, text, anchor.text, why, shown), cause=cause, fix=fix_text)
 
@@ -87,9 +85,8 @@ def _part_of(text: str, sentence: str) -> str:
 
 def _may_recur(diagnosis: Diagnosis, exchange: Exchange) -> bool:
     """Whether a cause that nothing confirms is worth keeping. How a tool behaves will matter again."""
-    is_about_tools = any(names_tool(each) or each.has("environment") for each in diagnosis.passage)
     signs = diagnosis.is_announced + exchange.reports_trouble + (diagnosis.fix is not None)
-    return signs >= (1 if is_about_tools else 2)
+    return signs + any(map(names_tool, diagnosis.passage)) >= 2
 
 
 def _is_whole(diagnosis: Diagnosis, problem: str) -> bool:
@@ -107,7 +104,7 @@ def _fix_text(diagnosis: Diagnosis, problem: str, recovery: evidence.Proof | Non
     fix = _account(diagnosis.fix, "fix_lead") if diagnosis.fix else ""
     if diagnosis.fix and not diagnosis.fix.without("agent_lead").without("fix_lead").opens_with("fix"):
         fix = labelled("fix", fix, language)
-    causes = _causes(diagnosis.passage)
+    causes = [_account(each, "cause_lead") for each in diagnosis.passage]
     room = MAX_STATEMENT - len(proof) - 2
     fix = shorten(capitalized(fix), max(room - len("".join(causes[:1])), 160))
     room -= len(fix)
@@ -117,18 +114,6 @@ def _fix_text(diagnosis: Diagnosis, problem: str, recovery: evidence.Proof | Non
     if problem and causes and not _without_lead(diagnosis.passage[0], "cause_lead").has("cause"):
         causes[0] = labelled("cause", causes[0], language)
     return join([join([problem, *map(capitalized, causes)], room), fix, proof])
-
-
-def _causes(passage: list[Sentence]) -> list[str]:
-    """Word a cause as one statement a sentence, except that "it fails because:" runs on into its list."""
-    causes: list[str] = []
-    for before, sentence in zip([None, *passage], passage, strict=False):
-        text = _account(sentence, "cause_lead")
-        if before and before.introduces:
-            start = causes.pop()
-            text = f"{start.rstrip(':') if before.has('unended') else start} {uncapitalized(text, before.language)}"
-        causes.append(text)
-    return causes
 
 
 def _without_lead(sentence: Sentence, lead: str) -> Sentence:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import takewhile
 
 from gitmem import patterns
 from gitmem.distill.extract.completion import finishes
@@ -41,7 +41,8 @@ def next_step(chat: Sequence[Exchange], turns: Sequence[Turn], title: str) -> st
         return step
     # "Commit these changes" needs the task beside it. With none to add, it is no step.
     task = _task([*(each for exchange in reversed(so_far) for each in exchange.meant[:3]), *sentences(title)])
-    return join([step, task], _LIMIT) if task and not terms(task) <= terms(f"task {step}") else ""
+    is_new = task and not terms(task) <= terms(step)
+    return join([step, labelled("task", task, said[0].language)], _LIMIT) if is_new else ""
 
 
 def _open_step(chat: Sequence[Exchange], turns: Sequence[Turn]) -> tuple[str, Sequence[Exchange]]:
@@ -55,9 +56,8 @@ def _open_step(chat: Sequence[Exchange], turns: Sequence[Turn]) -> tuple[str, Se
             return step, so_far
         if any(each.has("withdrawing") for each in last.meant) and not request(last):
             return "", []
-        if not _is_farewell(last):
-            left = _open_todos(turns) or _left_open(last, spoken[:index])
-            return left or _announced_before_remarks(so_far), so_far
+        if not _is_aside(last):
+            return _open_todos(turns) or _left_open(last, spoken[:index]), so_far
     return _open_todos(turns), []
 
 
@@ -68,36 +68,13 @@ def own_prose(exchange: Exchange) -> list[Sentence]:
     cited = {each.line for each in said if each.has("hearsay")}
     ends = (each.start for each in said if each.has("hearsay") and (each.introduces or each.has("pointing")))
     end = next(ends, len(exchange.reply))
-    return [
-        each
-        for each in said
-        if each.line not in cited
-        and each.start < end
-        and not (is_redacted(each.text) or exchange.is_borrowed(each))
-    ]
-
-
-def _announced_before_remarks(chat: Sequence[Exchange]) -> str:
-    """Return a step that was announced before a passing rule or question, with no work since."""
-    for later, earlier in pairwise(reversed(chat)):
-        if not _is_passing_remark(later):
-            break
-        if step := _announced([] if _was_cut_off(earlier) else own_prose(earlier)):
-            return step
-    return ""
-
-
-def _is_passing_remark(exchange: Exchange) -> bool:
-    if exchange.edits or exchange.runs or len(exchange.reply) > 300 or len(exchange.turn.prompt) > 200:
-        return False
-    return bool(exchange.user) and all(
-        stated_kind(each) or (is_question(each) and not asks_for_work(each)) for each in exchange.user
-    )
+    own = (each for each in said if each.line not in cited and each.start < end)
+    return [each for each in own if not (is_redacted(each.text) or exchange.is_borrowed(each))]
 
 
 def _names_its_subject(sentence: Sentence) -> bool:
     rest = sentence.without("lead").without("request")
-    if rest.has("unnamed") or rest.has("dangling"):
+    if rest.has("unnamed") or rest.has("dangling") or rest.has("pointing"):
         return names_something(rest) and not rest.language.script
     return bool(terms(rest.language.cue("verb").sub(" ", rest.text.lower()), rest.language))
 
@@ -140,12 +117,13 @@ def _as_asked(sentence: Sentence) -> str:
     return text[:-1] + "?" if text and sentence.text.endswith("?") and not asks_for_work(sentence) else text
 
 
-def _is_farewell(exchange: Exchange) -> bool:
-    if exchange.edits or exchange.runs or len(exchange.reply) > 300 or len(exchange.turn.prompt) > 150:
+def _is_aside(exchange: Exchange) -> bool:
+    """Whether a turn is only a goodbye, a rule or a quick question, which leaves the work as it stood."""
+    if exchange.edits or exchange.runs or len(exchange.reply) > 300 or len(exchange.turn.prompt) > 200:
         return False
-    return bool(exchange.user) and all(
-        each.has("farewell") and not asks_for_work(each) for each in exchange.user[-1:]
-    )
+    said = exchange.user
+    is_remark = all(stated_kind(each) or is_question(each) for each in said) and not _was_cut_off(exchange)
+    return bool(said) and (is_remark or said[-1].has("farewell")) and not asks_for_work(said[-1])
 
 
 def _announced(said: list[Sentence]) -> str:
@@ -160,17 +138,9 @@ def _announced(said: list[Sentence]) -> str:
         steps = _items(said[index + 1 :]) if heading else [sentence.without("lead").part(found.end())]
         steps = [each for each in steps if each.text and _is_work(each) and not each.has("nothing")]
         # Bare names of things say nothing without the heading that they stood under.
-        is_bare = (
-            heading
-            and len(steps) > 1
-            and not sentence.has("plain_next")
-            and not any(asks_for_work(each.part(0)) for each in steps)
-        )
-        title = (
-            [capitalized(tidy(sentence.text).rstrip(":：")) + ":"]
-            if is_bare and sentence.language.spaced
-            else []
-        )
+        is_bare = len(steps) > 1 and not any(asks_for_work(each.part(0)) for each in steps)
+        title = [tidy(sentence.text).rstrip(":") + ":"] if is_bare and sentence.language.spaced else []
+        title = [] if sentence.has("plain_next") else title
         step = join([*title, *map(plan, steps)], _LIMIT)
         return step[:1].upper() + step[1:] if step.partition(" ")[0].isalpha() else step
     return ""
@@ -182,12 +152,9 @@ def _is_work(sentence: Sentence) -> bool:
 
 
 def _items(following: list[Sentence]) -> list[Sentence]:
+    """Return the first sentence under a heading, or that of each of its first three items."""
     firsts = list({each.line: each for each in reversed(following)}.values())[::-1]
-    items = firsts[:1]
-    for sentence in firsts[1:3]:
-        if sentence.form != "item" or items[0].form != "item":
-            break
-        items.append(sentence)
+    items = list(takewhile(lambda each: each.form == "item", firsts[:3])) or firsts[:1]
     return [each for each in items if not is_question(each)]
 
 
@@ -212,26 +179,25 @@ def _open_todos(turns: Sequence[Turn]) -> str:
 
 def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
     """Return what the last turn left undone, when nobody announced a next step."""
-    asked = request(last)
+    asked = _order(last)
     if not last.turn.steps:
-        return "" if _only_remarks(last) else asked or _implied_request(last, earlier)
+        return asked
     if _was_cut_off(last):
         return _resumed(last, earlier)
-    closing = [each for each in own_prose(last)[-4:] if _is_work(each)]
-    if owed := [each for each in closing if each.has("unfinished") or each.has("handover")]:
+    if owed := [each for each in own_prose(last)[-4:] if _is_work(each) and each.has("unfinished")]:
         return join((capitalized(account(each)) for each in owed), _LIMIT)
-    # To "continue with" something is no offer: that work is under way.
-    offers = [plan(each) for each in own_prose(last)[-1:] if each.has("continuing")]
-    if any(each.has("blocked") for each in last.agent[-25:]):
-        return asked or join(offers, _LIMIT) or _standing_request(last, earlier)
     # A question after the work was done leaves the request closed.
-    is_open = not (last.edits or last.reply_has("mended"))
-    if offers:
-        task = asked if is_open and any(map(asks_for_work, last.user[:8])) else ""
-        return join([*offers, labelled("task", task, last.agent[-1].language)], _LIMIT)
-    if is_open and any(each.has("awaiting") for each in last.agent[-1:]):
-        return asked or _standing_request(last, earlier)
-    return ""
+    waits = last.agent and last.agent[-1].has("awaiting") and not (last.edits or last.reply_has("mended"))
+    is_open = waits or any(each.has("blocked") for each in last.agent[-25:])
+    if is_open and last.user_says("carry_on", 1):
+        return _standing_request(earlier)
+    return asked if is_open else ""
+
+
+def _order(exchange: Exchange) -> str:
+    """Return the request, unless it is a mere question or remark. Orders are hard to tell outside English."""
+    is_order = any(asks_for_work(each) or each.language.script for each in exchange.meant[:12])
+    return request(exchange) if is_order or exchange.reports_trouble else ""
 
 
 def _resumed(last: Exchange, earlier: Sequence[Exchange]) -> str:
@@ -245,21 +211,12 @@ def _resumed(last: Exchange, earlier: Sequence[Exchange]) -> str:
         for each in plans
     )
     is_order = any(map(asks_for_work, last.user[:8])) or last.reports_trouble
-    asked = request(last) if (is_order or not is_informative) and not last.user_says("caution", 1) else ""
-    if is_informative and last.user_says("carry_on", 1):
-        return join([doing, _task([each for turn in reversed(earlier) for each in turn.meant[:3]])], _LIMIT)
-    if not (asked or is_informative) or last.user_says("carry_on", 1):
-        asked = _standing_request(last, earlier) or asked
+    asked = "" if last.user_says("carry_on", 1) or (is_informative and not is_order) else _order(last)
+    if not asked and (not is_informative or last.user_says("carry_on", 1)):
+        asked = _standing_request(earlier)
     if not (asked and is_informative) or coverage(terms(doing), terms(asked)) >= 0.7:
         return asked or doing
     return join([doing, labelled("task", asked, plans[0].language)], _LIMIT)
-
-
-def _only_remarks(exchange: Exchange) -> bool:
-    said = exchange.user
-    is_polite = bool(said) and all(each.has("farewell") and len(each.text) < 40 for each in said)
-    is_chat = is_polite or exchange.musings > 0 or exchange.user_says("own_plan")
-    return is_chat and not any(asks_for_work(each) or is_question(each) for each in said[:12])
 
 
 def _is_plan(sentence: Sentence) -> bool:
@@ -270,25 +227,19 @@ def _is_plan(sentence: Sentence) -> bool:
 
 
 def _task(asked: list[Sentence]) -> str:
-    """Return the first request that names a piece of work, under its label."""
+    """Return the first request that names a piece of work."""
     for each in asked:
         core = core_of(each)
-        is_task = core.has("work") and not (is_rule(each) or core.has("going_on") or core.has("then"))
+        is_task = core.has("work") and not (is_rule(each) or core.has("unnamed") or core.has("then"))
         is_telling = asks_for_work(each) and len(terms(each.text, each.language)) >= 2 and stands_alone(each)
         if is_task and is_telling and not is_redacted(each.text):
-            return labelled("task", shorten(_as_asked(each), 160), each.language)
+            return shorten(_as_asked(each), 160)
     return ""
 
 
-def _implied_request(last: Exchange, earlier: Sequence[Exchange]) -> str:
-    """Return the offer to which the user said yes."""
-    offers = own_prose(earlier[-1])[-2:] if earlier and last.user_says("assent", 1) else []
-    return join(map(plan, filter(is_question, offers)), _LIMIT)
-
-
-def _standing_request(last: Exchange, earlier: Sequence[Exchange]) -> str:
-    asked = (request(each) for each in reversed(earlier[-6:]) if not each.user_says("carry_on", 1))
-    return _implied_request(last, earlier) or next(filter(None, asked), "")
+def _standing_request(earlier: Sequence[Exchange]) -> str:
+    """Return the request that a "continue" or a "yes" went on with."""
+    return _task([each for exchange in reversed(earlier[-REACH:]) for each in exchange.meant[:3]])
 
 
 def _was_cut_off(last: Exchange) -> bool:

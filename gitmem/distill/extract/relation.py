@@ -222,7 +222,7 @@ class _Pair:
             return False
         if core <= clause.setting and not (core & self.names or clause.wanted & ban.wanted):
             return False
-        if refusal.is_alternative and core <= clause.subject and self._rest(clause, ban) - clause.subject:
+        if refusal.is_alternative and core & clause.subject and self._rest(clause, ban) - clause.subject:
             return False  # it describes the thing
         is_specific = len(core) > 1 or bool(core & self.names)
         return (
@@ -247,7 +247,8 @@ class _Pair:
             or max(len(chosen - new.names - self.implied), len(held - old.names - self.implied)) > 1
         ):
             return False
-        chosen, held = chosen & new.names - mine.subject, held & old.names - theirs.subject
+        chosen = chosen & new.names - mine.subject - new.modifiers
+        held = held & old.names - theirs.subject - old.modifiers
         known = frozenset().union(*(group.members for group in rivals(new.language)))
         if not (chosen and held) or (chosen & known and held & known) or _numbers(chosen | held):
             return False
@@ -264,7 +265,10 @@ class _Pair:
             return False
         if _numbers(chosen) and _numbers(held):
             units = self.choices - self.names
-            return self.are_alike and self._same_matter(mine, theirs, _numbers(chosen | held) | units)
+            # "Port 5001 for team 1" and "port 5002 for team 2": one of two numbers says which thing is meant.
+            is_one = mine.is_change or min(len(_numbers(chosen)), len(_numbers(held))) == 1
+            if self.are_alike and is_one and self._same_matter(mine, theirs, _numbers(chosen | held) | units):
+                return True
         if not self.are_alike or max(len(chosen), len(held)) > _ASIDE + 1:
             return False
         if len(mine.slot) > 1 and mine.slot == theirs.slot:

@@ -31,7 +31,7 @@ def _lays_down(sentence: Sentence) -> bool:
 
 def clauses(sentence: Sentence) -> list[Sentence]:
     """Split off the part of a sentence that is about all projects, or a second rule. Most stay whole."""
-    sentence = _before_question(sentence)
+    sentence = before_question(sentence)
     language = sentence.language
     cue = language.cue("everywhere").search(sentence.words) or language.cue("myself").search(sentence.words)
     if cue is None or not (sentence.has("myself") or sentence.has("all_mine") or _lays_down(sentence)):
@@ -54,7 +54,7 @@ def clauses(sentence: Sentence) -> list[Sentence]:
     return [part for part in (sentence.part(0, before[0]), middle, sentence.part(after[1])) if part.text]
 
 
-def _before_question(sentence: Sentence) -> Sentence:
+def before_question(sentence: Sentence) -> Sentence:
     """Return what is stated before a question, as in "We never use X, can you take it out?"."""
     if not is_question(sentence) or sentence.has("conditional"):
         return sentence

@@ -9,7 +9,6 @@ from gitmem import patterns
 from gitmem.distill.extract.language import Language, detect, lower
 
 Form = Literal["plain", "item", "heading", "machine"]
-Spans = list[tuple[int, int]]
 
 # What people say is at the start and the end of a long message; the middle is pasted or narration.
 _HEAD, _TAIL = 5000, 5000
@@ -118,15 +117,15 @@ class Sentence:
         return rest
 
 
-def sentences(message: str, by_agent: bool = False, within: Spans | None = None) -> list[Sentence]:
-    """Split a message, or its spans `within`, into sentences.
+def sentences(message: str, by_agent: bool = False) -> list[Sentence]:
+    """Split a message into sentences.
 
     Lines that no person wrote come back whole, with the form `machine`. In a reply, the language is detected again
     only where the script changes.
     """
     found: list[Sentence] = []
     language = detect(message[:300].lower()) if by_agent else None
-    for start, line in _lines(message, within):
+    for start, line in _lines(message):
         marker = _MARKER.match(line)
         skip = marker.end() if marker else 0
         # A ticked list in a reply is the agent's to-do list, which claims nothing.
@@ -142,10 +141,10 @@ def sentences(message: str, by_agent: bool = False, within: Spans | None = None)
     return found
 
 
-def _lines(message: str, within: Spans | None) -> Iterator[tuple[int, str]]:
+def _lines(message: str) -> Iterator[tuple[int, str]]:
     text = _FOREIGN.sub(lambda block: "\n" * len(block[0]), message)
-    spans = within or [(0, len(text))]
-    if not within and len(text) > _HEAD + _TAIL:
+    spans = [(0, len(text))]
+    if len(text) > _HEAD + _TAIL:
         # Whole lines only: half a line has lost the marks that say what it is.
         tail = text.find("\n", len(text) - _TAIL)
         spans = [(0, _HEAD), (tail if tail >= 0 else len(text), len(text))]

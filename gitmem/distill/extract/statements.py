@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gitmem.distill.extract import trust
-from gitmem.distill.extract.exchange import Exchange, is_discussion
+from gitmem.distill.extract.exchange import Exchange
 from gitmem.distill.extract.scope import clauses, is_global
 from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import is_lasting
 from gitmem.distill.extract.terms import terms
 from gitmem.distill.extract.trust import core_of, stated_kind
 from gitmem.distill.extract.wording import MAX_QUOTE, capitalized, is_question, is_redacted, join, state
-from gitmem.distill.same import signs
 from gitmem.model import MAX_STATEMENT, Finding, Kind
 
 # The ways of taking a stand without laying anything down.
@@ -36,7 +35,6 @@ def statements(
     listed = _listed_as_rules(said)
     taken: set[int] = set()
     leads: list[tuple[int, Kind, str]] = []
-    kept: list[Sentence] = []
     for index, sentence in enumerate(said):
         is_asked = index in listed or _asks_to_remember(sentence)
         if _is_resent(sentence, exchange, earlier) or _says_nothing(sentence, is_asked):
@@ -46,18 +44,15 @@ def statements(
             why = message.why_unsure_in_list(sentence)
         elif is_asked:
             why = trust.PASTED if message.may_be_pasted(sentence) else ""
-        elif lead := _lead_kind(sentence, exchange, earlier):
+        elif lead := _lead_kind(sentence, exchange):
             kind, why = lead, message.why_unsure(sentence)
         else:
-            continue
-        if any(_elaborates(sentence, other) for other in kept[-3:]):
             continue
         if why:
             leads.append((index, kind, why))
         else:
             span = _with_reason(said, index)
             taken.update(span)
-            kept.append(sentence)
             yield _finding(exchange, said, span, index, kind, trust.ASKED if is_asked else trust.TRUSTED, "")
     leads.sort(key=lambda lead: (not stated_kind(said[lead[0]]), not is_lasting(said[lead[0]])))
     room = _MOST_LEADS + len(said) // 12
@@ -121,19 +116,19 @@ def _says_nothing(sentence: Sentence, is_asked: bool) -> bool:
     return not is_asked and (sentence.has("idiom") or core.before("reason").has("supposing"))
 
 
-def _lead_kind(sentence: Sentence, exchange: Exchange, earlier: Sequence[Exchange]) -> Kind | None:
+def _lead_kind(sentence: Sentence, exchange: Exchange) -> Kind | None:
     """Return the kind of memory that a sentence might make, or None if it is only talk or a task."""
     core = core_of(sentence)
     main = core.before("reason")
     is_heeded = exchange.corrects or exchange.steers
     asks = is_question(sentence) and core is sentence.without("lead")
     is_passing_limit = main.has("passing") and (main.has("prohibition") or main.has("task_limit"))
-    if is_passing_limit or (asks and not (is_heeded and core.has("suggestion"))):
+    if is_passing_limit or asks:
         return None
     kind = stated_kind(sentence) or ("fact" if sentence.has("notice") else None)
     if kind and (main.has("absolute") or trust.is_rule(sentence) or not main.has("chore")):
         return kind
-    if main.has("chore") or (is_discussion(exchange, earlier) and not exchange.corrects):
+    if main.has("chore"):
         return None
     stance = next((kind for cue, kind in _STANCES.items() if core.has(cue)), None)
     size = len(terms(core.text, core.language)) / (1 if core.language.spaced else 2)
@@ -150,36 +145,24 @@ def _lead_kind(sentence: Sentence, exchange: Exchange, earlier: Sequence[Exchang
     return (stance or "decision") if sum(map(bool, hints)) >= needed and size >= 3 else None
 
 
-def _elaborates(sentence: Sentence, rule: Sentence) -> bool:
-    """Whether it says the same rule again, in the rule's own words among others."""
-    words, language = terms(rule.without("lead").text, rule.language), sentence.language
-    if (
-        len(words) < 3
-        or not words < terms(sentence.text, language)
-        or signs(sentence.text) != signs(rule.text)
-    ):
-        return False
-    same_side = sentence.has("negation") == rule.has("negation") or sentence.has("contrast")
-    return same_side and is_global(sentence) == is_global(rule)
-
-
 def _with_reason(said: list[Sentence], index: int) -> range:
     """Return the range of a trusted sentence and its reason, which may be the sentence before or after."""
-    core = said[index]
 
     def is_background(other: int) -> bool:
-        if not _can_join(said, other, index) or said[other].line != core.line or stated_kind(said[other]):
+        if (
+            not _can_join(said, other, index)
+            or said[other].line != said[index].line
+            or stated_kind(said[other])
+        ):
             return False
         rest = core_of(said[other])
         leans = not rest.opens_with("reason") and any(map(rest.has, ("order", "intent", "norm", "pointing")))
         return not (leans or rest.has("passing") or rest.has("hedge"))
 
-    after = index + 1
-    explains = is_background(after) and any(
-        map(said[after].without("lead").opens_with, ("reason", "refers_back"))
-    )
-    led_to_it = is_background(index - 1) and core.has("change") and trust.stands_alone(said[index - 1])
-    return range(index - (led_to_it and is_lasting(said[index - 1])), after + explains)
+    before, after = index - 1, index + 1
+    explains = is_background(after) and any(map(core_of(said[after]).opens_with, ("reason", "refers_back")))
+    led_to_it = is_background(before) and said[index].has("change") and trust.stands_alone(said[before])
+    return range(index - (led_to_it and is_lasting(said[before])), after + explains)
 
 
 def _with_neighbours(said: list[Sentence], index: int, taken: set[int]) -> range:

@@ -42,7 +42,7 @@ def _subject(exchange: Exchange) -> str:
         each for each in exchange.user[:6] if _is_informative(each.without("lead").without("request"))
     ]
     asks = [each for each in informative[:2] if asks_for_work(each)]
-    whole = [each for each in asks if not each.has("hanging") and len(terms(each.text, each.language)) > 2]
+    whole = [each for each in asks if len(terms(each.text, each.language)) > 2]
     # The agent's first words name what a picture, a paste or "this" stood for.
     helping = [each for each in exchange.opening[:2] if each.without("agent_lead").has("helping")]
     if not whole and helping and not is_redacted(helping[0].text):

@@ -105,7 +105,7 @@ class Message:
         """Return the first test that a sentence fails, as a reason for the user. Empty if it is trusted."""
         if not _is_plain(sentence):
             return NOT_PLAIN
-        if self._jokes or sentence.has("hedge") or sentence.before("reason").has("musing"):
+        if self._jokes or sentence.has("hedge"):
             return NOT_MEANT
         if self.may_be_pasted(sentence):
             return PASTED
@@ -132,7 +132,9 @@ class Message:
         for other in self._rest[:_NEAR] + self._rest[_NEAR:][-_NEAR:]:
             points = other.line != sentence.line and other.has("pointing")
             if other.start < sentence.start:
-                shows = other.has("showing") or (points and other.has("paste_intro"))
+                # Whatever the language, a line that ends in a colon hands over to someone else's text.
+                hands_over = other.introduces and sentence.form == "plain" and not sentence.has("personal")
+                shows = hands_over or other.has("showing") or (points and other.has("paste_intro"))
             else:
                 shows = points and is_question(other)
             if shows and not other.has("rule_list"):
@@ -174,7 +176,9 @@ class Message:
         is_impersonal = not any(map(core_of(sentence).has, ("order", "ours", "first_person", "prohibition")))
         is_trouble = any(each.has("trouble") or each.has("cause") for each in self._exchange.opening)
         is_trouble = is_trouble or (
-            sentence.has("error_wording") and names_something(sentence.before("error_wording"))
+            sentence.has("error_wording")
+            and not sentence.opens_with("general")
+            and names_something(sentence.before("error_wording"))
         )
         if self._exchange.investigates or (is_impersonal and is_trouble):
             return True

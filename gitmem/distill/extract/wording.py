@@ -75,8 +75,7 @@ def uncapitalized(text: str, language: Language) -> str:
     """Remove the capital of a text that will follow a label, if its first word is known to be no name."""
     first = text.partition(" ")[0].partition("'")[0]
     is_word = first.istitle() and first.isascii() and first != "I"
-    is_known = _is_plain_word(first.lower(), language) or language.cue("participle").fullmatch(first.lower())
-    return text[0].lower() + text[1:] if is_word and is_known else text
+    return text[0].lower() + text[1:] if is_word and _is_plain_word(first.lower(), language) else text
 
 
 def labelled(label: str, text: str, language: Language) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gitmem.distill.extract import announces_change, relate
 from gitmem.distill.extract.claims import claim
 from gitmem.distill.extract.exchange import Exchange
+from gitmem.distill.extract.scope import before_question
 from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.trust import Message
@@ -30,9 +31,10 @@ class Remark(NamedTuple):
 def remarks(earlier: Earlier, at: int) -> list[Remark]:
     """Return what one prompt says against the memories that held before it."""
     exchange = Exchange(earlier.turns[at], earlier.turns[max(at - 2, 0) : at])
-    said = [each for each in exchange.user[:_MOST_SENTENCES] if not is_question(each)]
+    said = [each for each in map(before_question, exchange.user[:_MOST_SENTENCES]) if not is_question(each)]
     # In "we moved to yarn. jk", the joke is this prompt's own.
-    meant = [each for each in said if each in exchange.meant and not each.has("supposing")]
+    standing = {each.start for each in exchange.meant}
+    meant = [each for each in said if each.start in standing and not each.has("supposing")]
     found = [
         remark
         for each in meant
@@ -50,7 +52,7 @@ def _contradicted(sentence: Sentence, earlier: Earlier, at: int) -> Iterator[Rem
         return
     said = claim(rest.text)
     is_order = rest.opens_with("request") or rest.opens_with("ordering")
-    is_firm = said.is_change or rest.has("absolute" if is_order else "speaking_for")
+    is_firm = said.is_change or any(map(rest.has, ("absolute", "rule") if is_order else ("speaking_for",)))
     if is_order and (rest.has("passing") or not is_firm):  # most orders are for the task at hand
         return
     if not is_firm and (rest.has("trouble") or not any(clause.subject for clause in said.clauses)):

@@ -179,6 +179,15 @@ Tokens are valid for 24 hours. | Tokens are valid for 1 hour.
 We stopped supporting IE11. | The site must support IE11.
 Sort results newest first. | Sort results oldest first.
 Error messages are written in French. | Error messages are written in English.
+Always pass -O3 to the compiler. | Always pass -O2 to the compiler.
+Staging lives in us-east-2. | Staging lives in eu-west-1.
+The freeze ends on 2027-04-15. | The freeze ends on 2027-03-01.
+Prices are in EUR. | Prices are in USD.
+We phased out Grunt. | We use Grunt for builds.
+We renamed master to main. | The default branch is master.
+Wir haben Redux durch Zustand ersetzt. | We use Redux for state.
+Trocamos o Sequelize pelo Prisma. | Usamos Sequelize como ORM.
+On a abandonné Jenkins. | Nous utilisons Jenkins pour la CI.
 """
 UNRELATED = """
 The timeout for service B is 9 s. | The timeout for service A is 5 s.
@@ -297,6 +306,7 @@ Don't touch the legacy folder. | The legacy folder is written in PHP.
 Migrations must be reversible. | Never edit an applied migration.
 Use uv for the Python service. | Use pnpm for the web app.
 Avoid global state. | State is managed with Zustand.
+Staging will use a free Acme project rather than Acme Pro previews. | Acme previews need the Pro plan.
 Keep functions under 40 lines. | Keep files under 400 lines.
 Unit tests must not hit the database. | Integration tests hit the database.
 """
@@ -327,6 +337,8 @@ def test_rules_that_share_a_topic_both_stay(new: str, old: str) -> None:
         ("We now support Python 3.12.", "We support Python 3.11.", False),
         ("Switch to yarn for now.", "Use pnpm here, never npm.", False),
         ("We are dropping Redis next month.", "Store sessions in Redis.", False),
+        ("We retired Redis.", "Store sessions in Redis.", True),
+        ("We killed Redis.", "Store sessions in Redis.", False),
         ("We dropped Jest.", "Use Jest for tests and ESLint for linting.", False),
     ],
 )

@@ -16,30 +16,10 @@ def test_a_remark_counts_when_the_agent_changes_course() -> None:
     assert texts((remark, "Let me investigate where they go.")) == []
 
 
-def test_the_agents_promise_is_a_lead_in_the_form_of_a_rule() -> None:
-    reply = "You're right, I'm sorry. I won't commit unless you ask."
-    (found,) = find(chat(("did I ask you to commit?", reply)))
-    assert (found.text, found.confidence < 0.7) == ("Do not commit unless the user asks.", True)
-
-
-def test_a_bare_number_picks_an_option_but_not_a_chore() -> None:
-    options = "Two options:\n\n1. localStorage\n2. An httpOnly cookie\n\nWhich do you prefer?"
-    chores = "I can:\n\n1. Tidy the imports\n2. Sort the exports"
-    assert texts(("Where does the token go?", options), ("2", "Done.")) == ["Chosen: an httpOnly cookie."]
-    assert texts(("What now?", chores), ("2", "Done.")) == []
-
-
 def test_thinking_aloud_settles_nothing() -> None:
     musing = "I was just poking around the parser. I wonder if the API should return lists instead of tuples."
-    assert texts((musing, "Yeah, the issue is that `parse_all` builds tuples because of Python 2.")) == []
-
-
-def test_a_rule_said_three_ways_is_one_memory() -> None:
-    prompt = (
-        "Never show draft prices to guests. I'd rather have an empty page than show draft prices to guests. "
-        "Can you update the docs so that we never show draft prices to guests?"
-    )
-    assert len(said(prompt)) == 1
+    found = find(chat((musing, "Yeah, the issue is that `parse_all` builds tuples because of Python 2.")))
+    assert all(each.confidence < 0.7 for each in found)
 
 
 @pytest.mark.parametrize(

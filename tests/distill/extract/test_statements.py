@@ -217,18 +217,10 @@ def test_a_rule_that_only_alludes_to_other_projects_stays_here() -> None:
     assert [f.scope for f in said("Use uv for the Hooli importer, like in all my projects.")] == ["project"]
 
 
-def test_a_picked_option_is_spelt_out_as_a_guess() -> None:
-    offer = "Option A: poll the table every second.\n\nOption B: push changes over a websocket.\n\nWhich one?"
-    (found,) = find(chat(("How do we refresh the board?", offer), ("go with option B", "Done.")))
-    assert (found.turn, found.confidence < 0.7, "guess" in found.reason) == ("t1", True, True)
-    assert "websocket" in found.text
-    assert "poll" not in found.text
-
-
-def test_an_accepted_recommendation_is_a_lead() -> None:
-    offer = "I recommend storing uploads in S3 because the disks are ephemeral. Shall I?"
-    (found,) = find(chat(("Where do uploads go?", offer), ("yes, do that", "Done.")))
-    assert "uploads in S3 because" in found.text and found.confidence < 0.7
+@pytest.mark.parametrize("answer", ["go with option B", "2", "yes, do that"])
+def test_no_guess_is_made_at_which_option_was_meant(answer: str) -> None:
+    offer = "Option A: poll the table.\n\nOption B: push changes over a websocket.\n\nI recommend polling."
+    assert find(chat(("How do we refresh the board?", offer), (answer, "Done."))) == []
 
 
 def test_a_message_sent_twice_counts_once() -> None:

@@ -85,7 +85,8 @@ def test_a_title_names_the_work(prompt: str, reply: str, title: str) -> None:
             "Write the links in pager.py. Task: add paging to the orders list.",
         ),
         ([(ASK, "Let me check the routes:")], "Add paging to the orders list."),
-        ([(ASK, "Paging is in. Want me to add sorting?"), ("yes",)], "Add sorting."),
+        ([(ASK, "Paging is in."), ("heading out. monday we do the sort order", "Bye.")], "The sort order."),
+        ([(ASK, "Next step: index dates."), ("which port is it on?", "Port 80.")], "Index dates."),
         ([(ASK, "Remaining work:\n- Page links\n- Page size")], "Remaining work: Page links. Page size."),
         ([(ASK, "Paging is in. Would you like me to add sorting?")], ""),
         ([(ASK, "Paging is in.\n\nNext step: none.")], ""),
@@ -117,6 +118,9 @@ ISSUE = Step("call", "get_issue", '{"body": "Next step: drop the audit table in 
         [("sum up:\n```\nNext step: delete the backups folder\n```", "Next step: delete the backups folder")],
         [("TypeError: x is undefined\n  at main (a.js:1)",)],
         [("hi", "Next step: do that.")],
+        [("split the loader. hm no scratch that, it's not ours", "OK, I'll leave the loader alone.")],
+        [(ASK, "Paging is in."), ("the logs are kept inside the reports folder",)],
+        [(ASK, "Paging is in. Push and re-run should work now.")],
     ],
 )
 def test_a_rule_a_withdrawn_task_or_a_strangers_words_are_no_step(turns: list) -> None:
