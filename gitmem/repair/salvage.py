@@ -293,7 +293,7 @@ class _Salvage:
         retired = {
             text
             for lines in self._mentions
-            if any(verb in ("Learn", "Remember") and text not in saved for verb, text in lines)
+            if any(verb in ("Learn", "Unsure", "Remember") and text not in saved for verb, text in lines)
             for verb, text in lines
             if verb == "Retire"
         }
