@@ -4,6 +4,9 @@ Each choice is a small file on the project's memory branch, so that it syncs, me
 and their commits hold hashes alone, and no word of a team memory.
 """
 
+import re
+from collections.abc import Iterable
+
 from gitmem.distill import team
 from gitmem.distill.team import CHOICE, KEPT, MUTED, wording
 from gitmem.errors import GitmemError
@@ -12,9 +15,11 @@ from gitmem.project import aliases
 from gitmem.project.projects import Project
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.layout import TEAM_CHOICES
-from gitmem.store.store import Store
+from gitmem.store.repo import Repo
+from gitmem.store.store import Draft, Store
 
 _TRUSTED = f"{TEAM_CHOICES}trusted"
+_NAME = r"(?:trusted|muted|kept|asked)/t?[0-9a-f]{8,40}(?:-[0-9a-f]{8,40})?"
 
 
 class Choices:
@@ -62,6 +67,24 @@ def unmute(store: Store, project: Project, entry: Entry) -> None:
     ]
     kept = "" if muted else f"{KEPT}/{entry.id}"
     _commit(store, project, f"Unmute team memory {entry.id[:8]}", add=kept, remove=muted)
+
+
+def made_by(repo: Repo, commit: str | None) -> list[str]:
+    """Return the names of the choices that a commit has, as an export lists them."""
+    folders = ("asked", "kept", "muted", "trusted")
+    return [f"{each}/{name}" for each in folders for name in repo.blobs_in(commit, TEAM_CHOICES + each)]
+
+
+def restore(draft: Draft, names: Iterable[str]) -> int:
+    """Add an export's choices to a draft, but none that was made here and taken back. Return how many are new."""
+    repo, new = draft.store.repo, {name for name in names if re.fullmatch(_NAME, name)}
+    for commit in repo.history(repo.head(draft.branch)):
+        if not new:
+            break
+        new.difference_update(made_by(repo, commit.id))
+    for name in new:
+        draft.put_file(TEAM_CHOICES + name, CHOICE)
+    return len(new)
 
 
 def _commit(

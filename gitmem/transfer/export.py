@@ -16,6 +16,7 @@ from gitmem.project.projects import Project, Projects
 from gitmem.store import erasures, layout, records
 from gitmem.store.branch_files import ProjectFile, read_project
 from gitmem.store.store import Store
+from gitmem.team import choices
 from gitmem.transfer import export_format
 from gitmem.transfer.export_format import ExportedProject
 
@@ -69,6 +70,7 @@ def _part(projects: Projects, project: Project, head: str, faults: list[str]) ->
         project.branch, project.name, sorted(aliases.current({*project.aliases, *described.aliases}))
     )
     part.extra, part.purges = described.extra, sorted(erasures.carried(repo, head))
+    part.team = choices.made_by(repo, head)
     routed = [route.partition(ROUTE)[0] for route in projects.store.config.project_remotes]
     part.private = project.branch != layout.GLOBAL and (
         projects.privacy(project) != "synced" or bool(matching(routed, projects.names(project)))

@@ -17,6 +17,7 @@ from gitmem.store.records import Record
 from gitmem.store.repo import blob_id
 from gitmem.store.store import Draft
 from gitmem.sync.purge import erase
+from gitmem.team import choices
 from gitmem.text import overlaps, slug
 from gitmem.transfer import export_format
 from gitmem.transfer.destination import GLOBAL_MEMORY, Destination
@@ -78,6 +79,9 @@ def _restore(destination: Destination, part: ExportedProject, given: Project | N
         outcome = _add(draft, _unpurged(destination.erased, record))
         tally.known += not outcome
         tally.add(project, **{outcome: 1} if outcome else {})
+    if project is not GLOBAL_MEMORY and (chosen := choices.restore(draft, part.team)):
+        tally.add(project, merged=chosen)
+        tally.remarks.append(f"That includes what was trusted or muted of {project.name}'s team memory.")
     if not dry_run:
         draft.commit(f"Restore {project.name} from an export", "import")
     return None
