@@ -156,17 +156,32 @@ def test_nothing_personal_ended_or_lifted_from_a_chat_goes_in(me):
     decide(f"Previews are served by {socket.gethostname()} on this machine.")
     changes.forget(me.app, me.project, [decide("Feeds are cached for an hour.").id])
     decide(f"The feed is built in {me.cwd}/shop/feed.py with the token {key}.")
-    play(me, ("We decided to use Redis for the job queue because Postgres locks were too slow.", "Noted."))
     play(
         me, ("Add the CSV export.", "Added the header. Next step: write the rows of the CSV export.", [EDIT])
     )
     found, left_out = handoff(me.app, me.project)
     assert found.sections["decisions"] == ["The feed is built in ./shop/feed.py with the token [secret]."]
     assert found.sections["next"] == [] and "rows of the CSV" in str(left_out)
-    redis = me.entry("Redis")
-    assert f"gitmem keep {redis.id[:8]}" in str(left_out)
-    changes.pin(me.app, me.project, redis.id, True)
-    assert redis.text in state(me).sections["decisions"]
+
+
+def test_it_is_useful_with_no_closing_lines_and_reaches_the_colleagues_agent(me, tmp_path):
+    reasoned = "Never emit VTIMEZONE blocks, because Outlook ignores them."
+    me.note_down(reasoned)
+    me.note_down("Always indent with tabs.")
+    play(
+        me,
+        ("Ugh, Mondays. We decided to use Redis for the feed cache because Postgres was too slow.", "Noted."),
+        ("Build the export.", "Single appointments export now.", [EDIT, ran("pytest")]),
+    )
+    changes.pin_next_step(me.app, me.project, STEP)
+    found, redis = state(me), me.entry("Redis").text
+    assert (found.sections["decisions"], found.sections["next"]) == ([redis, reasoned], [STEP])
+    assert "`pytest` passed" in found.sections["verified"][0]
+    assert not any(word in render(found) for word in ("Ugh", "Single", "tabs"))
+    other = Colleague(tmp_path)
+    other.git(other.cwd, "switch", "-c", BRANCH)
+    take(other, f"## Summary\n\nAdds a feed.\n\n{render(found)}\n\n## Checklist\n\n- [ ] Docs", other.project)
+    assert all(other.given().count(text) == 1 for text in (STEP, reasoned, redis, "Ical export"))
 
 
 @pytest.mark.parametrize(

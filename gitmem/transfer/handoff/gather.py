@@ -1,17 +1,17 @@
 """Gathers a code branch's state for a colleague.
 
-Only what was written to be remembered goes in. The language rules lift their memories and their guess at a next
-step out of the chat nearly word for word, so those stay out until the user vouches for them.
+Only trusted memories go in, as with `share`. The language rules' guess at a next step, and their account of a fix,
+are lifted from a reply or from a command's output, so those stay out until the user vouches for them.
 """
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from gitmem import known_secrets
 from gitmem.code.judge import Judge
 from gitmem.code.work_tree import WorkTree
 from gitmem.distill import closing_lines
+from gitmem.distill.extract.language import detect
 from gitmem.model import BACKGROUND, HANDED_OVER, MAX_STATEMENT, Memory, Note, stamp
 from gitmem.project.checkout import Checkout
 from gitmem.project.projects import Project
@@ -28,13 +28,18 @@ from gitmem.transfer.handoff.document import SECTIONS, Handoff
 from gitmem.transfer.handoff.receive import LABELS
 
 MOST_IN_SECTION = 12
-_MOST_CHATS, _MOST_TURNS, _MOST_MEMORIES, _MOST_SUBJECTS = 20, 100, 100, 3
+_MOST_CHATS, _MOST_TURNS, _MOST_MEMORIES, _MOST_SUBJECTS, _MOST_OFFERED = 20, 100, 2000, 3, 5
+_SECTION_OF = {"decision": "decisions", "preference": "decisions"}
 
 
 def gather(store: Store, project: Project, checkout: Checkout, goal: str = "") -> tuple[Handoff, list[str]]:
     """Return the hand-off, and sentences for the user on what was left out of it."""
     gatherer = _Gatherer(store, project, checkout)
     return gatherer.handoff(goal), list(dict.fromkeys(gatherer.left_out))
+
+
+def _has_reason(text: str) -> bool:
+    return detect(text.lower()).cue("reason").search(text.lower()) is not None
 
 
 class _Gatherer:
@@ -94,22 +99,24 @@ class _Gatherer:
         entries = [
             entry
             for entry in self._catalog.entries(branch)
-            if entry.kind != "preference" and not entry.unsure
+            if entry.kind != "preference" or _has_reason(entry.text)  # else it is no news of this work
             if entry.id in here or entry.strength > 1 or not self._branch.name
         ]
         judged = Judge(self._catalog, self._project).judged(entries)
         latest_first = sorted(judged, key=lambda entry: entry.said, reverse=True)
-        for entry, memory in islice(self._said_here(latest_first), _MOST_MEMORIES):
+        unvouched: list[Entry] = []
+        for entry, memory in self._said_here(latest_first[:_MOST_MEMORIES]):
+            section = "dead_ends" if entry.evidence == "failed" else _SECTION_OF.get(entry.kind, "notes")
             was_typed = any(each.speaker == "user" and not each.chat for each in memory.standing_sources)
-            if memory.by == "rules" and not (memory.is_vouched_for or was_typed):
-                name = entry.id[:8]
-                self.left_out.append(
-                    f"Left out, being a chat's own words (`gitmem keep {name}` lets it in): {shorten(entry.text, 80)}"
-                )
+            is_lifted = memory.by == "rules" and not (memory.is_vouched_for or was_typed)
+            if entry.unsure or (is_lifted and (entry.kind, section) == ("lesson", "notes")):
+                unvouched.append(entry)
             else:
-                other = "decisions" if entry.kind == "decision" else "notes"
-                until = f" (until {entry.until})" if entry.until else ""
-                self._add("dead_ends" if entry.evidence == "failed" else other, entry.text + until, memory)
+                self._add(section, entry.text + (f" (until {entry.until})" if entry.until else ""), memory)
+        self.left_out += [
+            f"Left out until you vouch for it with `gitmem keep {entry.id[:8]}`: {shorten(entry.text, 80)}"
+            for entry in unvouched[:_MOST_OFFERED]
+        ]
 
     def _said_here(self, entries: list[Entry]) -> Iterator[tuple[Entry, Memory]]:
         for entry in entries:
