@@ -6,3 +6,4 @@
   pass_filenames: false
   always_run: true # a change to any file may remove the code that a memory is about
   stages: [pre-commit]
+  verbose: true # or the warnings, such as of a file that has moved, would not be shown

@@ -11,7 +11,7 @@ jobs:
         with:
           fetch-depth: 0 # with history, a renamed file is not taken for one that is gone
           persist-credentials: false
-      # Set the repository's variable GITMEM_SOURCE to where you install gitmem from, such as git+https://HOST/gitmem@TAG.
       - env:
-          GITMEM_SOURCE: ${{ vars.GITMEM_SOURCE }}
-        run: pipx run --spec "$GITMEM_SOURCE" gitmem team check
+          GITMEM_SOURCE: "" # fill in where you install gitmem from, such as git+https://HOST/gitmem@TAG
+        # It stops while that is empty, since the package named gitmem on PyPI is someone else's.
+        run: pipx run --spec "${GITMEM_SOURCE:?Fill this in, in the workflow file}" gitmem team check

@@ -141,3 +141,4 @@ def test_the_commit_hook_and_the_workflow_run_the_check():
     assert hook["entry"] == "gitmem team check" and hook["always_run"] and not hook["pass_filenames"]
     workflow = yaml.safe_load((top / "templates/team-check.yml").read_text())
     assert workflow["jobs"]["check"]["steps"][-1]["run"].endswith(hook["entry"])
+    assert '"${GITMEM_SOURCE:?' in workflow["jobs"]["check"]["steps"][-1]["run"]  # never a name on PyPI
