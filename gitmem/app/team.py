@@ -17,7 +17,7 @@ from gitmem.memory.history import Logged, commits_since
 from gitmem.project.projects import Project
 from gitmem.store.catalog import Entry
 from gitmem.team import choices, sharing, view
-from gitmem.team.folder import FOLDER
+from gitmem.team.folder import FOLDER, Listing
 from gitmem.team.personal import is_personal
 from gitmem.team.sharing import Proposal, Shared
 
@@ -56,7 +56,7 @@ def shared_as(app: App, project: Project | None) -> dict[str, str]:
 def share(
     app: App, project: Project, names: Sequence[str], confirmed: bool = False, replaces: Sequence[str] = ()
 ) -> list[Shared]:
-    """Write a team file for each memory, and trust the project's team memory. A wrong id changes nothing.
+    """Write a team file for each memory, and trust the project's team memory. One refusal changes nothing.
 
     Unless `confirmed`, a memory about the user or their machine raises NeedsConfirmation.
     """
@@ -69,13 +69,14 @@ def share(
     for entry in entries:
         sharing.refuse_unfit(entry)
     sharing.refuse_unwritable(checkout.top, len(entries))
-    stored = ((entry, catalog.memory(entry.branch, entry.id)) for entry in entries)
-    if not confirmed and (personal := [entry for entry, own in stored if own and is_personal(own, checkout)]):
+    stored = {entry: own for entry in entries if (own := catalog.memory(entry.branch, entry.id))}
+    if not confirmed and (personal := [entry for entry, own in stored.items() if is_personal(own, checkout)]):
         raise NeedsConfirmation(personal)
+    drafts = {entry: sharing.for_team(app.store, project, entry, own) for entry, own in stored.items()}
     with app.changing():
         project = app.open_for_writing(project)
         choices.trust(app.store, project)
-        return [sharing.share(app.store, project, entry, replaced) for entry in entries]
+        return [sharing.share(app.store.catalog, project, *draft, replaced) for draft in drafts.items()]
 
 
 def unshare(app: App, project: Project, names: Sequence[str]) -> list[Shared]:
@@ -128,7 +129,6 @@ def write_blocks(top: Path, name: str | None) -> dict[str, bool]:
     It needs no store. Returns each file, and whether it changed.
     """
     from gitmem.team import block, file
-    from gitmem.team.folder import Listing
 
     memories = []
     for path, memory_id in file.ids_of(Listing(str(top)).stamps).items():

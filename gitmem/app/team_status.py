@@ -27,11 +27,10 @@ class TeamStatus:
     waiting: int = 0  # files that reach the agent after `gitmem team trust`
     muted: int = 0
     updates: int = 0  # shared memories that the user has changed since
+    withdrawn: list[str] = field(default_factory=list)  # shared, and since taken out of the user's own memory
     conflicts: list[Conflict] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # each file that cannot be read, with the reason
-    pulled: dict[str, object] | None = (
-        None  # how a recent pull changed the files: time, added, changed, removed
-    )
+    pulled: dict[str, object] | None = None  # what a recent pull did: time, added, changed, removed
 
 
 def team_status(app: App, project: Project | None) -> TeamStatus:
@@ -49,6 +48,7 @@ def team_status(app: App, project: Project | None) -> TeamStatus:
             entry.status == "duplicate" and bool(marks[entry.id].own)
         )
         found.muted += entry.status == "forgotten"
+        found.withdrawn += [entry.id] if entry.status == "forgotten" and marks[entry.id].own else []
         found.updates += entry.status == "outdated"
         if entry.status == "overruled":
             own = lookup.memory(catalog, Project(project.branch, project.name), marks[entry.id].own)

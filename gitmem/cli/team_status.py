@@ -24,6 +24,8 @@ def status_lines(found: TeamStatus, most: int | None = _MOST_LISTED) -> Iterator
         yield f"A pull changed them at {local(str(pulled['time']))}: {counts}"
     if found.updates:
         yield f"You have changed {count(found.updates, 'memory', 'memories')} since sharing: see `gitmem share`."
+    if names := " ".join(name[:8] for name in found.withdrawn[:most]):
+        yield f"The team still has what you shared and then took back. To remove it: `gitmem unshare {names}`"
     for each in found.conflicts[:most]:
         yield f"Your {each.own[:8]} comes first: {shorten(each.own_text, 100)}"
         yield f"  The team's {each.team[:8]} differs: {shorten(each.team_text, 100)}"

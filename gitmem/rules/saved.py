@@ -19,11 +19,14 @@ def in_doubt(reason: str) -> str:
 
 
 def without_memories(rules: str, ids: list[str]) -> str:
-    """The rules less the lines of these memories, and less the team's heading if no line is left under it."""
+    """The rules less the lines of these memories, and less any heading that has no line left under it."""
     endings = {f"[{name[:8]}]" for name in ids}
-    text = "\n".join(line for line in rules.split("\n") if line[-10:] not in endings)
-    heading = f"\n## {TEAM_HEADING}\n\n"
-    return text if f"{heading}- " in text else text.replace(heading, "")
+    kept = "\n".join(line for line in rules.split("\n") if line[-10:] not in endings)
+    text, *sections = kept.split("\n## ")
+    for section in sections:
+        body = section.partition("\n\n")[2]
+        text += body if body[:1] in ("", "\n") else f"\n## {section}"
+    return text
 
 
 def rules_copy(home: str, name: str) -> str:

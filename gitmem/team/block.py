@@ -40,9 +40,15 @@ def line_for(text: str, until: str) -> str:
 
 
 def listed_in(text: str, entries: list[Entry]) -> list[str]:
-    """Return the ids of the team memories that a block in this text has, in their present words."""
-    lines = {one_line(line) for block in TEAM_BLOCK.findall(text) for line in block.split("\n")}
-    return [e.id for e in entries if lines and e.scope == "team" and line_for(e.text, e.until) in lines]
+    """Return the ids of the memories that a block in this text has. The author's own copy of one counts too."""
+    listed = {item for block in TEAM_BLOCK.findall(text) for item in items_in(block)}
+    sure = (entry for entry in entries if listed and entry.status == "active")
+    return [entry.id for entry in sure if one_line(line_for(entry.text, entry.until))[2:] in listed]
+
+
+def items_in(block: str) -> list[str]:
+    """Return a block's rules. A formatter may have wrapped them, spaced them out or changed their bullets."""
+    return [one_line(item) for item in re.split(r"(?m)^[-*+] ", block.removesuffix(TEAM_BLOCK_END))[1:]]
 
 
 def named_files(top: Path) -> list[str]:
@@ -68,12 +74,13 @@ def is_kept(top: Path) -> bool:
     return os.path.lexists(top / SETTINGS) or bool(files_with_block(top))
 
 
-def found_in(top: Path, name: str) -> tuple[int, list[str]]:
-    """Return the number of the block's first line in a file, and its lines. A file with no block gives none."""
+def outdated_at(top: Path, name: str, lines: list[str]) -> int:
+    """Return the number of the line on which a file's block begins, or 0 if it has just these rules."""
     text = encoding.read(_inside(top, name)) or ""
-    found = _block_in(text, name)
-    lines = [line.rstrip() for line in found[0].split("\n")] if found else []
-    return text.count("\n", 0, found.start() if found else 0) + 1, lines
+    if not (found := _block_in(text, name)):
+        return 1
+    is_current = items_in(found[0]) == items_in("\n".join(lines))
+    return 0 if is_current else text.count("\n", 0, found.start()) + 1
 
 
 def write(top: Path, name: str, lines: list[str], may_add: bool) -> bool:

@@ -142,7 +142,7 @@ def _is_missing(path: str, tree: WorkTree) -> bool:
 
 def _at_odds(memories: list[Memory]) -> Iterator[_Said]:
     by_text = {memory.text: memory for memory in memories if memory.kind != "lesson"}
-    pairs = {tuple(sorted(pair)) for *pair, how in overlap.between(by_text, by_text) if how == "reverses"}
+    pairs = sorted(sorted(pair) for *pair, how in overlap.between(by_text, by_text) if how == "reverses")
     for one, other in (map(by_text.__getitem__, pair) for pair in pairs):
         here, there = (set(memory.sources[0].paths) for memory in (one, other))
         if here == there or here & there:  # else one is an exception for its own files
@@ -153,17 +153,11 @@ def _blocks(top: Path, memories: list[Memory]) -> Iterator[Remark]:
     name = block.SETTINGS
     try:
         for name in block.files_with_block(top):
-            line, found = block.found_in(top, name)
-            # A formatter may have added blank lines, or changed the bullets.
-            if _words_of(found) != _words_of(block.lines_for(memories)):
+            if line := block.outdated_at(top, name, block.lines_for(memories)):
                 message = "The block of the team's rules is out of date. Run `gitmem team agents-md`."
                 yield Remark(name, line, "error", message)
     except GitmemError as error:
         yield Remark(name, 1, "error", redact(str(error)))
-
-
-def _words_of(lines: list[str]) -> list[str]:
-    return " ".join(line.removeprefix("* ").removeprefix("- ") for line in lines).split()
 
 
 def _line_of(text: str, opening: str) -> int:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from gitmem.distill.same import normal_form
@@ -21,33 +22,35 @@ _TOO_COMMON = 300  # statements; a word that more of them have leads nowhere
 
 
 def between(ones: Collection[str], others: Collection[str]) -> Iterator[Pair]:
-    """Yield each of `ones` with each of `others` that it repeats or reverses."""
+    """Yield each of `ones` with each of `others` that it repeats or reverses. Within one set, a pair comes once."""
     if not ones or not others:
         return
     few, many = sorted((ones, others), key=len)
+    keys = {text: _keys(text) for text in {*few, *many}}
     by_form: dict[str, list[str]] = defaultdict(list)
     by_key: dict[str, list[str]] = defaultdict(list)
-    sizes = {}
-    for text in sorted(many):
+
+    def add(text: str) -> None:
         by_form[normal_form(text)].append(text)
-        sizes[text] = len(keys := _keys(text))
-        for key in keys:
+        for key in keys[text]:
             by_key[key].append(text)
-    for text in few:
-        keys, identical = _keys(text), by_form.get(normal_form(text), [])
-        shared = Counter(
-            other for key in sorted(keys) if len(by_key[key]) <= _TOO_COMMON for other in by_key[key]
-        )
-        common = sum(len(by_key[key]) > _TOO_COMMON for key in keys)
+
+    for text in sorted(many) if few is not many else ():
+        add(text)
+    for text in sorted(few):
+        own, identical = keys[text], by_form.get(normal_form(text), [])
+        shared = Counter(chain(*(by_key[key] for key in sorted(own) if len(by_key[key]) <= _TOO_COMMON)))
         near = [
             other
-            for other, number in shared.most_common(_MOST_COMPARED + len(identical))
-            if other not in identical and 3 * (number + common) >= min(len(keys), sizes[other])
+            for other, _ in shared.most_common(_MOST_COMPARED + len(identical))
+            if other not in identical and 3 * len(own & keys[other]) >= min(len(own), len(keys[other]))
         ]
         for other in [*identical, *near]:
             one, two = (text, other) if few is ones else (other, text)
             if relation := "identical" if other in identical else how(one, two):
                 yield one, two, relation
+        if few is many:
+            add(text)
 
 
 def remembered(file: Path, ones: Collection[str], others: Collection[str]) -> list[Pair]:

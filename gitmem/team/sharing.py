@@ -108,16 +108,15 @@ def refuse_unwritable(top: Path, adding: int) -> None:
         raise GitmemError(f"{FOLDER} may have {MOST_FILES:,} files. Remove some with `gitmem unshare`.")
 
 
-def share(store: Store, project: Project, entry: Entry, replaces: Sequence[Entry] = ()) -> Shared:
-    """Write a memory's team file, or bring it up to date. The project's team memory is trusted already."""
-    catalog, top = store.catalog, checkout_of(project).top
+def share(
+    catalog: Catalog, project: Project, entry: Entry, memory: Memory, replaces: Sequence[Entry]
+) -> Shared:
+    """Write the file of a `memory` that is `for_team`, or bring it up to date. The repository is trusted already."""
+    top = checkout_of(project).top
     branch = view.follow(catalog, project).branch
     theirs = {
         status: _marked(catalog, branch, entry, status) for status in ("duplicate", "outdated", "overruled")
     }
-    own = catalog.memory(entry.branch, entry.id)
-    assert own, "the catalog lists only memories that can be read"
-    memory = _for_team(store, project, entry, own)
     earlier = catalog.team.memory(branch, memory.id)
     if not earlier and theirs["duplicate"] and not (replaces or theirs["outdated"]):
         same = theirs["duplicate"][0]
@@ -126,8 +125,8 @@ def share(store: Store, project: Project, entry: Entry, replaces: Sequence[Entry
     replaced = {old.id: old for old in [*theirs["outdated"], *named] if old.id != memory.id}
     inherited = (name for old in [*replaced.values(), *filter(None, [earlier])] for name in old.supersedes)
     memory.supersedes = sorted({*replaced, *inherited} - {memory.id})
-    memory.path = earlier.path if earlier else file.new_path(memory)
-    content, target = _rendered(entry, memory), top / memory.path
+    memory.path = earlier.path if earlier else memory.path
+    content, target = file.render(memory), top / memory.path
     if os.path.lexists(target) and not earlier:
         raise GitmemError(
             f"{target} cannot be read, so it was left alone. Mend or delete it, then share again."
@@ -188,8 +187,11 @@ def _team_id(own: Memory) -> str:
     return file.new_id(own.id, *(source.said for source in own.sources[:1]))
 
 
-def _for_team(store: Store, project: Project, entry: Entry, own: Memory) -> Memory:
-    """Return all that a team file keeps of a memory. Each field is named here, so that no new one slips in."""
+def for_team(store: Store, project: Project, entry: Entry, own: Memory) -> Memory:
+    """Return all that a team file keeps of a memory, or refuse one whose file would fail `team check`.
+
+    Each field is named here, so that no new one slips in.
+    """
     tree = WorkTree(checkout_of(project))
     text = one_line(
         known_secrets.scrub(store.home, printable(without_local_paths(entry.text, tree.checkout)))
@@ -204,7 +206,18 @@ def _for_team(store: Store, project: Project, entry: Entry, own: Memory) -> Memo
     if depends_on(own) or (not entry.files and own.kind == "lesson" and own.evidence == "failed"):
         store_anchors(source, [anchor for anchor in anchors if anchor.path in public][: file.MOST_PATHS])
     memory = Memory(_team_id(own), own.kind, text, evidence=own.evidence, sources=[source], until=own.until)
-    memory.extra = present(errors=_errors(store.catalog, entry, own))
+    memory.extra, memory.path = present(errors=_errors(store.catalog, entry, own)), file.new_path(memory)
+    try:
+        as_read = file.parse(memory.path, memory.id, file.render(memory)).text
+        memory.extra["origin"] = view.origin_of(entry, as_read)
+        if secret_lines(file.render(memory).decode()):  # a symbol's name beside its hashes can look like one
+            source.code = []
+        if secret_lines(file.render(memory).decode()):
+            raise FormatError("it seems to hold a secret")
+    except FormatError as fault:
+        raise GitmemError(
+            f"{entry.id[:8]} cannot be shared, since {fault}. Reword it with `gitmem edit`."
+        ) from None
     return memory
 
 
@@ -215,24 +228,6 @@ def _in_repository(tree: WorkTree, paths: list[str]) -> set[str]:
         "check-ignore", "-z", "--stdin", given="".join(f"./{path}/\0" for path in folders)
     )
     return {*tree.not_ignored(paths), *(path for path in folders if f"./{path}/" not in ignored.split("\0"))}
-
-
-def _rendered(entry: Entry, memory: Memory) -> bytes:
-    """Render a file that will pass `team check`, and that records what it was made from."""
-    try:
-        as_read = file.parse(memory.path, memory.id, file.render(memory)).text
-    except FormatError as fault:
-        raise GitmemError(
-            f"{entry.id[:8]} cannot be shared, since {fault}. Reword it with `gitmem edit`."
-        ) from None
-    memory.extra["origin"] = view.origin_of(entry, as_read)
-    if secret_lines(file.render(memory).decode()):  # a symbol's name beside its hashes can look like one
-        memory.sources[0].code = []
-    if secret_lines((content := file.render(memory)).decode()):
-        raise GitmemError(
-            f"{entry.id[:8]} seems to hold a secret, so it was not shared. Reword it with `gitmem edit`."
-        )
-    return content
 
 
 def _errors(catalog: Catalog, entry: Entry, own: Memory) -> list[str]:

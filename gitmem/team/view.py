@@ -16,9 +16,9 @@ from gitmem.errors import FormatError
 from gitmem.home import Home
 from gitmem.model import Memory, digest, today
 from gitmem.project.projects import Project
-from gitmem.store import layout
+from gitmem.store import erasures, layout
 from gitmem.store.catalog import Catalog, Entry
-from gitmem.store.status import links_of, superseded
+from gitmem.store.status import Link, links_of, superseded
 from gitmem.store.team_catalog import Mark, TeamFile
 from gitmem.team.choices import Choices
 from gitmem.team.folder import Listing, folder_stamp
@@ -72,7 +72,7 @@ def origin_of(own: Entry, shared_text: str) -> str:
     They let its author's gitmem tell later whether the memory has changed since, or the file.
     """
     version = digest(own.kind, own.text, own.until, *own.files, length=6)
-    return f"{_origin_id(own)} {version} {digest(shared_text, length=6)}"
+    return f"{_origin_id(own.id)} {version} {digest(shared_text, length=6)}"
 
 
 def replaced_among(memories: list[Memory]) -> set[str]:
@@ -83,8 +83,8 @@ def replaced_among(memories: list[Memory]) -> set[str]:
     return superseded([link for link in whole if link.target not in ("", link.id)])
 
 
-def _origin_id(own: Entry) -> str:
-    return digest("origin", own.id, length=10)
+def _origin_id(own_id: str) -> str:
+    return digest("origin", own_id, length=10)
 
 
 def _read(catalog: Catalog, project: Project, top: Path, listing: Listing) -> dict[str, TeamFile]:
@@ -144,14 +144,13 @@ class _Own:
             (e for name in branches for e in catalog.entries(name)), key=lambda e: e.status != "forgotten"
         )
         self._by_id = {entry.id: entry for entry in entries if entry.text}  # a moved one is on both branches
-        self._by_origin = {_origin_id(entry): entry for entry in self._by_id.values()}
-        self._rejected = {text for name in branches for text in catalog.rejected(name, _MOST_REJECTED)}
-        self._successors = {
-            link.target: self._by_id[link.id]
-            for name in branches
-            for link in catalog.links(name)
-            if link.type == "supersedes" and link.id in self._by_id and self._by_id[link.id].holds
+        purges = erasures.known(catalog.repo, filter(None, map(catalog.head_of, branches))).values()
+        self._by_origin = {
+            _origin_id(name): name for name in {*self._by_id, *erasures.union(purges).memories}
         }
+        self._rejected = {text for name in branches for text in catalog.rejected(name, _MOST_REJECTED)}
+        links = [link for name in branches for link in catalog.links(name) if link.type == "supersedes"]
+        self._successors = _successors(links, self._by_id)
         by_text: dict[str, list[Entry]] = defaultdict(list)
         for entry in self._by_id.values():
             if not (entry.unsure and entry.holds):
@@ -164,8 +163,10 @@ class _Own:
     def marks_for(self, memory: Memory) -> Iterator[Mark]:
         """Yield each reason to hold a team memory back, the one that counts first."""
         origin = memory.extra.get("origin", "").split()
-        source = self._by_origin.get(origin[0]) if len(origin) == 3 else None
-        related = self._related[memory.text]
+        made_from = self._by_origin.get(origin[0], "") if len(origin) == 3 else ""
+        source, related = self._by_id.get(made_from), self._related[memory.text]
+        if made_from and not source and digest(memory.text, length=6) == origin[2]:
+            yield Mark("forgotten", made_from)  # it was purged
         if source:
             _, version, wording = origin_of(source, memory.text).split()
             now = self._successors.get(source.id, source)
@@ -199,7 +200,23 @@ class _Own:
                 and not entry.holds
                 and (entry.status == "superseded" or entry.text in self._rejected)
             ):
-                yield Mark("forgotten", entry.id)  # what the user undid does not come back as the team's
+                # What the user undid does not come back as the team's.
+                yield Mark("forgotten", made_from if entry is source else "")
+
+
+def _successors(links: list[Link], by_id: dict[str, Entry]) -> dict[str, Entry]:
+    """Map the id of each replaced memory to the one that now holds in its place, however many came between."""
+    replaced = defaultdict(list)
+    for link in links:
+        replaced[link.id].append(link.target)
+    found: dict[str, Entry] = {}
+    for entry in (by_id[name] for name in replaced if name in by_id and by_id[name].holds):
+        earlier = list(replaced[entry.id])
+        for name in earlier:
+            if name not in found:
+                found[name] = entry
+                earlier += replaced.get(name, [])
+    return found
 
 
 def _covers(own: Entry, theirs: Memory) -> bool:

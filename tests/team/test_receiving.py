@@ -10,12 +10,14 @@ from benchmarks.rig import sentence
 from gitmem.answers.prompt import answer
 from gitmem.answers.subagents import answer_subagent
 from gitmem.answers.tool import answer_tool
-from gitmem.app import changes, history, reading, search, team, undo
+from gitmem.app import changes, history, imports, reading, search, team, undo
 from gitmem.app.export import ExportJob
 from gitmem.errors import GitmemError
 from gitmem.team.folder import FOLDER
+from gitmem.transfer.chats.plan import quietly
 from tests import checkouts
 from tests.machines import objects
+from tests.team.conftest import Colleague
 
 PNPM = "Install packages with pnpm, not npm."
 ZEBRA = "Refunds go through the zebra ledger."
@@ -256,6 +258,36 @@ def test_a_rule_that_the_editor_loads_from_the_block_is_not_given_again(me, edit
     told = hook(me, "UserPromptSubmit", editor, prompt="How do refunds go through the zebra ledger?")
     assert (told.count("zebra"), told.count("pnpm")) == (times, 1)
     assert "zebra" not in me.rules(me.cwd) and "pnpm" in me.rules(me.cwd)
+
+
+def test_the_author_is_not_given_their_own_copy_of_a_rule_in_the_block_even_once_it_is_reformatted(me):
+    me.share(me.note_down(PNPM))
+    team.write_blocks(me.cwd, None)
+    file = me.cwd / "AGENTS.md"
+    file.write_bytes(file.read_bytes().replace(b"- Install packages ", b"*   Install packages\r\n    "))
+    me.app.add_workspace(me.project)
+    me.app.refresh()
+    told = hook(me, "UserPromptSubmit", "codex", prompt="How do I install packages with pnpm?")
+    assert "pnpm" not in told and "## " not in told
+    file.unlink()
+    assert hook(me, "UserPromptSubmit", "codex", chat="c2", prompt="Hello.").count(PNPM) == 1
+
+
+def test_an_export_carries_trust_and_mutes_and_an_old_one_undoes_nothing(me, tmp_path):
+    other = Colleague(tmp_path)
+    for person in (me, other):
+        person.type_file("zebra.md", ZEBRA)
+        person.type_file("pnpm.md", PNPM)
+    me.trust()
+    changes.forget(me.app, me.project, [name := me.theirs()[ZEBRA].id])
+    ExportJob(me.app, me.project, False).write_json(file := me.folder / "all.json")
+    team.unmute(me.app, me.project, name)
+    for person in (me, other):
+        imports.run(person.app, *imports.plan(person.app, [file], None, quietly))
+    assert list(other.theirs()) == [PNPM] and len(me.theirs()) == 2
+    other.trust(False)
+    imports.run(other.app, *imports.plan(other.app, [file], None, quietly))
+    assert not other.status.trusted
 
 
 def test_blame_and_status_tell_what_git_knows(me, tmp_path):

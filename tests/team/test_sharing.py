@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gitmem import known_secrets
-from gitmem.app import changes, team
+from gitmem.app import changes, erase, team, undo
 from gitmem.errors import GitmemError
 from gitmem.team.check import check
 from gitmem.team.folder import FOLDER
@@ -125,6 +125,39 @@ def test_a_later_change_is_offered_as_an_update_and_the_old_words_are_not_given(
     (written,) = me.team_files().values()
     assert second.replaced == [first.path] and f"replaces:\n- {first.id}\n" in written
     assert me.share(successor)[0].change == "unchanged"
+
+
+def test_an_update_is_offered_however_often_the_memory_was_replaced(me):
+    (first,) = me.share(entry := me.note_down("Uploads may be 10 MB."))
+    for text in ("Uploads go straight to the bucket.", "Attachments are links to the drive."):
+        entry = me.note_down(text, supersedes=[entry.id])
+    assert proposed(me) == [(entry.text, True)] and me.share(entry)[0].replaced == [first.path]
+
+
+@pytest.mark.parametrize("how", ["forget", "revert", "purge"])
+def test_what_its_author_takes_back_stays_away_and_they_are_told_of_the_file(me, how):
+    me.note_down(PNPM)
+    made = changes.remember(me.app, me.project, CENTS)
+    (shared,) = me.share(made.entry)
+    if how == "forget":
+        changes.forget(me.app, me.project, [made.entry.id])
+    elif how == "revert":
+        undo.revert_commits(me.app, me.project, [made.commits[-1].commit.id])
+    else:
+        chosen = erase.Selection([made.entry.id], [], [], [], str(me.cwd))
+        erase.erase_here(me.app, chosen, False, lambda preview: True, print)
+    assert CENTS not in me.given(CENTS) and me.status.withdrawn == [shared.id]
+    team.unshare(me.app, me.project, [shared.id])
+    assert me.team_files() == {} and me.status.withdrawn == []
+
+
+def test_one_memory_that_cannot_be_shared_stops_them_all(me):
+    password = made_up(14)
+    fine, bare = me.note_down(CENTS), me.note_down(password)
+    known_secrets.scrub(me.home, f"DB_PASSWORD={password}")
+    with pytest.raises(GitmemError, match="cannot be shared"):
+        me.share(fine, bare)
+    assert checkouts.status(me.cwd) == "" and not me.status.trusted
 
 
 def test_a_colleagues_rewording_is_given_and_not_offered_to_be_overwritten(me):
