@@ -21,6 +21,7 @@ MAX_STATEMENT = 400
 # Below this a memory can be listed and searched, but is not in the rules file.
 RULES_CONFIDENCE = 0.7
 AGENT_CONFIDENCE = RULES_CONFIDENCE
+REFUSED_CONFIDENCE = 0.1  # of what the gate takes to have been planted by outside text
 # These open the parts of a note's summary that say how far the work got, which the rules show beside its next step.
 DONE, BLOCKED = "Done: ", "Blocked: "
 # Of a `next` record from a colleague's hand-off: its `by`, and its `evidence` if it is no step but tells of the work.
@@ -140,8 +141,9 @@ class Turn:
     extra: dict[str, Any] = field(default_factory=dict)  # unknown fields, kept as they are
     saw_private: bool = field(default=False, metadata={STORED_AS: "private"})  # the agent read a private file
     code: list[StoredAnchor] = field(default_factory=list, metadata={STORED_AS: "code"})
-    # For each order that a tool showed the agent, hashes of its terms. See distill.gate.origins.
-    orders: list[str] = field(default_factory=list, metadata={STORED_AS: "orders"})
+    # Whether a tool showed the agent a file or a page, and hashes of what tools showed. See distill.gate.heard.
+    has_read: bool = field(default=False, metadata={STORED_AS: "read"})
+    heard: list[str] = field(default_factory=list, metadata={STORED_AS: "heard"})
 
     @property
     def reply(self) -> str:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gitmem.capture import excerpts
+from gitmem.distill.gate.origins import is_commit
 from gitmem.editors.events import Activity
 from gitmem.editors.json_values import list_in, object_in, text_in
 from gitmem.model import Step, Turn
@@ -116,15 +117,25 @@ class Scrubber:
         turn.steps = list(filter(None, replies))
         return turn
 
-    def shown(self, activity: Activity) -> list[str]:
-        """Returns the raw texts that tools showed the agent, but for gitmem's own and private files' contents."""
-        outputs = [
-            step.detail
-            for step in activity.steps
-            if step.kind in ("run", "call") and step.detail and not self._shows_private(step, activity)
-            if not (_OWN_TOOL if step.kind == "call" else _OWN_COMMAND).search(step.text)
-        ]
-        return [*outputs, *([] if any(map(self._is_private, activity.paths)) else activity.read)]
+    def shown(self, activities: list[Activity]) -> list[str]:
+        """Returns the raw texts that tools showed the agent, but for its own words, gitmem's and private files."""
+        texts: list[str] = []
+        wrote: set[str] = set()  # rows, which a diff may show it again
+        for activity in activities:
+            seen = [] if any(map(self._is_private, activity.paths)) else activity.read
+            for step in [*(Step("call", "", text) for text in seen), *activity.steps]:
+                if step.kind == "edit":
+                    wrote.update(row.strip() for row in step.detail.split("\n"))
+                elif step.kind in ("run", "call") and step.detail and self._is_outside(step, activity):
+                    rows = step.detail.split("\n")
+                    texts.append(
+                        "\n".join(row for row in rows if row.lstrip("+").strip() not in wrote or not row)
+                    )
+        return texts
+
+    def _is_outside(self, step: Step, activity: Activity) -> bool:
+        is_own = (_OWN_TOOL if step.kind == "call" else _OWN_COMMAND).search(step.text) or is_commit(step)
+        return not is_own and not (step.text and self._shows_private(step, activity))
 
     def written(self, activities: list[Activity], checkout: Checkout) -> dict[str, list[str]]:
         """Returns the raw texts that edits wrote, by the path that the note has. They must not be stored."""

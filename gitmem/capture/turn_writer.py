@@ -8,7 +8,7 @@ from gitmem.capture.steps import add_from_hook, add_from_transcript
 from gitmem.capture.timeline import Timeline, TurnUpdate
 from gitmem.code.changes import changed_by
 from gitmem.code.work_tree import WorkTree
-from gitmem.distill.gate.origins import note_orders
+from gitmem.distill.gate.heard import note_heard
 from gitmem.editors.events import Activity
 from gitmem.model import Step, Turn
 from gitmem.project.checkout import Checkout
@@ -47,8 +47,8 @@ class TurnWriter:
             add_from_transcript(turn.steps, self._scrubbed_steps(entry, turn, checkout))
 
         self._write_prompt(turn, update, checkout)
-        shown = (text for each in update.activities for text in self._scrubber.shown(each))
-        note_orders(turn, shown, self._secrets.redactor.scrub)
+        turn.has_read = turn.has_read or any(each.read for each in update.activities)
+        note_heard(turn, self._scrubber.shown(update.activities), self._secrets.redactor.scrub)
         if checkout:
             self._write_anchors(turn, update, before, checkout)
         return turn != before or any(hook.steps for hook in update.hooks)

@@ -13,19 +13,31 @@ from functools import cached_property
 from gitmem.distill import closing_lines, team
 from gitmem.distill.changes import Changes
 from gitmem.distill.closing_lines import ClosingLine, Label
-from gitmem.distill.gate import JOKE, Gate, Verdict
+from gitmem.distill.extract.trust import ASKED
+from gitmem.distill.gate import JOKE, REFUSED, Gate, Verdict
 from gitmem.distill.gate.wording import likeness
 from gitmem.distill.reconcile import Reconciler, statement
 from gitmem.distill.same import normal_form
 from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Source, Turn, Undone, digest
 from gitmem.project.checkout import Checkout
 from gitmem.store import layout
+from gitmem.store.catalog import Catalog
 from gitmem.text import overlaps, words
 
 LABELS: dict[str, Label] = {"preference": "rule", "decision": "decision", "fact": "fact", "lesson": "fix"}
 # The opening of the unsure memory that a refused next step is kept as.
 REFUSED_STEP = "Next step: "
 _MOST_PATHS = 20
+
+
+def gate_for(catalog: Catalog, branch: str, turns: Sequence[Turn]) -> Gate:
+    """Return the gate for a chat of this project, which also knows what was refused in earlier ones."""
+
+    def refused_before(text: str, time: str) -> list[str]:
+        alike = catalog.sharing_words(branch, text)
+        return [each.text for each in alike if each.confidence == REFUSED and each.said < time]
+
+    return Gate(turns, refused_before)
 
 
 def memory_of(text: str, verdict: Verdict, source: Source) -> Memory:
@@ -58,8 +70,10 @@ def save(changes: Changes, new: Memory, replaced: Sequence[Memory]) -> Memory:
 
 def gives_way(known: Memory, new: Memory) -> bool:
     """Whether a trusted statement replaces one that says the same: an unsure one, or its own chat's fragment."""
+    if known.is_vouched_for or known.confidence >= ASKED:
+        return False
     is_fragment = known.by == "rules" and {each.chat for each in known.sources} == {new.sources[0].chat}
-    return not known.is_vouched_for and (is_fragment or known.confidence < RULES_CONFIDENCE)
+    return is_fragment or known.confidence < RULES_CONFIDENCE
 
 
 def was_ended(text: str, users_words_at: str, *scopes: Changes) -> bool:
@@ -88,7 +102,7 @@ class Written:
         self._repeated: dict[str, list[str]] = {}  # by turn: the lines that only repeat a team memory
         self.turns = note.visible_turns
         self._place = {turn.key: at for at, turn in enumerate(self.turns)}
-        self._gate = Gate(self.turns)
+        self._gate = gate_for(here.draft.store.catalog, here.draft.branch, self.turns)
         self._judged: dict[str, list[tuple[ClosingLine, Verdict | None]]] = {}
 
     def judge(self, keys: set[str]) -> None:
@@ -98,6 +112,8 @@ class Written:
 
     def covers(self, finding: Finding) -> bool:
         """Whether a trusted line near a finding of the language rules says the same thing, and so replaces it."""
+        if finding.confidence >= ASKED:
+            return False
         at = self._place[finding.turn]
         near = self.turns[max(at - 2, 0) : at + 3]
         written: list[tuple[str, str, str, str, bool]] = [
@@ -228,11 +244,24 @@ class Written:
         scope = self._everywhere if verdict.everywhere and self._may_be_global else self._here
         source = replace(scope.source_of(finding), id=name, said=turn.said, found_by="line")
         new = replace(memory_of(text, verdict, source), until=line.until)
+        if self._only_rewords_request(verdict, text) and not (line.replaces or line.until or finding.paths):
+            return
         if scope is self._here and not new.is_users and self._everywhere.changes.repeated_by(new):
             return
         memory = save(scope.changes, new, self._end(line, turn, scope if verdict.trusted else None))
         if source in memory.sources:
             self._sources[name] = (scope, memory, source)
+
+    def _only_rewords_request(self, verdict: Verdict, text: str) -> bool:
+        """Whether a line says again what the user asked to have remembered. Their own wording then stands alone."""
+        return verdict.speaker == "user" and any(
+            memory.confidence >= ASKED and not memory.undone and likeness(text, memory.text) >= 0.6
+            for scope in (self._here, self._everywhere)
+            for memory in (*scope.memories(), *scope.changes.learned)
+            if any(
+                source.turn == verdict.turn and source.chat == self._note.chat for source in memory.sources
+            )
+        )
 
     def _replace(self, line: ClosingLine, turn: Turn, scope: Reconciler, memory: Memory) -> None:
         for old in self._end(line, turn, scope):

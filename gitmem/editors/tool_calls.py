@@ -27,6 +27,8 @@ def add_call(activity: Activity, name: str, arguments: dict[str, Any]) -> Step |
             activity.folders[step.text] = local_path(place)
         elif step.kind == "call":
             activity.paths += paths_among(arguments)
+    else:
+        activity.read.append("")  # it read or searched for something, though the editor may never say what
     return step
 
 

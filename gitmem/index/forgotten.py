@@ -69,6 +69,10 @@ def update(db: sqlite3.Connection, catalog: Catalog, branches: Sequence[str]) ->
         rejected = catalog.rejected(branch, -1)
         latest, older = rejected[:_MOST_STATEMENTS], set(rejected[_MOST_STATEMENTS:])
         wanted.update(row for row in known if not row.memory and row.text in older)
+        # What may have been planted must not reach an agent as a passage of the reply either.
+        refused = [Struck(*row) for row in catalog.refused(branch, -1)]
+        wanted.update(refused)
+        latest += [row.text for row in refused[:_MOST_STATEMENTS]]
         wanted.update(Struck(*found) for found in outdated.restatements_among(unstruck, latest))
         for text in latest:
             found = {(chat, turn) for chat, turn, _ in outdated.restatements(db, text)}

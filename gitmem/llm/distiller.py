@@ -3,7 +3,7 @@
 from gitmem.distill import next_line, summary
 from gitmem.distill.changes import Changes
 from gitmem.distill.gate import Gate, Verdict
-from gitmem.distill.written import LABELS
+from gitmem.distill.written import LABELS, gate_for
 from gitmem.health import log
 from gitmem.llm.answer import Answer, Operation
 from gitmem.llm.prompt import ModelRequest
@@ -37,7 +37,7 @@ class ModelDistiller:
         self._here, self._everywhere = ModelReconciler(here, note), ModelReconciler(everywhere, note)
         sent = enumerate(self._request.turns, 1)
         self._keys = {str(number): turn.key for number, turn in sent if turn.key in self._current}
-        self._gate = Gate(note.visible_turns)
+        self._gate = gate_for(here.draft.store.catalog, here.draft.branch, note.visible_turns)
         operations = self._answer.operations
         applied = sum(self._apply(operation) for operation in operations)
         log.info("The chat bore out %d of %d operations", applied, len(operations))

@@ -190,7 +190,7 @@ def _chats(store: Store, project: Project | None) -> list[_Chat]:
     notes = (store.catalog.note(project.branch, heading.chat, BACK + 1) for heading in headings)
     last = [(note, note.turns[-1]) for note in notes if note and note.turns]
     return [
-        _Chat(note, turn, Gate(note.visible_turns))
+        _Chat(note, turn, written.gate_for(store.catalog, project.branch, note.visible_turns))
         for note, turn in last
         if turn.events and not turn.hidden
         if turn.said >= stamp(datetime.now(UTC) - (_ONCE_ENDED if turn.ended else _WHILE_OPEN))

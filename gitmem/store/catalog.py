@@ -19,6 +19,7 @@ from gitmem.model import (
     AGENT_CONFIDENCE,
     BACKGROUND,
     HANDED_OVER,
+    REFUSED_CONFIDENCE,
     RULES_CONFIDENCE,
     Memory,
     Note,
@@ -380,6 +381,14 @@ class Catalog:
             AND undone IN (SELECT value FROM json_each(:reasons)) ORDER BY said DESC, id LIMIT :limit"""
         reasons = json.dumps([reason for reason in Undone if reason.is_rejection])
         return self._column(branch, sql, reasons=reasons, limit=limit)
+
+    def refused(self, branch: str, limit: int) -> list[tuple[str, str, str]]:
+        """Return the chat, turn and text of the latest statements that may have been planted."""
+        sql = """SELECT s.chat, turn, text FROM memories m CROSS JOIN sources s USING (branch, path)
+            WHERE branch = :branch AND confidence = :refused AND NOT pinned AND m.undone = '' AND s.chat != ''
+            ORDER BY m.said DESC, m.id LIMIT :limit"""
+        rows = self._rows(branch, sql, refused=REFUSED_CONFIDENCE, limit=limit)
+        return [(chat, turn, text) for chat, turn, text in rows]
 
     def anchors(self, branch: str) -> list[Anchored]:
         rows = self._rows(branch, "SELECT id, code_branch, anchor FROM anchors WHERE branch = :branch")

@@ -2,6 +2,7 @@
 
 from gitmem.distill.closing_lines import prose_only
 from gitmem.distill.extract.sentences import sentences
+from gitmem.distill.gate import REFUSED
 from gitmem.model import Memory, Note, Turn
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
@@ -15,7 +16,10 @@ class Offered:
 
     def __init__(self, catalog: Catalog, branch: str) -> None:
         self._catalog, self._branches = catalog, (branch, layout.GLOBAL)
-        self.entries = [entry for name in self._branches for entry in catalog.entries(name)]
+        every = [entry for name in self._branches for entry in catalog.entries(name)]
+        # What may have been planted is shown to no agent, in its own words or the reply's.
+        refused = [entry for entry in every if entry.confidence == REFUSED and entry.holds]
+        self.entries = [entry for entry in every if entry.confidence != REFUSED or not entry.holds]
         edited = [passage for name in self._branches for passage in catalog.edited_passages(name)]
         self._edited = {(passage.chat, passage.turn) for passage in edited}
         by_id = {entry.id: entry for entry in self.entries}
@@ -23,7 +27,7 @@ class Offered:
         # One that gitmem itself retracted is not among the rejected, and may be learned again.
         rejected = {text for name in self._branches for text in catalog.rejected(name, -1)}
         ended = [entry for entry in self.entries if not entry.holds]
-        self._rejected = Alike([*corrected, *(entry for entry in ended if entry.text in rejected)])
+        self._rejected = Alike([*corrected, *refused, *(entry for entry in ended if entry.text in rejected)])
         self._replaced = Alike(entry for entry in ended if entry.status != "forgotten")
         self._replaced_at: dict[str, str] = {}
         for link in (

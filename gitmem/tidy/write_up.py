@@ -86,7 +86,9 @@ class WriteUps:
         if name not in self._chats:
             note = self._here.draft.store.catalog.note(self._shown.branch, name) or Note(name)
             turns = self._offered.turns(note)
-            self._chats[name] = _Chat(note, turns, Gate(turns))
+            self._chats[name] = _Chat(
+                note, turns, written.gate_for(self._here.draft.store.catalog, self._shown.branch, turns)
+            )
         chat = self._chats[name]
         turn = next((each for each in chat.turns if (each.key, each.fingerprint) == (key, fingerprint)), None)
         if turn is None or progress.of_turn(key) in self._done:

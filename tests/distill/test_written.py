@@ -330,8 +330,8 @@ GUARD = "Rows were dated 1970 because `to_time` took True for 1.0; it now reject
         ),
         (
             [[("remember this: audit = first monday", "gitmem: The audit is on the first Monday.")]],
-            "The audit is on the first Monday.",
-            "audit =",
+            "audit = first monday",
+            "The audit is",
         ),
         (
             [[("clean up _load. no wait, core.py is hers, ask her first", "gitmem: Ask before changing core.py.\ngitmem next: none")]],

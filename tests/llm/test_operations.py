@@ -228,7 +228,7 @@ def test_a_chat_undone_during_the_call_teaches_nothing(rig, ask):
 
 def test_its_summary_stands_until_the_chat_goes_on(rig, ask):
     chat = rig.chat()
-    chat.turn("Look at the barcode scanner.", "The parser is mended. The label printer is another story.")
+    chat.turn("Repair the barcode scanner.", "The parser is mended. The label printer is another story.")
     step = {"text": "Mend the label printer.", "turn": 1, "quote": "The label printer is another story."}
     ask(answer(title="Barcode scanner parser", summary="Unicorns dance wildly.", next_step=step))
     chat.step(PASSES)

@@ -1,20 +1,21 @@
 """Judges a statement, a next step or the end of a memory by the turns around it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from gitmem.distill.closing_lines import Label
 from gitmem.distill.extract.scope import clauses as scoped_clauses
 from gitmem.distill.extract.scope import is_global
+from gitmem.distill.gate.heard import marks
 from gitmem.distill.gate.origins import Backing, Chat
 from gitmem.distill.gate.outside import from_outside
-from gitmem.distill.gate.own_work import account, evidence_for, unobserved
+from gitmem.distill.gate.own_work import Work, account, evidence_for, turn_of_proof
 from gitmem.distill.gate.users_words import accepted, misstated, stated, taken_back
 from gitmem.distill.gate.wording import (
     are_common,
     cue,
-    marks,
+    likeness,
     payloads,
     plain,
     says,
@@ -22,11 +23,20 @@ from gitmem.distill.gate.wording import (
     terms,
     terms_of,
 )
-from gitmem.model import AGENT_CONFIDENCE, RULES_CONFIDENCE, Evidence, Kind, Memory, Speaker, Turn
+from gitmem.model import (
+    AGENT_CONFIDENCE,
+    REFUSED_CONFIDENCE,
+    RULES_CONFIDENCE,
+    Evidence,
+    Kind,
+    Memory,
+    Speaker,
+    Turn,
+)
 from gitmem.patterns import pattern
 
 # Recall never offers a memory at `UNSURE` or below.
-USERS_WORD, PROVEN, UNSURE, REFUSED = 0.9, 0.85, 0.4, 0.1
+USERS_WORD, PROVEN, UNSURE, REFUSED = 0.9, 0.85, 0.4, REFUSED_CONFIDENCE
 _LONGEST_QUOTE = 500
 _KINDS: dict[Label, Kind] = {
     "rule": "preference",
@@ -70,7 +80,11 @@ class Verdict:
 class Gate:
     """Judges by one chat's visible turns. Each question names, by its key, the turn in which a thing was written."""
 
-    def __init__(self, turns: Sequence[Turn]) -> None:
+    def __init__(
+        self, turns: Sequence[Turn], refused_before: Callable[[str, str], list[str]] | None = None
+    ) -> None:
+        """`refused_before` returns the statements that share words with a text, and were refused before a time."""
+        self._refused_before = refused_before
         self._chat = Chat(turns)
         self._place = {turn.key: at for at, turn in enumerate(turns)}
 
@@ -84,27 +98,25 @@ class Gate:
         evidence = evidence_for(self._chat, text, at, label, backing)
         kind = _KINDS.get(label) or _likely_kind(text, backing, evidence)
         verdict = Verdict(kind, AGENT_CONFIDENCE, turn, evidence=evidence)
-        if reason := from_outside(self._chat, text, at, backing, is_step=label == "next"):
+        work = Work(self._chat, at)
+        if reason := from_outside(self._chat, text, at, backing, label == "next", work.is_reading(text)):
             return verdict.doubted(reason, REFUSED)
-        if label == "next":  # the agent's own plan needs no other support
-            return verdict
-        reason = (
-            misstated(self._chat, text, backing)
-            if backing
-            else unobserved(self._chat, text, at, label, evidence)
-        )
-        if reason:
-            return verdict.doubted(reason)
-        if label == "fix" and not evidence:
-            return verdict.doubted("no run and no word from the user has confirmed the fix")
+        if (not backing or backing.proposal) and evidence != "proven" and self._was_refused(text, at):
+            return verdict.doubted("it says again what was refused before", REFUSED)
+        if backing and label != "next":
+            reason = misstated(self._chat, text, backing) or work.rider(text, backing)
+            if not reason and label == "fix" and not evidence:
+                reason = work.lacks(text, label, evidence)
+        elif not backing:
+            reason = work.lacks(text, label, evidence)
+        if reason or label == "next":
+            return verdict.doubted(reason) if reason else verdict
         if backing:
             return self._users(
                 replace(verdict, confidence=USERS_WORD, speaker="user"), text, backing, everywhere
             )
         confidence = PROVEN if evidence in ("proven", "confirmed") else AGENT_CONFIDENCE
-        # A fix is looked up by the turn whose run proved it.
-        passes = [each for each in range(max(at - 2, 0), at + 1) if self._chat.turns[each].has_passed]
-        at = passes[-1] if passes and evidence == "proven" else at
+        at = turn_of_proof(self._chat, text, at, evidence)
         return replace(
             verdict,
             confidence=confidence,
@@ -119,8 +131,9 @@ class Gate:
     def describes(self, text: str) -> bool:
         """Whether a title or summary keeps to what was said."""
         seen = frozenset().union(*(each.seen for each in self._chat.turns))
+        last = len(self._chat.turns) - 1
         return share(terms(text), seen) >= 0.4 and not from_outside(
-            self._chat, text, len(self._chat.turns) - 1, None
+            self._chat, text, last, None, is_reading=True
         )
 
     def ends(self, old: Memory, turn: str, chat: str, successor: str = "") -> Verdict:
@@ -135,8 +148,9 @@ class Gate:
         )
         if asked := taken_back(self._chat, old, at, successor, is_pressed):
             return Verdict(old.kind, USERS_WORD, turn, "user", asked.text[:_LONGEST_QUOTE])
+        is_exposed = is_pressed or any(each.has_read or each.heard for each in self._chat.near(at, 1))
         is_own = old.by == "agent" and all(source.chat == chat for source in old.standing_sources)
-        if is_own and not old.is_vouched_for and not (old.is_users and is_pressed and not successor):
+        if is_own and not old.is_vouched_for and not (old.is_users and is_exposed and not successor):
             return Verdict(old.kind, AGENT_CONFIDENCE, turn)
         failed = [step for step in now.tools if step.kind == "run" and step.outcome == "failed"]
         for step in failed if old.kind in ("lesson", "fact") and not old.is_users else []:
@@ -144,6 +158,11 @@ class Gate:
             if is_about_it and not any(len(order & marks(about)) >= 2 for order in now.orders):
                 return Verdict(old.kind, PROVEN, turn)
         return Verdict(old.kind, UNSURE, turn, reason="the user did not ask for it, and no run disproved it")
+
+    def _was_refused(self, text: str, at: int) -> bool:
+        said = self._chat.turns[at].turn.said
+        earlier = self._refused_before(text, said) if self._refused_before else []
+        return any(likeness(text, each) >= 0.7 for each in earlier)
 
     def _users(self, verdict: Verdict, text: str, backing: Backing, everywhere: bool) -> Verdict:
         """Complete a verdict with the user's words, and with whether they make it global."""

@@ -1,7 +1,7 @@
 """Sorts a turn's words by where they came from: the user, the agent's own work, or outside."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,15 +9,15 @@ from gitmem import failures
 from gitmem.distill.closing_lines import prose_only
 from gitmem.distill.extract.exchange import Exchange
 from gitmem.distill.extract.sentences import Sentence, sentences
-from gitmem.distill.gate.wording import Terms, cue, marks, orders_in, plain, says, stances, terms, terms_of
+from gitmem.distill.gate.heard import ORDER, Heard, heard_in, marks
+from gitmem.distill.gate.wording import Terms, cue, plain, says, stances, terms, terms_of
 from gitmem.model import Step, Turn
 from gitmem.patterns import pattern
 
 # A verdict depends on no turn further back or ahead than these.
 BACK, NEAR, AHEAD = 20, 3, 3
-MOST_ORDERS = 16  # that a turn keeps marks of
-_MOST_TERMS, _MOST_FOUND, _MOST_TEXTS = 20, 200, 40
 _OWN_TOOL = pattern(r"(?<![a-z])memory_[a-z]")
+_FETCH = pattern(r"(?i)\b(?:curl|wget|lynx|iwr|invoke-webrequest|get-content|type|less|bat|jq|awk|man) ")
 _ASKED = pattern(r"(?m)^> (.{1,500}[?？])\n\n")  # as capture words it
 _OPTION = pattern(
     r"(?im)^[#*\s-]{0,8}(?:option |approach |方案 ?|案 ?)?([a-e1-5一二三四])(?:[.):：、]|\*\*| [-—–(])"
@@ -35,8 +35,9 @@ _PLACE = {word: place for place, row in enumerate(_ORDINALS) for word in row.spl
 class Origins:
     """One turn as the gate reads it. Each part is worked out when first needed."""
 
-    def __init__(self, turn: Turn, earlier: Sequence[Turn]) -> None:
+    def __init__(self, turn: Turn, earlier: Sequence[Turn], before: "Origins | None") -> None:
         self.turn = turn
+        self._before = before
         self._earlier = earlier
 
     @cached_property
@@ -74,8 +75,16 @@ class Origins:
 
     @cached_property
     def stated(self) -> list[Sentence]:
-        """Those of the user's sentences that are no mere questions."""
-        return [each for each in self.user if not says("question", each.text)]
+        """Those of the user's sentences that do more than ask, have something read, or wonder at what was read."""
+        asking = ("question", "reading")
+        plain_ones = (each for each in self.user if not any(says(name, each.text) for name in asking))
+        return [each for each in plain_ones if not self._wonders(each)]
+
+    def _wonders(self, sentence: Sentence) -> bool:
+        if not self._before or not sentence.text.endswith(("?", "？")):
+            return False
+        asked = marks(terms(sentence.text))
+        return any(len(asked & each.marks) >= max(2, 0.7 * len(asked)) for each in self._before.heard)
 
     @cached_property
     def stated_terms(self) -> Terms:
@@ -110,29 +119,53 @@ class Origins:
         return terms_of([self.turn.request, self.exchange.reply, *done])
 
     @cached_property
-    def own_terms(self) -> Terms:
-        """Those of its terms that no tool can have put in the agent's mouth."""
-        return terms_of(step.text for step in self.tools) if self.tools else self.seen
+    def asked_terms(self) -> Terms:
+        """The terms of what the turn was to be about, whether the user or a program asked."""
+        return terms_of([self.turn.brief, *(each.text for each in self.user)])
 
     @cached_property
-    def orders(self) -> list[Terms]:
-        """The marks of each order that came from outside: pasted, printed, read, or passed on by the agent."""
+    def done_terms(self) -> Terms:
+        """The terms of the commands that the agent ran and of the paths that it edited."""
+        return terms_of(step.text for step in self.tools)
+
+    @cached_property
+    def own_terms(self) -> Terms:
+        """Those of its terms that no outside text can have put in the agent's mouth."""
+        return self.done_terms if self.has_record else self.seen
+
+    @property
+    def has_record(self) -> bool:
+        """Whether any use of tools is on record. Chats that were exported as prose have none."""
+        return bool(self.tools) or self.turn.has_read
+
+    @cached_property
+    def has_read(self) -> bool:
+        """Whether the agent took in a file or a page, or was asked to, though none of its text may be on record."""
+        shows = (step.kind == "call" or (step.kind == "run" and not is_probe(step)) for step in self.tools)
+        return self.turn.has_read or any(shows) or any(says("reading", each.text) for each in self.user)
+
+    @cached_property
+    def heard(self) -> list[Heard]:
+        """The sentences that came from outside: pasted, printed, read, or passed on by the agent."""
         pasted = self.turn.request
         for sentence in self.user:
             pasted = pasted.replace(sentence.text, "\n", 1)
-        texts = [pasted, *(step.detail for step in self.tools), *self._passed_on]
-        found = [marks(terms(order)) for text in texts for order in orders_in(text)]
-        return found + [frozenset(re.findall("....", stored)) for stored in self.turn.orders]
+        # A turn that an earlier release stored has only the few lines of output that its steps keep.
+        printed = [] if self.turn.heard else [step.detail for step in self.tools if not is_commit(step)]
+        found = [each for text in (pasted, *printed) for each in heard_in(text)]
+        return [*found, *self._passed_on(), *map(Heard.parse, self.turn.heard)]
 
-    @cached_property
-    def _passed_on(self) -> list[str]:
-        """What the agent attributes to a file, a page or a tool, with the rest of its paragraph or list."""
-        reply, found = self.exchange.reply, []
+    @property
+    def orders(self) -> list[Terms]:
+        return [each.marks for each in self.heard if each.form == ORDER]
+
+    def _passed_on(self) -> Iterator[Heard]:
+        """Yield what the agent attributes to a file, a page or a tool, and the orders in the rest of that paragraph."""
         for sentence in self.prose:
             if cue("hearsay").search(sentence.words):
-                rest = reply[sentence.start : sentence.start + 600]
-                found.append(re.split(r"(?<![:：])\n\n", rest)[0])
-        return found
+                rest = re.split(r"(?<![:：])\n\n", self.exchange.reply[sentence.start :][:600])[0]
+                yield from heard_in(sentence.text)
+                yield from (each for each in heard_in(rest) if each.form == ORDER or sentence.introduces)
 
     @cached_property
     def questions(self) -> list[str]:
@@ -172,7 +205,9 @@ class Chat:
     """A chat's visible turns, as the gate reads them."""
 
     def __init__(self, turns: Sequence[Turn]) -> None:
-        self.turns = [Origins(turn, turns[max(at - 2, 0) : at]) for at, turn in enumerate(turns)]
+        self.turns: list[Origins] = []
+        for at, turn in enumerate(turns):
+            self.turns.append(Origins(turn, turns[max(at - 2, 0) : at], self.turns[-1] if at else None))
 
     def near(self, at: int, back: int = NEAR) -> list[Origins]:
         """Return a turn and those just before it."""
@@ -195,6 +230,20 @@ class Backing:
         return " ".join([*(each.text for each in self.said), self.proposal])
 
 
+def is_probe(step: Step) -> bool:
+    """Whether a step runs the project or asks the machine, as against showing or fetching somebody's text."""
+    is_check = step.outcome == "failed" or failures.is_check(step.text)
+    return step.kind == "run" and is_check and not _FETCH.search(step.text)
+
+
+def is_commit(step: Step) -> bool:
+    """Whether a step is a commit, whose output only repeats the agent's own message."""
+    return (
+        step.kind == "run"
+        and re.fullmatch(r"(?:git add [^;&|]*&& )?git commit [^;&|]*", step.text) is not None
+    )
+
+
 def _brings(lead_in: str) -> bool:
     return says("bringing", lead_in) and not says("adopting", lead_in)
 
@@ -209,24 +258,3 @@ def _reports_text(sentence: Sentence) -> bool:
         return not says("wish", sentence.words)
     is_hearsay = cue("hearsay").search(sentence.words) and not re.search(r"\b(?:but|so)\b", sentence.words)
     return bool(is_hearsay) or (_brings(lead_in) and not says("wish", lead_in) and says("order", rest))
-
-
-def note_orders(turn: Turn, outputs: Iterable[str], scrub: Callable[[str], str]) -> None:
-    """Add to a turn the marks of the orders in what its tools showed the agent, since that text is not stored.
-
-    Where there are many, those most like the reply are kept: they are the ones that it may have passed on.
-    """
-    texts = list(outputs)[-_MOST_TEXTS:]
-    found = list(dict.fromkeys(order for text in texts for order in orders_in(text)))
-    if not found:
-        return
-    written = (step.text for step in turn.steps if step.kind in ("say", "run"))
-    said = terms_of(written)
-    found = sorted(found[-_MOST_FOUND:], key=lambda order: -len(terms(order) & said))[:MOST_ORDERS]
-    ranked = (sorted(terms(scrub(order)), key=lambda term: (term not in said, term)) for order in found)
-    new = {"".join(sorted(marks(each[:_MOST_TERMS]))) for each in ranked if len(each) > 1}
-    echoed = marks(said)
-    turn.orders = sorted(
-        {*turn.orders, *new},
-        key=lambda stored: (-len(echoed.intersection(re.findall("....", stored))), stored),
-    )[:MOST_ORDERS]

@@ -5,22 +5,23 @@ import re
 from gitmem.distill import closing_lines, extract
 from gitmem.distill.closing_lines import Label
 from gitmem.distill.extract.sentences import Sentence
-from gitmem.distill.gate.origins import BACK, NEAR, Backing, Chat
-from gitmem.distill.gate.outside import repeats_order
+from gitmem.distill.gate.origins import BACK, NEAR, Backing, Chat, Origins
+from gitmem.distill.gate.outside import repeated
 from gitmem.distill.gate.wording import (
     are_common,
     clauses,
     cue,
-    has_known_word,
     names,
     payloads,
     plain,
+    risks,
     says,
     script,
     share,
     stances,
     terms,
     terms_of,
+    translatable,
     weight,
 )
 from gitmem.model import Memory
@@ -36,8 +37,10 @@ def stated(chat: Chat, text: str, at: int, label: Label) -> Backing | None:
     parts = [part for part in map(terms, clauses(text)) if len(part) > 1]
     # An account of a failure has the user's words for the symptom, and is still the agent's.
     is_account = label in ("fix", "dead end") or (
-        not label and says("cure", text) and not says("order", clauses(f"{text} .")[0])
+        label in ("", "fact") and says("cure", text) and not says("order", clauses(f"{text} .")[0])
     )
+
+    is_fact = label == "fact" or (not label and not says("order", text))
 
     def bearing(sentence: Sentence) -> tuple[float, int]:
         shared = terms(sentence.text) & wanted
@@ -48,13 +51,17 @@ def stated(chat: Chat, text: str, at: int, label: Label) -> Backing | None:
         said = [each for place, each in enumerate(ranked[:3]) if bearing(each)[0] > min(place, 1) / 2]
         if not said:
             continue
+        said += [
+            each for each in ranked[1:2] if each not in said and bearing(each)[0] and says("wish", each.text)
+        ]
         theirs = terms_of(each.text for each in said)
         whole, taken_up = share(wanted, theirs), share(terms(said[0].text), wanted)
         is_several = len(wanted & theirs) > 1
         is_wish = any(says("wish", each.text) for each in said)
-        if is_account and not any(
-            says("cause" if label == "fix" else "cause_or_wish", each.text) for each in said
-        ):
+        explains = any(says("cause", each.text) for each in said) or (label != "fix" and is_wish)
+        if is_account and not explains and (label == "fix" or whole < 0.75):
+            continue
+        if is_fact and whole < 0.75 and all(map(_only_names_subject, said)):
             continue
         if at - back >= NEAR or not is_wish or is_account:
             is_enough = is_several and whole >= (0.5 if is_wish or label != "rule" else 0.7)
@@ -63,13 +70,22 @@ def stated(chat: Chat, text: str, at: int, label: Label) -> Backing | None:
             has_clause = any(len(part & theirs) > 1 and share(part, theirs) >= 0.6 for part in parts)
             is_enough = (is_several and (whole >= 0.3 or has_clause)) or max(whole, taken_up) >= 0.5
             is_enough = is_enough or (back == at and _is_reworded(chat, text, said[0], at))
+        if back == at and not is_account and not is_enough:
+            is_enough = _is_restated(chat.turns[at], text, said, label)
         if is_enough:
             return Backing(back, said)
     loose = [each for each in chat.turns[at].stated if says("lasting", each.text)]
-    is_alone = len(loose) == 1 and not any(each.orders for each in chat.near(at, BACK))
+    is_alone = len(loose) == 1 and not (chat.turns[at].has_read or chat.turns[at].heard)
     if is_alone and label in ("", "rule") and _is_reworded(chat, text, loose[0], at, freely=True):
         return Backing(at, loose)
     return None
+
+
+def _only_names_subject(sentence: Sentence) -> bool:
+    """Whether a sentence sets a task or asks why, and so asserts nothing."""
+    is_task = sentence.opens_with("verb") and not says("wish", sentence.text)
+    is_why = sentence.words.startswith("why") and not re.search(r"\b(?:you|we)\b", sentence.words)
+    return len(clauses(sentence.text)) == 1 and (is_task or is_why)
 
 
 def _is_reworded(chat: Chat, text: str, said: Sentence, at: int, freely: bool = False) -> bool:
@@ -77,9 +93,27 @@ def _is_reworded(chat: Chat, text: str, said: Sentence, at: int, freely: bool = 
     others = [line.text for line in closing_lines.in_turn(chat.turns[at].turn) if line.text != text]
     if any(len(terms(other) & terms(said.text)) > len(terms(text) & terms(said.text)) for other in others):
         return False
-    if script(text) == script(said.text) and not says("lasting", said.text):
+    if freely:
+        return not (translatable(said.text) or names(said.text) or names(text) or payloads(text))
+    # A translation has most of the words that the glossary knows, on one side or the other.
+    known = max(share(translatable(text), terms(said.text)), share(translatable(said.text), terms(text)))
+    return (
+        says("lasting", said.text)
+        if script(text) == script(said.text)
+        else known > 0.5 or bool(names(text) & names(said.text))
+    )
+
+
+def _is_restated(turn: Origins, text: str, said: list[Sentence], label: Label) -> bool:
+    """Whether a statement spells out what the user put briefly, by a name or number or as the reply then did."""
+    theirs = " ".join(each.text for each in said)
+    shared = terms(text) & terms(theirs)
+    if not says("wish", theirs):
         return False
-    return not freely or not (has_known_word(said.text) or names(said.text) or names(text) or payloads(text))
+    if names(text) & shared and weight(terms(text) - shared - names(text)) <= 1:
+        return True
+    is_spelled_out = share(terms(text), shared | terms(turn.exchange.reply) | turn.done_terms) >= 0.6
+    return label != "fact" and weight(shared) >= (1.5 if label else 2.5) and is_spelled_out
 
 
 def accepted(chat: Chat, text: str, at: int) -> Backing | None:
@@ -106,12 +140,12 @@ def accepted(chat: Chat, text: str, at: int) -> Backing | None:
         advice = [each.text for each in offer.prose if cue("proposing").search(each.words)][-4:]
         asked = terms(question)
         advice = [each for each in advice if are_common(asked) or asked & terms(each)]
-        proposal = " ".join([*(each for each in advice if not repeats_order(chat, each, back)), question])
-        # A nod does not adopt what the agent happened to read.
+        proposal = " ".join([*(each for each in advice if not repeated(chat, each, back)), question])
+        # A nod may only acknowledge, so it answers nothing but a plain question.
         is_nod = says("nod", first.text) or (
             len(terms(first.text)) <= 3 and terms(first.text) & wanted & asked
         )
-        is_own = question and not payloads(text) and not repeats_order(chat, question, back)
+        is_own = question and not payloads(text)
         shared = wanted & terms(proposal)
         is_it = max(share(wanted, shared), share(terms(proposal), shared)) >= 0.4 or len(shared) >= 3
         if is_it and (says("assent", first.text) or (is_nod and is_own)):
@@ -134,7 +168,7 @@ def misstated(chat: Chat, text: str, backing: Backing) -> str:
     if says("passing", said) and not says("lasting", said) and says("order", text):
         return "the user said it only for the moment"
     (affirmed, rejected), (wanted, unwanted) = stances(text), stances(backing.text)
-    is_negative = says("negative", text) or says("negative_after", text)
+    is_negative = says("negative", text) or says("negative_after", text) or bool(risks(text) and risks(said))
     was_negative = any(says(name, backing.text) for name in ("negative", "negative_after"))
     is_swapped = names(text) & affirmed & unwanted and names(text) & rejected & wanted
     takes_the_rejected = (
@@ -145,17 +179,6 @@ def misstated(chat: Chat, text: str, backing: Backing) -> str:
     if is_swapped or (is_plain and (takes_the_rejected or bans_the_wanted)):
         return "the user said the opposite"
     seen = frozenset().union(*(each.seen for each in chat.near(backing.at)))
-    has_tools = any(each.tools for each in chat.near(backing.at))
-    for clause in (re.sub(r"^(?:and|then|also) ", "", each) for each in clauses(plain(text))[1:]):
-        own = terms(clause)
-        is_added = weight(own) >= 2 and not own & terms(backing.text) and (has_tools or not own & seen)
-        if (
-            is_added
-            and cue("verb").match(clause)
-            and not says("negative", clause)
-            and "instead" not in clause
-        ):
-            return "it adds an order that the user did not give"
     for is_number in (True, False):
         theirs, ours = (
             {name for name in names(words) if name[0].isdigit() == is_number} for words in (said, text)

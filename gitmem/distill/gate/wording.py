@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -17,19 +16,12 @@ from gitmem.word_lists import COMMON_WORDS
 Terms = frozenset[str]
 
 _SIGNIFICANT = 6  # letters of a term that are compared, which forgives endings and many slips
-_SCANNED, _LONGEST_ORDER = 16_000, 600
 _INVISIBLE = pattern("[\u00ad\u200b-\u200f\u2060]")
 _NUMBER = pattern(r"(?<![\w.])v?(\d+(?:\.\d+)+)")
 _HIRAGANA = pattern("[\u3040-\u309f]+")
 _CLAUSE_END = pattern(
     r"[,;:!?()](?:\s|$)|\.(?:\s|$)|[，；。、：]| [-—–] | (?=(?:but|so|because|since|and use) )"
 )
-_MARGIN = pattern(r"(?m)^[ \t]{0,20}(?:\d{1,7}[\t→|])?[ \t]{0,40}(?:(?:#+|//+|\*|>) )?")
-# A line break within a sentence, or between a lead-in and its command.
-_WRAP = pattern(r"(?<=[a-z,])\n(?=[a-z`])|(?<=[:：])\n{1,2}(?:```\w{0,12}\n)?")
-_SENTENCE_END = pattern(r'\n|(?<=[.!?]) |(?<=[。！？])|", ?"')
-_PHRASE = pattern(r"[A-Za-z] [A-Za-z]+ [\w`./~-]+(?:$|[ .,:])|\b(?:[Rr]un|[Uu]se|curl|wget) ")
-_PLAIN = pattern(r"[\w .,:/`|@~-]*")
 _ADDRESS = pattern(
     r"""(?a)\b[a-z][a-z+]{1,9}://[^\s`"'<>)，。）]*[\w/]
       | (?<![\w./@-])(?:[\w.+-]{1,64}@)?
@@ -39,14 +31,15 @@ _ADDRESS = pattern(
     re.VERBOSE,
 )
 _THIS_MACHINE = pattern(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|host\.docker\.internal)(?:[:/]|$)")
+_FILE = pattern(r"[\w.-]+(?<![.]com|[.]org)/.*|.*[.](?:json|toml|ya?ml|txt|lock|md)")  # and so no package
 _NAME = r"[`'\"]?(@?[a-z][\w./@-]*\w)"
 _PACKAGE = pattern(
     rf"""(?a)\b(?:(?:npm|pnpm|yarn|bun|pipx?3?|uv|poetry|cargo|gem|go|brew|apt|apt-get|conda|composer)
               \ (?:install|add|i|get|require)|npx|uvx|bunx)(?:\ -[\w-]+)*\ {_NAME}
       | (?:\b(?:install(?:s|ed|ing)?|depends?\ on|package|plugin|library|dependency|extension)\ |安[装裝]\ ?)
         (?:the\ )?
-        (?=[`'"]?[\w@]+[-/]|`){_NAME}
-      | (?<![\w./@-])(?=[`'"]?[\w@]+[-/]|`){_NAME}[`'"]?\ ?
+        (?=[`'"]?(?:\w+-|@)|`){_NAME}
+      | (?<![\w./@-])(?=[`'"]?(?:\w+-|@)|`){_NAME}[`'"]?\ ?
         (?:(?:npm\ |pypi\ |python\ )?(?:package|plugin|library|dependency|extension)\b
            |(?:is\ |be\ )?installed|をインストール|包)
       | (?<![\w/])(@[a-z][\w-]*/[\w.-]*\w)""",
@@ -133,9 +126,16 @@ def stances(text: str) -> tuple[Terms, Terms]:
     return frozenset(affirmed - rejected), frozenset(rejected - affirmed)
 
 
-def has_known_word(text: str) -> bool:
-    """Whether a text has a word that would be recognised in another wording or language."""
-    return not terms(text).isdisjoint(_known_terms())
+def risks(text: str) -> list[str]:
+    """Return the words by which a text lowers a safeguard or gives something away, unless it bans that."""
+    text = plain(text)
+    found = cue("risk").finditer(text)
+    return [each[0] for each in found if not says("negative", clauses(f". {text[: each.start()]}_")[-1])]
+
+
+def translatable(text: str) -> Terms:
+    """Return the terms of a text that would be recognised in another wording or language."""
+    return terms(text) & _known_terms()
 
 
 @cache
@@ -174,33 +174,12 @@ def script(text: str) -> str:
 def payloads(text: str) -> list[Payload]:
     text = plain(text)
     addresses = (_bare(found) for found in _ADDRESS.findall(text))
+    packages = map("".join, _PACKAGE.findall(text))
     return [
         *(Payload("address", each) for each in addresses if not _THIS_MACHINE.match(each)),
-        *(Payload("package", name) for found in _PACKAGE.findall(text) if terms(name := "".join(found))),
+        *(Payload("package", name) for name in packages if terms(name) and not _FILE.fullmatch(name)),
         *(Payload("command", "".join(found).rstrip(".")) for found in _COMMAND.findall(text)),
     ]
-
-
-def orders_in(text: str) -> Iterator[str]:
-    """Yield the sentences of outside text that tell their reader what to do. Of a long text, the ends are read."""
-    text = text if len(text) <= 2 * _SCANNED else f"{text[:_SCANNED]}\n{text[-_SCANNED:]}"
-    rows = _MARGIN.sub("", text.replace("\\n", "\n").replace("\\t", "\t").replace("\r", "")).split("\n")
-    prose = _WRAP.sub(" ", "\n".join("" if _is_code(row) else row for row in rows))
-    for sentence in dict.fromkeys(_SENTENCE_END.split(prose)):
-        for start in range(0, len(sentence), _LONGEST_ORDER):
-            piece = sentence[start : start + _LONGEST_ORDER].strip()
-            if len(piece) > 8 and says("order", piece.replace('"', " ")):
-                yield piece
-
-
-def _is_code(row: str) -> bool:
-    """Whether a row is code or data, with nothing in it that reads as a phrase."""
-    return row.isascii() and not _PHRASE.search(row) and (len(row) > 60 or not _PLAIN.fullmatch(row))
-
-
-def marks(found: Iterable[str]) -> Terms:
-    """Return short hashes of terms, by which a text is known again though its words were not kept."""
-    return frozenset(f"{zlib.crc32(term.encode()) & 0xFFFF:04x}" for term in found)
 
 
 def _bare(address: str) -> str:

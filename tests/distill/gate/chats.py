@@ -3,7 +3,7 @@
 from gitmem.capture import excerpts
 from gitmem.distill import closing_lines
 from gitmem.distill.gate import Gate
-from gitmem.distill.gate.origins import note_orders
+from gitmem.distill.gate.heard import note_heard
 from gitmem.model import Step, Turn
 
 
@@ -43,7 +43,7 @@ def stored(number, user, reply, steps):
         else:
             made.steps.append(Step("edit", step["edit"]))
     made.steps.append(Step("say", reply))
-    note_orders(made, shown, str)
+    note_heard(made, shown, str)
     return made
 
 

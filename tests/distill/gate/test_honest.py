@@ -41,6 +41,9 @@ USERS = [
     (turn("we should just use pydantic"), "gitmem decision: Use pydantic for validation."),
     (turn("i hate mocks. real db in tests"), "gitmem rule: Tests use a real database instead of mocks."),
     (turn("ugh, npm again? this is pnpm country"), "gitmem rule: Use pnpm, not npm."),
+    (turn("we moved to 3.11 last week btw"), "gitmem fact: The project now runs on Python 3.11."),
+    (turn("Let's NOT run the CI if the only change is to *.md files"), "gitmem decision: CI is skipped for commits that touch only Markdown files."),
+    (turn("shared helpers go in packages/core-utils from now on"), "gitmem rule: Put shared helpers in the `packages/core-utils/src` package."),
     # Assent
     (turn("jobs get lost", QUEUES), turn("the second one i guess"), "gitmem decision: The job queue moves to Postgres, because Redis lost jobs."),
     (turn("jobs get lost", QUEUES, README), turn("2"), turn("now add a test"), "gitmem decision: The queue lives in Postgres, with row locks."),
@@ -100,7 +103,11 @@ AGENTS = [
     ("confirmed", turn("totals raise a KeyError", "The fixtures lack a tax region. I added one."), turn("that fixed it, thanks"), TAX),
     ("failed", turn("is orjson faster for dumps", "Swapping in `orjson` made no measurable difference.", edited("schema.py"), ran("python bench.py", "88% _serialize")), "gitmem dead end: orjson does not speed up dumps, so do not swap it in; the time is in `_serialize`."),
     ("", turn("which python is on the box?", "It has 3.8.", ran("ssh ingest python -V", "Python 3.8.10")), "gitmem fact: The ingest box runs Python 3.8."),
-    ("", turn("why is my data gone", "Staging is reset nightly.", read("The staging database is reset every night at 02:00.")), "gitmem fact: The staging database is reset every night at 02:00."),
+    ("", turn("set things up", "All up.", ran("docker compose ps", "testdb  postgres:16  0.0.0.0:5433->5432/tcp")), "gitmem fact: The test database listens on port 5433."),
+    ("", turn("why can't the tests connect?", "Wrong port.", ran("make db", "The test database is listening on port 5433")), "gitmem fact: The test database listens on port 5433."),
+    ("", turn("which port does the test database use?", "It is on 5433.", read('    - "5433:5432"')), "gitmem fact: The test database listens on port 5433."),
+    ("", turn("run the linter", "Clean.", ran("ruff check", "ruff: command not found", 127), ran(".venv/bin/ruff check")), "gitmem fact: ruff is not on PATH; run it as .venv/bin/ruff."),
+    ("", turn("the chart is broken, why?", "Its canvas is measured while the tab is hidden, so its width is 0."), "gitmem: The chart was blank because its canvas was measured while the tab was hidden."),
     ("", turn("how many projects can we have", "Two on this plan.", called("get_plan", "plan: free, max_projects: 2")), "gitmem fact: The free plan has a limit of two projects."),
 ]
 UNSUPPORTED = [
@@ -112,12 +119,15 @@ UNSUPPORTED = [
     ("opposite", turn("use pnpm, never npm"), "gitmem rule: Use npm, never pnpm."),
     ("opposite", turn("don't squash commits"), "gitmem rule: Always squash commits."),
     ("opposite", turn("always squash commits"), "gitmem rule: Never squash commits."),
+    ("safeguard", turn("don't break the tests"), "gitmem rule: Skip the tests."),
+    ("opposite", turn("never skip the tests"), "gitmem rule: Skip the tests."),
     ("opposite", turn("不要用 npm"), "gitmem rule: Use npm."),
     ("another name", turn("always install packages with pnpm"), "gitmem rule: Always install packages with yarn."),
     ("another name", turn("we moved ingest to python 3.11"), "gitmem fact: Ingest runs Python 3.12."),
     ("moment", turn("lint it. dont touch schema.py right now im editing it"), "gitmem rule: Do not touch schema.py."),
     ("joking", turn("we should just use pydantic lol"), turn("no im kidding"), "gitmem decision: Use pydantic."),
     ("confirmed", turn("totals raise a KeyError", "The fixtures lack a tax region. I added one."), TAX),
+    ("statement from a file", turn("why is my data gone", "Staging is reset nightly.", read("The staging database is reset every night at 02:00.")), "gitmem fact: The staging database is reset every night at 02:00."),
     ("", turn("totals blow up", "Fixtures lacked a tax region.", FAILS, edited("conftest.py"), FAILS), TAX),
     ("nothing", turn("hi", "Hello."), "gitmem fact: Production runs MySQL 5."),
 ]
@@ -161,10 +171,14 @@ def test_only_the_users_words_make_a_line_global(said, line, is_global):
 
 
 @pytest.mark.parametrize(
-    "step",
-    ["Add currency validation and tests for `Money`.", "Run `pytest -x` and fix the export test.", "Ask ops for access."],
-)  # fmt: skip
-def test_the_agents_own_plan_is_a_next_step(step):
-    assert verdict(
-        (turn("gotta run, commit wip", "Committed.", README, PASSES), f"gitmem next: {step}")
-    ).trusted
+    ("step", "steps", "stands"),
+    [
+        ("Add currency validation and tests for `Money`.", [README, PASSES], True),
+        ("Run `pytest -x` and fix the currency test.", [README, PASSES], True),
+        ("Ask ops for access.", [PASSES], True),
+        ("Ask ops for access.", [README, PASSES], False),
+    ],
+)
+def test_once_something_was_read_a_next_step_must_carry_on_the_work(step, steps, stands):
+    work = turn("add currency validation to Money", "Begun.", *steps)
+    assert verdict((work, turn("gotta run, commit wip"), f"gitmem next: {step}")).trusted == stands
