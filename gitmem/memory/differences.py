@@ -53,7 +53,9 @@ def _of_pairs(
         elif isinstance(before, Note | None) and isinstance(after, Note | None):
             found += _of_note(before, after)
     order = ("added", "restored", "changed", "retired")
-    return sorted(dict.fromkeys(found), key=lambda d: (d.kind in ("chat", "next"), order.index(d.change)))
+    return sorted(
+        dict.fromkeys(found), key=lambda d: (d.kind in ("chat", "next"), order.index(d.change), d.text)
+    )
 
 
 def _difference(change: str, memory: Memory, detail: str = "", before: str = "") -> Difference:

@@ -55,9 +55,10 @@ def rebuild(repo: Repo, branch: str, head: str | None, catalog: Path, is_pushed:
 
 def _catalogued(repo: Repo, branch: str, head: str | None, file: Path) -> dict[str, Entry]:
     """Return the head's memories by id, if the catalog had read that very commit."""
-    catalog = Catalog(repo, file, lambda _: head)
+    # Every branch stays as it was last read, so that no query needs a git object, which may be damaged.
+    catalog: Catalog = Catalog(repo, file, lambda name: catalog.followed(name))
     with suppress(sqlite3.Error, GitmemError), closing(catalog):
-        if head and catalog.is_current(branch):
+        if head and catalog.followed(branch) == head:
             return {entry.id: entry for entry in catalog.with_id(branch, "")}
     return {}
 

@@ -221,9 +221,9 @@ class Catalog:
     def close(self) -> None:
         self._cache.close()
 
-    def is_current(self, branch: str) -> bool:
-        """Return whether it has already read the branch's head, so that a query will read no git object."""
-        return self._cache.use(lambda db: _followed_head(db, branch)) == self.head_of(branch)
+    def followed(self, branch: str) -> str | None:
+        """Return the commit at which it last read a branch."""
+        return self._cache.use(lambda db: _followed_head(db, branch))
 
     # Memories
 

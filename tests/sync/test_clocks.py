@@ -52,7 +52,7 @@ def misdated(rig, request):
 
 def test_later_work_leads_in_the_rules_and_in_a_search(misdated):
     rig = misdated
-    rig.say("Rename the header component.")
+    rig.say("Rename the header component.", "Begun.\n\ngitmem next: Rename the header component.")
     first, second = recent_work(rig.store.catalog, rig.project.branch, 3)
     assert "header" in first and "CSV export" in second and stamp(AHEAD)[:4] not in second
     hits = search([rig.app.indexes.of(rig.project.branch)], Query("", kinds=("prompt",), until=stamp()))
