@@ -38,12 +38,15 @@ def recheck(store: Store) -> bool:
     current, has_changed = {}, False
     for branch, head in heads.items():
         seen, *passed = known.get(branch) or [""]
-        if seen != head:
+        seen_head, _, memories = seen.partition(" ")
+        if seen_head != head:
             # A branch that is damaged or in a newer format must not hold up the rest, and is tried again.
             with suppress(GitmemError, *UNREADABLE):
-                passed = _recheck_branch(store, branch, set(passed))
-                seen = store.repo.head(branch) or ""
-                has_changed |= seen != head
+                if memories != store.catalog.memories_hash(branch):  # most turns change none
+                    passed = _recheck_branch(store, branch, set(passed))
+                    memories = store.catalog.memories_hash(branch)
+                seen = f"{store.repo.head(branch)} {memories}"
+                has_changed |= store.repo.head(branch) != head
         current[branch] = [seen, *passed]
     if current != known:
         state.RECHECKED.write(store.home, current)

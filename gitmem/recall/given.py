@@ -90,11 +90,8 @@ class Context:
     @property
     def awaits_rules(self) -> bool:
         """Whether its rules have gone only by channels that may drop them."""
-        openings = [
-            each
-            for each in self.recent
-            if each.moment in _OPENINGS and (each.rules_characters or each.writer)
-        ]
+        own = (each for each in self.recent if each.agent == self.agent and each.moment in _OPENINGS)
+        openings = [each for each in own if each.rules_characters or each.writer]
         return bool(openings) and all(each.unconfirmed for each in openings)
 
     @property

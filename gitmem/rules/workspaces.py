@@ -199,8 +199,10 @@ class Workspaces:
     def _hash_inputs(self, branch: str) -> str:
         return self._hash_with(branch, self._store.repo.head)
 
-    def _hash_shown(self, branch: str, chats: render.FromChats) -> str:
-        return digest(self._hash_with(branch, self._store.catalog.memories_hash), repr(chats))
+    def _hash_shown(self, project: Project, chats: render.FromChats) -> str:
+        return digest(
+            self._hash_with(project.branch, self._store.catalog.memories_hash), project.name, repr(chats)
+        )
 
     def _hash_with(self, branch: str, version_of: Callable[[str], str | None]) -> str:
         branches = (self._projects.current(branch).branch, layout.GLOBAL)
@@ -231,7 +233,7 @@ class Workspaces:
             return False
         store = self._store
         chats = render.from_chats(store.catalog, project.branch, store.config, project.checkout.branch())
-        return bool(entry["shown"] == self._hash_shown(project.branch, chats))
+        return bool(entry["shown"] == self._hash_shown(project, chats))
 
     def _is_same_checkout(self, folder: Path, entry: dict[str, Any], identity: str) -> bool:
         """Whether the checkout, and what was saved for it, are as the entry describes them."""
@@ -282,7 +284,7 @@ class Workspaces:
         write_if_changed(self._copy(entry["copy"]), rendered.text)
         entry["table"] = moments.save(self._home, str(folder), project, rendered)
         if not rendered.team.stamps[1]:  # the team's rules depend on more, such as trust and AGENTS.md
-            entry["shown"] = self._hash_shown(project.branch, rendered.chats)
+            entry["shown"] = self._hash_shown(project, rendered.chats)
         return entry
 
     def _save(self, entries: dict[str, Any]) -> None:

@@ -100,3 +100,14 @@ def test_the_page_is_short_in_any_script(rig, chat):
         text = "".join(chr(0x4E00 + 100 * number + at) for at in range(90))
         changes.remember(rig.app, rig.project, text, "preference")
     assert 1200 < len(chat().subagent("a").encode()) <= 1800
+
+
+def test_forks_that_start_together_get_their_briefs_later(rig, chat):
+    parent = chat(transcript_path=str(rig.folder / "chat.jsonl"))
+    parent.start()
+    changes.remember(rig.app, rig.project, "Payouts are weekly.", "decision", files=[Path("payouts.py")])
+    hand_over(parent, "first", "Write payouts.py.")
+    hand_over(parent, "second", "Count the lines.")
+    assert "weekly" not in parent.subagent("a", agent_type="fork")
+    write_row(rig.folder / "chat/subagents/agent-a.meta.json", toolUseId="first")
+    assert "weekly" in (late := parent.run("ls", agent_id="a", agent_type="fork")) and RULE not in late

@@ -1,5 +1,7 @@
 """What the model receives when a file is read, a command is run or fails, and a subagent starts."""
 
+import json
+
 import pytest
 
 from gitmem import instruction
@@ -148,3 +150,21 @@ def test_calls_and_subagents_that_claude_code_runs_side_by_side(editors, machine
         assert {
             text: last.count(text) for text in (PNPM, REFUNDS, BILLING, WEBHOOKS) if text in last
         } == dict.fromkeys([PNPM, *expected], 1)
+
+
+def test_the_hooks_that_the_last_release_registered_give_all_that_they_can(editors, machine):
+    settings = machine.folder / ".claude/settings.json"
+    registered = json.loads(settings.read_text())
+    del registered["hooks"]["PreToolUse"], registered["hooks"]["SubagentStart"]
+    settings.write_text(json.dumps(registered))
+    requests = editors.claude(
+        machine,
+        "Hello.",
+        Call("Bash", {"command": "cat billing/tax.py; npm install || true"}),
+        Call("Agent", {"description": "Look", "prompt": BRIEF, "run_in_background": False}),
+        Call("Bash", {"command": "sleep 0.3"}),  # Claude Code writes its transcripts a moment late
+        "No remarks.",
+        "Done.",
+    )
+    assert added(requests[:2]) == [[], [BILLING, WARNING]]
+    check_subagent(requests[3])
