@@ -42,6 +42,9 @@ def answer(
         now.heads = {branch: head for workspace in workspaces for branch, head in workspace.heads.items()}
         rules = _rules(editor, sent, workspaces, now) if is_due else ""
         now.unconfirmed = bool(rules) and lacks_file and not sent.can_rely_on(home, moment)
+        if not is_due and not editor.rules_path:  # the chat lacks what a pull has put in the rules since
+            for workspace in workspaces:
+                workspace.in_rules = [name for name in workspace.in_rules if not name.startswith("t")]
         recalled = recall(home, chat, prompt, workspaces, has.memories, now, report) if prompt else ""
         now.reminded = (
             not instruction.found_in(rules)

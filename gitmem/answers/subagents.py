@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 MOST_BYTES = 1800  # 600 tokens, even of code or of a script that takes a token for each character
 _FOR_BRIEF = 800  # of those
 _MOST_WAIT_SECONDS = 120  # between a brief and its subagent's start, where nothing else links the two
+_WITHOUT_INSTRUCTIONS = ("Explore", "Plan")
 # A hook can take nothing out of the copy of its parent's chat that a forked subagent starts with.
 FORKED = "You are a subagent. Leave the chat's open work, and the saving of memory, to your parent."
 
@@ -67,7 +68,10 @@ def answer_subagent(home: str, host: str, payload: bytes) -> bytes:
     is_open = not call and (not briefs or any(brief.recalled != shared for brief in briefs))
     inherits = is_fork and all(brief.inherits for brief in briefs)
     room = MOST_BYTES - _FOR_BRIEF if is_open and briefs else MOST_BYTES
-    offered = _offer(home, workspaces, context, shared, room, inherits)
+    # It loads AGENTS.md as its parent does, unless it is one of the kinds that Claude Code keeps lean.
+    editor = "" if text_in(sent.fields, "agent_type") in _WITHOUT_INSTRUCTIONS else host
+    in_block = [name for workspace in workspaces for name in workspace.loaded.get(editor, "").split()]
+    offered = _offer(home, workspaces, context, shared, room, inherits, in_block=in_block)
     offered.delivery.unconfirmed = is_open
     return sent.reply(offered.text) if context.add(offered, workspaces) else b""
 
@@ -114,10 +118,16 @@ def _offer(
     room: int,
     inherits: bool,
     loaded: "Sequence[str]" = (),
+    in_block: "Sequence[str]" = (),
 ) -> Offer:
     """Return a subagent's page, less what it has. The lines have no ids, since it may lack the tools."""
     tables, has = current_tables(home, workspaces), Context(home, context.chat) if inherits else context
-    held = {*has.memories, *loaded, *(name for workspace in workspaces for name in workspace.left_out)}
+    held = {
+        *has.memories,
+        *loaded,
+        *in_block,
+        *(name for workspace in workspaces for name in workspace.left_out),
+    }
     opening = [FORKED] if inherits and has.is_opened else []
     lines: dict[str, str] = {}
 
@@ -135,7 +145,9 @@ def _offer(
     )
     fill(general + for_brief, room)
     text = frame.for_subagent([*opening, *lines.values()])
-    offered = Offer("subagent", text, [name for name in lines if name in for_brief], passed=loaded)
+    offered = Offer(
+        "subagent", text, [name for name in lines if name in for_brief], passed=[*loaded, *in_block]
+    )
     offered.delivery.rules = [name for name in lines if name not in for_brief]
     offered.delivery.inherits = inherits
     return offered

@@ -9,6 +9,7 @@ import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
+from gitmem import patterns
 from gitmem.errors import GitmemError
 from gitmem.home import Home
 from gitmem.index.location import index_file
@@ -109,6 +110,7 @@ def _is_being_written(file: Path, wait: float = 0) -> bool:
 
 if __name__ == "__main__":
     try:
-        main(Home(Path(sys.argv[1])), sys.argv[2:])
+        with patterns.cached_in((home := Home(Path(sys.argv[1]))).cache, saves=False):
+            main(home, sys.argv[2:])
     except GitmemError:  # such as unreadable settings, which the worker reports in full
         sys.exit(0)

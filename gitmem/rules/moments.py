@@ -19,6 +19,7 @@ from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
 
 MOST_PER_KEY = 40  # of memories, so that a hook's time does not grow with the store
+_OWN_FIRST, _TEAMS_NEXT = 6, 3
 _FOR_SUBAGENTS = ("preference", "decision", "lesson", "fact")  # in this order
 
 
@@ -65,7 +66,10 @@ def _rows(rendered: Rules, top: Path) -> dict[str, Any]:
     local = {name for name, binding in bindings.items() if binding.is_local}
     general = [entry for entry in entries if entry.id not in local and not _is_fix(entry)]
     general.sort(key=lambda e: (not e.pinned, e.scope == "team", _FOR_SUBAGENTS.index(e.kind)))
-    lists["general"] = [entry.id for entry in general]
+    # A few of the team's come early, or a user with many memories would pass none of them on.
+    early = [entry for entry in general[_OWN_FIRST:] if entry.scope == "team"][:_TEAMS_NEXT]
+    first = [entry for at, entry in enumerate(general) if at < _OWN_FIRST or entry.pinned]
+    lists["general"] = list(dict.fromkeys(entry.id for entry in [*first, *early, *general]))
     rows: dict[str, Any] = {key: values[:MOST_PER_KEY] for key, values in lists.items()}
     rows |= {f"text {entry.id}": [_line(entry), entry.chat] for entry in entries}
     rows["rules"] = [entry.id for entry in rendered.given]

@@ -38,7 +38,7 @@ _SHARES = {
     "Fixes that worked": 0.1,
     "Dead ends: do not try again": 0.06,
     "Commands that work": 0.06,
-    TEAM_HEADING: 0,  # it has what room the user's own memories leave
+    TEAM_HEADING: 0.2,  # and beyond that, only what room the user's own memories leave
 }
 _, _TO_SETTLE, _LEFT_OPEN, _PREFERENCES, _DECISIONS, _FACTS, _FIXES, _DEAD_ENDS, _COMMANDS, _ = _SHARES
 _FOOTER_ROOM = 70
@@ -157,7 +157,7 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
             if (section := _section(entry, entry.id in asked)) not in full:
                 if page.add(section, rank, _line(entry), within_share):
                     given[rank] = entry
-                elif within_share:
+                elif within_share and section != TEAM_HEADING:  # one long file shuts out no other
                     full.add(section)
 
     # Pinned memories come first. Then each section fills its share, and last the best of the rest fill the page.
@@ -171,8 +171,9 @@ def render(catalog: Catalog, project: Project, config: Config, health_line: str 
     work_left = [
         (at, line) for at, line in enumerate(work) if not page.add(WORK, at, line, within_share=at > 0)
     ]
-    not_by_agent = [item for item in general if not item[1].agents_own and item[1].scope != "team"]
-    offer(not_by_agent, within_share=True)
+    # The shares come to more than the page, so the team's is filled first. It is printed last.
+    offer([item for item in general if item[1].scope == "team"], within_share=True)
+    offer([item for item in general if not item[1].agents_own and item[1].scope != "team"], within_share=True)
     for at, line in enumerate(chats.commands):
         page.add(_COMMANDS, at, as_rule_text(line), within_share=False)
     # Beyond the section's share, a colleague's hand-off displaces none of the user's memories.

@@ -37,7 +37,7 @@ from gitmem.rules.saved import fingerprint, rules_copy, without_memories
 from gitmem.rules.table import Table, errors_file, table_file
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
-from gitmem.team import view
+from gitmem.team import choices, view
 from gitmem.team.folder import Listing
 
 
@@ -78,7 +78,7 @@ def _as_file(home: Home, rules: str, loaded: list[str]) -> str:
 
 
 def _loaded_by(editor: str, project: Project, rendered: render.Rules) -> list[str]:
-    """Returns the ids of the team's rules that an editor loads by itself, from their block in AGENTS.md."""
+    """Returns the ids of the rules that an editor loads by itself, from the team's block in AGENTS.md."""
     if not rendered.team.branch or not project.checkout:
         return []
     from gitmem.editors.instruction_files import loaded_by
@@ -200,9 +200,9 @@ class Workspaces:
         return self._hash_with(branch, self._store.repo.head)
 
     def _hash_shown(self, project: Project, chats: render.FromChats) -> str:
-        return digest(
-            self._hash_with(project.branch, self._store.catalog.memories_hash), project.name, repr(chats)
-        )
+        catalog, branch = self._store.catalog, project.branch
+        team = choices.made_by(catalog.repo, catalog.head_of(branch)), catalog.team.heads(branch)
+        return digest(self._hash_with(branch, catalog.memories_hash), project.name, repr(chats), repr(team))
 
     def _hash_with(self, branch: str, version_of: Callable[[str], str | None]) -> str:
         branches = (self._projects.current(branch).branch, layout.GLOBAL)
@@ -283,9 +283,7 @@ class Workspaces:
         self._home.cache.mkdir(0o700, exist_ok=True)
         write_if_changed(self._copy(entry["copy"]), rendered.text)
         entry["table"] = moments.save(self._home, str(folder), project, rendered)
-        if not rendered.team.stamps[1]:  # the team's rules depend on more, such as trust and AGENTS.md
-            entry["shown"] = self._hash_shown(project, rendered.chats)
-        return entry
+        return entry | {"shown": self._hash_shown(project, rendered.chats)}
 
     def _save(self, entries: dict[str, Any]) -> None:
         """Saves the entries and deletes unused copies of the rules, and unused tables.

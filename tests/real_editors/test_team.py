@@ -47,6 +47,19 @@ def push(machine, top, subject):
     machine.git(top, "push", "origin", "HEAD")
 
 
+def test_each_kind_of_subagent_has_a_rule_of_the_block_once(editors, machine):
+    machine.ok("share", machine.remember(PNPM))
+    machine.ok("team", "agents-md")
+    kinds = ("general-purpose", "Explore", "Plan")
+    briefs = (
+        {"description": "Look", "prompt": "Look.", "run_in_background": False, "subagent_type": k}
+        for k in kinds
+    )
+    script = [step for brief in briefs for step in (Call("Agent", brief), "Nothing.")]
+    requests = editors.claude(machine, "Hello.", *script, "Done.")
+    assert [request.text.count(PNPM) for request in requests] == [1] * 7
+
+
 def test_one_persons_fix_reaches_the_others_model_and_no_chat_reaches_the_repository(
     editors, clone_for, remote
 ):

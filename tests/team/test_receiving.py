@@ -13,6 +13,7 @@ from gitmem.answers.tool import answer_tool
 from gitmem.app import changes, history, imports, reading, search, team, undo
 from gitmem.app.export import ExportJob
 from gitmem.errors import GitmemError
+from gitmem.model import KINDS, Memory, Source, digest, stamp
 from gitmem.team.folder import FOLDER
 from gitmem.transfer.chats.plan import quietly
 from tests import checkouts
@@ -211,6 +212,38 @@ def test_the_teams_memories_never_push_the_users_out_of_the_rules(me):
     assert before < reading.in_rules(me.app, me.project) and len(before) == 8
 
 
+def test_a_full_rules_file_and_a_subagent_still_have_the_teams_conventions(me):
+    with me.app.changing():
+        draft = me.project.draft(me.store)
+        for number in range(200):
+            source = Source(digest(str(number)), "user", stamp())
+            draft.put(
+                Memory(source.id, KINDS[number % 4], sentence(random.Random(number), 14), sources=[source])
+            )
+        draft.commit("Fill", "remember")
+    me.type_file("long.md", sentence(random.Random(0), 250))
+    me.type_file("pnpm.md", PNPM)
+    me.trust()
+    rules = me.given()
+    assert "left out for space" in rules and PNPM in rules
+    assert PNPM in hook(me, "SubagentStart", agent_id="a1")
+    for number in range(100):
+        me.type_file(f"{number}.md", f"Service {number} deploys alone.")
+    own, _, theirs = me.given().partition("## The team's")
+    assert theirs.count("deploys alone") > 10 and len(theirs) < len(own) / 3
+
+
+def test_what_is_pulled_in_the_middle_of_a_chat_is_recalled_once(me):
+    me.type_file("pnpm.md", PNPM)
+    me.trust()
+    assert PNPM in hook(me, "UserPromptSubmit", prompt="Hello.")
+    me.type_file("zebra.md", ZEBRA)
+    me.app.refresh()
+    ask = {"prompt": "Do refunds go through the zebra ledger? And do I install packages with pnpm?"}
+    first, second = (hook(me, "UserPromptSubmit", **ask) for _ in range(2))
+    assert ZEBRA in first and PNPM not in first and ZEBRA not in second
+
+
 def test_a_lesson_that_the_user_has_is_given_once_and_goes_when_they_forget_it(me):
     own = me.note_down(
         "The queue test deadlocks when two workers take the same row; select with FOR UPDATE SKIP LOCKED.",
@@ -257,6 +290,9 @@ def test_a_rule_that_the_editor_loads_from_the_block_is_not_given_again(me, edit
     me.trust()
     told = hook(me, "UserPromptSubmit", editor, prompt="How do refunds go through the zebra ledger?")
     assert (told.count("zebra"), told.count("pnpm")) == (times, 1)
+    for kind, expected in (("general-purpose", times), ("Explore", 1)):
+        told = hook(me, "SubagentStart", editor, agent_id=kind, agent_type=kind)
+        assert (told.count("zebra"), told.count("pnpm")) == (expected, 1)
     assert "zebra" not in me.rules(me.cwd) and "pnpm" in me.rules(me.cwd)
 
 
