@@ -40,7 +40,7 @@ def outlook_of(app: App, project: Project | None, health: Health) -> str:
 def state_of(app: App, outlook: str) -> LiveState:
     backlog = update.backlog(app)
     kinds, paused = backlog.waiting, backlog.is_paused
-    waiting = f"{count(kinds.total(), 'event')} waiting" if kinds else "Nothing waiting"
+    waiting = f"{count(kinds.total(), 'event')} waiting" if kinds else "No event waiting"
     summary = "Capture is paused" if paused else waiting
     return LiveState(backlog.version, f"{outlook}{paused:d}", kinds.total(), dict(kinds), paused, summary)
 

@@ -292,7 +292,7 @@ def test_date_filters_wait_for_a_whole_year_and_use_the_browsers_day(served, vis
     assert refused == []
 
 
-def test_health_is_doctors_judgement_and_follows_without_a_commit(served, visit):
+def test_health_is_doctors_judgement_and_follows_without_a_commit(served, visit, remote):
     rig = served.rig
     rig.ok("install")
     served.remember("Prices are in cents.")
@@ -309,3 +309,8 @@ def test_health_is_doctors_judgement_and_follows_without_a_commit(served, visit)
     hooks.write_text(hooks.read_text().replace("bin/python", "bin/gone"))
     expect(card.locator(".notice")).to_contain_text("cannot be started")
     expect(card.page.locator(".problems")).to_have_text("1 problem")
+    rig.ok("init", "--remote", remote)
+    expect(card).to_contain_text(remote.name)
+    remote.rename(remote.with_name("gone.git"))
+    rig.fails("sync")
+    expect(card).to_contain_text("Could not fetch")
