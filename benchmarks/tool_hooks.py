@@ -22,6 +22,9 @@ TARGET = 1.2
 BOUND = [f"src/part{number % 25}/file{number}.py" for number in range(500)]
 FREE = "tools/deep/down/free.py"
 COMMIT = "git commit -m \"$(cat <<'EOF'\n" + "Drop npm install from the docs.\n" * 30 + 'EOF\n)"'
+FAILURE = (
+    "tests/test_a.py ....\n" * 40 + "E   KeyError: 'rate'\nFAILED tests/test_cart.py::test_total\n1 failed"
+)
 CODE = "def handle(error):\n    return None\n" * 1500
 
 
@@ -69,6 +72,11 @@ def calls(folder: Path) -> dict[str, tuple[str, str, dict[str, Any]]]:
         ),
         "Before a harmless command": ("claude", "preToolUse", run("make test | grep npm")),
         "After a commit whose message names a banned tool": ("claude", "postToolUse", run(COMMIT)),
+        "After a failure that no chat has met": (
+            "claude",
+            "postToolUseFailure",
+            run("pytest") | {"error": FAILURE},
+        ),
         "After a mistake that was already warned of": ("cursor", "postToolUse", run("npm ci", tool="Shell")),
     }
 

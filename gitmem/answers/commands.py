@@ -14,7 +14,21 @@ if TYPE_CHECKING:
 
 _MOST_COMMANDS = 30  # of one line
 _LONGEST = 480  # characters of a memory, so that the line stays within 600
-_ONLY_ASKS = {"--version", "--help", "-h", "--dry-run"}
+_ONLY_ASKS = {"--version", "--help", "--dry-run"}
+_V_FOR_VERSION = {
+    "npm",
+    "npx",
+    "pnpm",
+    "yarn",
+    "bun",
+    "node",
+    "docker",
+    "podman",
+    "git",
+    "ruby",
+    "mvn",
+    "gradle",
+}
 
 
 def warning(
@@ -26,8 +40,7 @@ def warning(
     """
     ran = use.commands[:_MOST_COMMANDS]
     for at, command in enumerate(ran):
-        is_question = _ONLY_ASKS.intersection(command.words) or command.words[1:] in (["-v"], ["-V"])
-        for table in [] if is_question else tables:
+        for table in [] if _is_question(command) else tables:
             repeated = _repeated(table, ran[: at + 1], use.folder)
             told = context().warned if repeated else set()
             new = [name for name in repeated if name not in withheld]
@@ -38,6 +51,13 @@ def warning(
                 text = row[0] if len(row[0]) <= _LONGEST else f"{row[0][:_LONGEST]}…"
                 return Offer("command", frame.warning(f"{text} [{new[0][:8]}]"), new[:1], passed=new[1:])
     return None
+
+
+def _is_question(command: shell.Command) -> bool:
+    """Whether it only asks for help or a version. `pytest -v` and `psql -h db` do not."""
+    program, arguments = (command.programs() or [("", [])])[-1]
+    is_short = arguments in (["-h"], ["-V"]) or (arguments == ["-v"] and program in _V_FOR_VERSION)
+    return is_short or not _ONLY_ASKS.isdisjoint(command.words)
 
 
 def _repeated(table: "Table", ran: list[shell.Command], start: str) -> list[str]:

@@ -96,7 +96,7 @@ def build(only: str | None = None) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     parser.callback()(_gitmem)
-    for name in [only] if only in COMMANDS else COMMANDS:
+    for name in [only] if only in COMMANDS else [] if only == "--version" else COMMANDS:
         settings = {"ignore_unknown_options": name in _TAKE_ANY_WORD}
         parser.command(name, cls=StrictCommand, context_settings=settings)(_function_of(name))
     return parser

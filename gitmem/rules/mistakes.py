@@ -15,14 +15,19 @@ from gitmem.store.catalog import Entry
 _PROGRAMS = """npm npx pnpm yarn bun deno pip pip3 pipx uv poetry pipenv conda pdm python python2 python3 cargo mvn
 gradle gradlew bazel brew apt apt-get jest vitest mocha pytest unittest tox playwright cypress ruff black isort flake8
 pylint mypy pyright prettier biome eslint tsc ts-node tsx webpack vite docker docker-compose podman kubectl helm
-terraform tofu git gh sudo rm pkill killall curl wget grep rg sed prisma alembic make go"""
+terraform tofu git gh sudo rm pkill killall curl wget grep rg sed prisma alembic make go composer phpunit bundler rspec
+rubocop rake dotnet nuget msbuild xcodebuild cmake rustup gofmt nvm pyenv virtualenv nox lerna turbo nx nodemon gulp
+ansible pulumi gcloud vagrant rsync scp chmod psql mysql"""
 _NAMED = pattern(
-    rf"`([^`]{{2,200}})`|(?<![A-Za-z0-9./@'-])((?i:{'|'.join(_PROGRAMS.split())})|--[a-z][a-z-]+)"
+    rf"`([^`]{{2,200}})`|(?<![A-Za-z0-9./@'-])((?i:{'|'.join(_PROGRAMS.split())})|--[a-z][a-z-]+"
+    r"|(?:\./|\.?(?:\w+/)?bin/)[\w./-]*\w)"
     r"(?![A-Za-z0-9/'’:-]|\.\w)"
 )
 _PROGRAM_WORDS = frozenset(_PROGRAMS.encode().split())
 _ONLY_WORDS = bytes(byte if chr(byte).isalnum() or byte == ord("-") else ord(" ") for byte in range(256))
-_ARGUMENT = pattern(r" (?:-{1,2}[A-Za-z][\w=-]*|[a-z](?:[a-z0-9:_./-]*[a-z0-9/])?|\.(?![./]))(?![\w'’])")
+_ARGUMENT = pattern(
+    r" (?:-{1,2}[A-Za-z][\w=-]*|[a-z](?:[a-z0-9:_./-]*[a-z0-9/])?|\d{3}|\.(?![./]))(?![\w'’])"
+)
 _ENDS_COMMAND = pattern(
     r" (?:an|the|and|or|nor|but|so|as|to|in|into|on|at|of|for|from|by|via|with|without|against|here|there|not|never"
     r"|because|since|when|if|unless|until|while|before|after|instead|rather|directly|anymore|any\w*|again|ever|only"
@@ -38,9 +43,10 @@ _USING = (
 _AGAINST = pattern(
     r"(?i)(?:(?:\b(?:never|not|don['’]?t|mustn['’]t|shouldn['’]t|avoid|stop|no(?: longer| more)?|instead of"
     r"|rather than|in place of|prefer\w* [^.,;]{1,40} over|(?:switch|mov|migrat)\w+ (?:away )?(?:from|off)"
-    r"|we(?: have|['’]ve)? (?:dropped|ditched|retired|replaced|banned|stopped|gave up on)"
+    r"|we(?: have|['’]ve)? (?:banned|stopped|gave up on)"
     r"|nicht|nie(?:mals)?|kein|statt|jamais|pas|nunca|não|не|вместо)"
     rf"(?: ever| to)?(?: {_USING}| do)?(?: (?:a|an|the|plain|bare|raw|old|system|global))* )"
+    r"|\bwe(?: have|['’]ve)? (?:dropped|ditched|retired|replaced) "
     r"|\b(?:never|not|don['’]?t) (?:start|launch|run|use)(?: [\w-]+){1,4} \("  # "Never start the server (`...`)"
     r"|(?:不要|别|不用|禁止|而不是)(?:使?用|运行)? ?)$"
 )
@@ -75,7 +81,8 @@ _DID_NOT_HELP = pattern(
 _TRIED = pattern(r"(?i)(?:^|: |\b(?:running|ran|using|tried|trying|with|via) )$")
 _STILL_FAILED = pattern(r"(?i) (?:still|keeps|kept) ")
 _CONDITION = pattern(
-    r"(?i)(?: [a-z]+s)? (?:when|whenever|if|while|before|after|until|unless|without|twice)\b"
+    r"(?i)(?: [a-z]+s)? (?:when|whenever|if|while|before|after|until|unless|without|twice"
+    r"|in \w+ mode|on the (?:whole|entire))\b"
 )
 # The ban is on what is written somewhere or runs elsewhere, and not on what the agent runs.
 _WRITTEN = pattern(
@@ -83,6 +90,8 @@ _WRITTEN = pattern(
     r"|(?:in|on|from) (?:the |our )?(?:[\w-]+ )?"
     r"(?:\w+file|scripts?|code|docs|README|CI|workflows?|images?|containers?))\b"
 )
+_WITH_OPTION = pattern(r" with (?:the )?`?(-{1,2}[A-Za-z][\w=-]*|sudo)`?")
+_FOR_ONE_JOB = pattern(r" (?:to|for) (?!this|any|me\b)")
 _WITHOUT = pattern(r"(?i)(?: [a-z]+s)? without $")
 _TARGET = pattern(r" (?:directly )?(?:to|against) (?:the )?`?([\w./-]*\w)")
 _FOR = pattern(
@@ -139,7 +148,9 @@ def mistakes(entries: list[Entry]) -> list[Mistake]:
 def _may_name_command(text: str) -> bool:
     """Spares most memories the patterns."""
     words = text.lower().encode("ascii", "replace").translate(_ONLY_WORDS).split()
-    return "`" in text or "--" in text or "orce" in text or not _PROGRAM_WORDS.isdisjoint(words)
+    return any(sign in text for sign in ("`", "--", "./", "bin/", "orce")) or not _PROGRAM_WORDS.isdisjoint(
+        words
+    )
 
 
 def _stance(entry: Entry) -> _Stance:
@@ -150,8 +161,12 @@ def _stance(entry: Entry) -> _Stance:
     while found := _NAMED.search(text, end):
         between, before = text[end : found.start()], text[max(found.start() - 80, 0) : found.start()]
         line, end = (found[1].strip() or "-", found.end()) if found[1] else _unquoted(text, found)
+        if option := _WITH_OPTION.match(text, end):
+            line, end = f"{line} {option[1]}" if option[1] != "sudo" else f"sudo {line}", option.end()
         after = text[end:]
         ban = _AGAINST.search(before)
+        if before.endswith(", not ") and entry.kind in ("lesson", "fact") and not stance.favoured:
+            ban = None  # "the cause is the disk, not Docker" rules out a cause, and no command
         if not found[1] and found[2].lower() in ("make", "go") and not _FOR.search(before):
             continue  # the everyday word
         is_listed = _OR.fullmatch(between) or _LISTED.match(text, found.start() - len(between))
@@ -167,13 +182,15 @@ def _stance(entry: Entry) -> _Stance:
         ):
             target = _TARGET.match(after) if line.startswith("git push") else None
             if not (_CONDITION.match(after) or _WRITTEN.match(after)) or _names_remedy(after):
-                stance.against.append(f"{line} {target[1]}" if target else line)
+                is_narrow = " " not in line and _FOR_ONE_JOB.match(after) and not _INSTALLING.search(after)
+                (failing if is_narrow else stance.against).append(f"{line} {target[1]}" if target else line)
         elif fails := _FAILS.match(after):
             if not _CONDITION.match(after, fails.end()) or after.startswith(" without", fails.end()):
                 failing.append(line)
         elif _FOR.search(before) or _WITHOUT.search(before) or _WORKS.match(after):
             stance.favoured.append(line)
-    # That a command fails may be news of a bug. It is a mistake to run it only if another is offered.
+    # That a command fails may be news of a bug, and a tool that is wrong for one job has others. It is a mistake to
+    # run it only if another is offered.
     stance.against.extend(failing if stance.favoured or is_dead_end else [])
     return stance
 

@@ -43,7 +43,7 @@ CASES = {
     "`pytest` fails here (no database); `DB=test pytest` works.": (["pytest -q"], ["export DB=x; pytest"]),
     "`make test` fails here (no rule); `cd web && make test` works.": (["make test"], ["cd web; make test"]),
     "Plain `pytest` hangs; run `pytest -p no:asyncio`.": (["pytest"], ["pytest -p no:asyncio -x"]),
-    "Run the tests with `make test`, not `pytest` directly.": (["pytest"], ["make test"]),
+    "Run the tests with `make test`, not `pytest` directly.": (["pytest -v"], ["make test"]),
     "!Dead end: `rm -rf node_modules` does not fix the build. `pnpm build` still failed (exit 1).": (
         ["rm -fr node_modules/"],
         ["pnpm build", "rm -rf dist"],
@@ -71,7 +71,10 @@ CASES = {
     "Prefer podman over docker.": (["docker ps"], ["podman ps"]),
     "I prefer to use docker for the database.": ([], ["docker ps"]),
     "We dropped webpack.": (["npx webpack"], ["vite"]),
-    "The `psql` binary isn't installed, so go through the container.": (["psql -l"], ["docker exec db psql"]),
+    "The `psql` binary isn't installed, so go through the container.": (
+        ["psql -h db"],
+        ["docker exec db psql"],
+    ),
     "`jq` isn't installed in the production image.": ([], ["jq . a"]),
     "`helm install` by hand is undone within minutes, so edit the chart instead.": (
         ["helm install a"],
@@ -84,6 +87,15 @@ CASES = {
     "No force pushes, please.": (["git -C web push -f"], ["git push", "git add -f push"]),
     "Never git push; I do that.": (["git push"], ["git stash push", "git log --grep push"]),
     "Don't use git add . here.": (["git add ."], ["git add a.py"]),
+    "!Pruning did not help; the space is in the journal, not Docker.": ([], ["docker ps"]),
+    "Never chmod 777 anything.": (["chmod 777 a"], ["chmod +x a"]),
+    "We replaced webpack with vite.": (["webpack"], ["vite"]),
+    "Do not use `git commit` with --amend.": (["git commit --amend"], ["git commit -m x"]),
+    "Never run pip with sudo.": (["sudo pip install x"], ["pip install x", "sudo ls"]),
+    "Don't use git to store large files.": ([], ["git status"]),
+    "Don't use grep for searching, use rg.": (["grep -r x ."], ["rg x"]),
+    "Don't run `pnpm test` in watch mode.": ([], ["pnpm test"]),
+    "Don't use the system python, use .venv/bin/python.": (["python x.py"], [".venv/bin/python x.py"]),
     "The package is not published to npm.": ([], ["npm ci"]),
 }
 
