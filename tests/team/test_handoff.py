@@ -168,6 +168,7 @@ def test_it_is_useful_with_no_closing_lines_and_reaches_the_colleagues_agent(me,
     reasoned = "Never emit VTIMEZONE blocks, because Outlook ignores them."
     me.note_down(reasoned)
     me.note_down("Always indent with tabs.")
+    tried = me.note_down("We tried pandas for the export but it ran out of memory.").text
     play(
         me,
         ("Ugh, Mondays. We decided to use Redis for the feed cache because Postgres was too slow.", "Noted."),
@@ -176,6 +177,7 @@ def test_it_is_useful_with_no_closing_lines_and_reaches_the_colleagues_agent(me,
     changes.pin_next_step(me.app, me.project, STEP)
     found, redis = state(me), me.entry("Redis").text
     assert (found.sections["decisions"], found.sections["next"]) == ([redis, reasoned], [STEP])
+    assert found.sections["dead_ends"] == [tried]
     assert "`pytest` passed" in found.sections["verified"][0]
     assert not any(word in render(found) for word in ("Ugh", "Single", "tabs"))
     other = Colleague(tmp_path)

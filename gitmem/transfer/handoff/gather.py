@@ -13,6 +13,7 @@ from gitmem.code.work_tree import WorkTree
 from gitmem.distill import closing_lines
 from gitmem.distill.extract.language import detect
 from gitmem.model import BACKGROUND, HANDED_OVER, MAX_STATEMENT, Memory, Note, stamp
+from gitmem.patterns import pattern
 from gitmem.project.checkout import Checkout
 from gitmem.project.projects import Project
 from gitmem.rules.recent_work import handed_over, open_work
@@ -29,13 +30,21 @@ from gitmem.transfer.handoff.receive import LABELS
 
 MOST_IN_SECTION = 12
 _MOST_CHATS, _MOST_TURNS, _MOST_MEMORIES, _MOST_SUBJECTS, _MOST_OFFERED = 20, 100, 2000, 3, 5
-_SECTION_OF = {"decision": "decisions", "preference": "decisions"}
+# How a person types a dead end, which `remember` stores as a fact.
+_TRIED = pattern(r"(?i)dead[ -]end\b|(?:we )?tried\b.*\b(?:but|failed|did(?: not|n['’]t) (?:work|help))\b")
 
 
 def gather(store: Store, project: Project, checkout: Checkout, goal: str = "") -> tuple[Handoff, list[str]]:
     """Return the hand-off, and sentences for the user on what was left out of it."""
     gatherer = _Gatherer(store, project, checkout)
     return gatherer.handoff(goal), list(dict.fromkeys(gatherer.left_out))
+
+
+def _section(entry: Entry) -> str:
+    if entry.kind in ("decision", "preference"):
+        return "decisions"
+    is_dead_end = entry.evidence == "failed" or (not entry.evidence and _TRIED.match(entry.text))
+    return "dead_ends" if is_dead_end else "notes"
 
 
 def _has_reason(text: str) -> bool:
@@ -106,7 +115,7 @@ class _Gatherer:
         latest_first = sorted(judged, key=lambda entry: entry.said, reverse=True)
         unvouched: list[Entry] = []
         for entry, memory in self._said_here(latest_first[:_MOST_MEMORIES]):
-            section = "dead_ends" if entry.evidence == "failed" else _SECTION_OF.get(entry.kind, "notes")
+            section = _section(entry)
             was_typed = any(each.speaker == "user" and not each.chat for each in memory.standing_sources)
             is_lifted = memory.by == "rules" and not (memory.is_vouched_for or was_typed)
             if entry.unsure or (is_lifted and (entry.kind, section) == ("lesson", "notes")):
