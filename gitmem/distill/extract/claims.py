@@ -21,6 +21,7 @@ _NAME = patterns.pattern(
       | (?<=[\w,;]\ )(?!I\b|[A-Z]{2,6}\b)[A-Z][\w-]*""",
     re.VERBOSE,
 )
+_NUMBERED = patterns.pattern(r"(?:^|(?<![\w-])([a-z]+)[ _#-]+)(\d+)(?![\w%/]|[.,]\d)(?= ?(\w*))")
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def claim(statement: str) -> Claim:
         refused=(against - kept) | dropped,
         dropped=dropped,
         names=_terms(" ".join(named), language),
-        labels=tuple(language.cue("numbered").findall(text)),
+        labels=_labels(text, language),
         modifiers=_terms(
             " ".join(one for one, then in pairwise(text.split()) if _modifies(one, then, language)), language
         ),
@@ -111,6 +112,21 @@ def claim(statement: str) -> Claim:
 
 def _terms(text: str, language: Language) -> Terms:
     return frozenset(terms(text, language))
+
+
+def _labels(text: str, language: Language) -> tuple[str, ...]:
+    if "measuring" not in language.cue_names:
+        return ()
+    return tuple(
+        number
+        for noun, number, following in _NUMBERED.findall(text)
+        if (terms(noun, language) if noun else not following)
+        and not (
+            noun in tools()
+            or language.cue("measuring").fullmatch(noun)
+            or language.cue("unit").fullmatch(following)
+        )
+    )
 
 
 def _modifies(word: str, following: str, language: Language) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gitmem.distill.extract.exchange import Exchange, exchanges
 from gitmem.distill.extract.lessons import FRAGMENT, lessons
 from gitmem.distill.extract.sentences import sentences
-from gitmem.distill.extract.statements import statements
+from gitmem.distill.extract.statements import promised, statements
 from gitmem.distill.extract.terms import coverage, terms
 from gitmem.distill.extract.trust import NOT_PLAIN, ONE_TASK, core_of
 from gitmem.model import Finding, Turn
@@ -43,7 +43,8 @@ def why_not_found(text: str, found: Sequence[Finding]) -> str:
 def _in_turn(exchange: Exchange, earlier: list[Exchange], later: list[Exchange]) -> list[Finding]:
     # Of two findings with one quote the first stays.
     by_quote: dict[str, Finding] = {}
-    for finding in [*statements(exchange, earlier, later), *lessons(exchange, earlier, later)]:
+    found = [*statements(exchange, earlier, later), *lessons(exchange, earlier, later)]
+    for finding in found or promised(exchange):
         if finding.text:
             by_quote.setdefault(finding.quote, finding)
     return list(by_quote.values())

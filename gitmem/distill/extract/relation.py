@@ -145,11 +145,8 @@ class _Pair:
         new, old = self.new, self.old
         if new.is_lesson or old.is_lesson:
             return False
-        if (
-            self._banned(new, old)
-            or self._banned(old, new)
-            or (new.terms == old.terms and self._swaps_order())
-        ):
+        is_opposite = self._swaps_order() or bool(new.refused) != bool(old.refused)
+        if self._banned(new, old) or self._banned(old, new) or (new.terms == old.terms and is_opposite):
             return True
         return not new.is_addition and any(
             self._picks_rival(mine, theirs) or self._changes_value(mine, theirs)
@@ -159,6 +156,8 @@ class _Pair:
     def announces_change(self) -> bool:
         new, old = self.new, self.old
         if new.is_lesson or old.is_lesson or not new.is_final:
+            return False
+        if (named := new.dropped & self.names) and named <= new.modifiers:  # "we dropped some Kafka events"
             return False
         ended = self._banned(new, old)
         if new.is_change and not new.is_addition:
@@ -267,6 +266,11 @@ class _Pair:
             units = self.choices - self.names
             # "Port 5001 for team 1" and "port 5002 for team 2": one of two numbers says which thing is meant.
             is_one = mine.is_change or min(len(_numbers(chosen)), len(_numbers(held))) == 1
+            # "Has 3 replicas" counts something of which "runs on port 80" says nothing.
+            counted = {
+                noun for number, noun in pairwise(mine.order) if number in _numbers(chosen) & new.modifiers
+            }
+            is_one = is_one and not (mine.is_change and counted - old.terms - self.choices)
             if self.are_alike and is_one and self._same_matter(mine, theirs, _numbers(chosen | held) | units):
                 return True
         if not self.are_alike or max(len(chosen), len(held)) > _ASIDE + 1:

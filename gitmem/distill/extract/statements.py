@@ -20,6 +20,7 @@ _STANCES: dict[str, Kind] = {
     "intent": "decision",
     "norm": "decision",
 }
+RESTATED = "it is the agent's reading of a correction"
 _MOST_LEADS = 3
 _ONE_THOUGHT = 3  # in sentences
 
@@ -62,6 +63,19 @@ def statements(
             taken.update(span)
             room -= 1
             yield _finding(exchange, said, span, index, kind, trust.UNSURE, why)
+
+
+def promised(exchange: Exchange) -> Iterator[Finding]:
+    """Yield the agent's "I won't touch the error messages", as a lead for a correction that makes none itself."""
+    for sentence in exchange.opening if exchange.user and exchange.corrects else ():
+        text = capitalized(sentence.language.rewrite("promises", state(sentence, "agent_lead")))
+        is_on_topic = terms(text, sentence.language) & exchange.topic and not is_redacted(text)
+        if sentence.has("promise") and is_on_topic and not exchange.is_output(sentence):
+            quote = sentence.text[:MAX_QUOTE]
+            yield Finding(
+                "preference", join([text]), exchange.turn.key, "agent", quote, trust.UNSURE, reason=RESTATED
+            )
+            return
 
 
 def _with_afterwords(exchange: Exchange) -> list[Sentence]:

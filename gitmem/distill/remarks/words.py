@@ -52,21 +52,23 @@ def _contradicted(sentence: Sentence, earlier: Earlier, at: int) -> Iterator[Rem
         return
     said = claim(rest.text)
     is_order = rest.opens_with("request") or rest.opens_with("ordering")
-    is_firm = said.is_change or any(map(rest.has, ("absolute", "rule") if is_order else ("speaking_for",)))
+    is_firm = said.is_change or rest.has("rule") or rest.has("absolute" if is_order else "speaking_for")
     if is_order and (rest.has("passing") or not is_firm):  # most orders are for the task at hand
         return
-    if not is_firm and (rest.has("trouble") or not any(clause.subject for clause in said.clauses)):
+    if not is_firm and (
+        rest.has("trouble") or rest.has("first_person") or not any(clause.subject for clause in said.clauses)
+    ):
         return
     is_done = said.is_change and not (is_order or rest.has("not_yet") or rest.has("joking"))
     for old in earlier.like(rest.text, at, lambda text: relate(rest.text, text) == "reverses"):
         # A description that goes against a preference most likely reports that it was not followed.
         if old.kind == "lesson" or (old.kind == "preference" and not is_firm):
             continue
-        # "The button is gone" tells of the work in hand, and "Jest is gone" of the project.
+        # "The Jest cache is gone" tells of the work in hand, and "Jest is gone" of the project.
         if (
             rest.has("speaking_for")
             or not said.dropped
-            or said.dropped & (said.names | claim(old.text).names)
+            or said.dropped & (said.names | claim(old.text).names) - said.modifiers
         ):
             yield Remark(old, sentence.text, is_done and announces_change(rest.text, old.text))
 

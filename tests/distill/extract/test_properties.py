@@ -75,5 +75,5 @@ def test_a_language_file_is_well_formed(code: str) -> None:
     assert language.cue_names <= english().cue_names | {"particle", "reason_first", "negates_backward"}
     for name in language.cue_names:
         assert not language.cue(name).match(""), name
-    for name in ("rewrites", "orders", "comparisons", "accounts", "plans"):
+    for name in ("rewrites", "orders", "promises", "comparisons", "accounts", "plans"):
         assert language.rewrite(name, "") == ""

@@ -182,6 +182,8 @@ Error messages are written in French. | Error messages are written in English.
 Always pass -O3 to the compiler. | Always pass -O2 to the compiler.
 Staging lives in us-east-2. | Staging lives in eu-west-1.
 The freeze ends on 2027-04-15. | The freeze ends on 2027-03-01.
+The linter no longer runs in the hook. | The linter runs in the hook.
+We deploy from main these days. | Always deploy from the release branch.
 Prices are in EUR. | Prices are in USD.
 We phased out Grunt. | We use Grunt for builds.
 We renamed master to main. | The default branch is master.
@@ -307,6 +309,9 @@ Migrations must be reversible. | Never edit an applied migration.
 Use uv for the Python service. | Use pnpm for the web app.
 Avoid global state. | State is managed with Zustand.
 Staging will use a free Acme project rather than Acme Pro previews. | Acme previews need the Pro plan.
+Requests from partner 2 need a signature. | Requests from partner 1 need a signature.
+Use the blue template for campaign 2. | Use the blue template for campaign 1.
+Staging has 3 replicas now. | Staging runs on port 8443.
 Keep functions under 40 lines. | Keep files under 400 lines.
 Unit tests must not hit the database. | Integration tests hit the database.
 """
@@ -338,6 +343,7 @@ def test_rules_that_share_a_topic_both_stay(new: str, old: str) -> None:
         ("Switch to yarn for now.", "Use pnpm here, never npm.", False),
         ("We are dropping Redis next month.", "Store sessions in Redis.", False),
         ("We retired Redis.", "Store sessions in Redis.", True),
+        ("We dropped some Kafka events.", "We use Kafka for events.", False),
         ("We killed Redis.", "Store sessions in Redis.", False),
         ("We dropped Jest.", "Use Jest for tests and ESLint for linting.", False),
     ],

@@ -16,6 +16,12 @@ def test_a_remark_counts_when_the_agent_changes_course() -> None:
     assert texts((remark, "Let me investigate where they go.")) == []
 
 
+def test_the_agents_promise_is_a_lead_in_the_form_of_a_rule() -> None:
+    reply = "You're right, I'm sorry. I won't commit unless you ask."
+    (found,) = find(chat(("did I ask you to commit?", reply)))
+    assert (found.text, found.confidence < 0.7) == ("Do not commit unless the user asks.", True)
+
+
 def test_thinking_aloud_settles_nothing() -> None:
     musing = "I was just poking around the parser. I wonder if the API should return lists instead of tuples."
     found = find(chat((musing, "Yeah, the issue is that `parse_all` builds tuples because of Python 2.")))
