@@ -68,7 +68,7 @@ def learn_fix(rig):
         ("Sessions are cached in Redis.", "we killed redis last week", "disputed"),
         ("We use Docker for development.", "the docker container is gone", "active"),
         ("We use Sentry for errors.", "the error is gone from sentry", "active"),
-        ("Always write docstrings for helpers.", "ugh no docstrings on helpers, they're noise", "disputed"),
+        ("Always write docstrings for helpers.", "ugh no docstrings on helpers, they're noise", "superseded"),
         ("We use Nginx as the proxy.", "I killed nginx, start it again", "active"),
         ("We use Tailwind for styling.", "we removed the tailwind plugin for forms", "active"),
         ("Always use tabs.", "the new file uses spaces, fix it", "active"),

@@ -27,7 +27,7 @@ def offered(rig, word):
                     "Where should uploads go?",
                     "I recommend storing uploads in MinIO rather than on local disk.",
                 ),
-                ("Yes, do that.", "Done."),
+                ("Yes, do that.", "Done.\n\ngitmem decision: Store uploads in MinIO, not on local disk."),
             ],
         ),
         (

@@ -122,7 +122,7 @@ def _labels(text: str, language: Language) -> tuple[str, ...]:
         for noun, number, following in _NUMBERED.findall(text)
         if (terms(noun, language) if noun else not following)
         and not (
-            noun in tools()
+            language.synonyms.get(noun, noun) in tools()
             or language.cue("measuring").fullmatch(noun)
             or language.cue("unit").fullmatch(following)
         )

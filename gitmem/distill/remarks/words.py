@@ -65,11 +65,10 @@ def _contradicted(sentence: Sentence, earlier: Earlier, at: int) -> Iterator[Rem
         if old.kind == "lesson" or (old.kind == "preference" and not is_firm):
             continue
         # "The Jest cache is gone" tells of the work in hand, and "Jest is gone" of the project.
-        if (
-            rest.has("speaking_for")
-            or not said.dropped
-            or said.dropped & (said.names | claim(old.text).names) - said.modifiers
-        ):
+        held = claim(old.text)
+        named = said.dropped & (said.names | held.names)
+        is_whole = named - said.modifiers or (named and said.dropped <= held.terms)
+        if rest.has("speaking_for") or not said.dropped or is_whole:
             yield Remark(old, sentence.text, is_done and announces_change(rest.text, old.text))
 
 
