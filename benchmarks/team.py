@@ -64,9 +64,9 @@ def time_hooks(machine: Machine, project: Path, label: str) -> None:
         )
         print(f"{label}, {name}: {took * 1000:.0f} ms, {ratio:.2f} times python -c pass")
     quiet(True)
-    print(
-        f"{label}, a whole turn: {cpu_seconds(machine, lambda: machine.chat(project).turn('Hello.')):.2f} s of CPU"
-    )
+    chat = machine.chat(project)
+    for name in ("a chat's first turn", "a later turn"):
+        print(f"{label}, {name}: {cpu_seconds(machine, partial(chat.turn, 'Hello.')):.2f} s of CPU")
 
 
 def main() -> None:

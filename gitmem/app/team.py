@@ -117,10 +117,8 @@ def unmute(app: App, project: Project, name: str) -> MemoryChange:
 
 def is_ignored(project: Project) -> bool:
     """Whether git would leave a new team file out of a commit."""
-    return (
-        ask(sharing.checkout_of(project).top, "check-ignore", "-q", "--no-index", f"{FOLDER}/new.md")
-        is not None
-    )
+    top = sharing.checkout_of(project).top
+    return ask(top, "check-ignore", "-q", "--no-index", f"{FOLDER}/new.md") is not None
 
 
 def write_blocks(top: Path, name: str | None) -> dict[str, bool]:

@@ -77,14 +77,10 @@ def _propose(app: App, project: Project, as_json: bool) -> None:
         )
     groups: dict[str, list[str]] = {}
     for each in found:
-        heading = (
-            "Changed since it was shared"
-            if each.is_update
-            else "From this branch"
-            if each.on_this_branch
-            else ""
+        origin = "From this branch" if each.on_this_branch else "From other work"
+        groups.setdefault("Changed since it was shared" if each.is_update else origin, []).append(
+            memory_line(each.entry)
         )
-        groups.setdefault(heading or "From other work", []).append(memory_line(each.entry))
     lines = [line for heading, listed in groups.items() for line in (paint(heading, "bold"), *listed, "")]
     more = f" These are the first {len(found)}." if len(found) == operations.MOST_PROPOSALS else ""
     return page(
@@ -157,12 +153,9 @@ def team(
     meant = project_needed(app, project)
     if value:
         change = operations.unmute(app, meant, value)
-        verb = "Unmuted" if change.commits else "Not muted:"
-        return (
-            print_json(output.as_json(change.entry))
-            if as_json
-            else say(f"{verb} {memory_line(change.entry)}")
-        )
+        if as_json:
+            return print_json(output.as_json(change.entry))
+        return say(f"{'Unmuted' if change.commits else 'Not muted:'} {memory_line(change.entry)}")
     if action:
         operations.set_trust(app, meant, action == "trust")
     found = team_status(app, meant)
@@ -172,10 +165,10 @@ def team(
         say(
             f"This repository's team memory {'now reaches' if found.trusted else 'no longer reaches'} your agent."
         )
-    nothing = (
-        [] if action else ["This repository has no team memory. `gitmem share` lists what you could add."]
-    )
-    return say(*list(status_lines(found, most=None)) or nothing)
+    lines = list(status_lines(found, most=None))
+    if not lines and not action:
+        lines = ["This repository has no team memory. `gitmem share` lists what you could add."]
+    return say(*lines)
 
 
 def _checkout(given: str | None) -> Checkout:
@@ -219,11 +212,10 @@ def _write_blocks(checkout: Checkout, given: str | None, as_json: bool) -> None:
     written = operations.write_blocks(checkout.top, name)
     if as_json:
         return print_json([{"path": path, "changed": changed} for path, changed in written.items()])
-    return say(
-        *(
+    for path, changed in written.items():
+        say(
             printable(
                 f"Wrote the team's rules to {path}. Commit it." if changed else f"{path} is up to date."
             )
-            for path, changed in written.items()
         )
-    )
+    return None

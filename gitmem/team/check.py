@@ -103,21 +103,13 @@ def _gone(checkout: Checkout, memories: list[Memory]) -> Iterator[_Said]:
         key = "code:" if memory.sources[0].code else "paths:"
         if verdicts & {"missing", "undone"} and not verdicts & {"here", "unknown"}:
             names = ", ".join(":".join(filter(None, anchor[:2])) for anchor in list(places)[:3])
-            yield (
-                memory,
-                key,
-                "error",
-                f"Its code is gone ({names}). Delete the file, or bring it up to date.",
-            )
-        elif moved := next(
-            (a for a, place in places.items() if place.paths and tree.is_absent(a.path)), None
-        ):
-            yield (
-                memory,
-                key,
-                "warning",
-                f"{moved.path} is now {redact(places[moved].paths[0])}. Change the path here.",
-            )
+            advice = "Delete the file, or bring it up to date."
+            yield memory, key, "error", f"Its code is gone ({names}). {advice}"
+        elif moved := [
+            anchor for anchor, place in places.items() if place.paths and tree.is_absent(anchor.path)
+        ]:
+            now = redact(places[moved[0]].paths[0])
+            yield memory, key, "warning", f"{moved[0].path} is now {now}. Change the path here."
 
 
 def _code_of(memory: Memory, tree: WorkTree) -> list[Anchor]:
