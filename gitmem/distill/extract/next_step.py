@@ -183,7 +183,9 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
     if not last.turn.steps:
         return asked
     if _was_cut_off(last):
-        return _resumed(last, earlier)
+        # In mere talk, a closing "I'll make a note" leaves no work undone.
+        is_at_work = last.edits or last.runs or last.reply.rstrip().endswith(":") or len(last.user) <= 1
+        return _resumed(last, earlier) if is_at_work or _sets_work(last) else ""
     if owed := [each for each in own_prose(last)[-4:] if _is_work(each) and each.has("unfinished")]:
         return join((capitalized(account(each)) for each in owed), _LIMIT)
     # A question after the work was done leaves the request closed.
@@ -195,9 +197,19 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
 
 
 def _order(exchange: Exchange) -> str:
-    """Return the request, unless it is a mere question or remark. Orders are hard to tell outside English."""
-    is_order = any(asks_for_work(each) or each.language.script for each in exchange.meant[:12])
-    return request(exchange) if is_order or exchange.reports_trouble else ""
+    """Return the request, unless it is a mere question or remark."""
+    return request(exchange) if _sets_work(exchange) else ""
+
+
+def _sets_work(exchange: Exchange) -> bool:
+    """Whether a prompt orders something or briefly reports a problem. In other scripts orders are hard to tell."""
+    said = exchange.meant[:12]
+    is_report = len(said) <= 2 and (exchange.user_says("trouble") or bool(exchange.error))
+    # A "we can" in the middle of a sentence is only talk.
+    orders = (
+        each for each in said if any(map(each.without("lead").opens_with, ("request", "verb", "intent")))
+    )
+    return is_report or any(map(asks_for_work, orders)) or any(each.language.script for each in said)
 
 
 def _resumed(last: Exchange, earlier: Sequence[Exchange]) -> str:
