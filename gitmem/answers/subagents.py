@@ -68,16 +68,14 @@ def answer_subagent(home: str, host: str, payload: bytes) -> bytes:
     is_open = not call and (not briefs or any(brief.recalled != shared for brief in briefs))
     inherits = is_fork and all(brief.inherits for brief in briefs)
     room = MOST_BYTES - _FOR_BRIEF if is_open and briefs else MOST_BYTES
-    # It loads AGENTS.md as its parent does, unless it is one of the kinds that Claude Code keeps lean.
-    editor = "" if text_in(sent.fields, "agent_type") in _WITHOUT_INSTRUCTIONS else host
-    in_block = [name for workspace in workspaces for name in workspace.loaded.get(editor, "").split()]
-    offered = _offer(home, workspaces, context, shared, room, inherits, in_block=in_block)
+    offered = _offer(home, workspaces, context, shared, room, inherits, _in_block(host, sent, workspaces))
     offered.delivery.unconfirmed = is_open
     return sent.reply(offered.text) if context.add(offered, workspaces) else b""
 
 
 def owed(
     home: str,
+    host: str,
     sent: "Payload",
     workspaces: list[Workspace],
     context: Context,
@@ -90,9 +88,16 @@ def owed(
     noted = _briefs_of(given.deliveries(home, sent.chat, with_briefs=True), call)
     for_brief = noted[0].recalled if noted else _bearing_on(home, brief_in(transcript), workspaces, report)
     room = _FOR_BRIEF if context.is_opened else MOST_BYTES
-    offered = _offer(home, workspaces, context, for_brief, room, is_fork and not context.past, loaded)
+    inherits, in_block = is_fork and not context.past, _in_block(host, sent, workspaces)
+    offered = _offer(home, workspaces, context, for_brief, room, inherits, in_block, loaded)
     offered.delivery.moment = "rules" if context.is_opened else "subagent"
     return offered
+
+
+def _in_block(host: str, sent: "Payload", workspaces: list[Workspace]) -> list[str]:
+    """Return the team's rules that a subagent loads from AGENTS.md, unless Claude Code keeps its kind lean."""
+    editor = "" if text_in(sent.fields, "agent_type") in _WITHOUT_INSTRUCTIONS else host
+    return [name for workspace in workspaces for name in workspace.loaded.get(editor, "").split()]
 
 
 def _bearing_on(home: str, brief: str, workspaces: list[Workspace], report: "Report") -> list[str]:
@@ -117,8 +122,8 @@ def _offer(
     for_brief: list[str],
     room: int,
     inherits: bool,
+    in_block: list[str],
     loaded: "Sequence[str]" = (),
-    in_block: "Sequence[str]" = (),
 ) -> Offer:
     """Return a subagent's page, less what it has. The lines have no ids, since it may lack the tools."""
     tables, has = current_tables(home, workspaces), Context(home, context.chat) if inherits else context

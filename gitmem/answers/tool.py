@@ -144,7 +144,9 @@ def _answer(
 
         if call.is_subagent:
             loaded, transcript = call.from_file(tables), call.use.subagents_transcript()
-            return subagents.owed(home, sent, workspaces, call.context, transcript, loaded, report)
+            return subagents.owed(
+                home, call.editor, sent, workspaces, call.context, transcript, loaded, report
+            )
         return prompt.owed_rules(call.editor, sent, workspaces)
 
     def fix() -> "Offer | None":

@@ -157,7 +157,8 @@ def _stance(entry: Entry) -> _Stance:
     is_dead_end = entry.evidence == "failed"
     text = _PROBLEM.sub(":", entry.text) if is_dead_end else entry.text
     text = _FORCE_PUSH.sub("`git push --force`", text)
-    stance, failing, end, was_against = _Stance([], []), [], 0, False
+    stance, end, was_against = _Stance([], []), 0, False
+    failing: list[str] = []
     while found := _NAMED.search(text, end):
         between, before = text[end : found.start()], text[max(found.start() - 80, 0) : found.start()]
         line, end = (found[1].strip() or "-", found.end()) if found[1] else _unquoted(text, found)
