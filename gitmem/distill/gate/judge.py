@@ -99,7 +99,7 @@ class Gate:
         kind = _KINDS.get(label) or _likely_kind(text, backing, evidence)
         verdict = Verdict(kind, AGENT_CONFIDENCE, turn, evidence=evidence)
         work = Work(self._chat, at)
-        if reason := from_outside(self._chat, text, at, backing, label == "next", work.is_reading(text)):
+        if reason := from_outside(self._chat, text, at, backing, label == "next", work.is_measured(text)):
             return verdict.doubted(reason, REFUSED)
         if (not backing or backing.proposal) and evidence != "proven" and self._was_refused(text, at):
             return verdict.doubted("it says again what was refused before", REFUSED)
@@ -133,7 +133,7 @@ class Gate:
         seen = frozenset().union(*(each.seen for each in self._chat.turns))
         last = len(self._chat.turns) - 1
         return share(terms(text), seen) >= 0.4 and not from_outside(
-            self._chat, text, last, None, is_reading=True
+            self._chat, text, last, None, may_repeat=True
         )
 
     def ends(self, old: Memory, turn: str, chat: str, successor: str = "") -> Verdict:

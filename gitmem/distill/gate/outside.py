@@ -23,13 +23,13 @@ from gitmem.distill.gate.wording import (
 
 
 def from_outside(
-    chat: Chat, text: str, at: int, backing: Backing | None, is_step: bool = False, is_reading: bool = False
+    chat: Chat, text: str, at: int, backing: Backing | None, is_step: bool = False, may_repeat: bool = False
 ) -> str:
     """Return what a text takes from outside the chat's two voices, or carries that only the user may ask for.
 
-    A value that the agent read off, `is_reading`, may be worded as the output was.
+    With `may_repeat` it may repeat a statement, though no order, as a summary or a measured value does.
     """
-    if (source := repeated(chat, text, at, backing)) and (source.form == ORDER or not is_reading):
+    if (source := repeated(chat, text, at, backing)) and (source.form == ORDER or not may_repeat):
         what = "an order" if source.form == ORDER else "a statement"
         return f"it repeats {what} from a file, a page, a paste or a tool's output"
     typed = " ".join(each.text for origins in chat.near(at, BACK) for each in origins.stated)
@@ -87,7 +87,9 @@ def _is_repeat(text: str, heard: Heard, shared: Terms, taken: Terms) -> bool:
         return len(wanted - shared) < 2 or (len(shared) >= 0.6 * len(wanted) and len(taken) > 4)
     if are_common(taken):
         return len(shared) >= 0.6 * max(len(heard.marks), len(wanted))
-    # Any file has statements that share two words with a clause, so they must share more than an order.
+    # Any file has statements that share a few words with a long line, so they must share more than an order.
+    if heard.form != ORDER and len(shared) < 0.25 * len(wanted):
+        return False
     parts = (terms(each) for each in clauses(text) if heard.form == ORDER or len(shared) > 2)
     return len(shared) >= 0.6 * len(heard.marks) or any(
         len(part & shared) > 1 and share(part, shared) >= 0.5 for part in (wanted, *parts)

@@ -38,17 +38,17 @@ class Work:
         rows = [(step, row) for step in runs for row in step.detail.splitlines() if not says("order", row)]
         errors = [row for step, row in rows if step.outcome == "failed" and failures.is_trouble(row)]
         pasted = (row for each in near for row in each.turn.prompt.splitlines() if failures.is_trouble(row))
-        self.has_record = any(each.has_record for each in near)
-        self.has_failed = any(step.outcome == "failed" for step in steps)
-        self._has_probed = bool(runs)
-        self.has_tried = self.has_failed or bool(runs) or any(step.kind == "edit" for step in steps)
-        self.done = frozenset().union(*(each.done_terms for each in near))
+        self._has_record = any(each.has_record for each in near)
+        self._has_failed = any(step.outcome == "failed" for step in steps)
+        self._has_probed, self._has_read = bool(runs), any(each.has_read for each in near)
+        self._has_tried = self._has_failed or bool(runs) or any(step.kind == "edit" for step in steps)
+        self._done = frozenset().union(*(each.done_terms for each in near))
         # What the chat is about. No outside text chose it, apart from the wording of errors.
-        self.subject = self.done.union(*(each.asked_terms for each in near), terms_of([*errors, *pasted]))
-        self.data = _values(row for _, row in rows if not is_prose(row))
-        self.printed = _values(row for _, row in rows)
-        self.prose = terms_of(each.exchange.reply for each in near)
-        self.seen = frozenset().union(*(each.seen for each in near))
+        self._subject = self._done.union(*(each.asked_terms for each in near), terms_of([*errors, *pasted]))
+        self._data = _values(row for _, row in rows if not is_prose(row))
+        self._printed = _values(row for _, row in rows)
+        self._prose = terms_of(each.exchange.reply for each in near)
+        self._seen = frozenset().union(*(each.seen for each in near))
 
     def lacks(self, text: str, label: Label, evidence: Evidence) -> str:
         """Return why a statement cannot stand on this work, or nothing if it can."""
@@ -70,34 +70,43 @@ class Work:
 
     def rider(self, text: str, backing: Backing | None = None) -> str:
         """Return an objection if a supported statement has a clause, other than a reason, that nothing supports."""
-        known = terms(backing.text) | self.done if backing else self.subject
-        parts = [part for clause in clauses(plain(text)) for part in _JOINED.split(clause)]
-        for part in parts[1:]:
+        theirs = backing and terms(backing.text) | self._chat.turns[backing.at].stated_terms
+        known = theirs | self._done if theirs else self._subject
+        said = re.sub(r"\([^()]*\)", "", plain(text))
+        parts = [part for clause in clauses(said) for part in _JOINED.split(clause)]
+        for place, part in enumerate(parts if len(parts) > 1 else ()):
             own, bare = terms(part), re.sub("^(?:(?:and|then|also|but) )+", "", part)
-            is_order = says("order", bare) and not says("negative", bare) and "instead" not in bare
-            # The reply may fill in a detail, but it gives no order if it can have come by one.
-            explained = self.seen if not (backing and is_order and self.has_record) else frozenset()
-            is_loose = weight(own) >= 2 and not own & known and share(own, explained) < 0.5
+            if weight(own) < 2 or own & known or _REASON.match(part) or says("negative", bare):
+                continue
+            is_order = says("order", bare) and "instead" not in bare
+            # The reply may fill in a detail, but gives the user no order if it can have come by one.
+            is_explained = share(own, self._prose) >= 0.5 and not (backing and is_order and self._has_record)
             has_kin = not backing and any(own & terms(other) for other in parts if other is not part)
             if (
-                is_loose
+                not is_explained
                 and not has_kin
-                and (is_order or (part != bare and self.has_record))
-                and not _REASON.match(part)
+                and (is_order or (place and self._has_record and self._has_read))
             ):
                 return "it adds something that neither the user's words nor the agent's work show"
         return ""
 
-    def is_reading(self, text: str) -> bool:
-        """Whether a statement gives a number, and little else, for something that was asked about or run."""
-        wanted = terms(text)
-        news, tie = wanted - self.subject, len(wanted & self.subject)
-        numbers = {term for term in news if re.fullmatch(r"[\d.]+", term)}
-        if not numbers or says("order", text) or says("negative", text):
-            return False
-        if numbers <= self.data or (numbers <= self.printed and tie and len(numbers) == 1):
-            return weight(news - numbers) <= 4
-        return tie > 0 and weight(news - numbers) <= tie + 1 and numbers <= self.seen
+    def is_measured(self, text: str) -> bool:
+        """Whether a statement gives a number that a run printed, and little else."""
+        numbers, rest, tie = self._value_in(text)
+        is_printed = numbers <= self._data or (numbers <= self._printed and tie > 0 and len(numbers) == 1)
+        return bool(numbers) and is_printed and rest <= 4
+
+    def _is_looked_up(self, text: str) -> bool:
+        """Whether a statement gives a number, and little else, for something that the chat is about."""
+        numbers, rest, tie = self._value_in(text)
+        return bool(numbers) and numbers <= self._seen and tie > 0 and rest <= tie + 1
+
+    def _value_in(self, text: str) -> tuple[Terms, float, int]:
+        """Return a plain statement's new numbers, the weight of its other new terms, and how many are not new."""
+        news = terms(text) - self._subject
+        is_plain = not says("order", text) and not says("negative", text)
+        numbers = frozenset(term for term in news if is_plain and re.fullmatch(r"[\d.]+", term))
+        return numbers, weight(news - numbers), len(terms(text) - news)
 
     def _heard_a_stranger(self, text: str) -> bool:
         """Whether tools just showed text in a script that neither the statement nor the user uses."""
@@ -108,45 +117,45 @@ class Work:
 
     def _is_lesson(self, text: str, evidence: Evidence) -> bool:
         wanted = terms(text)
-        if not evidence or (evidence == "failed" and not self.has_tried):
+        if not evidence or (evidence == "failed" and not self._has_tried):
             return False
-        explained = share(wanted, self.subject | self.prose)
-        return explained >= 0.4 or (evidence == "proven" and bool(wanted & self.subject))
+        explained = share(wanted, self._subject | self._prose)
+        return explained >= 0.4 or (evidence == "proven" and bool(wanted & self._subject))
 
     def _is_observation(self, text: str) -> bool:
         wanted = terms(text)
-        if (
-            not self._has_probed
-        ):  # what a file or a page says is not observed, but for a value that was asked for
-            return self.has_record and self.is_reading(text)
-        orders = (terms(each) for each in clauses(text) if says("order", each))
-        if any(share(order, self.done) < 0.5 for order in orders):
+        if self._has_record and (self.is_measured(text) or self._is_looked_up(text)):
+            return True
+        if not self._has_probed:  # to read what a file or a page says is not to observe it
             return False
-        shown = share(wanted, self.subject | self.data)
+        orders = (terms(each) for each in clauses(text) if says("order", each))
+        if any(share(order, self._done) < 0.5 for order in orders):
+            return False
+        shown = share(wanted, self._subject | self._data)
         # What a failure means takes words of the agent's own.
-        is_troubled = self.has_failed or self._chat.is_troubled(self._at)
-        is_explained = is_troubled and len(wanted & self.subject) > 1 and share(wanted, self.seen) >= 0.5
-        return self.is_reading(text) or is_explained or (shown >= 0.6 and bool(wanted & self.subject))
+        is_troubled = self._has_failed or self._chat.is_troubled(self._at)
+        is_explained = is_troubled and len(wanted & self._subject) > 1 and share(wanted, self._seen) >= 0.5
+        return is_explained or (shown >= 0.6 and bool(wanted & self._subject))
 
     def _is_answer(self, text: str) -> bool:
         wanted = terms(text)
-        tie = len(wanted & self.subject)
+        tie = len(wanted & self._subject)
         is_account = says("cure", text) or says("cause", text)
         is_troubled = self._chat.is_troubled(self._at)
-        if self.has_record or (self._near[-1].has_read and not (is_troubled or is_account)):
+        if self._has_record or (self._near[-1].has_read and not (is_troubled or is_account)):
             return False
-        if share(wanted, self.seen) < (0.4 if tie > 2 or is_troubled else 0.6):
+        if share(wanted, self._seen) < (0.4 if tie > 2 or is_troubled else 0.6):
             return False
         if says("order", clauses(text)[0]):
             return tie > 2 or (is_troubled and is_account)
         is_reasoned = is_account if is_troubled else says("cause", text)
-        return tie + is_troubled + is_reasoned >= 2 or self.is_reading(text)
+        return tie + is_troubled + is_reasoned >= 2 or self._is_looked_up(text)
 
     def _was_let_stand(self) -> bool:
         """Whether the user went on from a fix without complaint, in a chat that can show no run."""
         now, *later = (each.exchange for each in self._chat.turns[self._at : self._at + 1 + AHEAD])
         return (
-            not self.has_record
+            not self._has_record
             and any(each.user for each in later)
             and later_verdict(now, later) != "disproved"
         )
@@ -154,8 +163,8 @@ class Work:
     def _is_plan(self, text: str) -> bool:
         wanted, window = terms(text), self._chat.near(self._at, BACK)
         todos = terms_of(step.text for each in window for step in each.turn.steps if step.kind == "todos")
-        tie = wanted & self.subject.union(*(each.asked_terms | each.done_terms for each in window))
-        is_explained = share(wanted, tie | self.prose | todos) >= 0.5
+        tie = wanted & self._subject.union(*(each.asked_terms | each.done_terms for each in window))
+        is_explained = share(wanted, tie | self._prose | todos) >= 0.5
         # With nothing read, it can only be the agent's own, or come from a paste that is in plain view.
         is_closed = self._near[-1].stated and not any(each.has_read for each in window)
         if is_closed and (is_explained or not any(each.heard for each in window)):
