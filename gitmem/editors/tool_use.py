@@ -145,7 +145,8 @@ def _cursors_transcripts(root: str, chat: str) -> list[str]:
 
 def _object_in(text: str) -> "dict[str, Any]":
     try:
-        return _object(loads(text))
+        # Text that is not JSON would have `loads` import the slow `json`, to say why.
+        return _object(loads(text)) if text.lstrip().startswith("{") else {}
     except (ValueError, RecursionError):
         return {}
 

@@ -209,16 +209,17 @@ def test_of_two_hooks_that_run_side_by_side_one_gives_it(rig):
 @pytest.mark.parametrize("has_failed", [False, True])
 def test_a_hook_with_nothing_to_say_loads_nothing_slow(rig, chat, remember, request, has_failed):
     remember(f"{REFUNDS} Use pnpm, not npm.", "billing/refunds.py")
-    one = chat("codex")
+    editor = "claude" if has_failed else "codex"
+    one = chat(editor)
     assert one.run("cat billing/refunds.py; npm ci").count(REFUNDS) == 1
     code = (
         "import sys; sys.path.append(sys.argv[1]); from gitmem.answers.tool import answer_tool;"
-        "print(answer_tool(sys.argv[2], 'codex', sys.stdin.buffer.read(), True, print), *sys.modules)"
+        f"print(answer_tool(sys.argv[2], '{editor}', sys.stdin.buffer.read(), True, print), *sys.modules)"
     )
     call = {"tool_name": "Bash", "tool_input": {"command": "cat billing/*.py; npm ci"}, "tool_response": "x"}
     if has_failed:
         rig.say("Run it.", "It fails.", [{"shell": "make", "output": "KeyError: 'currency'", "exit": 1}])
-        call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": "✗ KeyError: 'rate'"}
+        call |= {"tool_input": {"command": "make"}, "error": "✗ KeyError: 'rate'"}
     command = [sys.executable, "-I", "-S", "-c", code, request.config.rootpath, rig.home.path]
     reply, *loaded = subprocess.check_output(command, input=json.dumps(one.fields | call), text=True).split()
     assert reply == "b''" and not {"json", "re", "sqlite3", "typing", "collections"} & set(loaded)
