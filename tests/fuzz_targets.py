@@ -99,8 +99,6 @@ def memory(text: str) -> None:
 
 
 def note(text: str) -> None:
-    with suppress(FormatError):
-        note_file.parse_heading("k", _bytes(text))
     try:
         read = note_file.parse(NOTE_PATH, "k", _bytes(text))
     except FormatError:
@@ -124,7 +122,7 @@ def stored(text: str) -> None:
     turns = [Turn("k", text, steps, SAID, branch=line)]
     chat = Note(line, "cursor", line, line, line, turns=turns, path=NOTE_PATH)
     assert note_file.parse(NOTE_PATH, "k", note_file.render(chat)) == chat
-    assert note_file.parse_heading("k", note_file.render(chat)).next_step == line
+    assert note_file.parse_with_heading(NOTE_PATH, "k", note_file.render(chat))[1].next_step == line
 
 
 def settings(text: str) -> None:

@@ -1,22 +1,18 @@
 """The catalog: a SQLite summary of the memories and notes at each branch's head.
 
 It saves every operation from parsing every file. It is derived data, kept in cache/. Before each query it catches
-up with the branch by reading only the files that have changed.
+up with the branch by reading only the files that have changed. This module has the queries, and `catalog_rows` the
+tables.
 """
 
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import astuple, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem import terms
-from gitmem.errors import FormatError
-from gitmem.failures import errors_of
 from gitmem.model import (
-    AGENT_CONFIDENCE,
     BACKGROUND,
     HANDED_OVER,
     REFUSED_CONFIDENCE,
@@ -25,112 +21,25 @@ from gitmem.model import (
     Note,
     Undone,
     digest,
-    stamp,
     today,
 )
-from gitmem.store import layout, memory_file, note_file, records, team_catalog
-from gitmem.store.anchors import Anchor, depends_on, files_of
+from gitmem.store import catalog_rows, layout, records, team_catalog
+from gitmem.store.anchors import Anchor
 from gitmem.store.cache import Cache
-from gitmem.store.future_times import Dating, horizon
+from gitmem.store.doubts import Doubt, counts_against, doubt_from
+from gitmem.store.entry import Entry as Entry
+from gitmem.store.future_times import horizon
 from gitmem.store.note_file import Heading
 from gitmem.store.repo import Repo
-from gitmem.store.status import Link, links_of, open_doubts, superseded
-from gitmem.text import one_line, shorten
+from gitmem.store.status import Link, open_doubts, superseded
 
-# Every table but `heads` begins with the branch and path of the file that a row comes from.
-_SCHEMA = f"""-- terms {terms.VERSION}
-CREATE TABLE heads (branch TEXT PRIMARY KEY, head TEXT, followed TEXT);
-CREATE TABLE files (branch TEXT, path TEXT, type TEXT, key TEXT, blob TEXT, fault TEXT,
-    PRIMARY KEY (branch, path));
-CREATE INDEX files_by_key ON files (branch, key);
-CREATE TABLE memories (branch TEXT, path TEXT, id TEXT, kind TEXT, text TEXT, by TEXT, confidence REAL,
-    evidence TEXT, pinned INT, reviewed INT, said TEXT, strength INT, chat TEXT, undone TEXT, terms TEXT,
-    code_branch TEXT, edited INT, until TEXT, files TEXT, code_files TEXT,
-    PRIMARY KEY (branch, path));
-CREATE INDEX edited_memories ON memories (branch) WHERE edited;
-CREATE INDEX memories_by_time ON memories (branch, said, path);
-CREATE INDEX undone_memories ON memories (branch, id) WHERE undone != '';
-CREATE INDEX expiring_memories ON memories (branch, until) WHERE until != '';
-CREATE INDEX next_steps ON memories (branch, said) WHERE kind = 'next';
-CREATE TABLE terms (branch TEXT, path TEXT, term TEXT, said TEXT, PRIMARY KEY (branch, path, term)) WITHOUT ROWID;
-CREATE INDEX terms_by_time ON terms (branch, term, said);
-CREATE TABLE links (branch TEXT, path TEXT, id TEXT, type TEXT, target TEXT, origin TEXT, wording TEXT);
-CREATE INDEX links_by_path ON links (branch, path);
-CREATE TABLE sources (branch TEXT, path TEXT, id TEXT, chat TEXT, turn TEXT, quote TEXT, undone TEXT);
-CREATE INDEX sources_by_path ON sources (branch, path);
-CREATE INDEX sources_by_chat ON sources (branch, chat);
-CREATE TABLE anchors (branch TEXT, path TEXT, id TEXT, code_branch TEXT, anchor TEXT);
-CREATE INDEX anchors_by_path ON anchors (branch, path);
-CREATE TABLE chats (branch TEXT, path TEXT, chat TEXT, title TEXT, summary TEXT, next_step TEXT,
-    started TEXT, updated TEXT, code_branch TEXT, PRIMARY KEY (branch, path));
-CREATE INDEX chats_by_time ON chats (branch, updated);
-CREATE INDEX open_chats ON chats (branch, updated) WHERE next_step != '';
-CREATE TABLE turns (branch TEXT, path TEXT, chat TEXT, key TEXT, fingerprint TEXT);
-CREATE INDEX turns_by_path ON turns (branch, path);
-CREATE INDEX turns_by_fingerprint ON turns (branch, fingerprint);
-CREATE TABLE errors (branch TEXT, path TEXT, chat TEXT, key TEXT, error TEXT);
-CREATE INDEX errors_by_path ON errors (branch, path);
-CREATE INDEX errors_by_error ON errors (branch, error);
-{team_catalog.SCHEMA}"""
-_TABLES = ("files", "memories", "terms", "links", "sources", "anchors", "chats", "turns", "errors")
 # A search for similar memories stops at so many for each term, which by then tells little, so its cost is bounded.
 _LATEST_PER_TERM, _MOST_TERMS = 300, 100
 _ENTRY = """branch, path, id, kind, text, by, confidence, evidence, pinned, reviewed, said, strength, chat,
     until, files, code_files"""
 _IS_STATEMENT = "kind NOT IN ('next', 'remark')"
 _HAS_ID = "id IN (SELECT value FROM json_each(:ids))"
-_MOST_QUOTED = 200  # characters of what was said later
 _HEADING = "chat, title, summary, next_step, started, updated, code_branch"
-
-
-class Entry(NamedTuple):
-    """A memory's row in the catalog, with its derived status. It has all that lists and rankings need."""
-
-    branch: str
-    path: str
-    id: str
-    kind: str
-    text: str
-    by: str
-    confidence: float
-    evidence: str
-    pinned: bool
-    reviewed: bool
-    said: str
-    strength: int  # the number of turns that said it
-    chat: str
-    until: str  # the last day on which it holds, or empty
-    status: str  # active, disputed, expired, superseded or forgotten; for the team's, see team_catalog.Mark
-    doubt: str = ""  # if it is disputed, the reason in words, to be shown wherever it is
-    files: tuple[str, ...] = ()  # the files and folders that it was saved for
-    code_files: tuple[str, ...] = ()  # the files that it is anchored to, or that its turn edited
-    against: tuple[str, ...] = ()  # if it is disputed, as in Doubt
-
-    @property
-    def scope(self) -> str:
-        return layout.scope_of(self.branch)
-
-    @property
-    def unsure(self) -> bool:
-        """Whether it is too doubtful for the rules file."""
-        return self.confidence < RULES_CONFIDENCE and not self.pinned
-
-    @property
-    def agents_own(self) -> bool:
-        """Whether the agent saved it, and the user has not since said it or vouched for it."""
-        return self.by == "agent" and self.confidence <= AGENT_CONFIDENCE and not self.pinned
-
-    @property
-    def holds(self) -> bool:
-        return self.status in ("active", "disputed")
-
-
-class Doubt(NamedTuple):
-    """What speaks against a memory."""
-
-    against: tuple[str, ...]  # the ids of the remarks and the rival memories
-    since: str  # when the doubt arose
-    reason: str
 
 
 class _Standing(NamedTuple):
@@ -209,9 +118,9 @@ class Catalog:
     def __init__(self, repo: Repo, file: Path | None, head_of: Callable[[str], str | None]) -> None:
         self.repo = repo
         self.head_of = head_of
-        self._cache = Cache(file, _SCHEMA)
+        self._cache = Cache(file, catalog_rows.SCHEMA + team_catalog.SCHEMA)
         self._standings: dict[str, _Standing] = {}
-        self.team = team_catalog.TeamCatalog(self._cache, _TABLES, partial(_memory_rows, dated=str))
+        self.team = team_catalog.TeamCatalog(self._cache)
 
     @property
     def is_live(self) -> bool:
@@ -223,7 +132,7 @@ class Catalog:
 
     def followed(self, branch: str) -> str | None:
         """Return the commit at which it last read a branch."""
-        return self._cache.use(lambda db: _followed_head(db, branch))
+        return self._cache.use(lambda db: catalog_rows.followed_head(db, branch))
 
     # Memories
 
@@ -339,7 +248,7 @@ class Catalog:
                 memory
                 and rival
                 and branch in (memory.branch, rival.branch)
-                and _counts_against(memory, rival, (other, name) in named)
+                and counts_against(memory, rival, (other, name) in named)
             ):
                 against.setdefault(name, []).append(rival)
         statuses = (
@@ -348,7 +257,7 @@ class Catalog:
             | dict.fromkeys(superseded(links), "superseded")
             | dict.fromkeys(undone, "forgotten")
         )
-        doubts = {name: _doubt(sides[name], others) for name, others in against.items()}
+        doubts = {name: doubt_from(sides[name], others) for name, others in against.items()}
         self._standings[branch] = _Standing(inputs, statuses, doubts)
         return self._standings[branch]
 
@@ -454,9 +363,8 @@ class Catalog:
         return self._headings(branch, condition, code_branch=code_branch, limit=limit)
 
     def count_chats(self, branch: str) -> int:
-        return int(
-            self._column(branch, "SELECT count(*) FROM chats WHERE branch = :branch AND updated != ''")[0]
-        )
+        sql = "SELECT count(*) FROM chats WHERE branch = :branch AND updated != ''"
+        return int(self._column(branch, sql)[0])
 
     def last_start(self, branch: str) -> str:
         """Return when the user last began a chat."""
@@ -504,11 +412,8 @@ class Catalog:
 
     def pinned_on(self, branch: str) -> dict[str, str]:
         """Return the code branch of each pinned step, by its id."""
-        return dict(
-            self._rows(
-                branch, "SELECT id, code_branch FROM memories WHERE branch = :branch AND kind = 'next'"
-            )
-        )
+        sql = "SELECT id, code_branch FROM memories WHERE branch = :branch AND kind = 'next'"
+        return dict(self._rows(branch, sql))
 
     def has_steps_on_code_branches(self, branch: str) -> bool:
         sql = """SELECT 1 FROM chats WHERE branch = :branch AND next_step != '' AND code_branch != '' UNION ALL
@@ -545,145 +450,13 @@ class Catalog:
 
     def _rows(self, branch: str, sql: str, **values: object) -> list[Any]:
         def query(db: sqlite3.Connection) -> list[Any]:
-            self._follow(db, branch)
+            catalog_rows.follow(db, self.repo, branch, self.head_of)
             return db.execute(sql, {"branch": branch, **values}).fetchall()
 
         return self._cache.use(query)
-
-    def _follow(self, db: sqlite3.Connection, branch: str) -> None:
-        """Bring a branch's rows up to its head."""
-        if layout.is_team(branch) or _followed_head(db, branch) == self.head_of(branch):
-            return
-        with db:
-            db.execute("BEGIN IMMEDIATE")
-            old, head = _followed_head(db, branch), self.head_of(branch)  # again, now that we have the lock
-            if old is not None and not (old and self.repo.has(old)):  # nothing to compare with: start afresh
-                old = None
-                for table in _TABLES:
-                    db.execute(f"DELETE FROM {table} WHERE branch = ?", (branch,))
-            dating = Dating(self.repo, head)
-            for path, _, blob in self.repo.diff(old, head):
-                for table in _TABLES if old else ():
-                    db.execute(f"DELETE FROM {table} WHERE branch = ? AND path = ?", (branch, path))
-                for table, row in self._describe(path, blob, head, dating) if blob else ():
-                    db.execute(f"INSERT INTO {table} VALUES (?, ?{', ?' * len(row)})", (branch, path, *row))
-            db.execute("REPLACE INTO heads VALUES (?, ?, ?)", (branch, head, stamp()))
-
-    def _describe(
-        self, path: str, blob: str, head: str | None, dating: Dating
-    ) -> Iterable[tuple[str, Sequence[object]]]:
-        """Return the table and values of each row that one file adds."""
-        key = layout.key_of(path)
-        if key is None:
-            return []
-        try:
-            data = self.repo.blob(blob)
-            if key[0] == "note":
-                rows = _note_rows(path, key[1], data, partial(dating.of, path))
-            else:
-                rows = _memory_rows(memory_file.parse(path, key[1], data), partial(dating.of, path))
-        except FormatError as fault:
-            # What a broken file replaced stays replaced, by its last readable version.
-            last = records.read(self.repo, {path: blob}, head) if key[0] == "memory" else None
-            rows = _memory_rows(last, str) if isinstance(last, Memory) else []
-            return [("files", (*key, blob, str(fault))), *(row for row in rows if row[0] == "links")]
-        return [("files", (*key, blob, "")), *rows]
 
 
 def _entry(row: Sequence[Any], status: str, doubt: Doubt | None) -> Entry:
     files = (tuple(paths.splitlines()) for paths in row[-2:])
     reason, against = (doubt.reason, doubt.against) if doubt else ("", ())
     return Entry._make((*row[:-2], status, reason, *files, against))
-
-
-def _counts_against(memory: Entry, other: Entry, names_it: bool) -> bool:
-    """Whether a memory is in doubt because of another, which `names_it` if the link between them is the other's.
-
-    To contradict an unsure memory does a trusted one no harm. Across scopes, only the earlier is in doubt.
-    """
-    if other.kind == "remark":
-        return True
-    has_weight = names_it or memory.unsure or not other.unsure
-    return has_weight and (other.branch == memory.branch or other.said > memory.said)
-
-
-def _doubt(memory: Entry, against: list[Entry]) -> Doubt:
-    """Sum up what speaks against a memory, quoting the last word."""
-    is_later = {other.id: other.kind == "remark" or other.said > memory.said for other in against}
-    last = max(against, key=lambda other: (is_later[other.id], other.by != "agent", other.said))
-    quoted, day = f'"{shorten(last.text, _MOST_QUOTED)}"', last.said[:10]
-    if last.kind == "remark" and last.by == "agent":
-        reason = f"on {day} the agent took it back"
-    elif last.kind == "remark":
-        reason = f"on {day} {'this failed' if last.evidence == 'failed' else 'the user said'}: {quoted}"
-    elif last.said > memory.said and not last.unsure:
-        reason = f"{last.id[:8]}, of {day}, says: {quoted}"
-    else:
-        reason = f"at odds with {last.id[:8]}"
-    since = max(memory.said, min(other.said for other in against))
-    if all(other.kind != "remark" and other.branch != memory.branch == layout.GLOBAL for other in against):
-        since = ""  # a project may differ from the user's habit, and there is nothing to ask
-    return Doubt(tuple(other.id for other in against), since, reason)
-
-
-def _followed_head(db: sqlite3.Connection, branch: str) -> str | None:
-    """Return the commit that a branch's rows describe.
-
-    It is "" if the clock has since been put back. Some times may now lie in the future, so all must be read anew.
-    """
-    sql = "SELECT iif(followed > ?, '', head) FROM heads WHERE branch = ?"
-    return next((row[0] for row in db.execute(sql, (horizon(), branch))), None)
-
-
-def _note_rows(
-    path: str, key: str, data: bytes, dated: Callable[[str], str]
-) -> list[tuple[str, tuple[Any, ...]]]:
-    note = note_file.parse(path, key, data)
-    rows: list[tuple[str, tuple[Any, ...]]] = [
-        ("turns", (note.chat, turn.key, turn.fingerprint)) for turn in note.turns if turn.request
-    ]
-    failed = ((turn, step) for turn in note.visible_turns for step in turn.steps if step.outcome == "failed")
-    rows += [
-        ("errors", (note.chat, turn.key, error)) for turn, step in failed for error in errors_of(step.detail)
-    ]
-    wordless = [turn.key for turn in note.turns if turn.hidden == Undone.DELETED][:1] + note.kept_out
-    rows += [("turns", (note.chat, each, "")) for each in wordless]
-    if not layout.part_number(path):
-        heading = note_file.parse_heading(key, data)
-        rows.append(
-            (
-                "chats",
-                astuple(replace(heading, started=dated(heading.started), updated=dated(heading.updated))),
-            )
-        )
-    return rows
-
-
-def _memory_rows(memory: Memory, dated: Callable[[str], str]) -> list[tuple[str, tuple[Any, ...]]]:
-    from gitmem.redact import redact  # slow to load, and most commands find the catalog up to date
-
-    # A file written by hand has not been through capture. A team's is redacted as it is parsed.
-    text = memory.text if memory.id.startswith(layout.TEAM_ID) else one_line(redact(memory.text))
-    own_terms = sorted(set(terms.terms(text)))
-    standing = memory.standing_sources or memory.sources
-    said = max((dated(source.said) for source in standing), default="")
-    row = (
-        *(memory.id, memory.kind, text, memory.by, memory.confidence, memory.evidence),
-        *(memory.pinned, memory.reviewed, said),
-        len({(source.chat, source.turn or source.id) for source in standing}),
-        next((source.chat for source in standing if source.chat), ""),
-        memory.undone,
-        f" {' '.join(own_terms)} ",
-        standing[-1].branch if standing else "",
-        memory.edited,
-        memory.until,
-        *("\n".join(paths) for paths in files_of(memory)),
-    )
-    rows: list[tuple[str, tuple[Any, ...]]] = [("memories", row)]
-    rows += [("terms", (term, said)) for term in own_terms if not memory.undone]
-    rows += [("links", link) for link in links_of(memory)]
-    rows += [("anchors", (memory.id, made_on, "\n".join(anchor))) for made_on, anchor in depends_on(memory)]
-    for source in memory.sources:
-        undone = source.undone or memory.undone
-        rows.append(("sources", (memory.id, source.chat, source.turn, source.quote, undone)))
-    return rows

@@ -101,6 +101,14 @@ def take_time(fields: Fields, name: str) -> str:
         raise FormatError(f"`{name}` is not a time such as 2026-12-01T09:15:00Z") from None
 
 
+def take_day(fields: Fields, name: str) -> str:
+    text = take_text(fields, name)
+    try:
+        return text and date.fromisoformat(text[:10]).isoformat()
+    except ValueError:
+        raise FormatError(f"`{name}` is not a date such as 2027-09-30") from None
+
+
 def _load(front: str) -> Fields:
     if len(front) > MAX_BYTES:
         raise FormatError("its front matter is larger than 1 MB")

@@ -1,14 +1,13 @@
 """The file format of a memory: front matter, the statement, then a quote from each source."""
 
 import re
-from datetime import date
 from typing import Any
 
 from gitmem.errors import FormatError
 from gitmem.model import Memory, Source, Undone, digest
 from gitmem.patterns import pattern
 from gitmem.store import frontmatter, layout, optional_fields
-from gitmem.store.frontmatter import present, take, take_flag, take_list, take_text, take_time
+from gitmem.store.frontmatter import present, take, take_day, take_flag, take_list, take_text, take_time
 
 MAX_BYTES = 1 << 20
 _SOURCE_LINE = pattern(r"^<!-- source (\w+) -->[ \t]*$", re.MULTILINE)
@@ -62,7 +61,7 @@ def parse(path: str, memory_id: str, data: bytes) -> Memory:
         by=take_text(fields, "by").lower() or "user",
         confidence=_confidence(take(fields, "confidence")),
         evidence=take_text(fields, "evidence").lower(),
-        until=_day(take_text(fields, "until")),
+        until=take_day(fields, "until"),
         pinned=take_flag(fields, "pinned"),
         edited=take_flag(fields, "edited"),
         reviewed=take_flag(fields, "reviewed"),
@@ -111,13 +110,6 @@ def _confidence(value: Any) -> float:
     if not 0 <= confidence <= 1:
         raise FormatError("`confidence` is not a number from 0 to 1")
     return confidence
-
-
-def _day(text: str) -> str:
-    try:
-        return text and date.fromisoformat(text[:10]).isoformat()
-    except ValueError:
-        raise FormatError("`until` is not a date such as 2027-09-30") from None
 
 
 def _source_fields(source: Source) -> frontmatter.Fields:

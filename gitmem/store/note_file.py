@@ -71,6 +71,11 @@ def render_part(note: Note) -> bytes:
 
 def parse(path: str, key: str, data: bytes) -> Note:
     """Parse one file. If the note has others, the result is a PartialNote with only this file's turns."""
+    return parse_with_heading(path, key, data)[0]
+
+
+def parse_with_heading(path: str, key: str, data: bytes) -> tuple[Note, Heading]:
+    """Parse one file, and also return its heading. That describes the whole chat if it is the note's main file."""
     fields, body = frontmatter.split(data)
     top, *turns = _TURNS.split(body, maxsplit=1)
     heading = _heading(key, fields, top)
@@ -91,12 +96,12 @@ def parse(path: str, key: str, data: bytes) -> Note:
     )
     optional_fields.lifted(note)
     if number := layout.part_number(path):
-        return PartialNote(**vars(note), parts_before=number - 1)
-    if re.fullmatch(r"[1-9]\d{0,5}", earlier):
-        return PartialNote(
+        note = PartialNote(**vars(note), parts_before=number - 1)
+    elif re.fullmatch(r"[1-9]\d{0,5}", earlier):
+        note = PartialNote(
             **vars(note), parts_before=int(earlier), began=heading.started, drawn_from=drawn_from
         )
-    return note
+    return note, heading
 
 
 def join(pieces: list[Note]) -> Note:
@@ -159,12 +164,6 @@ def _drawn_from(note: Note, spoken: list[Turn]) -> list[str]:
     if isinstance(note, PartialNote) and not note.opening:
         return note.drawn_from
     return list(dict.fromkeys(turn.key for turn in spoken[:HEADING_TURNS] + spoken[-HEADING_TURNS:]))
-
-
-def parse_heading(key: str, data: bytes) -> Heading:
-    """Parse only the top of a note's main file."""
-    fields, body = frontmatter.split(data.partition(b"\n## Turns")[0])
-    return _heading(key, fields, _TURNS.split(body, maxsplit=1)[0])
 
 
 def _heading(key: str, fields: frontmatter.Fields, top: str) -> Heading:

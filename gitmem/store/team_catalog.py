@@ -6,12 +6,13 @@ catalog works on them, and no word of theirs enters the repository.
 
 import json
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from gitmem.model import Memory, Source, Undone, digest
 from gitmem.store.cache import Cache
+from gitmem.store.catalog_rows import TABLES, Rows, insert, memory_rows
 
 SCHEMA = """CREATE TABLE teams (branch TEXT PRIMARY KEY, project TEXT, top TEXT, inputs TEXT, head TEXT);
 CREATE TABLE team_files (branch TEXT, path TEXT, stamp TEXT, checksum TEXT, id TEXT, memory TEXT, fault TEXT,
@@ -19,7 +20,7 @@ CREATE TABLE team_files (branch TEXT, path TEXT, stamp TEXT, checksum TEXT, id T
 CREATE INDEX team_files_by_id ON team_files (branch, id);
 CREATE TABLE team_marks (branch TEXT, id TEXT, status TEXT, own TEXT, PRIMARY KEY (branch, id));
 """
-Rows = list[tuple[str, tuple[Any, ...]]]
+_TABLES = (*TABLES, "team_files")  # those with rows for each file
 
 
 class TeamFile(NamedTuple):
@@ -41,10 +42,10 @@ class Mark(NamedTuple):
 
 
 class TeamCatalog:
-    """The team branches. `rows_of` gives a memory's rows for the catalog's other `tables`."""
+    """The team branches in the catalog."""
 
-    def __init__(self, cache: Cache, tables: Sequence[str], rows_of: Callable[[Memory], Rows]) -> None:
-        self._cache, self._tables, self._rows_of = cache, [*tables, "team_files"], rows_of
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
 
     def heads(self, project: str) -> dict[str, str]:
         """Return a project's team branches, each with a hash of what it gives."""
@@ -115,7 +116,7 @@ class TeamCatalog:
         def write(db: sqlite3.Connection) -> None:
             with db:
                 db.execute("BEGIN IMMEDIATE")
-                for table in (*self._tables, "team_marks", "teams"):
+                for table in (*_TABLES, "team_marks", "teams"):
                     db.execute(f"DELETE FROM {table} WHERE branch = ?", (branch,))
 
         if self.inputs(branch):
@@ -126,14 +127,13 @@ class TeamCatalog:
         stored = {path: (stamp, checksum) for path, stamp, checksum in rows}
         for path in [path for path in stored if path not in files or files[path].checksum != stored[path][1]]:
             del stored[path]
-            for table in self._tables:
+            for table in _TABLES:
                 db.execute(f"DELETE FROM {table} WHERE branch = ? AND path = ?", (branch, path))
         for path, each in files.items():
             if path not in stored:
                 whole = json.dumps(asdict(each.memory)) if each.memory else ""
                 added: Rows = [("team_files", (each.stamp, each.checksum, each.id, whole, each.fault))]
-                for table, row in added + (self._rows_of(each.memory) if each.memory else []):
-                    db.execute(f"INSERT INTO {table} VALUES (?, ?{', ?' * len(row)})", (branch, path, *row))
+                insert(db, branch, path, added + (memory_rows(each.memory, str) if each.memory else []))
             elif each.stamp != stored[path][0]:
                 db.execute(
                     "UPDATE team_files SET stamp = ? WHERE branch = ? AND path = ?",

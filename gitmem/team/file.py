@@ -22,7 +22,7 @@ from gitmem.redact import private, redact
 from gitmem.redact.scan import secrets_in
 from gitmem.store import frontmatter, layout
 from gitmem.store.anchors import anchors_in, store_anchors
-from gitmem.store.frontmatter import Fields, present, take, take_list, take_text
+from gitmem.store.frontmatter import Fields, present, take, take_day, take_list, take_text
 from gitmem.team.folder import FOLDER
 from gitmem.text import one_line, printable, slug
 
@@ -112,12 +112,12 @@ def parse(path: str, memory_id: str, data: bytes) -> Memory:
         marks for line in take_list(fields, "errors") + take_list(fields, "error") if (marks := _marks(line))
     ]
     kind, evidence = _kind(fields, path, quotes_error=bool(errors or pasted_error(text)))
-    day = _day(fields, "date")
+    day = take_day(fields, "date")
     said = f"{day}T12:00:00.000Z" if "" < day <= today() else ""  # noon is the same day nearly everywhere
     source = Source(memory_id, "team", said, paths=_paths(fields))
     _take_anchors(fields, source)
     memory = Memory(memory_id, kind, text, "team", RULES_CONFIDENCE, evidence, sources=[source], path=path)
-    memory.until = _day(fields, "until")
+    memory.until = take_day(fields, "until")
     memory.supersedes = [named.lower() for named in _listed(fields, "replaces") if _is_id(named)]
     origin = take_text(fields, "origin")
     memory.extra = present(
@@ -203,14 +203,6 @@ def _kind(fields: Fields, path: str, quotes_error: bool) -> tuple[Kind, Evidence
     if evidence == "confirmed" and given in ("proven", "failed"):
         return kind, "proven" if given == "proven" else "failed"
     return kind, evidence
-
-
-def _day(fields: Fields, name: str) -> str:
-    text = take_text(fields, name)
-    try:
-        return text and date.fromisoformat(text[:10]).isoformat()
-    except ValueError:
-        raise FormatError(f"`{name}` is not a date such as 2027-09-30") from None
 
 
 def _listed(fields: Fields, *names: str) -> list[str]:
