@@ -4,7 +4,7 @@ python benchmarks/quality.py DATA_FOLDER [--set KEY=VALUE ...] [--env NAME ...] 
 
 The folder holds `<repository>--<name>.jsonl` Cursor transcripts, each with a `.labels.json` beside it.
 Each chat is imported by the real command line into a project of its own, under a temporary home, so the
-settings choose the distiller. docs/distilling.md gives the method.
+settings choose the distiller. docs/benchmarks.md gives the method.
 
 With `--lines`, an agent's recorded closing lines are first appended to the replies, and only trusted memories count.
 The file has, for each chat, `notes` with `turn`, `text` and perhaps `dropped_at`, and `next` with `turn` and `text`.

@@ -1,4 +1,4 @@
-"""Distilling turns a chat into memories. docs/distilling.md says what is remembered.
+"""Distilling turns a chat into memories. docs/memory.md says what is remembered.
 
 chat            the `Distiller` protocol, and the function that runs one and commits
 language_rules  the default distiller; `extract` holds its rules, as pure functions

@@ -4,7 +4,7 @@
     gitmem drop: 1a2b3c4d
     gitmem next: none
 
-docs/distilling.md has the whole grammar.
+docs/memory.md has the whole grammar.
 """
 
 import re

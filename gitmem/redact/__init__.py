@@ -1,4 +1,4 @@
-"""Keeps secrets out of everything that is stored. docs/redaction.md says what is caught."""
+"""Keeps secrets out of everything that is stored. docs/sync-and-privacy.md says what is caught."""
 
 from gitmem.redact.redactor import Redactor
 from gitmem.redact.scan import redact

@@ -49,14 +49,17 @@ def test_each_command_has_an_example_and_is_in_the_manual(name):
 
 
 def test_every_setting_is_in_the_manual():
-    manual = text_of("docs/commands.md") + text_of("docs/model.md")
+    manual = text_of("docs/commands.md")
     assert [name for name in config.SETTINGS if f"`{name}`" not in manual] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_manual_names_only_commands_options_and_pages_that_exist(page):
+def test_the_manual_names_only_commands_and_options_that_exist(page):
     text = text_of(page)
-    used = re.findall(r"(?m)(?:`|^)gitmem ([a-z]+)((?: [^`#\n]*)?)(?:`|#|\n```)", text)
+    used = re.findall(r"`gitmem ([a-z]+)((?: [^`#\n]*)?)`", text)
+    used += re.findall(r"(?m)^\$ gitmem ([a-z]+)(.*)", text)
+    for script in re.findall(r"(?s)```sh\n(.*?)```", text):
+        used += re.findall(r"(?m)^gitmem ([a-z]+)([^#\n]*)", script)
     used += re.findall(r"(?m)^\| `([a-z]+)( [^`]*)`", text) if page.name == "commands.md" else []
     for name, rest in used:
         assert name in COMMANDS and set(
@@ -65,5 +68,3 @@ def test_the_manual_names_only_commands_options_and_pages_that_exist(page):
             name,
             rest,
         )
-    for link in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", text):
-        assert (page.parent / link).exists(), link

@@ -1,6 +1,6 @@
 """The language rules: pure functions from a chat's turns to what is worth remembering.
 
-docs/distilling.md says how memory is chosen. A *cue* is a named pattern of words, which each file in languages/
+docs/memory.md says how memory is chosen. A *cue* is a named pattern of words, which each file in languages/
 defines for its language. The modules, from the bottom up:
 
 language, terms, sentences, pastes, exchange   who really said which sentence

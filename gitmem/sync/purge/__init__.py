@@ -1,4 +1,4 @@
-"""Purging: erasing text from all history, here and on every machine. docs/purge.md tells the user's side.
+"""Purging: erasing text from all history, here and on every machine. docs/sync-and-privacy.md is its manual.
 
 1. `locate` turns what the user named into a record (an `Erasure`) of ids and hashes.
 2. `rewrite` replaces every commit that holds any of it, using `erase` for each file.
