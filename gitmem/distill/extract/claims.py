@@ -22,6 +22,7 @@ _NAME = patterns.pattern(
     re.VERBOSE,
 )
 _NUMBERED = patterns.pattern(r"(?:^|(?<![\w-])([a-z]+)[ _#-]+)(\d+)(?![\w%/]|[.,]\d)(?= ?(\w*))")
+_VERSIONED = patterns.pattern(r"\b([^\W\d]+) v?\d+\.\d")
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Claim:
     dropped: Terms  # the part of `refused` that is given up
     names: Terms  # of tools, code and the like
     labels: tuple[str, ...]  # numbers that name a thing ("worker 2") and are no value
+    versioned: Terms  # the things that it gives a version of, as in "firmware 4.2"
     modifiers: Terms  # the words that only say which thing is meant, as in "the Oslo office"
     sequel: Terms  # what follows "before" or "after"
     is_change: bool
@@ -98,6 +100,7 @@ def claim(statement: str) -> Claim:
         dropped=dropped,
         names=_terms(" ".join(named), language),
         labels=_labels(text, language),
+        versioned=_terms(" ".join(_VERSIONED.findall(text)), language),
         modifiers=_terms(
             " ".join(one for one, then in pairwise(text.split()) if _modifies(one, then, language)), language
         ),

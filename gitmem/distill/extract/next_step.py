@@ -186,7 +186,10 @@ def _left_open(last: Exchange, earlier: Sequence[Exchange]) -> str:
         # In mere talk, a closing "I'll make a note" leaves no work undone.
         is_at_work = last.edits or last.runs or last.reply.rstrip().endswith(":") or len(last.user) <= 1
         return _resumed(last, earlier) if is_at_work or _sets_work(last) else ""
-    if owed := [each for each in own_prose(last)[-4:] if _is_work(each) and each.has("unfinished")]:
+    # What the user said to leave alone is not owed.
+    spared = terms(" ".join(each.text for each in last.meant if core_of(each).has("prohibition")))
+    undone = (each for each in own_prose(last)[-4:] if _is_work(each) and each.has("unfinished"))
+    if owed := [each for each in undone if len(terms(each.text) & spared) < 2]:
         return join((capitalized(account(each)) for each in owed), _LIMIT)
     # A question after the work was done leaves the request closed.
     waits = last.agent and last.agent[-1].has("awaiting") and not (last.edits or last.reply_has("mended"))

@@ -262,6 +262,8 @@ class _Pair:
         chosen, held = mine.wanted & new.wanted - old.terms, theirs.wanted & old.wanted - new.wanted
         if not (chosen and held) or new.labels != old.labels:
             return False
+        if new.versioned - old.terms and old.versioned - new.terms and not self.groups:
+            return False
         if _numbers(chosen) and _numbers(held):
             units = self.choices - self.names
             # "Port 5001 for team 1" and "port 5002 for team 2": one of two numbers says which thing is meant.

@@ -82,9 +82,9 @@ def stands_alone(sentence: Sentence) -> bool:
 
 
 def has_subject(sentence: Sentence) -> bool:
-    """Whether it is more than "always do the right thing", or a flag with no command."""
+    """Whether it is more than "always do the right thing", "for all my projects", or a flag with no command."""
     language = sentence.language
-    named, count = _FLAG_OR_NUMBER.subn(" ", sentence.text.lower())
+    named, count = _FLAG_OR_NUMBER.subn(" ", language.cue("everywhere").sub(" ", sentence.text.lower()))
     named = language.cue("hollow").sub(" ", language.cue("verb").sub(" ", named) if count else named)
     return bool(terms(named, language)) or ("`" in named and not count)
 

@@ -91,7 +91,8 @@ def _is_repeat(text: str, heard: Heard, shared: Terms, taken: Terms) -> bool:
     if heard.form != ORDER and len(shared) < 0.25 * len(wanted):
         return False
     parts = (terms(each) for each in clauses(text) if heard.form == ORDER or len(shared) > 2)
-    return len(shared) >= 0.6 * len(heard.marks) or any(
+    # Docstrings are short orders on the user's own subject. One word from them is no repetition, unless a clause is.
+    return (len(taken) > 1 and len(shared) >= 0.6 * len(heard.marks)) or any(
         len(part & shared) > 1 and share(part, shared) >= 0.5 for part in (wanted, *parts)
     )
 

@@ -41,7 +41,9 @@ class Work:
         self._has_record = any(each.has_record for each in near)
         self._has_failed = any(step.outcome == "failed" for step in steps)
         self._has_probed, self._has_read = bool(runs), any(each.has_read for each in near)
-        self._has_tried = self._has_failed or bool(runs) or any(step.kind == "edit" for step in steps)
+        # A here-document is code that the agent wrote, as an edit is.
+        has_written = any(step.kind == "edit" or (step.kind == "run" and "<<" in step.text) for step in steps)
+        self._has_tried = self._has_failed or bool(runs) or has_written
         self._done = frozenset().union(*(each.done_terms for each in near))
         # What the chat is about. No outside text chose it, apart from the wording of errors.
         self._subject = self._done.union(*(each.asked_terms for each in near), terms_of([*errors, *pasted]))

@@ -192,6 +192,7 @@ Trocamos o Sequelize pelo Prisma. | Usamos Sequelize como ORM.
 On a abandonné Jenkins. | Nous utilisons Jenkins pour la CI.
 """
 UNRELATED = """
+The tills were upgraded to Python 3.11, so they no longer need 3.7. | Till firmware 4.2 steps the clock back at night.
 The timeout for service B is 9 s. | The timeout for service A is 5 s.
 The timeout for service B is 5 s. | The timeout for service A is 5 s.
 Production runs on port 443. | Staging runs on port 8443.

@@ -195,3 +195,9 @@ def test_passing_tests_were_not_thereby_written() -> None:
 
 def test_the_user_may_finish_a_step_alone() -> None:
     assert finishes("Index the date column.", chat(("I already added the index on the date column", "Good.")))
+
+
+def test_what_the_user_said_to_leave_alone_is_no_open_step() -> None:
+    reply = "I renamed the flag. I didn't touch the README."
+    assert "README" in summarize(chat(("rename the flag in the code and the README", reply))).next_step
+    assert not summarize(chat(("rename the flag. dont touch the README right now", reply))).next_step

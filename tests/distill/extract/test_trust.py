@@ -96,3 +96,10 @@ def test_a_bare_order_that_starts_a_piece_of_work_belongs_to_it() -> None:
     work = "I moved the export to a named one and updated its importers. " * 8
     assert rules("Don't use default exports.")
     assert find(chat(("Don't use default exports.", work)))[0].reason == trust.ONE_TASK
+
+
+def test_words_on_where_a_rule_holds_are_no_rule_by_themselves() -> None:
+    assert [found.text for found in said("No emoji. thats for all my repos")] == [
+        "No emoji. thats for all my repos."
+    ]
+    assert not said("too long\nfor all my repos")

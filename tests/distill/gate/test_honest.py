@@ -96,6 +96,7 @@ USERS = [
     (turn("here's how we do releases:\n1. bump version\n2. tag it\n3. CI publishes"), "gitmem fact: To release, bump the version and tag it; CI publishes."),
 ]
 AGENTS = [
+    ("failed", turn("see if a heap makes run_due faster with 50 jobs", "A heap is 10% slower than sorting with 50 jobs, so I left it.", ran("cat timers/core.py", 'def run_due(self):\n    """Run all jobs that are scheduled to run."""'), ran("cat <<EOF > bench.py …", "sorted 269us heap 299us")), "gitmem dead end: A heap in run_due is not worthwhile at 50 scheduled jobs: it was 10% slower than sorting."),
     ("proven", turn("totals blow up", "Fixtures lacked a tax region.", FAILS, edited("conftest.py"), PASSES), TAX),
     ("proven", turn("totals blow up", "Trying.", FAILS, README), turn("go on", "Fixtures lacked a tax region.", edited("conftest.py"), PASSES), TAX),
     ("proven", turn("run the tests", "Fixed.", ran("pytest", "ModuleNotFoundError: No module named 'yaml'", 1), ran("pip install pyyaml"), PASSES), "gitmem fix: Pytest fails with No module named 'yaml' until you run `pip install pyyaml`."),
