@@ -14,7 +14,7 @@ from pathlib import Path
 
 from gitmem import state
 from gitmem.home import Home
-from gitmem.model import stamp
+from gitmem.model import stamp, stamp_at
 from gitmem.text import one_line, printable, shorten
 
 LOG_BYTES = 400_000  # in each of two files
@@ -118,7 +118,7 @@ def last_captured(home: Home) -> str | None:
     """Return when this machine last stored a turn. If that was not recorded, the ledgers' folder tells."""
     for path in (state.CAPTURED.path(home), state.LEDGERS.path(home)):
         with suppress(OSError):
-            return stamp(datetime.fromtimestamp(path.stat().st_mtime))
+            return stamp_at(path.stat().st_mtime)
     return None
 
 
@@ -129,12 +129,12 @@ def problems(home: Home) -> list[Problem]:
         _, event, *cause = marker.name.split(".", 2)
         if cause and time.time() - (failed := marker.modified(home)) < timedelta(days=1).total_seconds():
             message = f"The {event} hook failed: {cause[0]}."
-            found.append(Problem("hook", message, stamp(datetime.fromtimestamp(failed))))
+            found.append(Problem("hook", message, stamp_at(failed)))
     for marker in state.UNRECORDED.existing(home):
         if failed := marker.modified(home):
             area = marker.name.split(".")[1]
             message = f"Work in the background failed ({area}), and the disk took no more. Free some space."
-            found.append(Problem(area, message, stamp(datetime.fromtimestamp(failed))))
+            found.append(Problem(area, message, stamp_at(failed)))
     return sorted(found, key=lambda problem: problem.since)
 
 

@@ -21,9 +21,8 @@ class Ledger:
     transcript: str = ""  # the path of the editor's transcript
     order: list[str] = field(default_factory=list)  # every turn's key, whether or not a note has the turn
     kept_out: dict[str, str] = field(default_factory=dict)  # key: generation, of the turns never to be stored
-    prompt_hashes: dict[str, str] = field(
-        default_factory=dict
-    )  # a prompt's salted hash: its key's first half
+    # The first half of each prompt's key, by the prompt's salted hash.
+    prompt_hashes: dict[str, str] = field(default_factory=dict)
     read: dict[str, str] = field(default_factory=dict)  # key: hash of that turn as the transcript had it
     rewound: list[str] = field(default_factory=list)  # such hashes of the rewound turns already dealt with
     compacted: str = ""  # the key of the last turn that compaction may have dropped

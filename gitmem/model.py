@@ -96,9 +96,19 @@ def stamp(moment: datetime | None = None) -> str:
     return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
 
 
+def stamp_at(seconds: float) -> str:
+    """Return a Unix time as it is stored."""
+    return stamp(datetime.fromtimestamp(seconds, UTC))
+
+
 def today() -> str:
     """Return this machine's date, as `Memory.until` is written."""
     return date.today().isoformat()
+
+
+def has_expired(until: str) -> bool:
+    """Whether a last day has passed. An empty one never does."""
+    return "" < until < today()
 
 
 @dataclass

@@ -18,6 +18,14 @@ _WORD = pattern(f"([{_UNSPACED}]+)|([^\\W_{_UNSPACED}]+)")
 TEAM_BLOCK_START, TEAM_BLOCK_END = "<!-- gitmem:start", "<!-- gitmem:end -->"
 TEAM_BLOCK = pattern(f"(?s){TEAM_BLOCK_START}(?:(?!{TEAM_BLOCK_START}).)*?{TEAM_BLOCK_END}")
 
+# What the agent could take for gitmem's or its editor's own words: a tag, a closing line, or another memory's id.
+_TAG = pattern(r"(?i)[<＜﹤](?=\s?[/\\]?\s?(?:gitmem|system|[a-z]{1,30}[-_][\w-]{1,40}[\s>]))")
+_CLOSING_LINE = pattern(
+    r"(?i)\b(gitmem[*_`]{0,3} ?\(?(?:[a-z]{1,10}(?:[ _-][a-z]{1,5})?)?\)?[*_`]{0,3}) ?[:：]"
+)
+_ID_IN_BRACKETS = pattern(r"\[(t?[0-9a-f]{7,12})\]")
+_JOINERS = "\u200c\u200d"  # invisible too, but several scripts need them
+
 
 def decode(data: bytes, errors: str = "replace") -> str:
     """Return the text of a file that a person saved: UTF-8, or UTF-16 as Windows PowerShell's `>` writes it."""
@@ -30,6 +38,19 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", _TERMINAL_CODES.sub("", text)))
 
 
+def visible(text: str) -> str:
+    """Drop the characters that a model reads and a reviewer cannot see."""
+    if text.isascii():
+        return text
+    return "".join(
+        each
+        for each in text
+        if each in _JOINERS
+        or each.isspace()
+        or (each.isprintable() and not "\U000e0100" <= each <= "\U000e01ef")
+    )
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())
 
@@ -38,6 +59,13 @@ def as_rule_text(text: str) -> str:
     """Escape text for the rules, where @path would attach that file, and a comment or heading alter the rest."""
     text = re.sub(r"(`[^`]*`)|(?<![\w`])(@[\w./~-]*\w)", lambda match: match[1] or f"`{match[2]}`", text)
     return text.replace("<!--", "<\\!--").lstrip("# ")
+
+
+def disarmed(text: str) -> str:
+    """Return a text as one line of visible characters, in which nothing passes for a tag, closing line or id."""
+    text = visible(one_line(printable(text)))
+    text = _CLOSING_LINE.sub(r"\1 –", _TAG.sub("‹", text))
+    return _ID_IN_BRACKETS.sub(r"(\1)", text).lstrip("#> ")
 
 
 def without_team_block(text: str) -> str:
@@ -71,6 +99,11 @@ def words(text: str) -> list[str]:
         else:
             found.extend(unspaced[at : at + 2] for at in range(max(len(unspaced) - 1, 1)))
     return found
+
+
+def wording(text: str) -> str:
+    """Return `words` as one text, which is the same whatever the case, spacing and punctuation."""
+    return " ".join(words(text))
 
 
 def overlaps(one: str, other: str) -> bool:

@@ -8,7 +8,7 @@ from gitmem.app import reading
 from gitmem.app.core import App, require_project
 from gitmem.dates import parse_last_day
 from gitmem.errors import GitmemError
-from gitmem.memory import browse, edits, lookup
+from gitmem.memory import browse, edits, lookup, next_steps
 from gitmem.memory.history import Logged, commits_since
 from gitmem.project.projects import Project
 from gitmem.store.catalog import Entry
@@ -143,14 +143,14 @@ def pin_next_step(app: App, project: Project, text: str) -> list[Logged]:
     """Set the next step of the project's current code branch."""
     with app.changing():
         project, heads = app.open_for_writing(project), app.store.repo.heads()
-        edits.pin_next_step(app.store, project, text)
+        next_steps.pin_next_step(app.store, project, text)
         return commits_since(app.store.repo, heads)
 
 
 def finish_next_steps(app: App, project: Project, named: str | None) -> list[str]:
     """Close the step with this id or text, or else those of the current code branch. Returns their texts."""
     with app.changing():
-        return edits.finish_next_steps(app.store, app.open_for_writing(project), named)
+        return next_steps.finish_next_steps(app.store, app.open_for_writing(project), named)
 
 
 def change_next_step(app: App, project: Project, name: str, text: str | None, was: str = "") -> list[Logged]:
@@ -160,9 +160,9 @@ def change_next_step(app: App, project: Project, name: str, text: str | None, wa
         if was and not any((step.id, step.text) == (name, was) for step in reading.open_steps(app, project)):
             raise GitmemError("That step has been changed or closed meanwhile, so it was left alone.")
         if text is None:
-            edits.finish_next_steps(app.store, project, name)
+            next_steps.finish_next_steps(app.store, project, name)
         elif text.split() != was.split():
-            edits.reword_next_step(app.store, project, name, text)
+            next_steps.reword_next_step(app.store, project, name, text)
         return commits_since(app.store.repo, heads)
 
 

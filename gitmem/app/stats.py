@@ -94,9 +94,8 @@ class _Use:
     def __init__(self, app: App, project: Project | None) -> None:
         self.chats = 0
         self.chats_by_id: Counter[str] = Counter()
-        self.moments: dict[str, Counter[str]] = defaultdict(
-            Counter
-        )  # by id: the chats given it at each moment
+        # By id: the chats given it at each moment.
+        self.moments: dict[str, Counter[str]] = defaultdict(Counter)
         self.characters_by_day: Counter[str] = Counter()
         self.characters_by_moment: Counter[str] = Counter()
         home = str(app.home.path)

@@ -36,11 +36,11 @@ class NeedsConfirmation(GitmemError):
         self.entries = entries
 
 
-def worth_sharing(app: App, project: Project | None, limit: int = MOST_PROPOSALS) -> list[Proposal]:
+def worth_sharing(app: App, project: Project | None) -> list[Proposal]:
     """List the trusted memories about the project that the team lacks: updates, then this code branch's."""
     if not project or app.privacy(project) == "off":
         return []
-    return list(islice(sharing.proposals(app.store.catalog, project), limit))
+    return list(islice(sharing.proposals(app.store.catalog, project), MOST_PROPOSALS))
 
 
 def shared_as(app: App, project: Project | None) -> dict[str, str]:
@@ -60,7 +60,7 @@ def share(
 
     Unless `confirmed`, a memory about the user or their machine raises NeedsConfirmation.
     """
-    catalog, checkout = app.store.catalog, sharing.checkout_of(project)
+    catalog, checkout = app.store.catalog, choices.checkout_of(project)
     app.refuse_if_kept_out(project)
     entries = Judge(catalog, project).judged(
         list(dict.fromkeys(lookup.memory(catalog, project, n) for n in names))
@@ -81,7 +81,7 @@ def share(
 
 def unshare(app: App, project: Project, names: Sequence[str]) -> list[Shared]:
     """Delete team files, named by their own ids or by those of the user's memories that they were made from."""
-    catalog, top = app.store.catalog, sharing.checkout_of(project).top
+    catalog, top = app.store.catalog, choices.checkout_of(project).top
     with app.changing():
         entries = [lookup.memory(catalog, project, name) for name in names]
         files = {
@@ -97,7 +97,7 @@ def set_trust(app: App, project: Project, trusted: bool = True) -> list[Logged]:
 
     Returns the commit that records it, or none if it was so already.
     """
-    sharing.checkout_of(project)
+    choices.checkout_of(project)
     with app.changing():
         project = app.open_for_writing(project)
         heads = app.store.repo.heads()
@@ -117,7 +117,7 @@ def unmute(app: App, project: Project, name: str) -> MemoryChange:
 
 def is_ignored(project: Project) -> bool:
     """Whether git would leave a new team file out of a commit."""
-    top = sharing.checkout_of(project).top
+    top = choices.checkout_of(project).top
     return ask(top, "check-ignore", "-q", "--no-index", f"{FOLDER}/new.md") is not None
 
 

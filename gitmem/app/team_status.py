@@ -34,13 +34,13 @@ class TeamStatus:
 
 
 def team_status(app: App, project: Project | None) -> TeamStatus:
-    if not project or not project.checkout or not project.checkout.git_folder:
+    if not project or not project.git_checkout:
         return TeamStatus()
     catalog = app.store.catalog
     team = view.follow(catalog, project)
     found = TeamStatus(choices.Choices(catalog, project).is_trusted, waiting=team.waiting)
     if found.trusted or found.waiting:
-        pull = history.last_pull(project.checkout.top)
+        pull = history.last_pull(project.git_checkout.top)
         found.pulled = pull._asdict() if pull else None
     marks = catalog.team.marks(team.branch)
     for entry in catalog.entries(team.branch) if team.branch else ():

@@ -20,9 +20,8 @@ from gitmem.capture.timeline import SHORT_PROMPT, Timeline, are_alike, hash_entr
 from gitmem.editors.events import Activity, Transcript
 from gitmem.model import Turn, Undone
 
-MAX_ALIGNED = (
-    1500  # aligning is quadratic at worst; past this many turns on a side, only the latest are aligned
-)
+# Aligning is quadratic at worst; past this many turns on a side, only the latest are aligned.
+MAX_ALIGNED = 1500
 
 Matches = dict[int, Turn]  # by the entry's index in the transcript
 

@@ -8,12 +8,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from gitmem.capture.timeline import SHORT_PROMPT, normalize_prompt, prompt_hash, prompt_hash_in
+from gitmem.capture.timeline import (
+    SHORT_PROMPT,
+    masked_prompt_hash,
+    normalize_prompt,
+    prompt_hash,
+    prompt_hash_in,
+)
 from gitmem.editors.events import Activity, Transcript
 from gitmem.ledger import Ledger
 from gitmem.model import Turn
-from gitmem.redact import MASK
-from gitmem.redact.values import looks_chosen
 from gitmem.store import layout
 from gitmem.store.erasures import Erasure
 from gitmem.store.store import Store
@@ -137,8 +141,8 @@ class Copies:
                 by_prompt.setdefault(name, []).append(turn)
         shared, is_certain = 0, original.is_related
         for at, activity in enumerate(self._transcript.turns):
-            ours, prompt = self._turn(at), prompt_hash(original.chat, normalize_prompt(activity.prompt))
-            masked = prompt_hash(original.chat, MASK) if looks_chosen(activity.prompt.strip()) else prompt
+            ours, normal = self._turn(at), normalize_prompt(activity.prompt)
+            prompt, masked = prompt_hash(original.chat, normal), masked_prompt_hash(original.chat, normal)
             same_prompt = (
                 by_prompt.get(ours.fingerprint or prompt) or by_prompt.get(prompt) or by_prompt.get(masked)
             )

@@ -9,14 +9,13 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from gitmem import state
 from gitmem.capture import oversize
 from gitmem.errors import FormatError
 from gitmem.home import Home
-from gitmem.model import stamp
+from gitmem.model import stamp_at
 
 Sightings = dict[str, dict[str, str]]  # by root
 
@@ -39,7 +38,7 @@ class Spooled:
 
     @property
     def time(self) -> str:
-        return stamp(datetime.fromtimestamp(self.seconds))
+        return stamp_at(self.seconds)
 
     @property
     def folder(self) -> str:

@@ -66,9 +66,8 @@ class Timeline:
         self.kept_out = kept_out
         self.updates: dict[str, TurnUpdate] = defaultdict(TurnUpdate)  # by turn key
         self.withdrawn: list[Turn] = []  # by this run, not by earlier ones
-        self.read_earlier = {
-            turn.key for turn in turns if turn.key in ledger.read
-        }  # in an earlier transcript
+        # The keys of the turns that an earlier transcript had.
+        self.read_earlier = {turn.key for turn in turns if turn.key in ledger.read}
         self._stored_keys = {turn.key for turn in turns}.union(earlier)
         self._last_number: dict[str, int] = {}  # by prompt hash, for the turns made in this run
         self._empty_prompt_hash = self.hash_prompt("")
@@ -77,15 +76,9 @@ class Timeline:
         """Returns the first half of the key that a turn with this raw prompt has."""
         normal = normalize_prompt(prompt) if prompt else ""
         hashed = prompt_hash(self.chat, normal)
-        # A prompt that is one odd word may be a password, which redaction knows only by the question before it.
-        # Its hash would confirm a guess, so the mask is hashed instead, unless format 1 already stored that key.
-        if (
-            " " not in normal
-            and looks_chosen(normal)
-            and f"{hashed}-1" not in self._stored_keys | self.kept_out
-        ):
-            return prompt_hash(self.chat, MASK)
-        return hashed
+        masked = masked_prompt_hash(self.chat, normal)
+        # Format 1 hashed every prompt as it was, and a key that it stored stays.
+        return hashed if masked == hashed or f"{hashed}-1" in self._stored_keys | self.kept_out else masked
 
     def hash_transcript_prompt(self, entry: Activity) -> str:
         """Does the same for a transcript's entry. The ledger remembers the answer, since redacting is slow."""
@@ -147,6 +140,15 @@ def normalize_prompt(prompt: str) -> str:
 def prompt_hash(chat: str, normalized_prompt: str) -> str:
     """Returns the first half of a turn's key."""
     return digest(chat, normalized_prompt, length=10)
+
+
+def masked_prompt_hash(chat: str, normalized_prompt: str) -> str:
+    """Does the same, but hashes the mask in place of a prompt that is one odd word.
+
+    That may be a password, which redaction knows only by the question before it. Its hash would confirm a guess.
+    """
+    is_odd_word = " " not in normalized_prompt and looks_chosen(normalized_prompt)
+    return prompt_hash(chat, MASK if is_odd_word else normalized_prompt)
 
 
 def prompt_hash_in(key: str) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gitmem.app import reading
+from gitmem.app import chat_notes, reading
 from gitmem.cli import output
 from gitmem.cli.common import (
     AtOption,
@@ -152,7 +152,7 @@ def chats(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     Example: gitmem chats --project shop
     """
     app = open_app()
-    found = reading.chats(app, project_needed(app, project))
+    found = chat_notes.chats(app, project_needed(app, project))
     if as_json:
         rows = [{"id": chat.chat} | asdict(chat) | {"next_step": chat.next_step or None} for chat in found]
         return print_json(rows)

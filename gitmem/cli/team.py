@@ -185,18 +185,20 @@ def _check(checkout: Checkout, as_json: bool) -> None:
     from gitmem.team.check import check
 
     report = check(checkout)
-    errors = sum(remark.level == "error" for remark in report.remarks)
+    errors = sum(problem.level == "error" for problem in report.problems)
     if as_json:
-        print_json({"memories": report.memories, "problems": [remark._asdict() for remark in report.remarks]})
+        print_json(
+            {"memories": report.memories, "problems": [problem._asdict() for problem in report.problems]}
+        )
     else:
         on_github = os.environ.get("GITHUB_ACTIONS") == "true"
-        for path, line, level, message in report.remarks:
+        for path, line, level, message in report.problems:
             # GitHub's runner obeys `##[...]` anywhere in a line, and `::` at its start.
             say(f"{path}:{line}: {level}: {message}".replace("\n", " ").replace("##[", "## [").lstrip(": "))
             if on_github:
                 place = _escaped(path).replace(":", "%3A").replace(",", "%2C")
                 say(f"::{level} file={place},line={line}::{_escaped(message)}")
-        warnings = count(len(report.remarks) - errors, "warning")
+        warnings = count(len(report.problems) - errors, "warning")
         say(f"{team_memories(report.memories)}: {count(errors, 'error')}, {warnings}.")
     if errors:
         sys.exit(1)

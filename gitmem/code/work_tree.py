@@ -112,7 +112,11 @@ class WorkTree:
 
     @cached_property
     def head(self) -> str:
-        return self.git_if_any("rev-parse", "--quiet", "--verify", "HEAD")
+        return self.resolve("HEAD")
+
+    def resolve(self, name: str) -> str:
+        """Returns the commit that a branch or an id names, or nothing if this repository has none."""
+        return self.git_if_any("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
 
     @cached_property
     def is_partial(self) -> bool:

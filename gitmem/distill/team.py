@@ -68,9 +68,9 @@ def mute(draft: Draft, memory_id: str, text: str, asked_in: str = "") -> None:
         if draft.store.repo.blob_at(draft.store.repo.head(draft.branch), done):
             return
         draft.put_file(done, CHOICE)
-    draft.put_file(f"{MUTED}/{memory_id}-{wording(text)}", CHOICE)
+    draft.put_file(f"{MUTED}/{memory_id}-{wording_hash(text)}", CHOICE)
     draft.put_file(f"{KEPT}/{memory_id}", None)
 
 
-def wording(text: str) -> str:
+def wording_hash(text: str) -> str:
     return digest(*words(text), *signs(text))

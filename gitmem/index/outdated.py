@@ -17,7 +17,7 @@ from gitmem.redact import redact
 from gitmem.store import records
 from gitmem.store.catalog import Catalog
 from gitmem.store.repo import Repo
-from gitmem.store.status import Link
+from gitmem.store.status import Link, successors_of
 from gitmem.terms import is_common, stem, terms, tokens
 from gitmem.text import one_line, overlaps, words
 
@@ -98,18 +98,10 @@ def _still_holding(catalog: Catalog, branches: list[str]) -> list[Mark]:
 
 def _successors(links: list[Link], by_id: dict[str, str]) -> dict[str, str]:
     """For each superseded memory, return the one that holds in its place, however many came between."""
-    replaced: dict[str, list[str]] = {}
-    for link in sorted(links):
-        if link.type == "supersedes" and by_id.get(link.target) in ("superseded", "forgotten"):
-            replaced.setdefault(link.id, []).append(link.target)
-    successors: dict[str, str] = {}
-    for current in (name for name in replaced if by_id.get(name) not in ("superseded", "forgotten")):
-        waiting = list(replaced[current])
-        while waiting:
-            if (name := waiting.pop()) not in successors:
-                successors[name] = current
-                waiting += replaced.get(name, [])
-    return successors
+    retired = {name for name, status in by_id.items() if status in ("superseded", "forgotten")}
+    return successors_of(
+        (link for link in sorted(links) if link.target in retired), lambda name: name not in retired
+    )
 
 
 def _outdated_turns(

@@ -13,7 +13,7 @@ from gitmem.distill.changes import Changes
 from gitmem.distill.closing_lines import Label
 from gitmem.distill.gate import BACK, Gate, Verdict, judge_alone
 from gitmem.errors import GitmemError
-from gitmem.memory import edits
+from gitmem.memory import edits, next_steps
 from gitmem.model import AGENT_CONFIDENCE, MAX_STATEMENT, Kind, Memory, Note, Source, Turn, Undone, stamp
 from gitmem.project.projects import Project
 from gitmem.store import layout
@@ -149,7 +149,7 @@ def set_next_step(store: Store, project: Project, text: str) -> Entry | None:
     A step that the gate refuses is kept as an unsure memory, and the earlier one stays.
     """
     draft = project.draft(store)
-    here = edits.steps_pinned_on(store, project, project.checkout.branch() if project.checkout else "")
+    here = next_steps.steps_pinned_on(store, project, project.checkout.branch() if project.checkout else "")
     earlier = [entry for entry in here if entry.by == "agent"]
     if not text.strip():
         for memory in filter(None, (draft.memory(entry.id) for entry in earlier)):

@@ -40,6 +40,11 @@ class Project:
         return str(self.checkout.folder) if self.checkout else ""
 
     @property
+    def git_checkout(self) -> Checkout | None:
+        """The checkout, unless it is a plain folder that git does not track."""
+        return self.checkout if self.checkout and self.checkout.git_folder else None
+
+    @property
     def team_branch(self) -> str:
         """The name under which the catalog lists the checkout's team memory, or "" if there is no checkout."""
         return layout.team_branch(str(self.checkout.top)) if self.checkout else ""
@@ -70,10 +75,8 @@ class Projects:
         self.store = store
         self._known = KnownCheckouts(store.home)
         self._described: dict[str, ProjectFile | None] = {}  # project.md, by commit
-        self._grouped: tuple[dict[str, str], dict[str, Project]] = (
-            {},
-            {},
-        )  # the last heads, and their projects
+        # The last heads, and their projects.
+        self._grouped: tuple[dict[str, str], dict[str, Project]] = ({}, {})
 
     def all(self) -> list[Project]:
         return [project for branch, project in self._by_branch().items() if project.branch == branch]

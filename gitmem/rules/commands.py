@@ -40,6 +40,11 @@ _ANY_CHECK = pattern(
 )
 
 
+def as_typed(command: str) -> str:
+    """Returns a command as a person would type it, without what agents put around it."""
+    return command.removeprefix("cd . && ").removesuffix(" 2>&1")
+
+
 def only_checks(command: str) -> bool:
     """Whether a command tests, builds or checks some of the project, and its exit code says how that went."""
     parts = command.split(" && ")
@@ -69,7 +74,7 @@ def _passing(note: Note) -> dict[str, str]:
     """Returns, for each role, the shortest command that passed in this note."""
     steps = (step for turn in note.visible_turns for step in turn.steps)
     passed = {
-        step.text.removeprefix("cd . && ").removesuffix(" 2>&1")
+        as_typed(step.text)
         for step in steps
         if step.kind == "run" and step.outcome == "ok" and len(step.text) <= 100
     }

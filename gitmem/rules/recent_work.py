@@ -29,11 +29,6 @@ class OpenStep(NamedTuple):
     pinned: bool
 
 
-def recent_work(catalog: Catalog, branch: str, most_chats: int, code_branch: str = "") -> list[str]:
-    """Returns the lines of the open steps."""
-    return [step.line for step in open_steps(catalog, branch, most_chats, code_branch)]
-
-
 def open_steps(catalog: Catalog, branch: str, most_chats: int, code_branch: str) -> list[OpenStep]:
     """Returns the steps, most important first: pinned steps and chats on `code_branch`, then those elsewhere."""
     pinned, pinned_away = _pinned(catalog, branch, code_branch)

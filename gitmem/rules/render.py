@@ -18,7 +18,7 @@ from gitmem.patterns import pattern
 from gitmem.project.projects import Project
 from gitmem.rules.commands import known_commands
 from gitmem.rules.ranking import ranked
-from gitmem.rules.recent_work import FROM_COLLEAGUE, recent_work
+from gitmem.rules.recent_work import FROM_COLLEAGUE, open_steps
 from gitmem.rules.saved import ELSEWHERE, TEAM_HEADING, in_doubt
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
@@ -75,7 +75,7 @@ class FromChats(NamedTuple):
 
 def from_chats(catalog: Catalog, branch: str, config: Config, code_branch: str) -> FromChats:
     return FromChats(
-        recent_work(catalog, branch, config.max_sessions_in_context, code_branch),
+        [step.line for step in open_steps(catalog, branch, config.max_sessions_in_context, code_branch)],
         known_commands(catalog, branch),
         sorted(_already_asked(catalog, branch)),
         catalog.has_steps_on_code_branches(branch),

@@ -28,7 +28,7 @@ from gitmem.editors.rules_file import RULES_PATH, is_wanted, packaging_has_chang
 from gitmem.errors import GitmemError
 from gitmem.files import write_if_changed
 from gitmem.home import Home
-from gitmem.model import digest, today
+from gitmem.model import digest, has_expired, today
 from gitmem.project.checkout import Checkout
 from gitmem.project.position import position
 from gitmem.project.projects import Project, Projects
@@ -239,7 +239,7 @@ class Workspaces:
         """Whether the checkout, and what was saved for it, are as the entry describes them."""
         if entry.get("fingerprint") != identity:
             return False
-        if entry.get("position") != position(str(folder)) or "" < entry.get("until", "") < today():
+        if entry.get("position") != position(str(folder)) or has_expired(entry.get("until", "")):
             return False
         if entry.get("code") != self._hash_code(entry["branch"], entry.get("top", "")):
             return False

@@ -12,12 +12,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import FormatError, GitmemError
-from gitmem.model import stamp
+from gitmem.model import stamp, stamp_at
 from gitmem.text import one_line, printable
 
 
@@ -418,7 +417,7 @@ def _describe(commit: pygit2.Commit) -> Commit:
     text = printable(commit.raw_message.decode(errors="replace")).strip()
     last_paragraph = text.rpartition("\n\n")[2].splitlines() if "\n\n" in text else []
     trailers = {key: value for key, _, value in (line.partition(": ") for line in last_paragraph)}
-    time = stamp(datetime.fromtimestamp(min(max(commit.commit_time, 86_400), 2**33)))
+    time = stamp_at(min(max(commit.commit_time, 86_400), 2**33))
     if trailers.get("Time", "")[:16] == time[:16]:  # git's own clock has no fractions of a second
         time = trailers["Time"]
     author = trailers.get("Machine") or printable(commit.author.raw_name.decode(errors="replace"))

@@ -1,7 +1,7 @@
 """A memory's status, which is derived from the links between memories and never stored."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -98,6 +98,25 @@ def rivals_of(memory_id: str, links: Sequence[Link], undone: set[str]) -> set[st
 
 def superseded(links: Sequence[Link]) -> set[str]:
     return {old for _, old in _replacements(links)[0]}
+
+
+def successors_of(links: Iterable[Link], stands: Callable[[str], bool]) -> dict[str, str]:
+    """Map the id of each memory that these links replace to the one that `stands` in its place.
+
+    Any number of others may have come between the two.
+    """
+    replaced: dict[str, list[str]] = {}
+    for link in links:
+        if link.type == "supersedes":
+            replaced.setdefault(link.id, []).append(link.target)
+    found: dict[str, str] = {}
+    for current in filter(stands, replaced):
+        waiting = list(replaced[current])
+        while waiting:
+            if (name := waiting.pop()) not in found:
+                found[name] = current
+                waiting += replaced.get(name, [])
+    return found
 
 
 def _of_type(kind: str, links: Sequence[Link]) -> set[tuple[str, str]]:

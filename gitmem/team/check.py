@@ -9,17 +9,17 @@ from typing import NamedTuple
 from gitmem.code.locate import locate
 from gitmem.code.work_tree import Unanswered, WorkTree
 from gitmem.errors import FormatError, GitmemError
-from gitmem.model import Memory, today
+from gitmem.model import Memory, has_expired
 from gitmem.project.checkout import Checkout
 from gitmem.redact import redact
 from gitmem.store.anchors import Anchor, depends_on, outlasts_its_code
 from gitmem.team import block, file, overlap
 from gitmem.team.folder import FOLDER, Listing
 from gitmem.team.view import replaced_among
-from gitmem.text import decode, printable
+from gitmem.text import decode, printable, visible
 
 
-class Remark(NamedTuple):
+class Problem(NamedTuple):
     """One thing that is wrong with a file. An error fails the check, and a warning does not."""
 
     path: str
@@ -30,13 +30,13 @@ class Remark(NamedTuple):
 
 class Report(NamedTuple):
     memories: int
-    remarks: list[Remark]
+    problems: list[Problem]
 
 
 def check(checkout: Checkout) -> Report:
-    """Check every team file, and the blocks that are made from them. No remark quotes a secret."""
+    """Check every team file, and the blocks that are made from them. No problem quotes a secret."""
     top, listing = checkout.top, Listing(str(checkout.top))
-    remarks = [Remark(path, 1, "error", f"Skipped: {why}.") for path, why in listing.skipped.items()]
+    problems = [Problem(path, 1, "error", f"Skipped: {why}.") for path, why in listing.skipped.items()]
     ids = file.ids_of(listing.stamps)
     memories: list[Memory] = []
     texts: dict[str, str] = {}
@@ -44,53 +44,54 @@ def check(checkout: Checkout) -> Report:
         text = ""
         try:
             data = file.read(top, path)
-            text = texts[path] = file.visible(printable(decode(data)))
-            remarks += _secrets(path, text)
+            text = texts[path] = visible(printable(decode(data)))
+            problems += _secrets(path, text)
             memories += [file.parse(path, ids[path], data)] if path in ids else []
         except FormatError as fault:
             if path in ids:
                 named = re.match(r"`(\w+)`", str(fault))
                 line = _line_of(text, named[1] + ":" if named else "<<<<<<< ")
-                remarks.append(Remark(path, line, "error", f"Skipped: {fault}."))
+                problems.append(Problem(path, line, "error", f"Skipped: {fault}."))
     unread = (path for path in listing.others if not path.rpartition("/")[2].lower().startswith("readme"))
-    remarks += [
-        Remark(path, 1, "warning", "Not read, since its name does not end in .md.") for path in unread
+    problems += [
+        Problem(path, 1, "warning", "Not read, since its name does not end in .md.") for path in unread
     ]
     replaced = replaced_among(memories)
     standing = [memory for memory in memories if memory.id not in replaced]
-    current = [memory for memory in standing if not "" < memory.until < today()]
+    current = [memory for memory in standing if not has_expired(memory.until)]
     for memory, key, level, message in [*_stale(standing), *_gone(checkout, current), *_at_odds(current)]:
         text = texts[memory.path]
-        remarks.append(
-            Remark(memory.path, _line_of(text, key) if key else _statement_line(text), level, message)
+        problems.append(
+            Problem(memory.path, _line_of(text, key) if key else _statement_line(text), level, message)
         )
     if checkout.doubt and memories:
-        remarks.append(
-            Remark(FOLDER, 1, "warning", f"No memory was checked against its code. {checkout.doubt}")
+        problems.append(
+            Problem(FOLDER, 1, "warning", f"No memory was checked against its code. {checkout.doubt}")
         )
-    remarks += _blocks(top, memories)
-    shown = (each._replace(path=file.shown(each.path), message=printable(each.message)) for each in remarks)
+    problems += _blocks(top, memories)
+    shown = (each._replace(path=file.shown(each.path), message=printable(each.message)) for each in problems)
     return Report(len(memories), sorted(shown))
 
 
-_Said = tuple[Memory, str, str, str]  # the memory, the field that it is about, the level and the message
+# A problem before its line is known: the memory, the field that it is about, the level and the message.
+_OfMemory = tuple[Memory, str, str, str]
 
 
-def _secrets(path: str, text: str) -> Iterator[Remark]:
+def _secrets(path: str, text: str) -> Iterator[Problem]:
     message = "This holds a secret. Remove it and, if it was ever pushed, rotate it."
     for line in file.secret_lines(text) or ([1] if file.shown(path) != path else []):
-        yield Remark(path, line, "error", message)
+        yield Problem(path, line, "error", message)
 
 
-def _stale(memories: list[Memory]) -> Iterator[_Said]:
+def _stale(memories: list[Memory]) -> Iterator[_OfMemory]:
     for memory in memories:
-        if "" < memory.until < today():
+        if has_expired(memory.until):
             yield memory, "until:", "warning", f"It expired on {memory.until}. Delete it, or move the date."
         for name in memory.extra.get("unknown", []):
             yield memory, f"{name}:", "warning", f"The field `{name}` means nothing, and is ignored."
 
 
-def _gone(checkout: Checkout, memories: list[Memory]) -> Iterator[_Said]:
+def _gone(checkout: Checkout, memories: list[Memory]) -> Iterator[_OfMemory]:
     """Find the memories whose code is gone: by their anchors or, with none, by their paths."""
     tree = WorkTree(checkout)
     wanted = {memory.id: _code_of(memory, tree) for memory in memories}
@@ -132,7 +133,7 @@ def _is_missing(path: str, tree: WorkTree) -> bool:
     return False
 
 
-def _at_odds(memories: list[Memory]) -> Iterator[_Said]:
+def _at_odds(memories: list[Memory]) -> Iterator[_OfMemory]:
     by_text = {memory.text: memory for memory in memories if memory.kind != "lesson"}
     pairs = sorted(sorted(pair) for *pair, how in overlap.between(by_text, by_text) if how == "reverses")
     for one, other in (map(by_text.__getitem__, pair) for pair in pairs):
@@ -141,15 +142,15 @@ def _at_odds(memories: list[Memory]) -> Iterator[_Said]:
             yield one, "", "warning", f"It seems to contradict {other.path}. Delete or reword one of them."
 
 
-def _blocks(top: Path, memories: list[Memory]) -> Iterator[Remark]:
+def _blocks(top: Path, memories: list[Memory]) -> Iterator[Problem]:
     name = block.SETTINGS
     try:
         for name in block.files_with_block(top):
             if line := block.outdated_at(top, name, block.lines_for(memories)):
                 message = "The block of the team's rules is out of date. Run `gitmem team agents-md`."
-                yield Remark(name, line, "error", message)
+                yield Problem(name, line, "error", message)
     except GitmemError as error:
-        yield Remark(name, 1, "error", redact(str(error)))
+        yield Problem(name, 1, "error", redact(str(error)))
 
 
 def _line_of(text: str, opening: str) -> int:

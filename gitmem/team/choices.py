@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterable
 
 from gitmem.distill import team
-from gitmem.distill.team import CHOICE, KEPT, MUTED, wording
+from gitmem.distill.team import CHOICE, KEPT, MUTED, wording_hash
 from gitmem.errors import GitmemError
 from gitmem.model import digest
 from gitmem.project import aliases
+from gitmem.project.checkout import Checkout
 from gitmem.project.projects import Project
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.layout import TEAM_CHOICES
@@ -19,6 +20,7 @@ from gitmem.store.repo import Repo
 from gitmem.store.store import Draft, Store
 
 _TRUSTED = f"{TEAM_CHOICES}trusted"
+_NEEDS_GIT = "Team memory travels with a git repository. Run this in a checkout of the project."
 _NAME = r"(?:trusted|muted|kept|asked)/t?[0-9a-f]{8,40}(?:-[0-9a-f]{8,40})?"
 
 
@@ -35,13 +37,20 @@ class Choices:
 
     def mutes(self, memory_id: str, text: str) -> bool:
         """A memory stays muted when its file is reworded, and also when its words turn up in another file."""
-        return bool(self.muted) and not self._muted_parts.isdisjoint([memory_id, wording(text)])
+        return bool(self.muted) and not self._muted_parts.isdisjoint([memory_id, wording_hash(text)])
+
+
+def checkout_of(project: Project) -> Checkout:
+    """Return the git checkout whose team memory is meant, or fail."""
+    if not project.git_checkout:
+        raise GitmemError(_NEEDS_GIT)
+    return project.git_checkout
 
 
 def trust(store: Store, project: Project) -> bool:
     """Trust the repository that the project's checkout is a clone of. Return whether that is new."""
     if not (keys := _repository_keys(project)):
-        raise GitmemError("Team memory travels with a git repository. Run this in a checkout of the project.")
+        raise GitmemError(_NEEDS_GIT)
     if Choices(store.catalog, project).is_trusted:
         return False
     return _commit(store, project, "Trust the team's memory", add=f"{_TRUSTED}/{keys[0]}")
@@ -61,7 +70,7 @@ def mute(store: Store, project: Project, entry: Entry) -> None:
 
 def unmute(store: Store, project: Project, entry: Entry) -> None:
     """End the muting of a memory. One that the user's own memory held back is kept in spite of that."""
-    parts = {entry.id, wording(entry.text)}
+    parts = {entry.id, wording_hash(entry.text)}
     muted = [
         f"{MUTED}/{name}" for name in Choices(store.catalog, project).muted if parts & set(name.split("-"))
     ]
@@ -104,8 +113,8 @@ def _repository_keys(project: Project) -> list[str]:
     Trust belongs to where the code comes from, and not to the project: a checkout keeps its project when it is
     pointed at a stranger's remote. It passes on only to a first remote, and to a new name under the same owner.
     """
-    checkout = project.checkout
-    if not checkout or not checkout.git_folder or not project.alias:
+    checkout = project.git_checkout
+    if not checkout or not project.alias:
         return []
     names = [project.alias]
     for name in names:

@@ -24,7 +24,7 @@ from gitmem.store import frontmatter, layout
 from gitmem.store.anchors import anchors_in, store_anchors
 from gitmem.store.frontmatter import Fields, present, take, take_day, take_list, take_text
 from gitmem.team.folder import FOLDER
-from gitmem.text import one_line, printable, slug
+from gitmem.text import disarmed, one_line, printable, slug, visible
 
 MAX_BYTES = 16_000
 MAX_STATEMENT = 2000
@@ -46,13 +46,6 @@ _COMMENT = pattern(r"(?s)(`[^`\n]*`)|<!--.*?-->")
 _HEADING = pattern(r" {0,3}#{1,6}[ \t]+(.*)")
 _LAYOUT = pattern(r"\s*(?:[-=*_]{3,}|(?:```|~~~)[\w+-]*)\s*")  # a rule, an underline or a fence
 _ITEM = pattern(r"\s*(?:[-*+]|\d{1,2}[.)])\s+(.*)")
-# What the agent could take for gitmem's or its editor's own words: a tag, a closing line, or another memory's id.
-_TAG = pattern(r"(?i)[<＜﹤](?=\s?[/\\]?\s?(?:gitmem|system|[a-z]{1,30}[-_][\w-]{1,40}[\s>]))")
-_CLOSING_LINE = pattern(
-    r"(?i)\b(gitmem[*_`]{0,3} ?\(?(?:[a-z]{1,10}(?:[ _-][a-z]{1,5})?)?\)?[*_`]{0,3}) ?[:：]"
-)
-_ID_IN_BRACKETS = pattern(r"\[(t?[0-9a-f]{7,12})\]")
-_JOINERS = "\u200c\u200d"  # invisible too, but several scripts need them
 
 
 def ids_of(paths: Iterable[str]) -> dict[str, str]:
@@ -146,26 +139,6 @@ def render(memory: Memory) -> bytes:
 def secret_lines(text: str) -> list[int]:
     """Return the numbers of the lines on which a secret or a private block begins."""
     return sorted({text.count("\n", 0, start) + 1 for start, _ in [*secrets_in(text), *private.blocks(text)]})
-
-
-def disarmed(text: str) -> str:
-    """Return a text as one line of visible characters, in which nothing passes for a tag, closing line or id."""
-    text = visible(one_line(printable(text)))
-    text = _CLOSING_LINE.sub(r"\1 –", _TAG.sub("‹", text))
-    return _ID_IN_BRACKETS.sub(r"(\1)", text).lstrip("#> ")
-
-
-def visible(text: str) -> str:
-    """Drop the characters that a model reads and a reviewer cannot see."""
-    if text.isascii():
-        return text
-    return "".join(
-        each
-        for each in text
-        if each in _JOINERS
-        or each.isspace()
-        or (each.isprintable() and not "\U000e0100" <= each <= "\U000e01ef")
-    )
 
 
 def _statement(body: str) -> str:

@@ -3,13 +3,12 @@
 import re
 import time
 from collections import Counter
-from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.git import ask
-from gitmem.model import stamp
+from gitmem.model import stamp_at
 from gitmem.redact import redact
 from gitmem.store.repo import Commit
 from gitmem.team.folder import FOLDER
@@ -66,4 +65,4 @@ def last_pull(top: Path) -> Pull | None:
 
 
 def _time(seconds: str) -> str:
-    return stamp(datetime.fromtimestamp(min(int(seconds) if seconds.isdigit() else 0, time.time()), UTC))
+    return stamp_at(min(int(seconds) if seconds.isdigit() else 0, time.time()))

@@ -53,8 +53,8 @@ def between(ones: Collection[str], others: Collection[str]) -> Iterator[Pair]:
             add(text)
 
 
-def remembered(file: Path, ones: Collection[str], others: Collection[str]) -> list[Pair]:
-    """Do the same, but compare only the statements that are new since the last call with this cache `file`."""
+def between_cached(file: Path, ones: Collection[str], others: Collection[str]) -> list[Pair]:
+    """Do as `between` does, but compare only the statements that are new since the last call with this cache `file`."""
     first, second = ({digest(text): text for text in texts} for texts in (ones, others))
     old: tuple[list[str], list[str], list[Pair]] = ([], [], [])
     with suppress(OSError, ValueError):

@@ -12,13 +12,13 @@ from gitmem.code.work_tree import WorkTree
 from gitmem.errors import FormatError, GitmemError
 from gitmem.files import write_atomically
 from gitmem.model import KINDS, Memory, Source, Turn
-from gitmem.project.checkout import Checkout
 from gitmem.project.projects import Project
 from gitmem.store.anchors import anchors_in, depends_on, store_anchors
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.frontmatter import present
 from gitmem.store.store import Store
 from gitmem.team import file, view
+from gitmem.team.choices import checkout_of
 from gitmem.team.file import secret_lines
 from gitmem.team.folder import FOLDER, MOST_FILES, Listing, is_link
 from gitmem.team.personal import is_personal, without_local_paths
@@ -47,15 +47,9 @@ class Proposal(NamedTuple):
     on_this_branch: bool
 
 
-def checkout_of(project: Project) -> Checkout:
-    if not project.checkout or not project.checkout.git_folder:
-        raise GitmemError("Team memory travels with a git repository. Run this in a checkout of the project.")
-    return project.checkout
-
-
 def proposals(catalog: Catalog, project: Project) -> Iterator[Proposal]:
     """Yield the trusted memories about the project that the team lacks: updates, then this code branch's."""
-    if not project.checkout or not project.checkout.git_folder:
+    if not project.git_checkout:
         return
     marks = catalog.team.marks(view.follow(catalog, project).branch).values()
     shared, changed = (

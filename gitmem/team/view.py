@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from gitmem.errors import FormatError
 from gitmem.home import Home
-from gitmem.model import Memory, digest, today
+from gitmem.model import Memory, digest, has_expired, today
 from gitmem.project.projects import Project
 from gitmem.store import erasures, layout
 from gitmem.store.catalog import Catalog, Entry
-from gitmem.store.status import Link, links_of, superseded
+from gitmem.store.status import links_of, successors_of, superseded
 from gitmem.store.team_catalog import Mark, TeamFile
 from gitmem.team.choices import Choices
 from gitmem.team.folder import Listing, folder_stamp
@@ -116,7 +116,7 @@ def _marks(catalog: Catalog, project: Project, choices: Choices, memories: list[
     from gitmem.distill.same import normal_form
 
     marks = dict.fromkeys(replaced_among(memories), Mark("superseded"))
-    current = [each for each in memories if each.id not in marks and not "" < each.until < today()]
+    current = [each for each in memories if each.id not in marks and not has_expired(each.until)]
     marks |= {each.id: Mark("forgotten") for each in current if choices.mutes(each.id, each.text)}
     own = _Own(catalog, project, [memory.text for memory in memories])
     said: set[tuple[str, ...]] = set()
@@ -149,15 +149,16 @@ class _Own:
             _origin_id(name): name for name in {*self._by_id, *erasures.union(purges).memories}
         }
         self._rejected = {text for name in branches for text in catalog.rejected(name, _MOST_REJECTED)}
-        links = [link for name in branches for link in catalog.links(name) if link.type == "supersedes"]
-        self._successors = _successors(links, self._by_id)
+        links = (link for name in branches for link in catalog.links(name))
+        current = successors_of(links, lambda name: name in self._by_id and self._by_id[name].holds)
+        self._successors = {old: self._by_id[new] for old, new in current.items()}
         by_text: dict[str, list[Entry]] = defaultdict(list)
         for entry in self._by_id.values():
             if not (entry.unsure and entry.holds):
                 by_text[entry.text].append(entry)
         cache = Home(catalog.repo.path.parent).cache / "team" / digest(project.branch)
         self._related: dict[str, list[tuple[Entry, str]]] = defaultdict(list)
-        for theirs, ours, how in sorted(overlap.remembered(cache, set(team_texts), by_text)):
+        for theirs, ours, how in sorted(overlap.between_cached(cache, set(team_texts), by_text)):
             self._related[theirs] += [(entry, how) for entry in by_text[ours]]
 
     def marks_for(self, memory: Memory) -> Iterator[Mark]:
@@ -202,21 +203,6 @@ class _Own:
             ):
                 # What the user undid does not come back as the team's.
                 yield Mark("forgotten", made_from if entry is source else "")
-
-
-def _successors(links: list[Link], by_id: dict[str, Entry]) -> dict[str, Entry]:
-    """Map the id of each replaced memory to the one that now holds in its place, however many came between."""
-    replaced = defaultdict(list)
-    for link in links:
-        replaced[link.id].append(link.target)
-    found: dict[str, Entry] = {}
-    for entry in (by_id[name] for name in replaced if name in by_id and by_id[name].holds):
-        earlier = list(replaced[entry.id])
-        for name in earlier:
-            if name not in found:
-                found[name] = entry
-                earlier += replaced.get(name, [])
-    return found
 
 
 def _covers(own: Entry, theirs: Memory) -> bool:

@@ -226,11 +226,9 @@ class Matcher:
         project = self._locate(origin)
         if not isinstance(project, Project):
             return None
-        if (
-            origin.loose and project.branch not in self._known
-        ):  # a file in Downloads does not make that a project
-            is_checkout = project.checkout and project.checkout.git_folder
-            return project if is_checkout or self._projects.privacy(project) != "synced" else None
+        # A file in Downloads does not make that a project.
+        if origin.loose and project.branch not in self._known:
+            return project if project.git_checkout or self._projects.privacy(project) != "synced" else None
         return project
 
     def _with_checkout(self, project: Project) -> Project:

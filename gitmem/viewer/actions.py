@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from gitmem.app import changes, reading, team, undo
+from gitmem.app import changes, chat_notes, reading, team, undo
 from gitmem.app.changes import MemoryChange
 from gitmem.app.team_status import team_status
 from gitmem.errors import GitmemError
@@ -211,7 +211,7 @@ def _reverted(commits: list[Logged]) -> Outcome:
 
 def _revert_chat(request: PageRequest) -> Outcome:
     app, project = request.app, request.project_needed()
-    note = reading.note(app, project, request["id"])
+    note = chat_notes.note(app, project, request["id"])
     if request.may_ask:
         detail = "Search and the agent lose its turns, and all that it alone taught. You can restore it."
         raise Question("Revert this chat?", detail, "Revert", undo.effects_of_chat(app, project, note.chat))
@@ -221,10 +221,10 @@ def _revert_chat(request: PageRequest) -> Outcome:
 
 def _restore_chat(request: PageRequest) -> Outcome:
     app, project = request.app, request.project_needed()
-    note = reading.note(app, project, request["id"])
+    note = chat_notes.note(app, project, request["id"])
     hid = [undo.commit_that_hid(app, project, note.chat).commit.id]
     effects = undo.effects_of_commits(app, project, hid) if request.may_ask else []
-    if {found.id for found in effects} - {note.chat, *reading.taught_by(app, project, note.chat)}:
+    if {found.id for found in effects} - {note.chat, *chat_notes.taught_by(app, project, note.chat)}:
         detail = "More went with it, and all of that comes back too."
         raise Question("Restore this chat?", detail, "Restore", effects)
     commits = undo.revert_commits(app, project, hid)

@@ -18,9 +18,8 @@ class Outcome:
     commits: Sequence[Logged] = ()  # reverting them takes it back
     memory: Entry | None = None  # the one to link to
     warning: str = ""
-    reverse: Mapping[str, str] | None = (
-        None  # where no revert takes it back: the `action` that does, and its fields
-    )
+    # Where no revert takes it back: the `action` that does, and its fields.
+    reverse: Mapping[str, str] | None = None
 
     @property
     def can_be_undone(self) -> bool:

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
+from gitmem.app import chat_notes, reading, team
 from gitmem.app import history as past
-from gitmem.app import reading, team
 from gitmem.app import search as searching
 from gitmem.app.team_status import team_status
 from gitmem.memory.history import Logged
@@ -46,7 +46,7 @@ class _Rows:
         self._app, self._project = request.app, request.project
         self.is_off = bool(request.project and request.app.privacy(request.project) == "off")
         self._in_rules = reading.in_rules(request.app, request.project)
-        self._branch_of = cache(partial(reading.branch_of_chat, request.app, request.project))
+        self._branch_of = cache(partial(chat_notes.branch_of_chat, request.app, request.project))
 
     def reach(self, entry: Entry) -> str:
         if self.is_off or not entry.holds:

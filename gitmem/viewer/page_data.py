@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from gitmem.app import context, reading
+from gitmem.app import chat_notes, context, reading
 from gitmem.app import history as past
 from gitmem.app import search as searching
 from gitmem.app.graph import graph_of
@@ -41,9 +41,9 @@ def projects(request: PageRequest) -> PageData:
 def chats(request: PageRequest) -> PageData:
     """List chats, latest first. Search has no reverted chat, so the filter looks at all that was said in those."""
     app, project, words = request.app, request.project_needed(), request.words
-    found = reading.chats(app, project)
+    found = chat_notes.chats(app, project)
     if words:
-        reverted = reading.reverted_chats_with(app, project, words)
+        reverted = chat_notes.reverted_chats_with(app, project, words)
         told = ((chat, f"{chat.title} {chat.summary} {chat.chat}".casefold()) for chat in found)
         found = [chat for chat, text in told if chat.chat in reverted or all(word in text for word in words)]
     shown, page = page_of(found, request.number("page"), ROWS)
@@ -51,7 +51,7 @@ def chats(request: PageRequest) -> PageData:
         {
             "id": chat.chat,
             **vars(chat),
-            "taught": len(reading.taught_by(request.app, request.project, chat.chat)),
+            "taught": len(chat_notes.taught_by(request.app, request.project, chat.chat)),
         }
         for chat in shown
     ]
@@ -60,10 +60,10 @@ def chats(request: PageRequest) -> PageData:
 
 def chat(request: PageRequest) -> PageData:
     """Show a page of a chat's turns. Given `turn`, it is the page that has that turn."""
-    note = reading.note(request.app, request.project_needed(), request["id"])
+    note = chat_notes.note(request.app, request.project_needed(), request["id"])
     wanted = next((at // TURNS + 1 for at, turn in enumerate(note.turns) if turn.key == request["turn"]), 1)
     turns, page = page_of(note.turns, request.number("page", wanted), TURNS)
-    taught = reading.taught_by(request.app, request.project, note.chat)
+    taught = chat_notes.taught_by(request.app, request.project, note.chat)
     entries = reading.all_memories(request.app, request.project) if taught else []
     reverted = sum(turn.hidden == Undone.REVERTED for turn in note.turns)
     is_recorded = context.is_recorded(request.app, note.chat)
@@ -104,7 +104,9 @@ def search(request: PageRequest) -> PageData:
     hits, page = page_of_stream(searching.search(request.app, request.project, wanted), number, HITS)
     is_wordy = request.project and request.words and number == 1
     reverted = (
-        reading.reverted_chats_with(request.app, request.project_needed(), request.words) if is_wordy else ()
+        chat_notes.reverted_chats_with(request.app, request.project_needed(), request.words)
+        if is_wordy
+        else ()
     )
     return {"results": hits, "reverted_chats": len(reverted), "page": page}
 

@@ -4,7 +4,7 @@ import pytest
 
 from gitmem.code.judge import earlier_names
 from gitmem.index.query import Query
-from gitmem.memory import agent_edits, edits
+from gitmem.memory import agent_edits, edits, next_steps
 from gitmem.search.checkout_status import mark_hits
 from gitmem.search.find import search
 from gitmem.store.anchors import anchors_of
@@ -188,7 +188,7 @@ def test_what_an_unmerged_branch_superseded_still_holds(coder):
 
 def test_each_worktree_has_its_own_memories_and_next_step(coder, tmp_path):
     rig, tree = coder.rig, tmp_path / "tree"
-    edits.pin_next_step(rig.store, rig.app.add_workspace(rig.project), "Tag the release")
+    next_steps.pin_next_step(rig.store, rig.app.add_workspace(rig.project), "Tag the release")
     coder.git("checkout", "-b", "feature")
     coder.commit({"shop/hooks.py": RETRY})
     memory = coder.remember(WHY)

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from gitmem.memory import edits
+from gitmem.memory import next_steps
 from tests.machines import write_transcript
 
 PNPM = "Always use pnpm in this repo, never npm."
@@ -94,7 +94,7 @@ def test_compaction_retires_nothing(rig, chat):
 @pytest.mark.parametrize("pinned", [True, False])
 def test_a_next_step_is_retired_by_the_work_and_not_by_another_chat(rig, pinned):
     if pinned:
-        edits.pin_next_step(rig.store, rig.project, "Add pagination to the orders endpoint.")
+        next_steps.pin_next_step(rig.store, rig.project, "Add pagination to the orders endpoint.")
     else:
         say(rig, "Add the export.", STEP)
     say(rig, "Fix the typo in the footer.", "Fixed the typo.", [{"edit": "footer.html", "new": "x"}])

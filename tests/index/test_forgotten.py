@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitmem.app import changes, reading, undo
+from gitmem.app import changes, chat_notes, undo
 from gitmem.app.search import SearchRequest, search
 from gitmem.index.forgotten import Struck, without
 from gitmem.model import Note, Step, Turn
@@ -29,7 +29,7 @@ def test_the_rest_of_the_turn_is_still_found_and_a_revert_brings_the_sentence_ba
         offered = found(rig, "plinthor export batches footer logo")
         assert "linthor" not in offered and "batches" not in offered
         assert TASK in offered and ANSWER in offered and "The logo is mauve." in offered
-    headings = [*reading.chats(rig.app, rig.project), reading.note(rig.app, rig.project, editor.chat)]
+    headings = [*chat_notes.chats(rig.app, rig.project), chat_notes.note(rig.app, rig.project, editor.chat)]
     assert all(each.title and "linthor" not in each.title + each.summary for each in headings)
 
     undo.revert_commits(rig.app, rig.project, [change.commits[0].commit.id])

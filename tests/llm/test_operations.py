@@ -3,7 +3,7 @@
 import pytest
 
 from gitmem.app.redistill import chats_of, redistill
-from gitmem.memory import edits, revert
+from gitmem.memory import edits, next_steps, revert
 from gitmem.memory.history import Logged
 from tests.machines import made_up
 from tests.stand_ins import add, answer
@@ -247,7 +247,7 @@ def test_it_does_not_reopen_a_closed_step(rig, ask):
     chat = rig.chat()
     chat.turn("Add the scanner.", "Added it. Next step: wire up the label printer.")
     rig.settle()
-    assert edits.finish_next_steps(rig.store, rig.project)
+    assert next_steps.finish_next_steps(rig.store, rig.project)
     ask(answer(next_step={"text": "Wire the printer.", "turn": 1, "quote": "wire up the label printer"}))
     assert rig.note(chat.chat).next_step == ""
 

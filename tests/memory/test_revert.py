@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitmem.app import changes, reading
+from gitmem.app import changes, chat_notes, reading
 from gitmem.app import history as past
 from gitmem.app import undo as undoing
 from gitmem.memory import edits, revert
@@ -139,8 +139,8 @@ def test_a_reverted_chat_keeps_its_name_is_found_by_its_words_and_can_be_restore
         "reset": lambda: revert.reset(rig.store, rig.project),
     }[how]()
     rig.say(TABS)
-    assert PNPM not in rig.texts() and reading.note(rig.app, rig.project, editor.chat).title == title
-    assert reading.reverted_chats_with(rig.app, rig.project, ["wombat", "cache"]) == {editor.chat}
+    assert PNPM not in rig.texts() and chat_notes.note(rig.app, rig.project, editor.chat).title == title
+    assert chat_notes.reverted_chats_with(rig.app, rig.project, ["wombat", "cache"]) == {editor.chat}
     assert "wombat" not in rig.git(rig.home.repository, "log", "--format=%s", "main")
     undo(rig, undoing.commit_that_hid(rig.app, rig.project, editor.chat).commit.id)
     assert rig.texts() == sorted([*texts, TABS]) and rig.note(editor.chat).visible_turns

@@ -71,7 +71,10 @@ class Member(Rig):
 
         clock = SimpleNamespace(time_ns=lambda: int(now().timestamp()) * 10**9, sleep=lambda _: None)
         with (
-            patch("gitmem.model.datetime", SimpleNamespace(now=lambda _: now())),
+            patch(
+                "gitmem.model.datetime",
+                SimpleNamespace(now=lambda _: now(), fromtimestamp=datetime.fromtimestamp),
+            ),
             patch("tests.in_process.time", clock),
             patch("gitmem.demo.editor.uuid", SimpleNamespace(uuid4=lambda: now().isoformat())),
             patch("pygit2.Signature", lambda *who: signature(*who[:2], int(now().timestamp()), 0)),

@@ -15,7 +15,7 @@ from itertools import combinations
 
 import pytest
 
-from gitmem.memory import agent_edits, edits, revert
+from gitmem.memory import agent_edits, edits, next_steps, revert
 from gitmem.model import digest
 from gitmem.project import rename
 from gitmem.store import records
@@ -211,13 +211,13 @@ class Machines:
             if entry := self.pick(member, choice):
                 member.do(edits.forget if by_user or entry.pinned else agent_edits.forget, entry)
 
-    @rule(machine=machines, step=one_of(edits.pin_next_step, agent_edits.set_next_step, None))
+    @rule(machine=machines, step=one_of(next_steps.pin_next_step, agent_edits.set_next_step, None))
     def next_step(self, machine, step):
         with self.on(machine) as member:
             if step:
                 member.do(step, member.project, self.fresh())
             else:
-                member.do(edits.finish_next_steps, member.project)
+                member.do(next_steps.finish_next_steps, member.project)
 
     @rule(sides=some_machines(), choice=choices)
     def resolve(self, sides, choice):

@@ -14,7 +14,7 @@ from gitmem.index.query import Query
 from gitmem.memory import cleanup, edits
 from gitmem.memory.history import History
 from gitmem.model import Memory, Note, Source, Turn, stamp
-from gitmem.rules.recent_work import recent_work
+from gitmem.rules.recent_work import open_steps
 from gitmem.search.find import search
 from tests.machines import write_transcript
 
@@ -26,7 +26,10 @@ RULE = "Always use pnpm, never npm."
 def wrong_clock():
     signature = pygit2.Signature
     with (
-        patch("gitmem.model.datetime", SimpleNamespace(now=lambda _: AHEAD)),
+        patch(
+            "gitmem.model.datetime",
+            SimpleNamespace(now=lambda _: AHEAD, fromtimestamp=datetime.fromtimestamp),
+        ),
         patch("pygit2.Signature", lambda *who: signature(*who, int(AHEAD.timestamp()), 0)),
     ):
         yield
@@ -53,7 +56,7 @@ def misdated(rig, request):
 def test_later_work_leads_in_the_rules_and_in_a_search(misdated):
     rig = misdated
     rig.say("Rename the header component.", "Begun.\n\ngitmem next: Rename the header component.")
-    first, second = recent_work(rig.store.catalog, rig.project.branch, 3)
+    first, second = (step.line for step in open_steps(rig.store.catalog, rig.project.branch, 3, ""))
     assert "header" in first and "CSV export" in second and stamp(AHEAD)[:4] not in second
     hits = search([rig.app.indexes.of(rig.project.branch)], Query("", kinds=("prompt",), until=stamp()))
     assert [hit.text for hit in hits] == ["Rename the header component.", "Paint the footer."]

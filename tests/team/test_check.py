@@ -26,7 +26,7 @@ def repo(tmp_path):
 def remarks(top):
     return [
         (each.path.removeprefix(f"{FOLDER}/"), each.line, each.level)
-        for each in check(Checkout.at(top)).remarks
+        for each in check(Checkout.at(top)).problems
     ]
 
 
@@ -69,7 +69,7 @@ def test_a_memory_follows_its_code_until_that_is_gone(me):
     me.git(me.cwd, "mv", "shop/cart.py", "shop/basket.py")
     assert [level for *_, level in remarks(me.cwd)] == ["warning"]
     put(me.cwd / "shop/basket.py", "TAX = 1\n")
-    ((path, _, level, message),) = check(me.project.checkout).remarks
+    ((path, _, level, message),) = check(me.project.checkout).problems
     assert (path, level) == (shared.path, "error") and "shop/cart.py:total_with_tax" in message
 
 

@@ -46,7 +46,7 @@ def test_a_file_has_the_statement_and_nothing_of_the_chat_or_machine(me):
     everything = "".join([*me.team_files(), *me.team_files().values()])
     for private in ("Ugh", chat.chat, bound.id, "my-own-branch", str(me.folder), socket.gethostname()):
         assert private not in everything
-    assert check(me.project.checkout).remarks == [] and me.status.trusted
+    assert check(me.project.checkout).problems == [] and me.status.trusted
     assert me.given().count("must not round") == me.given().count("pnpm") == 1
 
 

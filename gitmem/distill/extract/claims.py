@@ -204,9 +204,8 @@ def _clause(text: str, before: Clause | None, language: Language) -> Clause:
         )
     if before is None or clause.scope:
         return clause
-    is_heading = (
-        before.wanted <= before.setting and not before.refused and len(before.wanted) <= 3
-    )  # "For tests, ..."
+    # As in "For tests, ...".
+    is_heading = before.wanted <= before.setting and not before.refused and len(before.wanted) <= 3
     return (
         replace(clause, subject=before.subject, setting=before.setting)
         if is_heading or clause.is_alternative

@@ -112,14 +112,14 @@ def symptom(exchange: Exchange, earlier: Sequence[Exchange]) -> str:
     return ""
 
 
-def quotable(output: str, limit: int = 100) -> str:
+def quotable(output: str) -> str:
     """Return a line of output, unless it instructs: a tool must not get a rule into memory as a quotation."""
     text = one_line(output[:300].replace("`", "'"))
     lowered = lower(text)
     language = detect(lowered)
     clauses = re.split(r"[:.;!] ", lowered)
     instructs = any(language.cue(cue).search(clause) for clause in clauses for cue in _INSTRUCTING)
-    return "" if instructs or is_redacted(text) else shorten(text, limit)
+    return "" if instructs or is_redacted(text) else shorten(text, 100)
 
 
 def _is_informative(said: Sentence) -> bool:

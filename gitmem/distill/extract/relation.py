@@ -251,9 +251,8 @@ class _Pair:
         known = frozenset().union(*(group.members for group in rivals(new.language)))
         if not (chosen and held) or (chosen & known and held & known) or _numbers(chosen | held):
             return False
-        has_choice = bool(
-            mine.wanted & theirs.wanted & self.names - mine.subject
-        )  # then they differ in setting
+        # Then they differ in setting.
+        has_choice = bool(mine.wanted & theirs.wanted & self.names - mine.subject)
         return not has_choice and self._same_matter(mine, theirs, chosen | held)
 
     def _changes_value(self, mine: Clause, theirs: Clause) -> bool:

@@ -64,9 +64,8 @@ class Plan:
     unplaced: dict[str, list[PastChat]] = field(default_factory=lambda: defaultdict(list))  # by the reason
     skipped: list[str] = field(default_factory=list)
     chatless: list[Path] = field(default_factory=list)  # the given paths that are no source of chats
-    memory: list[Path] = field(
-        default_factory=list
-    )  # the given paths with another tool's memory or an export
+    # The given paths with another tool's memory or an export.
+    memory: list[Path] = field(default_factory=list)
 
     def narrow(self, days: int | None, limit: int | None = None) -> None:
         """Keeps the chats that were active within `days`, and of those the latest `limit`."""

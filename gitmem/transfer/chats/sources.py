@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 
 from gitmem.capture.chat import chat_id
@@ -14,7 +13,7 @@ from gitmem.editors.protocol import ChatDatabase, TranscriptFormat
 from gitmem.editors.registry import EDITORS
 from gitmem.editors.rows import start_of
 from gitmem.errors import FormatError
-from gitmem.model import digest, stamp
+from gitmem.model import digest, stamp_at
 from gitmem.redact import redact
 from gitmem.text import count, one_line, printable
 from gitmem.transfer.tools import cursor_mem
@@ -80,7 +79,7 @@ def signature(file: Path) -> str:
 
 def time_of(file: Path) -> str:
     """Returns when a file was last written, which stands in for the times that it lacks."""
-    return stamp(datetime.fromtimestamp(min(max(file.stat().st_mtime, 0), 2**33), UTC))
+    return stamp_at(min(max(file.stat().st_mtime, 0), 2**33))
 
 
 def accounts_in(file: Path) -> tuple[list[Account], list[str]]:

@@ -1,10 +1,9 @@
 """What git knows of the checked-out code branch: its earlier names, its own commits, and when it began."""
 
 import re
-from datetime import UTC, datetime
 
 from gitmem.code.work_tree import WorkTree
-from gitmem.model import Source, Turn, stamp
+from gitmem.model import Source, Turn, stamp_at
 from gitmem.patterns import pattern
 from gitmem.redact import redact
 
@@ -22,9 +21,8 @@ class CodeBranch:
     def __init__(self, tree: WorkTree) -> None:
         self._git = tree.git_if_any
         self.name, self.commit = tree.checkout.position()
-        self.names = {
-            redact(self.name): _NEVER
-        }  # as turns have them, each with the time when it was given up
+        # As turns have them, each with the time when it was given up.
+        self.names = {redact(self.name): _NEVER}
         self._began = self._first_commit = ""
         self._loose: set[str] = set()
         if self.name:
@@ -72,13 +70,9 @@ class CodeBranch:
         log = self._git("log", *options, f"refs/heads/{self.name}", "--")
         for commit, seconds, what in _LOG_ENTRY.findall(log):
             if renamed := _RENAME.match(what):
-                self.names.setdefault(redact(renamed[1]), _time(int(seconds) + 1))
+                self.names.setdefault(redact(renamed[1]), stamp_at(int(seconds) + 1))
             elif start := _START.match(what):
                 # One that was fetched began earlier, perhaps on another of the user's machines.
                 if not start[1].endswith(tuple(f"/{name}" for name in self.names)):
-                    self._began, self._first_commit = _time(int(seconds)), commit
+                    self._began, self._first_commit = stamp_at(int(seconds)), commit
                 break
-
-
-def _time(seconds: int) -> str:
-    return stamp(datetime.fromtimestamp(seconds, UTC))

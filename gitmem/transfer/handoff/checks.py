@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitmem.code.work_tree import WorkTree
 from gitmem.model import Note, Turn
 from gitmem.patterns import pattern
-from gitmem.rules.commands import only_checks
+from gitmem.rules.commands import as_typed, only_checks
 from gitmem.store.repo import Repo
 from gitmem.team.folder import FOLDER
 from gitmem.team.personal import without_local_paths
@@ -41,8 +41,7 @@ def verified(
             if step.kind == "edit" or (step.kind == "run" and _EDITS.search(f"{step.text} ")):
                 runs.clear()
             elif step.kind == "run" and step.outcome in ("ok", "failed") and not turn.hidden:
-                command = one_line(without_local_paths(step.text, tree.checkout))
-                command = command.removeprefix("cd . && ").removesuffix(" 2>&1")
+                command = as_typed(one_line(without_local_paths(step.text, tree.checkout)))
                 if only_checks(command):
                     runs[command] = _Run(note, turn, step.outcome == "ok")
     for command, run in sorted(runs.items(), key=lambda item: item[1].passed):
@@ -65,12 +64,11 @@ def _end_of(run: _Run, repo: Repo, head: str | None) -> str:
 
 def _saved_after(time: str, commit: str, tree: WorkTree) -> int:
     """Count the tracked files that differ from a commit and were written after a time, as by hand or by a merge."""
-    known = commit.isalnum() and tree.git_if_any("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}")
+    known = commit.isalnum() and tree.resolve(commit)
     later = 0
     for path in tree.git_if_any("diff", "--name-only", "-z", known or "HEAD", "--").split("\0"):
         with suppress(OSError, ValueError):
             if path and not path.startswith(FOLDER):
-                later += (tree.checkout.top / path).lstat().st_mtime > datetime.fromisoformat(
-                    time
-                ).timestamp()
+                saved = (tree.checkout.top / path).lstat().st_mtime
+                later += saved > datetime.fromisoformat(time).timestamp()
     return later

@@ -20,9 +20,8 @@ from gitmem.rules.recent_work import handed_over, open_work
 from gitmem.store.catalog import Entry
 from gitmem.store.status import superseded
 from gitmem.store.store import Store
-from gitmem.team.file import visible
 from gitmem.team.personal import is_personal, without_local_paths
-from gitmem.text import one_line, printable, shorten
+from gitmem.text import one_line, printable, shorten, visible
 from gitmem.transfer.handoff.branch import CodeBranch
 from gitmem.transfer.handoff.checks import verified
 from gitmem.transfer.handoff.document import SECTIONS, Handoff

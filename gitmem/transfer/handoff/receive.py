@@ -29,8 +29,7 @@ from gitmem.redact.registry import Registry
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
 from gitmem.store.store import Draft
-from gitmem.team.file import disarmed, visible
-from gitmem.text import printable, shorten
+from gitmem.text import disarmed, printable, shorten, visible
 from gitmem.transfer.destination import Destination
 from gitmem.transfer.handoff import document
 from gitmem.transfer.handoff.branch import CodeBranch
@@ -109,9 +108,7 @@ def _is_for(project: Project, handoff: Handoff) -> bool:
 def _has_commit(project: Project, handoff: Handoff) -> bool:
     if not project.checkout or not re.fullmatch("[0-9a-f]{7,64}", handoff.commit):
         return False
-    return bool(
-        WorkTree(project.checkout).git_if_any("rev-parse", "-q", "--verify", f"{handoff.commit}^{{commit}}")
-    )
+    return bool(WorkTree(project.checkout).resolve(handoff.commit))
 
 
 def _code_branch(project: Project, handoff: Handoff) -> str:
@@ -122,7 +119,7 @@ def _code_branch(project: Project, handoff: Handoff) -> str:
         is_same = name in (upstream, *here.names) or (
             here.commit[:12] == handoff.commit and not here.is_trunk
         )
-        if not name or (is_same and not tree.git_if_any("rev-parse", "-q", "--verify", f"refs/heads/{name}")):
+        if not name or (is_same and not tree.resolve(f"refs/heads/{name}")):
             return redact(here.name)
     if not name:
         raise GitmemError(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.errors import FormatError
-from gitmem.model import stamp
+from gitmem.model import stamp, stamp_at
 from gitmem.text import decode
 
 MAX_JSON_MB = 500
@@ -61,4 +61,4 @@ def time_in(value: object, utc: bool = False) -> str:
 
 def time_of(path: Path) -> str:
     """Returns when a file was last written, but never a time in the future."""
-    return min(stamp(datetime.fromtimestamp(path.stat().st_mtime, UTC)), stamp())
+    return min(stamp_at(path.stat().st_mtime), stamp())
