@@ -55,10 +55,16 @@ def start(app: App, workspace: Path | None, interactive: bool, tell: Callable[..
     A step that fails does not hold up the others. Returns what failed; `tell` is given the lines on what was done.
     """
     failures = []
-    try:
-        tell(*_register(app, workspace))
-    except GitmemError as refusal:
-        failures.append(str(refusal))
+    # Adding a remote or upgrading runs `init` again, and must not begin to capture the projects that were left out.
+    chosen = [] if workspace or _has_hooks(None) else list(filter(_has_hooks, app.workspaces.folders()))
+    folders: Sequence[Path | None] = chosen or [workspace]
+    for folder in folders:
+        try:
+            tell(*_register(app, folder))
+        except GitmemError as refusal:
+            failures.append(str(refusal))
+    if chosen:
+        tell("Only the projects set up with --here are captured. `gitmem install --global` captures all.")
     try:
         app.drain()
         synced = app.sync(interactive)

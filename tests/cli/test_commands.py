@@ -129,6 +129,18 @@ def test_installs_capture_once_and_uninstall_leaves_only_the_memory(new_machine,
     assert len(machine.texts()) == 2
 
 
+def test_init_again_does_not_widen_an_install_for_one_project(new_machine):
+    machine = new_machine("home")
+    shop, other = machine.checkout("shop"), machine.checkout("other")
+    machine.cwd = shop
+    machine.ok("init", "--here")
+    machine.cwd = other
+    assert "install --global" in machine.ok("init")
+    assert machine.chat(shop).commands("stop") and not machine.chat(other).commands("stop")
+    machine.ok("install", "--global")
+    assert machine.chat(other).commands("stop")
+
+
 def test_init_names_a_hooks_file_that_it_cannot_parse(new_machine):
     machine = new_machine("home")
     hooks = machine.folder / ".cursor" / "hooks.json"
