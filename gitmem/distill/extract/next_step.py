@@ -265,7 +265,8 @@ def _was_cut_off(last: Exchange) -> bool:
     ending = last.agent[-1]
     # "Understood, I'll leave it alone" and "Done. I'll watch the logs" end a turn.
     is_settled = last.agent[0].opens_with("done") or (last.agent[0].has("concession") and not last.orders)
-    is_settled = is_settled or (bool(last.meant) and all(map(stated_kind, last.meant)))
+    only_tells = all(stated_kind(each) or each.has("notice") for each in last.meant)
+    is_settled = is_settled or ending.has("promise") or (bool(last.meant) and only_tells)
     if is_settled and len(last.agent) <= 2 and not ending.introduces:
         return False
     acted_since = last.turn.ended == "completed" and last.turn.steps[-1].kind != "say"

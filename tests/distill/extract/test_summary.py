@@ -201,3 +201,8 @@ def test_what_the_user_said_to_leave_alone_is_no_open_step() -> None:
     reply = "I renamed the flag. I didn't touch the README."
     assert "README" in summarize(chat(("rename the flag in the code and the README", reply))).next_step
     assert not summarize(chat(("rename the flag. dont touch the README right now", reply))).next_step
+
+
+@pytest.mark.parametrize("reply", ["Then I will avoid newer syntax.", "I'll keep to syntax that it has."])
+def test_a_promise_in_answer_to_a_notice_is_no_open_step(reply: str) -> None:
+    assert not summarize(chat(("fyi the build boxes are stuck on python 3.8", reply))).next_step
