@@ -77,6 +77,12 @@ def errors_of(output: str) -> list[str]:
     return [" ".join(signature) for signature in signatures(output)]
 
 
+def quotes_error(text: str, errors: Sequence[str]) -> bool:
+    """Whether a text has one of these errors word for word. One of fewer than three words could be there by chance."""
+    told = f" {' '.join(distinctive_words(text))} "
+    return any(error.count(" ") > 1 and f" {error} " in told for error in errors)
+
+
 def error_marks(seen: Sequence[Signature]) -> list[str]:
     """Return a hash of each signature, by which a team file knows an error without quoting it."""
     return [mark(" ".join(signature)) for signature in seen]

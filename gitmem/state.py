@@ -191,14 +191,12 @@ CAPTURED = Marker("captured")  # when a turn was last stored
 PAUSED = JsonFile("paused", guards_privacy=True)  # exists while capture is paused, and says since when
 PAUSES = JsonFile("pauses.json", guards_privacy=True)  # the start and end of each earlier pause
 LEDGERS = JsonFolder("chats", guards_privacy=True)  # a Ledger, by chat
-LINE_COUNTS = (
-    JsonFile(  # for each of the latest turns: its editor, model and time, and whether it had closing lines
-        "line-counts.json",
-        is_valid=lambda content: all(
-            isinstance(row, list) and list(map(type, row)) == [str, str, str, bool]
-            for row in content.values()
-        ),
-    )
+# For each of the latest turns: its editor, model and time, and whether it had closing lines.
+LINE_COUNTS = JsonFile(
+    "line-counts.json",
+    is_valid=lambda content: all(
+        isinstance(row, list) and list(map(type, row)) == [str, str, str, bool] for row in content.values()
+    ),
 )
 SECRETS = StatePath("secrets.db")  # SQLite: fingerprints of the secrets seen on this machine
 SIGHTINGS = StatePath("sightings")  # a folder: for each spooled prompt, the repository that it was typed in

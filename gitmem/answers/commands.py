@@ -55,7 +55,7 @@ def warning(
 
 def _is_question(command: shell.Command) -> bool:
     """Whether it only asks for help or a version. `pytest -v` and `psql -h db` do not."""
-    program, arguments = (command.programs() or [("", [])])[-1]
+    program, arguments = command.innermost()
     is_short = arguments in (["-h"], ["-V"]) or (arguments == ["-v"] and program in _V_FOR_VERSION)
     return is_short or not _ONLY_ASKS.isdisjoint(command.words)
 

@@ -38,9 +38,8 @@ def main(home: Home, folders: list[str]) -> None:
         project = projects.at(Path(folder))
         if project and projects.privacy(project) != "off":
             if _has_much_to_parse(store.catalog, project):
-                own = Catalog(
-                    store.repo, home.cache / "catalog.db", store.repo.heads().get
-                )  # it shows no team
+                # A catalog at fixed heads shows no team memory.
+                own = Catalog(store.repo, home.cache / "catalog.db", store.repo.heads().get)
                 rendered = render.render(own, project, store.config)
                 early = {"folder": folder, "rules": rendered.text, "searchable": False}
                 print(json.dumps(describe(own, project, rendered) | early), flush=True)

@@ -15,7 +15,6 @@ from gitmem.project.projects import Project
 from gitmem.rules import recent_work
 from gitmem.rules.recent_work import OpenStep
 from gitmem.store.catalog import Catalog, Entry
-from gitmem.store.status import rivals_of
 from gitmem.team import view
 from gitmem.text import words
 
@@ -157,9 +156,7 @@ def rivals(app: App, entry: Entry) -> list[Entry]:
     """List the memories that this one is in dispute with."""
     if entry.status != "disputed":
         return []
-    catalog = app.store.catalog
-    forgotten = {name for name, status in catalog.statuses(entry.branch).items() if status == "forgotten"}
-    return _entries(app, entry.branch, sorted(rivals_of(entry.id, catalog.links(entry.branch), forgotten)))
+    return _entries(app, entry.branch, sorted(app.store.catalog.rivals(entry.branch, entry.id)))
 
 
 def _entries(app: App, branch: str, ids: list[str]) -> list[Entry]:

@@ -113,9 +113,8 @@ def with_model(
                 parsed = _ask(model, due, min(most_calls, settings.ai_daily_cap - usage.calls))
             except (BadAnswer, BadAnswers) as fault:
                 parsed, failures = None, failures + 1
-                skipped += (
-                    [] if isinstance(fault, PromptCut) else [due.shown]
-                )  # a cut one is asked again, smaller
+                if not isinstance(fault, PromptCut):  # a cut one is asked again, smaller
+                    skipped.append(due.shown)
                 warn(f"The model's answer to a batch was not used. {fault}")
             finally:
                 most_calls -= usage.calls - before

@@ -10,12 +10,14 @@ from dataclasses import dataclass
 from gitmem import state
 from gitmem.distill import closing_lines
 from gitmem.editors.events import Activity
+from gitmem.editors.registry import EDITORS
 from gitmem.home import Home
 from gitmem.model import Turn, digest
 from gitmem.redact import redact
 from gitmem.text import one_line, printable, shorten
 
 MOST_TURNS = 500
+ENOUGH_TURNS = 20  # most turns need no line, so fewer than this say nothing
 
 
 @dataclass
@@ -27,6 +29,15 @@ class LineCount:
     turns: int = 0
     with_lines: int = 0
     last_line: str | None = None  # when
+
+    @property
+    def title(self) -> str:
+        """The editor's name as people write it."""
+        return EDITORS[self.editor].title if self.editor in EDITORS else self.editor
+
+    @property
+    def never_writes(self) -> bool:
+        return not self.with_lines and self.turns >= ENOUGH_TURNS
 
 
 def record(home: Home, chat: str, editor: str, turns: Iterable[tuple[Turn, list[Activity]]]) -> None:

@@ -6,7 +6,7 @@ import typer
 
 from gitmem.app import context as agent_context
 from gitmem.cli.common import AtOption, JsonOption, ProjectOption, open_app, project_needed
-from gitmem.cli.output import page, paint, print_json
+from gitmem.cli.output import item_line, page, paint, print_json
 from gitmem.dates import local
 from gitmem.errors import GitmemError
 from gitmem.recall.preview import Explained
@@ -92,5 +92,4 @@ def _history_lines(past: dict[str, Any]) -> list[str]:
 
 
 def _item(id: str, kind: str, text: str) -> str:
-    shown = shorten(one_line(printable(text)), 100) or "(since undone or erased)"
-    return f"{paint(id[:8], 'yellow')} {paint(f'{kind:<10}', 'dim')} {shown}"
+    return item_line(id, kind, shorten(one_line(printable(text)), 100) or "(since undone or erased)")

@@ -109,8 +109,16 @@ def memory_line(entry: Entry) -> str:
         else entry.status.removeprefix("active"),
         entry.doubt if entry.status in ("disputed", "overruled") else "",
     ]
-    noted = paint(f" ({', '.join(filter(None, remarks))})", "magenta") if any(remarks) else ""
-    return f"{paint(entry.id[:8], 'yellow')} {paint(f'{entry.kind:<10}', 'dim')} {entry.text}{noted}"
+    return item_line(entry.id, entry.kind, entry.text) + in_brackets(remarks)
+
+
+def item_line(id: str, kind: str, text: str) -> str:
+    return f"{paint(id[:8], 'yellow')} {paint(f'{kind:<10}', 'dim')} {text}"
+
+
+def in_brackets(remarks: list[str]) -> str:
+    """Render what is unusual about an item, to follow it. Empty remarks are left out."""
+    return paint(f" ({', '.join(filter(None, remarks))})", "magenta") if any(remarks) else ""
 
 
 def reason_line(reason: str) -> str:

@@ -10,7 +10,7 @@ import typer
 from gitmem.app import projects
 from gitmem.app import search as searching
 from gitmem.cli.common import AtOption, JsonOption, ProjectOption, open_app
-from gitmem.cli.output import page, paint, print_json, say, short_chat_id, warn, with_progress
+from gitmem.cli.output import in_brackets, page, paint, print_json, say, short_chat_id, warn, with_progress
 from gitmem.dates import local
 from gitmem.index.items import CITED_KINDS, ITEM_KINDS
 from gitmem.index.query import Hit
@@ -106,8 +106,9 @@ def _lines(hit: Hit, query: str, names: dict[str, str]) -> Iterator[str]:
         f"superseded by {hit.successor[:8]}" if hit.successor else hit.status.removeprefix("active"),
         hit.doubt,
     ]
-    noted = paint(f" ({', '.join(filter(None, remarks))})", "magenta") if any(remarks) else ""
-    yield f"{paint(hit.id[:8], 'yellow')} {paint('  '.join(filter(None, facts)), 'dim')}{noted}"
+    yield f"{paint(hit.id[:8], 'yellow')} {paint('  '.join(filter(None, facts)), 'dim')}" + in_brackets(
+        remarks
+    )
     yield "    " + _highlighted(snippet(hit.text, query, SNIPPET_LENGTH, hit.kind), query)
 
 

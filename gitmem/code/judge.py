@@ -10,10 +10,9 @@ from collections.abc import Collection
 from functools import cached_property
 
 from gitmem.code.content import Content, last_name
-from gitmem.code.locate import Location, locate
+from gitmem.code.locate import Location, is_gone, locate
 from gitmem.code.places import Binder, Binding
 from gitmem.code.work_tree import WorkTree
-from gitmem.home import Home
 from gitmem.model import digest
 from gitmem.project.projects import Project
 from gitmem.store.anchors import Anchor
@@ -57,12 +56,7 @@ class Judge:
     @cached_property
     def absent(self) -> set[str]:
         """The ids of the memories whose code is not checked out."""
-        verdicts = {m: {self._located[a].verdict for a in anchors} for m, anchors in self._anchors.items()}
-        return {
-            memory
-            for memory, found in verdicts.items()
-            if found & {"missing", "undone"} and not found & {"here", "unknown"}
-        }
+        return {name for name, anchors in self._anchors.items() if is_gone(self._located[a] for a in anchors)}
 
     @cached_property
     def revived(self) -> set[str]:
@@ -100,7 +94,7 @@ class Judge:
         moved: dict[str, set[str]] = defaultdict(set)
         for anchor, location in self._located.items():
             moved[anchor.path].update(location.paths)
-        binder = Binder(self._tree, Home(self._catalog.repo.path.parent).cache, moved)
+        binder = Binder(self._tree, self._catalog.cache_folder, moved)
         return {entry.id: binding for entry in entries if (binding := binder.binding(entry)).places}
 
     def earlier_names(self, path: str) -> list[str]:
@@ -129,8 +123,7 @@ class Judge:
     @cached_property
     def _located(self) -> dict[Anchor, Location]:
         anchors = dict.fromkeys(anchor for anchors in self._anchors.values() for anchor in anchors)
-        cache = Home(self._catalog.repo.path.parent).cache
-        return locate(self._tree, anchors, cache) if self._tree and anchors else {}
+        return locate(self._tree, anchors, self._catalog.cache_folder) if self._tree and anchors else {}
 
 
 def earlier_names(catalog: Catalog, project: Project, path: str) -> list[str]:

@@ -8,7 +8,6 @@ Results are cached for each checkout, only to spare reading what has not changed
     commit, dirty   HEAD and the uncommitted files at the last search, to tell what has changed since
 """
 
-import json
 import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -21,9 +20,9 @@ from gitmem.code.content import last_name
 from gitmem.code.presence import Verdict
 from gitmem.code.renames import current_names
 from gitmem.code.work_tree import Unanswered, WorkTree
-from gitmem.files import write_atomically
 from gitmem.model import digest
 from gitmem.store.anchors import Anchor
+from gitmem.store.json_cache import JsonCache
 
 _VERSION = 1
 _MOST_CANDIDATES = 200  # files read for one search term
@@ -42,14 +41,16 @@ class Location(NamedTuple):
 
 def locate(tree: WorkTree, anchors: Collection[Anchor], cache: Path) -> dict[Anchor, Location]:
     """Locates all of a project's anchors. The cache forgets any that are not among them."""
-    file = cache / "anchors" / digest(str(tree.checkout.folder))
+    saved = JsonCache(cache, f"anchors/{digest(str(tree.checkout.folder))}")
     keys = {anchor: digest(*anchor) for anchor in anchors}
     inside = tree.checkout.folder.relative_to(tree.checkout.top) if _is_inside(tree) else Path()
     basis = [
         _VERSION,
         *(tree.signature((at / name).as_posix()) for at in (Path(), inside) for name in _IGNORE_FILES),
     ]
-    old = _load(file, basis)
+    old: dict[str, Any] = saved.read() or {}
+    if old.get("basis") != basis or "" in basis:
+        old = {}
     new: dict[str, Any] = old | {"basis": basis, "home": _in_own_files(tree, keys, old.get("home", {}))}
     located = {anchor: Location(new["home"][key][1]) for anchor, key in keys.items()}
     lost = [anchor for anchor, location in located.items() if location.verdict == "missing"]
@@ -67,11 +68,14 @@ def locate(tree: WorkTree, anchors: Collection[Anchor], cache: Path) -> dict[Anc
     if without_file := [a for a in lost if located[a].verdict == "missing" and tree.is_absent(a.path)]:
         located |= _renamed(tree, without_file, current_names(tree, cache))
     if new != old:
-        with suppress(OSError):
-            cache.mkdir(0o700, exist_ok=True)
-            text = json.dumps(new)
-            write_atomically(file, digest(text) + text)
+        saved.write(new)
     return located
+
+
+def is_gone(locations: Iterable[Location]) -> bool:
+    """Whether a checkout lacks a memory's code: some is missing or undone, and none is there or may be."""
+    verdicts = {location.verdict for location in locations}
+    return bool(verdicts & {"missing", "undone"}) and not verdicts & {"here", "unknown"}
 
 
 def _renamed(tree: WorkTree, anchors: list[Anchor], now: dict[str, str]) -> dict[Anchor, Location]:
@@ -86,16 +90,6 @@ def _renamed(tree: WorkTree, anchors: list[Anchor], now: dict[str, str]) -> dict
 
 def _is_inside(tree: WorkTree) -> bool:
     return tree.checkout.folder.is_relative_to(tree.checkout.top)
-
-
-def _load(file: Path, basis: list[Any]) -> dict[str, Any]:
-    """Reads the cache, which is a checksum and then JSON. A damaged or outdated one reads as empty."""
-    with suppress(OSError, ValueError):
-        checksum, brace, rest = file.read_text(encoding="utf-8").partition("{")
-        state: dict[str, Any] = json.loads(brace + rest) if checksum == digest(brace + rest) else {}
-        if state.get("basis") == basis and "" not in basis:
-            return state
-    return {}
 
 
 def _in_own_files(tree: WorkTree, keys: dict[Anchor, str], known: dict[str, Any]) -> dict[str, list[str]]:

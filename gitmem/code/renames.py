@@ -1,12 +1,11 @@
 """Following git's record of renames, which finds a file even when its name, folder and symbols have all changed."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
 
 from gitmem.code.work_tree import Unanswered, WorkTree
-from gitmem.files import write_atomically
 from gitmem.model import digest
+from gitmem.store.json_cache import JsonCache
 
 
 def current_names(tree: WorkTree, cache: Path) -> dict[str, str]:
@@ -19,16 +18,9 @@ def current_names(tree: WorkTree, cache: Path) -> dict[str, str]:
 
 
 def _committed(tree: WorkTree, cache: Path) -> list[list[str]]:
-    """Reads the log once for each HEAD. The cached list follows a checksum of it and of that HEAD."""
-    file = cache / "renames" / digest(str(tree.checkout.top))
-    with suppress(OSError, ValueError):
-        checksum, _, text = file.read_text(encoding="utf-8").partition(" ")
-        if checksum == digest(tree.head, text):
-            saved: list[list[str]] = json.loads(text)
-            return saved
-    renames = tree.committed_renames()
-    with suppress(OSError):
-        cache.mkdir(0o700, exist_ok=True)
-        text = json.dumps(renames)
-        write_atomically(file, f"{digest(tree.head, text)} {text}")
+    """Reads the log once for each HEAD."""
+    saved = JsonCache(cache, f"renames/{digest(str(tree.checkout.top))}", tree.head)
+    renames: list[list[str]] | None = saved.read()
+    if renames is None:
+        saved.write(renames := tree.committed_renames())
     return renames

@@ -12,7 +12,7 @@ from typing import Literal
 
 from gitmem.distill import extract
 from gitmem.distill.same import is_same
-from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Memory, Note, Source, Turn, digest
+from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Memory, Note, Source, Turn, Undone, digest
 from gitmem.store import layout
 from gitmem.store.catalog import Entry
 from gitmem.store.store import Draft
@@ -83,6 +83,11 @@ class Changes:
         alike = (entry for entry, theirs in self._ended if 3 * len(mine & theirs) >= len(mine))
         return [entry for entry in alike if _relation(text, entry.text) == "same"]
 
+    def has_ended(self, text: str, said: str) -> bool:
+        """Whether what was `said` at this time has since been replaced, or removed by the user."""
+        later = (self.draft.memory(entry.id) for entry in self.ended_sayings(text) if entry.said >= said)
+        return any(each and each.undone not in (Undone.RETRACTED, Undone.WITHDRAWN) for each in later)
+
     def confirm(self, memory: Memory, repeat: Memory) -> None:
         """Strengthen a memory with the source of one that repeats it."""
         (source,) = repeat.sources
@@ -134,6 +139,11 @@ class Changes:
         self.draft.put(new)
         self.gone.add(old.id)
 
+    def retire(self, old: Memory, by: Memory) -> None:
+        """Supersede a stored memory, and list it as retired in the commit's message."""
+        self.supersede(by, old)
+        self.retired.append(old)
+
     def doubt(self, old: Memory, said: str, note: Note, turn: Turn, *, by_run: bool = False) -> None:
         """Put a memory in doubt with what the user `said` in a later turn or, `by_run`, with a command that failed.
 
@@ -151,8 +161,7 @@ class Changes:
         if old.pinned:
             self.doubt(old, said, note, turn)
         elif remark := self._remark(old, "ends", said, note, turn, by_run=False):
-            self.supersede(remark, old)
-            self.retired.append(old)
+            self.retire(old, by=remark)
 
     def _remark(
         self, old: Memory, does: str, said: str, note: Note, turn: Turn, by_run: bool
@@ -199,8 +208,7 @@ class Changes:
         """Let `memory` supersede or dispute an earlier one, with the authority of what was just written."""
         is_protected = old.pinned and writer.by != "user"
         if _may_replace(writer, old) and not (is_guess or is_protected):
-            self.supersede(memory, old)
-            self.retired.append(old)
+            self.retire(old, by=memory)
         elif writer.confidence >= RULES_CONFIDENCE:
             self._dispute(memory, old)
 
@@ -216,8 +224,7 @@ class Changes:
             source.settles = [*source.settles, name]
             is_own_rival = other and name in memory.disputes and not other.pinned and source.speaker == "user"
             if other and is_own_rival and _was_meant_to_replace(memory, other):
-                self.supersede(memory, other)
-                self.retired.append(other)
+                self.retire(other, by=memory)
 
     def _dispute_in_other_scope(self, new: Memory) -> None:
         """Link a project's memory to the global ones at odds with it, or a global one to those of every project."""

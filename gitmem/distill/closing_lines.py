@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Literal
 
 from gitmem.model import Turn
 from gitmem.patterns import pattern
-from gitmem.text import one_line, words
+from gitmem.text import one_line, wording, words
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -25,6 +25,7 @@ Label = Literal["", "rule", "decision", "fact", "fix", "dead end", "drop", "next
 
 MOST_IN_A_TURN = 5
 _LONGEST = 2000
+_COPIED_WITHIN = 6  # turns
 _LABELS: dict[str, Label] = {
     "": "",
     "note": "",
@@ -96,6 +97,11 @@ def in_turn(turn: Turn, earlier: Sequence[Turn] = ()) -> list[ClosingLine]:
     own = [line for line in written if not _is_copy(line, pasted, printed)]
     distinct = {(line.is_statement, line.text): line for line in own if line.label != "next"}
     return [*distinct.values()][:MOST_IN_A_TURN] + [line for line in own if line.label == "next"][-1:]
+
+
+def at_turn(turns: Sequence[Turn], at: int) -> list[ClosingLine]:
+    """Return the lines that count in one of a chat's turns, given those just before it."""
+    return in_turn(turns[at], turns[max(at - _COPIED_WITHIN, 0) : at])
 
 
 def parse(reply: str) -> list[ClosingLine]:
@@ -262,14 +268,10 @@ def _received(turns: Sequence[Turn]) -> tuple[set[str], str]:
     prompts = (turn.request for turn in turns if _NAMES_GITMEM.search(turn.request))
     rows = (_match(row) for prompt in prompts for row in _rows(prompt))
     outputs = (step.detail for turn in turns for step in turn.steps if _NAMES_GITMEM.search(step.detail))
-    return {_wording(_read(row).text) for row in rows if row}, "\n".join(map(_wording, outputs))
+    return {wording(_read(row).text) for row in rows if row}, "\n".join(map(wording, outputs))
 
 
 def _is_copy(line: ClosingLine, pasted: set[str], printed: str) -> bool:
-    wording = _wording(line.text)
-    as_printed = _wording(f"gitmem {line.label} {line.text}")[:80]  # output is stored cut short
-    return bool(wording) and (wording in pasted or as_printed in printed)
-
-
-def _wording(text: str) -> str:
-    return " ".join(words(text))
+    said = wording(line.text)
+    as_printed = wording(f"gitmem {line.label} {line.text}")[:80]  # output is stored cut short
+    return bool(said) and (said in pasted or as_printed in printed)

@@ -41,7 +41,5 @@ def is_written(turns: Sequence[Turn]) -> bool:
 def _written(turns: Sequence[Turn]) -> list[tuple[int, str]]:
     """Return the place and text of each line on the next step, latest first."""
     places = reversed(range(max(len(turns) - _LATEST, 0), len(turns)))
-    lines = (
-        (at, line) for at in places for line in closing_lines.in_turn(turns[at], turns[max(at - 6, 0) : at])
-    )
+    lines = ((at, line) for at in places for line in closing_lines.at_turn(turns, at))
     return [(at, line.text) for at, line in lines if line.label == "next"]

@@ -17,7 +17,7 @@ from gitmem.project.checkout import Checkout
 from gitmem.store import layout
 from gitmem.store.anchors import Anchor, anchors_in, mask_anchors, store_anchors
 from gitmem.store.catalog import Passage
-from gitmem.text import one_line, overlaps, shorten, words
+from gitmem.text import one_line, overlaps, shorten, wording
 
 
 class Reconciler:
@@ -180,13 +180,8 @@ class Reconciler:
     def _add(self, finding: Finding) -> Memory | None:
         """Add a finding that is not stored yet, and return the memory that now says it."""
         new = self._memory(finding)
-        return None if self._replay and self._has_ended_since(new) else self.changes.add(new)
-
-    def _has_ended_since(self, new: Memory) -> bool:
-        """Whether it is an earlier saying of something that has since been replaced or undone."""
-        later = (entry for entry in self.changes.ended_sayings(new.text) if entry.said >= new.sources[0].said)
-        memories = filter(None, (self.draft.memory(entry.id) for entry in later))
-        return any(memory.undone not in (Undone.RETRACTED, Undone.WITHDRAWN) for memory in memories)
+        has_ended = self._replay and self.changes.has_ended(new.text, new.sources[0].said)
+        return None if has_ended else self.changes.add(new)
 
     def _memory(self, finding: Finding) -> Memory:
         source = self.source_of(finding)
@@ -221,7 +216,7 @@ class Reconciler:
 
     def _source_id(self, finding: Finding) -> str:
         """Hash the passage's words, so that every machine and every release arrives at the same id."""
-        by_words = digest(self._note.chat, finding.turn, finding.speaker, " ".join(words(finding.quote)))
+        by_words = digest(self._note.chat, finding.turn, finding.speaker, wording(finding.quote))
         holder = self.draft.memory(by_words)
         taken = [source.quote for source in holder.sources if source.id == by_words] if holder else []
         return distinct_id(by_words, finding.quote, taken)

@@ -22,12 +22,17 @@ from gitmem.model import RULES_CONFIDENCE, Finding, Memory, Note, Source, Turn, 
 from gitmem.project.checkout import Checkout
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
-from gitmem.text import overlaps, words
+from gitmem.text import overlaps, wording
 
 LABELS: dict[str, Label] = {"preference": "rule", "decision": "decision", "fact": "fact", "lesson": "fix"}
 # The opening of the unsure memory that a refused next step is kept as.
 REFUSED_STEP = "Next step: "
 _MOST_PATHS = 20
+
+
+def label_of(kind: str, evidence: str) -> Label:
+    """Return the label that a closing line would give a memory."""
+    return "dead end" if evidence == "failed" else LABELS[kind]
 
 
 def gate_for(catalog: Catalog, branch: str, turns: Sequence[Turn]) -> Gate:
@@ -63,8 +68,7 @@ def save(changes: Changes, new: Memory, replaced: Sequence[Memory]) -> Memory:
         changes.draft.put(new)
         changes.learned.append(new)
     for old in replaced:
-        changes.supersede(known or new, old)
-        changes.retired.append(old)
+        changes.retire(old, by=known or new)
     return known or new
 
 
@@ -74,13 +78,6 @@ def gives_way(known: Memory, new: Memory) -> bool:
         return False
     is_fragment = known.by == "rules" and {each.chat for each in known.sources} == {new.sources[0].chat}
     return is_fragment or known.confidence < RULES_CONFIDENCE
-
-
-def was_ended(text: str, users_words_at: str, *scopes: Changes) -> bool:
-    """Whether the same was undone or replaced before, and the user has not said it since. An old chat may show it."""
-    ended = ((scope, entry) for scope in scopes for entry in scope.ended_sayings(text))
-    memories = (scope.draft.memory(entry.id) for scope, entry in ended if entry.said >= users_words_at)
-    return any(each and not (each.undone.revives and not each.undone.is_rejection) for each in memories)
 
 
 class Written:
@@ -169,9 +166,8 @@ class Written:
     def _lines(self, turn: Turn) -> list[tuple[ClosingLine, Verdict | None]]:
         """Return a turn's statements with their verdicts, and its drops. A refused next step counts as a statement."""
         if turn.key not in self._judged:
-            at = self._place[turn.key]
             judged = self._judged[turn.key] = []
-            for line in closing_lines.in_turn(turn, self.turns[max(at - 6, 0) : at]):
+            for line in closing_lines.at_turn(self.turns, self._place[turn.key]):
                 if line.label == "drop":
                     judged.append((line, None))
                 elif line.is_statement:
@@ -239,7 +235,7 @@ class Written:
         )  # fmt: skip
         if verdict.reason == JOKE or any(scope.was_corrected(finding) for scope in scopes):
             return
-        if was_ended(text, said, *(scope.changes for scope in scopes)):
+        if any(scope.changes.has_ended(text, said) for scope in scopes):
             return
         scope = self._everywhere if verdict.everywhere and self._may_be_global else self._here
         source = replace(scope.source_of(finding), id=name, said=turn.said, found_by="line")
@@ -265,8 +261,7 @@ class Written:
 
     def _replace(self, line: ClosingLine, turn: Turn, scope: Reconciler, memory: Memory) -> None:
         for old in self._end(line, turn, scope):
-            scope.changes.supersede(memory, old)
-            scope.changes.retired.append(old)
+            scope.changes.retire(old, by=memory)
 
     def _update(self, scope: Reconciler, memory: Memory, source: Source, verdict: Verdict) -> bool:
         """Give a stored memory a new verdict, unless it has become more than the agent's. Return whether it changed."""
@@ -289,7 +284,7 @@ class Written:
             return
         scope, memory, _ = found
         if memory.kind != "next":
-            label = "dead end" if memory.evidence == "failed" else LABELS[memory.kind]
+            label = label_of(memory.kind, memory.evidence)
             is_global = scope is self._everywhere
             if not memory.text.startswith(REFUSED_STEP):
                 self._update(*found, self._gate.judge(memory.text, turn.key, label, is_global))
@@ -340,10 +335,10 @@ class Written:
 
     def _opening_with(self, opening: str, turn: Turn) -> list[tuple[Reconciler, Memory]]:
         """Return what this chat's earlier lines with these opening words became, oldest first."""
-        wanted = " ".join(words(re.sub(r"(?i)^gitmem[\w ]{0,9}: ", "", opening)))
+        wanted = wording(re.sub(r"(?i)^gitmem[\w ]{0,9}: ", "", opening))
 
         def opens(text: str) -> bool:
-            return bool(wanted) and " ".join(words(text)).startswith(wanted)
+            return bool(wanted) and wording(text).startswith(wanted)
 
         earlier = self.turns[: self._place[turn.key]]
         names = [

@@ -5,19 +5,15 @@ from collections.abc import Iterator
 from gitmem.capture import line_counts
 from gitmem.capture.line_counts import LineCount
 from gitmem.doctor.findings import Installation, Result, ok
-from gitmem.editors import registry
 from gitmem.text import count
-
-ENOUGH_TURNS = 20  # most turns need no line, so fewer than this say nothing
 
 
 def described(tally: LineCount) -> str:
     """Say how often one model in one editor writes closing lines."""
-    editor = registry.EDITORS[tally.editor].title if tally.editor in registry.EDITORS else tally.editor
-    who = f"{editor} ({tally.model})" if tally.model else editor
+    who = f"{tally.title} ({tally.model})" if tally.model else tally.title
     if tally.with_lines:
         return f"{who} wrote closing lines in {tally.with_lines:,} of {count(tally.turns, 'turn')}"
-    ever = "has never written a" if tally.turns >= ENOUGH_TURNS else "has not yet written a"
+    ever = "has never written a" if tally.never_writes else "has not yet written a"
     return f"{who} {ever} closing line in {count(tally.turns, 'turn')}"
 
 
@@ -30,7 +26,7 @@ def closing_lines(here: Installation) -> Iterator[Result]:
     if not counts:
         yield ok("No turn has ended yet that could have had a closing line.")
     for tally in counts:
-        if tally.with_lines or tally.turns < ENOUGH_TURNS:
+        if not tally.never_writes:
             yield ok(f"{described(tally)}.")
         else:
             yield Result(

@@ -62,6 +62,10 @@ class Command:
                 break
         return found
 
+    def innermost(self) -> tuple[str, list[str]]:
+        """Returns the program that does the work, and its arguments. The name is empty if there is none."""
+        return (self.programs() or [("", [])])[-1]
+
 
 def is_assignment(word: str) -> bool:
     name, equals, _ = word.partition("=")
@@ -83,7 +87,7 @@ def commands(line: str, folder: str = "", nesting: int = 0) -> list[Command]:
         if is_word:
             (command.redirected if is_redirect else command.words).append(token)
         elif token not in "<>":
-            name, arguments = (command.programs() or [("", [])])[-1]
+            name, arguments = command.innermost()
             found += [command] if name or command.words or command.redirected else []
             if name in _CHANGES_FOLDER:
                 folder = os.path.join(folder, tool_path((_operands(arguments) or ["~"])[-1]))
@@ -126,7 +130,7 @@ def files(line: str, ran: list[Command], start: str) -> list[str]:
     found: list[str] = []
     for command in ran:
         folder = command.folder_from(start)
-        name, arguments = (command.programs() or [("", [])])[-1]
+        name, arguments = command.innermost()
         if name == "git" and arguments[:1] in (["mv"], ["rm"]):
             name, *arguments = arguments
         operands = _operands(arguments)

@@ -95,9 +95,8 @@ class Bm25:
         return _best_first(scores)
 
     def _postings_in(self, table: str, term: str, most: int, repeats: bool) -> Postings:
-        is_prefix = len(term) == 1 and is_unspaced(
-            term
-        )  # a lone character is found in the pairs that it begins
+        # A lone character is found in the pairs that it begins.
+        is_prefix = len(term) == 1 and is_unspaced(term)
         if repeats and not is_prefix:
             source, value, count = f"SELECT doc FROM {table}_at WHERE term = ?", term, "count(DISTINCT doc)"
         else:

@@ -22,9 +22,8 @@ class Connection:
         self._context = context.size(settings, usage.context)
         self._key = self._find_key()
         redactor = Redactor(os.urandom(16).hex(), registry=known_secrets.registry(home))
-        if (
-            len(self._key) >= 12
-        ):  # local servers take placeholders such as "ollama", which are also plain words
+        # Local servers take placeholders such as "ollama", which are also plain words.
+        if len(self._key) >= 12:
             redactor.add(self._key)
         self.scrub = redactor.scrub
 

@@ -3,7 +3,7 @@
 from gitmem.distill import next_line, summary
 from gitmem.distill.changes import Changes
 from gitmem.distill.gate import Gate, Verdict
-from gitmem.distill.written import LABELS, gate_for
+from gitmem.distill.written import LABELS, gate_for, label_of
 from gitmem.health import log
 from gitmem.llm.answer import Answer, Operation
 from gitmem.llm.prompt import ModelRequest
@@ -73,7 +73,7 @@ class ModelDistiller:
         return is_trusted
 
     def _finding(self, operation: Operation, turn: str, everywhere: bool) -> Finding:
-        label = "dead end" if operation.evidence == "failed" else LABELS[operation.kind]
+        label = label_of(operation.kind, operation.evidence)
         verdict = self._gate.judge(operation.text, turn, label, everywhere)
         edits = (
             step.text

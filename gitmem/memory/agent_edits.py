@@ -81,7 +81,8 @@ def remember(
         is_better = known and verdict.trusted and (written.gives_way(known, new) or new.is_users)
         if known and not (scope is changes and (supersedes or is_better)):
             return Saved(store.catalog.with_id(scope.draft.branch, known.id)[0], is_new=False)
-    if not changes.repeated_by(new) and written.was_ended(text, _users_time(chat, verdict), here, shared):
+    said = _users_time(chat, verdict)
+    if not changes.repeated_by(new) and any(scope.has_ended(text, said) for scope in (here, shared)):
         raise GitmemError(
             "That was removed from memory earlier, so it was not saved. Only the user can bring it back."
         )

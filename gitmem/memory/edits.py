@@ -28,7 +28,7 @@ from gitmem.redact import redact
 from gitmem.store import layout
 from gitmem.store.anchors import store_anchors
 from gitmem.store.catalog import Entry
-from gitmem.store.status import rivals_of, undone_by_user
+from gitmem.store.status import undone_by_user
 from gitmem.store.store import Draft, Store
 from gitmem.text import one_line, overlaps, printable, shorten
 
@@ -206,9 +206,8 @@ def resolve(store: Store, entry: Entry) -> Entry:
         raise GitmemError(f"{entry.id[:8]} is {entry.status}, not disputed. `gitmem list` marks what is.")
     draft = Draft(store, entry.branch)
     memory = _stored(draft, entry)
-    undone = {name for name, status in store.catalog.statuses(entry.branch).items() if status == "forgotten"}
     links = store.catalog.links(entry.branch)
-    rivals = set(filter(draft.memory, rivals_of(entry.id, links, undone)))  # none of another scope
+    rivals = set(filter(draft.memory, store.catalog.rivals(entry.branch, entry.id)))  # none of another scope
     circular = {link.id for link in links if (link.type, link.target) == ("supersedes", entry.id)}
     for other in filter(None, map(draft.memory, sorted(circular))):
         draft.put(replace(other, supersedes=[old for old in other.supersedes if old != entry.id]))

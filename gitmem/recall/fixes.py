@@ -4,7 +4,14 @@ import time
 from sqlite3 import Connection, OperationalError
 from typing import NamedTuple
 
-from gitmem.failures import Signature, distinctive_words, error_marks, indexed_action, recoveries, signatures
+from gitmem.failures import (
+    Signature,
+    error_marks,
+    indexed_action,
+    quotes_error,
+    recoveries,
+    signatures,
+)
 from gitmem.index.location import index_file
 from gitmem.index.team import TEAM_ID
 from gitmem.recall import frame
@@ -82,10 +89,8 @@ def _find(db: Connection, seen: list[Signature], chat: str) -> _Indexed | None:
             then = signatures(row.text.partition("\n")[2])
             if 2 * len(set(then).intersection(seen)) > len(then) and (fix := _what_mended(db, row)):
                 return fix
-        elif row.evidence in ("proven", "confirmed"):
-            told = " ".join(["", *distinctive_words(row.text), ""])
-            if any(len(signature) > 2 and f" {' '.join(signature)} " in told for signature in seen):
-                return row
+        elif row.evidence in ("proven", "confirmed") and quotes_error(row.text, list(map(" ".join, seen))):
+            return row
     return _by_marks(db, seen)
 
 

@@ -29,9 +29,8 @@ MOMENTS = {
     "failure": "when a command failed",
     "subagent": "at a subagent's start",
 }
-BRIEF = (
-    "brief"  # in place of a moment: nothing was given, but what bears on a brief was noted for its subagent
-)
+# In place of a moment: nothing was given, but what bears on a brief was noted for its subagent.
+BRIEF = "brief"
 _OPENINGS = ("start", "prompt", "rules", "subagent")  # the moments that bring the rules
 
 

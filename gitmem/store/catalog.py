@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gitmem import terms
+from gitmem.home import Home
 from gitmem.model import (
     BACKGROUND,
     HANDED_OVER,
@@ -31,7 +32,7 @@ from gitmem.store.entry import Entry as Entry
 from gitmem.store.future_times import horizon
 from gitmem.store.note_file import Heading
 from gitmem.store.repo import Repo
-from gitmem.store.status import Link, open_doubts, superseded
+from gitmem.store.status import Link, open_doubts, rivals_of, superseded
 
 # A search for similar memories stops at so many for each term, which by then tells little, so its cost is bounded.
 _LATEST_PER_TERM, _MOST_TERMS = 300, 100
@@ -127,6 +128,11 @@ class Catalog:
         """Whether it shows the branches as they are, and not as they were."""
         return self.head_of == self.repo.head
 
+    @property
+    def cache_folder(self) -> Path:
+        """The folder for other data that is derived from the same store."""
+        return Home(self.repo.path.parent).cache
+
     def close(self) -> None:
         self._cache.close()
 
@@ -216,6 +222,10 @@ class Catalog:
         A project's links can reach global memory. Then only the earlier side is disputed, and only in that project.
         """
         return self._standing(branch).doubts
+
+    def rivals(self, branch: str, memory_id: str) -> set[str]:
+        """Return the ids of every other side of a memory's dispute."""
+        return rivals_of(memory_id, self.links(branch), self._undone(branch))
 
     def in_project(self, branch: str, entries: list[Entry]) -> list[Entry]:
         """Return the entries as a project sees them: it may doubt a global memory that holds in the others."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.code.locate import locate
+from gitmem.code.locate import is_gone, locate
 from gitmem.code.work_tree import Unanswered, WorkTree
 from gitmem.errors import FormatError, GitmemError
 from gitmem.model import Memory, has_expired
@@ -100,9 +100,8 @@ def _gone(checkout: Checkout, memories: list[Memory]) -> Iterator[_OfMemory]:
         located = locate(tree, anchors, Path(cache)) if anchors else {}
     for memory in memories:
         places = {anchor: located[anchor] for anchor in wanted[memory.id]}
-        verdicts = {place.verdict for place in places.values()}
         key = "code:" if memory.sources[0].code else "paths:"
-        if verdicts & {"missing", "undone"} and not verdicts & {"here", "unknown"}:
+        if is_gone(places.values()):
             names = ", ".join(":".join(filter(None, anchor[:2])) for anchor in list(places)[:3])
             advice = "Delete the file, or bring it up to date."
             yield memory, key, "error", f"Its code is gone ({names}). {advice}"

@@ -1,17 +1,15 @@
 """Finds the statements of one set that repeat or contradict those of another, without comparing every pair."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
 
 from gitmem.distill.same import normal_form
 from gitmem.distill.team import How, how
-from gitmem.files import write_atomically
 from gitmem.model import digest
+from gitmem.store.json_cache import JsonCache
 from gitmem.terms import keywords
 
 Pair = tuple[str, str, How]
@@ -53,13 +51,11 @@ def between(ones: Collection[str], others: Collection[str]) -> Iterator[Pair]:
             add(text)
 
 
-def between_cached(file: Path, ones: Collection[str], others: Collection[str]) -> list[Pair]:
-    """Do as `between` does, but compare only the statements that are new since the last call with this cache `file`."""
+def between_cached(cache: Path, project: str, ones: Collection[str], others: Collection[str]) -> list[Pair]:
+    """Do as `between` does, but compare only the statements that are new since the last call for this project."""
     first, second = ({digest(text): text for text in texts} for texts in (ones, others))
-    old: tuple[list[str], list[str], list[Pair]] = ([], [], [])
-    with suppress(OSError, ValueError):
-        checksum, _, text = file.read_text(encoding="utf-8").partition(" ")
-        old = json.loads(text) if checksum == digest(str(_VERSION), text) else old
+    saved = JsonCache(cache, f"team/{digest(project)}", str(_VERSION))
+    old: tuple[list[str], list[str], list[Pair]] = saved.read() or ([], [], [])
     known, known_others = set(old[0]), set(old[1]) & second.keys()
     if new_others := [text for key, text in second.items() if key not in known_others]:
         known &= first.keys()  # those of another checkout will not have met the new ones
@@ -68,9 +64,7 @@ def between_cached(file: Path, ones: Collection[str], others: Collection[str]) -
     pairs = [(one, other, kind) for one, other, kind in old[2] if one in known and other in known_others]
     pairs += [(digest(one), digest(other), kind) for one, other, kind in found]
     if new or new_others:
-        with suppress(OSError):
-            text = json.dumps([sorted(known | first.keys()), sorted(second), pairs])
-            write_atomically(file, f"{digest(str(_VERSION), text)} {text}")
+        saved.write([sorted(known | first.keys()), sorted(second), pairs])
     return [(first[one], second[other], kind) for one, other, kind in pairs if one in first]
 
 

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.errors import FormatError
-from gitmem.home import Home
 from gitmem.model import Memory, digest, has_expired, today
 from gitmem.project.projects import Project
 from gitmem.store import erasures, layout
@@ -156,9 +155,9 @@ class _Own:
         for entry in self._by_id.values():
             if not (entry.unsure and entry.holds):
                 by_text[entry.text].append(entry)
-        cache = Home(catalog.repo.path.parent).cache / "team" / digest(project.branch)
         self._related: dict[str, list[tuple[Entry, str]]] = defaultdict(list)
-        for theirs, ours, how in sorted(overlap.between_cached(cache, set(team_texts), by_text)):
+        pairs = overlap.between_cached(catalog.cache_folder, project.branch, set(team_texts), by_text)
+        for theirs, ours, how in sorted(pairs):
             self._related[theirs] += [(entry, how) for entry in by_text[ours]]
 
     def marks_for(self, memory: Memory) -> Iterator[Mark]:

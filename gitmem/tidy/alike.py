@@ -7,9 +7,8 @@ from functools import lru_cache
 from gitmem.distill.extract.terms import terms
 from gitmem.store.catalog import Entry
 
-_MOST_PER_TERM = (
-    100  # the latest memories with each term, so that a common word costs no more than a rare one
-)
+# The latest memories with each term, so that a common word costs no more than a rare one.
+_MOST_PER_TERM = 100
 
 
 @lru_cache(maxsize=20_000)  # the same memories are looked at for every batch

@@ -26,9 +26,8 @@ class Shown:
 
     @property
     def id(self) -> str:
-        return "b" + digest(
-            json.dumps(asdict(self)), length=7
-        )  # the letter keeps it from being read as a number
+        # The letter keeps it from being read as a number.
+        return "b" + digest(json.dumps(asdict(self)), length=7)
 
     @property
     def chats(self) -> set[str]:

@@ -155,9 +155,8 @@ class Planner:
     def _scrubbed(self, turn: Turn) -> Turn:
         """Redact a turn again, since a secret may have come to light after it was stored."""
         said = [step for step in turn.steps if step.kind in ("say", "run")]
-        others = [
-            step for step in turn.steps if step.kind not in ("say", "run")
-        ]  # only compared, never shown
+        # These are only compared, and never shown.
+        others = [step for step in turn.steps if step.kind not in ("say", "run")]
         steps = [replace(step, text=self._scrub(step.text)) for step in said]
         return replace(turn, prompt=self._scrub(turn.prompt), steps=steps + others)
 

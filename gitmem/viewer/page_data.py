@@ -9,9 +9,7 @@ from gitmem.app import search as searching
 from gitmem.app.graph import graph_of
 from gitmem.app.history import Comparison
 from gitmem.app.stats import gather
-from gitmem.doctor.line_checks import ENOUGH_TURNS
 from gitmem.doctor.status import status
-from gitmem.editors.registry import EDITORS
 from gitmem.graph.view import DEFAULT_NODES, UnknownEntity
 from gitmem.index.items import ITEM_KINDS
 from gitmem.memory import differences
@@ -206,9 +204,7 @@ def stats(request: PageRequest) -> PageData:
     """Show a project's figures or, in global memory, those of all projects."""
     health = status(request.app, request.project)
     writers = [
-        vars(tally)
-        | {"title": EDITORS[tally.editor].title if tally.editor in EDITORS else tally.editor}
-        | {"never": not tally.with_lines and tally.turns >= ENOUGH_TURNS}
+        vars(tally) | {"title": tally.title, "never": tally.never_writes}
         for tally in health.closing_lines or []
     ]
     return {"stats": vars(gather(request.app, request.project)) | {"health": health}, "writers": writers}

@@ -1,8 +1,9 @@
 """The figures on which editors and models write closing lines."""
 
 from gitmem.capture import line_counts
+from gitmem.capture.line_counts import ENOUGH_TURNS
 from gitmem.doctor.findings import Installation
-from gitmem.doctor.line_checks import ENOUGH_TURNS, closing_lines
+from gitmem.doctor.line_checks import closing_lines
 from tests.machines import write_transcript
 
 LINE = "Right.\n\ngitmem rule: Install packages with pnpm in this repo."

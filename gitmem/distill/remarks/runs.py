@@ -69,11 +69,7 @@ def fixes_for(output: str, earlier: Earlier, at: int) -> list[Memory]:
     if not (errors := failures.errors_of(output)):
         return []
 
-    def quotes_one(text: str) -> bool:
-        told = f" {' '.join(failures.distinctive_words(text))} "
-        return any(error.count(" ") > 1 and f" {error} " in told for error in errors)
-
-    found = earlier.like(" ".join(errors[:8]), at, quotes_one)
+    found = earlier.like(" ".join(errors[:8]), at, lambda text: failures.quotes_error(text, errors))
     branch = earlier.here.draft.branch
     met = earlier.catalog.failed_alike(branch, errors)
     for chat in [*dict.fromkeys(chat for chat, _ in met if chat != earlier.note.chat)][:_MOST_CHATS]:

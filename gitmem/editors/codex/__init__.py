@@ -38,9 +38,8 @@ class Codex:
     database = None
 
     def payload(self, fields: dict[str, Any], project_folder: str) -> CodexPayload:
-        return CodexPayload(
-            fields, ""
-        )  # Codex sets no project folder, so one that is set is another editor's
+        # Codex sets no project folder, so one that is set is another editor's.
+        return CodexPayload(fields, "")
 
     @property
     def transcripts(self) -> Transcripts:
