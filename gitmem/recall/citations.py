@@ -42,8 +42,15 @@ class Citation:
         self.title, _, self.body = item.text.removeprefix(f"[{self._place}] ").partition("\n")
         title = f" {' '.join(terms(self.title))} "
         text = item.terms.removeprefix(f" {' '.join(terms(self._place))}")
-        overlap = PHRASE_WEIGHT * sum(phrase in text for phrase in subject.phrases)
         shared = [term for term in subject.terms if term.pattern in text]
+        phrases = [phrase for phrase in subject.phrases if phrase in text]
+        if item.kind == "doc":
+            # A manual uses its project's names all over. So `run_pending` is one word there, and not three.
+            names = " ".join(term.token for term in shared if term.is_identifier)
+            parts = [term for term in shared if not term.is_identifier and term.token in names]
+            shared = [term for term in shared if term not in parts]
+            phrases = [phrase for phrase in phrases if not any(part.pattern in phrase for part in parts)]
+        overlap = PHRASE_WEIGHT * len(phrases)
         for term in shared:
             repeats = _BY_REPEATS[min(text.count(term.pattern), len(_BY_REPEATS) - 1)]
             overlap += (
@@ -55,16 +62,27 @@ class Citation:
 
     def pointer(self) -> str:
         """Say where to read it. Of its own words, only a harmless heading or subject line is given."""
+        place, label = self._place, self.label
         if self.item.kind == "commit":
-            place, title = f"{self._place}, {self.item.said[:10]}", self.title
+            place = f"{place}, {self.item.said[:10]}"
         else:
-            place, title = self._place, " > ".join(self.title.split(" > ")[-2:])
-        label = _harmless_start(title)
-        if self.item.kind == "doc":
-            place = place if label == title else place.partition("#")[0]  # the fragment repeats the heading
+            if label != self._heading():  # the fragment repeats the heading
+                place = place.partition("#")[0]
             is_plain = len(place) <= _LONGEST_PLACE and place.count(" ") <= 3 and "`" not in place
             place = f"`{place}`" if is_plain else "a doc"
         return f'{place} "{label}"' if label else place
+
+    def _heading(self) -> str:
+        """Return a commit's subject, or a section's heading, after its parent's if that is harmless."""
+        if self.item.kind == "commit":
+            return self.title
+        *parents, own = self.title.split(" > ")[-2:]
+        return " > ".join([*(parent for parent in parents if _harmless_start(parent) == parent), own])
+
+    @property
+    def label(self) -> str:
+        """As much of that as is harmless."""
+        return _harmless_start(self._heading())
 
     def gives_rule_or_reason(self) -> bool:
         body = f" {' '.join(self.body.lower().split())}"
@@ -87,6 +105,7 @@ class Citations:
         numbers = subject.best_items(_MOST_CANDIDATES)
         items = sorted(self._where(among(numbers)), key=lambda item: numbers.index(item.number))
         found = [Citation(item, subject) for item in items[:_MOST_JUDGED]]
+        found = [each for each in found if self._can_be_found(each)]
         for each in found:
             if each.item.kind == "doc" and not each.gives_rule_or_reason() and not self._decisions(each.item):
                 each.fit *= _MERELY_DESCRIBING
@@ -107,6 +126,13 @@ class Citations:
         if path:
             return self._unchanged(stamps.DOC, os.path.normpath(os.path.join(top, path)))
         return self._unchanged(stamps.HEAD) or _is_in_history(top, source.partition(" ")[0], head)
+
+    def _can_be_found(self, citation: Citation) -> bool:
+        """Whether its pointer leads to it. A path alone does so only for a doc of one passage."""
+        if citation.item.kind == "commit" or citation.label:
+            return True
+        same_file = "paths > '' AND paths = (SELECT paths FROM items WHERE number = ?) AND position = 1"
+        return not self._where(same_file, citation.item.number)
 
     def _unchanged(self, role: str, path: str = "") -> bool:
         statement = "SELECT path, stamp FROM watched WHERE folder = ? AND role = ? AND ? IN ('', path)"

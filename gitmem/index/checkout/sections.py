@@ -56,7 +56,8 @@ def _decoded(data: bytes) -> str:
 
 
 def _as_markdown(text: str) -> str:
-    """Rewrite the headings of reStructuredText and AsciiDoc as Markdown."""
+    """Rewrite the headings of reStructuredText and AsciiDoc as Markdown, and the former's links as their text."""
+    text = re.sub(r"`([^`<>\n]{1,200}) <[^`<>\s]{1,500}>`__?", r"\1", text)
     text = re.sub(r"(?m)^([~^\"*+#])\1{2,}$", "---", text)
     return re.sub(r"(?m)^(={1,6}) (?=\S)", lambda match: "#" * len(match[1]) + " ", text)
 

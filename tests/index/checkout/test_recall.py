@@ -79,3 +79,16 @@ def test_a_memory_comes_first_however_often_the_docs_use_its_words(code, rig):
     code.write({"README.md": "".join(f"# {at}\nA transcode lease, a video.\n" for at in range(250))})
     code.rig.app.index_checkouts()
     assert "held in Postgres" in code.recalled("Where is the transcode lease of a video?").split("\n")[0]
+
+
+def test_a_doc_is_cited_by_a_section_that_bears_on_the_prompt(code):
+    rule = "The transcode lease on a video must be renewed, because workers stall."
+    readme = (
+        f"`ticker <https://example.com>`__\n======\n\nUsage\n-----\n\nCall run_pending to start each job. "
+        f"Pending jobs run in turn.\n\nLeases\n------\n\n{rule}\n"
+    )
+    code.write({"README.rst": readme, "docs/notes.md": f"{rule}\n\n# Other\n\nWords."})
+    code.rig.app.index_checkouts()
+    assert code.recalled("make run_pending use a heap for its jobs") == ""
+    _, pointer = code.recalled("renew the transcode lease of a video").split("\n")
+    assert pointer.endswith('`README.rst#leases` "ticker > Leases"')
