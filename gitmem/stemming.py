@@ -57,6 +57,14 @@ def stem(token: str) -> str:
     return _russian(token) if "а" <= token[0] <= "я" else token
 
 
+@lru_cache(maxsize=32_768)
+def base_form(token: str) -> str:
+    """Return what the inflections of an English word share. Unlike a stem, it keeps endings such as -ion and -ive."""
+    if not (token.isascii() and 2 < len(token) <= _LONGEST_WORD):
+        return token
+    return _without_silent_e(_without_inflection(_BASE_FORMS.get(token, token)))
+
+
 def without_accents(token: str) -> str:
     """Remove the accents of Latin letters and of ё. In other scripts an accent makes another letter."""
     return "".join(map(_without_accent, token))
@@ -80,20 +88,28 @@ def _russian(word: str) -> str:
 
 def _english(word: str) -> str:
     word = _without_inflection(word)
-    if word[-1] == "y" and b"v" in _shape(word[:-1]):
-        word = word[:-1] + "i"
     for replacements, suffixes, least in _STEPS:
         if word.endswith(suffixes):
             suffix = max(filter(word.endswith, suffixes), key=len)
             rest = word[: -len(suffix)]
             if _measure(rest) >= least and (suffix != "ion" or rest[-1] in "st"):
                 word = rest + replacements[suffix]
-    if word[-1] == "e" and _measure(word[:-1]) > (1 if _ends_short(word[:-1]) else 0):
-        word = word[:-1]
+    word = _without_silent_e(word)
     return word[:-1] if word.endswith("ll") and _measure(word) > 1 else word
 
 
+def _without_silent_e(word: str) -> str:
+    is_silent = word[-1] == "e" and _measure(word[:-1]) > (1 if _ends_short(word[:-1]) else 0)
+    return word[:-1] if is_silent else word
+
+
 def _without_inflection(word: str) -> str:
+    """Porter's step 1. A final y becomes i, as it does before an ending."""
+    word = _without_ending(word)
+    return word[:-1] + "i" if word[-1] == "y" and b"v" in _shape(word[:-1]) else word
+
+
+def _without_ending(word: str) -> str:
     """Remove -s, -ed and -ing, and restore the spelling that they changed."""
     if word.endswith(("sses", "ies")):
         word = word[:-2]

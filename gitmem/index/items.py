@@ -5,10 +5,10 @@ from itertools import count, pairwise
 from typing import NamedTuple
 
 from gitmem.distill.closing_lines import prose_only
-from gitmem.index.topics import characters_of, topics_of
+from gitmem.index.topics import characters_of, topics_in
 from gitmem.model import KINDS, Memory, Note, Turn, digest
 from gitmem.redact import redact
-from gitmem.terms import is_unspaced, keywords, terms
+from gitmem.terms import is_unspaced, keywords, stem, terms, tokens
 from gitmem.text import one_line
 
 PASSAGE_KINDS = ("chat", "prompt", "reply", "shell", "file_edit", "mcp")
@@ -38,12 +38,13 @@ class Item(NamedTuple):
         own = terms(self.text)
         extra = []
         if self.position < 0:
-            topics = {
-                topic
-                for keyword in keywords(self.text)
-                for topic in (*topics_of(keyword), *characters_of(keyword))
-            }
-            extra = [*terms(self.paths), *sorted(topics)]
+            extra = terms(self.paths)
+            words = tokens(self.text)
+            for topic, on_it in topics_in(
+                words
+            ).items():  # twice, if several words show that it is the subject
+                extra += [topic] * min(len(set(map(stem, on_it))), 2)
+            extra += sorted({character for word in keywords(self.text) for character in characters_of(word)})
         if not self.text.isascii():
             # A lone Chinese character is found in the pairs that it begins, and the last of a run begins none.
             pairs = ((term, following) for term, following in pairwise([*own, ""]) if is_unspaced(term))

@@ -8,7 +8,7 @@ from gitmem.index.bm25 import CHECKOUT_WORDS, MEMORY_WORDS, STATEMENT_WORDS
 
 # An index with another schema is rebuilt, so a version in its text rebuilds it too. Raise this one when the same
 # files would give other items.
-VERSION = 2
+VERSION = 3
 
 # The date is read with each query, since a memory expires with no commit. It is then hidden, and its turn is outdated.
 _STATUS_TODAY = """iif(until > '' AND until < date('now', 'localtime'),

@@ -5,24 +5,29 @@ A memory earns weight for each word of the prompt that it has, and less where it
 is the weight over what is needed, so 1 is just enough. The constants were set with benchmarks/prompt_memories.py.
 """
 
+from math import sqrt
 from sqlite3 import Connection
 
 from gitmem.index.bm25 import STATEMENT_WORDS
-from gitmem.index.topics import characters_of, topics_of
+from gitmem.index.topics import characters_of, topics_in, topics_of
 from gitmem.recall.lookup import Lookup, RecallItem, among
-from gitmem.recall.relevance import PHRASE_WEIGHT, PromptTerm, Subject, heaviest_first, rarity, specificity
+from gitmem.recall.relevance import PromptTerm, Subject, heaviest_first, rarity, specificity
 from gitmem.terms import is_unspaced
 
 _MOST_CANDIDATES = 20
 _MOST_TERMS, _MOST_WITH_TOPICS = 24, 16
+_MOST_PAIRED = 60  # tokens; of a longer prompt, only the chosen terms are looked up, to save time
 _MOST_EMBEDDED = 300  # characters; the vector of a longer prompt is an average that means little
 
 # How much a word says about a subject, where a name or a rare word says 1.
-_COMMON, _OF_SOFTWARE, _CHARACTER_PAIR = 0.5, 0.85, 0.5
-# What is earned in place of 1 by a word on the same topic, and by one Chinese character of a pair.
-_RELATED, _CHARACTER = 0.65, 0.25
+_COMMON, _COMMON_OF_SOFTWARE, _OF_SOFTWARE, _CHARACTER_PAIR = 0.4, 0.65, 0.85, 0.3
+# What is earned in place of that by a word on the same topic, and by one Chinese character of a pair.
+_RELATED, _CHARACTER = 0.67, 0.25
+_MAIN_TOPIC = 1.45  # times as much, if the memory has several words on the topic
+_PHRASE = 0.5
 _USUAL_BYTES, _FEWEST_BYTES = 180, 110  # a longer memory has more words by chance
-_MEANING = 4  # so a cosine that is 0.25 above the usual one doubles the weight
+# A cosine that is 0.33 above the usual one doubles the weight. A low one says little, as the model knows few tools.
+_MEANING, _LEAST_FOR_MEANING = 3, 0.9
 _UNSURE = 0.5  # of the weight; like a passage, such a remark must fit by its words alone
 
 Topics = dict[str, tuple[PromptTerm, float]]  # for each, the prompt's word that is on it, and what it earns
@@ -34,16 +39,15 @@ class Match:
     def __init__(self, memory: RecallItem, subject: Subject, topics: Topics) -> None:
         self.memory = memory
         shared = [term for term in subject.terms if term.pattern in memory.terms]
-        earned = {term: _says(term) * term.rarity for term in shared}
+        earned = {term: _earns(term) for term in shared}
         for topic, (term, weight) in topics.items():
-            if not memory.is_unsure and topic in memory.hints and weight > earned.get(term, 0):
-                earned[term] = weight
+            if not memory.is_unsure and f" {topic} " in memory.hints:
+                weight *= _MAIN_TOPIC if f" {topic} {topic} " in memory.hints else 1
+                earned[term] = max(weight, earned.get(term, 0))
         self.words = heaviest_first(shared)
         self.related = [term.token for term in earned if term not in shared]
-        weight = sum(earned.values()) + PHRASE_WEIGHT * sum(
-            phrase in memory.terms for phrase in subject.phrases
-        )
-        self.fit = weight / (0.7 + 0.3 * max(len(memory.text.encode()), _FEWEST_BYTES) / _USUAL_BYTES)
+        weight = sum(earned.values()) + _PHRASE * sum(phrase in memory.terms for phrase in subject.phrases)
+        self.fit = weight / (0.85 + 0.15 * max(len(memory.text.encode()), _FEWEST_BYTES) / _USUAL_BYTES)
         self.fit *= _UNSURE * specificity(shared) if memory.is_unsure else 1
 
 
@@ -54,38 +58,48 @@ def best_memories(db: Connection, prompt: str) -> list[Match]:
         return []
     subject = Subject(lookup, prompt, _MOST_TERMS)
     topics = _topics(lookup, subject)
-    weights = {term.postings: _says(term) * term.rarity for term in subject.terms}
-    weights |= {lookup.postings(topic.strip()): weight for topic, (_, weight) in topics.items()}
+    weights = {term.postings: _earns(term) for term in subject.terms}
+    weights |= {lookup.postings(topic): weight for topic, (_, weight) in topics.items()}
     numbers = lookup.bm25.best(weights, _MOST_CANDIDATES)
     matches = [Match(memory, subject, topics) for memory in lookup.where(among(numbers))]
     needed = _needed(subject, lookup.bm25.size)
     trusted = [match.memory.number for match in matches if not match.memory.is_unsure]
     closeness = _closeness(db, subject, trusted) if trusted else {}
     for match in matches:
-        match.fit *= max(1 + _MEANING * closeness.get(match.memory.number, 0), 0) / needed
+        match.fit *= max(1 + _MEANING * closeness.get(match.memory.number, 0), _LEAST_FOR_MEANING) / needed
     return sorted(matches, key=lambda match: (match.fit, match.memory.said), reverse=True)
 
 
 def _says(term: PromptTerm) -> float:
-    worth = _COMMON if term.is_common else _OF_SOFTWARE if topics_of(term.postings.term) else 1
+    if topics_of(term.token):
+        worth = _COMMON_OF_SOFTWARE if term.is_common else _OF_SOFTWARE
+    else:
+        worth = _COMMON if term.is_common else 1
     return worth * (_CHARACTER_PAIR if is_unspaced(term.token) else 1)
+
+
+def _earns(term: PromptTerm) -> float:
+    """The root softens rarity, here and for topics: a project has several memories on each of its main subjects."""
+    return _says(term) * sqrt(term.rarity)
 
 
 def _needed(subject: Subject, memories: int) -> float:
     """Return the weight that gives a fit of 1. More words and more memories meet more often by chance."""
-    words = max(sum(map(_says, subject.terms)), 3)
-    return float((0.22 + 0.16 * words) * (max(memories, 90) / 200) ** 0.06)
+    words = max(sum(map(_says, subject.terms)), 2.7)
+    return float((0.21 + 0.22 * words) * (max(memories, 15) / 200) ** 0.06)
 
 
 def _topics(lookup: Lookup, subject: Subject) -> Topics:
     """Return the prompt's topics. Each counts once, however many of its words the prompt has."""
+    terms = sorted(subject.terms, key=lambda term: term.is_common)[:_MOST_WITH_TOPICS]
+    on_topic = topics_in(subject.tokens if len(subject.tokens) <= _MOST_PAIRED else [t.token for t in terms])
     topics: Topics = {}
-    for term in sorted(subject.terms, key=lambda term: term.is_common)[:_MOST_WITH_TOPICS]:
-        shares = dict.fromkeys(topics_of(term.postings.term), _RELATED)
+    for term in terms:
+        shares = {topic: _RELATED for topic, tokens in on_topic.items() if term.token in tokens}
         shares |= dict.fromkeys(characters_of(term.token), _CHARACTER)
         for topic, share in shares.items():
-            weight = share * rarity(lookup.postings(topic).frequency, lookup.bm25.size)
-            topics.setdefault(f" {topic} ", (term, weight * (_COMMON if term.is_common else 1)))
+            weight = share * sqrt(rarity(lookup.postings(topic).frequency, lookup.bm25.size))
+            topics.setdefault(topic, (term, weight))
     return topics
 
 

@@ -52,7 +52,8 @@ class Subject:
     def __init__(self, lookup: Lookup, text: str, most_terms: int = _MOST_TERMS) -> None:
         self.text = shortened(text)
         self._lookup = lookup
-        sequence, whole = tokens(self.text), identifiers(self.text)
+        self.tokens = sequence = tokens(self.text)
+        whole = identifiers(self.text)
         stems = {token: stem(token) for token in dict.fromkeys(sequence) if _is_significant(token)}
         self.terms = [
             PromptTerm(token, token in whole, lookup.postings(stems[token]), lookup.bm25.size)

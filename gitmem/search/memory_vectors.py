@@ -17,7 +17,7 @@ from gitmem.search.tokenizer import Tokenizer, vocabulary
 
 _FEWEST_MEMORIES = 10  # fewer fit in the rules file, and are not worth a copy of the vocabulary
 _ROW = struct.Struct("<256e")  # a vector, in the model's file and in the index
-_USUAL_COSINE = 0.23  # of texts that share a word by chance
+_USUAL_COSINE = 0.28  # of texts that share a word by chance
 _SAMPLE, _ABOVE_SAMPLE = 10, 0.05
 _BATCH = 500
 _UNEMBEDDED = f"""SELECT number, text FROM items WHERE number IN (SELECT rowid FROM {STATEMENT_WORDS}

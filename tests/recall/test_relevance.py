@@ -14,7 +14,6 @@ from gitmem.model import Memory, Source
 from gitmem.recall.choice import Choice
 from gitmem.recall.lookup import open_index
 from gitmem.search.embedding_files import FILES, FOLDER_VARIABLE, WEIGHTS, find_folder
-from gitmem.terms import stem
 from tests.machines import write_transcript
 
 MODEL = find_folder()
@@ -121,22 +120,42 @@ def test_an_unsure_memory_needs_a_closer_fit_and_is_a_dated_quotation(rig):
 
 @pytest.mark.skipif(not MODEL, reason="the embedding model is not installed")
 def test_meaning_counts_while_the_model_is_there(rig, tmp_path):
-    (scanner,) = remember(rig, *MEMORIES)[5:6]
-    prompt = "handheld barcode readers in the depot keep disconnecting on low battery"
+    courier = remember(rig, *MEMORIES)[8]
+    prompt = "postal codes from the netherlands and holland fail in the courier form"
     assert choose(rig, prompt).ids == []
     for file in FILES:
         (tmp_path / "model" / file.path).parent.mkdir(parents=True)
         shutil.copy(MODEL / file.path, tmp_path / "model" / file.path)
     rig.app.refresh()
-    assert choose(rig, prompt).ids == [scanner]
+    assert choose(rig, prompt).ids == [courier]
     assert recalled(rig, "that didn't work, try again") == ""
     (tmp_path / "model" / WEIGHTS.path).write_bytes(b"\xff" * 1000)
     assert choose(rig, prompt).ids == [] and "WeasyPrint" in recalled(rig, "why weasyprint? \ud800")
 
 
+@pytest.mark.parametrize(
+    ("prompt", "found"),
+    [
+        ("format the code", [0]),  # a common word still names a topic
+        ("people get logged out", [1]),  # two words make one
+        ("move to vue3", [2]),
+        ("trim the response", []),  # it shares only its stem with "responsive"
+    ],
+)
+def test_a_topic_is_found_by_the_forms_of_its_words_and_by_no_others(rig, prompt, found):
+    ids = remember(
+        rig,
+        "Prettier and Biome disagree here, so only Biome is run.",
+        "The JWT lasts an hour, and its cookie a day.",
+        "Nuxt was chosen over Svelte for the kiosk.",
+        "Tablets get the phone's breakpoint.",
+    )
+    assert choose(rig, prompt).ids == [ids[at] for at in found]
+
+
 def test_every_word_of_the_topics_finds_its_line():
     for line in TABLE.strip().split("\n"):
-        assert set.intersection(*(set(topics_of(stem(word))) for word in line.split())), line
+        assert set.intersection(*(set(topics_of(word)) for word in line.split())), line
 
 
 def test_any_prompt_stays_within_its_room(rig):
