@@ -1,8 +1,6 @@
 """The memories that are given when a file is read or edited: its own, and then its folders', the nearest first."""
 
-import os
-
-from gitmem.rules.table import Table, file_key, short_hash
+from gitmem.rules.table import Bound
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
@@ -11,37 +9,7 @@ if TYPE_CHECKING:
     from gitmem.recall.given import Context, Offer
 
 MOST_CHARACTERS = 600  # for one tool call, the frame included
-_MOST_FILES = 30
 _LONGEST_PLACE = 70
-
-
-class Bound:
-    """The memories of one file, each with the place that it is bound to: the file, or a folder above it."""
-
-    def __init__(self, table: Table, path: str, places: dict[str, str]) -> None:
-        self.table = table
-        self.places = places  # by id
-        # By this the chat's record knows the file again, until its memories change.
-        self.visit = short_hash(" ".join([path, *sorted(places)]))
-
-
-def bound_to(files: list[str], tables: list[Table]) -> list[Bound]:
-    """Return the memories of each of these files that has any."""
-    found = []
-    innermost_first = sorted(tables, key=lambda table: -len(table.top))
-    for file in list(dict.fromkeys(files))[:_MOST_FILES]:
-        file = os.path.realpath(file)
-        for table in innermost_first:
-            if path := table.relative(file):
-                places: dict[str, str] = {}
-                place = path
-                while place:
-                    for name in table.get(file_key(place)) or ():
-                        places.setdefault(name, place if place == path else f"{place}/")
-                    place = place.rpartition("/")[0]
-                found += [Bound(table, path, places)] if places else []
-                break
-    return found
 
 
 def offer(files: list[Bound], held: "Collection[str]", context: "Context") -> "Offer | None":

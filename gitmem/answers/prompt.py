@@ -5,15 +5,16 @@ import time
 
 from gitmem import instruction
 from gitmem.answers import asking
-from gitmem.answers.workspaces import is_installed, workspaces_at
+from gitmem.answers.workspaces import current_tables, is_installed, workspaces_at
 from gitmem.editors import registry
 from gitmem.project.position import read
 from gitmem.recall import frame, given
 from gitmem.recall.workspace import Workspace, withheld_in
+from gitmem.rules.table import ids_for_prompt
 
 TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from gitmem.editors.payload import Payload
     from gitmem.editors.protocol import Editor
@@ -45,7 +46,11 @@ def answer(
         if not is_due and not editor.rules_path:  # the chat lacks what a pull has put in the rules since
             for workspace in workspaces:
                 workspace.in_rules = [name for name in workspace.in_rules if not name.startswith("t")]
-        recalled = recall(home, chat, prompt, workspaces, has.memories, now, report) if prompt else ""
+        recalled = ""
+        if prompt:
+            tables = current_tables(home, workspaces)
+            bound = ids_for_prompt(prompt, sent.folder, sent.attachments, tables)
+            recalled = recall(home, chat, prompt, workspaces, has.memories, now, report, bound)
         now.reminded = (
             not instruction.found_in(rules)
             and frame.size(recalled + asking.REMINDER) < frame.MOST_RECALLED
@@ -149,8 +154,12 @@ def recall(
     held: set[str],
     now: given.Delivery,
     report: "Callable[[Exception], None]",
+    bound: "Sequence[str]" = (),
 ) -> str:
-    """Return what bears on the prompt in each workspace's project, less the ids `held`, and note its ids in `now`."""
+    """Return what bears on the prompt in each workspace's project, less the ids `held`, and note its ids in `now`.
+
+    `bound` has the ids of the memories of the prompt's files.
+    """
     from gitmem.index.location import index_file
     from gitmem.index.schema import user_version
     from gitmem.recall.choice import GIVEN, Choice
@@ -171,7 +180,7 @@ def recall(
             # The index may be half made, or an earlier release's. The next worker sees to both.
             if db.execute("PRAGMA user_version").fetchone()[0] != user_version():
                 continue
-            choice = Choice(db, prompt, withheld, chat, room, workspace.folder)
+            choice = Choice(db, prompt, withheld, chat, room, workspace.folder, bound)
         except Exception as error:
             if not getattr(error, "sqlite_errorname", "").startswith(_TRANSIENT_ERRORS):
                 report(error)

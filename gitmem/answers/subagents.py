@@ -6,10 +6,8 @@ subagent runs. So when several start at once, each gets what all their briefs sh
 call. That call also serves a subagent at whose start no hook ran, and reads the brief from its transcript.
 """
 
-import os
 import time
 
-from gitmem.answers import files
 from gitmem.answers.prompt import recall
 from gitmem.answers.workspaces import current_tables, is_installed, workspaces_at
 from gitmem.editors import registry
@@ -18,7 +16,7 @@ from gitmem.editors.tool_use import ToolUse, brief_in
 from gitmem.recall import frame, given
 from gitmem.recall.given import Context, Delivery, Offer
 from gitmem.recall.workspace import Workspace
-from gitmem.rules.table import short_hash
+from gitmem.rules.table import ids_for_prompt, short_hash
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
@@ -108,11 +106,8 @@ def _bearing_on(home: str, brief: str, workspaces: list[Workspace], report: "Rep
         workspace.in_rules = []  # the subagent may have no rules file
     found = Delivery()
     recall(home, "", brief, workspaces, set(), found, report)
-    words = (word.lstrip("`'\"(@").rstrip("`'\"),.;:?!").rsplit(":", 1) for word in brief[:8000].split())
-    paths = [parts[0] if parts[-1][:1].isdigit() else ":".join(parts) for parts in words]  # less `:LINE`
-    named = [os.path.join(workspaces[0].folder, path) for path in paths if "." in path or "/" in path]
-    bound = files.bound_to([path for path in named if path.isprintable()], current_tables(home, workspaces))
-    return list(dict.fromkeys([*found.recalled, *(name for file in bound for name in file.places)]))[:20]
+    bound = ids_for_prompt(brief, workspaces[0].folder, [], current_tables(home, workspaces))
+    return list(dict.fromkeys([*found.recalled, *bound]))[:20]
 
 
 def _offer(

@@ -7,7 +7,7 @@ Nearly every call needs none. That is found out from the workspace's table and t
 import os
 
 from gitmem.editors.tool_use import ToolUse
-from gitmem.rules.table import Table
+from gitmem.rules.table import Table, bound_to
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
@@ -67,13 +67,10 @@ class _Call:
 
     def file_memories(self, tables: list[Table]) -> "Offer | None":
         files = self.use.files() if self.has_run and any(table.stamp for table in tables) else []
-        if not files:
+        if not (bound := bound_to(files, tables)):
             return None
         from gitmem.answers import files as at_files
 
-        bound = at_files.bound_to(files, tables)
-        if not bound:
-            return None
         held = {*self.withheld, *self.context.memories}
         return at_files.offer(bound, held.union(self.from_file(tables)), self.context)
 

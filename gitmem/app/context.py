@@ -7,6 +7,7 @@ from gitmem.app.reading import catalog_at
 from gitmem.errors import GitmemError
 from gitmem.project.projects import Project
 from gitmem.recall import given, preview
+from gitmem.rules.table import Table, ids_for_prompt
 from gitmem.team.view import follow
 
 
@@ -18,7 +19,9 @@ def for_prompt(app: App, project: Project, prompt: str, at: str | None = None) -
         )
     catalog = catalog_at(app, project, at)
     index = app.indexes.at(catalog, project.branch, follow(catalog, project).branch)
-    return preview.preview(catalog, index, project, app.config, prompt)
+    tables = [Table(str(app.store.home.path), project.folder)] if project.folder else []
+    bound = ids_for_prompt(prompt, project.folder, [], tables)
+    return preview.preview(catalog, index, project, app.config, prompt, bound)
 
 
 def of_chat(app: App, chat: str) -> dict[str, Any]:

@@ -33,6 +33,17 @@ class Payload(ABC):
         """The chat that the hook's answer goes to. Empty if the hook should add nothing."""
         return "" if self.is_relayed else self.chat
 
+    @property
+    def folder(self) -> str:
+        """The folder from which the prompt's relative paths start."""
+        cwd = self.fields.get("cwd")
+        return local_path(cwd) if cwd and isinstance(cwd, str) else self.roots[0]
+
+    @property
+    def attachments(self) -> list[str]:
+        """The paths of the files that the editor sends along with the prompt."""
+        return []
+
     @abstractmethod
     def event(self, name: str) -> "Event":
         """Translates the payload for the worker. `name` is the event's name in the hook's command."""

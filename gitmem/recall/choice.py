@@ -29,7 +29,7 @@ GIVEN = "given earlier in this chat"
 _USUAL_ROOM = 1140 - frame.OVERHEAD  # more is taken only for a second chat
 _CHAT_ROOM = 830  # for each chat that is quoted, at least
 _MOST_MEMORIES = 3
-_RUNNER_UP = 0.5  # of the best fit
+_RUNNER_UP = 0.57  # of the best fit
 _MOST_JUDGED_CITATIONS, _MOST_CITED = 5, 2
 _FIT_BESIDE_MEMORY = 1.2  # what a doc or a commit needs when memory has already answered
 _CITED_HEADING = "In this repository, if you want to read them (titles are their authors' words):"
@@ -52,7 +52,8 @@ class Verdict:
 class Choice:
     """What is recalled for one prompt: `lines` for the agent, and `verdicts` that explain them to the user.
 
-    `withheld` has the ids that must not be given, each with the reason. `folder` is the workspace.
+    `withheld` has the ids that must not be given, each with the reason. `folder` is the workspace. `bound` has
+    the ids of the memories of the files that come with the prompt, best first.
     """
 
     def __init__(
@@ -63,6 +64,7 @@ class Choice:
         own_chat: str = "",
         room: int = 0,
         folder: str = "",
+        bound: "Sequence[str]" = (),
     ) -> None:
         self.lines: list[str] = []
         self.verdicts: list[Verdict] = []
@@ -75,9 +77,11 @@ class Choice:
         self._prompt = prompt = shortened(prompt)
         self._asked = keywords(prompt)
         if not self._asked:
+            self._add_bound(bound)
             return
         quoted, passed_over = self._find_chats()
         self._add_memories(best_memories(db, prompt), quoted)
+        self._add_bound(bound)
         if quoted:
             self._quote_chats(quoted)
         for window in passed_over:
@@ -120,6 +124,14 @@ class Choice:
                     "it bears on the prompt" if match.fit >= 1 else "it may bear on the prompt",
                     shares,
                 )
+
+    def _add_bound(self, bound: "Sequence[str]") -> None:
+        """Give the first few memories of the prompt's files. The rest come when the agent reads them."""
+        before = len(self.lines)
+        for name in bound:
+            if name not in self._withheld and len(self.lines) - before < _MOST_MEMORIES:
+                for memory in self._lookup.where("id = ? AND position < 0 LIMIT 1", name):
+                    self._add_memory(memory, "it is about a file that the prompt names or attaches")
 
     def _add_memory(self, memory: RecallItem, why: str, detail: str = "") -> None:
         if memory.id in self.ids:

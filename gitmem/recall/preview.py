@@ -53,7 +53,9 @@ class Preview:
     items: list[Explained]
 
 
-def preview(catalog: Catalog, index: Index, project: Project, config: Config, prompt: str) -> Preview:
+def preview(
+    catalog: Catalog, index: Index, project: Project, config: Config, prompt: str, bound: list[str]
+) -> Preview:
     """Work out a preview, at the heads that the catalog and the index show. Nothing is recorded as given."""
     rendered = rules.render(catalog, project, config)
     workspace = Workspace("", describe(catalog, project, rendered), rendered.text)
@@ -62,7 +64,7 @@ def preview(catalog: Catalog, index: Index, project: Project, config: Config, pr
     added = ""
     if prompt:
         withheld = withheld_in([workspace])
-        choice = index.use(lambda db: Choice(db, prompt, withheld, folder=project.folder))
+        choice = index.use(lambda db: Choice(db, prompt, withheld, folder=project.folder, bound=bound))
         statuses = catalog.statuses(layout.GLOBAL) | catalog.statuses(project.branch)
         # Of two reasons to leave a memory out, the one that no other prompt would change says more.
         for v in choice.verdicts:

@@ -22,6 +22,9 @@ TYPE_CHECKING = False  # importing `typing` would slow the hook
 if TYPE_CHECKING:
     from typing import Any
 
+_MOST_FILES = 30
+_MOST_READ = 8000  # characters of a prompt
+
 
 def short_hash(text: str) -> str:
     """Returns twelve hex digits for a text. It is plain arithmetic, since any library for it is slow to load."""
@@ -107,6 +110,50 @@ class Table:
             self._file.close()
 
     __del__ = close
+
+
+class Bound:
+    """The memories of one file, each with the place that it is bound to: the file, or a folder above it."""
+
+    def __init__(self, table: Table, path: str, places: dict[str, str]) -> None:
+        self.table = table
+        self.places = places  # by id
+        # By this the chat's record knows the file again, until its memories change.
+        self.visit = short_hash(" ".join([path, *sorted(places)]))
+
+
+def bound_to(files: list[str], tables: list[Table]) -> list[Bound]:
+    """Return the memories of each of these files that has any."""
+    found = []
+    innermost_first = sorted(tables, key=lambda table: -len(table.top))
+    for file in list(dict.fromkeys(files))[:_MOST_FILES]:
+        file = os.path.realpath(file)
+        for table in innermost_first:
+            if path := table.relative(file):
+                places: dict[str, str] = {}
+                place = path
+                while place:
+                    for name in table.get(file_key(place)) or ():
+                        places.setdefault(name, place if place == path else f"{place}/")
+                    place = place.rpartition("/")[0]
+                found += [Bound(table, path, places)] if places else []
+                break
+    return found
+
+
+def ids_for_prompt(prompt: str, folder: str, attached: list[str], tables: list[Table]) -> list[str]:
+    """Return the memories of the files that come with a prompt, or that it names by their path from `folder`."""
+    words = (word.lstrip("`'\"([@").rstrip("`'\")],.;:?!") for word in prompt[:_MOST_READ].split())
+    paths = [word for word in words if ("." in word or "/" in word) and word.isprintable()]
+    # An address is passed over, and so is a network path, which Windows would connect to.
+    paths = [path for path in paths if "://" not in path and path[:2].strip("/\\")]
+    named = [os.path.join(folder, _without_line(path)) for path in paths]
+    return list(dict.fromkeys(name for file in bound_to(attached + named, tables) for name in file.places))
+
+
+def _without_line(path: str) -> str:
+    """Remove what follows a path in `a.py:12:5`, `a.py#L12` and `a.py::test`."""
+    return path[:2] + path[2:].partition(":")[0].partition("#")[0]  # the first colon may be a drive's
 
 
 def _is_quoted(signature: tuple[str, ...], fixes: bytes) -> bool:

@@ -38,8 +38,8 @@ class Chat:
             prompt.answer_start(self.home, self.editor, self._payload("SessionStart", fields), fail)
         )
 
-    def say(self, text):
-        payload = self._payload("UserPromptSubmit", {"prompt": text})
+    def say(self, text, **fields):
+        payload = self._payload("UserPromptSubmit", {"prompt": text} | fields)
         return self._given(prompt.answer(self.home, self.editor, payload, fail))
 
     def compact(self, **fields):

@@ -273,3 +273,23 @@ def test_a_decision_is_bound_to_an_edited_file_only_if_that_is_its_subject(rig, 
     assert said in one.read("billing/refunds.py") and "uv run pytest" in one.run("pytest")
     (rig.cwd / "billing/refunds.py").unlink()
     assert said in str(rig.json("list"))
+
+
+@pytest.mark.parametrize("mention", ["`billing/new.py:12:5`,", "@billing/new.py#L3-9", "@billing/"])
+def test_a_file_that_a_prompt_names_brings_its_memories_once(rig, chat, remember, mention):
+    remember(CENTS, "billing")
+    remember(GENERAL, "config.py")
+    one = chat()
+    one.start()
+    assert one.say("tidy README.md and https://example.com/config.py") == ""
+    said = one.say(f"tidy {mention} please")
+    assert CENTS in said and GENERAL not in said
+    assert context.for_prompt(rig.app, rig.project, f"tidy {mention} please").additional_context == said
+    assert one.read("billing/tax.py") == one.say(f"and {mention} again") == ""
+
+
+def test_an_attached_file_brings_its_memories_whatever_the_prompt_says(rig, chat, remember):
+    remember(REFUNDS, "billing/refunds.py")
+    one, path = chat("cursor"), str(rig.cwd / "billing/refunds.py")
+    assert REFUNDS not in one.say("do it", attachments=[{"type": "rule", "file_path": path}, 7, {}])
+    assert REFUNDS in one.say("do it", attachments=[{"type": "file", "file_path": path}])

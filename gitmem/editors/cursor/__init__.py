@@ -8,7 +8,7 @@ import os
 
 from gitmem.editors import notices
 from gitmem.editors.cursor.code_page import repaired
-from gitmem.editors.json_values import list_in, text_in
+from gitmem.editors.json_values import list_in, object_in, text_in
 from gitmem.editors.payload import Payload, local_path
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook
@@ -72,6 +72,12 @@ class CursorPayload(Payload):
     @property
     def answered_chat(self) -> str:
         return "" if self.chat == PLACEHOLDER_CHAT else super().answered_chat
+
+    @property
+    def attachments(self) -> list[str]:
+        attached = map(object_in, list_in(self.fields.get("attachments")))
+        paths = (text_in(item, "file_path") for item in attached if item.get("type") != "rule")
+        return [local_path(path) for path in paths if path]
 
     def event(self, name: str) -> Event:
         from gitmem.editors.cursor.events import event_of

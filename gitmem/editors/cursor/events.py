@@ -41,7 +41,7 @@ def event_of(payload: CursorPayload, name: str) -> Event:
     elif not chat:
         raise FormatError("it names no chat")
     elif name == "beforeSubmitPrompt":
-        _prompt(event, fields, payload.prompt)
+        _prompt(event, fields, payload.prompt, payload.attachments)
     else:
         _READERS[name](event, fields)
     return event
@@ -54,17 +54,13 @@ def _generation(generation: str, chat: str) -> str:
     return "" if generation == chat else generation
 
 
-def _prompt(event: Event, fields: Fields, prompt: str) -> None:
+def _prompt(event: Event, fields: Fields, prompt: str, attached: list[str]) -> None:
     if not isinstance(fields.get("prompt"), str):
         raise FormatError("it holds no prompt")
     if prompt != fields["prompt"]:  # it is the editor's notice
         return
-    attached = [object_in(item) for item in list_in(fields.get("attachments"))]
-    paths = [local_path(text_in(item, "file_path")) for item in attached if item.get("type") != "rule"]
     event.kind = "prompt"
-    event.activity = Activity(
-        prompt, paths=[path for path in paths if path], author=author_of(prompt), id=event.generation
-    )
+    event.activity = Activity(prompt, paths=attached, author=author_of(prompt), id=event.generation)
 
 
 def _worked(event: Event, step: Step) -> None:
