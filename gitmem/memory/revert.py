@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import NamedTuple
 
+from gitmem.distill import closing_lines
 from gitmem.distill.summary import summarize
 from gitmem.errors import GitmemError
 from gitmem.memory import differences
@@ -158,6 +159,7 @@ def plan_chat(
     note = store.catalog.note(project.branch, chat)
     turns = [each for each in note.turns if turn in ("", each.key)] if note else []
     saved = {step.detail for each in turns for step in each.steps if step.kind == "call"}
+    lines = {(chat, "line", each.said) for each in turns if closing_lines.in_turn(each)}
     name = shorten(note.title if note and note.visible_turns and note.title else chat, 80)
     elsewhere = _projects_taught(store, chat) - {project.branch}
     for branch in (*sorted(elsewhere), layout.GLOBAL, project.branch):
@@ -167,6 +169,8 @@ def plan_chat(
             for source in memory.sources:
                 # A tool call names no chat, so what the agent saved is known by the id in the note.
                 said_here = (source.chat == chat and turn in ("", source.turn)) or source.id in saved
+                # A closing line has the time of its own turn, and may cite an earlier one.
+                said_here = said_here or (source.chat, source.found_by, source.said) in lines
                 if said_here and not source.undone.keeps_out:
                     source.undone = Undone.REVERTED
             draft.put(memory)

@@ -6,10 +6,12 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, pairwise
 
+from gitmem.distill import closing_lines
+from gitmem.distill.written import REFUSED_STEP
 from gitmem.errors import FormatError
-from gitmem.model import Memory, Note, Source, Turn, digest
+from gitmem.model import MAX_STATEMENT, Memory, Note, Source, Turn, Undone, digest
 from gitmem.store import erasures, layout, optional_fields, records
 from gitmem.store.anchors import anchors_in
 from gitmem.store.branch_files import parse_project
@@ -17,6 +19,7 @@ from gitmem.store.erasures import Erasure, chat_hash
 from gitmem.store.repo import Repo
 from gitmem.sync.purge import erase
 from gitmem.sync.purge.versions import Version
+from gitmem.terms import keywords
 from gitmem.text import overlaps
 
 MOST_PLACES = 200
@@ -110,6 +113,7 @@ class _Finder:
             key = layout.key_of(path)
             if key and key[0] == "note" and erasure.has_chat(key[1]):
                 self._follow_chat(path, blob, key[1])
+        versions = []
         for path, blob in files:
             key = layout.key_of(path)
             if key and key[0] == "memory" and (erasure.chats or erasure.turns or key[1] in erasure.memories):
@@ -120,16 +124,58 @@ class _Finder:
                     and (erase.is_erased(erasure, memory) or self._is_part_of_text(memory))
                 ):
                     self.found.memories[memory.id] = memory
+                    versions.append(memory)
+        self._follow_replies(files, [each for each in versions if any(s.found_by for s in each.sources)])
         for memory in self.found.memories.values():
             if not any(erasure.has_chat(source.chat) for source in memory.sources[:1]):
                 self.found.turns |= {source.turn: source.chat for source in memory.sources if source.turn}
         erasure.turns.update(self.found.turns)
-        # A remark is only a copy of its turn's words, so it goes with that turn.
         for path, blob in files if erasure.turns else ():
-            remark = _parsed(path, self._read(blob)) if layout.kind_named_by(path) == "remark" else None
-            if isinstance(remark, Memory) and any(source.turn in erasure.turns for source in remark.sources):
-                self.found.memories[remark.id] = remark
+            is_memory = (layout.key_of(path) or "?")[0] == "memory"
+            other = _parsed(path, self._read(blob)) if is_memory else None
+            if isinstance(other, Memory) and other.text and self._is_copy(other, versions):
+                self.found.memories[other.id] = other
         erasure.memories.update(self.found.memories)
+
+    def _is_copy(self, memory: Memory, erased: list[Memory]) -> bool:
+        """Return whether it only repeats erased words: it is a remark, or a lead of one of the `erased`."""
+        cited = [source for source in memory.sources if source.turn in self._erasure.turns]
+        if not cited or memory.kind == "remark":
+            return bool(cited)
+        return len(cited) == len(memory.sources) and any(
+            source.turn == cited[0].turn and overlaps(source.quote, cited[0].quote)
+            for other in erased
+            if memory.undone == Undone.RETRACTED or memory.id in other.supersedes
+            for source in other.sources
+        )
+
+    def _follow_replies(self, files: list[tuple[str, str]], written: list[Memory]) -> None:
+        """Add the other turns that hold what an agent wrote: its closing line, and a proposal that the user accepted.
+
+        A source cites the turn with the user's words, and the line may have come later or in another chat.
+        """
+        lines = {_wording(memory.text) for memory in written}
+        assents = [
+            (source.turn, keywords(memory.text))
+            for memory in written
+            for source in memory.sources
+            if source.speaker == "user" and source.turn
+            if len(keywords(source.quote) & keywords(memory.text)) < 2
+        ]
+        signs = lines | {key for key, _ in assents}
+        for path, blob in files if written else ():
+            is_note = (layout.key_of(path) or "?")[0] == "note"
+            searched = plain(self._read(blob)) if is_note else ""
+            note = _parsed(path, self._read(blob)) if any(sign in searched for sign in signs) else None
+            if not isinstance(note, Note) or self._erasure.has_chat(note.chat):
+                continue
+            for turn in note.turns:
+                if any(_wording(line.text) in lines for line in closing_lines.parse(turn.reply)):
+                    self.found.turns[turn.key] = note.chat
+            for turn, then in pairwise(note.visible_turns):
+                for stated in (stated for key, stated in assents if key == then.key):
+                    if 2 * len(stated & keywords(turn.reply)) > len(stated):
+                        self.found.turns[turn.key] = note.chat
 
     def _follow_chat(self, path: str, blob: str, key: str) -> None:
         """Add what the agent saved through a tool. Such a memory names no chat, but the note has its id."""
@@ -218,6 +264,11 @@ def message_hash(raw_commit: bytes) -> str:
     head, _, message = raw_commit.partition(b"\n\n")
     people = re.findall(rb"(?m)^(?:author|committer) .*", head)
     return digest(b"\n".join([*people, message]).decode(errors="replace"))
+
+
+def _wording(text: str) -> str:
+    """Return what a memory's text has in common with its closing line, however long that was."""
+    return plain(text.removeprefix(REFUSED_STEP)[: MAX_STATEMENT // 2].encode(errors="replace"))
 
 
 def _values(record: Source | Turn | Note) -> list[str]:
