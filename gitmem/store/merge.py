@@ -23,6 +23,7 @@ from gitmem.store.branch_files import (
 )
 from gitmem.store.merge_by_hand import HandEdits, is_by_hand
 from gitmem.store.merge_records import merge_note, merge_rival_memories, merge_sets, pick
+from gitmem.store.merge_twins import without_twins
 from gitmem.store.merge_undone import UndonePassages
 from gitmem.store.records import Files, Record
 from gitmem.store.repo import Repo, blob_id, message
@@ -171,6 +172,10 @@ class _Merge:
         # Each side may have learned from a passage that the other has undone.
         self._keep_undone(ours, theirs)
         self._keep_undone(theirs, ours)
+        for memory in without_twins(
+            self._added_by(ours), self._added_by(theirs), ours.judged | theirs.judged
+        ):
+            self._merged["memory", memory.id] = memory
         # A merged record may have a new path, so its files on both sides give way to the new ones.
         for key in self._merged:
             for side in (ours, theirs):
@@ -183,6 +188,13 @@ class _Merge:
             for path, content in self._files.items()
             if self._repo.entry_kind(ours.head, path) != "tree"
         }
+
+    def _added_by(self, side: _Side) -> list[Memory]:
+        """Return the memories that only this side has, as merged so far. None if the other side changed no memory."""
+        other = self._theirs if side is self._ours else self._ours
+        keys = side.memories if any(key[0] == "memory" for key in other.changes) else {}
+        added = (key for key in keys if not side.changes[key].before and key not in other.changes)
+        return [each for key in added if isinstance(each := self._merged.get(key, keys[key]), Memory)]
 
     def _stale(self) -> set[layout.Key]:
         """Return the records in which a squashed history only repeats a version that we have moved on from."""
