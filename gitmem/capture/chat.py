@@ -200,6 +200,12 @@ class Chat:
         merge_transcript(
             timeline, transcript, min(pending.default_time, now), keep_out, min(pending.as_of, now)
         )
+        events = [each.event for each in self._events]
+        if events and all(event.may_be_headless for event in events):
+            # Each such run adds one turn, whose prompt only the transcript has.
+            for turn in timeline.turns[-max(sum(event.kind == "end" for event in events), 1) :]:
+                if (entry := timeline.update_of(turn).transcript) and not turn.request:
+                    entry.author = "headless" if entry.author == "user" else entry.author
 
     def _find_copied(self, transcript: Transcript) -> tuple[int, str]:
         """Returns how many of the transcript's first turns repeat another chat, and that chat's id."""

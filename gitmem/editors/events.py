@@ -59,6 +59,7 @@ class Event:
     transcript: Path | None = None
     email: str = ""
     host: str = ""  # the editor that sent it, where that is not the one whose hook ran
+    may_be_headless: bool = False  # the run was headless if all its events say so, and no hook had its prompt
 
 
 @dataclass

@@ -8,7 +8,7 @@ from gitmem.editors.events import Activity, Transcript, answer_to
 from gitmem.ledger import Ledger
 from gitmem.model import Step, stamp
 from gitmem.transfer.chats.run import import_transcript
-from tests.machines import made_up, objects
+from tests.machines import made_up, objects, write_transcript
 
 TABS, PNPM = "Always use tabs in Makefiles.", "Use pnpm here, never npm."
 
@@ -59,3 +59,22 @@ def test_a_password_given_to_the_agents_question_is_masked_where_the_agent_repea
     answers = [answer_to("What is the database password?", password), answer_to("Which broker?", "Redis")]
     (turn,) = take(rig, Activity("Connect.", [Step("say", f"I tried {password}.")], interjections=answers))
     assert "Redis" in turn.prompt and password.encode() not in objects(rig.home.repository)
+
+
+@pytest.mark.parametrize(
+    ("run", "is_users"),
+    [("headless", False), ("with a tool", False), ("interactive", True), ("editor", True)],
+)
+def test_the_prompt_of_cursor_agent_p_is_not_the_users(rig, run, is_users):
+    rule, editor = "Always use tabs in Makefiles.", rig.chat()
+    editor.transcript = write_transcript(rig.folder / "chat.jsonl", (rule, "Done."))
+    sender = {"cursor_version": "3.32.24" if run == "editor" else "2026.09.28-64d2043"}
+    if run == "interactive":
+        editor.send("beforeSubmitPrompt", prompt=rule, **sender)
+    if run == "with a tool":
+        editor.send("afterShellExecution", command="make", output="", **sender)
+    rig.settle()
+    editor.send("sessionEnd", **sender)
+    rig.settle()
+    assert [turn.request for turn in rig.note(editor.chat).turns] == [rule]
+    assert rig.texts() == ([rule] if is_users else [])

@@ -17,6 +17,9 @@ from gitmem.model import Step, digest
 
 Fields = dict[str, Any]
 _CUT_SHORT = ("permission_denied", "timeout")
+# `cursor-agent` has a date for its version. With `-p` it sends neither a prompt nor these events.
+_TERMINAL_VERSION = re.compile(r"20\d\d\.\d\d\.")
+_ONLY_INTERACTIVE = ("afterAgentResponse", "stop")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -44,6 +47,8 @@ def event_of(payload: CursorPayload, name: str) -> Event:
         _prompt(event, fields, payload.prompt, payload.attachments)
     else:
         _READERS[name](event, fields)
+        if name not in _ONLY_INTERACTIVE and _TERMINAL_VERSION.match(text_in(fields, "cursor_version")):
+            event.may_be_headless = True
     return event
 
 
