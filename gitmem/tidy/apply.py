@@ -14,6 +14,7 @@ from gitmem.store import layout
 from gitmem.store.store import Draft, Store
 from gitmem.text import count, shorten, words
 from gitmem.tidy import progress
+from gitmem.tidy.alike import terms_of
 from gitmem.tidy.answers import Answer
 from gitmem.tidy.batch import Shown
 from gitmem.tidy.offered import Offered, is_protected
@@ -162,7 +163,7 @@ class _Work:
         if settled:
             memory = self._changeable(name)
             for other in settled.intersection(rivals):
-                if extract.relate(self._changeable(other).text, memory.text) == "reverses":
+                if _exclude_each_other(self._changeable(other).text, memory.text):
                     raise Refused(f"it cannot hold together with {other[:8]}")
             memory.settles = sorted({*memory.settles, *settled})
             self._here.draft.put(memory)
@@ -193,6 +194,15 @@ class _Work:
 
     def _scrub(self, text: str) -> str:
         return known_secrets.scrub(self._store.home, text)
+
+
+def _exclude_each_other(one: str, other: str) -> bool:
+    """Whether two statements are plainly at odds: one ends the other, or they differ in nothing but the choice."""
+    if extract.relate(one, other) != "reverses":
+        return False
+    mine, theirs = ({term for term in terms_of(text) if not term[0].isdigit()} for text in (one, other))
+    is_one_matter = max(len(mine - theirs), len(theirs - mine)) <= 1
+    return is_one_matter or extract.announces_change(one, other) or extract.announces_change(other, one)
 
 
 def _values(text: str) -> tuple[list[str], set[str]]:

@@ -1,5 +1,7 @@
 """What a model's answers may and may not do to memory."""
 
+from dataclasses import replace
+
 import pytest
 
 from gitmem.app.redistill import chats_of, redistill
@@ -179,6 +181,18 @@ def test_a_dispute_is_not_settled_for_the_earlier_side(rig, tidying, winner):
     tidying.answer(f"keep: {lines.get(winner, f'{earlier} {later}')}")
     statuses = {"earlier": ["disputed"] * 2, "later": ["superseded", "active"], "both": ["disputed"] * 2}
     assert [rig.entry(text).status for text in texts] == statuses.get(winner, ["active"] * 2)
+
+
+def test_both_sides_of_a_guessed_dispute_can_be_kept(rig, tidying):
+    for text in ("Use pytest.", "Run the legacy billing checks with unittest."):
+        tidying.memory(text, confidence=0.9)
+    one, other = rig.entry("pytest").id, rig.entry("unittest").id
+    draft = rig.project.draft(rig.store)
+    draft.put(replace(draft.memory(other), disputes=[one]))
+    draft.commit("Dispute", "distill")
+    assert "at odds" in tidying.next()
+    assert tidying.answer(f"keep: {one[:8]} {other[:8]}").remarks == []
+    assert [entry.status for entry in rig.entries()] == ["active"] * 2
 
 
 @pytest.mark.parametrize(("verb", "status"), [("keep", "active"), ("drop", "superseded")])
