@@ -84,6 +84,17 @@ def me(temporary_home, monkeypatch):
     return person
 
 
+@pytest.mark.parametrize("how", ["forgotten", "replaced"])
+def test_an_import_does_not_bring_back_a_decision_that_was_undone_here(me, how):
+    old = me.note_down(DECISION)
+    if how == "forgotten":
+        changes.forget(me.app, me.project, [old.id])
+    else:
+        me.note_down("Calendars are sent by mail.", supersedes=[old.id])
+    take(me, written())
+    assert STEP in me.given() and "VTIMEZONE" not in me.given()
+
+
 def test_two_people_hand_a_branch_over(new_machine):
     author, colleague = new_machine("author"), new_machine("colleague")
     for person in (author, colleague):

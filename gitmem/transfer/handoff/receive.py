@@ -10,6 +10,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from gitmem.code.work_tree import WorkTree
+from gitmem.distill.same import normal_form
 from gitmem.distill.team import how
 from gitmem.errors import FormatError, GitmemError
 from gitmem.model import (
@@ -153,7 +154,11 @@ def _written(handoff: Handoff) -> str:
 
 
 def _fitting(records: list[Memory], catalog: Catalog, project: Project, tally: Tally) -> list[Memory]:
-    """Leave out what is past the limits, and a decision that goes against one of the user's own memories."""
+    """Leave out what is past the limits, what the user has undone, and a decision that goes against their memory."""
+    entries = [entry for branch in (project.branch, layout.GLOBAL) for entry in catalog.entries(branch)]
+    rejected = {text for branch in (project.branch, layout.GLOBAL) for text in catalog.rejected(branch, -1)}
+    ended = {normal_form(e.text) for e in entries if e.status == "superseded" or e.text in rejected}
+    ended -= {normal_form(entry.text) for entry in entries if entry.holds}
     kept: list[Memory] = []
     room, is_cut = MOST_CHARACTERS, False
     for memory in records:
@@ -163,6 +168,8 @@ def _fitting(records: list[Memory], catalog: Catalog, project: Project, tally: T
         trusted = (entry for entry in near if not entry.unsure and not entry.agents_own)
         if own := next((entry for entry in trusted if how(text, entry.text) == "reverses"), None):
             tally.skipped.append(f'"{text}", since your own {own.id[:8]} says otherwise')
+        elif memory.evidence and normal_form(memory.text.partition(": ")[2]) in ended:
+            tally.skipped.append("a statement that you have removed from memory, or replaced")
         elif len(memory.text) > room or len(kept) == MOST_STATEMENTS:
             is_cut = True
         else:
