@@ -4,6 +4,7 @@ import gc
 import importlib
 import io
 import os
+import re
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -16,6 +17,7 @@ from gitmem.errors import GitmemError
 from gitmem.home import Home
 
 EXPECTED_FAILURE, BUG, INTERRUPTED = 1, 3, 130
+_LONGEST_QUOTED = 300  # characters of an argument that a message repeats
 
 # To add a command, write a function in a module of this package and add a line here: the command's name, its
 # group in the overview, and where the function is. Only the module of the command that is run gets imported.
@@ -169,6 +171,11 @@ def main() -> None:
 
         _fail(explained(error), EXPECTED_FAILURE)
     except Exception as bug:
+        if isinstance(bug, UnicodeEncodeError) and re.search(r"[\udc80-\udcff]", "".join(arguments)):
+            _fail(
+                "An argument is not valid UTF-8. Type it again, or check the terminal's encoding.",
+                EXPECTED_FAILURE,
+            )
         _fail(_logged(bug), BUG)
 
 
@@ -186,7 +193,12 @@ def _logged(bug: Exception) -> str:
 
 
 def _fail(message: str, code: int) -> None:
-    from gitmem.text import printable
+    from gitmem.text import printable, shorten
 
+    for argument in (
+        each for each in sys.argv if len(each) > _LONGEST_QUOTED
+    ):  # as when a file was pasted for an id
+        for quoted in (argument, repr(argument)[1:-1]):
+            message = message.replace(quoted, shorten(quoted, _LONGEST_QUOTED))
     print(f"gitmem: {printable(message)}", file=sys.stderr)
     sys.exit(code)

@@ -209,6 +209,8 @@ def _escaped(text: str) -> str:
 
 
 def _write_blocks(checkout: Checkout, given: str | None, as_json: bool) -> None:
+    if not checkout.git_folder and not (checkout.top / FOLDER).is_dir():
+        raise GitmemError("This folder is no checkout. Run this in one, or give --project PATH.")
     start = Path.cwd().resolve() if Path.cwd().resolve().is_relative_to(checkout.top) else checkout.top
     name = given and Path(os.path.relpath(start / given, checkout.top)).as_posix()
     written = operations.write_blocks(checkout.top, name)

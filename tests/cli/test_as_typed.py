@@ -103,3 +103,16 @@ def test_a_long_rule_is_given_whole_or_refused(rig):
     assert text in rig.rules(rig.cwd)
     with pytest.raises(GitmemError, match="Split it up"):
         edits.remember(rig.store, rig.project, text * 2)
+
+
+@pytest.mark.parametrize(
+    ("given", "told"), [("\udcff", "not valid UTF-8"), ("word " * 2000, "no memory")], ids=["bytes", "long"]
+)
+def test_an_argument_that_can_be_no_id_gets_a_short_refusal(machine, shop, given, told):
+    message = machine.fails("keep", given)
+    assert told in message and len(message) < 500
+
+
+def test_no_agents_file_is_written_outside_a_checkout(machine):
+    assert "no checkout" in machine.fails("team", "agents-md")
+    assert not (machine.folder / "AGENTS.md").exists()
