@@ -9,6 +9,8 @@ from datetime import UTC, date, datetime
 from enum import StrEnum
 from typing import Any, Literal, TypedDict
 
+from gitmem.constants import RULES_CONFIDENCE as RULES_CONFIDENCE
+
 Kind = Literal["preference", "decision", "lesson", "fact", "next", "remark"]
 Scope = Literal["project", "global"]
 Speaker = Literal["user", "agent"]
@@ -18,8 +20,6 @@ Outcome = Literal["unknown", "ok", "failed", "interrupted"]
 
 KINDS: tuple[Kind, ...] = ("preference", "decision", "lesson", "fact")
 MAX_STATEMENT = 400
-# Below this a memory can be listed and searched, but is not in the rules file.
-RULES_CONFIDENCE = 0.7
 AGENT_CONFIDENCE = RULES_CONFIDENCE
 REFUSED_CONFIDENCE = 0.1  # of what the gate takes to have been planted by outside text
 # These open the parts of a note's summary that say how far the work got, which the rules show beside its next step.

@@ -4,8 +4,6 @@ In a long chat the instruction is far back, and an agent at work forgets it. The
 never what is remembered, so they are few and plain: a missed one costs little, and a needless one is noise.
 """
 
-import time
-
 from gitmem import instruction
 
 TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
@@ -56,8 +54,9 @@ def is_asked(sent: "Payload", rules: str) -> bool:
 
 def is_reminder_due(prompt: str, past: "list[Delivery]") -> bool:
     """Whether this prompt calls for the reminder, in a chat that has not just had one."""
-    quiet_since = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(time.time() - QUIET_SECONDS))
-    return not any(each.reminded and each.time >= quiet_since for each in past) and looks_settling(prompt)
+    return not any(each.reminded and each.is_within(QUIET_SECONDS) for each in past) and looks_settling(
+        prompt
+    )
 
 
 def looks_settling(prompt: str) -> bool:

@@ -6,6 +6,7 @@ import time
 from gitmem import instruction
 from gitmem.answers import asking
 from gitmem.answers.workspaces import current_tables, is_installed, workspaces_at
+from gitmem.constants import TEAM_ID
 from gitmem.editors import registry
 from gitmem.project.position import read
 from gitmem.recall import frame, given
@@ -40,12 +41,12 @@ def answer(
         if moment == "start" and editor.rules_path and not (lacks_file and sent.can_rely_on(home, moment)):
             return b""  # the first prompt sees to a file that is only new or out of date
         now.moment = moment
-        now.heads = {branch: head for workspace in workspaces for branch, head in workspace.heads.items()}
+        now.heads = given.heads_of(workspaces)
         rules = _rules(editor, sent, workspaces, now) if is_due else ""
         now.unconfirmed = bool(rules) and lacks_file and not sent.can_rely_on(home, moment)
         if not is_due and not editor.rules_path:  # the chat lacks what a pull has put in the rules since
             for workspace in workspaces:
-                workspace.in_rules = [name for name in workspace.in_rules if not name.startswith("t")]
+                workspace.in_rules = [name for name in workspace.in_rules if not name.startswith(TEAM_ID)]
         recalled = ""
         if prompt:
             tables = current_tables(home, workspaces)
@@ -126,7 +127,7 @@ def _rules(
         )
         workspace.in_rules = [name for name in workspace.in_rules if name[:8] in texts[-1]]
     now.rules = list(dict.fromkeys(name for workspace in workspaces for name in workspace.in_rules))
-    now.passed = [name for each in workspaces for name in each.loaded.get(editor.name, "").split()]
+    now.passed = [name for workspace in workspaces for name in workspace.loaded_by(editor.name)]
     return "\n".join(filter(None, texts))
 
 
@@ -161,9 +162,10 @@ def recall(
     `bound` has the ids of the memories of the prompt's files.
     """
     from gitmem.index.location import index_file
-    from gitmem.index.schema import user_version
+    from gitmem.index.schema import versioned_schema
     from gitmem.recall.choice import GIVEN, Choice
     from gitmem.recall.lookup import open_index
+    from gitmem.store.schema_version import user_version
 
     deadline = time.monotonic() + SEARCH_SECONDS
     withheld = dict.fromkeys(held, GIVEN) | withheld_in(workspaces)
@@ -178,7 +180,7 @@ def recall(
         try:
             db = open_index(file, deadline, workspace.team)
             # The index may be half made, or an earlier release's. The next worker sees to both.
-            if db.execute("PRAGMA user_version").fetchone()[0] != user_version():
+            if db.execute("PRAGMA user_version").fetchone()[0] != user_version(versioned_schema()):
                 continue
             choice = Choice(db, prompt, withheld, chat, room, workspace.folder, bound)
         except Exception as error:

@@ -6,8 +6,6 @@ subagent runs. So when several start at once, each gets what all their briefs sh
 call. That call also serves a subagent at whose start no hook ran, and reads the brief from its transcript.
 """
 
-import time
-
 from gitmem.answers.prompt import recall
 from gitmem.answers.workspaces import current_tables, is_installed, workspaces_at
 from gitmem.editors import registry
@@ -95,7 +93,7 @@ def owed(
 def _in_block(host: str, sent: "Payload", workspaces: list[Workspace]) -> list[str]:
     """Return the team's rules that a subagent loads from AGENTS.md, unless Claude Code keeps its kind lean."""
     editor = "" if text_in(sent.fields, "agent_type") in _WITHOUT_INSTRUCTIONS else host
-    return [name for workspace in workspaces for name in workspace.loaded.get(editor, "").split()]
+    return [name for workspace in workspaces for name in workspace.loaded_by(editor)]
 
 
 def _bearing_on(home: str, brief: str, workspaces: list[Workspace], report: "Report") -> list[str]:
@@ -160,12 +158,11 @@ def _briefs_of(record: list[Delivery], call: str) -> list[Delivery]:
 
 def _waiting(record: list[Delivery]) -> list[Delivery]:
     """Return the recent briefs that may be a starting subagent's: all since each earlier one had its start."""
-    since = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(time.time() - _MOST_WAIT_SECONDS))
     waiting: list[Delivery] = []
     known: set[str] = set()
     started = 0
     for each in record:
-        if each.moment == given.BRIEF and each.time >= since:
+        if each.moment == given.BRIEF and each.is_within(_MOST_WAIT_SECONDS):
             waiting.append(each)
         elif each.moment == "subagent" and each.agent not in known:
             known.add(each.agent)

@@ -6,6 +6,7 @@ Nearly every call needs none. That is found out from the workspace's table and t
 
 import os
 
+from gitmem.editors.payload import MOST_ROOTS
 from gitmem.editors.tool_use import ToolUse
 from gitmem.rules.table import Table, bound_to
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from gitmem.recall.workspace import Workspace
 
 CURSORS_RULES = ".cursor/rules/gitmem.mdc"  # named again, since Cursor's own module is slow to load
-_MOST_ROOTS = 12
 _MOST_ATTEMPTS = 4
 
 
@@ -34,7 +34,7 @@ def answer_tool(
         note_brief(home, editor, payload, use, report)
         return b""
     call = _Call(home, editor, use, has_run)
-    tables = [Table(home, os.path.realpath(root)) for root in use.roots[:_MOST_ROOTS] if "\0" not in root]
+    tables = [Table(home, os.path.realpath(root)) for root in use.roots[:MOST_ROOTS] if "\0" not in root]
     output = use.failed_output() if has_run else ""
     failure = output if output and any(table.may_know(output) for table in tables) else ""
     if not (failure or call.lacks_rules(tables) or call.warning(tables) or call.file_memories(tables)):

@@ -10,6 +10,8 @@ import sys
 import time
 
 from gitmem import state
+from gitmem.constants import TEAM_ID
+from gitmem.editors.payload import MOST_ROOTS
 from gitmem.project.position import has_moved, read
 from gitmem.recall.workspace import Workspace
 from gitmem.rules.saved import fingerprint, rules_copy, without_memories
@@ -21,7 +23,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 SURVEY_SECONDS = 4
-_MOST_ROOTS = 12
 _NO_WINDOW = 0x08000000  # CREATE_NO_WINDOW
 
 
@@ -40,7 +41,7 @@ def workspaces_at(home: str, roots: list[str], editor: str = "", thorough: bool 
     saved = {os.path.normcase(folder): entry for folder, entry in saved.items()}
     found: list[Workspace] = []
     unknown: list[str] = []
-    usable = (root for root in roots[:_MOST_ROOTS] if os.path.isabs(root) and os.path.isdir(root))
+    usable = (root for root in roots[:MOST_ROOTS] if os.path.isabs(root) and os.path.isdir(root))
     for folder in dict.fromkeys(map(os.path.realpath, usable)):
         entry = saved.get(os.path.normcase(folder), {})
         if entry.get("fingerprint") != fingerprint(home, folder):
@@ -79,7 +80,7 @@ def _team_has_changed(folder: str, entry: "dict[str, Any]", thorough: bool) -> b
 
 def _without_team(folder: str, entry: "dict[str, Any]", rules: str) -> Workspace:
     """Return a workspace with the user's own memory alone, for when the team's could not be read in time."""
-    theirs = [name for name in entry["in_rules"] if name.startswith("t")]
+    theirs = [name for name in entry["in_rules"] if name.startswith(TEAM_ID)]
     return Workspace(folder, entry | {"team": ["", ""], "table": ""}, without_memories(rules, theirs))
 
 

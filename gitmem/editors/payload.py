@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
     from gitmem.editors.events import Author, Event
 
+MOST_ROOTS = 12  # of a workspace; the hooks answer for no more
 # No file name holds these, and the system refuses them. The other surrogates stand for undecoded bytes.
 _NOT_IN_PATHS = "[\0\ud800-\udc7f\udd00-\udfff]"
 

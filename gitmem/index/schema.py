@@ -88,8 +88,3 @@ def versioned_schema() -> str:
     statements = [line for line in SCHEMA.split("\n") if line and not line.startswith("--")]
     versions = f"-- items {VERSION}, terms {terms.VERSION}, topics {zlib.crc32(topics.TABLE.encode())}"
     return "\n".join([*statements, versions])
-
-
-def user_version() -> int:
-    """Return the number with which `store.cache.Cache` stamps a file of this schema."""
-    return zlib.crc32(versioned_schema().encode()) >> 1

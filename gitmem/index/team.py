@@ -5,11 +5,11 @@ A memory that several checkouts have is stored once, so that worktrees do not sk
 
 from sqlite3 import Connection
 
+from gitmem.constants import TEAM
+
 TYPE_CHECKING = False  # importing `typing` would slow the prompt hook
 if TYPE_CHECKING:
     from gitmem.store.catalog import Catalog
-
-TEAM, TEAM_ID = "team", "t"  # as in `store.layout`, which is too slow for a hook to import
 
 
 def show_only(db: Connection, team: str, head: str | None = None) -> None:

@@ -6,8 +6,8 @@ In order, while there is room: memories (found by `memories`), excerpts from at 
 
 from sqlite3 import Connection
 
+from gitmem.constants import TEAM_ID
 from gitmem.index.bm25 import CHECKOUT_WORDS, Bm25
-from gitmem.index.team import TEAM_ID
 from gitmem.recall import frame
 from gitmem.recall.cues import UNFINISHED
 from gitmem.recall.lookup import Lookup, RecallItem
@@ -115,9 +115,8 @@ class Choice:
             elif memory.id not in self._withheld and _is_spoken_for(memory, quoted):
                 self._reject(memory, "its chat is quoted instead")
             elif len(stated := keywords(memory.text)) > 12 and len(stated & self._asked) >= 0.5 * len(stated):
-                self._reject(
-                    memory, "the prompt says the same"
-                )  # a shorter one may answer in the question's words
+                # A shorter one may answer in the question's words.
+                self._reject(memory, "the prompt says the same")
             else:
                 self._add_memory(
                     memory,

@@ -4,6 +4,7 @@ import time
 from sqlite3 import Connection, OperationalError
 from typing import NamedTuple
 
+from gitmem.constants import RULES_CONFIDENCE, TEAM_ID
 from gitmem.failures import (
     Signature,
     error_marks,
@@ -13,7 +14,6 @@ from gitmem.failures import (
     signatures,
 )
 from gitmem.index.location import index_file
-from gitmem.index.team import TEAM_ID
 from gitmem.recall import frame
 from gitmem.recall.given import Context, Offer
 from gitmem.recall.lookup import among, open_index
@@ -26,8 +26,8 @@ MOST_LINES = 8
 MOST_STEPS_TO_FIX = 100
 _MOST_STEPS_BEFORE = 20  # read too, since the index lists an edit only where its turn first made it
 LONGEST = 700
-# An unsure lesson, below `model.RULES_CONFIDENCE`, is passed over. The runs behind it speak for themselves.
-_HOLDS = "status IN ('active', 'disputed') AND (position >= 0 OR confidence >= 0.7)"
+# An unsure lesson is passed over. The runs behind it speak for themselves.
+_HOLDS = f"status IN ('active', 'disputed') AND (position >= 0 OR confidence >= {RULES_CONFIDENCE})"
 
 
 class _Indexed(NamedTuple):

@@ -63,6 +63,10 @@ class Delivery:
         self.inherits: bool = fields.get("inherits", False)  # the subagent began with a copy of the chat
         self.writer: str = fields.get("writer", "")  # tells a hook its own line from another's
 
+    def is_within(self, seconds: int) -> bool:
+        """Whether it was made in the last so many seconds."""
+        return self.time >= time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(time.time() - seconds))
+
 
 class Offer:
     """A text that a hook is about to give, with the line that will record it."""
@@ -118,7 +122,7 @@ class Context:
         """Record an offer. Returns False if a hook that runs alongside has just given some of it."""
         now = offer.delivery
         now.agent, now.writer = self.agent, os.urandom(3).hex()
-        now.heads = {branch: head for workspace in workspaces for branch, head in workspace.heads.items()}
+        now.heads = heads_of(workspaces)
         record(self._home, self.chat, now)
         self._read()
         return any(each.writer == now.writer for each in self.past)
@@ -132,6 +136,11 @@ class Context:
                 self.past.append(each)
         compacted = max((at for at, each in enumerate(self.past) if each.compacted), default=-1)
         self.recent = self.past[compacted + 1 :]
+
+
+def heads_of(workspaces: "Sequence[Workspace]") -> dict[str, str | None]:
+    """Return the commit of each memory branch from which these workspaces give memory."""
+    return {branch: head for workspace in workspaces for branch, head in workspace.heads.items()}
 
 
 def deliveries(home: str, chat: str, with_briefs: bool = False) -> list[Delivery]:

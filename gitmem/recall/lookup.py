@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 
+from gitmem.constants import RULES_CONFIDENCE
 from gitmem.index.bm25 import CHECKOUT_WORDS, MEMORY_WORDS, STATEMENT_WORDS, Bm25, Postings
 from gitmem.index.team import show_only
 
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 _LOCK_SECONDS = 0.1  # SQLite shuts readers out for a moment while another process closes the file
-_TRUSTED = 0.7  # `model.RULES_CONFIDENCE`, whose module is too slow for a hook to import
 _UNSUPPORTED = 0.4  # the gate gives no more to what a chat does not support, which may have been planted
 _MOST_SUCCESSORS = 10  # in a chain of memories that replaced each other
 _LENGTH = "iif(position < 0 OR kind IN ('doc', 'commit'), 2500, 1300)"  # characters read of an item
@@ -46,7 +46,7 @@ class RecallItem:
         self.number, self.id, self.kind, self.text, self.chat, self.turn, self.position = row[:7]
         self.said, self.status, self.successor, self.evidence = row[7:11]
         self.doubt = row[13]
-        self.is_unsure = self.position < 0 and row[12] < _TRUSTED
+        self.is_unsure = self.position < 0 and row[12] < RULES_CONFIDENCE
         # The terms of its text, and those that only help to find it. Each has a space on either side, so that
         # " term " finds a whole one.
         own, _, others = row[11].partition("\n")

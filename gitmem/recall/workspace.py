@@ -29,11 +29,15 @@ class Workspace:
     @property
     def rules(self) -> str:
         """The text of its rules."""
-        return without_memories(self._rules, self.loaded.get(self.editor, "").split())
+        return without_memories(self._rules, self.loaded_by(self.editor))
+
+    def loaded_by(self, editor: str) -> list[str]:
+        """Return the ids of the team's rules that an editor loads by itself, from a file such as AGENTS.md."""
+        return self.loaded.get(editor, "").split()
 
 
 def withheld_in(workspaces: list[Workspace]) -> dict[str, str]:
     """Return the ids that must not be recalled in these workspaces, each with the reason."""
     withheld = {name: IN_RULES for workspace in workspaces for name in workspace.in_rules}
-    withheld |= {name: IN_RULES for each in workspaces for name in each.loaded.get(each.editor, "").split()}
+    withheld |= {name: IN_RULES for each in workspaces for name in each.loaded_by(each.editor)}
     return withheld | {name: ELSEWHERE for workspace in workspaces for name in workspace.left_out}

@@ -50,9 +50,8 @@ def fill(db: Connection) -> None:
     if Bm25(db, STATEMENT_WORDS).size < _FEWEST_MEMORIES or not (weights := _note_model(db)):
         return
     while rows := db.execute(_UNEMBEDDED).fetchall():
-        vectors = _embed(
-            db, weights, [text for _, text in rows]
-        )  # before the transaction, which others wait for
+        # Before the transaction, which others wait for.
+        vectors = _embed(db, weights, [text for _, text in rows])
         with db:
             db.execute("BEGIN IMMEDIATE")
             db.executemany(

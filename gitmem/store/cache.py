@@ -2,13 +2,13 @@
 
 import sqlite3
 import time
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from gitmem.errors import GitmemError
+from gitmem.store.schema_version import user_version
 
 T = TypeVar("T")
 _DISK_ERRORS = (
@@ -27,7 +27,6 @@ class Cache:
     """A connection to a file that can be deleted at any time, even while it is open. With no file it is in memory."""
 
     def __init__(self, file: Path | None, schema: str) -> None:
-
         self._file = file
         self._schema = schema
         self._db: sqlite3.Connection | None = None
@@ -103,7 +102,7 @@ class Cache:
     def _prepare(self, db: sqlite3.Connection) -> None:
         """Create the tables in a new file, and refuse a file whose schema is another."""
         db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;")
-        version = zlib.crc32(self._schema.encode()) >> 1
+        version = user_version(self._schema)
         if db.execute("PRAGMA user_version").fetchone()[0] == version:
             return
         with db:

@@ -8,6 +8,8 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from gitmem.constants import TEAM as TEAM
+from gitmem.constants import TEAM_ID as TEAM_ID
 from gitmem.model import Kind, Memory, Note, PartialNote, Undone, digest, stamp
 from gitmem.text import slug
 
@@ -15,8 +17,6 @@ GLOBAL = "main"  # the branch for global memory
 UNFILED = "unfiled"  # the branch for chats with no project; never pushed
 PROJECT_PREFIX = "project/"
 TOMBSTONE_PREFIX = "erased/"  # a purged project's branch is gone, so its record has a branch of its own
-TEAM = "team"  # in place of a branch, for a checkout's team memory, which the store never holds
-TEAM_ID = "t"  # begins a team memory's id. It is no hexadecimal digit, so none can pose as the user's.
 ENCRYPTED_BRANCH = "gitmem-encrypted"  # the one branch of an encrypted remote
 SEAL = "seal.age"  # the file on it that vouches for all the others
 FORMAT_FILE = "FORMAT.md"

@@ -58,9 +58,8 @@ class ClaudePayload(TerminalPayload):
         # It writes this file after the hook of the subagent's start.
         name = f"agent-{os.path.basename(self.agent)}.meta.json"
         meta = read(os.path.join(self.transcript.removesuffix(".jsonl"), "subagents", name))
-        return text_in(object_in(meta.decode(errors="replace")), "toolUseId"), self.fields.get(
-            "agent_type"
-        ) == "fork"
+        call = text_in(object_in(meta.decode(errors="replace")), "toolUseId")
+        return call, self.fields.get("agent_type") == "fork"
 
     def started_by(self) -> Author:
         return author_of(self.fields | self.circumstances())
