@@ -38,9 +38,14 @@ def status(project: ProjectOption = None, as_json: JsonOption = False) -> None:
 def _memory_lines(found: Status) -> list[str]:
     head = f"at {found.head[:8]}" if found.head else "nothing learned yet"
     holds = f"{count(found.memories, 'memory', 'memories')} from {count(found.chats, 'chat')}, "
+    disputed = (
+        f"; {found.disputed:,} disputed: see `gitmem list`, then `resolve` or `keep`"
+        if found.disputed
+        else ""
+    )
     return [
         _row("Project", f"{found.project or 'none here'} ({found.branch}, {head})"),
-        _row("Memory", f"{holds if found.project else ''}{found.global_memories:,} global"),
+        _row("Memory", f"{holds if found.project else ''}{found.global_memories:,} global{disputed}"),
         *(_row("Team", line) for line in status_lines(found.team)),
     ]
 

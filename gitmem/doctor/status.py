@@ -32,6 +32,7 @@ class Status:
     global_memories: int
     chats: int
     problems: list[str]
+    disputed: int = 0  # of this project's memories or, with no project, of the global ones
     last_captured: str | None = None  # on this machine, in any project
     privacy: str = "synced"
     remote: str | None = None
@@ -61,6 +62,7 @@ def status(app: App, project: Project | None) -> Status:
         global_memories=store.catalog.count_holding(layout.GLOBAL),
         chats=store.catalog.count_chats(branch),
         problems=checks.problems(app, project),
+        disputed=list(store.catalog.statuses(branch).values()).count("disputed"),
         last_captured=health.last_captured(home),
     )
     try:

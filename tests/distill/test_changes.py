@@ -148,3 +148,11 @@ def test_a_lesson_has_its_cause_and_fix_until_its_text_loses_them(rig):
     edits.edit(store, entry, lesson.fix)
     edited = store.catalog.memory(entry.branch, entry.id)
     assert (edited.cause, edited.fix, edited.extra) == ("", lesson.fix, {})
+
+
+def test_status_tells_of_a_dispute_until_it_is_settled(rig):
+    for text in ("Indent with tabs.", "Indent with spaces."):
+        rig.ok("remember", text)
+    assert rig.json("status")["disputed"] == 2 and "2 disputed" in rig.ok("status")
+    rig.ok("resolve", rig.entry("spaces").id)
+    assert "disputed" not in rig.ok("status")
