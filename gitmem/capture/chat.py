@@ -204,8 +204,9 @@ class Chat:
         if events and all(event.may_be_headless for event in events):
             # Each such run adds one turn, whose prompt only the transcript has.
             for turn in timeline.turns[-max(sum(event.kind == "end" for event in events), 1) :]:
-                if (entry := timeline.update_of(turn).transcript) and not turn.request:
-                    entry.author = "headless" if entry.author == "user" else entry.author
+                asked = timeline.update_of(turn).transcript
+                if asked and asked.author == "user" and not turn.request:
+                    asked.author = "headless"
 
     def _find_copied(self, transcript: Transcript) -> tuple[int, str]:
         """Returns how many of the transcript's first turns repeat another chat, and that chat's id."""

@@ -17,6 +17,7 @@ from gitmem.store import erasures, layout, records
 from gitmem.store.branch_files import ProjectFile, read_project
 from gitmem.store.store import Store
 from gitmem.team import choices
+from gitmem.tidy import progress
 from gitmem.transfer import export_format
 from gitmem.transfer.export_format import ExportedProject
 
@@ -71,6 +72,7 @@ def _part(projects: Projects, project: Project, head: str, faults: list[str]) ->
     )
     part.extra, part.purges = described.extra, sorted(erasures.carried(repo, head))
     part.team = choices.made_by(repo, head)
+    part.tidied = sorted(progress.read(projects.store, project.branch))
     routed = [route.partition(ROUTE)[0] for route in projects.store.config.project_remotes]
     part.private = project.branch != layout.GLOBAL and (
         projects.privacy(project) != "synced" or bool(matching(routed, projects.names(project)))

@@ -37,6 +37,7 @@ class ExportedProject:
     private: bool = False  # it was not pushed to the remote that all projects share
     purges: list[str] = field(default_factory=list)  # those that it has been through
     team: list[str] = field(default_factory=list)  # what the user trusts and has muted of the team's memory
+    tidied: list[str] = field(default_factory=list)  # the marks of what tidy has been through
     extra: dict[str, Any] = field(default_factory=dict)
     records: list[Record] = field(default_factory=list)
 
@@ -98,6 +99,8 @@ def _part(given: Any, faults: list[str], secrets: Registry) -> ExportedProject:
     }
     part: ExportedProject = _typed(ExportedProject, _redacted(_plain(known), secrets), "it")
     part.team = _typed(list[str], given.get("team", []), "`team`")  # hashes, which may look like secrets
+    marks = _typed(list[str], given.get("tidied", []), "`tidied`")
+    part.tidied = [mark for mark in marks if re.fullmatch("[0-9a-f]{12}", mark)]
     part.name = shorten(one_line(part.name), MAX_NAME) or "project"
     part.aliases = [one_line(without_credentials(alias)) for alias in part.aliases if _ALIAS.fullmatch(alias)]
     if not part.aliases and part.branch not in (layout.GLOBAL, layout.UNFILED):

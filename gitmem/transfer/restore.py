@@ -19,6 +19,7 @@ from gitmem.store.store import Draft
 from gitmem.sync.purge import erase
 from gitmem.team import choices
 from gitmem.text import overlaps, slug
+from gitmem.tidy import progress
 from gitmem.transfer import export_format
 from gitmem.transfer.destination import GLOBAL_MEMORY, Destination
 from gitmem.transfer.export_format import ExportedProject
@@ -82,6 +83,8 @@ def _restore(destination: Destination, part: ExportedProject, given: Project | N
     if project is not GLOBAL_MEMORY and (chosen := choices.restore(draft, part.team)):
         tally.add(project, merged=chosen)
         tally.remarks.append(f"That includes what was trusted or muted of {project.name}'s team memory.")
+    if marks := set(part.tidied) - progress.read(store, draft.branch):
+        progress.record(draft, marks)
     if not dry_run:
         draft.commit(f"Restore {project.name} from an export", "import")
     return None

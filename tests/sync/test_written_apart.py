@@ -5,8 +5,9 @@ import os
 import pytest
 
 from gitmem.memory import edits
-from tests.machines import write_transcript
+from tests.machines import objects, write_transcript
 from tests.sync.fleet import Fleet
+from tests.sync.machine_model import Machines, machines, one_of, rule
 from tests.tidy.conftest import Tidying
 
 ASKED = "finance wants the refund amounts rounded half down and logged for the auditors so lets do that"
@@ -72,3 +73,55 @@ def test_a_batch_that_both_tidied_leaves_each_point_once(fleet, theirs, is_pinne
     if is_pinned:
         other.do(edits.pin, other.entry(theirs), True)
     assert trusted(fleet) == expected
+
+
+class Writing(Machines):
+    """Machines that also import more or less of a chat whose lines save, replace and drop."""
+
+    favoured = ("sync", "import_lines")
+    turns = (
+        ("ingest is on python 3.8 btw", "gitmem fact: Ingest runs Python 3.8."),
+        (
+            "in all my projects skip emoji in commit messages",
+            "gitmem rule: No emoji in commit messages. [everywhere]",
+        ),
+        (
+            "actually we moved ingest to python 3.11",
+            "gitmem fact: Ingest runs Python 3.11. [replaces Ingest runs]",
+        ),
+        ("forget what I said about the ingest python version", "gitmem drop: Ingest runs"),
+    )
+
+    @rule(machine=machines, length=one_of(1, 2, 3, 4))
+    def import_lines(self, machine, length):
+        file = write_transcript(self.fleet.folder / "written.jsonl", *self.turns[:length])
+        os.utime(file, (1_770_200_000,) * 2)
+        with self.on(machine) as member:
+            member.take_in(file)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(6))
+def test_closing_lines_converge_among_all_other_operations(tmp_path, seed):
+    Writing(tmp_path).run(seed)
+
+
+@pytest.mark.slow
+def test_a_purge_reaches_what_the_other_machines_agent_wrote_meanwhile(pair, remote):
+    one, other = pair
+    one.remember("The quorvanix queue is drained hourly.")
+    one.remember("Tests run with jest.")
+    one.ok("sync")
+    other.ok("sync")
+    other.ok("config", "unset", "remote")
+    other.say("jest is too slow for quorvanix, we moved from jest to vitest")
+    lines = "gitmem rule: Deploy with the staging script. [for quorvanix/a.py]\ngitmem next: Ask quorvanix."
+    other.say("always deploy with the staging script from now on", f"Ok.\n\n{lines}")
+    assert "quorvanix" in other.rules(other.cwd)
+    one.ok("purge", "--text", "quorvanix", "--yes")
+    other.ok("init", "--remote", remote)
+    for machine in (other, one):
+        machine.ok("sync")
+        machine.settle()
+        assert b"quorvanix" not in (machine.every_byte() + objects(remote)).lower()
+    assert "quorvanix" not in other.rules(other.cwd) and "staging script" in other.rules(other.cwd)

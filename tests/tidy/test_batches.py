@@ -6,10 +6,15 @@ import shutil
 import pytest
 
 from gitmem import known_secrets
+from gitmem.app import imports
+from gitmem.app.export import ExportJob
 from gitmem.errors import GitmemError
 from gitmem.memory import edits, revert
+from gitmem.transfer.chats.plan import quietly
+from tests.in_process import Rig
 from tests.machines import made_up, write_transcript
 from tests.mcp_client import connected
+from tests.tidy.conftest import Tidying
 
 ASIDE = "ugh, the warehouse scanners choke on barcodes longer than twelve digits, can you look?"
 FACT = "The warehouse scanners choke on barcodes longer than twelve digits."
@@ -148,3 +153,13 @@ def test_another_machine_goes_on_from_there(pair, tmp_path):
     with connected(other, [other.cwd]) as agent:
         text = agent.ok("tidy")
     assert "Rename the cart" in text and "can you look" not in text and FACT in other.texts()
+
+
+def test_what_was_tidied_is_not_offered_again_after_restoring_an_export(rig, tidying, tmp_path):
+    tidying.chat((ASIDE, "Looking."), ("the label printers jam on glossy paper, any idea?", "Looking."))
+    tidying.next()
+    tidying.answer(f"T1 fact: {FACT}", "drop: rest")
+    ExportJob(rig.app, rig.project, False).write_json(file := rig.folder / "all.json")
+    other = Rig(tmp_path)
+    imports.run(other.app, *imports.plan(other.app, [file], None, quietly))
+    assert other.texts() == [FACT] and Tidying(other).next() is None
