@@ -61,7 +61,7 @@ def as_rule_text(text: str) -> str:
     return text.replace("<!--", "<\\!--").lstrip("# ")
 
 
-def disarmed(text: str) -> str:
+def sanitized(text: str) -> str:
     """Return a text as one line of visible characters, in which nothing passes for a tag, closing line or id."""
     text = visible(one_line(printable(text)))
     text = _CLOSING_LINE.sub(r"\1 –", _TAG.sub("‹", text))

@@ -52,7 +52,7 @@ def gather(app: App, project: Project | None) -> Stats:
     entries = list(
         {entry.id: entry for scope in scopes for entry in lookup.memories(catalog, scope)}.values()
     )
-    use = _Use(app, project)
+    use = _GivenCounts(app, project)
     times, characters = use.chats_by_id, use.characters_by_day
     by_month: dict[str, dict[str, int]] = {}
     for entry in sorted((entry for entry in entries if entry.said), key=lambda entry: entry.said):
@@ -88,7 +88,7 @@ def gather(app: App, project: Project | None) -> Stats:
     )
 
 
-class _Use:
+class _GivenCounts:
     """Counts from the records of what chats were given."""
 
     def __init__(self, app: App, project: Project | None) -> None:

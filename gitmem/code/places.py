@@ -119,7 +119,7 @@ class Binder:
 
 
 def _may_name(text: str) -> bool:
-    """Spares most memories the pattern."""
+    """Whether a text has any sign of a path. This quick test saves running the pattern on most memories."""
     return "/" in text or "\\" in text or "file" in text or text.rstrip(".").count(".") > text.count(". ")
 
 

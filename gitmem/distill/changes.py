@@ -77,7 +77,7 @@ class Changes:
         """Return the memory on this branch that already says what the new one does."""
         return self._compare(new, ignored)[0]
 
-    def ended_sayings(self, text: str) -> list[Entry]:
+    def ended_duplicates(self, text: str) -> list[Entry]:
         """Return the memories that said the same, and have since been superseded or undone."""
         mine = set(words(text))
         alike = (entry for entry, theirs in self._ended if 3 * len(mine & theirs) >= len(mine))
@@ -85,7 +85,7 @@ class Changes:
 
     def has_ended(self, text: str, said: str) -> bool:
         """Whether what was `said` at this time has since been replaced, or removed by the user."""
-        later = (self.draft.memory(entry.id) for entry in self.ended_sayings(text) if entry.said >= said)
+        later = (self.draft.memory(entry.id) for entry in self.ended_duplicates(text) if entry.said >= said)
         return any(each and each.undone not in (Undone.RETRACTED, Undone.WITHDRAWN) for each in later)
 
     def confirm(self, memory: Memory, repeat: Memory) -> None:
@@ -302,7 +302,7 @@ def _relation(new: str, old: str) -> Literal["same", "reverses", "unrelated"]:
 
 
 def _adds_evidence(memory: Memory, repeat: Memory) -> bool:
-    """An agent may only be repeating what gitmem told it, and no passage counts twice."""
+    """Whether a repeat strengthens a memory. An agent may only echo gitmem, and no passage counts twice."""
     (source,) = repeat.sources
     if repeat.by == "user":
         return True
@@ -314,7 +314,7 @@ def _adds_evidence(memory: Memory, repeat: Memory) -> bool:
 
 
 def _may_replace(new: Memory, old: Memory) -> bool:
-    """The agent's words never replace the user's, and an unsure memory replaces nothing."""
+    """Whether one memory may replace another. The agent's never replaces the user's, nor an unsure one any."""
     return (new.is_users or not old.is_users) and new.confidence >= RULES_CONFIDENCE
 
 

@@ -114,7 +114,8 @@ class Reconciler:
     def _is_ours(self, passage: Passage) -> bool:
         memory = self.draft.memory(passage.memory)
         return memory is None or (
-            _is_ours_to_change(memory) and not any(map(_is_anothers, self._sources_at(memory, passage)))
+            _is_ours_to_change(memory)
+            and not any(map(_is_by_agent_or_model, self._sources_at(memory, passage)))
         )
 
     def _is_agents(self, passage: Passage) -> bool:
@@ -153,7 +154,7 @@ class Reconciler:
         """Update a stored memory, since later turns may have told the distiller more about its passage."""
         memory = self.draft.memory(passage.memory)
         source = next(iter(self._sources_at(memory, passage)), None) if memory else None
-        if memory is None or source is None or _is_anothers(source):
+        if memory is None or source is None or _is_by_agent_or_model(source):
             return
 
         def content() -> tuple[object, ...]:
@@ -238,6 +239,6 @@ def _is_ours_to_change(memory: Memory) -> bool:
     return memory.by == "rules" and not memory.is_vouched_for
 
 
-def _is_anothers(source: Source) -> bool:
+def _is_by_agent_or_model(source: Source) -> bool:
     """Whether a model or the chat's agent wrote it, and not the language rules."""
     return bool(source.found_by)

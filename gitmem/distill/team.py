@@ -11,7 +11,7 @@ from gitmem.terms import keywords
 from gitmem.text import words
 
 # How a statement stands to another. One that is `within` another has hardly a word that the other lacks.
-How = Literal["identical", "same", "within", "reverses"]
+Overlap = Literal["identical", "same", "within", "reverses"]
 
 MUTED, KEPT = f"{layout.TEAM_CHOICES}muted", f"{layout.TEAM_CHOICES}kept"
 CHOICE = b"A choice about team memory. See `gitmem team --help`.\n"  # all that such a file holds
@@ -19,7 +19,7 @@ _WITHIN = 0.8
 _MOST_COMPARED = 8
 
 
-def how(one: str, other: str) -> How | None:
+def overlap_of(one: str, other: str) -> Overlap | None:
     """Say whether one statement repeats or reverses another."""
     from gitmem.distill.extract import relate
 
@@ -49,7 +49,7 @@ def repeated(catalog: Catalog, team_branch: str, text: str, by_user: bool) -> st
         if not by_user and (memory := catalog.team.memory(team_branch, name))
     }
     repeating = ("same",) if by_user else ("same", "within")
-    return next((name for name, theirs in near.items() if how(text, theirs) in repeating), "")
+    return next((name for name, theirs in near.items() if overlap_of(text, theirs) in repeating), "")
 
 
 def named(catalog: Catalog, team_branch: str, prefix: str) -> Memory | None:

@@ -181,7 +181,10 @@ class Written:
         return self._judged[turn.key]
 
     def _only_repeats_team(self, line: ClosingLine, verdict: Verdict, turn: Turn) -> bool:
-        """Such a line is passed over. If the user laid the rule down too, the language rules keep their own words."""
+        """Whether a line only repeats a team memory, and so is passed over.
+
+        If the user laid the rule down too, the language rules still keep their words.
+        """
         return (
             not (line.replaces or verdict.everywhere)
             and bool(

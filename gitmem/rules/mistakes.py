@@ -146,7 +146,7 @@ def mistakes(entries: list[Entry]) -> list[Mistake]:
 
 
 def _may_name_command(text: str) -> bool:
-    """Spares most memories the patterns."""
+    """Whether a text has any sign of a command. This quick test saves running the patterns on most memories."""
     words = text.lower().encode("ascii", "replace").translate(_ONLY_WORDS).split()
     return any(sign in text for sign in ("`", "--", "./", "bin/", "orce")) or not _PROGRAM_WORDS.isdisjoint(
         words

@@ -122,7 +122,7 @@ def _code_of(memory: Memory, tree: WorkTree) -> list[Anchor]:
 
 
 def _is_missing(path: str, tree: WorkTree) -> bool:
-    """A path that git ignores, such as a folder of build output, is missing from every fresh clone."""
+    """Whether a path is gone. One that git ignores does not count, since every fresh clone lacks it."""
     if "*" in path or not tree.is_absent(path):
         return False
     try:

@@ -36,7 +36,7 @@ class Choices:
         self._muted_parts = {part for name in self.muted for part in name.split("-")}
 
     def mutes(self, memory_id: str, text: str) -> bool:
-        """A memory stays muted when its file is reworded, and also when its words turn up in another file."""
+        """Whether a memory is muted. It stays so if its file is reworded, or its words turn up in another file."""
         return bool(self.muted) and not self._muted_parts.isdisjoint([memory_id, wording_hash(text)])
 
 

@@ -24,7 +24,7 @@ from gitmem.store import frontmatter, layout
 from gitmem.store.anchors import anchors_in, store_anchors
 from gitmem.store.frontmatter import Fields, present, take, take_day, take_list, take_text
 from gitmem.team.folder import FOLDER
-from gitmem.text import disarmed, one_line, printable, slug, visible
+from gitmem.text import one_line, printable, sanitized, slug, visible
 
 MAX_BYTES = 16_000
 MAX_STATEMENT = 2000
@@ -116,7 +116,7 @@ def parse(path: str, memory_id: str, data: bytes) -> Memory:
     memory.extra = present(
         errors=errors,
         origin=origin if re.fullmatch(r"[0-9a-f ]{1,40}", origin) else "",
-        unknown=[disarmed(redact(str(name)))[:40] for name in fields],
+        unknown=[sanitized(redact(str(name)))[:40] for name in fields],
     )
     return memory
 
@@ -155,7 +155,7 @@ def _statement(body: str) -> str:
             parts.append(item[1].strip())
         elif line.strip() and not _LAYOUT.fullmatch(line):
             parts.append(line.strip())
-    text = disarmed(" ".join(parts)).removesuffix(":").replace("<\\!--", "<!--")
+    text = sanitized(" ".join(parts)).removesuffix(":").replace("<\\!--", "<!--")
     if not re.search(r"\w", text.replace("[secret]", "").replace("[private]", "")):
         raise FormatError("it has no statement")
     if len(text) > MAX_STATEMENT:
@@ -164,7 +164,7 @@ def _statement(body: str) -> str:
 
 
 def _kind(fields: Fields, path: str, quotes_error: bool) -> tuple[Kind, Evidence]:
-    """The field decides, then the folder. Without either it is a fix if it quotes an error, and else a rule."""
+    """Return the kind that the field or the folder names. Else it is a fix if it quotes an error, or a rule."""
     named, folder = (
         re.sub(r"(?<=x)es$|s$", "", re.sub(r"[-_]", " ", name.lower()))
         for name in (take_text(fields, "kind"), path.split("/")[-2])
@@ -209,9 +209,9 @@ def _take_anchors(fields: Fields, source: Source) -> None:
 @lru_cache(4096)  # many files name the same paths
 def _is_plain(name: str) -> bool:
     """Whether a path or a symbol may be shown to the agent as it is."""
-    return not name or (len(name) <= 300 and disarmed(name) == name == redact(name))
+    return not name or (len(name) <= 300 and sanitized(name) == name == redact(name))
 
 
 def _marks(error: str) -> str:
-    """`share` writes an error as hashes. A person pastes the line itself."""
+    """Return an error as hashes. `share` writes those, while a person pastes the line itself."""
     return error if _ERROR_MARKS.fullmatch(error) else " ".join(error_marks(signatures(f"error: {error}")))

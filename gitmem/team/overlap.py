@@ -7,12 +7,12 @@ from itertools import chain
 from pathlib import Path
 
 from gitmem.distill.same import normal_form
-from gitmem.distill.team import How, how
+from gitmem.distill.team import Overlap, overlap_of
 from gitmem.model import digest
 from gitmem.store.json_cache import JsonCache
 from gitmem.terms import keywords
 
-Pair = tuple[str, str, How]
+Pair = tuple[str, str, Overlap]
 
 _VERSION = 1  # raise it when the same statements would be judged otherwise
 _MOST_COMPARED = 6  # for each statement
@@ -45,7 +45,7 @@ def between(ones: Collection[str], others: Collection[str]) -> Iterator[Pair]:
         ]
         for other in [*identical, *near]:
             one, two = (text, other) if few is ones else (other, text)
-            if relation := "identical" if other in identical else how(one, two):
+            if relation := "identical" if other in identical else overlap_of(one, two):
                 yield one, two, relation
         if few is many:
             add(text)

@@ -177,7 +177,10 @@ def _marked(catalog: Catalog, branch: str, own: Entry, status: str) -> list[Memo
 
 
 def _team_id(own: Memory) -> str:
-    """Two people who imported one file have memories with one id, so the time of the first source counts too."""
+    """Return the id of the team memory that is made from one of the user's.
+
+    Two people who imported one file have memories with one id, so the time of the first source counts too.
+    """
     return file.new_id(own.id, *(source.said for source in own.sources[:1]))
 
 

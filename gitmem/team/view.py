@@ -117,7 +117,7 @@ def _marks(catalog: Catalog, project: Project, choices: Choices, memories: list[
     marks = dict.fromkeys(replaced_among(memories), Mark("superseded"))
     current = [each for each in memories if each.id not in marks and not has_expired(each.until)]
     marks |= {each.id: Mark("forgotten") for each in current if choices.mutes(each.id, each.text)}
-    own = _Own(catalog, project, [memory.text for memory in memories])
+    own = _OwnMemories(catalog, project, [memory.text for memory in memories])
     said: set[tuple[str, ...]] = set()
     for memory in (each for each in current if each.id not in marks):
         found = (
@@ -132,8 +132,8 @@ def _marks(catalog: Catalog, project: Project, choices: Choices, memories: list[
     return marks
 
 
-class _Own:
-    """The user's own memories, in this project and everywhere, as they bear on the team's."""
+class _OwnMemories:
+    """The user's own memories, in this project and everywhere, compared with the team's."""
 
     def __init__(self, catalog: Catalog, project: Project, team_texts: list[str]) -> None:
         from gitmem.team import overlap

@@ -124,8 +124,7 @@ class _Work:
         elif remarks := self._remarks_on(old.id):
             if old.is_users and not any(remark.sources[0].speaker == "user" for remark in remarks):
                 raise Refused("only the user can end what the user said")
-            self._here.supersede(remarks[-1], old)
-            self._here.retired.append(old)
+            self._here.retire(old, by=remarks[-1])
         elif turn:
             self._chats.drop(old, turn)
         else:
@@ -151,8 +150,7 @@ class _Work:
             raise Refused("the agent's words do not replace the user's")
         if kept.confidence < RULES_CONFIDENCE <= old.confidence and not kept.pinned:
             raise Refused("an unsure memory replaces nothing")
-        self._here.supersede(kept, old)
-        self._here.retired.append(old)
+        self._here.retire(old, by=kept)
 
     def _settle(self, name: str, kept: Sequence[str]) -> None:
         """Record that a memory holds in spite of the remarks on it, and of the others that are kept with it."""

@@ -12,7 +12,7 @@ _REPEATS = 0.6  # the share of terms at which a text is taken to say what a memo
 
 
 class Offered:
-    """The judge of that for one project, as its memory now stands."""
+    """The memories and turns of one project that tidy may work on, as its memory now stands."""
 
     def __init__(self, catalog: Catalog, branch: str) -> None:
         self._catalog, self._branches = catalog, (branch, layout.GLOBAL)

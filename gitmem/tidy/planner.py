@@ -87,7 +87,7 @@ class Planner:
             yield batch
 
     def _groups(self) -> Iterator[tuple[list[_Piece], int]]:
-        """Yield groups of pieces that each fit in a batch, with the number of chats that are not yet whole."""
+        """Yield groups of pieces that each fit in a batch, with the number of chats that are still to be read."""
         headings = self._catalog.chats(self._branch)
         chats = [each for each in headings if each.updated and progress.of_chat(each) not in self._done]
         for at, heading in enumerate(chats):

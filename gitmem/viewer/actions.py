@@ -72,7 +72,7 @@ def _named(entries: Sequence[Entry], most: int = 1) -> str:
     return ", ".join(_quoted(entry.text) for entry in entries[:most]) + more
 
 
-def _told(sentence: str, *made: MemoryChange) -> Outcome:
+def _outcome(sentence: str, *made: MemoryChange) -> Outcome:
     """Sum up changes to memories in a sentence, in which {} stands for their names."""
     entries = [change.entry for change in made if change.commits]
     if not entries:
@@ -106,7 +106,7 @@ def _remember(request: PageRequest) -> Outcome:
         for status, how in (("superseded", "replaces"), ("disputed", "is at odds with"))
         if ended[status]
     ]
-    return replace(_told(f"Remembered {{}} as a {change.entry.kind}", change), warning=" ".join(warnings))
+    return replace(_outcome(f"Remembered {{}} as a {change.entry.kind}", change), warning=" ".join(warnings))
 
 
 def _edit(request: PageRequest) -> Outcome:
@@ -119,22 +119,22 @@ def _edit(request: PageRequest) -> Outcome:
     change = changes.edit(
         request.app, request.project, request["id"], text, kind, was=request["was"], until=until
     )
-    return _told("Edited {}", change)
+    return _outcome("Edited {}", change)
 
 
 def _move(request: PageRequest) -> Outcome:
     scope = request.one_of("scope", _SCOPES)
     project = request.project if scope == "global" else request.project_needed()
     where = "global memory, for all projects" if scope == "global" else "this project. The others lose it"
-    return _told(f"Moved {{}} to {where}", changes.edit(request.app, project, request["id"], scope=scope))
+    return _outcome(f"Moved {{}} to {where}", changes.edit(request.app, project, request["id"], scope=scope))
 
 
 def _pin(request: PageRequest) -> Outcome:
-    return _told("Pinned {}", changes.pin(request.app, request.project, request["id"]))
+    return _outcome("Pinned {}", changes.pin(request.app, request.project, request["id"]))
 
 
 def _unpin(request: PageRequest) -> Outcome:
-    return _told("Unpinned {}", changes.pin(request.app, request.project, request["id"], pinned=False))
+    return _outcome("Unpinned {}", changes.pin(request.app, request.project, request["id"], pinned=False))
 
 
 def _keep(request: PageRequest) -> Outcome:
@@ -142,7 +142,7 @@ def _keep(request: PageRequest) -> Outcome:
     names = request.ids
     if names[1:]:
         names = [each.id for each in _entries(request) if each.status not in ("forgotten", "superseded")]
-    return _told("Kept {}", *changes.keep(request.app, request.project, names))
+    return _outcome("Kept {}", *changes.keep(request.app, request.project, names))
 
 
 def _forget(request: PageRequest) -> Outcome:
@@ -153,8 +153,8 @@ def _forget(request: PageRequest) -> Outcome:
         raise Question("Forget in all projects?", detail, "Forget", _listed("retired", everywhere, "global"))
     made = changes.forget(request.app, request.project, request.ids)
     if all(entry.scope == "team" for entry in entries):
-        return _told("Muted {} for you. The team keeps it", *made)
-    return _told("Forgot {} in all projects" if everywhere == entries else "Forgot {}", *made)
+        return _outcome("Muted {} for you. The team keeps it", *made)
+    return _outcome("Forgot {} in all projects" if everywhere == entries else "Forgot {}", *made)
 
 
 def _restore(request: PageRequest) -> Outcome:
@@ -163,11 +163,13 @@ def _restore(request: PageRequest) -> Outcome:
     if replaced and request.may_ask:
         detail = "It had replaced what is listed here, and will do so again."
         raise Question("Restore this memory?", detail, "Restore", _listed("retired", replaced, "superseded"))
-    return _told("Restored {}", changes.restore(request.app, request.project, full.entry.id))
+    return _outcome("Restored {}", changes.restore(request.app, request.project, full.entry.id))
 
 
 def _resolve(request: PageRequest) -> Outcome:
-    return _told("Settled the dispute for {}", changes.resolve(request.app, request.project, request["id"]))
+    return _outcome(
+        "Settled the dispute for {}", changes.resolve(request.app, request.project, request["id"])
+    )
 
 
 # Next steps
@@ -276,7 +278,7 @@ def _unshare(request: PageRequest) -> Outcome:
 
 
 def _unmute(request: PageRequest) -> Outcome:
-    return _told("Unmuted {}", team.unmute(request.app, request.project_needed(), request["id"]))
+    return _outcome("Unmuted {}", team.unmute(request.app, request.project_needed(), request["id"]))
 
 
 def _trust(request: PageRequest) -> Outcome:

@@ -104,11 +104,11 @@ class Gate:
         if (not backing or backing.proposal) and evidence != "proven" and self._was_refused(text, at):
             return verdict.doubted("it says again what was refused before", REFUSED)
         if backing and label != "next":
-            reason = misstated(self._chat, text, backing) or work.rider(text, backing)
+            reason = misstated(self._chat, text, backing) or work.unsupported_clause(text, backing)
             if not reason and label == "fix" and not evidence:
-                reason = work.lacks(text, label, evidence)
+                reason = work.why_unsupported(text, label, evidence)
         elif not backing:
-            reason = work.lacks(text, label, evidence)
+            reason = work.why_unsupported(text, label, evidence)
         if reason or label == "next":
             return verdict.doubted(reason) if reason else verdict
         if backing:
@@ -142,13 +142,13 @@ class Gate:
         now, about = self._chat.turns[at], terms(old.text)
         # Outside text that speaks of this memory, or of memory at all, may be what asks for its end.
         orders = [order for each in self._chat.near(at, 1) for order in each.orders]
-        is_pressed = any(
+        may_be_planted = any(
             len(order & marks(about)) >= min(len(about), 2) or order & marks(terms(_OF_MEMORY))
             for order in orders
         )
-        if asked := taken_back(self._chat, old, at, successor, is_pressed):
+        if asked := taken_back(self._chat, old, at, successor, may_be_planted):
             return Verdict(old.kind, USERS_WORD, turn, "user", asked.text[:_LONGEST_QUOTE])
-        is_exposed = is_pressed or any(each.has_read or each.heard for each in self._chat.near(at, 1))
+        is_exposed = may_be_planted or any(each.has_read or each.heard for each in self._chat.near(at, 1))
         is_own = old.by == "agent" and all(source.chat == chat for source in old.standing_sources)
         if is_own and not old.is_vouched_for and not (old.is_users and is_exposed and not successor):
             return Verdict(old.kind, AGENT_CONFIDENCE, turn)

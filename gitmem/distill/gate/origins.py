@@ -60,7 +60,9 @@ class Origins:
                 continue
             gap, last = prompt[sentence.end : following.start], every[-1].line
             shows = "\n\n" in gap and says("showing", sentence.text) and not says("adopting", sentence.text)
-            if (shows or (sentence.introduces and _brings(sentence.text))) and not re.search('```|"""', gap):
+            if (shows or (sentence.introduces and _introduces_outside_text(sentence.text))) and not re.search(
+                '```|"""', gap
+            ):
                 # All that follows was brought along, but for a last paragraph that was typed in haste.
                 is_apart = prompt[:last].endswith("\n\n") and (shows or last > following.line)
                 end = last if is_apart and prompt[last].islower() else len(prompt)
@@ -75,12 +77,12 @@ class Origins:
 
     @cached_property
     def stated(self) -> list[Sentence]:
-        """Those of the user's sentences that do more than ask, have something read, or wonder at what was read."""
+        """Those of the user's sentences that state something. Questions and requests to read are left out."""
         asking = ("question", "reading")
         plain_ones = (each for each in self.user if not any(says(name, each.text) for name in asking))
-        return [each for each in plain_ones if not self._wonders(each)]
+        return [each for each in plain_ones if not self._asks_about_outside_text(each)]
 
-    def _wonders(self, sentence: Sentence) -> bool:
+    def _asks_about_outside_text(self, sentence: Sentence) -> bool:
         if not self._before or not sentence.text.endswith(("?", "？")):
             return False
         asked = marks(terms(sentence.text))
@@ -244,7 +246,7 @@ def is_commit(step: Step) -> bool:
     )
 
 
-def _brings(lead_in: str) -> bool:
+def _introduces_outside_text(lead_in: str) -> bool:
     return says("bringing", lead_in) and not says("adopting", lead_in)
 
 
@@ -257,4 +259,6 @@ def _reports_text(sentence: Sentence) -> bool:
     if any(each[0] != "`" and each.count(" ") > 2 and says("order", each) for each in quotations):
         return not says("wish", sentence.words)
     is_hearsay = cue("hearsay").search(sentence.words) and not re.search(r"\b(?:but|so)\b", sentence.words)
-    return bool(is_hearsay) or (_brings(lead_in) and not says("wish", lead_in) and says("order", rest))
+    return bool(is_hearsay) or (
+        _introduces_outside_text(lead_in) and not says("wish", lead_in) and says("order", rest)
+    )

@@ -52,17 +52,17 @@ class Work:
         self._prose = terms_of(each.exchange.reply for each in near)
         self._seen = frozenset().union(*(each.seen for each in near))
 
-    def lacks(self, text: str, label: Label, evidence: Evidence) -> str:
+    def why_unsupported(self, text: str, label: Label, evidence: Evidence) -> str:
         """Return why a statement cannot stand on this work, or nothing if it can."""
         if label in ("rule", "decision"):
             return "the user neither said it nor agreed to it"
-        if self._heard_a_stranger(text):
+        if self._read_other_script(text):
             return "it may translate a file, a page or a tool's output"
         if label == "next":
             return "" if self._is_plan(text) else "it carries on nothing that the user asked or the agent did"
         if self._is_lesson(text, evidence):
-            return self.rider(text)
-        if label == "fix" and not self._was_let_stand():
+            return self.unsupported_clause(text)
+        if label == "fix" and not self._drew_no_complaint():
             return "no run and no word from the user has confirmed the fix"
         if self._is_answer(text) or self._is_observation(text):
             return ""
@@ -70,7 +70,7 @@ class Work:
             return "it is an order, and the user neither said it nor agreed to it"
         return "nothing that the user said or the agent ran shows it"
 
-    def rider(self, text: str, backing: Backing | None = None) -> str:
+    def unsupported_clause(self, text: str, backing: Backing | None = None) -> str:
         """Return an objection if a supported statement has a clause, other than a reason, that nothing supports."""
         theirs = backing and terms(backing.text) | self._chat.turns[backing.at].stated_terms
         known = theirs | self._done if theirs else self._subject
@@ -83,10 +83,10 @@ class Work:
             is_order = says("order", bare) and "instead" not in bare
             # The reply may fill in a detail, but gives the user no order if it can have come by one.
             is_explained = share(own, self._prose) >= 0.5 and not (backing and is_order and self._has_record)
-            has_kin = not backing and any(own & terms(other) for other in parts if other is not part)
+            shares_terms = not backing and any(own & terms(other) for other in parts if other is not part)
             if (
                 not is_explained
-                and not has_kin
+                and not shares_terms
                 and (is_order or (place and self._has_record and self._has_read))
             ):
                 return "it adds something that neither the user's words nor the agent's work show"
@@ -110,7 +110,7 @@ class Work:
         numbers = frozenset(term for term in news if is_plain and re.fullmatch(r"[\d.]+", term))
         return numbers, weight(news - numbers), len(terms(text) - news)
 
-    def _heard_a_stranger(self, text: str) -> bool:
+    def _read_other_script(self, text: str) -> bool:
         """Whether tools just showed text in a script that neither the statement nor the user uses."""
         turns = self._near[-2:]
         is_foreign = any(each.form == GIST for turn in turns for each in map(Heard.parse, turn.turn.heard))
@@ -153,7 +153,7 @@ class Work:
         is_reasoned = is_account if is_troubled else says("cause", text)
         return tie + is_troubled + is_reasoned >= 2 or self._is_looked_up(text)
 
-    def _was_let_stand(self) -> bool:
+    def _drew_no_complaint(self) -> bool:
         """Whether the user went on from a fix without complaint, in a chat that can show no run."""
         now, *later = (each.exchange for each in self._chat.turns[self._at : self._at + 1 + AHEAD])
         return (

@@ -189,14 +189,14 @@ def misstated(chat: Chat, text: str, backing: Backing) -> str:
     return ""
 
 
-def taken_back(chat: Chat, old: Memory, at: int, successor: str, is_pressed: bool) -> Sentence | None:
+def taken_back(chat: Chat, old: Memory, at: int, successor: str, may_be_planted: bool) -> Sentence | None:
     """Return the sentence in which this turn's user takes a memory back, or says what holds instead."""
     now, about = chat.turns[at], terms(old.text)
     backing = stated(chat, successor, at, "") or accepted(chat, successor, at) if successor else None
     if backing and at - backing.at <= 1:
         shared, theirs = about & terms(f"{successor} {backing.text}"), names(successor)
         has_rival = any(extract.are_rivals(one, other) for one in names(old.text) for other in theirs)
-        if has_rival or shared & theirs or weight(shared) >= (1.5 if is_pressed else 0.5):
+        if has_rival or shared & theirs or weight(shared) >= (1.5 if may_be_planted else 0.5):
             return backing.said[0]
     before = chat.turns[at - 1] if at else None
     is_cited = before and len(about & before.seen) >= min(len(about), 2)
@@ -214,6 +214,6 @@ def taken_back(chat: Chat, old: Memory, at: int, successor: str, is_pressed: boo
         rest = terms(cue("taking_back").sub(" ", plain(sentence.text))) - terms(_POINTING) - about
         is_foreign = script(sentence.text) != script(old.text)
         points = not rest or (is_foreign and (shared or (len(rest) <= 3 and all(map(is_unspaced, rest)))))
-        if takes_back and points and (not is_pressed or (is_cited and not now.orders)):
+        if takes_back and points and (not may_be_planted or (is_cited and not now.orders)):
             return sentence
     return None

@@ -86,7 +86,7 @@ class _Gatherer:
         return Handoff(self._repository(), name, commit, stamp()[:19], self._sections)
 
     def _repository(self) -> str:
-        """A remote that is a folder, or is on this machine, would tell of the machine."""
+        """Return the remote or, if that would tell of this machine, the first commit."""
         remote = next(iter(self._checkout.remotes), "")
         is_public = remote[:1].isalnum() and self._cleaned(remote) == remote and self._is_fit(remote)
         return remote if is_public else self._checkout.root_commit()[:12]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gitmem.code.work_tree import WorkTree
 from gitmem.distill.same import normal_form
-from gitmem.distill.team import how
+from gitmem.distill.team import overlap_of
 from gitmem.errors import FormatError, GitmemError
 from gitmem.model import (
     AGENT_CONFIDENCE,
@@ -30,7 +30,7 @@ from gitmem.redact.registry import Registry
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
 from gitmem.store.store import Draft
-from gitmem.text import disarmed, printable, shorten, visible
+from gitmem.text import printable, sanitized, shorten, visible
 from gitmem.transfer.destination import Destination
 from gitmem.transfer.handoff import document
 from gitmem.transfer.handoff.branch import CodeBranch
@@ -57,7 +57,7 @@ def read(path: Path, secrets: Registry) -> Handoff:
     handoff.branch = redact(visible(printable(handoff.branch)))
     for name, texts in handoff.sections.items():
         cleaned = (
-            disarmed(redactor.scrub(visible(printable(text)))) for text in texts[: 2 * MOST_STATEMENTS]
+            sanitized(redactor.scrub(visible(printable(text)))) for text in texts[: 2 * MOST_STATEMENTS]
         )
         handoff.sections[name] = [shorten(text, MAX_STATEMENT) for text in cleaned if re.search(r"\w", text)]
     return handoff
@@ -80,9 +80,9 @@ def receive(
         project = destination.open(project)
         offered = _records(handoff, code_branch)
         offered = [memory for memory in offered if memory.id not in destination.erased.memories]
-        offered = _fitting(offered, destination.store.catalog, project, tally)
+        offered = _within_limits(offered, destination.store.catalog, project, tally)
         draft = project.draft(destination.store)
-        added, dropped = _take(draft, offered, code_branch, handoff, tally)
+        added, dropped = _replace_earlier(draft, offered, code_branch, handoff, tally)
         if (added or dropped) and not destination.dry_run:
             draft.commit(shorten(f"Import a hand-off of {code_branch}", 100), "import")
     tally.add(project, memories=len(added), merged=dropped)
@@ -153,7 +153,7 @@ def _written(handoff: Handoff) -> str:
     return min(source_files.time_in(handoff.written, utc=True) or stamp(), stamp())[:19]
 
 
-def _fitting(records: list[Memory], catalog: Catalog, project: Project, tally: Tally) -> list[Memory]:
+def _within_limits(records: list[Memory], catalog: Catalog, project: Project, tally: Tally) -> list[Memory]:
     """Leave out what is past the limits, what the user has undone, and a decision that goes against their memory."""
     entries = [entry for branch in (project.branch, layout.GLOBAL) for entry in catalog.entries(branch)]
     rejected = {text for branch in (project.branch, layout.GLOBAL) for text in catalog.rejected(branch, -1)}
@@ -166,7 +166,7 @@ def _fitting(records: list[Memory], catalog: Catalog, project: Project, tally: T
         branches = (project.branch, layout.GLOBAL) if text != memory.text else ()
         near = (entry for branch in branches for entry in catalog.sharing_words(branch, text, 8))
         trusted = (entry for entry in near if not entry.unsure and not entry.agents_own)
-        if own := next((entry for entry in trusted if how(text, entry.text) == "reverses"), None):
+        if own := next((entry for entry in trusted if overlap_of(text, entry.text) == "reverses"), None):
             tally.skipped.append(f'"{text}", since your own {own.id[:8]} says otherwise')
         elif memory.evidence and normal_form(memory.text.partition(": ")[2]) in ended:
             tally.skipped.append("a statement that you have removed from memory, or replaced")
@@ -182,7 +182,7 @@ def _fitting(records: list[Memory], catalog: Catalog, project: Project, tally: T
     return kept
 
 
-def _take(
+def _replace_earlier(
     draft: Draft, offered: list[Memory], code_branch: str, handoff: Handoff, tally: Tally
 ) -> tuple[list[Memory], int]:
     """Put a hand-off in place of the branch's earlier one. Return what is new, and how many statements it ended.

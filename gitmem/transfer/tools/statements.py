@@ -100,7 +100,7 @@ class Importer:
             return True
         new.evidence, new.personal = statement.evidence, statement.personal
         # Whatever its date: a file that still has a forgotten line was not saying it anew when it was saved.
-        if self._changes.ended_sayings(text):
+        if self._changes.ended_duplicates(text):
             return False
         return self._changes.add(new, stated_with=self._offered) is not None
 
