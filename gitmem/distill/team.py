@@ -1,9 +1,10 @@
 """What an agent's words may do where they meet team memory: they never copy one, and mute one only if the user asks."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from gitmem.distill.same import signs
-from gitmem.model import Memory, digest
+from gitmem.model import Memory, Turn, digest
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog
 from gitmem.store.store import Draft
@@ -14,6 +15,7 @@ from gitmem.text import words
 Overlap = Literal["identical", "same", "within", "reverses"]
 
 MUTED, KEPT = f"{layout.TEAM_CHOICES}muted", f"{layout.TEAM_CHOICES}kept"
+_ASKED = f"{layout.TEAM_CHOICES}asked"
 CHOICE = b"A choice about team memory. See `gitmem team --help`.\n"  # all that such a file holds
 _WITHIN = 0.8
 _MOST_COMPARED = 8
@@ -64,12 +66,23 @@ def mute(draft: Draft, memory_id: str, text: str, asked_in: str = "") -> None:
     `asked_in` names the turn that asked for it. That turn does so only once, however often it is read again.
     """
     if asked_in:
-        done = f"{layout.TEAM_CHOICES}asked/{digest(asked_in, memory_id)}"
+        done = f"{_ASKED}/{digest(asked_in, memory_id)}"
         if draft.store.repo.blob_at(draft.store.repo.head(draft.branch), done):
             return
         draft.put_file(done, CHOICE)
     draft.put_file(f"{MUTED}/{memory_id}-{wording_hash(text)}", CHOICE)
     draft.put_file(f"{KEPT}/{memory_id}", None)
+
+
+def undo_mutes(draft: Draft, chat: str, turns: Sequence[Turn]) -> None:
+    """Add to a project's draft that what these turns of a chat muted is no longer muted."""
+    repo = draft.store.repo
+    head = repo.head(draft.branch)
+    asked = repo.blobs_in(head, _ASKED) if turns else {}
+    for name in repo.blobs_in(head, MUTED) if asked else ():
+        for done in asked.keys() & {digest(f"{chat} {turn.key}", name.partition("-")[0]) for turn in turns}:
+            draft.put_file(f"{MUTED}/{name}", None)
+            draft.put_file(f"{_ASKED}/{done}", None)  # or it would undo a later `forget` too
 
 
 def wording_hash(text: str) -> str:

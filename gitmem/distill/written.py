@@ -139,7 +139,9 @@ class Written:
 
     def withdraw(self) -> None:
         """Undo the lines of turns that were rewound or reverted. Their sources may cite earlier turns that stand."""
-        for turn in (turn for turn in self._note.turns if turn.hidden in (Undone.WITHDRAWN, Undone.REVERTED)):
+        undone = [turn for turn in self._note.turns if turn.hidden in (Undone.WITHDRAWN, Undone.REVERTED)]
+        team.undo_mutes(self._here.draft, self._note.chat, undone)
+        for turn in undone:
             saved = [step.detail for step in turn.steps if step.kind == "call"]
             for name in [*(self._id(turn, line) for line in closing_lines.in_turn(turn)), *saved]:
                 if (found := self._stored(name)) and not found[2].undone:

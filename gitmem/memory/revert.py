@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import NamedTuple
 
-from gitmem.distill import closing_lines
+from gitmem.distill import closing_lines, team
 from gitmem.distill.summary import summarize
 from gitmem.errors import GitmemError
 from gitmem.memory import differences
@@ -176,6 +176,7 @@ def plan_chat(
             draft.put(memory)
         if note and branch == project.branch:
             draft.put(_hidden(note, turns))
+            team.undo_mutes(draft, chat, turns)
         # Only the project's own branch may have the chat's words.
         named = name if branch == project.branch and not turn else shorten(chat, 40)
         yield Planned(

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from gitmem.app import changes, redistill, tidy
+from gitmem.app import changes, tidy
 from gitmem.memory import revert
 from tests.answers.conftest import Chat
-from tests.machines import write_transcript
+from tests.talk import Talk
 
 TEXT = "Refund amounts are rounded with zorbex, because finance requires it."
 LINE = f"Ok.\n\ngitmem decision: {TEXT} [for billing/]"
@@ -17,30 +17,6 @@ CHATS = {
     "late": [(ASKED, "Will do."), ("thanks, now add a docstring", LINE)],
     "assent": [("how could we round refunds?", f"Two options:\n{OPTIONS}"), ("the second one i guess", LINE)],
 }
-
-
-class Talk:
-    """A Cursor chat with a transcript, which begins with `turns` if it is a fork."""
-
-    def __init__(self, rig, turns=()):
-        self.rig, self.editor, self.turns = rig, rig.chat(), list(turns)
-
-    def say(self, *turns):
-        for turn in turns:
-            self.turns.append(turn)
-            file = self.rig.folder / f"{self.editor.chat}.jsonl"
-            self.editor.transcript = write_transcript(file, *self.turns)
-            self.editor.turn(*turn)
-            self.rig.settle()
-        return self
-
-    def replay(self, turns):
-        """Does all that reads these turns a second time."""
-        rig = self.rig
-        for chat in redistill.chats_of(rig.app, rig.project):
-            redistill.redistill(rig.app, rig.project, chat)
-        rig.take_in(write_transcript(rig.folder / "copy" / f"{self.editor.chat}.jsonl", *turns))
-        Talk(rig, turns).say(("now list the tests", "There are none."))
 
 
 def given(rig):

@@ -13,11 +13,13 @@ from gitmem.answers.tool import answer_tool
 from gitmem.app import changes, history, imports, reading, search, team, undo
 from gitmem.app.export import ExportJob
 from gitmem.errors import GitmemError
+from gitmem.memory.revert import revert_chat
 from gitmem.model import KINDS, Memory, Source, digest, stamp
 from gitmem.team.folder import FOLDER
 from gitmem.transfer.chats.plan import quietly
 from tests import checkouts
 from tests.machines import objects
+from tests.talk import Talk
 from tests.team.conftest import Colleague
 
 PNPM = "Install packages with pnpm, not npm."
@@ -358,6 +360,26 @@ def test_the_agent_mutes_a_team_memory_only_when_the_user_asks(me, prompt, is_mu
     chat.turn("Thanks.")
     me.settle()
     assert me.theirs()[ZEBRA].status == "active"
+
+
+@pytest.mark.parametrize("how", ["reverted", "rewound"])
+def test_undoing_the_turn_that_muted_a_team_memory_unmutes_it_once(me, how):
+    me.type_file("zebra.md", ZEBRA)
+    me.trust()
+    name = me.theirs()[ZEBRA].id
+    talk = Talk(me).say(
+        ("Look around.", "Done."), ("Forget that zebra ledger rule.", f"gitmem drop: {name[:8]}")
+    )
+    assert not me.theirs()
+    if how == "reverted":
+        revert_chat(me.store, me.project, talk.editor.chat)
+    else:
+        talk.turns.pop()
+        talk.say(("Show the cart.", "Here it is."))
+    assert ZEBRA in me.theirs()
+    changes.forget(me.app, me.project, [name])
+    talk.say(("Thanks.", "Done."))
+    assert not me.theirs()
 
 
 def test_a_teams_fix_that_works_again_is_no_new_lesson(me):
