@@ -30,22 +30,30 @@ def topics_in(tokens: list[str]) -> dict[str, list[str]]:
 def topics_of(token: str) -> tuple[str, ...]:
     """Return the topics that have a form of this word. A version, as in "vue3", is passed over."""
     base = base_form(token)
-    # Reducing the whole table would slow the prompt hook, so only the words that begin alike are reduced.
-    start = " " + (base[:-1] if len(base) > 2 and base[-1] in "ei" else base)
-    found = []
-    at = _SPACED.find(start) if len(start) > 2 else -1
-    while at >= 0:
-        if base_form(_SPACED[at + 1 : _SPACED.index(" ", at + 1)]) == base:
-            found.append(f"§{_SPACED.rindex(_LINE_END, 0, at)}")
-        at = _SPACED.find(start, at + 1)
+    found = [topic for word, topic in _words_beginning(base) if base_form(word) == base]
     name = token.rstrip("0123456789")
     return tuple(dict.fromkeys(found)) or (topics_of(name) if 2 < len(name) < len(token) else ())
 
 
 def _topics_of_pair(first: str, second: str) -> tuple[str, ...]:
-    if len(first) < 2 or len(second) < 2 or not (first.isascii() and second.isalpha()):
+    base = base_form(first)
+    if len(second) < 2 or not second.isalpha():
         return ()
-    return topics_of(first + second) or topics_of(base_form(first) + second)
+    if not any(second[:2] in word[2:] for word, _ in _words_beginning(base)):  # a shortcut for most pairs
+        return ()
+    return topics_of(first + second) or topics_of(base + second)
+
+
+@lru_cache(maxsize=8192)
+def _words_beginning(base: str) -> list[tuple[str, str]]:
+    """Return the words that may begin with a form of this one, with their topics. Reading all would slow the hook."""
+    start = " " + (base[:-1] if len(base) > 2 and base[-1] in "ei" else base)
+    found = []
+    at = _SPACED.find(start) if len(start) > 2 else -1
+    while at >= 0:
+        found.append((_SPACED[at + 1 : _SPACED.index(" ", at + 1)], f"§{_SPACED.rindex(_LINE_END, 0, at)}"))
+        at = _SPACED.find(start, at + 1)
+    return found
 
 
 def characters_of(token: str) -> list[str]:

@@ -16,7 +16,7 @@ from gitmem.terms import is_unspaced
 
 _MOST_CANDIDATES = 20
 _MOST_TERMS, _MOST_WITH_TOPICS = 24, 16
-_MOST_PAIRED = 60  # tokens; of a longer prompt, only the chosen terms are looked up, to save time
+_MOST_PAIRED = 60  # tokens; in a longer prompt, pairs of words are not looked up, to save time
 _MOST_EMBEDDED = 300  # characters; the vector of a longer prompt is an average that means little
 
 # How much a word says about a subject, where a name or a rare word says 1.
@@ -91,11 +91,11 @@ def _needed(subject: Subject, memories: int) -> float:
 
 def _topics(lookup: Lookup, subject: Subject) -> Topics:
     """Return the prompt's topics. Each counts once, however many of its words the prompt has."""
-    terms = sorted(subject.terms, key=lambda term: term.is_common)[:_MOST_WITH_TOPICS]
-    on_topic = topics_in(subject.tokens if len(subject.tokens) <= _MOST_PAIRED else [t.token for t in terms])
+    in_context = topics_in(subject.tokens) if len(subject.tokens) <= _MOST_PAIRED else {}
     topics: Topics = {}
-    for term in terms:
-        shares = {topic: _RELATED for topic, tokens in on_topic.items() if term.token in tokens}
+    for term in sorted(subject.terms, key=lambda term: term.is_common)[:_MOST_WITH_TOPICS]:
+        own = [topic for topic, tokens in in_context.items() if term.token in tokens]
+        shares = dict.fromkeys(own if in_context else topics_of(term.token), _RELATED)
         shares |= dict.fromkeys(characters_of(term.token), _CHARACTER)
         for topic, share in shares.items():
             weight = share * sqrt(rarity(lookup.postings(topic).frequency, lookup.bm25.size))
