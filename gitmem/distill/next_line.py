@@ -6,9 +6,17 @@ from gitmem.distill import closing_lines, extract
 from gitmem.distill.gate import Gate
 from gitmem.distill.gate.wording import share, terms, terms_of
 from gitmem.model import MAX_STATEMENT, Turn
+from gitmem.patterns import pattern
 from gitmem.text import shorten
 
 _LATEST = 12  # turns in which a line is looked for; of a long chat no more are sure to have been read
+# A step that only hands work in, with or without the task that is put after it.
+_ROUTINE = pattern(
+    r"(?i)(?=[^:：]*(?:commit|push|提交|推送))(?:(?:(?:git|stage|add|commit|push|and|then|now|please|all|of"
+    r"|the|th[eo]se|this|that|it|them|our|my|everything"
+    r"|latest|changes?|work|code|files|fix(?:es)?|up|to|github|origin|remote|branch|main)\b\W*)+(?:Task: .*)?"
+    r"|(?:[请帮我先再并和把将]|提交|推送|代码|更改|修改|这些|[，。 ])+(?:任务：.*)?)"
+)
 
 
 def next_step(turns: Sequence[Turn], guess: str) -> str:
@@ -22,6 +30,9 @@ def next_step(turns: Sequence[Turn], guess: str) -> str:
             return shorten(text, MAX_STATEMENT)
         guess = guess and extract.summarize(later).next_step
         break
+    # Nothing would ever close such a step of an imported chat, and it was most likely done by hand long ago.
+    if guess and not turns[-1].events and _ROUTINE.fullmatch(guess):
+        return ""
     # A guess comes from the last turns, and most turns have one, so the gate is not given more.
     return guess if guess and Gate(turns[-4:]).judge(guess, turns[-1].key, "next").trusted else ""
 

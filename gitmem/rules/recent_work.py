@@ -5,18 +5,19 @@ from typing import NamedTuple
 from gitmem.model import BACKGROUND, BLOCKED, DONE, HANDED_OVER, Undone
 from gitmem.patterns import pattern
 from gitmem.rules.ranking import days_between
-from gitmem.stemming import stem
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.note_file import Heading
 from gitmem.store.status import superseded
-from gitmem.terms import is_common
-from gitmem.text import overlaps, shorten, words
+from gitmem.terms import is_common, keywords
+from gitmem.text import overlaps, shorten
 
 OPEN_STEP_DAYS = 30
 _AGENTS_NOTE = "agent's note"
 FROM_COLLEAGUE = "Handed over (a colleague's account, not the user's words). "
 _MOST_REJECTED = 100
+_NAME = pattern(r"`[^`]+`|(?<=[a-z] )[A-Z]\w+|(?<=[Uu]se )(?:the )?\w+")
+_DENIES = pattern(r"(?i)\b(?:never|not|no longer|avoid|stop)\b|n['’]t\b|不|别|禁止")
 _PROGRESS = pattern(rf"(?:^|(?<=[.。…?] ))(?:{DONE}|{BLOCKED}).+?(?= {BLOCKED}|$)")
 
 
@@ -106,30 +107,38 @@ def open_work(catalog: Catalog, branch: str, chat: Heading, replaced: set[str]) 
     """
     ended: list[str] = []
     rejected: list[str] = []
-    dropped: set[str] = set()  # the words that an edit or a successor took out
+    dropped: set[str] = set()  # the terms that an edit or a successor took out
     for scope in (branch, layout.GLOBAL):
         rejected += catalog.rejected(scope, _MOST_REJECTED)
         for _, said_in, _, quote, text in catalog.edited_passages(scope):
             if said_in == chat.chat:
                 dropped |= _dropped(quote or chat.title, text)
+                ended.append(quote)
         for memory, _, text, quote, undone, _ in catalog.taught(scope, chat.chat):
             if memory in replaced:
                 dropped |= _dropped(text, _successor_text(catalog, scope, memory, replaced))
             if undone not in (Undone.NO, Undone.RETRACTED, Undone.MOVED) or memory in replaced:
                 ended += [text, quote]
     step = chat.next_step
-    if any(overlaps(step, said) for said in ended) or not dropped.isdisjoint(words(step)):
+    if any(overlaps(step, said) for said in ended) or not dropped.isdisjoint(keywords(step)):
         return ""
     # The report of the work may put an ended memory in any words, so it goes altogether.
-    progress = [] if ended or dropped else _PROGRESS.findall(chat.summary)
+    progress = [] if ended else _PROGRESS.findall(chat.summary)
     shown = [part for part in progress if not any(overlaps(part, said) for said in [step, *rejected])]
     return " ".join([*shown, f"Next: {shorten(step, 300)}"])
 
 
 def _dropped(old: str, new: str) -> set[str]:
-    """Returns the distinctive words of `old` that `new` lacks. If it lacks none, returns them all."""
-    distinctive = {word for word in words(old) if word.isdigit() or not is_common(stem(word))}
-    return distinctive.difference(words(new)) or distinctive
+    """Returns the terms for the choice that `old` made and `new` does not. A step with one follows the old choice."""
+    from gitmem.distill.gate.wording import names  # slow to import, and few chats have a corrected memory
+
+    distinctive = {term for term in keywords(old) if term.isdigit() or not is_common(term)}
+    gone = distinctive - keywords(new)
+    if not gone and bool(_DENIES.search(old)) != bool(_DENIES.search(new)):
+        gone = distinctive
+    # Where several have gone, most are only wording. A name or a number is not.
+    named = names(old) | keywords(" ".join(_NAME.findall(old)))
+    return gone if len(gone) == 1 else gone & named
 
 
 def _successor_text(catalog: Catalog, scope: str, memory: str, replaced: set[str]) -> str:

@@ -8,6 +8,7 @@ from gitmem.memory.history import History
 from gitmem.memory.revert import revert_commit
 from gitmem.recall.preview import preview
 from gitmem.search.find import search
+from tests.machines import write_transcript
 
 
 def offered(rig, word):
@@ -64,13 +65,45 @@ def test_open_work_does_not_tell_of_what_was_taken_back(rig, way):
     assert "30 seconds" not in rules and "half a minute" not in rules and "Restyle the footer" in rules
 
 
+@pytest.mark.parametrize("way", ["edit", "replace"])
+@pytest.mark.parametrize(
+    ("step", "new", "stays"),
+    [
+        ("Move the login handler to the sessions table.", "Install packages with pnpm 9, not npm.", True),
+        ("Add the lockfile to the login image.", "Install packages with pnpm 9.", True),
+        ("Move the login handler to the sessions table.", "Install packages with bun.", True),
+        ("Move the login build to pnpm.", "Install packages with bun.", False),
+    ],
+)
+def test_a_step_goes_with_a_corrected_memory_only_if_it_follows_it(rig, way, step, new, stays):
+    editor, rule = rig.chat(), "Install packages with pnpm, because npm wrecks the lockfile."
+    editor.turn("ugh no, pnpm. npm wrecks the lockfile", f"Switched.\n\ngitmem rule: {rule}")
+    editor.turn(step, f"Half done.\n\ngitmem next: {step}")
+    rig.settle()
+    if way == "edit":
+        edits.edit(rig.store, rig.entry(rule), new)
+    else:
+        edits.remember(rig.store, rig.project, new, supersedes=[rig.entry(rule)])
+    rig.app.refresh()
+    assert (step in rig.rules(rig.cwd)) == stays
+
+
+@pytest.mark.parametrize(
+    ("asked", "stays"),
+    [("Commit and push these changes", False), ("Commit the paging, then add sorting to orders.py", True)],
+)
+def test_an_imported_chat_leaves_no_routine_step(rig, asked, stays):
+    rig.take_in(write_transcript(rig.folder / "old.jsonl", ("Add paging to orders.py", "Done."), (asked, "")))
+    assert ("Next: Commit" in rig.rules(rig.cwd)) == stays
+
+
 OLD, NEW = "Always use the plinthor queue for export jobs.", "Always use the SQS queue for export jobs."
 
 
 def recalled(rig, prompt):
     rig.app.refresh()
     index = rig.app.indexes.of(rig.project.branch)
-    shown = preview(rig.store.catalog, index, rig.project, rig.store.config, prompt)
+    shown = preview(rig.store.catalog, index, rig.project, rig.store.config, prompt, [])
     return shown.rules + shown.additional_context
 
 
