@@ -26,6 +26,8 @@ REFUSED_CONFIDENCE = 0.1  # of what the gate takes to have been planted by outsi
 DONE, BLOCKED = "Done: ", "Blocked: "
 # Of a `next` record from a colleague's hand-off: its `by`, and its `evidence` if it is no step but tells of the work.
 HANDED_OVER, BACKGROUND = "handoff", "background"
+# The `evidence` of a remark that has a memory forgotten, and of one that also takes back its replacing of others.
+DROPS, TAKES_BACK = "drops", "takes back"
 
 
 # The key in a field's metadata that marks it as optional, and holds its name in files. See store.optional_fields.
@@ -286,6 +288,8 @@ class Memory:
     until: str = ""  # the last day on which it holds, as 2027-09-30
     # Ids of the remarks and memories in spite of which the user kept it.
     settles: list[str] = field(default_factory=list, metadata={STORED_AS: "settles"})
+    # Of those that it supersedes, the ones that said the same in other words.
+    restates: list[str] = field(default_factory=list, metadata={STORED_AS: "restates"})
     # For a lesson, the parts of its text that say why something failed and what mended it. Often empty.
     cause: str = field(default="", metadata={STORED_AS: "cause", PART_OF_TEXT: True})
     fix: str = field(default="", metadata={STORED_AS: "fix", PART_OF_TEXT: True})
@@ -333,6 +337,7 @@ class Finding:
     scope: Scope = "project"
     evidence: Evidence = ""  # lessons: proven by a passing run, confirmed by the user, or a dead end
     paths: tuple[str, ...] = ()
+    is_for_paths: bool = False  # its writer named them; otherwise they are what its turn edited
     cause: str = ""  # lessons: as in Memory
     fix: str = ""
     until: str = ""  # as in Memory

@@ -54,6 +54,10 @@ def for_finding(
     main = [anchor for anchor in own if not _SIDE_FILE.search(anchor.path)] or own
     # In order of preference: a symbol that it names, a file that it names, and what the turn itself changed.
     files, names = _named_in(text)
+    # The files that it is for count as named. A folder, or a file that is yet to be made, ties it to nothing.
+    given = _resolved(list(finding.paths), tree) if tree and finding.is_for_paths else []
+    given = given if len(given) == len(finding.paths) else []
+    files += given
     anchors = [anchor for anchor in seen.values() if any(_is_called(anchor.symbol, name) for name in names)]
     anchors = [anchor for anchor in anchors if anchor.state == "new"] or anchors
     anchors = anchors or [
@@ -69,7 +73,7 @@ def for_finding(
         edited = dict.fromkeys(step.text for step in turns[-1].steps if step.kind == "edit")
         anchors = [Anchor(path, state="about") for path in edited if _is_subject(path, text)]
     if not anchors and tree:
-        anchors = for_statement(text, [], tree, thorough)
+        anchors = for_statement(text, given, tree, thorough)
     return sorted(anchors, key=lambda anchor: anchor.state != "new")[:MOST_ANCHORS]
 
 

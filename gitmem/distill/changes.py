@@ -7,12 +7,24 @@ its own scope or the other, it disputes. `Memory.by` says who wrote it.
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal
 
-from gitmem.distill import extract
+from gitmem.distill import closing_lines, extract
 from gitmem.distill.same import is_same
-from gitmem.model import MAX_STATEMENT, RULES_CONFIDENCE, Memory, Note, Source, Turn, Undone, digest
+from gitmem.model import (
+    DROPS,
+    MAX_STATEMENT,
+    RULES_CONFIDENCE,
+    TAKES_BACK,
+    Memory,
+    Note,
+    Source,
+    Turn,
+    Undone,
+    digest,
+)
 from gitmem.store import layout
 from gitmem.store.catalog import Entry
 from gitmem.store.store import Draft
@@ -23,6 +35,8 @@ MOST_SOURCES = 50
 MOST_COMPARED = 40
 # The opening of a memory that only records the end of another.
 RETIRED = "No longer holds: "
+# A memory that is dropped within so many turns and so long of being said was said by mistake.
+_TURNS_TO_TAKE_BACK, _TIME_TO_TAKE_BACK = 3, timedelta(hours=1)
 _SHOWN = ("proven", "confirmed")
 _OVERRULED_IMPORT = 0.5  # the confidence left to an imported statement that contradicts a surer memory
 
@@ -131,7 +145,10 @@ class Changes:
         """Whether a memory of this branch would hold after this draft."""
         memory = None if memory_id in self.gone else self.draft.memory(memory_id)
         status = self._catalog.statuses(self.draft.branch).get(memory_id)
-        return bool(memory and not memory.undone) and status not in ("superseded", "expired")
+        is_dropped = status == "forgotten" and memory_id in self._catalog.dropped(self.draft.branch)
+        return (
+            bool(memory and not memory.undone) and status not in ("superseded", "expired") and not is_dropped
+        )
 
     def supersede(self, new: Memory, old: Memory) -> None:
         """Link the new memory to the old one and to all that it had superseded, whoever wrote them."""
@@ -143,6 +160,11 @@ class Changes:
         """Supersede a stored memory, and list it as retired in the commit's message."""
         self.supersede(by, old)
         self.retired.append(old)
+
+    def restate(self, old: Memory, by: Memory) -> None:
+        """Retire a memory for one that says the same, which leaves its passages current."""
+        by.restates = sorted({*by.restates, old.id, *old.restates})
+        self.retire(old, by)
 
     def doubt(self, old: Memory, said: str, note: Note, turn: Turn, *, by_run: bool = False) -> None:
         """Put a memory in doubt with what the user `said` in a later turn or, `by_run`, with a command that failed.
@@ -156,12 +178,18 @@ class Changes:
             self.draft.put(remark)
             self.disputed.append(old)
 
-    def drop(self, old: Memory, said: str, note: Note, turn: Turn) -> None:
-        """End a memory of this branch, with no successor, because the user `said` so. A pinned one is only doubted."""
+    def drop(self, old: Memory, said: str, note: Note, turn: Turn, *, is_change: bool = False) -> None:
+        """End a memory of this branch, with no successor, because the user `said` so. A pinned one is only doubted.
+
+        It counts as forgotten for as long as the turn stands or, if the user told of a change, as superseded.
+        """
         if old.pinned:
             self.doubt(old, said, note, turn)
         elif remark := self._remark(old, "ends", said, note, turn, by_run=False):
             self.retire(old, by=remark)
+            if not is_change:
+                remark.evidence = TAKES_BACK if was_mistake(old, note, turn) else DROPS
+                remark.supersedes = [old.id]
 
     def _remark(
         self, old: Memory, does: str, said: str, note: Note, turn: Turn, by_run: bool
@@ -288,6 +316,20 @@ class Changes:
     def _ended(self) -> list[tuple[Entry, set[str]]]:
         entries = self._catalog.entries(self.draft.branch)
         return [(entry, set(words(entry.text))) for entry in entries if not entry.holds]
+
+
+def was_mistake(old: Memory, note: Note, turn: Turn) -> bool:
+    """Whether a turn drops what its chat had only just said, and chooses nothing in its place."""
+    keys = [each.key for each in note.visible_turns]
+    recent = keys[: keys.index(turn.key) + 1][-_TURNS_TO_TAKE_BACK - 1 :] if turn.key in keys else []
+    if not (old.last_said and turn.said) or old.is_vouched_for:
+        return False
+    rivals = (line for line in closing_lines.in_turn(turn) if line.is_statement)
+    return (
+        all(source.chat == note.chat and source.turn in recent for source in old.standing_sources)
+        and datetime.fromisoformat(turn.said) - datetime.fromisoformat(old.last_said) <= _TIME_TO_TAKE_BACK
+        and not any(_relation(line.text, old.text) == "reverses" for line in rivals)
+    )
 
 
 def _learned_line(memory: Memory) -> str:

@@ -56,9 +56,9 @@ def save(changes: Changes, new: Memory, replaced: Sequence[Memory]) -> Memory:
     """Add a judged memory in place of those that the gate let it replace. Return the memory that now says it."""
     changes.gone.update(old.id for old in replaced)
     known, is_trusted = changes.repeated_by(new), new.confidence >= RULES_CONFIDENCE
-    if known and is_trusted and gives_way(known, new):
-        changes.gone.add(known.id)
-        replaced = [*replaced, known]
+    lead = known if known and is_trusted and gives_way(known, new) else None
+    if lead:
+        changes.gone.add(lead.id)
         known = None
     if known:
         changes.confirm(known, new)
@@ -69,6 +69,8 @@ def save(changes: Changes, new: Memory, replaced: Sequence[Memory]) -> Memory:
         changes.learned.append(new)
     for old in replaced:
         changes.retire(old, by=known or new)
+    if lead:
+        changes.restate(lead, by=new)
     return known or new
 
 
@@ -236,7 +238,7 @@ class Written:
         said = self.turns[self._place[verdict.turn]].said if verdict.speaker == "user" else ""
         finding = Finding(
             verdict.kind, text, verdict.turn, verdict.speaker, verdict.quote, verdict.confidence,
-            evidence=verdict.evidence, paths=self._paths(line),
+            evidence=verdict.evidence, paths=self._paths(line), is_for_paths=True,
         )  # fmt: skip
         if verdict.reason == JOKE or any(scope.was_corrected(finding) for scope in scopes):
             return
@@ -316,7 +318,7 @@ class Written:
             elif old.pinned or (home is self._everywhere and (successor or not self._may_be_global)):
                 self._here.changes.doubt(old, verdict.quote, self._note, turn)
             else:
-                home.changes.drop(old, verdict.quote, self._note, turn)
+                home.changes.drop(old, verdict.quote, self._note, turn, is_change=bool(successor))
         return superseded
 
     def _named(self, line: ClosingLine, turn: Turn) -> Iterator[tuple[Reconciler, Memory]]:

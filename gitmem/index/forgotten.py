@@ -46,14 +46,15 @@ def taught(catalog: Catalog, branches: Sequence[str]) -> list[Struck]:
     """Return the turns that taught a forgotten memory. One whose text was erased has no sentence to look for."""
     found = []
     for branch in branches:
-        for chat in sorted(
-            {each.chat for each in catalog.cited_turns(branch, ()) if each.undone in _REASONS}
-        ):
+        dropped = catalog.dropped(branch)
+        cited = catalog.cited_turns(branch, dropped)
+        for chat in sorted({each.chat for each in cited if each.undone in _REASONS or not each.undone}):
             known = {each.memory: each for each in catalog.taught(branch, chat) if each.text}
             found += [
                 Struck(chat, each.turn, memory.text, memory.memory, memory.kind, each.quote)
                 for each in catalog.passages(branch, chat)
-                if each.undone in _REASONS and (memory := known.get(each.memory))
+                if each.undone in _REASONS or (each.memory in dropped and not each.undone)
+                if (memory := known.get(each.memory))
             ]
     return found
 

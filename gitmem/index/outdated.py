@@ -68,11 +68,14 @@ def marks(db: sqlite3.Connection, catalog: Catalog, branches: list[str]) -> list
     for branch in branches:
         by_id = catalog.statuses(branch)
         successors = _successors(catalog.links(branch), by_id)
-        by_id = {name: status for name, status in by_id.items() if status == "superseded"}
-        shown += [Mark("", name, status, successors.get(name, "")) for name, status in by_id.items()]
+        replaced = {name for name, status in by_id.items() if status == "superseded"}
+        shown += [Mark("", name, "superseded", successors.get(name, "")) for name in sorted(replaced)]
+        hidden += [Mark("", name, "forgotten") for name in sorted(catalog.dropped(branch))]
+        replaced &= catalog.outdated(branch)
+        successors = {old: new for old, new in successors.items() if old in replaced}
         for chat, turn, successor in sorted(set(_outdated_turns(db, catalog, branch, successors))):
             shown += [Mark(chat, key, "superseded", successor) for key in (turn, SUMMARY)]
-        for name, chat, turn, undone in sorted(catalog.cited_turns(branch, by_id)):
+        for name, chat, turn, undone in sorted(catalog.cited_turns(branch, replaced)):
             if not undone.keeps_out:
                 shown += [Mark(chat, key, "superseded", successors.get(name, "")) for key in (turn, SUMMARY)]
             elif undone != Undone.MOVED and (name, chat, turn) not in struck:
@@ -97,11 +100,15 @@ def _still_holding(catalog: Catalog, branches: list[str]) -> list[Mark]:
 
 
 def _successors(links: list[Link], by_id: dict[str, str]) -> dict[str, str]:
-    """For each superseded memory, return the one that holds in its place, however many came between."""
+    """For each superseded memory, return the one that holds in its place, however many came between.
+
+    That is none, if a remark ended it.
+    """
     retired = {name for name, status in by_id.items() if status in ("superseded", "forgotten")}
-    return successors_of(
-        (link for link in sorted(links) if link.target in retired), lambda name: name not in retired
-    )
+    links = [link for link in sorted(links) if link.target in retired]
+    remarks = {link.id for link in links if link.type == "supersedes" and not link.origin}
+    found = successors_of(links, lambda name: name not in retired)
+    return {old: "" if new in remarks else new for old, new in found.items()}
 
 
 def _outdated_turns(

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from gitmem.distill import team, written
-from gitmem.distill.changes import Changes
+from gitmem.distill.changes import Changes, was_mistake
 from gitmem.distill.closing_lines import Label
 from gitmem.distill.gate import BACK, Gate, Verdict, judge_alone
 from gitmem.errors import GitmemError
@@ -125,7 +125,8 @@ def forget(store: Store, entry: Entry, project: Project | None = None) -> Entry:
         choices.mute(store, project, entry)
         return entry
     if not entry.pinned and (verdict is None or verdict.trusted):
-        return edits.forget(store, entry, "Agent forgets", "agent")
+        revives = bool(old and chat and was_mistake(old, chat.note, chat.turn))
+        return edits.forget(store, entry, "Agent forgets", "agent", revives)
     if project and old and chat and verdict:
         changes = Changes(project.draft(store))
         changes.doubt(old, verdict.quote, chat.note, chat.turn)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from gitmem.model import Memory, Note
+from gitmem.model import DROPS, TAKES_BACK, Memory, Note
 from gitmem.store import layout, records
 from gitmem.store.status import links_of
 from gitmem.store.store import Draft, Store
@@ -46,12 +46,19 @@ def _of_pairs(
     store: Store, branch: str, pairs: Iterable[tuple[records.Record | None, records.Record | None]]
 ) -> list[Difference]:
     found: list[Difference] = []
+    linked: list[Difference] = []
     for before, after in pairs:
         if isinstance(before, Memory | None) and isinstance(after, Memory | None):
-            of_record = _of_memory(before, after) + _of_superseded(store, branch, before, after)
-            found += [_redacted(store, branch, difference) for difference in of_record]
+            found += [_redacted(store, branch, each) for each in _of_memory(before, after)]
+            linked += [
+                _redacted(store, branch, each) for each in _of_superseded(store, branch, before, after)
+            ]
         elif isinstance(before, Note | None) and isinstance(after, Note | None):
             found += _of_note(before, after)
+    # A memory that loses one successor may gain another, or be undone itself, and then has not been restored.
+    ended = {each.id for each in found + linked if each.change == "retired"}
+    freed = {each.id for each in linked if each.change == "restored"}
+    found += [each for each in linked if not (each.id in ended and each.id in freed)]
     order = ("added", "restored", "changed", "retired")
     return sorted(
         dict.fromkeys(found), key=lambda d: (d.kind in ("chat", "next"), order.index(d.change), d.text)
@@ -108,13 +115,17 @@ def _of_superseded(
     )
     others = [other for target in sorted(was ^ now) if (other := store.catalog.memory(branch, target))]
     indirect = {older for other in others for older in other.supersedes}
-    return [
-        _difference("retired", other, f"superseded by {after.id[:8]}")
-        if after and other.id in now
-        else _difference("restored", other)
-        for other in others
-        if other.id not in indirect
-    ]
+    holder, found = after or before, []
+    for other in (other for other in others if other.id not in indirect):
+        assert holder
+        how = "forgotten" if holder.evidence in (DROPS, TAKES_BACK) else f"superseded by {holder.id[:8]}"
+        found.append(
+            _difference("retired", other, how) if other.id in now else _difference("restored", other)
+        )
+        if holder.evidence == TAKES_BACK:  # what the other had replaced goes the opposite way
+            opposite = _of_superseded(store, branch, *((other, None) if other.id in now else (None, other)))
+            found += [each for each in opposite if each.id not in other.restates]
+    return found
 
 
 def _of_note(before: Note | None, after: Note | None) -> list[Difference]:

@@ -13,8 +13,10 @@ from gitmem.errors import GitmemError
 from gitmem.index.items import SUMMARY
 from gitmem.index.query import Hit
 from gitmem.model import (
+    DROPS,
     MAX_STATEMENT,
     RULES_CONFIDENCE,
+    TAKES_BACK,
     Kind,
     Memory,
     Source,
@@ -175,10 +177,16 @@ def keep(store: Store, entry: Entry) -> Entry:
     return commit_memory(draft, memory, "Keep", "review")
 
 
-def forget(store: Store, entry: Entry, verb: str = "Forget", action: str = "forget") -> Entry:
-    """Undo a memory and its duplicates. `verb` and `action` go into the commit's message."""
+def forget(
+    store: Store, entry: Entry, verb: str = "Forget", action: str = "forget", revives: bool = False
+) -> Entry:
+    """Undo a memory and its duplicates. `verb` and `action` go into the commit's message.
+
+    With `revives`, what it had replaced holds again.
+    """
     draft = Draft(store, entry.branch)
     memory = undone_by_user(_stored(draft, entry), Undone.FORGOTTEN)
+    memory.supersedes = memory.restates if revives else memory.supersedes
     for remark in _remarks_quoting(draft, memory):  # or its words would still be given, beside another memory
         draft.put(replace(remark, disputes=[]))
     for duplicate in _duplicates(draft, entry):
@@ -195,6 +203,13 @@ def restore(store: Store, entry: Entry) -> Entry:
         raise GitmemError(
             f"{entry.id[:8]} was erased, or moved to another project. It cannot be restored here."
         )
+    for link in store.catalog.links(entry.branch) if entry.id in store.catalog.dropped(entry.branch) else ():
+        if (
+            link.target == entry.id
+            and link.type in (DROPS, TAKES_BACK, "restates")
+            and (by := draft.memory(link.id))
+        ):
+            draft.put(replace(by, supersedes=[name for name in by.supersedes if name != entry.id]))
     if memory.undone and not memory.standing_sources:
         memory.sources.append(spoken_now(memory.text, None, []))
     return commit_memory(draft, replace(memory, undone=Undone.NO), f"Restore {memory.kind}", "edit")
@@ -290,14 +305,14 @@ def _stored(draft: Draft, entry: Entry) -> Memory:
 
 def _standing(draft: Draft, entry: Entry) -> Memory:
     memory = _stored(draft, entry)
-    if memory.undone:
+    if memory.undone or entry.status == "forgotten":
         raise GitmemError(
-            f"{entry.id[:8]} is {memory.undone}. `gitmem log` shows the commit to revert first."
+            f"{entry.id[:8]} is {memory.undone or 'forgotten'}. `gitmem log` shows the commit to revert first."
         )
     if entry.status == "superseded":
         raise GitmemError(
-            f"{entry.id[:8]} is superseded, so the agent is not given it. Change its successor in `gitmem list`, "
-            "or say it anew with `gitmem remember`."
+            f"{entry.id[:8]} is superseded, so the agent is not given it. `gitmem blame {entry.id[:8]}` shows what "
+            "ended it. To have it hold again, say it anew with `gitmem remember`."
         )
     return memory
 

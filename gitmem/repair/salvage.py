@@ -301,7 +301,11 @@ class _Salvage:
         for memory in memories:
             entry = self._catalogued.get(memory.id)
             was_retired = _opening(memory.text) in retired and self._was_last(memory, "Retire")
-            if (entry.status == "superseded" if entry else was_retired) and memory.id not in still_replaced:
+            if entry:  # one that is forgotten with no mark of its own was dropped by a remark
+                was_retired = entry.status == "superseded" or (
+                    entry.status == "forgotten" and not memory.undone
+                )
+            if was_retired and memory.id not in still_replaced:
                 name = digest("successor", memory.id)
                 self._put(
                     Memory(

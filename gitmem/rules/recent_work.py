@@ -8,7 +8,6 @@ from gitmem.rules.ranking import days_between
 from gitmem.store import layout
 from gitmem.store.catalog import Catalog, Entry
 from gitmem.store.note_file import Heading
-from gitmem.store.status import superseded
 from gitmem.terms import is_common, keywords
 from gitmem.text import overlaps, shorten
 
@@ -43,7 +42,7 @@ def open_steps(catalog: Catalog, branch: str, most_chats: int, code_branch: str)
     if last := _left_open_on(catalog, branch, code_branch, most_chats):
         offered += [] if last in offered else [last]
     offered.sort(key=lambda chat: _is_on_other_branch(chat.branch, code_branch))
-    replaced = superseded([*catalog.links(branch), *catalog.links(layout.GLOBAL)])
+    replaced = catalog.outdated(branch) | catalog.outdated(layout.GLOBAL)
     lines, away, steps = [], [], {""}
     for chat in offered:
         said = "" if chat.next_step in steps else open_work(catalog, branch, chat, replaced)

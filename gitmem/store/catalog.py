@@ -32,7 +32,7 @@ from gitmem.store.entry import Entry as Entry
 from gitmem.store.future_times import horizon
 from gitmem.store.note_file import Heading
 from gitmem.store.repo import Repo
-from gitmem.store.status import Link, open_doubts, rivals_of, superseded
+from gitmem.store.status import Link, dropped, in_force, open_doubts, rivals_of, superseded
 
 # A search for similar memories stops at so many for each term, which by then tells little, so its cost is bounded.
 _LATEST_PER_TERM, _MOST_TERMS = 300, 100
@@ -202,7 +202,21 @@ class Catalog:
 
     def links(self, branch: str) -> list[Link]:
         sql = "SELECT id, type, target, origin, wording FROM links WHERE branch = :branch"
-        return list(map(Link._make, self._rows(branch, sql)))
+        return in_force(list(map(Link._make, self._rows(branch, sql))))
+
+    def dropped(self, branch: str) -> set[str]:
+        """Return the ids of the memories that count as forgotten by a link, and not by a mark of their own."""
+        sql = "SELECT id FROM memories WHERE branch = :branch AND undone != '' AND undone = :why"
+        return dropped(self.links(branch), set(self._column(branch, sql, why=Undone.FORGOTTEN)))
+
+    def outdated(self, branch: str) -> set[str]:
+        """Return the ids of the superseded memories, less those that one which still holds merely restates."""
+        links, sql = self.links(branch), "SELECT id FROM memories WHERE branch = :branch AND edited"
+        replaced = superseded(links)
+        changed = replaced | self._undone(branch) | set(self._column(branch, sql))
+        return replaced - {
+            link.target for link in links if link.type == "restates" and link.id not in changed
+        }
 
     def statuses(self, branch: str) -> dict[str, str]:
         """Return the status of every memory that is not simply active."""
@@ -265,7 +279,7 @@ class Catalog:
             {name: "disputed" for name in against if sides[name].branch == branch}
             | dict.fromkeys(expired, "expired")
             | dict.fromkeys(superseded(links), "superseded")
-            | dict.fromkeys(undone, "forgotten")
+            | dict.fromkeys(undone | self.dropped(branch), "forgotten")
         )
         doubts = {name: doubt_from(sides[name], others) for name, others in against.items()}
         self._standings[branch] = _Standing(inputs, statuses, doubts)
@@ -296,10 +310,12 @@ class Catalog:
 
     def rejected(self, branch: str, limit: int) -> list[str]:
         """Return the latest statements that the user took out of memory."""
-        sql = f"""SELECT text FROM memories WHERE branch = :branch AND undone != '' AND {_IS_STATEMENT}
-            AND undone IN (SELECT value FROM json_each(:reasons)) ORDER BY said DESC, id LIMIT :limit"""
+        sql = f"""SELECT text FROM memories WHERE branch = :branch AND {_IS_STATEMENT}
+            AND (undone IN (SELECT value FROM json_each(:reasons)) OR {_HAS_ID}) ORDER BY said DESC, id LIMIT :limit"""
         reasons = json.dumps([reason for reason in Undone if reason.is_rejection])
-        return self._column(branch, sql, reasons=reasons, limit=limit)
+        return self._column(
+            branch, sql, reasons=reasons, ids=json.dumps(list(self.dropped(branch))), limit=limit
+        )
 
     def refused(self, branch: str, limit: int) -> list[tuple[str, str, str]]:
         """Return the chat, turn and text of the latest statements that may have been planted."""
@@ -346,9 +362,14 @@ class Catalog:
         return list(map(EditedPassage._make, self._rows(branch, sql)))
 
     def cited_turns(self, branch: str, memories: Iterable[str]) -> list[CitedTurn]:
-        """Return the turns behind these memories, and those behind every undone source."""
-        sql = """SELECT id, chat, turn, undone FROM sources WHERE branch = :branch AND chat != ''
-            AND (undone != '' OR id IN (SELECT value FROM json_each(:ids)))"""
+        """Return the turns behind these memories, and those behind every undone source.
+
+        A lead that a model retired, or whose turn was written up, is left out: its passage is as true as before.
+        """
+        sql = f"""SELECT id, chat, turn, undone FROM sources s WHERE branch = :branch AND chat != ''
+            AND ({_HAS_ID} OR undone != '' AND NOT (undone = 'retracted' AND (by = 'model' OR by = '' AND EXISTS (
+                SELECT 1 FROM sources WHERE branch IN (:branch, '{layout.GLOBAL}') AND chat = s.chat AND turn = s.turn
+                AND by != '' AND undone = '' AND quote != ''))))"""
         rows = self._rows(branch, sql, ids=json.dumps(list(memories)))
         return [CitedTurn(memory, chat, turn, Undone(undone)) for memory, chat, turn, undone in rows]
 

@@ -40,7 +40,8 @@ CREATE TABLE terms (branch TEXT, path TEXT, term TEXT, said TEXT, PRIMARY KEY (b
 CREATE INDEX terms_by_time ON terms (branch, term, said);
 CREATE TABLE links (branch TEXT, path TEXT, id TEXT, type TEXT, target TEXT, origin TEXT, wording TEXT);
 CREATE INDEX links_by_path ON links (branch, path);
-CREATE TABLE sources (branch TEXT, path TEXT, id TEXT, chat TEXT, turn TEXT, quote TEXT, undone TEXT);
+CREATE TABLE sources (branch TEXT, path TEXT, id TEXT, chat TEXT, turn TEXT, quote TEXT, undone TEXT,
+    by TEXT);
 CREATE INDEX sources_by_path ON sources (branch, path);
 CREATE INDEX sources_by_chat ON sources (branch, chat);
 CREATE TABLE anchors (branch TEXT, path TEXT, id TEXT, code_branch TEXT, anchor TEXT);
@@ -153,5 +154,5 @@ def memory_rows(memory: Memory, dated: Callable[[str], str]) -> Rows:
     rows += [("anchors", (memory.id, made_on, "\n".join(anchor))) for made_on, anchor in depends_on(memory)]
     for source in memory.sources:
         undone = source.undone or memory.undone
-        rows.append(("sources", (memory.id, source.chat, source.turn, source.quote, undone)))
+        rows.append(("sources", (memory.id, source.chat, source.turn, source.quote, undone, source.found_by)))
     return rows

@@ -17,7 +17,7 @@ T = TypeVar("T", Memory, Note, Source, Turn)
 Tie = Callable[[Any, Any], Any]  # chooses between our value and theirs
 _AUTHORITY = ("rules", "import", "agent", "model", "user")  # who wrote a memory, least trusted first
 # The fields that merge as sets.
-_SETS = ("supersedes", "disputes", "settles", "closed_steps", "kept_out", "paths")
+_SETS = ("supersedes", "disputes", "settles", "restates", "closed_steps", "kept_out", "paths")
 
 
 def fuller(one: Any, other: Any) -> Any:

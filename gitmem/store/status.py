@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
-from gitmem.model import Memory, Source, Undone, digest
+from gitmem.model import DROPS, TAKES_BACK, Memory, Source, Undone, digest
 from gitmem.text import words
 
 
@@ -14,7 +14,9 @@ class Link(NamedTuple):
     """One memory's claim on another."""
 
     id: str
-    type: str  # supersedes; disputes or, from a remark, doubts; or settles, which answers either of those
+    # supersedes, which restates, DROPS or TAKES_BACK may qualify; disputes or, from a remark, doubts; or settles,
+    # which answers either of those two
+    type: str
     target: str
     # Two successors of one memory are rivals unless they have the same origin or the same wording.
     origin: str  # the turn that said the successor, or else its id; empty if it takes no memory's place
@@ -44,6 +46,7 @@ def links_of(memory: Memory) -> list[Link]:
     first = next(iter(memory.sources), Source(memory.id))
     if memory.kind == "remark":
         named = [("supersedes", memory.supersedes, ""), ("doubts", memory.disputes, "")]
+        named += [(memory.evidence, memory.supersedes, "")] if memory.evidence in (DROPS, TAKES_BACK) else []
     else:
         is_rewording = first.id != memory.id  # a merge gives the second wording of a memory a new id
         settled = memory.settles + [name for source in memory.standing_sources for name in source.settles]
@@ -51,6 +54,7 @@ def links_of(memory: Memory) -> list[Link]:
             ("supersedes", memory.supersedes, first.turn or memory.id),
             ("disputes", memory.disputes, memory.id if is_rewording else ""),
             ("settles", settled, ""),
+            ("restates", [name for name in memory.restates if name in memory.supersedes], ""),
         ]
     wording = digest(*words(memory.text)) if memory.supersedes or memory.disputes else ""
     return [
@@ -59,6 +63,25 @@ def links_of(memory: Memory) -> list[Link]:
         for to in ids
         if to != memory.id
     ]
+
+
+def in_force(links: list[Link]) -> list[Link]:
+    """Return the links without the replacements made by a memory that was taken back."""
+    if not (taken := {old for _, old in _of_type(TAKES_BACK, links)}):
+        return links
+    restated = _of_type("restates", links)
+    taken |= {old for new, old in restated if new in taken}
+    return [
+        link
+        for link in links
+        if link.type != "supersedes" or link.id not in taken or (link.id, link.target) in restated
+    ]
+
+
+def dropped(links: Sequence[Link], forgotten: set[str]) -> set[str]:
+    """Return the memories that a remark had forgotten, and the other wordings of those and of the `forgotten`."""
+    found = {link.target for link in links if link.type in (DROPS, TAKES_BACK)}
+    return found | {old for new, old in _of_type("restates", links) if new in found or new in forgotten}
 
 
 def open_doubts(links: Sequence[Link], undone: set[str]) -> set[tuple[str, str]]:

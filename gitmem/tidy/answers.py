@@ -81,8 +81,10 @@ def _read(row: str, shown: Shown) -> list[Answer]:
     lines = closing_lines.parse(f"gitmem {rest}")
     if not lines and _NONE.fullmatch(re.split("[:：]", rest)[-1]):
         return []
-    if not lines or lines[0].label == "next":
+    if not lines:
         raise BadAnswers("needs rule, decision, fact, fix, dead end or drop, then a colon and its text")
+    if lines[0].label == "next" and not (turn and shown.turns[turn][0] in shown.steps):
+        raise BadAnswers("must begin with a turn that shows a next step, as in `T4 next: none`")
     if lines[0].label == "drop" and [name.lower() for name in lines[0].replaces] == ["rest"]:
         return [Answer("", lines[0], drops_rest=True)]
     line = replace(lines[0], replaces=tuple(_whole_id(name, shown) for name in lines[0].replaces))
@@ -90,7 +92,7 @@ def _read(row: str, shown: Shown) -> list[Answer]:
         return [_keep(line, shown)]
     if line.is_statement and not turn:
         raise BadAnswers("must begin with the turn that supports it, as in `T4 rule: ...`")
-    if line.is_statement and len(line.text) > MAX_STATEMENT:
+    if line.label != "drop" and len(line.text) > MAX_STATEMENT:
         raise BadAnswers(f"is longer than {MAX_STATEMENT} characters")
     return [Answer(turn, line)]
 

@@ -72,7 +72,7 @@ class _Work:
         if answer.drops_rest:
             self._drop_rest()
             return
-        if answer.line.is_statement and not answer.kept:
+        if (answer.line.is_statement or answer.line.label == "next") and not answer.kept:
             self._write_up(answer)
             return
         for name in answer.line.replaces or answer.kept:
@@ -92,7 +92,8 @@ class _Work:
         tidied = Tidied(
             saved=[memory.text for memory in learned if memory.confidence >= RULES_CONFIDENCE],
             unsure=[memory.text for memory in learned if memory.confidence < RULES_CONFIDENCE],
-            retired=[self._scrub(memory.text) for changes in both for memory in changes.retired],
+            retired=[self._scrub(memory.text) for changes in both for memory in changes.retired]
+            + [self._scrub(step) for step in self._here.finished_steps],
             remarks=self._remarks,
         )
         progress.record(self._here.draft, [*self._shown.marks, *(progress.of_memory(m.id) for m in learned)])
@@ -102,6 +103,7 @@ class _Work:
         for changes in both:  # the project's commit comes last: until it exists, the batch is still due
             verbs = {"Learn": changes.learned, "Retire": changes.retired, "Confirm": changes.confirmed}
             body = [f"{verb} {m.kind}: {self._scrub(m.text)}" for verb, each in verbs.items() for m in each]
+            body += [f"Finish: {self._scrub(step)}" for step in changes.finished_steps]
             tidied.commit = changes.draft.commit(subject, "tidy", body=body) or ""
         return tidied
 
@@ -114,7 +116,10 @@ class _Work:
             except Refused as why:
                 self._remarks.append(f"{name[:8]} is left as it is: {why}.")
         try:
-            self._remarks += self._chats.write(line, answer.turn, named)
+            if line.label == "next":
+                self._chats.set_step(line.text, answer.turn)
+            else:
+                self._remarks += self._chats.write(line, answer.turn, named)
         except Refused as why:
             self._remarks.append(f'"{shorten(line.text, 50)}" is not saved: {why}.')
 
@@ -150,7 +155,7 @@ class _Work:
             raise Refused("the agent's words do not replace the user's")
         if kept.confidence < RULES_CONFIDENCE <= old.confidence and not kept.pinned:
             raise Refused("an unsure memory replaces nothing")
-        self._here.retire(old, by=kept)
+        (self._here.retire if differs or is_disputed else self._here.restate)(old, by=kept)
 
     def _settle(self, name: str, kept: Sequence[str]) -> None:
         """Record that a memory holds in spite of the remarks on it, and of the others that are kept with it."""

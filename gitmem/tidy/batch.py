@@ -22,6 +22,7 @@ class Shown:
     leads: list[str] = field(default_factory=list)  # the ids that may be dropped on the model's word
     rest: list[str] = field(default_factory=list)  # the unsure leads under turns, for `drop: rest`
     pairs: list[list[str]] = field(default_factory=list)  # ids, earlier first; the later may be a remark's
+    steps: dict[str, str] = field(default_factory=dict)  # by chat: a hash of its guessed next step
     marks: list[str] = field(default_factory=list)  # see `progress`
 
     @property

@@ -21,6 +21,7 @@ T9 fact: Uploads over 1 MB get a 413 unless nginx's client_max_body_size is rais
 drop: 5e6f7a8b 9c0d1e2f
 drop: rest
 T7 drop: 3a4b5c6d
+T9 next: none
 keep: 7e8f9a0b [replaces 2c3d4e5f]
 
 - T4 is the turn in which the user said or accepted it, or in which the cause was found.
@@ -31,5 +32,7 @@ keep: 7e8f9a0b [replaces 2c3d4e5f]
 `drop: rest`, which drops the other unsure leads under the turns. A lead that is not unsure is told to every chat: \
 drop it by its id, or write it up, unless it is worth that and reads well alone.
 - Any other memory is replaced or dropped (`T7 drop`) only where the user took it back in that turn.
+- A `next step` is a guess at what that chat left open, and is told to every chat. Close it (`T9 next: none`) if it \
+is done, routine or no real work. If it is unclear alone, reword it: `T9 next: Add paging to the orders list.`
 - For a pair, `keep: A [replaces B]` if they say the same or the later overrules the earlier, and `keep: A B` if both \
 hold. For a doubt, `keep: A` or `drop: A`. Write nothing if you cannot tell."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import dropwhile
 
+from gitmem.distill import next_line, summary
 from gitmem.distill.closing_lines import in_turn
 from gitmem.distill.extract.exchange import exchanges
 from gitmem.llm.context import tokens
@@ -44,6 +45,7 @@ class _Piece:
     marks: list[str] = field(default_factory=list)
     turn: list[str] = field(default_factory=list)  # as in Shown.turns
     pair: list[str] = field(default_factory=list)  # as in Shown.pairs
+    steps: dict[str, str] = field(default_factory=dict)  # as in Shown.steps
 
     @property
     def size(self) -> int:
@@ -141,8 +143,18 @@ class Planner:
 
         for at in due:
             turn = turns[at]
-            piece = self._piece_of(note, turn, lines_of(at), taught[turn.key][:_MOST_UNDER_A_TURN])
+            step = [f"next step: {self._scrub(note.next_step)}"] * (
+                at == due[-1] and self._is_guess(note, turn)
+            )
+            piece = self._piece_of(note, turn, lines_of(at) + step, taught[turn.key][:_MOST_UNDER_A_TURN])
+            piece.steps = {note.chat: digest(note.next_step)} if step else {}
             yield turn, piece, partial(lines_of, at - 1) if at else list
+
+    def _is_guess(self, note: Note, turn: Turn) -> bool:
+        """Whether a chat has an open step that neither its agent nor the user wrote, and that may be shown."""
+        if not note.next_step or self._offered.is_undone(note.next_step, turn):
+            return False
+        return not (next_line.is_written(note.visible_turns) or summary.was_edited(note))
 
     def _taught(self, note: Note) -> dict[str, list[Entry]]:
         taught: dict[str, list[Entry]] = defaultdict(list)
@@ -258,4 +270,5 @@ def _add(batch: Batch, piece: _Piece) -> None:
     shown.leads += [entry.id for entry in piece.leads]
     shown.rest += [entry.id for entry in piece.leads if entry.unsure and piece.turn]
     shown.pairs += [piece.pair] if piece.pair else []
+    shown.steps |= piece.steps
     shown.marks += piece.marks

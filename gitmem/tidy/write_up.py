@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from gitmem.distill import extract, written
+from gitmem.distill import extract, summary, written
 from gitmem.distill.changes import Changes
 from gitmem.distill.closing_lines import ClosingLine, Label
 from gitmem.distill.gate import Gate, Verdict
@@ -72,6 +72,25 @@ class WriteUps:
             raise Refused(why)
         self._here.drop(old, chat.gate.ends(old, turn.key, "").quote, chat.note, turn)
 
+    def set_step(self, text: str, label: str) -> None:
+        """Close the guessed next step of a turn's chat, and put `text`, if any, in its place."""
+        chat, turn = self._find(label)
+        note = chat.note
+        if digest(note.next_step) != self._shown.steps[note.chat]:
+            raise Refused("that chat's next step has changed since the batch was made")
+        if text == note.next_step:
+            return
+        if text and self._offered.is_undone(text, turn):
+            raise Refused("it was removed from memory, or has been replaced since")
+        if text and not (verdict := chat.gate.judge(text, chat.turns[-1].key, "next")).trusted:
+            raise Refused(verdict.reason)
+        self._here.finished_steps += [] if text else [note.next_step]
+        note.close_next_step()
+        if text:
+            note.next_step = text
+            summary.keep(note)
+        self._here.draft.put(note)
+
     def retract(self, lead: Memory) -> None:
         """Retire a lead. Unlike forgetting, that leaves its turn to be searched and written up."""
         for source in lead.standing_sources:
@@ -125,7 +144,7 @@ class WriteUps:
             and new.confidence >= RULES_CONFIDENCE
             and written.gives_way(same, new)
         ):
-            self._reword(same, new, changes)  # unlike being superseded, that leaves its turn current
+            self._reword(same, new, changes)
         memory = written.save(changes, new, replaced)
         if memory is not new and new.supersedes:
             memory.supersedes = sorted({*memory.supersedes, *new.supersedes} - {memory.id})

@@ -223,3 +223,23 @@ def test_a_file_is_followed_when_its_name_and_folder_both_change(coder):
     coder.git("rm", "deploy/start.sh")
     coder.commit()
     assert coder.status(memory) == "stale"
+
+
+@pytest.mark.parametrize(
+    ("place", "on_main"),
+    [
+        ("shop/hooks.py", "elsewhere"),
+        ("shop/orders.py", "active"),
+        ("shop/", "active"),
+        ("shop/later.py", "active"),
+    ],
+)
+def test_a_line_for_a_file_waits_for_that_file(coder, place, on_main):
+    coder.git("checkout", "-b", "feature")
+    line = f"gitmem decision: Deliveries use tenacity, because it has jitter. [for {place}]"
+    coder.turn("lets use tenacity for deliveries, it has jitter", line, [coder.edit("shop/hooks.py", RETRY)])
+    coder.commit()
+    memory = coder.rig.entry("tenacity").id
+    assert coder.status(memory) == "active"
+    coder.git("checkout", "main")
+    assert coder.status(memory) == on_main

@@ -57,13 +57,13 @@ def learn_fix(rig):
         ),
         (INGEST, "ops finally moved ingest to 3.11 over the weekend, 3.8 is dead", "superseded"),
         ("We use Jest for unit tests.", "oh and jest is gone btw", "superseded"),
-        ("Always sign your commits.", "Forget what I said about signing commits, wrong repo.", "superseded"),
-        ("Never use default exports.", "the rule about default exports no longer applies", "superseded"),
+        ("Always sign your commits.", "Forget what I said about signing commits, wrong repo.", "forgotten"),
+        ("Never use default exports.", "the rule about default exports no longer applies", "forgotten"),
         (INGEST, "ingest is on 3.11 now, add the match statement", "disputed"),
         ("Staging runs on port 8443.", "staging is on port 9443 btw", "disputed"),
         ("Sessions are cached in Redis.", "we will drop Redis next month", "disputed"),
         ("We use Jest for unit tests.", "jest is gone, can you delete its config?", "superseded"),
-        ("Siempre usa Docker.", "olvida lo de docker, era para otro proyecto", "superseded"),
+        ("Siempre usa Docker.", "olvida lo de docker, era para otro proyecto", "forgotten"),
         ("The build agents are on Node 16.", "infra bumped the build agents to node 20", "disputed"),
         ("Sessions are cached in Redis.", "we killed redis last week", "disputed"),
         ("We use Docker for development.", "the docker container is gone", "active"),
@@ -106,7 +106,7 @@ def test_neither_a_reply_nor_a_tool_casts_doubt(rig):
 
 
 @pytest.mark.parametrize(
-    ("later", "status"), [("scratch that", "superseded"), ("never mind", "disputed"), ("thanks", "active")]
+    ("later", "status"), [("scratch that", "forgotten"), ("never mind", "disputed"), ("thanks", "active")]
 )
 def test_the_turn_before_is_taken_back(rig, later, status):
     say(rig, "Always sign your commits.", later)

@@ -77,7 +77,7 @@ def test_open_work_does_not_tell_of_what_was_taken_back(rig, way):
 )
 def test_a_step_goes_with_a_corrected_memory_only_if_it_follows_it(rig, way, step, new, stays):
     editor, rule = rig.chat(), "Install packages with pnpm, because npm wrecks the lockfile."
-    editor.turn("ugh no, pnpm. npm wrecks the lockfile", f"Switched.\n\ngitmem rule: {rule}")
+    editor.turn("ugh no, pnpm, npm wrecks the lockfile", f"Switched.\n\ngitmem rule: {rule}")
     editor.turn(step, f"Half done.\n\ngitmem next: {step}")
     rig.settle()
     if way == "edit":
@@ -85,7 +85,7 @@ def test_a_step_goes_with_a_corrected_memory_only_if_it_follows_it(rig, way, ste
     else:
         edits.remember(rig.store, rig.project, new, supersedes=[rig.entry(rule)])
     rig.app.refresh()
-    assert (step in rig.rules(rig.cwd)) == stays
+    assert (f"Next: {step}" in rig.rules(rig.cwd)) == stays
 
 
 @pytest.mark.parametrize(

@@ -30,12 +30,15 @@ def read(note: Note, first: int, here: Changes, everywhere: Changes) -> None:
 def _follow(remark: words.Remark, earlier: Earlier, turn: Turn) -> None:
     here, old, note = earlier.here, remark.about, earlier.note
     home = here if here.draft.memory(old.id) else earlier.everywhere
-    if old.id in home.gone:
+    # If the turn's own memory replaced it and it holds again, the user has taken these words back.
+    if old.id in home.gone or any(
+        old.id in each.supersedes for each in earlier.cited_at(note.chat, turn.key)
+    ):
         return
     # What was said for all projects ends only in the chat that said it. Elsewhere this project may be the exception.
     may_end = home is here or all(source.chat == note.chat for source in old.standing_sources)
     if remark.is_plain and may_end and not old.pinned:
-        home.drop(old, remark.said, note, turn)
+        home.drop(old, remark.said, note, turn, is_change=remark.is_change)
     elif not _is_disputed(old, earlier):
         here.doubt(old, remark.said, note, turn)
 

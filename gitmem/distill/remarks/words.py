@@ -26,6 +26,7 @@ class Remark(NamedTuple):
     about: Memory
     said: str
     is_plain: bool = False  # it says in so many words that the memory has ended
+    is_change: bool = False  # it held until now, and is not taken back
 
 
 def remarks(earlier: Earlier, at: int) -> list[Remark]:
@@ -69,7 +70,7 @@ def _contradicted(sentence: Sentence, earlier: Earlier, at: int) -> Iterator[Rem
         named = said.dropped & (said.names | held.names)
         is_whole = named - said.modifiers or (named and said.dropped <= held.terms)
         if rest.has("speaking_for") or not said.dropped or is_whole:
-            yield Remark(old, sentence.text, is_done and announces_change(rest.text, old.text))
+            yield Remark(old, sentence.text, is_done and announces_change(rest.text, old.text), True)
 
 
 def _taken_back(sentence: Sentence, earlier: Earlier, at: int) -> Iterator[Remark]:
