@@ -46,7 +46,6 @@ def links_of(memory: Memory) -> list[Link]:
     first = next(iter(memory.sources), Source(memory.id))
     if memory.kind == "remark":
         named = [("supersedes", memory.supersedes, ""), ("doubts", memory.disputes, "")]
-        named += [(memory.evidence, memory.supersedes, "")] if memory.evidence in (DROPS, TAKES_BACK) else []
     else:
         is_rewording = first.id != memory.id  # a merge gives the second wording of a memory a new id
         settled = memory.settles + [name for source in memory.standing_sources for name in source.settles]
@@ -56,6 +55,7 @@ def links_of(memory: Memory) -> list[Link]:
             ("settles", settled, ""),
             ("restates", [name for name in memory.restates if name in memory.supersedes], ""),
         ]
+    named += [(memory.evidence, memory.supersedes, "")] if memory.evidence in (DROPS, TAKES_BACK) else []
     wording = digest(*words(memory.text)) if memory.supersedes or memory.disputes else ""
     return [
         Link(memory.id, kind, to, origin, wording)

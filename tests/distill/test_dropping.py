@@ -75,6 +75,14 @@ def test_a_dropped_memory_is_hidden_with_its_sentence_until_that_is_undone(rig, 
     assert found(rig, "sloppy") >= {("preference", "active"), ("prompt", "active")}
 
 
+def test_a_drop_outlasts_the_purging_of_its_chat(rig):
+    play(rig, ("always double check Bob's PRs, his code is sloppy", f"gitmem rule: {BOB}"))
+    chat = play(rig, ("forget the thing about Bob", f"gitmem drop: {rig.entry(BOB).id[:8]}"))
+    rig.ok("purge", "--chat", chat.chat, "--yes")
+    rig.store.repo.reopen()
+    assert rig.entry(BOB).status == "forgotten" and not found(rig, "sloppy")
+
+
 @pytest.mark.parametrize("same_chat", [True, False])
 def test_a_lead_that_a_line_wrote_up_stays_current_and_is_forgotten_with_it(rig, same_chat):
     line = "The ingest boxes are stuck on Python 3.8."

@@ -215,7 +215,7 @@ def test_a_doubt_is_settled(rig, tidying, verb, status):
         ("T7 fact: The cart is slow.", "Line 2 names T7"),
         ("fact: The cart is slow.", "Line 2 must begin with the turn"),
         ("T1 wish: The cart is slow.", "Line 2 needs rule"),
-        ("T1 next: Speed up the cart.", "Line 2 needs rule"),
+        ("T1 next: Speed up the cart.", "Line 2 must begin with a turn that shows"),
         ("drop: 1a2b3c4d", "Line 2 names 1a2b3c4d"),
         ("drop: the one about carts", "by their ids"),
         ("I think that is all.", "Line 2 is not of the form"),

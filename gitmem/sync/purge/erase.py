@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from gitmem.errors import FormatError
-from gitmem.model import Memory, Note, PartialNote, Source, Turn, Undone, digest
+from gitmem.model import DROPS, TAKES_BACK, Memory, Note, PartialNote, Source, Turn, Undone, digest
 from gitmem.store import layout, records
 from gitmem.store.branch_files import ProjectFile, parse_project
 from gitmem.store.erasures import Erasure
@@ -119,6 +119,8 @@ def _stub(erasure: Erasure, memory: Memory, supersedes: list[str]) -> Memory | N
     revives = memory.undone.revives
     stub = Memory(memory.id, "fact", "", undone=Undone.FORGOTTEN, path=f"facts/{memory.id}.md")
     stub.supersedes = [] if revives else supersedes
+    stub.restates = [name for name in memory.restates if name in stub.supersedes]
+    stub.evidence = memory.evidence if memory.evidence in (DROPS, TAKES_BACK) else ""
     if memory.undone or memory.edited or memory.id in erasure.lapsed:
         stub.sources = [
             Source(each.id, each.speaker, each.said, each.chat, each.turn, quote=each.quote)
