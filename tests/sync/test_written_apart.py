@@ -79,7 +79,7 @@ class Writing(Machines):
     """Machines that also import more or less of a chat whose lines save, replace and drop."""
 
     favoured = ("sync", "import_lines")
-    turns = (
+    lines = (
         ("ingest is on python 3.8 btw", "gitmem fact: Ingest runs Python 3.8."),
         (
             "in all my projects skip emoji in commit messages",
@@ -94,7 +94,7 @@ class Writing(Machines):
 
     @rule(machine=machines, length=one_of(1, 2, 3, 4))
     def import_lines(self, machine, length):
-        file = write_transcript(self.fleet.folder / "written.jsonl", *self.turns[:length])
+        file = write_transcript(self.fleet.folder / "written.jsonl", *self.lines[:length])
         os.utime(file, (1_770_200_000,) * 2)
         with self.on(machine) as member:
             member.take_in(file)
