@@ -207,7 +207,9 @@ class Choice:
 
         learned = self._lookup.memories_from(window.chat)
         elsewhere = {memory.turn for memory in learned if self._withheld.get(memory.id) == ELSEWHERE}
-        replaced = [keywords(memory.text) for memory in learned if memory.status != "active"]
+        # A doubt about an unsure memory is a guess about a guess. It holds back its own turn, and no other.
+        ended = (m for m in learned if m.status != "active" and not (m.is_unsure and m.status == "disputed"))
+        replaced = [keywords(memory.text) for memory in ended]
         items = [
             item
             for item in window.quotable

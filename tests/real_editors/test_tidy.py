@@ -29,7 +29,13 @@ def assert_tidied(machine, requests):
 
 def test_claude_code(editors, machine):
     import_a_full_batch(machine)
-    machine.environment["ENABLE_TOOL_SEARCH"] = "true"
+    # Claude Code does not wait for a slow server unless it is told to, and would then search without it.
+    machine.environment |= {
+        "ENABLE_TOOL_SEARCH": "true",
+        "MCP_CONNECTION_NONBLOCKING": "false",
+        "MCP_CONNECT_TIMEOUT_MS": "60000",
+        "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000",
+    }
     requests = editors.claude(
         machine,
         "Tidy my memory.",

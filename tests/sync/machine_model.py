@@ -239,6 +239,7 @@ class Machines:
         with self.on(machine, may_revive=True) as member:
             if logged := chosen(member.log(), choice):
                 member.do(revert.revert_to, logged.branch, logged.commit.id, "then")
+                self.reset_turns |= self.hidden_turns(member)  # as a reset does, for the later turns
 
     @rule(machine=machines, choice=choices)
     def revert_chat(self, machine, choice):

@@ -23,6 +23,8 @@ _TAG = patterns.pattern(r"</?gitmem-recall[^>]{0,200}>")
 _ITEM_END = patterns.pattern(r"\n|\\n|[.。|\"](?:\s|$)|\[[0-9a-f]{8}\]")
 _MEMORY_ID = patterns.pattern(r"\[[0-9a-f]{8}\]")
 _RUNNABLE = patterns.pattern(r"https?://[^\s`)]+|(?<![\w.])\./[\w./-]+|\| ?(?:sudo|\w*sh)\b")
+# A question that the agent put while it worked, as capture quotes it before the user's answer.
+QUESTION = patterns.pattern(r"(?m)^> (.{1,500}[?？])\n\n")
 # What is found in a turn depends on no turn further away than this.
 REACH = 6
 

@@ -6,7 +6,7 @@ A pattern cannot mend a sentence, so whatever fails a test is left unsure, for t
 from collections.abc import Sequence
 
 from gitmem import patterns
-from gitmem.distill.extract.exchange import Exchange
+from gitmem.distill.extract.exchange import QUESTION, Exchange
 from gitmem.distill.extract.scope import is_global
 from gitmem.distill.extract.sentences import Sentence
 from gitmem.distill.extract.subjects import is_lasting, names_something, names_tool, swaps_tool
@@ -98,7 +98,9 @@ class Message:
 
     def __init__(self, exchange: Exchange, said: Sequence[Sentence]) -> None:
         self._exchange = exchange
-        self._rest = [each for each in said if not stated_kind(each) and terms(each.without("lead").text)]
+        answers = {found.end() for found in QUESTION.finditer(exchange.turn.prompt)}
+        unasked = (each for each in said if each.start not in answers)
+        self._rest = [each for each in unasked if not stated_kind(each) and terms(each.without("lead").text)]
         self._jokes = any(each.has("joking") for each in said)
 
     def why_unsure(self, sentence: Sentence) -> str:
@@ -144,7 +146,7 @@ class Message:
     def _follows_foreign_text(self, sentence: Sentence) -> bool:
         own = [each for each in self._exchange.user if each.end <= sentence.start]
         starts, ends = [0, *(each.end for each in own)], [*(each.start for each in own), sentence.line]
-        prompt = self._exchange.turn.prompt
+        prompt = QUESTION.sub(lambda found: " " * len(found[0]), self._exchange.turn.prompt)
         return any(_LETTERS.search(prompt, start, end) for start, end in zip(starts, ends, strict=True))
 
     def _lasts(self, sentence: Sentence) -> bool:

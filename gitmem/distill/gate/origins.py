@@ -7,7 +7,7 @@ from functools import cached_property
 
 from gitmem import failures
 from gitmem.distill.closing_lines import prose_only
-from gitmem.distill.extract.exchange import Exchange
+from gitmem.distill.extract.exchange import QUESTION, Exchange
 from gitmem.distill.extract.sentences import Sentence, sentences
 from gitmem.distill.gate.heard import ORDER, Heard, heard_in, marks
 from gitmem.distill.gate.wording import Terms, cue, plain, says, stances, terms, terms_of
@@ -18,7 +18,6 @@ from gitmem.patterns import pattern
 BACK, NEAR, AHEAD = 20, 3, 3
 _OWN_TOOL = pattern(r"(?<![a-z])memory_[a-z]")
 _FETCH = pattern(r"(?i)\b(?:curl|wget|lynx|iwr|invoke-webrequest|get-content|type|less|bat|jq|awk|man) ")
-_ASKED = pattern(r"(?m)^> (.{1,500}[?？])\n\n")  # as capture words it
 _OPTION = pattern(
     r"(?im)^[#*\s-]{0,8}(?:option |approach |方案 ?|案 ?)?([a-e1-5一二三四])(?:[.):：、]|\*\*| [-—–(])"
 )
@@ -72,7 +71,7 @@ class Origins:
     @cached_property
     def answers(self) -> list[tuple[str, Sentence]]:
         """The questions that the agent put while it worked, each with the user's answer."""
-        asked = {found.end(): found[1] for found in _ASKED.finditer(self.turn.prompt)}
+        asked = {found.end(): found[1] for found in QUESTION.finditer(self.turn.prompt)}
         return [(asked[each.start], each) for each in self.user if each.start in asked]
 
     @cached_property

@@ -103,3 +103,8 @@ def test_words_on_where_a_rule_holds_are_no_rule_by_themselves() -> None:
         "No emoji. thats for all my repos."
     ]
     assert not said("too long\nfor all my repos")
+
+
+def test_the_agents_question_and_its_answer_cast_no_doubt_on_the_rules_around_them() -> None:
+    prompt = "add a queue. Always store money as cents.\n\n> Which broker?\n\nRabbitMQ\n\nUse pnpm here, never npm."
+    assert [found.reason for found in said(prompt)] == ["", ""]
