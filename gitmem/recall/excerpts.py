@@ -129,12 +129,18 @@ def _take_greedily(
     """Keep taking the excerpt that adds most for its length. Its keywords then have no more value."""
     chosen: list[Excerpt] = []
     least = _LEAST_GAIN
+    asked_in = {excerpt.item.turn for excerpt in left if excerpt.by_user and excerpt.keywords & topic}
+
+    def is_near(excerpt: Excerpt) -> bool:
+        """Even a short chat has other matters."""
+        return excerpt.concludes or excerpt.item.turn in asked_in or bool(excerpt.keywords & topic)
+
     while len(chosen) < _MOST_EXCERPTS:
         left = [excerpt for excerpt in left if len(excerpt.text) + _LINE_OVERHEAD <= room]
         gains = {
             excerpt: sum(map(values.__getitem__, excerpt.keywords)) * excerpt.trust
             for excerpt in left
-            if not is_long_chat or _is_outcome(excerpt, topic, is_first=not chosen)
+            if (_is_outcome(excerpt, topic, is_first=not chosen) if is_long_chat else is_near(excerpt))
         }
         best = max(gains, key=lambda excerpt: gains[excerpt] / (len(excerpt.text) + 200) ** 0.5, default=None)
         if best is None or gains[best] < least:

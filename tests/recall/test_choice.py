@@ -74,6 +74,18 @@ def test_a_store_of_three_memories(agent, machine):
     assert agent.ask("Which port is the staging database on?") == ""
 
 
+def test_a_short_chats_other_matters_are_not_quoted(agent):
+    agent.had(
+        [
+            *("Would a heap speed up the zebra scheduler?", "No: with 50 jobs a heap was 10% slower."),
+            *("Add a licence header to the manifest.", "I added the licence header to the manifest."),
+            *("thanks, off to lunch", "You're welcome, enjoy lunch!"),
+        ]
+    )
+    context = agent.ask("Is a heap worth trying in the zebra scheduler?")
+    assert "10% slower" in context and "licence" not in context and "lunch" not in context
+
+
 def test_an_aside_in_a_long_chat_answers_a_short_question(agent):
     filler = [text for n in range(30) for text in (f"Rename widget{n}.", f"Renamed widget{n}.")]
     agent.had([*filler[:30], "Look at the logs.", "The zebra cache expires after 90 seconds.", *filler[30:]])

@@ -82,7 +82,9 @@ def claim(statement: str) -> Claim:
     language = detect(whole)
     text = language.rewrite("comparisons", language.cue("inessential").sub(" ", whole))
     clauses: list[Clause] = []
-    for sentence in _instructions(" ".join(text.split()).strip(" ,:"), language):
+    instructions = _instructions(" ".join(text.split()).strip(" ,:"), language)
+    neighbours = (pair for sentence in instructions for pair in pairwise(sentence.split()))
+    for sentence in instructions:
         before = None
         for part in _parts(sentence, language):
             clauses.append(before := _clause(part, before, language))
@@ -102,7 +104,7 @@ def claim(statement: str) -> Claim:
         labels=_labels(text, language),
         versioned=_terms(" ".join(_VERSIONED.findall(text)), language),
         modifiers=_terms(
-            " ".join(one for one, then in pairwise(text.split()) if _modifies(one, then, language)), language
+            " ".join(one for one, then in neighbours if _modifies(one, then, language)), language
         ),
         sequel=_terms(" ".join(language.cue("sequence").split(text)[1:]), language) & kept,
         is_change=language.cue("change").search(text) is not None,
