@@ -62,7 +62,7 @@ def test_nothing_done_is_not_reported_as_done(rig, run):
 def test_done_closes_only_the_step_that_is_meant(rig, run):
     chats = [
         rig.say(f"Look at {n}.", f"Done.\n\nNext step: write the {n} page.")
-        for n in ("cart", "login", "help")
+        for n in ("cart", "login", "profile")
     ]
     assert run("next", "--done", "page")[0] == 1
     run("next", "--done", chats[0].chat[:8])

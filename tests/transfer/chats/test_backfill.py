@@ -140,7 +140,9 @@ def test_hooks_transcript_database_and_export_are_one_chat(rig, backfill, monkey
         backfill(*paths)
     (turn,) = rig.note(SAMPLE).turns
     assert turn.prompt == ASKED and [step.text for step in turn.steps if step.kind == "run"] == ["pnpm test"]
-    assert [chat[:4] for chat in chats(rig)] == ["1111", "dddd", "eeee"] and rig.texts() == learned
+    assert [chat[:4] for chat in chats(rig)] == ["1111", "dddd", "eeee"]
+    # The database has the whole reply, from which the language rules take one lead.
+    assert [entry.text for entry in rig.entries() if not entry.unsure] == learned and len(rig.entries()) == 2
 
 
 def test_a_stale_or_partial_copy_withdraws_nothing_but_a_newer_one_does(rig, backfill):
