@@ -74,7 +74,7 @@ def test_done_closes_only_the_step_that_is_meant(rig, run):
     assert "No step was open" in run("next", "--done")[1]
     rig.git(rig.cwd, "switch", "-q", "--detach")
     run("next", "Find the bad commit")
-    assert all(step in run("next")[1] for step in ("CSV export", "help page", "bad commit"))
+    assert all(step in run("next")[1] for step in ("CSV export", "profile page", "bad commit"))
 
 
 def test_every_named_chat_is_reverted_or_none(rig, run):
