@@ -128,7 +128,7 @@ def without(note: Note, struck: Sequence[Struck]) -> Note:
         heading = (
             "" if statement.is_echoed_by(heading[0]) else heading[0],
             _without(heading[1], statement.is_echoed_by),
-            _without(heading[2], statement.is_echoed_by),
+            _without(heading[2], statement.is_stated_by),  # open work may share its subject
         )
     title, summary, next_step = heading
     if note.title and not title:
@@ -153,7 +153,7 @@ class _Statement:
         self._proposal = next(
             (one.key for one, then in pairwise(turns) if is_assent and then.key == row.turn), None
         )
-        others = keywords(_without(prompt, self._is_stated_by))
+        others = keywords(_without(prompt, self.is_stated_by))
         self._telling = (self._keywords | keywords(" ".join(said))) - others
 
     def removed_from(self, turn: Turn) -> Turn:
@@ -163,20 +163,20 @@ class _Statement:
             in_work = self.is_echoed_by if has_line or turn.key == self._proposal else self._is_repeated_by
             return _turn_without(turn, self._is_repeated_by, in_work)
         is_placed = self._said or any(
-            map(self._is_stated_by, _SENTENCE.findall(f"{turn.prompt}\n{turn.reply}"))
+            map(self.is_stated_by, _SENTENCE.findall(f"{turn.prompt}\n{turn.reply}"))
         )
         if self._row.memory and not is_placed:  # any part of the turn may be what taught it
             return replace(turn, prompt="", steps=[])
         if self._row.kind == "lesson":  # its runs and edits would give the same fix again
             turn = replace(turn, steps=[step for step in turn.steps if step.kind == "say"])
-        return _turn_without(turn, self._is_stated_by, self.is_echoed_by)
+        return _turn_without(turn, self.is_stated_by, self.is_echoed_by)
 
     def is_echoed_by(self, sentence: str) -> bool:
         shared = keywords(sentence) & self._telling
         is_telling = len(shared) > 1 or not all(map(is_common, shared))
-        return is_telling or self._is_stated_by(sentence) or bool(_AGREEMENT.search(sentence))
+        return is_telling or self.is_stated_by(sentence) or bool(_AGREEMENT.search(sentence))
 
-    def _is_stated_by(self, sentence: str) -> bool:
+    def is_stated_by(self, sentence: str) -> bool:
         wording, own = _wording(sentence), keywords(sentence)
         if wording and any(wording in said or said in wording for said in self._said):
             return True

@@ -81,3 +81,12 @@ def test_which_sentences_go(text, quote, prompt, reply, left):
     shown = without(note, [Struck("chat", "key", text, "id", "preference", quote)])
     assert f"{shown.turns[0].prompt}|{shown.turns[0].reply}" == left
     assert (shown.title != prompt or not quote) and note.turns[0].prompt == prompt
+
+
+def test_open_work_on_a_forgotten_memorys_subject_stays(rig):
+    step = "Add a dashboard for the plinthor backlog and its retries."
+    editor = rig.say(RULE, f"Understood.\n\ngitmem rule: {RULE}")
+    editor.turn(f"{step} Not today, though.", f"Later, then.\n\ngitmem next: {step}")
+    rig.settle()
+    changes.forget(rig.app, rig.project, [rig.entry("Always use the plinthor").id])
+    assert [chat.next_step for chat in chat_notes.chats(rig.app, rig.project)] == [step]
