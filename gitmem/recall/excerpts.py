@@ -24,6 +24,7 @@ _LONGEST = 800
 _MOST_READ = 12_000
 _OPENING = 70  # in which a paragraph shows what it is
 _SHORT_CHAT, _FEW_PARAGRAPHS = 2500, 25
+_ONE_SUBJECT = 4  # turns; a chat with more has usually moved on to other matters
 _SIGN_OFF = 120  # a last prompt this short only acknowledges the reply before it
 _SHORT_PROMPT = 6  # uncommon keywords
 _MOST_EXCERPTS = 5
@@ -129,11 +130,12 @@ def _take_greedily(
     """Keep taking the excerpt that adds most for its length. Its keywords then have no more value."""
     chosen: list[Excerpt] = []
     least = _LEAST_GAIN
-    asked_in = {excerpt.item.turn for excerpt in left if excerpt.by_user and excerpt.keywords & topic}
+    turns = {excerpt.item.turn for excerpt in left}
+    if len(turns) > _ONE_SUBJECT:
+        turns = {excerpt.item.turn for excerpt in left if excerpt.by_user and excerpt.keywords & topic}
 
     def is_near(excerpt: Excerpt) -> bool:
-        """Even a short chat has other matters."""
-        return excerpt.concludes or excerpt.item.turn in asked_in or bool(excerpt.keywords & topic)
+        return excerpt.concludes or excerpt.item.turn in turns or bool(excerpt.keywords & topic)
 
     while len(chosen) < _MOST_EXCERPTS:
         left = [excerpt for excerpt in left if len(excerpt.text) + _LINE_OVERHEAD <= room]

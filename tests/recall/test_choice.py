@@ -79,6 +79,8 @@ def test_a_short_chats_other_matters_are_not_quoted(agent):
         [
             *("Would a heap speed up the zebra scheduler?", "No: with 50 jobs a heap was 10% slower."),
             *("Add a licence header to the manifest.", "I added the licence header to the manifest."),
+            *("Is the licence year right?", "The licence year is right."),
+            *("Sort the manifest too.", "The manifest is sorted."),
             *("thanks, off to lunch", "You're welcome, enjoy lunch!"),
         ]
     )
