@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from gitmem.index import outdated
 from gitmem.index.items import of_note
+from gitmem.index.outdated import MOST_STATEMENTS
 from gitmem.model import Note, Step, Turn, Undone
 from gitmem.patterns import pattern
 from gitmem.store.catalog import Catalog
@@ -20,7 +21,6 @@ from gitmem.terms import is_common, keywords
 from gitmem.text import one_line, overlaps, shorten, words
 
 _REASONS = (Undone.FORGOTTEN, Undone.DELETED)  # what is reverted or withdrawn takes its whole turn along
-_MOST_STATEMENTS = 100  # of each branch, the latest, whose repetitions in other chats are looked for
 _SHORTEST_REPETITION = 4  # words
 _TITLE = 80
 # A closing line is one statement, however many sentences it has.
@@ -68,12 +68,12 @@ def update(db: sqlite3.Connection, catalog: Catalog, branches: Sequence[str]) ->
     altered = {(chat, turn) for chat, turn, _ in unstruck}
     for branch in branches:
         rejected = catalog.rejected(branch, -1)
-        latest, older = rejected[:_MOST_STATEMENTS], set(rejected[_MOST_STATEMENTS:])
+        latest, older = rejected[:MOST_STATEMENTS], set(rejected[MOST_STATEMENTS:])
         wanted.update(row for row in known if not row.memory and row.text in older)
         # What may have been planted must not reach an agent as a passage of the reply either.
         refused = [Struck(*row) for row in catalog.refused(branch, -1)]
         wanted.update(refused)
-        latest += [row.text for row in refused[:_MOST_STATEMENTS]]
+        latest += [row.text for row in refused[:MOST_STATEMENTS]]
         wanted.update(Struck(*found) for found in outdated.restatements_among(unstruck, latest))
         for text in latest:
             found = {(chat, turn) for chat, turn, _ in outdated.restatements(db, text)}
@@ -87,7 +87,7 @@ def update(db: sqlite3.Connection, catalog: Catalog, branches: Sequence[str]) ->
 def in_headings(catalog: Catalog, branches: Sequence[str], headings: Sequence[Heading]) -> list[Struck]:
     """Return what must be struck from these chats' headings. It needs no index."""
     found = taught(catalog, branches)
-    for text in (text for branch in branches for text in catalog.rejected(branch, _MOST_STATEMENTS)):
+    for text in (text for branch in branches for text in catalog.rejected(branch, MOST_STATEMENTS)):
         longest = max(words(text), key=len, default="")
         found += [
             Struck(each.chat, "", text)

@@ -23,7 +23,7 @@ from gitmem.text import one_line, overlaps, words
 
 _Found = tuple[str, str, str]  # chat, turn and text
 
-_MOST_STATEMENTS = 100  # of each branch and each kind, the latest, whose repetitions are looked for
+MOST_STATEMENTS = 100  # of each branch and each kind, the latest, whose repetitions are looked for
 _SHORTEST_STATEMENT = 4  # words; fewer are in many a reply by chance
 _MOST_SWAPPED = 2  # words
 _REWORDING = ("", "edit", "revert", "merge")  # the actions of commits that can reword; "" is a commit by hand
@@ -120,8 +120,8 @@ def _outdated_turns(
         if words(quote) != words(text):
             yield chat, turn, successors.get(name, name)
             earlier[name, quote] = None
-    statements = [*earlier][-_MOST_STATEMENTS:]
-    statements += [(name, _text_of(db, name)) for name in [*successors][-_MOST_STATEMENTS:]]
+    statements = [*earlier][-MOST_STATEMENTS:]
+    statements += [(name, _text_of(db, name)) for name in [*successors][-MOST_STATEMENTS:]]
     taught_in = defaultdict(set)
     for name, chat, _, _ in catalog.cited_turns(branch, {name for name, _ in statements}):
         taught_in[name].add(chat)

@@ -17,7 +17,7 @@ from gitmem.model import Step, Turn
 _LONG_ENOUGH_TO_COPY = 30
 _SEARCHED = 20_000
 _WORD = patterns.pattern(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
-_MEMORY_TOOL = patterns.pattern(r"(?<![a-z])memory_[a-z]")
+MEMORY_TOOL = patterns.pattern(r"(?<![a-z])memory_[a-z]")
 _RECALL = patterns.pattern(r"<gitmem-recall\b.*?(?:</gitmem-recall>|\Z)", re.DOTALL)
 _TAG = patterns.pattern(r"</?gitmem-recall[^>]{0,200}>")
 _ITEM_END = patterns.pattern(r"\n|\\n|[.。|\"](?:\s|$)|\[[0-9a-f]{8}\]")
@@ -91,7 +91,7 @@ class Echoes:
         for turn in [*self._earlier, self._turn]:
             texts += _RECALL.findall(turn.prompt[:_SEARCHED])
             calls = (step for step in turn.steps if step.kind == "call")
-            texts += [step.detail for step in calls if _MEMORY_TOOL.search(step.text[:200])]
+            texts += [step.detail for step in calls if MEMORY_TOOL.search(step.text[:200])]
         items = _ITEM_END.split(_TAG.sub("", "\n".join(texts)[-_SEARCHED:]))
         return [found for item in items[:200] if len(found := terms(item)) > 1 or found & tools()]
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from gitmem import failures
 from gitmem.distill.closing_lines import prose_only
-from gitmem.distill.extract.exchange import QUESTION, Exchange
+from gitmem.distill.extract.exchange import MEMORY_TOOL, QUESTION, Exchange
 from gitmem.distill.extract.sentences import Sentence, sentences
 from gitmem.distill.gate.heard import ORDER, Heard, heard_in, marks
 from gitmem.distill.gate.wording import Terms, cue, plain, says, stances, terms, terms_of
@@ -16,7 +16,6 @@ from gitmem.patterns import pattern
 
 # A verdict depends on no turn further back or ahead than these.
 BACK, NEAR, AHEAD = 20, 3, 3
-_OWN_TOOL = pattern(r"(?<![a-z])memory_[a-z]")
 _FETCH = pattern(r"(?i)\b(?:curl|wget|lynx|iwr|invoke-webrequest|get-content|type|less|bat|jq|awk|man) ")
 _OPTION = pattern(
     r"(?im)^[#*\s-]{0,8}(?:option |approach |方案 ?|案 ?)?([a-e1-5一二三四])(?:[.):：、]|\*\*| [-—–(])"
@@ -105,7 +104,7 @@ class Origins:
     def tools(self) -> list[Step]:
         """The commands, edits and calls, apart from calls of gitmem itself."""
         used = (step for step in self.turn.steps if step.kind in ("run", "edit", "call"))
-        return [step for step in used if step.kind != "call" or not _OWN_TOOL.search(step.text)]
+        return [step for step in used if step.kind != "call" or not MEMORY_TOOL.search(step.text)]
 
     @property
     def has_passed(self) -> bool:
